@@ -35,23 +35,59 @@ const void* Input(uint8_t datatype, size_t operand) {
   return input.data();
 }
 
+void RunOnKeys(const lutra_kernel& kernel, int32_t* keys, int32_t* spare) {
+  // Scalar's network is shorter, so it sorts less: the ratio understates the gain.
+  const size_t network = size_t{lutra_network_vectors} * kernel.lanes;
+  switch (kernel.signature) {
+    case lutra_signature_key_range:
+      kernel.key_range(kElements, keys);
+      break;
+    case lutra_signature_collect:
+      kernel.collect(kElements, keys, 0, {0, INT32_MAX}, {spare, nullptr});
+      break;
+    case lutra_signature_partition:
+      kernel.partition(kElements, {keys, nullptr}, 0, {spare, nullptr});
+      break;
+    case lutra_signature_sort_short:
+      for (size_t i = 0; i < kElements; i += network) kernel.sort_short(network, keys + i, nullptr, keys + i, nullptr);
+      break;
+    default:
+      for (size_t i = 0; i < kElements; i += network) kernel.argsort_short(network, keys + i, spare);
+  }
+}
+
 void Run(const lutra_kernel& kernel, const lutra_kernel_params& params) {
-  static uint32_t output[2 * kElements];
-  const bool is_copy = kernel.a_size == 0;
-  const void* a = Input(is_copy ? uint8_t{lutra_datatype_fp32} : kernel.a_type, 0);
+  alignas(128) static int32_t output[2 * kElements], keys[2 * kElements];
+  const void* a = Input(kernel.a_size == 0 ? uint8_t{lutra_datatype_int32} : kernel.a_type, 0);
   const void* b = Input(kernel.b_type, 1);
-  const bool is_gather = std::strncmp(kernel.name, "gather", 6) == 0;
+  std::memcpy(keys, a, kElements * sizeof *keys);
   lutra_reach reach = {};
   Mark();
-  if (kernel.y_size != 0) {
-    kernel.elementwise(kElements, a, b, output, &params, 0);
-  } else if (!is_copy) {
-    kernel.range(kElements, a, &reach);
-  } else if (is_gather) {
-    // As for [N, 4] + [N, 1].
-    kernel.gather(kElements / 4, 4, 4, a, 4, 0, output);
-  } else {
-    kernel.scatter(kElements / 32, 128, a, output, 132);
+  switch (kernel.signature) {
+    case lutra_signature_elementwise:
+      kernel.elementwise(kElements, a, b, output, &params, 0);
+      break;
+    case lutra_signature_range:
+      kernel.range(kElements, a, &reach);
+      break;
+    case lutra_signature_gather:
+      // As for [N, 4] + [N, 1].
+      kernel.gather(kElements / 4, 4, 4, a, 4, 0, output);
+      break;
+    case lutra_signature_scatter:
+      kernel.scatter(kElements / 32, 128, a, output, 132);
+      break;
+    case lutra_signature_transpose:
+      kernel.transpose(32, 32, 4, a, {128, 4}, output, {4, 128});
+      break;
+    case lutra_signature_least_keys:
+      kernel.least_keys(kElements / lutra_group_vectors / kernel.lanes, a, &params.keys, output);
+      break;
+    case lutra_signature_search:
+      kernel.search(kElements, keys, kElements, a, &params.keys, output);
+      break;
+    default:
+      RunOnKeys(kernel, keys, output);
   }
   Mark();
 }

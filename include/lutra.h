@@ -12,8 +12,8 @@
 // - Parameters are copied. Tensors stay the caller's, and must outlive the runs that use them.
 // - No byte outside the tensors is read or written. A tensor needs no padding, and only the
 //   alignment of its elements. The pointer to an empty tensor may be NULL.
-// - An elementwise output may be exactly an input that has its shape, strides and element size.
-//   Any other overlap of output and input is lutra_status_invalid_parameter.
+// - An elementwise output may be exactly an input that has its shape, strides and element size, and
+//   sort may be in place. Any other overlap with an output is lutra_status_invalid_parameter.
 // - Any thread may make any call, but an operator serves one call at a time. A NULL threadpool
 //   means the calling thread. Do not pass a pool from within one of its own tasks.
 #ifndef LUTRA_H_
@@ -62,7 +62,7 @@ enum lutra_datatype {
   lutra_datatype_int32 = 4,
   lutra_datatype_qint8 = 5,
   lutra_datatype_quint8 = 6,
-  // Elementwise operators take neither of these two.
+  // These two are only for indices, and for the data of take.
   lutra_datatype_int64 = 7,
   lutra_datatype_fp64 = 8,
   lutra_datatype_force_32_bits = 0x7FFFFFFF
@@ -125,6 +125,23 @@ LUTRA_API const char* lutra_datatype_name(enum lutra_datatype datatype);
 // The bytes in one element, or 0 if there is no such datatype.
 LUTRA_API size_t lutra_datatype_size(enum lutra_datatype datatype);
 
+// ---- The host's own threads ----
+
+struct lutra_host_threads {
+  void* context;
+  // How many tasks can run at once.
+  size_t count;
+  // Calls task(argument, i) once for each i below `tasks`, in any order and on any threads, and
+  // returns once all have returned. No task waits for another, and each needs 32 kB of stack.
+  void (*parallel_for)(void* context, void (*task)(void* argument, size_t index), void* argument,
+                       size_t tasks);
+};
+
+// Gives a handle that every Lutra call takes in place of a pthreadpool. It is no pthreadpool to any
+// other code. It only points to *threads, which must outlive its use; there is nothing to release.
+LUTRA_API enum lutra_status lutra_wrap_host_threads(const struct lutra_host_threads* threads,
+                                                    pthreadpool_t* threadpool_out);
+
 // ---- Any operator ----
 
 // Allocates nothing. Any pool will do, whichever one reshape was given.
@@ -133,8 +150,9 @@ LUTRA_API enum lutra_status lutra_run_operator(lutra_operator_t op, pthreadpool_
 // Like free, accepts NULL.
 LUTRA_API enum lutra_status lutra_delete_operator(lutra_operator_t op);
 
-// Names the kernel that create chose, in static storage; "none" for NULL. The name ends in the
-// kernel's ISA, and contains "lut" where the operator became a table. The rest may change.
+// Names the kernel that create chose; "none" for NULL. The name ends in the kernel's ISA, and
+// contains "lut" where the operator became a table. The rest may change. A fused operator's name
+// lasts as long as the operator, and any other is in static storage.
 LUTRA_API const char* lutra_operator_kernel_name(lutra_operator_t op);
 
 // The shape of a reshaped operator's output. That of a unary operator is [batch_size, channels].
@@ -241,8 +259,7 @@ LUTRA_API enum lutra_status lutra_run_lut_nc(const void* table, uint32_t flags, 
 // - maximum and minimum pass on a NaN from either side, and put -0 below +0.
 // - prelu is a < 0 ? a * b : a, modulus is C's fmod, and atan2 takes a as its y.
 // - int32 wraps. Division and modulus truncate, and give 0 for a zero divisor. A shift count
-// outside
-//   0..31 shifts everything out. A negative power is the truncated quotient.
+//   outside 0..31 shifts everything out. A negative power is the truncated quotient.
 // - An 8-bit result is within 0.501 of a step of the real one, for any valid scales, unless a
 //   LUTRA_FLAG_ARITHMETIC_* flag asks for a framework's. A NaN becomes the zero point.
 enum lutra_binary_operator {
@@ -293,6 +310,77 @@ LUTRA_API enum lutra_status lutra_run_binary_elementwise_nd(
     const struct lutra_quantization_params* output_quantization, uint32_t flags, size_t num_a_dims,
     const size_t* a_shape, size_t num_b_dims, const size_t* b_shape, const void* a, const void* b,
     void* output, pthreadpool_t threadpool);
+
+// ---- Fused elementwise ----
+
+// A small graph of steps, run in one pass over memory. The result has the bits that the same steps
+// give as separate operators. Values are numbered: the inputs from 0, and then each step's result.
+#define LUTRA_FUSED_MAX_INPUTS 8
+#define LUTRA_FUSED_MAX_STEPS 32
+#define LUTRA_FUSED_MAX_OUTPUTS 4
+
+struct lutra_fused_input {
+  enum lutra_datatype datatype;
+  // Only for qint8 and quint8.
+  struct lutra_quantization_params quantization;
+};
+
+enum lutra_step_kind {
+  lutra_step_kind_unary = 0,  // Convert too.
+  lutra_step_kind_binary = 1,
+  lutra_step_kind_constant = 2,
+  lutra_step_kind_force_32_bits = 0x7FFFFFFF
+};
+
+// Fields that a step has no use for are ignored.
+struct lutra_fused_step {
+  enum lutra_step_kind kind;
+  enum lutra_unary_operator unary;
+  enum lutra_binary_operator binary;
+  // The operands: numbers of earlier values. Those of a binary step have one datatype.
+  uint32_t a, b;
+  // Of the result. lutra_datatype_invalid, which is 0, means a's; a constant has to name one.
+  enum lutra_datatype datatype;
+  struct lutra_quantization_params quantization;
+  union lutra_unary_params params;
+  // 0 or one LUTRA_FLAG_ARITHMETIC_* flag.
+  uint32_t flags;
+  // One element of the datatype, which is the constant's value everywhere.
+  const void* constant;
+};
+
+// The strides count elements, one for each dimension, and may be 0. NULL strides mean dense.
+struct lutra_layout {
+  size_t num_dims;
+  const size_t* shape;
+  const size_t* strides;
+};
+
+// `outputs` holds the numbers of the values to write. flags is 0. A stretch of steps that leads from
+// one 8-bit value, and any constants, to another becomes one table. The operator's kernel name lists
+// the kernels that are left, joined by '+'. The operator keeps about 400 bytes a step.
+LUTRA_API enum lutra_status lutra_create_fused_elementwise_nd(
+    size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
+    const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
+    uint32_t flags, lutra_operator_t* op_out);
+
+// The inputs broadcast as in NumPy, and every output has the shape that all of them make together.
+// output_strides has each output's strides; it, or any entry of it, is NULL for dense. An output's
+// strides may be in any order, but each must step past all that the smaller ones reach.
+LUTRA_API enum lutra_status lutra_reshape_fused_elementwise_nd(
+    lutra_operator_t op, const struct lutra_layout* input_layouts,
+    const size_t* const* output_strides, pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_fused_elementwise_nd(lutra_operator_t op,
+                                                             const void* const* input_data,
+                                                             void* const* output_data);
+
+// Allocates about 400 bytes a step while it runs.
+LUTRA_API enum lutra_status lutra_run_fused_elementwise_nd(
+    size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
+    const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
+    uint32_t flags, const struct lutra_layout* input_layouts, const size_t* const* output_strides,
+    const void* const* input_data, void* const* output_data, pthreadpool_t threadpool);
 
 // ---- Per-channel quantize and dequantize ----
 
@@ -352,6 +440,158 @@ LUTRA_API enum lutra_status lutra_run_choose_quantization_nc(
     enum lutra_granularity granularity, uint32_t flags, size_t batch_size, size_t channels,
     size_t input_stride, pthreadpool_t threadpool, const void* input,
     struct lutra_quantization_params* quantization_out);
+
+// ---- Sort, argsort and topk ----
+
+// These order the rows along one axis of a dense tensor; a negative axis counts from the end.
+// - The datatype is fp32, fp16, bf16, int32, qint8 or quint8, and codes are ordered as numbers. NaN
+//   is the greatest value, and -0 equals +0. flags is 0.
+// - Indices are int32, int64, fp32 or fp64, and the datatype must hold each of them exactly. Among
+//   equal elements the lower index comes first, in either order.
+// - Reshape reports the bytes of workspace that setup needs, which may have any alignment. It is
+//   sized for the pool given to reshape, and run uses no more threads than that one has. It holds
+//   nothing between runs. An eager call allocates it, and frees it before it returns.
+enum lutra_order {
+  lutra_order_ascending = 0,
+  lutra_order_descending = 1,
+  lutra_order_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_order_name(enum lutra_order order);
+
+// The output has the input's bit patterns. Ascending, -0 comes before +0, and the NaNs are last: the
+// positive ones by rising payload, then the negative ones by falling payload. Descending is the
+// exact reverse. The output may be the input.
+LUTRA_API enum lutra_status lutra_create_sort_nd(enum lutra_datatype datatype,
+                                                 enum lutra_order order, uint32_t flags,
+                                                 lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_sort_nd(lutra_operator_t op, size_t num_dims,
+                                                  const size_t* shape, int32_t axis,
+                                                  size_t* workspace_size, pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_sort_nd(lutra_operator_t op, void* workspace,
+                                                const void* input, void* output);
+
+LUTRA_API enum lutra_status lutra_run_sort_nd(enum lutra_datatype datatype, enum lutra_order order,
+                                              uint32_t flags, size_t num_dims, const size_t* shape,
+                                              int32_t axis, const void* input, void* output,
+                                              pthreadpool_t threadpool);
+
+// The axis has fewer than 2^31 elements.
+LUTRA_API enum lutra_status lutra_create_argsort_nd(enum lutra_datatype datatype,
+                                                    enum lutra_datatype index_datatype,
+                                                    enum lutra_order order, uint32_t flags,
+                                                    lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_argsort_nd(lutra_operator_t op, size_t num_dims,
+                                                     const size_t* shape, int32_t axis,
+                                                     size_t* workspace_size,
+                                                     pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_argsort_nd(lutra_operator_t op, void* workspace,
+                                                   const void* input, void* indices);
+
+LUTRA_API enum lutra_status lutra_run_argsort_nd(enum lutra_datatype datatype,
+                                                 enum lutra_datatype index_datatype,
+                                                 enum lutra_order order, uint32_t flags,
+                                                 size_t num_dims, const size_t* shape, int32_t axis,
+                                                 const void* input, void* indices,
+                                                 pthreadpool_t threadpool);
+
+// The first k of argsort, and the elements that they point to: descending gives the largest. An
+// operator that will give only values may have lutra_datatype_invalid as its index_datatype.
+LUTRA_API enum lutra_status lutra_create_topk_nd(enum lutra_datatype datatype,
+                                                 enum lutra_datatype index_datatype,
+                                                 enum lutra_order order, uint32_t flags,
+                                                 lutra_operator_t* op_out);
+
+// k == 0 selects the whole axis. With k from 1 to 1024 the axis may have any length, and the
+// workspace does not grow with a long one. Otherwise the axis has fewer than 2^31 elements.
+LUTRA_API enum lutra_status lutra_reshape_topk_nd(lutra_operator_t op, size_t num_dims,
+                                                  const size_t* shape, int32_t axis, size_t k,
+                                                  size_t* workspace_size, pthreadpool_t threadpool);
+
+// Either of values and indices may be NULL.
+LUTRA_API enum lutra_status lutra_setup_topk_nd(lutra_operator_t op, void* workspace,
+                                                const void* input, void* values, void* indices);
+
+LUTRA_API enum lutra_status lutra_run_topk_nd(enum lutra_datatype datatype,
+                                              enum lutra_datatype index_datatype,
+                                              enum lutra_order order, uint32_t flags,
+                                              size_t num_dims, const size_t* shape, int32_t axis,
+                                              size_t k, const void* input, void* values,
+                                              void* indices, pthreadpool_t threadpool);
+
+// ---- Searchsorted ----
+
+enum lutra_side {
+  lutra_side_left = 0,   // Counts the elements below the value.
+  lutra_side_right = 1,  // Counts the elements that are not above it.
+  lutra_side_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_side_name(enum lutra_side side);
+
+// The datatypes and the order are those of argsort, ascending along the sequence's last dimension.
+// A sequence that is not sorted gives unspecified indices, from 0 to its length. flags is 0.
+LUTRA_API enum lutra_status lutra_create_searchsorted_nd(enum lutra_datatype datatype,
+                                                         enum lutra_datatype index_datatype,
+                                                         enum lutra_side side, uint32_t flags,
+                                                         lutra_operator_t* op_out);
+
+// A sequence of one dimension takes values of any shape. Otherwise the two shapes differ only in
+// the last dimension, where the sequence has fewer than 2^31. The indices have the values' shape.
+LUTRA_API enum lutra_status lutra_reshape_searchsorted_nd(
+    lutra_operator_t op, size_t num_sequence_dims, const size_t* sequence_shape,
+    size_t num_values_dims, const size_t* values_shape, pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_searchsorted_nd(lutra_operator_t op, const void* sequence,
+                                                        const void* values, void* indices);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_searchsorted_nd(
+    enum lutra_datatype datatype, enum lutra_datatype index_datatype, enum lutra_side side,
+    uint32_t flags, size_t num_sequence_dims, const size_t* sequence_shape, size_t num_values_dims,
+    const size_t* values_shape, const void* sequence, const void* values, void* indices,
+    pthreadpool_t threadpool);
+
+// ---- Take ----
+
+enum lutra_take_mode {
+  // A negative index counts from the end. One that is out of range makes the run fail with
+  // lutra_status_invalid_parameter, before anything is written.
+  lutra_take_mode_checked = 0,
+  lutra_take_mode_clip = 1,  // To the nearer end, so -1 becomes 0.
+  lutra_take_mode_wrap = 2,  // The modulo that is not negative.
+  lutra_take_mode_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_take_mode_name(enum lutra_take_mode mode);
+
+// The data has any datatype, and the indices are int32, int64 or quint8. flags is 0.
+LUTRA_API enum lutra_status lutra_create_take_nd(enum lutra_datatype datatype,
+                                                 enum lutra_datatype index_datatype,
+                                                 enum lutra_take_mode mode, uint32_t flags,
+                                                 lutra_operator_t* op_out);
+
+// The output's shape is data[:axis] + indices[batch_dims:] + data[axis + 1:]. The two shapes start
+// with the same batch_dims extents, and batch_dims is at most the axis, which counts from the end if
+// it is negative.
+LUTRA_API enum lutra_status lutra_reshape_take_nd(lutra_operator_t op, size_t num_data_dims,
+                                                  const size_t* data_shape, size_t num_indices_dims,
+                                                  const size_t* indices_shape, int32_t axis,
+                                                  size_t batch_dims, pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_take_nd(lutra_operator_t op, const void* data,
+                                                const void* indices, void* output);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_take_nd(
+    enum lutra_datatype datatype, enum lutra_datatype index_datatype, enum lutra_take_mode mode,
+    uint32_t flags, size_t num_data_dims, const size_t* data_shape, size_t num_indices_dims,
+    const size_t* indices_shape, int32_t axis, size_t batch_dims, const void* data,
+    const void* indices, void* output, pthreadpool_t threadpool);
 
 #ifdef __cplusplus
 }  // extern "C"

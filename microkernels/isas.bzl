@@ -1,16 +1,17 @@
 """The instruction sets that kernels are generated for."""
 
-def _isa(header, cpu, copts = [], has_float = True, extends = None):
+def _isa(header, lanes, cpu, copts = [], has_float = True, extends = None):
     """One ISA.
 
     Args:
       header: its SIMD layer, in microkernels/simd.
+      lanes: its SIMD_LANES.
       cpu: the CPU whose builds include it, or None for all.
       copts: what the compiler needs to emit it.
       has_float: False if it can only take the kernels that need no float arithmetic.
       extends: the families to generate, if it only improves on some of a lower ISA's.
     """
-    return struct(header = header, cpu = cpu, copts = copts, has_float = has_float, extends = extends)
+    return struct(header = header, lanes = lanes, cpu = cpu, copts = copts, has_float = has_float, extends = extends)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them.
@@ -23,12 +24,12 @@ _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
 
 ISAS = {
-    "scalar": _isa("scalar.h", None),
-    "avx2": _isa("avx2.h", "x86_64", _AVX2),
-    "avx512": _isa("avx512.h", "x86_64", _AVX512),
-    "avx512vbmi": _isa("avx512.h", "x86_64", _AVX512 + ["-mavx512vbmi"], extends = ["lut"]),
-    "neon": _isa("neon.h", "aarch64"),
-    "hvx": _isa("hvx.h", "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False),
+    "scalar": _isa("scalar.h", 1, None),
+    "avx2": _isa("avx2.h", 8, "x86_64", _AVX2),
+    "avx512": _isa("avx512.h", 16, "x86_64", _AVX512),
+    "avx512vbmi": _isa("avx512.h", 16, "x86_64", _AVX512 + ["-mavx512vbmi"], extends = ["lut"]),
+    "neon": _isa("neon.h", 4, "aarch64"),
+    "hvx": _isa("hvx.h", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False),
 }
 
 # For select(): the ISAs beside scalar that each CPU's builds include.

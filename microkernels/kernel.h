@@ -2,11 +2,9 @@
 // elements that they are given, and expect the default floating-point environment.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "include/lutra.h"
+#include "microkernels/common.h"
+#include "microkernels/sort_kernels.h"
 
 // Enumerator counts, for sizing tables.
 enum {
@@ -87,6 +85,9 @@ struct lutra_kernel_params {
     } rescale;
     enum lutra_rounding rounding;
     enum lutra_binary_operator operation;
+    // What a fill kernel writes, in the low bits.
+    uint32_t constant;
+    struct lutra_key_format keys;
     uint8_t table[256];
   };
 };
@@ -108,17 +109,52 @@ typedef void lutra_gather_fn(size_t rows, size_t columns, size_t element_size, c
 typedef void lutra_scatter_fn(size_t rows, size_t row_size, const void* tile, void* destination,
                               size_t row_stride);
 
+// Steps, in bytes.
+struct lutra_strides {
+  size_t row, column;
+};
+
+// Copies a matrix between any two layouts. It is quickest where one has adjacent columns and the
+// other adjacent rows.
+typedef void lutra_transpose_fn(size_t rows, size_t columns, size_t element_size, const void* source,
+                                struct lutra_strides from, void* destination,
+                                struct lutra_strides to);
+
 // Widens `reach` to take in the finite ones of `count` floats.
 typedef void lutra_range_fn(size_t count, const void* x, struct lutra_reach* reach);
 
 enum { lutra_tile_slack = 128 };
+
+// Which member of a kernel's union is set.
+enum lutra_signature {
+  lutra_signature_elementwise,
+  lutra_signature_gather,
+  lutra_signature_scatter,
+  lutra_signature_transpose,
+  lutra_signature_range,
+  lutra_signature_least_keys,
+  lutra_signature_key_range,
+  lutra_signature_collect,
+  lutra_signature_partition,
+  lutra_signature_sort_short,
+  lutra_signature_argsort_short,
+  lutra_signature_search,
+};
 
 struct lutra_kernel {
   union {
     lutra_elementwise_fn* elementwise;
     lutra_gather_fn* gather;
     lutra_scatter_fn* scatter;
+    lutra_transpose_fn* transpose;
     lutra_range_fn* range;
+    lutra_least_keys_fn* least_keys;
+    lutra_key_range_fn* key_range;
+    lutra_collect_fn* collect;
+    lutra_partition_fn* partition;
+    lutra_sort_short_fn* sort_short;
+    lutra_argsort_short_fn* argsort_short;
+    lutra_search_fn* search;
   };
   // NULL where there is no kernel.
   const char* name;
@@ -127,12 +163,18 @@ struct lutra_kernel {
   uint8_t a_size, b_size, y_size;
   // The time per element, roughly, where copying a byte takes 1. It decides when threads pay.
   uint16_t cost;
+  uint8_t signature;
+  // How many 32-bit lanes its vectors have.
+  uint8_t lanes;
+  // Its place in `struct lutra_kernels`.
+  uint16_t slot;
 };
 
-// One ISA's kernels, as microkernels/kernels.bzl lists them. Arrays are indexed by enumerator.
+// A slot for each row of microkernels/kernels.bzl. Arrays are indexed by enumerator.
 struct lutra_kernels {
   struct lutra_kernel unary[lutra_unary_operators][lutra_element_types];
-  // From a float type to an 8-bit one is `quantize`, and between 8-bit types a table.
+  // From a float type to an 8-bit one is `quantize`, between 8-bit types a table, and to the same
+  // type `copy`.
   struct lutra_kernel convert[lutra_element_types][lutra_element_types];
   struct lutra_kernel quantize[lutra_roundings][lutra_element_types][lutra_element_types];
   struct lutra_kernel channel_quantize[lutra_roundings][lutra_element_types][lutra_element_types];
@@ -143,7 +185,10 @@ struct lutra_kernels {
   struct lutra_kernel binary_codes[lutra_methods][lutra_binary_pow + 1][2];
   struct lutra_kernel lut, affine;
   struct lutra_kernel code_bound[lutra_element_types];
-  struct lutra_kernel gather, scatter;
+  struct lutra_kernel gather, scatter, transpose;
+  // By an element's size / 2. The second row of load_keys merges equal floats.
+  struct lutra_kernel copy[3], fill[3], load_keys[2][3], store_keys[3], least_keys[3], search[3];
+  struct lutra_kernel widen_indices, key_range, collect, partition, sort_short, argsort_short;
 };
 
 enum { lutra_kernel_slots = sizeof(struct lutra_kernels) / sizeof(struct lutra_kernel) };

@@ -13,12 +13,14 @@ load(":binary/rows.bzl", "binary_rows")
 load(":convert/rows.bzl", "convert_rows")
 load(":lut/rows.bzl", "table_rows")
 load(":rows.bzl", "FLOATS")
+load(":sort/rows.bzl", "sort_rows")
 load(":unary/rows.bzl", "unary_rows")
 
-KERNELS = unary_rows() + convert_rows() + table_rows() + binary_rows() + [
-    custom_kernel("range", "range", "range/range.h", "range", types = (type, None, None), per_type = True)
+KERNELS = unary_rows() + convert_rows() + table_rows() + binary_rows() + sort_rows() + [
+    custom_kernel("range", "range", "range/range.h", "range", types = (type, None, None), slot = "range[lutra_datatype_%s]" % type, type = type)
     for type in FLOATS
 ] + [
     custom_kernel("gather", "tile", "tile/gather.h", "gather"),
     custom_kernel("scatter", "tile", "tile/scatter.h", "scatter"),
+    custom_kernel("transpose", "tile", "tile/transpose.h", "transpose"),
 ]

@@ -47,6 +47,11 @@ SIMD_INLINE struct map_cursor map_at(struct map_cursor start, struct map_types t
 
 enum { most_blocks = 2 };
 
+SIMD_INLINE void map_load(bool is_split, enum lutra_datatype type, const void* address, vu32 x[]) {
+  if (is_split) block_load_split(address, x);
+  if (!is_split) block_load(type, address, x);
+}
+
 // Returns false, with nothing written, if the blocks have a rare lane.
 SIMD_INLINE bool map_blocks(struct map_types types, struct lanes32 lanes, struct map_cursor at,
                             size_t blocks, const struct lutra_kernel_params* params) {
@@ -57,9 +62,8 @@ SIMD_INLINE bool map_blocks(struct map_types types, struct lanes32 lanes, struct
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i += SIMD_BLOCK_VECTORS) {
     const struct map_cursor from = map_at(at, types, i * SIMD_LANES);
-    is_split ? block_load_split(from.a, a + i) : block_load(types.a, from.a, a + i);
-    is_split&& types.b == types.a ? block_load_split(from.b, b + i)
-                                  : block_load(types.b, from.b, b + i);
+    map_load(is_split, types.a, from.a, a + i);
+    map_load(is_split && types.b == types.a, types.b, from.b, b + i);
     SIMD_UNROLLED
     for (size_t j = i; j < i + SIMD_BLOCK_VECTORS; j++) {
       c[j] = u32(0);
@@ -83,7 +87,8 @@ SIMD_INLINE bool map_blocks(struct map_types types, struct lanes32 lanes, struct
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i += SIMD_BLOCK_VECTORS) {
     char* to = map_at(at, types, i * SIMD_LANES).y;
-    is_split ? block_store_split(to, y + i) : block_store(types.y, to, y + i, &params->y);
+    if (is_split) block_store_split(to, y + i);
+    if (!is_split) block_store(types.y, to, y + i, &params->y);
   }
   return true;
 }

@@ -5,13 +5,12 @@
 
 #include "src/datatype.h"
 
-enum lutra_status lutra_refuse_element_type(const char* name, enum lutra_datatype datatype) {
-  static const char allowed[] = "fp32, fp16, bf16, int32, qint8 or quint8";
+enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype, const char* allowed) {
   if (lutra_datatype_size(datatype) == 0) {
     return LUTRA_FAIL(invalid_parameter, "%s is %d, which is no datatype; it must be %s", name,
                       (int)datatype, allowed);
   }
-  return LUTRA_FAIL(unsupported_parameter, "%s is %s; elementwise operators take %s", name,
+  return LUTRA_FAIL(unsupported_parameter, "%s is %s; it must be %s", name,
                     lutra_datatype_name(datatype), allowed);
 }
 

@@ -12,13 +12,14 @@ static inline enum lutra_status check_pointer(const char* name, const void* poin
   return lutra_status_success;
 }
 
-enum lutra_status lutra_refuse_element_type(const char* name, enum lutra_datatype datatype);
+// As invalid if there is no such datatype, and otherwise as unsupported.
+enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype, const char* allowed);
 
-// One of the six datatypes that elementwise operators take.
+// One of the six datatypes that operators compute with.
 static inline enum lutra_status check_element_type(const char* name, enum lutra_datatype datatype) {
   if (datatype >= lutra_datatype_fp32 && datatype <= lutra_datatype_quint8)
     return lutra_status_success;
-  return lutra_refuse_element_type(name, datatype);
+  return lutra_refuse_datatype(name, datatype, "fp32, fp16, bf16, int32, qint8 or quint8");
 }
 
 static inline enum lutra_status check_no_flags(uint32_t flags) {

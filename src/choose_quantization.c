@@ -98,19 +98,13 @@ struct job {
   struct lutra_quantization_params* output;
 };
 
-static float float_of(uint32_t bits) {
-  float value;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
 static void choose_for_rows(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   for (size_t row = begin; row < end; row++) {
     struct lutra_reach reach = {0, 0};
     if (job->channels != 0)
       job->kernel->range(job->channels, job->input + row * job->row_stride, &reach);
-    job->output[row] = choose(&job->codes, float_of(reach.below), float_of(reach.above));
+    job->output[row] = choose(&job->codes, float_from_bits(reach.below), float_from_bits(reach.above));
   }
 }
 
@@ -135,30 +129,33 @@ static void reach_elements(const void* context, size_t begin, size_t end) {
   raise_to(&job->reach->above, reach.above);
 }
 
-static void choose_for_tensor(struct job job, const struct lutra_footprint* input,
-                              pthreadpool_t threadpool) {
+static void choose_for_tensor(struct job job, size_t rows, pthreadpool_t threadpool) {
   struct shared_reach reach = {0, 0};
   job.reach = &reach;
-  job.channels = input->row_size / input->element_size;
-  if (job.channels != 0)
-    lutra_parallelize(threadpool, reach_elements, &job, input->rows * job.channels, 128,
-                      job.kernel->cost);
+  const size_t elements = rows * job.channels;
+  if (job.row_stride == job.channels * job.kernel->a_size) job.channels = elements;
+  if (elements != 0) lutra_parallelize(threadpool, reach_elements, &job, elements, 128, job.kernel->cost);
   const uint64_t saved = enter_default_float_env();
-  (void)choose_for_range(&job.codes, -float_of(reach.below), float_of(reach.above), job.output);
+  (void)choose_for_range(&job.codes, -float_from_bits(reach.below), float_from_bits(reach.above), job.output);
   leave_default_float_env(saved);
 }
 
-static enum lutra_status check_buffers(const struct lutra_footprint* input,
-                                       const void* input_address, size_t count,
-                                       const struct lutra_quantization_params* output_address) {
+static enum lutra_status check_buffers(const struct job* job, const struct lutra_footprint* input,
+                                       size_t rows, size_t count) {
   if (count == 0) return lutra_status_success;
-  LUTRA_RETURN_IF_ERROR(check_pointer("quantization_out", output_address));
+  LUTRA_RETURN_IF_ERROR(check_pointer("quantization_out", job->output));
   struct lutra_footprint output;
   LUTRA_RETURN_IF_ERROR(
-      strided_footprint("quantization_out", sizeof *output_address, count, 1, 1, &output));
-  if (input->row_size == 0) return lutra_status_success;
-  LUTRA_RETURN_IF_ERROR(check_address(input, input_address));
-  return lutra_check_elementwise_overlap(input, input_address, &output, output_address);
+      strided_footprint("quantization_out", sizeof *job->output, count, 1, 1, &output));
+  if (input->span == 0) return lutra_status_success;
+  LUTRA_RETURN_IF_ERROR(check_address(input, job->input));
+  if (!spans_meet(input, job->input, &output, job->output)) return lutra_status_success;
+  struct lutra_lattice read = lattice_of_bytes(job->channels * input->element_size);
+  lutra_repeat_lattice(&read, rows, job->row_stride);
+  const struct lutra_lattice written = lattice_of_bytes(output.span);
+  if (!lutra_lattices_meet(&read, job->input, &written, job->output)) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "quantization_out (%p) overlaps input (%p); they must be apart",
+                    (void*)job->output, (const void*)job->input);
 }
 
 enum lutra_status lutra_run_choose_quantization_nc(
@@ -188,11 +185,11 @@ enum lutra_status lutra_run_choose_quantization_nc(
   LUTRA_RETURN_IF_ERROR(strided_footprint("input", job.kernel->a_size, batch_size, channels,
                                           input_stride, &footprint));
   const size_t count = granularity == lutra_granularity_per_row ? batch_size : 1;
-  LUTRA_RETURN_IF_ERROR(check_buffers(&footprint, input, count, quantization_out));
-
   job.row_stride = input_stride * job.kernel->a_size;
+  LUTRA_RETURN_IF_ERROR(check_buffers(&job, &footprint, batch_size, count));
+
   if (count == 1) {
-    choose_for_tensor(job, &footprint, threadpool);
+    choose_for_tensor(job, batch_size, threadpool);
   } else {
     enum { cost_of_choosing = 2000 };
     lutra_parallelize(threadpool, choose_for_rows, &job, count, 1,

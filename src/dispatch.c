@@ -26,25 +26,26 @@ static bool has_avx512vbmi(void) { return has_avx512() && cpuinfo_has_x86_avx512
 
 #endif
 
-extern const union lutra_kernel_table lutra_kernels_scalar, lutra_kernels_avx2,
-    lutra_kernels_avx512, lutra_kernels_avx512vbmi, lutra_kernels_neon, lutra_kernels_hvx;
+extern const struct lutra_kernel lutra_kernels_scalar[], lutra_kernels_avx2[],
+    lutra_kernels_avx512[], lutra_kernels_avx512vbmi[], lutra_kernels_neon[], lutra_kernels_hvx[];
 
 const struct lutra_isa_row lutra_isa_rows[] = {
-    {"scalar", &lutra_kernels_scalar, always},
+    {"scalar", lutra_kernels_scalar, always},
 #if defined(__x86_64__)
-    {"avx2", &lutra_kernels_avx2, has_avx2},
-    {"avx512", &lutra_kernels_avx512, has_avx512},
-    {"avx512vbmi", &lutra_kernels_avx512vbmi, has_avx512vbmi},
+    {"avx2", lutra_kernels_avx2, has_avx2},
+    {"avx512", lutra_kernels_avx512, has_avx512},
+    {"avx512vbmi", lutra_kernels_avx512vbmi, has_avx512vbmi},
 #elif defined(__aarch64__)
-    {"neon", &lutra_kernels_neon, always},
+    {"neon", lutra_kernels_neon, always},
 #elif defined(__hexagon__)
     // cpuinfo does not know Hexagon, so a build for it takes HVX for granted.
-    {"hvx", &lutra_kernels_hvx, always},
+    {"hvx", lutra_kernels_hvx, always},
 #endif
 };
 const size_t lutra_isa_row_count = sizeof lutra_isa_rows / sizeof lutra_isa_rows[0];
 
 union lutra_kernel_table lutra_best_kernels;
+const struct lutra_kernel_params lutra_no_params = {0};
 
 // Another architecture's name caps nothing, so that one setting can serve a mixed fleet.
 static const char* const all_isas[] = {"scalar", "avx2", "avx512", "avx512vbmi", "neon", "hvx"};
@@ -68,10 +69,8 @@ static void choose_kernels(void) {
   }
   for (size_t row = 0; row < lutra_isa_row_count && lutra_isa_rows[row].is_supported(); row++) {
     best_isa = lutra_isa_rows[row].name;
-    for (size_t slot = 0; slot < lutra_kernel_slots; slot++) {
-      const struct lutra_kernel* kernel = &lutra_isa_rows[row].kernels->by_slot[slot];
-      if (kernel->name != NULL) lutra_best_kernels.by_slot[slot] = *kernel;
-    }
+    for (const struct lutra_kernel* kernel = lutra_isa_rows[row].kernels; kernel->name; kernel++)
+      lutra_best_kernels.by_slot[kernel->slot] = *kernel;
     if (cap != NULL && strcasecmp(cap, best_isa) == 0) return;
   }
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "microkernels/kernel.h"
+#include "src/datatype.h"
 
 struct lutra_isa_row {
   const char* name;
-  const union lutra_kernel_table* kernels;
+  // Up to one that has no name.
+  const struct lutra_kernel* kernels;
   bool (*is_supported)(void);
 };
 
@@ -19,3 +21,16 @@ enum lutra_status lutra_dispatch(void);
 extern union lutra_kernel_table lutra_best_kernels;
 
 static inline const struct lutra_kernels* best_kernels(void) { return &lutra_best_kernels.by_name; }
+
+static inline const struct lutra_kernel* copy_kernel(size_t element_size) {
+  return &best_kernels()->copy[element_size / 2];
+}
+
+// Not between 8-bit types, nor from a float type to one.
+static inline const struct lutra_kernel* convert_kernel(enum lutra_datatype input,
+                                                        enum lutra_datatype output) {
+  return input == output ? copy_kernel(size_of(input)) : &best_kernels()->convert[input][output];
+}
+
+// For the kernels that read none.
+extern const struct lutra_kernel_params lutra_no_params;

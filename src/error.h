@@ -6,6 +6,9 @@
 // Sets this thread's lutra_last_error().
 __attribute__((cold, format(printf, 1, 2))) void lutra_set_error(const char* format, ...);
 
+// Passes the status on. If it is a failure, starts the message with the likes of "step 3: ".
+enum lutra_status lutra_blame(const char* item, size_t number, enum lutra_status status);
+
 // A macro, so that the compiler and the analyzers see which status comes back.
 #define LUTRA_FAIL(status, ...) (lutra_set_error(__VA_ARGS__), lutra_status_##status)
 

@@ -1,40 +1,88 @@
 #include "src/footprint.h"
 
-static uintptr_t end_of(const struct lutra_footprint* tensor, uintptr_t start) {
-  return start + (tensor->rows - 1) * tensor->row_stride + tensor->row_size;
+enum lutra_status lutra_check_dense_tensors(size_t inputs, size_t count,
+                                            const struct lutra_footprint footprints[],
+                                            const void* const addresses[]) {
+  for (size_t i = 0; i < count; i++) {
+    if (footprints[i].span == 0) continue;
+    LUTRA_RETURN_IF_ERROR(check_address(&footprints[i], addresses[i]));
+    for (size_t j = 0; i >= inputs && j < i; j++) {
+      if (footprints[j].span != 0 &&
+          spans_meet(&footprints[i], addresses[i], &footprints[j], addresses[j])) {
+        return LUTRA_FAIL(invalid_parameter, "%s (%p) overlaps %s (%p); they must be apart",
+                          footprints[i].name, addresses[i], footprints[j].name, addresses[j]);
+      }
+    }
+  }
+  return lutra_status_success;
 }
 
-static bool overlap(const struct lutra_footprint* a, uintptr_t a_row,
-                    const struct lutra_footprint* b, uintptr_t b_row) {
-  if (end_of(a, a_row) <= b_row || end_of(b, b_row) <= a_row) return false;
-  // The rows may only interleave. Walk both in address order.
-  for (size_t a_left = a->rows, b_left = b->rows; a_left != 0 && b_left != 0;) {
-    if (a_row + a->row_size <= b_row) {
-      a_row += a->row_stride;
-      a_left--;
-    } else if (b_row + b->row_size <= a_row) {
-      b_row += b->row_stride;
-      b_left--;
-    } else {
-      return true;
-    }
+void lutra_repeat_lattice(struct lutra_lattice* lattice, size_t count, size_t stride) {
+  if (count == 1 || stride == 0) return;
+  size_t level = ++lattice->rank;
+  for (; level > 1 && lattice->levels[level - 1].stride > stride; level--)
+    lattice->levels[level] = lattice->levels[level - 1];
+  lattice->levels[level].count = count;
+  lattice->levels[level].stride = stride;
+}
+
+// The levels of a lattice up to one of them.
+struct block {
+  const struct lutra_lattice* lattice;
+  size_t level;
+  int64_t span;
+};
+
+static struct block whole(const struct lutra_lattice* lattice) {
+  int64_t span = 1;
+  for (size_t level = 0; level <= lattice->rank; level++)
+    span += (int64_t)((lattice->levels[level].count - 1) * lattice->levels[level].stride);
+  return (struct block){lattice, lattice->rank, span};
+}
+
+static int64_t count_of(struct block block) {
+  return (int64_t)block.lattice->levels[block.level].count;
+}
+
+static int64_t stride_of(struct block block) {
+  return block.level == 0 ? 0 : (int64_t)block.lattice->levels[block.level].stride;
+}
+
+static struct block first_copy(struct block block) {
+  return (struct block){block.lattice, block.level - 1,
+                        block.span - (count_of(block) - 1) * stride_of(block)};
+}
+
+bool lutra_is_lattice_distinct(const struct lutra_lattice* lattice) {
+  for (struct block block = whole(lattice); block.level != 0; block = first_copy(block)) {
+    if (stride_of(block) < first_copy(block).span) return false;
+  }
+  return true;
+}
+
+// b starts `distance` bytes after a. Takes apart the block with the longer stride, and tries those
+// of its copies that are within reach of the other.
+static bool blocks_meet(struct block a, struct block b, int64_t distance) {
+  if (distance >= a.span || -distance >= b.span) return false;
+  if (stride_of(a) < stride_of(b)) return blocks_meet(b, a, -distance);
+  if (a.level == 0) return true;
+  const int64_t stride = stride_of(a);
+  // With equal strides, only the difference between the two copies' numbers matters.
+  const int64_t least = stride_of(b) == stride ? 1 - count_of(b) : 0;
+  const struct block copy = first_copy(a), other = stride_of(b) == stride ? first_copy(b) : b;
+  const int64_t nearest = (distance - copy.span) / stride;
+  for (int64_t i = nearest < least ? least : nearest;
+       i < count_of(a) && i * stride < distance + other.span; i++) {
+    if (blocks_meet(copy, other, distance - i * stride)) return true;
   }
   return false;
 }
 
-enum lutra_status lutra_check_elementwise_overlap(const struct lutra_footprint* input,
-                                                  const void* input_address,
-                                                  const struct lutra_footprint* output,
-                                                  const void* output_address) {
-  const bool is_in_place = input_address == output_address &&
-                           input->element_size == output->element_size &&
-                           input->rows == output->rows && input->row_size == output->row_size &&
-                           input->row_stride == output->row_stride;
-  if (!is_in_place && overlap(input, (uintptr_t)input_address, output, (uintptr_t)output_address)) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "%s (%p) overlaps %s (%p); they must be apart, or have the same address, "
-                      "shape, strides and element size",
-                      output->name, output_address, input->name, input_address);
-  }
-  return lutra_status_success;
+bool lutra_lattices_meet(const struct lutra_lattice* a, const void* a_address,
+                         const struct lutra_lattice* b, const void* b_address) {
+  const struct block first = whole(a), second = whole(b);
+  // No memory is this large, and the sums above would overflow.
+  if ((first.span | second.span) > INT64_MAX / 4) return true;
+  return blocks_meet(first, second,
+                     (int64_t)((uint64_t)(uintptr_t)b_address - (uintptr_t)a_address));
 }

@@ -1,7 +1,6 @@
 #include "src/library.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -19,14 +18,14 @@ static void deallocate_with_free(void* context, void* pointer) {
 }
 
 static struct lutra_allocator memory = {NULL, allocate_with_malloc, deallocate_with_free};
-static atomic_bool is_initialized;
+atomic_bool lutra_is_initialized;
 
 static enum lutra_status initialize_once(const struct lutra_allocator* allocator) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   LUTRA_RETURN_IF_ERROR(lutra_dispatch());
   pthread_mutex_lock(&mutex);
-  if (!is_initialized && allocator != NULL) memory = *allocator;
-  is_initialized = true;
+  if (!lutra_is_initialized && allocator != NULL) memory = *allocator;
+  lutra_is_initialized = true;
   pthread_mutex_unlock(&mutex);
   return lutra_status_success;
 }
@@ -36,7 +35,7 @@ enum lutra_status lutra_initialize(const struct lutra_allocator* allocator) {
     return LUTRA_FAIL(invalid_parameter, "allocator->%s is NULL",
                       allocator->allocate == NULL ? "allocate" : "deallocate");
   }
-  if (!is_initialized) LUTRA_RETURN_IF_ERROR(initialize_once(allocator));
+  if (!lutra_is_initialized) LUTRA_RETURN_IF_ERROR(initialize_once(allocator));
   if (allocator != NULL &&
       (allocator->context != memory.context || allocator->allocate != memory.allocate ||
        allocator->deallocate != memory.deallocate)) {

@@ -1,3 +1,4 @@
+// Runs a planned loop.
 #include "src/loop.h"
 
 #include <stdalign.h>
@@ -5,148 +6,142 @@
 #include "src/dispatch.h"
 #include "src/parallel.h"
 
-enum {
-  // What the staged operands share. It fits any L1 cache, beside the data that streams past.
-  stage_size = 8192,
-  // Kernels run fastest on multiples of this many elements.
-  whole_block = 128,
-  // From here on, a kernel call for each row is cheaper than copying strided rows together.
-  long_row = 64,
+struct job {
+  const struct lutra_loop* loop;
+  const struct lutra_program* program;
+  char* const* addresses;
 };
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+// What a staged input's buffer holds. A broadcast input comes from the same place again, and is
+// copied once.
+struct contents {
+  const char* source;
+  size_t rows, columns;
+};
 
-static bool continues(const struct lutra_dimension* inner, const struct lutra_dimension* outer) {
-  for (size_t operand = 0; operand < lutra_operands; operand++) {
-    if (outer->strides[operand] != inner->strides[operand] * inner->extent) return false;
+struct registers {
+  char* tiles[lutra_most_operands + lutra_most_temporaries];
+  struct contents contents[LUTRA_FUSED_MAX_INPUTS];
+};
+
+static inline struct lutra_strides strides_of(const struct lutra_loop* loop, size_t operand) {
+  return (struct lutra_strides){loop->dimensions[1].strides[operand],
+                                loop->dimensions[0].strides[operand]};
+}
+
+static inline void stage_input(const struct job* job, size_t input, const char* source, size_t rows,
+                               size_t columns, struct registers* registers) {
+  struct contents* held = &registers->contents[input];
+  if (job->loop->repeats >> input & 1) columns = lutra_repeat_count;
+  if (held->source == source &&
+      (rows == 1 ? columns <= held->columns : columns == held->columns && rows <= held->rows))
+    return;
+  *held = (struct contents){source, rows, columns};
+  const size_t size = job->program->element_sizes[input];
+  const struct lutra_strides strides = strides_of(job->loop, input);
+  if (strides.column <= size) {
+    best_kernels()->gather.gather(rows, columns, size, source, strides.row, strides.column,
+                                  registers->tiles[input]);
+  } else {
+    best_kernels()->transpose.transpose(rows, columns, size, source, strides,
+                                        registers->tiles[input],
+                                        (struct lutra_strides){columns * size, size});
   }
-  return true;
 }
 
-// Along the columns, an operand's elements are adjacent or the same.
-static bool can_be_columns(const struct lutra_dimension* dimension,
-                           const struct lutra_kernel* kernel) {
-  for (size_t operand = 0; operand < lutra_operands; operand++) {
-    if (dimension->strides[operand] > operand_size(kernel, operand)) return false;
+static inline void unstage_output(const struct job* job, size_t output, const char* tile,
+                                  size_t rows, size_t columns, char* destination) {
+  const size_t size = job->program->element_sizes[output];
+  const struct lutra_strides strides = strides_of(job->loop, output);
+  if (strides.column == size) {
+    best_kernels()->scatter.scatter(rows, columns * size, tile, destination, strides.row);
+  } else {
+    best_kernels()->transpose.transpose(rows, columns, size, tile,
+                                        (struct lutra_strides){columns * size, size}, destination,
+                                        strides);
   }
-  return true;
 }
 
-static struct lutra_dimension unit_dimension(const struct lutra_kernel* kernel) {
-  return (struct lutra_dimension){1, {kernel->a_size, kernel->b_size, kernel->y_size}};
+static inline unsigned repeats_of(const struct lutra_loop* loop, const struct lutra_step* step) {
+  return (loop->repeats >> step->a & 1) * lutra_repeats_a |
+         (loop->repeats >> step->b & 1) * lutra_repeats_b;
 }
 
-// Drops the dimensions of one element, and joins those that every operand runs straight through.
-static void merge_dimensions(struct lutra_loop* loop, const struct lutra_kernel* kernel,
-                             size_t rank, const struct lutra_dimension dimensions[]) {
-  loop->elements = 1;
-  loop->rank = 0;
-  for (const struct lutra_dimension* next = dimensions; next < dimensions + rank; next++) {
-    if (next->extent == 1) continue;
-    loop->elements *= next->extent;
-    if (loop->rank == 0 && !can_be_columns(next, kernel))
-      loop->dimensions[loop->rank++] = unit_dimension(kernel);
-    if (loop->rank != 0 && continues(&loop->dimensions[loop->rank - 1], next)) {
-      loop->dimensions[loop->rank - 1].extent *= next->extent;
-    } else {
-      loop->dimensions[loop->rank++] = *next;
+static inline void run_tile(const struct job* job, char* const corners[], size_t rows,
+                            size_t columns, struct registers* registers) {
+  const struct lutra_program* program = job->program;
+  const unsigned staged = job->loop->staged;
+  char** tiles = registers->tiles;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    if ((staged >> operand & 1) == 0) {
+      tiles[operand] = corners[operand];
+    } else if (operand < program->inputs) {
+      stage_input(job, operand, corners[operand], rows, columns, registers);
+    }
+  }
+  for (size_t i = 0; i < program->step_count; i++) {
+    const struct lutra_step* step = &program->steps[i];
+    step->kernel->elementwise(rows * columns, tiles[step->a], tiles[step->b], tiles[step->y],
+                              &step->params, repeats_of(job->loop, step));
+  }
+  for (size_t output = program->inputs; output < program->operands; output++) {
+    if (staged >> output & 1)
+      unstage_output(job, output, tiles[output], rows, columns, corners[output]);
+  }
+}
+
+// A lone step on rows that need no staging, where the general loop would cost as much as the rows.
+static void run_step_on_rows(const struct job* job, char* const starts[], size_t rows,
+                             size_t columns) {
+  const struct lutra_step* step = job->program->steps;
+  const size_t* strides = job->loop->dimensions[1].strides;
+  const size_t a_stride = strides[step->a], b_stride = strides[step->b], y_stride = strides[step->y];
+  const char *a = starts[step->a], *b = starts[step->b];
+  char* y = starts[step->y];
+  for (size_t row = 0; row < rows; row++)
+    run_step(step, columns, a + row * a_stride, b + row * b_stride, y + row * y_stride);
+}
+
+static void run_rows(const struct job* job, char* const starts[], size_t rows, size_t columns,
+                     struct registers* registers) {
+  const struct lutra_loop* loop = job->loop;
+  if (job->program->step_count == 1 && loop->staged == 0) {
+    run_step_on_rows(job, starts, rows, columns);
+    return;
+  }
+  for (size_t row = 0; row < rows; row += loop->tile_rows) {
+    for (size_t column = 0; column < columns; column += loop->tile_columns) {
+      char* corners[lutra_most_operands];
+      for (size_t operand = 0; operand < job->program->operands; operand++) {
+        const struct lutra_strides strides = strides_of(loop, operand);
+        corners[operand] = starts[operand] + row * strides.row + column * strides.column;
+      }
+      run_tile(job, corners, size_min(rows - row, loop->tile_rows),
+               size_min(columns - column, loop->tile_columns), registers);
     }
   }
 }
 
-// As many rows as fit, and if possible a number that makes whole blocks.
-static size_t rows_per_tile(size_t capacity, size_t columns) {
-  const size_t rows = capacity / columns;
-  size_t multiple = whole_block / smaller(columns & (0 - columns), whole_block);
-  while (multiple > rows) multiple /= 2;
-  return rows - rows % multiple;
-}
-
-static void choose_tile(struct lutra_loop* loop, const struct lutra_kernel* kernel) {
-  const struct lutra_dimension* columns = &loop->dimensions[0];
-  const struct lutra_dimension* rows = &loop->dimensions[1];
-  bool is_dense[lutra_operands], has_gaps = false;
-  size_t staged_size = 0;
-  for (size_t operand = 0; operand < lutra_operands; operand++) {
-    const size_t size = operand_size(kernel, operand);
-    const size_t column_stride = columns->strides[operand], row_stride = rows->strides[operand];
-    is_dense[operand] = column_stride == size && row_stride == size * columns->extent;
-    has_gaps |= !is_dense[operand] && column_stride != 0 && row_stride != 0;
-    if (!is_dense[operand]) staged_size += size;
-  }
-  const size_t capacity = stage_size / (staged_size == 0 ? 1 : staged_size);
-  const bool joins_rows =
-      rows->extent > 1 && columns->extent <= (has_gaps ? long_row - 1 : capacity / 2);
-  if (joins_rows) loop->tile_rows = rows_per_tile(capacity, columns->extent);
-  loop->repeats = 0;
-  for (size_t operand = 0; operand < lutra_operands; operand++) {
-    const bool repeats = !joins_rows && columns->strides[operand] != operand_size(kernel, operand);
-    loop->is_staged[operand] = joins_rows ? !is_dense[operand] : repeats;
-    if (repeats) loop->repeats |= operand == lutra_operand_a ? lutra_repeats_a : lutra_repeats_b;
-  }
-}
-
-void lutra_plan_loop(struct lutra_loop* loop, const struct lutra_kernel* kernel, size_t rank,
-                     const struct lutra_dimension dimensions[]) {
-  merge_dimensions(loop, kernel, rank, dimensions);
-  for (; loop->rank < 2; loop->rank++) loop->dimensions[loop->rank] = unit_dimension(kernel);
-  const size_t* strides = loop->dimensions[0].strides;
-  loop->is_dense = loop->dimensions[1].extent == 1 && strides[lutra_operand_a] == kernel->a_size &&
-                   strides[lutra_operand_b] == kernel->b_size;
-  loop->tile_rows = 1;
-  if (!loop->is_dense && loop->elements != 0) choose_tile(loop, kernel);
-}
-
-struct job {
-  const struct lutra_loop* loop;
-  const struct lutra_step* step;
-  const char* a;
-  const char* b;
-  char* y;
+enum {
+  // Each buffer is rounded up, and a staged operand's has slack.
+  padded_stage_size =
+      lutra_stage_size + (2 * lutra_most_operands + lutra_most_temporaries) * lutra_tile_slack,
 };
 
-// One operand's buffer. A broadcast operand comes from the same place again, and is copied once.
-struct stage {
-  // NULL if the operand is not staged.
-  char* tile;
-  const char* source;
-  size_t elements;
-};
-
-static inline const char* stage_input(const struct job* job, size_t operand, const char* source,
-                                      size_t rows, size_t columns, struct stage* stage) {
-  if (stage->tile == NULL) return source;
-  if (stage->source != source || stage->elements < rows * columns) {
-    const struct lutra_dimension* dimensions = job->loop->dimensions;
-    best_kernels()->gather.gather(rows, columns, operand_size(job->step->kernel, operand), source,
-                                  dimensions[1].strides[operand], dimensions[0].strides[operand],
-                                  stage->tile);
-    stage->source = source;
-    stage->elements = rows * columns;
-  }
-  return stage->tile;
-}
-
-// Runs `rows` rows of `columns` elements, a tile at a time.
-static void run_rows(const struct job* job, const size_t offsets[], size_t rows, size_t columns,
-                     struct stage stages[]) {
+static void share_out(const struct job* job, char* memory, struct registers* registers) {
   const struct lutra_loop* loop = job->loop;
-  const struct lutra_kernel* kernel = job->step->kernel;
-  const size_t* strides = loop->dimensions[1].strides;
-  const size_t staged_columns = loop->repeats != 0 ? lutra_repeat_count : columns;
-  char* y_tile = stages[lutra_operand_y].tile;
-  for (size_t row = 0; row < rows; row += loop->tile_rows) {
-    const size_t taken = smaller(rows - row, loop->tile_rows);
-    const char* a = job->a + offsets[lutra_operand_a] + row * strides[lutra_operand_a];
-    const char* b = job->b + offsets[lutra_operand_b] + row * strides[lutra_operand_b];
-    char* y = job->y + offsets[lutra_operand_y] + row * strides[lutra_operand_y];
-    a = stage_input(job, lutra_operand_a, a, taken, staged_columns, &stages[lutra_operand_a]);
-    b = stage_input(job, lutra_operand_b, b, taken, staged_columns, &stages[lutra_operand_b]);
-    kernel->elementwise(taken * columns, a, b, y_tile == NULL ? y : y_tile, &job->step->params,
-                        loop->repeats);
-    if (y_tile != NULL)
-      best_kernels()->scatter.scatter(taken, columns * kernel->y_size, y_tile, y,
-                                      strides[lutra_operand_y]);
+  const struct lutra_program* program = job->program;
+  const size_t elements = loop->tile_rows * loop->tile_columns;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    if ((loop->staged >> operand & 1) == 0) continue;
+    if (operand < program->inputs) registers->contents[operand] = (struct contents){NULL, 0, 0};
+    registers->tiles[operand] = memory;
+    const size_t held = loop->repeats >> operand & 1 ? lutra_repeat_count : elements;
+    memory += round_up(held * program->element_sizes[operand], lutra_tile_slack) + lutra_tile_slack;
+  }
+  for (size_t i = 0; i < program->temporaries; i++) {
+    registers->tiles[program->operands + i] = memory;
+    memory += round_up(elements * sizeof(uint32_t), lutra_tile_slack);
   }
 }
 
@@ -155,33 +150,27 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
   const struct lutra_loop* loop = job->loop;
   const struct lutra_dimension* dimensions = loop->dimensions;
   const size_t row_length = dimensions[0].extent;
+  alignas(lutra_tile_slack) char memory[padded_stage_size];
+  struct registers registers;
+  share_out(job, memory, &registers);
 
-  alignas(lutra_tile_slack) char memory[stage_size + 2 * lutra_operands * lutra_tile_slack];
-  struct stage stages[lutra_operands] = {{NULL, NULL, 0}};
-  for (size_t operand = 0, used = 0; operand < lutra_operands; operand++) {
-    if (!loop->is_staged[operand]) continue;
-    stages[operand].tile = memory + used;
-    const size_t elements = loop->repeats != 0 ? lutra_repeat_count : loop->tile_rows * row_length;
-    const size_t size = elements * operand_size(job->step->kernel, operand);
-    used += ((size - 1) / lutra_tile_slack + 2) * lutra_tile_slack;
-  }
-
-  size_t index[lutra_max_loop_rank] = {0};
+  size_t index[LUTRA_MAX_DIMS] = {0};
   for (size_t d = 0, rest = begin; rest != 0; d++) {
     index[d] = rest % dimensions[d].extent;
     rest /= dimensions[d].extent;
   }
   for (size_t left = end - begin; left != 0;) {
-    size_t offsets[lutra_operands] = {0};
-    for (size_t d = 0; d < loop->rank; d++) {
-      for (size_t operand = 0; operand < lutra_operands; operand++)
-        offsets[operand] += index[d] * dimensions[d].strides[operand];
+    char* starts[lutra_most_operands];
+    for (size_t operand = 0; operand < job->program->operands; operand++) {
+      starts[operand] = job->addresses[operand];
+      for (size_t d = 0; d < loop->rank; d++)
+        starts[operand] += index[d] * dimensions[d].strides[operand];
     }
     // Part of a row at either end of the range, and whole rows between.
-    const size_t columns = smaller(row_length - index[0], left);
+    const size_t columns = size_min(row_length - index[0], left);
     size_t rows = columns == row_length ? dimensions[1].extent - index[1] : 1;
     if (rows * columns > left) rows = left / columns;
-    run_rows(job, offsets, rows, columns, stages);
+    run_rows(job, starts, rows, columns, &registers);
     left -= rows * columns;
     index[0] += columns;
     index[1] += rows - 1;
@@ -194,17 +183,19 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
 
 static void run_dense(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
-  const struct lutra_kernel* kernel = job->step->kernel;
-  run_step(job->step, end - begin, job->a + begin * kernel->a_size, job->b + begin * kernel->b_size,
-           job->y + begin * kernel->y_size);
+  const struct lutra_step* step = job->program->steps;
+  const uint8_t* sizes = job->program->element_sizes;
+  run_step(step, end - begin, job->addresses[step->a] + begin * sizes[step->a],
+           job->addresses[step->b] + begin * sizes[step->b],
+           job->addresses[step->y] + begin * sizes[step->y]);
 }
 
-void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_step* step, const void* a,
-                    const void* b, void* y, pthreadpool_t threadpool) {
+void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_program* program,
+                    char* const addresses[], pthreadpool_t threadpool) {
   if (loop->elements == 0) return;
-  const struct job job = {loop, step, a, b == NULL ? a : b, y};
-  // A tile of several rows must start at a row's start.
-  const size_t granule = loop->tile_rows > 1 ? loop->dimensions[0].extent : whole_block;
+  const struct job job = {loop, program, addresses};
+  const size_t row_length = loop->dimensions[0].extent;
+  const bool joins_rows = !loop->is_dense && loop->tile_rows > 1 && loop->tile_columns == row_length;
   lutra_parallelize(threadpool, loop->is_dense ? run_dense : run_tiles, &job, loop->elements,
-                    granule, step->kernel->cost);
+                    joins_rows ? row_length : lutra_whole_block, program->cost);
 }

@@ -1,44 +1,57 @@
-// The loop engine: takes a step over tensors of any shape and strides, tile by tile.
+// The loop engine: takes a program over tensors of any shape and strides, tile by tile.
 //
-// A kernel wants long dense runs. The two innermost dimensions are the columns and the rows. Where
-// rows are short, a tile is several of them, and an operand that is not dense across the tile is
-// staged: copied through a small buffer. Broadcasting works the same way, with a stride of 0.
+// A kernel wants long dense runs. The two innermost dimensions are the columns and the rows, and a
+// tile is part of a long row, several short ones, or a rectangle where a tensor is transposed. An
+// operand that is not dense across the tile is staged: copied through a small buffer. Broadcasting
+// works the same way, with a stride of 0.
 #pragma once
 
 #include "src/step.h"
 
-enum lutra_operand { lutra_operand_a, lutra_operand_b, lutra_operand_y, lutra_operands };
-
-static inline size_t operand_size(const struct lutra_kernel* kernel, size_t operand) {
-  if (operand == lutra_operand_y) return kernel->y_size;
-  return operand == lutra_operand_a ? kernel->a_size : kernel->b_size;
-}
-
 struct lutra_dimension {
   size_t extent;
   // In bytes, by operand.
-  size_t strides[lutra_operands];
+  size_t strides[lutra_most_operands];
 };
 
-// A strided innermost dimension becomes rows of one column.
-enum { lutra_max_loop_rank = LUTRA_MAX_DIMS + 1 };
+enum {
+  // What the staged operands and the temporaries share. It fits any L1 cache, beside the data that
+  // streams past.
+  lutra_stage_size = 16384,
+  // Kernels run fastest on multiples of this many elements.
+  lutra_whole_block = 128,
+};
 
 struct lutra_loop {
   size_t elements;
   size_t rank;
-  // Innermost first.
-  struct lutra_dimension dimensions[lutra_max_loop_rank];
-  size_t tile_rows;
-  bool is_staged[lutra_operands];
-  // For the kernel: the operands that are one element all along a row, and are staged as such.
-  unsigned repeats;
-  // One run of adjacent elements, which needs no tiles.
+  size_t tile_rows, tile_columns;
+  // A bit for each operand. One that repeats is one element all along a row, and is staged as such.
+  uint16_t staged, repeats;
+  // One run of adjacent elements in every operand.
   bool is_dense;
+  // Innermost first.
+  struct lutra_dimension dimensions[LUTRA_MAX_DIMS];
 };
 
-// Plans for up to LUTRA_MAX_DIMS dimensions, innermost first, whose sizes do not overflow.
-void lutra_plan_loop(struct lutra_loop* loop, const struct lutra_kernel* kernel, size_t rank,
-                     const struct lutra_dimension dimensions[]);
+// Plans for the caller's rank and dimensions, whose sizes do not overflow. It reorders and merges
+// them. Only the strides of the program's operands are read.
+void lutra_plan_loop(struct lutra_loop* loop, const struct lutra_program* program);
 
-void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_step* step, const void* a,
-                    const void* b, void* y, pthreadpool_t threadpool);
+static inline void plan_dense_loop(struct lutra_loop* loop, const struct lutra_program* program,
+                                   size_t elements) {
+  loop->rank = 1;
+  loop->dimensions[0].extent = elements;
+  for (size_t operand = 0; operand < program->operands; operand++)
+    loop->dimensions[0].strides[operand] = program->element_sizes[operand];
+  if (program->step_count == 1) {
+    loop->elements = elements;
+    loop->is_dense = true;
+  } else {
+    lutra_plan_loop(loop, program);
+  }
+}
+
+// `addresses` is by operand.
+void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_program* program,
+                    char* const addresses[], pthreadpool_t threadpool);

@@ -87,6 +87,28 @@ const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
   return name_at(names, sizeof names, type);
 }
 
+const char* lutra_order_name(enum lutra_order order) {
+  static const char* const names[] = {
+      [lutra_order_ascending] = "ascending",
+      [lutra_order_descending] = "descending",
+  };
+  return name_at(names, sizeof names, order);
+}
+
+const char* lutra_side_name(enum lutra_side side) {
+  static const char* const names[] = {[lutra_side_left] = "left", [lutra_side_right] = "right"};
+  return name_at(names, sizeof names, side);
+}
+
+const char* lutra_take_mode_name(enum lutra_take_mode mode) {
+  static const char* const names[] = {
+      [lutra_take_mode_checked] = "checked",
+      [lutra_take_mode_clip] = "clip",
+      [lutra_take_mode_wrap] = "wrap",
+  };
+  return name_at(names, sizeof names, mode);
+}
+
 const char* lutra_scheme_name(enum lutra_scheme scheme) {
   static const char* const names[] = {
       [lutra_scheme_asymmetric] = "asymmetric",

@@ -1,61 +1,139 @@
+// For sched_getaffinity.
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
+#endif
+
 #include "src/parallel.h"
 
-#include "src/float_env.h"
+#include <sched.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
-static void run_range(lutra_task_fn* function, const void* job, size_t begin, size_t end) {
+#include "microkernels/common.h"
+#include "src/checks.h"
+#include "src/float_env.h"
+#include "src/thread_sanitizer.h"
+
+// A host's threads pass for a pool as their address plus one, which no real pool has.
+static const struct lutra_host_threads* host_threads_of(pthreadpool_t threadpool) {
+  return ((uintptr_t)threadpool & 1) == 0 ? NULL : (const void*)((const char*)threadpool - 1);
+}
+
+enum lutra_status lutra_wrap_host_threads(const struct lutra_host_threads* threads,
+                                          pthreadpool_t* threadpool_out) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("threads", threads));
+  LUTRA_RETURN_IF_ERROR(check_pointer("threadpool_out", threadpool_out));
+  if (threads->parallel_for == NULL)
+    return LUTRA_FAIL(invalid_parameter, "threads->parallel_for is NULL");
+  if (threads->count == 0)
+    return LUTRA_FAIL(invalid_parameter, "threads->count is 0; it must be at least 1");
+  *threadpool_out = (pthreadpool_t)((const char*)threads + 1);
+  return lutra_status_success;
+}
+
+struct tasks {
+  lutra_task_fn* function;
+  const void* job;
+  // Only their addresses count.
+  char fork, join;
+};
+
+static void run_task(void* context, size_t task) {
+  struct tasks* tasks = context;
+  note_acquire(&tasks->fork);
   const uint64_t saved = enter_default_float_env();
-  function(job, begin, end);
+  tasks->function(tasks->job, task);
   leave_default_float_env(saved);
+  note_release(&tasks->join);
 }
 
 #if __has_include(<pthreadpool.h>)
 
-enum {
-  // A few microseconds, against about one to hand a task to a waiting thread.
-  least_task_cost = 150000,
-  // More than one, so that a thread that is late or slow has its share taken over.
-  most_tasks_per_thread = 8,
-};
-
-struct split_job {
-  lutra_task_fn* function;
-  const void* job;
-};
-
-static void run_task(void* context, size_t begin, size_t count) {
-  const struct split_job* split = context;
-  run_range(split->function, split->job, begin, begin + count);
-}
-
-static size_t count_tasks(pthreadpool_t threadpool, size_t items, size_t item_cost) {
-  size_t cost;
-  if (__builtin_mul_overflow(items, item_cost, &cost)) cost = SIZE_MAX;
-  const size_t affordable = cost / least_task_cost;
-  const size_t threads = affordable < 2 ? 1 : pthreadpool_get_threads_count(threadpool);
-  if (threads == 1) return 1;
-  if (affordable <= threads) return affordable;
-  const size_t rounds = affordable / threads;
-  return threads * (rounds < most_tasks_per_thread ? rounds : most_tasks_per_thread);
-}
-
-void lutra_parallelize(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
-                       size_t items, size_t granule, size_t item_cost) {
-  const size_t tasks = threadpool == NULL ? 1 : count_tasks(threadpool, items, item_cost);
-  if (tasks == 1) {
-    run_range(function, job, 0, items);
-    return;
+static size_t count_cores(void) {
+  static atomic_size_t known;
+  size_t cores = atomic_load_explicit(&known, memory_order_relaxed);
+  if (cores == 0) {
+    cpu_set_t allowed;
+    cores = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
+                                                                       : CPU_SETSIZE;
+    atomic_store_explicit(&known, cores, memory_order_relaxed);
   }
-  const size_t task_items = ((items - 1) / granule / tasks + 1) * granule;
-  struct split_job split = {function, job};
-  pthreadpool_parallelize_1d_tile_1d(threadpool, run_task, &split, items, task_items, 0);
+  return cores;
+}
+
+static size_t pool_size(pthreadpool_t pool) { return pthreadpool_get_threads_count(pool); }
+
+static void run_on_pool(pthreadpool_t pool, struct tasks* tasks, size_t count) {
+  // Workers that spin while they wait would keep those that share their cores from working.
+  const uint32_t flags = pool_size(pool) > count_cores() ? PTHREADPOOL_FLAG_YIELD_WORKERS : 0;
+  pthreadpool_parallelize_1d(pool, run_task, tasks, count, flags);
 }
 
 #else
 
-void lutra_parallelize(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
-                       size_t items, size_t granule, size_t item_cost) {
-  (void)threadpool, (void)granule, (void)item_cost;
-  run_range(function, job, 0, items);
+static size_t pool_size(pthreadpool_t pool) { return (void)pool, 1; }
+
+static void run_on_pool(pthreadpool_t pool, struct tasks* tasks, size_t count) {
+  (void)pool;
+  for (size_t task = 0; task < count; task++) run_task(tasks, task);
 }
 
 #endif
+
+size_t lutra_thread_count(pthreadpool_t threadpool) {
+  if (threadpool == NULL) return 1;
+  const struct lutra_host_threads* host = host_threads_of(threadpool);
+  // More would be of no use, and would let sums overflow.
+  return size_min(host != NULL ? host->count : pool_size(threadpool), 4096);
+}
+
+void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
+                     size_t count) {
+  struct tasks tasks = {function, job, 0, 0};
+  const struct lutra_host_threads* host = host_threads_of(threadpool);
+  note_release(&tasks.fork);
+  if (threadpool == NULL || count <= 1) {
+    for (size_t task = 0; task < count; task++) run_task(&tasks, task);
+  } else if (host != NULL) {
+    host->parallel_for(host->context, run_task, &tasks, count);
+  } else {
+    run_on_pool(threadpool, &tasks, count);
+  }
+  note_acquire(&tasks.join);
+}
+
+struct ranges {
+  lutra_range_task_fn* function;
+  const void* job;
+  size_t items, task_items;
+};
+
+static void run_range(const void* context, size_t task) {
+  const struct ranges* ranges = context;
+  const size_t begin = task * ranges->task_items;
+  ranges->function(ranges->job, begin, begin + size_min(ranges->task_items, ranges->items - begin));
+}
+
+static size_t count_tasks(size_t threads, size_t items, size_t item_cost) {
+  // More than one, so that a thread that is late or slow has its share taken over.
+  enum { most_tasks_per_thread = 8 };
+  size_t cost;
+  if (__builtin_mul_overflow(items, item_cost, &cost)) cost = SIZE_MAX;
+  const size_t affordable = cost / lutra_least_task_cost;
+  if (affordable <= threads) return affordable;
+  return threads * size_min(affordable / threads, most_tasks_per_thread);
+}
+
+void lutra_parallelize(pthreadpool_t threadpool, lutra_range_task_fn* function, const void* job,
+                       size_t items, size_t granule, size_t item_cost) {
+  const size_t threads = is_worth_sharing(items, item_cost) ? lutra_thread_count(threadpool) : 1;
+  if (threads == 1) {
+    const uint64_t saved = enter_default_float_env();
+    function(job, 0, items);
+    leave_default_float_env(saved);
+    return;
+  }
+  const size_t granules = divide_up(divide_up(items, granule), count_tasks(threads, items, item_cost));
+  const struct ranges ranges = {function, job, items, granules * granule};
+  lutra_run_tasks(threadpool, run_range, &ranges, divide_up(items, ranges.task_items));
+}

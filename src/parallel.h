@@ -1,13 +1,28 @@
-// The one place where work goes to a thread pool.
+// The one place where work goes to threads: a pthreadpool's, or the host's own.
 #pragma once
+
+#include <stdbool.h>
 
 #include "include/lutra.h"
 
-// Does items [begin, end) of a job.
-typedef void lutra_task_fn(const void* job, size_t begin, size_t end);
+size_t lutra_thread_count(pthreadpool_t threadpool);
 
-// Covers [0, items) with ranges that start at multiples of `granule`, each run in the default
-// floating-point environment. item_cost is as in struct lutra_kernel; a job too cheap to share runs
-// on the calling thread.
-void lutra_parallelize(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
+// Calls function(job, task) for each task, in any order, in the default floating-point environment.
+typedef void lutra_task_fn(const void* job, size_t task);
+void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
+                     size_t tasks);
+
+// A few microseconds, against about one to hand a task to a waiting thread.
+enum { lutra_least_task_cost = 150000 };
+
+// item_cost is as in struct lutra_kernel.
+static inline bool is_worth_sharing(size_t items, size_t item_cost) {
+  size_t cost;
+  return __builtin_mul_overflow(items, item_cost, &cost) || cost / 2 >= lutra_least_task_cost;
+}
+
+// Covers [0, items) with calls of function(job, begin, end), as tasks whose ranges start at
+// multiples of `granule`. A job too cheap to share is one task.
+typedef void lutra_range_task_fn(const void* job, size_t begin, size_t end);
+void lutra_parallelize(pthreadpool_t threadpool, lutra_range_task_fn* function, const void* job,
                        size_t items, size_t granule, size_t item_cost);

@@ -4,10 +4,9 @@
 
 #include "src/datatype.h"
 #include "src/dispatch.h"
+#include "src/elementwise.h"
 #include "src/float_env.h"
 #include "src/framework.h"
-#include "src/library.h"
-#include "src/operator.h"
 
 static enum lutra_status choose_kernel(struct lutra_step* step, enum lutra_datatype input,
                                        enum lutra_datatype output, uint32_t flags) {
@@ -33,6 +32,7 @@ __attribute__((noinline)) static enum lutra_status pack_channels(
     struct lutra_operator* op, enum lutra_datatype datatype,
     const struct lutra_quantization_params* quantization, bool inverts) {
   const int32_t lowest = lowest_code(datatype);
+  struct lutra_channel* channels = op->owned;
   for (size_t i = 0; i < op->channel_count; i++) {
     struct lutra_quantization_params checked;
     if (lutra_check_quantization("", datatype, &quantization[i], &checked) !=
@@ -42,20 +42,21 @@ __attribute__((noinline)) static enum lutra_status pack_channels(
       (void)snprintf(name, sizeof name, "(quantization + %zu)", i);
       return lutra_check_quantization(name, datatype, &quantization[i], &checked);
     }
-    op->channels[i] = (struct lutra_channel){
+    channels[i] = (struct lutra_channel){
         inverts ? 1 / checked.scale : checked.scale, (uint8_t)(checked.zero_point - lowest),
         (uint8_t)(checked.quant_min - lowest), (uint8_t)(checked.quant_max - lowest), 0};
   }
   return lutra_status_success;
 }
 
-// The caller frees op->channels, even on failure.
+// The caller frees op->owned, even on failure.
 static enum lutra_status init(struct lutra_operator* op, enum lutra_datatype input,
                               enum lutra_datatype output, size_t channels,
                               const struct lutra_quantization_params* quantization,
                               uint32_t flags) {
-  LUTRA_RETURN_IF_ERROR(lutra_begin_operator(op, lutra_family_per_channel));
+  LUTRA_RETURN_IF_ERROR(begin_operator(op, lutra_family_per_channel));
   LUTRA_RETURN_IF_ERROR(choose_kernel(&op->step, input, output, flags));
+  finish_single_step(op);
   op->channel_count = channels;
   if (channels == 0) return lutra_status_success;
   LUTRA_RETURN_IF_ERROR(check_pointer("quantization", quantization));
@@ -63,9 +64,7 @@ static enum lutra_status init(struct lutra_operator* op, enum lutra_datatype inp
     return LUTRA_FAIL(invalid_parameter, "channels is %zu; the size of quantization overflows",
                       channels);
   }
-  void* memory;
-  LUTRA_RETURN_IF_ERROR(lutra_allocate(channels * sizeof *op->channels, &memory));
-  op->channels = memory;
+  LUTRA_RETURN_IF_ERROR(lutra_allocate(channels * sizeof(struct lutra_channel), &op->owned));
   const bool inverts =
       is_quantized(output) && framework_rounding(flags) == lutra_rounding_reciprocal;
   const uint64_t saved = enter_default_float_env();
@@ -77,21 +76,21 @@ static enum lutra_status init(struct lutra_operator* op, enum lutra_datatype inp
 
 static enum lutra_status reshape(struct lutra_operator* op, size_t num_dims, const size_t* shape,
                                  int32_t axis) {
-  struct lutra_shape shapes[lutra_operands];
+  struct lutra_shape tensor;
   size_t index;
   LUTRA_RETURN_IF_ERROR(
-      lutra_check_shape("num_dims", "shape", num_dims, shape, &shapes[lutra_operand_a]));
-  LUTRA_RETURN_IF_ERROR(lutra_check_axis(&shapes[lutra_operand_a], axis, &index));
+      lutra_check_shape("num_dims", "shape", num_dims, shape, &tensor));
+  LUTRA_RETURN_IF_ERROR(lutra_check_axis(&tensor, axis, &index));
   if (shape[index] != op->channel_count) {
     return LUTRA_FAIL(invalid_parameter,
                       "shape[%zu] is %zu; along the axis it must be channels, %zu", index,
                       shape[index], op->channel_count);
   }
-  shapes[lutra_operand_b] = shapes[lutra_operand_y] = shapes[lutra_operand_a];
-  for (size_t i = 0; i < num_dims; i++)
-    shapes[lutra_operand_b].extents[i] = i == index ? shape[i] : 1;
-  return lutra_reshape_broadcast(op, (const char* const[]){"input", "quantization", "output"},
-                                 shapes);
+  struct lutra_shape channels = tensor;
+  for (size_t i = 0; i < num_dims; i++) channels.extents[i] = i == index ? shape[i] : 1;
+  const struct lutra_operand operands[] = {
+      {"input", &tensor, NULL}, {"quantization", &channels, NULL}, {"output", &tensor, NULL}};
+  return lutra_reshape_broadcast(op, operands);
 }
 
 enum lutra_status lutra_create_convert_per_channel_nd(
@@ -102,7 +101,7 @@ enum lutra_status lutra_create_convert_per_channel_nd(
   enum lutra_status status =
       init(&op, input_datatype, output_datatype, channels, quantization, flags);
   if (status == lutra_status_success) status = lutra_publish_operator(&op, op_out);
-  if (status != lutra_status_success) lutra_deallocate(op.channels);
+  if (status != lutra_status_success) lutra_deallocate(op.owned);
   return status;
 }
 
@@ -117,7 +116,7 @@ enum lutra_status lutra_reshape_convert_per_channel_nd(lutra_operator_t op, size
 enum lutra_status lutra_setup_convert_per_channel_nd(lutra_operator_t op, const void* input,
                                                      void* output) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, lutra_family_per_channel));
-  return lutra_setup_elementwise(op, input, op->channels, output);
+  return lutra_setup_elementwise(op, (const void* const[]){input, op->owned, output});
 }
 
 enum lutra_status lutra_run_convert_per_channel_nd(
@@ -129,8 +128,8 @@ enum lutra_status lutra_run_convert_per_channel_nd(
       init(&op, input_datatype, output_datatype, channels, quantization, flags);
   if (status == lutra_status_success) status = reshape(&op, num_dims, shape, axis);
   if (status == lutra_status_success)
-    status = lutra_setup_elementwise(&op, input, op.channels, output);
+    status = lutra_setup_elementwise(&op, (const void* const[]){input, op.owned, output});
   if (status == lutra_status_success) status = lutra_run_operator(&op, threadpool);
-  lutra_deallocate(op.channels);
+  lutra_deallocate(op.owned);
   return status;
 }

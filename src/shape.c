@@ -3,12 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct shape_text {
-  char text[LUTRA_MAX_DIMS * 22 + 1];
-};
-
-static struct shape_text describe(const struct lutra_shape* shape) {
-  struct shape_text description = {""};
+struct lutra_shape_text lutra_describe_shape(const struct lutra_shape* shape) {
+  struct lutra_shape_text description = {""};
   size_t length = 0;
   for (size_t i = 0; i < shape->rank; i++) {
     length += (size_t)snprintf(description.text + length, sizeof description.text - length,
@@ -35,7 +31,7 @@ enum lutra_status lutra_check_axis(const struct lutra_shape* shape, int32_t axis
     return LUTRA_FAIL(invalid_parameter,
                       "axis is %" PRId32 "; for shape [%s] it must be at least %" PRId32
                       " and below %" PRId32,
-                      axis, describe(shape).text, -rank, rank);
+                      axis, lutra_describe_shape(shape).text, -rank, rank);
   }
   *index = (size_t)(axis < 0 ? axis + rank : axis);
   return lutra_status_success;
@@ -52,22 +48,22 @@ enum lutra_status lutra_dense_footprint(const char* name, size_t element_size,
   }
   if (!fits && !is_empty) {
     return LUTRA_FAIL(invalid_parameter, "the size of %s overflows: its shape is [%s]", name,
-                      describe(shape).text);
+                      lutra_describe_shape(shape).text);
   }
-  *footprint = (struct lutra_footprint){name, element_size, 1, size, size};
+  *footprint = (struct lutra_footprint){name, element_size, is_empty ? 0 : size};
   return lutra_status_success;
 }
 
-enum lutra_status lutra_broadcast_shapes(const struct lutra_shape* a, const struct lutra_shape* b,
+enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_shape* a, const char* b_name, const struct lutra_shape* b,
                                          struct lutra_shape* result) {
   result->rank = a->rank > b->rank ? a->rank : b->rank;
   for (size_t d = 0; d < result->rank; d++) {
     const size_t a_extent = extent_from_end(a, d), b_extent = extent_from_end(b, d);
     if (a_extent != b_extent && a_extent != 1 && b_extent != 1) {
       return LUTRA_FAIL(invalid_parameter,
-                        "a_shape [%s] and b_shape [%s] do not broadcast: %zu and %zu must be "
+                        "%s [%s] and %s [%s] do not broadcast: %zu and %zu must be "
                         "equal, or one of them 1",
-                        describe(a).text, describe(b).text, a_extent, b_extent);
+                        a_name, lutra_describe_shape(a).text, b_name, lutra_describe_shape(b).text, a_extent, b_extent);
     }
     result->extents[result->rank - 1 - d] = a_extent == 1 ? b_extent : a_extent;
   }

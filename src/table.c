@@ -6,6 +6,7 @@
 
 #include "src/datatype.h"
 #include "src/dispatch.h"
+#include "src/loop.h"
 #include "src/real_functions.h"
 
 #define FOUR(n) (n), (n) + 1, (n) + 2, (n) + 3
@@ -13,6 +14,18 @@
 #define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
 const uint8_t lutra_every_byte[256] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
                                        SIXTY_FOUR(192)};
+
+void lutra_look_up(const uint8_t table[256], size_t count, const void* input, void* output,
+                   pthreadpool_t threadpool) {
+  struct lutra_step step;
+  step.kernel = &best_kernels()->lut;
+  memcpy(step.params.table, table, sizeof step.params.table);
+  struct lutra_program program;
+  make_program_of_step(&program, &step);
+  struct lutra_loop loop;
+  plan_dense_loop(&loop, &program, count);
+  lutra_run_loop(&loop, &program, (char* const[]){(char*)input, output}, threadpool);
+}
 
 static int32_t nearest_code(double real, const struct lutra_quantization_params* output) {
   const double code = (isnan(real) ? 0 : rint(real / output->scale)) + output->zero_point;
@@ -116,7 +129,8 @@ void lutra_try_affine_step(struct lutra_step* step, const struct lutra_recoding*
     uint8_t entries[256];
     run_step(&candidate, 256, lutra_every_byte, NULL, entries);
     if (memcmp(entries, step->params.table, sizeof entries) == 0) {
-      *step = candidate;
+      step->kernel = candidate.kernel;
+      step->params.affine = candidate.params.affine;
       return;
     }
   }

@@ -13,6 +13,10 @@ struct lutra_recoding {
 // The bytes 0 to 255.
 extern const uint8_t lutra_every_byte[256];
 
+// Looks up `count` adjacent bytes.
+void lutra_look_up(const uint8_t table[256], size_t count, const void* input, void* output,
+                   pthreadpool_t threadpool);
+
 // Each entry is the operator in double, rounded once. `estimate` is the same operator in fp32, or
 // NULL for convert.
 void lutra_tabulate(uint8_t table[256], const struct lutra_recoding* recoding,

@@ -32,17 +32,30 @@ static enum lutra_status check_params(enum lutra_unary_operator type,
                     params->clamp.min, params->clamp.max);
 }
 
+static bool changes_nothing(enum lutra_unary_operator type, enum lutra_datatype datatype) {
+  return type == lutra_unary_convert ||
+         (datatype == lutra_datatype_int32 &&
+          (type == lutra_unary_bankers_rounding || type == lutra_unary_ceiling ||
+           type == lutra_unary_floor));
+}
+
+// For an operator from a datatype that is not quantized to itself.
+static const struct lutra_kernel* plain_kernel(enum lutra_unary_operator type,
+                                               enum lutra_datatype datatype) {
+  return changes_nothing(type, datatype) ? copy_kernel(size_of(datatype))
+                                         : &best_kernels()->unary[type][datatype];
+}
+
 static enum lutra_status check_datatypes(const struct lutra_unary* unary) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
   LUTRA_RETURN_IF_ERROR(check_element_type("input_datatype", input));
   LUTRA_RETURN_IF_ERROR(check_element_type("output_datatype", output));
   if (unary->type == lutra_unary_convert) return lutra_status_success;
-  const struct lutra_kernel* kernels = best_kernels()->unary[unary->type];
-  const bool takes_reals = kernels[lutra_datatype_fp32].name != NULL;
-  const bool takes_int32 = kernels[lutra_datatype_int32].name != NULL;
+  const bool takes_reals = plain_kernel(unary->type, lutra_datatype_fp32)->name != NULL;
+  const bool takes_int32 = plain_kernel(unary->type, lutra_datatype_int32)->name != NULL;
   if (is_quantized(input) && is_quantized(output)
           ? takes_reals
-          : input == output && kernels[input].name != NULL) {
+          : input == output && plain_kernel(unary->type, input)->name != NULL) {
     return lutra_status_success;
   }
   return LUTRA_FAIL(
@@ -71,16 +84,14 @@ static enum lutra_status check_framework(const struct lutra_unary* unary) {
 static void choose_plain(struct lutra_step* step, const struct lutra_unary* unary,
                          enum lutra_datatype datatype) {
   const union lutra_unary_params* params = unary->params;
-  step->kernel = &best_kernels()->unary[unary->type][datatype];
+  step->kernel = plain_kernel(unary->type, datatype);
   if (unary->type == lutra_unary_elu) step->params.factor = params->elu.alpha;
   if (unary->type == lutra_unary_leaky_relu)
     step->params.factor = params->leaky_relu.negative_slope;
   if (unary->type == lutra_unary_clamp) {
     // Rounding keeps order, so rounding the bounds is rounding the result.
     const float bounds[] = {params->clamp.min, params->clamp.max};
-    static const struct lutra_kernel_params unused;
-    best_kernels()->convert[lutra_datatype_fp32][datatype].elementwise(
-        2, bounds, NULL, &step->params.clamp, &unused, 0);
+    convert_kernel(lutra_datatype_fp32, datatype)->elementwise(2, bounds, NULL, &step->params.clamp, &lutra_no_params, 0);
   }
 }
 
@@ -120,7 +131,7 @@ enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lu
 
   if (is_quantized(input) && is_quantized(output)) {
     choose_for_codes(step, unary, expected_elements);
-  } else if (unary->type != lutra_unary_convert) {
+  } else if (input == output) {
     choose_plain(step, unary, input);
   } else if (is_quantized(output) && input != lutra_datatype_int32) {
     step->kernel = &best_kernels()->quantize[framework_rounding(unary->flags)][input][output];

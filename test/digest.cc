@@ -1,11 +1,11 @@
 // Prints the ISA, and then a digest of every operator's output on fixed inputs. The digests must be
 // the same on every target.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
-#include "test/support/binary_reference.h"
-#include "test/support/inputs.h"
+#include "test/support/fused_reference.h"
 #include "test/support/quantized_reference.h"
 
 namespace lutra::test {
@@ -96,6 +96,56 @@ void DigestPerChannel() {
   }
 }
 
+void DigestOrdering() {
+  const auto inputs = Inputs(4);
+  const size_t shape[] = {kElements};
+  std::vector<Bits> values(kElements), indices(kElements), output(kElements);
+  for (const lutra_datatype type : kElementTypes) {
+    // A NaN's bits count here, so the outputs are read as integers.
+    const auto print = [&](const char* name, const std::vector<Bits>& result) {
+      Print(std::string(name) + "_" + lutra_datatype_name(type), 0, kInt32, result);
+    };
+    const void* x = inputs[type].data();
+    Check(lutra_run_sort_nd(type, lutra_order_ascending, 0, 1, shape, 0, x, values.data(), nullptr));
+    print("sort", values);
+    Check(lutra_run_searchsorted_nd(type, kFp32, lutra_side_right, 0, 1, shape, 1, shape,
+                                    values.data(), x, output.data(), nullptr));
+    print("searchsorted", output);
+    Check(lutra_run_argsort_nd(type, kInt32, lutra_order_descending, 0, 1, shape, 0, x, indices.data(), nullptr));
+    print("argsort", indices);
+    Check(lutra_run_take_nd(type, kInt32, lutra_take_mode_checked, 0, 1, shape, 1, shape, 0, 0, x,
+                            indices.data(), output.data(), nullptr));
+    print("take", output);
+    Check(lutra_run_topk_nd(type, kInt32, lutra_order_ascending, 0, 1, shape, 0, 20, x,
+                            values.data(), &values[20], nullptr));
+    print("topk", values);
+  }
+}
+
+void DigestFused() {
+  const auto tensors = Inputs(5);
+  for (uint64_t seed = 0; seed < 40; seed++) {
+    Random random(seed);
+    const Graph graph = RandomGraph(random);
+    const size_t shape[] = {kElements / 30, 30}, transposed[] = {1, kElements / 30};
+    std::vector<lutra_layout> layouts;
+    std::vector<const void*> inputs;
+    for (const lutra_fused_input& input : graph.inputs) {
+      layouts.push_back({2, shape, inputs.size() % 2 ? transposed : nullptr});
+      inputs.push_back(tensors[input.datatype].data());
+    }
+    std::vector<Bits> output(kElements);
+    void* outputs[] = {output.data()};
+    Check(lutra_run_fused_elementwise_nd(inputs.size(), graph.inputs.data(), graph.steps.size(),
+                                         graph.steps.data(), 1, graph.outputs.data(), 0,
+                                         layouts.data(), nullptr, inputs.data(), outputs, nullptr));
+    // tools/test knows by the name which digests pass through fp16.
+    const bool has_fp16 = std::any_of(graph.steps.begin(), graph.steps.end(),
+                                      [](const lutra_fused_step& step) { return step.datatype == kFp16; });
+    Print("fused_" + std::to_string(seed) + (has_fp16 ? "_fp16" : ""), 0, graph.ValueAt(graph.outputs[0]).datatype, output);
+  }
+}
+
 }  // namespace
 }  // namespace lutra::test
 
@@ -104,5 +154,7 @@ int main() {
   lutra::test::DigestUnaries();
   lutra::test::DigestBinaries();
   lutra::test::DigestPerChannel();
+  lutra::test::DigestOrdering();
+  lutra::test::DigestFused();
   return 0;
 }

@@ -106,6 +106,9 @@ TEST(Names, CoverEveryEnumerator) {
   ExpectNames(lutra_unary_operator_name, lutra_unary_tanh, "tanh");
   ExpectNames(lutra_binary_operator_name, lutra_binary_shift_right_arithmetic,
               "shift_right_arithmetic");
+  ExpectNames(lutra_order_name, lutra_order_descending, "descending");
+  ExpectNames(lutra_side_name, lutra_side_right, "right");
+  ExpectNames(lutra_take_mode_name, lutra_take_mode_wrap, "wrap");
   ExpectNames(lutra_scheme_name, lutra_scheme_symmetric, "symmetric");
   ExpectNames(lutra_granularity_name, lutra_granularity_per_row, "per_row");
 }

@@ -29,6 +29,8 @@ class ElementwiseKernelTest : public testing::TestWithParam<KernelCase> {
     std::copy_n(inputs.b.begin(), count * kernel_.b_size, b);
     kernel_.elementwise(count, a, b, y, &inputs.params, 0);
     if (std::equal(y, y + count * kernel_.y_size, expected.begin())) return;
+    // Of the NaNs, only those that arithmetic makes may differ.
+    ASSERT_TRUE(kernel_.y_size < 8 && std::strstr(kernel_.name, "keys") == nullptr) << count;
     const auto a_type = static_cast<lutra_datatype>(kernel_.a_type);
     const auto y_type = static_cast<lutra_datatype>(kernel_.y_type);
     for (size_t i = 0; i < count; i++) {
@@ -95,16 +97,12 @@ TEST_P(VectorKernelTest, OnCoveringInputs) {
   Compare(inputs, ScalarResult(inputs), inputs.count, Edge::kEnd);
 }
 
-std::string TestName(const testing::TestParamInfo<KernelCase>& test) {
-  return test.param.kernel->name;
-}
-
-INSTANTIATE_TEST_SUITE_P(All, ElementwiseKernelTest, testing::ValuesIn(ElementwiseKernels()),
+INSTANTIATE_TEST_SUITE_P(All, ElementwiseKernelTest, testing::ValuesIn(KernelsWith(lutra_signature_elementwise)),
                          TestName);
 
 std::vector<KernelCase> VectorKernels() {
   std::vector<KernelCase> cases;
-  for (const KernelCase& each : ElementwiseKernels()) {
+  for (const KernelCase& each : KernelsWith(lutra_signature_elementwise)) {
     if (each.kernel != each.scalar) cases.push_back(each);
   }
   return cases;
@@ -149,7 +147,7 @@ TEST_P(GatherKernelTest, PacksRows) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, GatherKernelTest,
-                         testing::ValuesIn(KernelsIn(&lutra_kernels::gather)), TestName);
+                         testing::ValuesIn(KernelsWith(lutra_signature_gather)), TestName);
 
 using ScatterKernelTest = testing::TestWithParam<KernelCase>;
 
@@ -170,7 +168,7 @@ TEST_P(ScatterKernelTest, LeavesTheGaps) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, ScatterKernelTest,
-                         testing::ValuesIn(KernelsIn(&lutra_kernels::scatter)), TestName);
+                         testing::ValuesIn(KernelsWith(lutra_signature_scatter)), TestName);
 
 using RangeKernelTest = testing::TestWithParam<KernelCase>;
 
@@ -192,14 +190,53 @@ TEST_P(RangeKernelTest, AtEveryLength) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, RangeKernelTest, testing::ValuesIn(RangeKernels()), TestName);
+INSTANTIATE_TEST_SUITE_P(All, RangeKernelTest, testing::ValuesIn(KernelsWith(lutra_signature_range)), TestName);
 
-// A kernel with a signature of its own needs a suite of its own.
+using TransposeKernelTest = testing::TestWithParam<KernelCase>;
+
+void CheckTranspose(const lutra_kernel& kernel, size_t rows, size_t columns, size_t size,
+                    lutra_strides from, lutra_strides to) {
+  static const GuardedBuffer source_pages(1 << 18), destination_pages(1 << 18);
+  const auto offset = [&](lutra_strides strides, size_t i) {
+    return (i / columns * strides.row + i % columns * strides.column) * size;
+  };
+  const size_t source_size = offset(from, rows * columns - 1) + size;
+  std::vector<uint8_t> expected(offset(to, rows * columns - 1) + size, 0xA5);
+  uint8_t* source = source_pages.At(Edge::kEnd, source_size);
+  uint8_t* destination = destination_pages.EndingWith(expected);
+  for (size_t i = 0; i < rows * columns; i++) {
+    const uint64_t element = (i + 1) * 0x9E3779B97F4A7C15 >> 3;
+    std::memcpy(source + offset(from, i), &element, size);
+    std::memcpy(&expected[offset(to, i)], &element, size);
+  }
+  kernel.transpose(rows, columns, size, source, {from.row * size, from.column * size}, destination,
+                   {to.row * size, to.column * size});
+  ASSERT_EQ(std::memcmp(destination, expected.data(), expected.size()), 0)
+      << rows << " x " << columns << " of size " << size;
+}
+
+TEST_P(TransposeKernelTest, BetweenAnyLayouts) {
+  for (const size_t size : {1, 2, 4, 8}) {
+    for (const size_t rows : {1, 3, 6, 16, 37}) {
+      for (const size_t columns : {1, 5, 12, 32, 70}) {
+        const lutra_kernel& kernel = *GetParam().kernel;
+        CheckTranspose(kernel, rows, columns, size, {columns + 1, 1}, {1, rows + 2});
+        CheckTranspose(kernel, rows, columns, size, {1, rows}, {columns, 1});
+        CheckTranspose(kernel, rows, columns, size, {2, 140}, {3 * columns, 3});
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, TransposeKernelTest,
+                         testing::ValuesIn(KernelsWith(lutra_signature_transpose)), TestName);
+
+// A new signature needs a suite of its own, here or in sort_kernel_test.cc.
 TEST(Kernels, AreAllInASuite) {
-  EXPECT_EQ(ElementwiseKernels().size() + RangeKernels().size() +
-                KernelsIn(&lutra_kernels::gather).size() +
-                KernelsIn(&lutra_kernels::scatter).size(),
-            RunnableKernels().size());
+  for (const KernelCase& each : RunnableKernels()) {
+    EXPECT_LE(each.kernel->signature, lutra_signature_search) << each.kernel->name;
+    EXPECT_NE(each.scalar->name, nullptr) << each.kernel->name;
+  }
   EXPECT_STREQ(RunnableKernels().back().isa, lutra_isa());
 }
 

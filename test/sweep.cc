@@ -44,7 +44,7 @@ std::vector<const lutra_kernel*> OtherVectorKernels(const Unary& unary) {
   const std::string chosen = lutra_operator_kernel_name(op);
   lutra_delete_operator(op);
   std::vector<const lutra_kernel*> kernels;
-  for (const KernelCase& each : ElementwiseKernels()) {
+  for (const KernelCase& each : KernelsWith(lutra_signature_elementwise)) {
     if (each.kernel != each.scalar && each.kernel->name != chosen &&
         WithoutIsa(each.kernel->name) == WithoutIsa(chosen)) {
       kernels.push_back(each.kernel);

@@ -3,6 +3,18 @@
 
 #include "microkernels/map.h"
 
+SIMD_INLINE vu8 same_bytes(vu8 a, vu8 b, const void* context) { return a; }
+
+SIMD_INLINE void copy(enum lutra_datatype type, size_t count, struct map_cursor at,
+                      const struct lutra_kernel_params* params) {
+  if (SIMD_LANES == 1) {
+    memmove(at.y, at.a, count * element_size(type));
+  } else {
+    map_narrow(false, (struct narrow_lanes){.bytes = same_bytes}, count * element_size(type), at,
+               NULL);
+  }
+}
+
 SIMD_INLINE vf32 dequantize(vu32 code, const struct lutra_quantization_params* quantization) {
   return f32_from_steps((vi32)code - quantization->zero_point, f32(quantization->scale));
 }

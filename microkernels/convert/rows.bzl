@@ -1,7 +1,7 @@
 """The convert kernels."""
 
-load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES")
-load("//tools/bazel:kernel_generator.bzl", "map_kernel")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "SIZED")
+load("//tools/bazel:kernel_generator.bzl", "custom_kernel", "map_kernel")
 
 def _convert(inputs, outputs, expression, lanes = "u32", header = "convert/convert.h", exact = True):
     return [
@@ -72,10 +72,18 @@ def _channel_dequantize():
         for output in FLOATS
     ]
 
+def _fill(index, type):
+    bits = 8 << index
+    expression = "u{0}((uint{0}_t)params->constant)".format(bits)
+    return map_kernel("fill_" + type, "convert", "fill[%d]" % index, (type, None, type), "map.h", "u%d" % bits, expression, exact = True)
+
 def convert_rows():
     return (
-        # A copy in 32-bit lanes would compile to a call of memmove, which is slow on Hexagon.
-        [row for type in FLOATS + ["int32"] for row in _convert([type], [type], "a", lanes = "u16")] +
+        [
+            custom_kernel("copy", "convert", "convert/convert.h", "elementwise", (type, None, type), slot = "copy[%d]" % index, type = type)
+            for index, type in enumerate(SIZED)
+        ] +
+        [_fill(index, type) for index, type in enumerate(SIZED)] +
         _convert(["fp32"], HALVES, "a") +
         _convert(["fp16"], ["fp32", "bf16"], "a") +
         _convert(["bf16"], ["fp32", "fp16"], "a") +

@@ -28,7 +28,10 @@ SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return a & b; }
 SIMD_INLINE vmask mask_or(vmask a, vmask b) { return a | b; }
-SIMD_INLINE bool mask_any(vmask mask) { return _mm256_movemask_ps((vf32)mask) != 0; }
+SIMD_INLINE vmask mask_not(vmask mask) { return ~mask; }
+SIMD_INLINE unsigned x86_mask_bits(vmask mask) { return (unsigned)_mm256_movemask_ps((vf32)mask); }
+SIMD_INLINE bool mask_any(vmask mask) { return x86_mask_bits(mask) != 0; }
+SIMD_INLINE size_t mask_count(vmask mask) { return _mm_popcnt_u64(x86_mask_bits(mask)); }
 
 SIMD_INLINE vf32 f32_select(vmask mask, vf32 yes, vf32 no) {
   return _mm256_blendv_ps(no, yes, (vf32)mask);
@@ -72,6 +75,46 @@ SIMD_INLINE vint x86_upper_halves(vint even, vint odd) {
 SIMD_INLINE void u32_unzip(vu32 first, vu32 second, vu32* even, vu32* odd) {
   *even = __builtin_shufflevector(first, second, 0, 2, 4, 6, 8, 10, 12, 14);
   *odd = __builtin_shufflevector(first, second, 1, 3, 5, 7, 9, 11, 13, 15);
+}
+
+SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
+  halves[0] = (vu32)_mm256_cvtepu32_epi64(_mm256_castsi256_si128((vint)x));
+  halves[1] = (vu32)_mm256_cvtepu32_epi64(_mm256_extracti128_si256((vint)x, 1));
+}
+
+SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
+  const vint x = (vint)*a, y = (vint)*b;
+  if (lane_bit == 0) {
+    *a = (vi32)_mm256_blend_epi32(x, _mm256_shuffle_epi32(y, 0xA0), 0xAA);
+    *b = (vi32)x86_upper_halves(x, y);
+  } else if (lane_bit == 1) {
+    *a = (vi32)_mm256_unpacklo_epi64(x, y);
+    *b = (vi32)_mm256_unpackhi_epi64(x, y);
+  } else {
+    *a = (vi32)_mm256_permute2x128_si256(x, y, 0x20);
+    *b = (vi32)_mm256_permute2x128_si256(x, y, 0x31);
+  }
+}
+
+#include "microkernels/simd/compress_tables.h"
+
+SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
+  const vu32 order = u32(compress_nibbles[x86_mask_bits(mask)]) >> (vu32)(i32_lane_index() * 4);
+  return (vi32)_mm256_permutevar8x32_epi32((vint)x, (vint)order);
+}
+
+#define SIMD_HAS_MASKED_MEMORY
+SIMD_INLINE vi32 i32_load_masked(const void* address, vmask mask) {
+  return (vi32)_mm256_maskload_epi32(address, (vint)mask);
+}
+
+// The masked store is very slow on AMD's cores, so it is kept for the one vector that needs it.
+SIMD_INLINE void i32_store_masked(void* address, vi32 x, vmask mask) {
+  if (x86_mask_bits(mask) == 0xFF) {
+    u32_store(address, (vu32)x);
+  } else if (mask_any(mask)) {
+    _mm256_maskstore_epi32(address, (vint)mask, (vint)x);
+  }
 }
 
 #include "microkernels/simd/portable_float.h"

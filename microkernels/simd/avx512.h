@@ -22,7 +22,9 @@ SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return _kand_mask16(a, b); }
 SIMD_INLINE vmask mask_or(vmask a, vmask b) { return _kor_mask16(a, b); }
+SIMD_INLINE vmask mask_not(vmask mask) { return _knot_mask16(mask); }
 SIMD_INLINE bool mask_any(vmask mask) { return !_kortestz_mask16_u8(mask, mask); }
+SIMD_INLINE size_t mask_count(vmask mask) { return _mm_popcnt_u64(_cvtmask16_u32(mask)); }
 
 SIMD_INLINE vf32 f32_select(vmask mask, vf32 yes, vf32 no) {
   return _mm512_mask_mov_ps(no, mask, yes);
@@ -72,6 +74,48 @@ SIMD_INLINE void u32_unzip(vu32 first, vu32 second, vu32* even, vu32* odd) {
   *even = (vu32)_mm512_permutex2var_epi32((vint)first, (vint)(i32_lane_index() * 2), (vint)second);
   *odd =
       (vu32)_mm512_permutex2var_epi32((vint)first, (vint)(i32_lane_index() * 2 + 1), (vint)second);
+}
+
+SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
+  halves[0] = (vu32)_mm512_cvtepu32_epi64(_mm512_castsi512_si256((vint)x));
+  halves[1] = (vu32)_mm512_cvtepu32_epi64(_mm512_extracti64x4_epi64((vint)x, 1));
+}
+
+SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
+  const vint x = (vint)*a, y = (vint)*b;
+  if (lane_bit == 0) {
+    *a = (vi32)_mm512_mask_shuffle_epi32(x, 0xAAAA, y, _MM_PERM_CCAA);
+    *b = (vi32)x86_upper_halves(x, y);
+  } else if (lane_bit == 1) {
+    *a = (vi32)_mm512_unpacklo_epi64(x, y);
+    *b = (vi32)_mm512_unpackhi_epi64(x, y);
+  } else if (lane_bit == 2) {
+    *a = (vi32)_mm512_mask_permutex_epi64(x, 0xCC, y, 0x44);
+    *b = (vi32)_mm512_mask_permutex_epi64(y, 0x33, x, 0xEE);
+  } else {
+    *a = (vi32)_mm512_shuffle_i32x4(x, y, 0x44);
+    *b = (vi32)_mm512_shuffle_i32x4(x, y, 0xEE);
+  }
+}
+
+// Merging into x avoids a false dependency on the destination that some CPUs have.
+SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
+  return (vi32)_mm512_mask_compress_epi32((vint)x, mask, (vint)x);
+}
+
+#define SIMD_HAS_MASKED_MEMORY
+SIMD_INLINE vi32 i32_load_masked(const void* address, vmask mask) {
+  return (vi32)_mm512_maskz_loadu_epi32(mask, address);
+}
+
+SIMD_INLINE void i32_store_masked(void* address, vi32 x, vmask mask) {
+  _mm512_mask_storeu_epi32(address, mask, (vint)x);
+}
+
+// Intel's cores have two ports for this, and one for a 512-bit max.
+#define SIMD_HAS_XOR3
+SIMD_INLINE vi32 i32_xor3(vi32 a, vi32 b, vi32 c) {
+  return (vi32)_mm512_ternarylogic_epi32((vint)a, (vint)b, (vint)c, 0x96);
 }
 
 #include "microkernels/simd/x86.h"

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
-#define SIMD_INLINE static inline __attribute__((always_inline))
+#include "microkernels/common.h"
+
+#define SIMD_INLINE ALWAYS_INLINE
 #define SIMD_COLD static __attribute__((noinline, cold, unused))
+// Too long to have a copy in each caller.
+#define SIMD_SHARED static __attribute__((noinline, unused))
 #define SIMD_UNROLLED _Pragma("GCC unroll 16")
 
 #define F32_SIGN 0x80000000u
@@ -16,19 +16,6 @@
 #define F32_MIN_NORMAL 0x00800000u
 
 SIMD_INLINE bool rarely(bool condition) { return __builtin_expect(condition, false); }
-SIMD_INLINE size_t size_min(size_t a, size_t b) { return a < b ? a : b; }
-
-SIMD_INLINE uint32_t float_bits(float x) {
-  uint32_t bits;
-  memcpy(&bits, &x, sizeof bits);
-  return bits;
-}
-
-SIMD_INLINE float float_from_bits(uint32_t bits) {
-  float x;
-  memcpy(&x, &bits, sizeof x);
-  return x;
-}
 
 // memcpy of fewer than `limit` bytes, 16 or 32, with no call and no loop.
 SIMD_INLINE void copy_short(void* destination, const void* source, size_t size, size_t limit) {

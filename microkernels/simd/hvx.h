@@ -95,6 +95,39 @@ SIMD_INLINE void hvx_split(HVX_VectorPair pair, vu32 x[]) {
   x[1] = (vu32)Q6_V_hi_W(pair);
 }
 
+SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
+  hvx_split(Q6_W_vshuff_VVR(Q6_V_vzero(), (vint)x, -4), halves);
+}
+
+SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
+  const HVX_VectorPair traded = Q6_W_vshuff_VVR((vint)*b, (vint)*a, 4 << lane_bit);
+  *a = (vi32)Q6_V_lo_W(traded);
+  *b = (vi32)Q6_V_hi_W(traded);
+}
+
+// For each lane, how many of the mask's lanes there are up to and including it.
+SIMD_INLINE vi32 hvx_running_count(vmask mask) {
+  return (vi32)Q6_Vw_prefixsum_Q(Q6_Q_vcmp_gt_VwVw(Q6_V_vzero(), (vint)mask)) >> 2;
+}
+
+SIMD_INLINE size_t mask_count(vmask mask) {
+  return (size_t)hvx_running_count(mask)[SIMD_LANES - 1];
+}
+
+// Each lane has a distance to go, and goes it one bit at a time. From the lowest bit up, no two meet.
+SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
+  vi32 distances = (i32_lane_index() + 1 - hvx_running_count(mask)) & mask;
+  SIMD_UNROLLED
+  for (int lane_bit = 0; lane_bit < 5; lane_bit++) {
+    const int step = 1 << lane_bit;
+    const vi32 coming = (vi32)Q6_V_vror_VR((vint)distances, 4 * step);
+    const vmask arrives = (coming & step) != 0;
+    x = (vi32)u32_select(arrives, (vu32)Q6_V_vror_VR((vint)x, 4 * step), (vu32)x);
+    distances = (vi32)u32_select(arrives, (vu32)coming, (vu32)(distances & ((distances & step) == 0)));
+  }
+  return x;
+}
+
 SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) {
   const HVX_VectorPair halves = Q6_Wuh_vunpack_Vub((vint)u8_load(address));
   hvx_split(Q6_Wuw_vunpack_Vuh(Q6_V_lo_W(halves)), x);

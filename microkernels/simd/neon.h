@@ -49,6 +49,30 @@ SIMD_INLINE void u32_unzip(vu32 first, vu32 second, vu32* even, vu32* odd) {
   *odd = vuzp2q_u32(first, second);
 }
 
+SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
+  halves[0] = vzip1q_u32(x, u32(0));
+  halves[1] = vzip2q_u32(x, u32(0));
+}
+
+SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
+  const vi32 x = *a, y = *b;
+  *a = lane_bit == 0 ? vtrn1q_s32(x, y) : (vi32)vtrn1q_s64((int64x2_t)x, (int64x2_t)y);
+  *b = lane_bit == 0 ? vtrn2q_s32(x, y) : (vi32)vtrn2q_s64((int64x2_t)x, (int64x2_t)y);
+}
+
+#include "microkernels/simd/compress_tables.h"
+
+// One sum gives both the mask's four bits and, above them, their count.
+SIMD_INLINE uint32_t neon_mask_summary(vmask mask) {
+  return vaddvq_u32((vu32)mask & (vu32){17, 18, 20, 24});
+}
+
+SIMD_INLINE size_t mask_count(vmask mask) { return neon_mask_summary(mask) >> 4; }
+
+SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
+  return (vi32)vqtbl1q_u8((vu8)x, u8_load(compress_bytes[neon_mask_summary(mask) & 15]));
+}
+
 SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
   return vqtbl1q_u8(u8_load(address), index);
 }

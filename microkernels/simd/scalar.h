@@ -38,8 +38,6 @@ SIMD_INLINE vi32 i32_lane_index(void) { return 0; }
 SIMD_INLINE vu8 u8_load(const void* address) { return *(const uint8_t*)address; }
 SIMD_INLINE void u8_store(void* address, vu8 x) { *(uint8_t*)address = x; }
 
-typedef uint16_t __attribute__((may_alias)) any16;
-typedef uint32_t __attribute__((may_alias)) any32;
 SIMD_INLINE vu16 u16_load(const void* address) { return *(const any16*)address; }
 SIMD_INLINE vu32 u32_load(const void* address) { return *(const any32*)address; }
 SIMD_INLINE void u16_store(void* address, vu16 x) { *(any16*)address = x; }
@@ -56,7 +54,9 @@ SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) { memcpy(ad
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return a & b; }
 SIMD_INLINE vmask mask_or(vmask a, vmask b) { return a | b; }
+SIMD_INLINE vmask mask_not(vmask mask) { return !mask; }
 SIMD_INLINE bool mask_any(vmask mask) { return mask; }
+SIMD_INLINE size_t mask_count(vmask mask) { return mask; }
 SIMD_INLINE vu32 u32_select(vmask mask, vu32 yes, vu32 no) { return mask ? yes : no; }
 SIMD_INLINE vf32 f32_select(vmask mask, vf32 yes, vf32 no) { return mask ? yes : no; }
 
@@ -84,6 +84,20 @@ SIMD_INLINE void u32_unzip(vu32 first, vu32 second, vu32* even, vu32* odd) {
   *even = first;
   *odd = second;
 }
+
+// The lanes, each followed by a zero, in two vectors.
+SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
+  halves[0] = x;
+  halves[1] = 0;
+}
+
+// Swaps the lanes of *a whose number has this bit with the lanes of *b whose number lacks it.
+SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {}
+
+// The mask's lanes, in order, and then anything.
+SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) { return x; }
+
+SIMD_INLINE int32_t i32_least(vi32 x) { return x; }
 
 SIMD_INLINE vi16 i16_min(vi16 a, vi16 b) { return (vi16)i32_min(a, b); }
 SIMD_INLINE vi16 i16_max(vi16 a, vi16 b) { return (vi16)i32_max(a, b); }

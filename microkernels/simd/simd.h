@@ -27,3 +27,31 @@ SIMD_INLINE vf32 f32_copysign(vf32 magnitude, vf32 sign) {
 }
 
 SIMD_INLINE vi32 i32_clamp(vi32 x, vi32 min, vi32 max) { return i32_min(i32_max(x, min), max); }
+
+SIMD_INLINE vi32 i32_load(const void* address) { return (vi32)u32_load(address); }
+SIMD_INLINE void i32_store(void* address, vi32 x) { u32_store(address, (vu32)x); }
+
+SIMD_INLINE vmask mask_first(size_t lanes) { return i32_less(i32_lane_index(), i32((int32_t)lanes)); }
+
+// Leaves the lesser of each pair of lanes in *low, and the greater in *high.
+SIMD_INLINE void i32_order(vi32* low, vi32* high) {
+  const vi32 least = i32_min(*low, *high);
+#ifdef SIMD_HAS_XOR3
+  *high = i32_xor3(*high, *low, least);
+#else
+  *high = i32_max(*low, *high);
+#endif
+  *low = least;
+}
+
+#if SIMD_LANES > 1
+SIMD_INLINE int32_t i32_least(vi32 x) {
+  SIMD_UNROLLED
+  for (int lane_bit = 0; lane_bit < __builtin_ctz(SIMD_LANES); lane_bit++) {
+    vi32 other = x;
+    i32_trade(&x, &other, lane_bit);
+    x = i32_min(x, other);
+  }
+  return x[0];
+}
+#endif

@@ -64,9 +64,6 @@ def unary_rows():
         _exact("bankers_rounding", FLOATS, "f32", "f32_round(a)") +
         _exact("ceiling", FLOATS, "f32", "f32_ceil(a)") +
         _exact("floor", FLOATS, "f32", "f32_floor(a)") +
-        _exact("bankers_rounding", ["int32"], "u16", "a") +
-        _exact("ceiling", ["int32"], "u16", "a") +
-        _exact("floor", ["int32"], "u16", "a") +
         _exact("bitwise_not", ["int32"], "u32", "~a") +
         _exact("count_leading_zeros", ["int32"], "u32", "u32_leading_zeros(a)") +
         _exact("popcount", ["int32"], "u32", "u32_popcount(a)") +

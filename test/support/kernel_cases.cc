@@ -9,13 +9,19 @@
 #include "test/support/inputs.h"
 
 extern "C" {
-#include "src/dispatch.h"
+#include "src/ordering/row.h"
 }
 
 namespace lutra::test {
 namespace {
 
 lutra_datatype TypeOf(uint8_t type) { return static_cast<lutra_datatype>(type); }
+
+const lutra_kernel* InSlot(const lutra_isa_row& isa, size_t slot) {
+  const lutra_kernel* kernel = isa.kernels;
+  while (kernel->name != nullptr && kernel->slot != slot) kernel++;
+  return kernel;
+}
 
 void DrawClamp(Random& random, lutra_datatype type, lutra_kernel_params* params) {
   Bits bounds[2];
@@ -104,6 +110,8 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
     DrawClamp(random, TypeOf(kernel.a_type), &params);
   } else if (is("affine")) {
     DrawAffine(random, &params);
+  } else if (is("_keys")) {
+    params.keys = RandomKeyFormat(std::min(kernel.a_size, kernel.y_size), seed);
   } else if (is("lut")) {
     for (uint8_t& entry : params.table) entry = static_cast<uint8_t>(random.Next());
   } else {
@@ -118,43 +126,31 @@ std::vector<KernelCase> RunnableKernels() {
   std::vector<KernelCase> cases;
   for (size_t row = 0; row < lutra_isa_row_count; row++) {
     const lutra_isa_row& isa = lutra_isa_rows[row];
-    for (size_t slot = 0; slot < lutra_kernel_slots; slot++) {
-      const lutra_kernel& kernel = isa.kernels->by_slot[slot];
-      if (kernel.name != nullptr)
-        cases.push_back({isa.name, &kernel, &lutra_isa_rows[0].kernels->by_slot[slot]});
-    }
+    for (const lutra_kernel* kernel = isa.kernels; kernel->name != nullptr; kernel++)
+      cases.push_back({isa.name, kernel, InSlot(lutra_isa_rows[0], kernel->slot)});
     if (std::string(isa.name) == lutra_isa()) break;
   }
   return cases;
 }
 
-std::vector<KernelCase> ElementwiseKernels() {
+std::vector<KernelCase> KernelsWith(lutra_signature signature) {
   std::vector<KernelCase> cases;
   for (const KernelCase& each : RunnableKernels()) {
-    if (each.kernel->y_size != 0) cases.push_back(each);
-  }
-  return cases;
-}
-
-std::vector<KernelCase> RangeKernels() {
-  std::vector<KernelCase> cases;
-  for (const KernelCase& each : RunnableKernels()) {
-    if (each.kernel->a_size != 0 && each.kernel->y_size == 0) cases.push_back(each);
-  }
-  return cases;
-}
-
-std::vector<KernelCase> KernelsIn(lutra_kernel lutra_kernels::*slot) {
-  std::vector<KernelCase> cases;
-  for (const KernelCase& each : RunnableKernels()) {
-    if (each.scalar == &(lutra_isa_rows[0].kernels->by_name.*slot)) cases.push_back(each);
+    if (each.kernel->signature == signature) cases.push_back(each);
   }
   return cases;
 }
 
 const lutra_kernel& ReferenceKernel(const KernelCase& each) {
   if (std::getenv("LUTRA_IN_BOCHS") == nullptr || each.kernel->y_type != kFp16) return *each.scalar;
-  return lutra_isa_rows[1].kernels->by_slot[each.scalar - lutra_isa_rows[0].kernels->by_slot];
+  return *InSlot(lutra_isa_rows[1], each.kernel->slot);
+}
+
+lutra_key_format RandomKeyFormat(size_t element_size, uint64_t seed) {
+  const lutra_datatype types[3][2] = {{kQint8, kQuint8}, {kFp16, kBf16}, {kInt32, kFp32}};
+  lutra_keys keys;
+  lutra_choose_keys(&keys, types[element_size / 2][seed % 2], seed / 2 % 2 != 0, true);
+  return keys.params.keys;
 }
 
 KernelInputs RandomKernelInputs(const lutra_kernel& kernel, size_t count, uint64_t seed) {

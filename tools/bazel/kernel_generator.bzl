@@ -5,22 +5,28 @@ load(":copts.bzl", "KERNEL_COPTS")
 
 _SIZES = {None: 0, "bf16": 2, "fp16": 2, "fp32": 4, "int32": 4, "int64": 8, "qint8": 1, "quint8": 1}
 
-_PARAMS = "const struct lutra_kernel_params* restrict params, unsigned repeats"
-_CURSOR = "(struct map_cursor){a, b, y, repeats}"
-
-# By member of `struct lutra_kernel`: the kernel's parameters, and how a template takes them.
+# The parameters of each member of `struct lutra_kernel`.
 _SIGNATURES = {
-    "elementwise": ("size_t count, const void* a, const void* b, void* y, " + _PARAMS, "count, %s, params" % _CURSOR),
-    "gather": (
-        "size_t rows, size_t columns, size_t size, const void* source, size_t row_stride, size_t column_stride, void* tile",
-        "rows, columns, size, source, row_stride, column_stride, tile",
-    ),
-    "range": ("size_t count, const void* x, struct lutra_reach* reach", "count, x, reach"),
-    "scatter": (
-        "size_t rows, size_t row_size, const void* tile, void* destination, size_t row_stride",
-        "rows, row_size, tile, destination, row_stride",
-    ),
+    "argsort_short": "size_t count, int32_t* keys, const int32_t* indices",
+    "collect": "size_t count, const int32_t* keys, int32_t first_index, struct lutra_key_range range, struct lutra_keyed to",
+    "elementwise": "size_t count, const void* a, const void* b, void* y, const struct lutra_kernel_params* restrict params, unsigned repeats",
+    "gather": "size_t rows, size_t columns, size_t size, const void* source, size_t row_stride, size_t column_stride, void* tile",
+    "key_range": "size_t count, const int32_t* keys",
+    "least_keys": "size_t groups, const void* x, const struct lutra_key_format* restrict format, int32_t* minima",
+    "partition": "size_t count, struct lutra_keyed run, int32_t pivot, struct lutra_keyed front",
+    "range": "size_t count, const void* x, struct lutra_reach* reach",
+    "scatter": "size_t rows, size_t row_size, const void* tile, void* destination, size_t row_stride",
+    "search": "size_t count, const int32_t* keys, size_t length, const void* sequence, const struct lutra_key_format* restrict format, int32_t* counts",
+    "sort_short": "size_t count, const void* x, const struct lutra_key_format* from, void* y, const struct lutra_key_format* to",
+    "transpose": "size_t rows, size_t columns, size_t size, const void* source, struct lutra_strides from, void* destination, struct lutra_strides to",
 }
+_RESULTS = {"collect": "size_t", "key_range": "struct lutra_key_range", "partition": "size_t"}
+
+def _arguments(member):
+    """How a template takes a kernel's parameters."""
+    if member == "elementwise":
+        return "count, (struct map_cursor){a, b, y, repeats}, params"
+    return ", ".join([parameter.split(" ")[-1] for parameter in _SIGNATURES[member].split(",")])
 
 _LANES_FUNCTION = """SIMD_INLINE {vector} {name}({vector} a_lanes, {vector} b_lanes, {c}const {context}* context) {{
   const struct lutra_kernel_params* params = context;
@@ -99,49 +105,50 @@ def map_kernel(name, family, slot, types, header, lanes, expression, common = No
         loop = "map_narrow(%s, (struct narrow_lanes){.%s = %s_any}" % ("true" if types[1] else "false", member, name)
     else:
         loop = "map32((struct map_types){%s}, (struct lanes32){%s}" % (", ".join([_datatype(type) for type in types]), functions)
-    lanes_per_element = "2 * " if lanes == "u16" and _SIZES[types[0]] == 4 else ""
-    body = "%s, %s%s);" % (loop, lanes_per_element, _SIGNATURES["elementwise"][1])
+    body = "%s, %s);" % (loop, _arguments("elementwise"))
     return _kernel(name, family, slot, header, "elementwise", types, cost, exact, helpers, body, scalar_only)
 
-def custom_kernel(function, family, header, member, types = (None, None, None), cost = 0, per_type = False):
+def custom_kernel(function, family, header, member, types = (None, None, None), cost = 0, slot = None, type = None):
     """A kernel that is all of one inline function, and needs no float arithmetic.
 
     Args:
-      function: its name, which is also the slot's.
+      function: its name.
       family: as for map_kernel.
       header: as for map_kernel.
       member: its signature, as a member of `struct lutra_kernel`.
       types: as for map_kernel.
       cost: as for map_kernel.
-      per_type: whether the slot is indexed by a's datatype, which the function then takes first.
+      slot: as for map_kernel, if it is not the function's name.
+      type: a datatype for the function to take first, and to add to the name.
 
     Returns:
       The row.
     """
-    name, slot, arguments = function, function, _SIGNATURES[member][1]
-    if per_type:
-        name += "_" + types[0]
-        slot += "[%s]" % _datatype(types[0])
-        arguments = "%s, %s" % (_datatype(types[0]), arguments)
-    return _kernel(name, family, slot, header, member, types, cost, True, "", "%s(%s);" % (function, arguments))
+    name, arguments = function, _arguments(member)
+    if type:
+        name += "_" + type
+        arguments = "%s, %s" % (_datatype(type), arguments)
+    body = "%s%s(%s);" % ("return " if member in _RESULTS else "", function, arguments)
+    return _kernel(name, family, slot or function, header, member, types, cost, True, "", body)
 
 def _family_source(isa, kernels):
     headers = {header: None for header in ["map.h", "math/precision.h"] + [kernel.header for kernel in kernels]}
     parts = ['#include "microkernels/%s"' % header for header in headers]
     for kernel in kernels:
-        parameters = _SIGNATURES[kernel.member][0]
-        parts.append("\n%svoid lutra_%s_%s(%s) {\n  %s\n}" % (kernel.helpers, kernel.name, isa, parameters, kernel.body))
+        result, parameters = _RESULTS.get(kernel.member, "void"), _SIGNATURES[kernel.member]
+        parts.append("\n%s%s lutra_%s_%s(%s) {\n  %s\n}" % (kernel.helpers, result, kernel.name, isa, parameters, kernel.body))
     return "\n".join(parts) + "\n"
 
-def _table_source(isa, kernels):
+def _table_source(isa, lanes, kernels):
     lines = ['#include "microkernels/kernel.h"', ""]
     lines += ["lutra_%s_fn lutra_%s_%s;" % (kernel.member, kernel.name, isa) for kernel in kernels]
-    lines.append("\nconst union lutra_kernel_table lutra_kernels_%s = {{" % isa)
+    lines.append("\nconst struct lutra_kernel lutra_kernels_%s[] = {" % isa)
     for kernel in kernels:
         name = "%s_%s" % (kernel.name, isa)
-        numbers = ", ".join([str(number) for number in kernel.numbers])
-        lines.append('    .%s = {{.%s = lutra_%s}, "%s", %s},' % (kernel.slot, kernel.member, name, name, numbers))
-    return "\n".join(lines + ["}};", ""])
+        slot = "offsetof(struct lutra_kernels, %s) / sizeof(struct lutra_kernel)" % kernel.slot
+        numbers = ", ".join([str(number) for number in kernel.numbers + ["lutra_signature_" + kernel.member, lanes, slot]])
+        lines.append('    {{.%s = lutra_%s}, "%s", %s},' % (kernel.member, name, name, numbers))
+    return "\n".join(lines + ["    {.name = NULL},", "};", ""])
 
 def _text_file_impl(ctx):
     ctx.actions.write(ctx.outputs.out, ctx.attr.text)
@@ -164,7 +171,7 @@ def kernel_library(name, isa, kernels, **kwargs):
       **kwargs: for the cc_library.
     """
     kernels = [kernel for kernel in kernels if has_kernel(isa, kernel)]
-    sources = {"table": _table_source(name, kernels)}
+    sources = {"table": _table_source(name, isa.lanes, kernels)}
     for family in {kernel.family: None for kernel in kernels}:
         sources[family] = _family_source(name, [kernel for kernel in kernels if kernel.family == family])
     for stem, text in sources.items():

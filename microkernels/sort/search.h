@@ -1,0 +1,45 @@
+// Binary searches without branches, many of them in lockstep to overlap their loads.
+#pragma once
+
+#include "microkernels/sort/keys.h"
+
+// As block_load would give it. A gather instruction is no faster, and would read past a narrow one.
+SIMD_INLINE uint32_t element_in_lane(enum lutra_datatype type, const char* elements, uint32_t index) {
+  if (element_size(type) == 1) return ((const uint8_t*)elements)[index];
+  return element_size(type) == 2 ? (uint32_t)((const any16*)elements)[index] << 16
+                                 : ((const any32*)elements)[index];
+}
+
+SIMD_INLINE void advance(enum lutra_datatype type, size_t count, const int32_t* keys,
+                         const char* sequence, uint32_t step,
+                         const struct lutra_key_format* restrict format, uint32_t* probes,
+                         int32_t* counts) {
+  const char* elements = sequence + (step - 1) * element_size(type);
+  for (size_t i = 0; i < count; i += SIMD_LANES) {
+    SIMD_UNROLLED
+    for (size_t j = 0; j < SIMD_LANES; j++)
+      probes[i + j] = element_in_lane(type, elements, (uint32_t)counts[i + j]);
+  }
+  const vu32 if_less = u32(format->flip ? 0 : step), otherwise = step - if_less;
+  for (size_t i = 0; i < count; i += SIMD_LANES) {
+    const vmask is_less = i32_less(key_of(u32_load(probes + i), true, type, format), i32_load(keys + i));
+    u32_store(counts + i, u32_load(counts + i) + u32_select(is_less, if_less, otherwise));
+  }
+}
+
+SIMD_INLINE void search(enum lutra_datatype type, size_t count, const int32_t* keys, size_t length,
+                        const char* sequence, const struct lutra_key_format* restrict format,
+                        int32_t* counts) {
+  enum { lockstep = 256 };
+  _Alignas(vu32) uint32_t probes[lockstep];
+  for (size_t i = 0; i < count; i += SIMD_LANES) i32_store(counts + i, i32(0));
+  for (size_t first = 0; first < count; first += lockstep) {
+    // The answer is one of `choices`, from the count so far.
+    for (size_t choices = length + 1, step; choices > 1; choices -= step) {
+      // Not quite half, so that a long sequence's probes do not all fall in one cache set.
+      step = choices / 2 - (choices > 4096 ? choices / 64 : 0);
+      advance(type, size_min(count - first, lockstep), keys + first, sequence, (uint32_t)step, format,
+              probes, counts + first);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+// The public calls of the fused operator.
+#include "src/elementwise.h"
+#include "src/float_env.h"
+#include "src/fusion/graph.h"
+
+static const char* const input_names[LUTRA_FUSED_MAX_INPUTS] = {
+    "input 0", "input 1", "input 2", "input 3", "input 4", "input 5", "input 6", "input 7"};
+static const char* const output_names[LUTRA_FUSED_MAX_OUTPUTS] = {"output 0", "output 1",
+                                                                  "output 2", "output 3"};
+
+// For each kernel, with the '+' or the zero after it.
+enum { name_size = 64 };
+
+static void join_kernel_names(const struct lutra_program* program, char* name) {
+  for (size_t i = 0; i < program->step_count; i++) {
+    const char* kernel_name = program->steps[i].kernel->name;
+    const size_t length = size_min(strlen(kernel_name), name_size - 1);
+    memcpy(name, kernel_name, length);
+    name += length;
+    *name++ = i + 1 == program->step_count ? '\0' : '+';
+  }
+}
+
+// The caller frees op->owned, even on failure.
+static enum lutra_status init(struct lutra_operator* op, const struct lutra_fused* fused,
+                              uint32_t flags) {
+  LUTRA_RETURN_IF_ERROR(begin_operator(op, lutra_family_fused));
+  LUTRA_RETURN_IF_ERROR(lutra_check_fused(fused));
+  LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
+  const size_t capacity = fused->num_steps + fused->num_outputs;
+  LUTRA_RETURN_IF_ERROR(lutra_allocate(capacity * (sizeof(struct lutra_step) + name_size), &op->owned));
+  struct lutra_graph graph = {.steps = op->owned};
+  const uint64_t saved = enter_default_float_env();
+  const enum lutra_status status = lutra_build_graph(fused, &graph);
+  if (status == lutra_status_success) lutra_collapse_tables(&graph);
+  leave_default_float_env(saved);
+  LUTRA_RETURN_IF_ERROR(status);
+  lutra_schedule(&graph, fused->num_outputs, fused->outputs, &op->program);
+  char* name = (char*)(graph.steps + capacity);
+  join_kernel_names(&op->program, name);
+  op->kernel_name = name;
+  return lutra_status_success;
+}
+
+static enum lutra_status reshape(struct lutra_operator* op, const struct lutra_layout* input_layouts,
+                                 const size_t* const* output_strides) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("input_layouts", input_layouts));
+  const size_t inputs = op->program.inputs;
+  struct lutra_shape shapes[LUTRA_FUSED_MAX_INPUTS], common = {0};
+  struct lutra_operand operands[lutra_most_operands];
+  for (size_t i = 0; i < inputs; i++) {
+    const struct lutra_layout* layout = &input_layouts[i];
+    LUTRA_RETURN_IF_ERROR(lutra_blame(
+        "input", i, lutra_check_shape("num_dims", "shape", layout->num_dims, layout->shape, &shapes[i])));
+    const struct lutra_shape earlier = common;
+    LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes(input_names[i], &shapes[i], "the earlier inputs' shape", &earlier, &common));
+    operands[i] = (struct lutra_operand){input_names[i], &shapes[i], layout->strides};
+  }
+  for (size_t i = 0; inputs + i < op->program.operands; i++) {
+    operands[inputs + i] = (struct lutra_operand){output_names[i], &common,
+                                                  output_strides == NULL ? NULL : output_strides[i]};
+  }
+  return lutra_reshape_broadcast(op, operands);
+}
+
+static enum lutra_status setup(struct lutra_operator* op, const void* const* input_data,
+                               void* const* output_data) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("input_data", input_data));
+  LUTRA_RETURN_IF_ERROR(check_pointer("output_data", output_data));
+  const size_t inputs = op->program.inputs;
+  const void* addresses[lutra_most_operands];
+  for (size_t i = 0; i < op->program.operands; i++)
+    addresses[i] = i < inputs ? input_data[i] : output_data[i - inputs];
+  return lutra_setup_elementwise(op, addresses);
+}
+
+enum lutra_status lutra_create_fused_elementwise_nd(
+    size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
+    const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
+    uint32_t flags, lutra_operator_t* op_out) {
+  const struct lutra_fused fused = {num_inputs, num_steps, num_outputs, inputs, steps, outputs};
+  struct lutra_operator op;
+  enum lutra_status status = init(&op, &fused, flags);
+  if (status == lutra_status_success) status = lutra_publish_operator(&op, op_out);
+  if (status != lutra_status_success) lutra_deallocate(op.owned);
+  return status;
+}
+
+enum lutra_status lutra_reshape_fused_elementwise_nd(lutra_operator_t op,
+                                                     const struct lutra_layout* input_layouts,
+                                                     const size_t* const* output_strides,
+                                                     pthreadpool_t threadpool) {
+  (void)threadpool;
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, lutra_family_fused));
+  return reshape(op, input_layouts, output_strides);
+}
+
+enum lutra_status lutra_setup_fused_elementwise_nd(lutra_operator_t op,
+                                                   const void* const* input_data,
+                                                   void* const* output_data) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, lutra_family_fused));
+  return setup(op, input_data, output_data);
+}
+
+enum lutra_status lutra_run_fused_elementwise_nd(
+    size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
+    const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
+    uint32_t flags, const struct lutra_layout* input_layouts, const size_t* const* output_strides,
+    const void* const* input_data, void* const* output_data, pthreadpool_t threadpool) {
+  const struct lutra_fused fused = {num_inputs, num_steps, num_outputs, inputs, steps, outputs};
+  struct lutra_operator op;
+  enum lutra_status status = init(&op, &fused, flags);
+  if (status == lutra_status_success) status = reshape(&op, input_layouts, output_strides);
+  if (status == lutra_status_success) status = setup(&op, input_data, output_data);
+  if (status == lutra_status_success) status = lutra_run_operator(&op, threadpool);
+  lutra_deallocate(op.owned);
+  return status;
+}

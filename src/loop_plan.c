@@ -1,0 +1,145 @@
+// The loop engine's choices: the order of the dimensions, the tile, and what to stage.
+#include "src/loop.h"
+
+enum {
+  // From here on, a kernel call for each row is cheaper than copying strided rows together.
+  long_row = 64,
+  // Of a transposed operand, so that a tile uses the whole of each cache line that it touches.
+  transposed_bytes = 64,
+};
+
+static void swap(struct lutra_dimension* a, struct lutra_dimension* b) {
+  const struct lutra_dimension was_a = *a;
+  *a = *b;
+  *b = was_a;
+}
+
+static bool continues(const struct lutra_dimension* inner, const struct lutra_dimension* outer,
+                      size_t operands) {
+  for (size_t operand = 0; operand < operands; operand++) {
+    if (outer->strides[operand] != inner->strides[operand] * inner->extent) return false;
+  }
+  return true;
+}
+
+// Puts the dimensions in the first output's order, drops those of one element, and joins those that
+// every operand runs straight through.
+static void merge_dimensions(struct lutra_loop* loop, const struct lutra_program* program) {
+  struct lutra_dimension* dimensions = loop->dimensions;
+  const size_t output = program->inputs;
+  size_t rank = 0;
+  loop->elements = 1;
+  for (size_t next = 0; next < loop->rank; next++) {
+    loop->elements *= dimensions[next].extent;
+    if (dimensions[next].extent == 1) continue;
+    if (next != rank) dimensions[rank] = dimensions[next];
+    for (size_t d = rank++;
+         d != 0 && dimensions[d].strides[output] < dimensions[d - 1].strides[output]; d--)
+      swap(&dimensions[d], &dimensions[d - 1]);
+  }
+  loop->rank = rank == 0 ? 0 : 1;
+  for (size_t next = 1; next < rank; next++) {
+    struct lutra_dimension* last = &dimensions[loop->rank - 1];
+    if (continues(last, &dimensions[next], program->operands)) {
+      last->extent *= dimensions[next].extent;
+    } else if (loop->rank++ != next) {
+      last[1] = dimensions[next];
+    }
+  }
+  for (; loop->rank < 2; loop->rank++) {
+    dimensions[loop->rank].extent = 1;
+    for (size_t operand = 0; operand < program->operands; operand++)
+      dimensions[loop->rank].strides[operand] = program->element_sizes[operand];
+  }
+}
+
+// If an operand's elements lie closer along another dimension than along the columns, makes that
+// the rows, and returns how many of them a tile should have. Otherwise returns 1.
+static size_t choose_transposed_rows(struct lutra_loop* loop, const struct lutra_program* program) {
+  struct lutra_dimension* dimensions = loop->dimensions;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    size_t closest = 0;
+    for (size_t d = 1; d < loop->rank; d++) {
+      const size_t stride = dimensions[d].strides[operand];
+      if (dimensions[d].extent > 1 && stride != 0 && stride < dimensions[closest].strides[operand])
+        closest = d;
+    }
+    if (closest == 0) continue;
+    swap(&dimensions[1], &dimensions[closest]);
+    return size_min(dimensions[1].extent, transposed_bytes / program->element_sizes[operand]);
+  }
+  return 1;
+}
+
+// The most that fit, and if possible a number that makes whole blocks with the other side.
+static size_t side_of_tile(size_t capacity, size_t other_side) {
+  const size_t most = capacity / other_side;
+  size_t multiple = lutra_whole_block / size_min(other_side & (0 - other_side), lutra_whole_block);
+  while (multiple > most) multiple /= 2;
+  return most & ~(multiple - 1);
+}
+
+// How many elements a tile has room for, with these operands staged.
+static size_t tile_capacity(const struct lutra_program* program, unsigned staged) {
+  size_t size = sizeof(uint32_t) * program->temporaries;
+  for (size_t operand = 0; operand < program->operands; operand++)
+    size += (staged >> operand & 1) * program->element_sizes[operand];
+  return (program->step_count == 1 ? lutra_stage_size / 2 : lutra_stage_size) / size_max(size, 1);
+}
+
+// Of the inputs that are one element along a row, those that can be passed as such. A step with two
+// of them would have to repeat its result.
+static unsigned choose_repeats(const struct lutra_program* program, unsigned constant) {
+  unsigned repeats = constant & program->may_repeat;
+  for (size_t i = 0; i < program->step_count; i++) {
+    const struct lutra_step* step = &program->steps[i];
+    if ((repeats >> step->a & 1) != 0 && (repeats >> step->b & 1) != 0) repeats &= ~(1u << step->a);
+  }
+  return repeats;
+}
+
+static void choose_tile(struct lutra_loop* loop, const struct lutra_program* program) {
+  const size_t transposed_rows = choose_transposed_rows(loop, program);
+  const struct lutra_dimension *columns = &loop->dimensions[0], *rows = &loop->dimensions[1];
+  // A bit for each operand.
+  unsigned broken_along_row = 0, broken_between_rows = 0, constant = 0;
+  bool has_gaps = false;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    const size_t size = program->element_sizes[operand];
+    const size_t column_stride = columns->strides[operand], row_stride = rows->strides[operand];
+    const bool skips = row_stride != size * columns->extent;
+    broken_along_row |= (unsigned)(column_stride != size) << operand;
+    broken_between_rows |= (unsigned)skips << operand;
+    constant |= (unsigned)(column_stride == 0) << operand;
+    has_gaps |= skips && column_stride == size && row_stride != 0;
+  }
+  const unsigned broken = broken_along_row | broken_between_rows;
+  const size_t capacity = tile_capacity(program, broken);
+  const size_t longest_joined =
+      has_gaps && transposed_rows == 1 ? long_row - 1 : capacity / size_max(transposed_rows, 2);
+  loop->repeats = 0;
+  if (rows->extent > 1 && columns->extent <= longest_joined) {
+    loop->staged = (uint16_t)broken;
+    loop->tile_columns = columns->extent;
+    loop->tile_rows = side_of_tile(capacity, columns->extent);
+  } else if (transposed_rows > 1) {
+    loop->staged = (uint16_t)((1u << program->operands) - 1);
+    loop->tile_rows = transposed_rows;
+    loop->tile_columns = side_of_tile(tile_capacity(program, loop->staged), transposed_rows);
+  } else {
+    loop->staged = (uint16_t)broken_along_row;
+    loop->tile_rows = 1;
+    loop->tile_columns = side_of_tile(tile_capacity(program, loop->staged), 1);
+    if (loop->tile_columns >= lutra_repeat_count)
+      loop->repeats = (uint16_t)choose_repeats(program, constant);
+    if (program->step_count == 1 && program->temporaries == 0 && loop->staged == loop->repeats)
+      loop->tile_columns = columns->extent;
+  }
+  loop->is_dense = program->step_count == 1 && rows->extent == 1 && loop->staged == 0;
+}
+
+void lutra_plan_loop(struct lutra_loop* loop, const struct lutra_program* program) {
+  merge_dimensions(loop, program);
+  loop->is_dense = false;
+  if (loop->elements != 0) choose_tile(loop, program);
+}

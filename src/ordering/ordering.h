@@ -1,0 +1,61 @@
+// What sort, argsort and topk have in common: each orders the rows along an axis, and writes the
+// first values of each, or their indices, or both.
+#pragma once
+
+#include "src/ordering/row.h"
+
+struct lutra_ordering;
+
+// A way to order one row.
+struct lutra_row_method {
+  // The scratch bytes that `order` needs. A multiple of 64, as the memory's address must be.
+  size_t (*size)(const struct lutra_ordering* ordering);
+  // Shares the row out as ordering->parts tasks.
+  void (*order)(const struct lutra_ordering* ordering, const struct lutra_row* row, char* memory,
+                pthreadpool_t threadpool);
+};
+
+// For any row.
+extern const struct lutra_row_method lutra_quicksort;
+// For a row that fits one network.
+extern const struct lutra_row_method lutra_network_sort;
+// For a sort of 8- or 16-bit elements.
+extern const struct lutra_row_method lutra_counting_sort;
+// For up to lutra_most_selected results, in memory that does not grow with the row.
+extern const struct lutra_row_method lutra_selection;
+
+enum { lutra_most_selected = 1024, lutra_most_parts = 16 };
+
+struct lutra_ordering_plan {
+  // The input is [outer, length, inner], and the outputs [outer, kept, inner].
+  size_t outer, length, inner, kept;
+  const struct lutra_row_method* method;
+  // Each worker has its own scratch and takes whole rows. A lone worker may split them into parts.
+  size_t workers, worker_size, parts;
+  // How many neighbouring rows a worker transposes at once. 1 leaves each where it is.
+  size_t staged_rows;
+  size_t workspace_size;
+};
+
+struct lutra_ordering {
+  // From create.
+  struct lutra_keys keys;
+  // A stable ordering goes by merged keys, and carries the indices along.
+  bool is_stable, has_values;
+  enum lutra_datatype index_datatype;
+  // From reshape.
+  struct lutra_ordering_plan plan;
+  // From setup.
+  char* workspace;
+  struct lutra_row tensors;
+};
+
+// Completes a plan that has its four extents, none of them 0.
+enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, size_t threads);
+
+void lutra_run_ordering(const struct lutra_ordering* ordering, pthreadpool_t threadpool);
+
+// Where a part of the row starts, and so where the one before it ends.
+static inline size_t part_start(const struct lutra_ordering_plan* plan, size_t part) {
+  return part == plan->parts ? plan->length : plan->length / plan->parts / 512 * 512 * part;
+}

@@ -1,0 +1,181 @@
+// The first k of a long row, in about the time that it takes to read it, whatever its order.
+//
+// One pass without branches finds the least key in each lane of each group of vectors. The k-th
+// least of those minima is a limit that k keys meet, so only the few groups that have a minimum
+// within it are read again. To share a row, each thread selects from one stretch of it.
+#include "src/ordering/ordering.h"
+#include "src/ordering/sorter.h"
+#include "src/parallel.h"
+
+enum { most_minima = 8192, chunk_length = most_minima * lutra_group_vectors };
+
+_Static_assert(lutra_row_block % (lutra_group_vectors * lutra_most_lanes) == 0, "whole groups");
+
+static size_t group_length(void) { return lutra_group_vectors * key_lanes(); }
+
+// In the row's order among equal keys.
+struct candidates {
+  int32_t* keys;
+  size_t* indices;
+  size_t count;
+};
+
+struct selection {
+  const struct lutra_ordering* ordering;
+  const struct lutra_row* row;
+  struct candidates found, spare;
+  // No key above this can be among the first k. It may be below every key.
+  int64_t limit;
+  int32_t* minima;
+  struct lutra_sorter minima_sorter, candidate_sorter;
+};
+
+// Candidates are pruned once there are more than this.
+static size_t most_waiting(const struct lutra_ordering_plan* plan) { return 2 * plan->kept + 64; }
+
+// Only counts the bytes if there is no memory.
+static char* take(char* memory, size_t* used, size_t size) {
+  const size_t start = *used;
+  *used += round_up(size, 64);
+  return memory == NULL ? NULL : memory + start;
+}
+
+static size_t lay_out(const struct lutra_ordering_plan* plan, char* memory,
+                      struct selection* selection) {
+  const size_t capacity = most_waiting(plan) + size_max(group_length(), plan->kept);
+  const size_t minima = size_min(plan->length, chunk_length) / lutra_group_vectors;
+  const size_t slack = lutra_slack_vectors * key_lanes();
+  size_t used = 0;
+  selection->found.keys = (int32_t*)take(memory, &used, (capacity + slack) * sizeof(int32_t));
+  selection->found.indices = (size_t*)take(memory, &used, capacity * sizeof(size_t));
+  selection->spare.keys = (int32_t*)take(memory, &used, plan->kept * sizeof(int32_t));
+  selection->spare.indices = (size_t*)take(memory, &used, plan->kept * sizeof(size_t));
+  selection->minima = (int32_t*)take(memory, &used, (minima + slack) * sizeof(int32_t));
+  char* minima_memory = take(memory, &used, lutra_sorter_size(minima, false));
+  char* candidate_memory = take(memory, &used, lutra_sorter_size(capacity, true));
+  if (memory != NULL) {
+    selection->minima_sorter = lutra_make_sorter(minima_memory, minima, false);
+    selection->candidate_sorter = lutra_make_sorter(candidate_memory, capacity, true);
+  }
+  return used;
+}
+
+static size_t selection_size(const struct lutra_ordering* ordering) {
+  struct selection unused;
+  return ordering->plan.parts * lay_out(&ordering->plan, NULL, &unused);
+}
+
+// Keeps the first k candidates, in order. A later element must then be below the last of them.
+static void prune(struct selection* selection) {
+  struct candidates *found = &selection->found, *spare = &selection->spare;
+  struct lutra_sorter* sorter = &selection->candidate_sorter;
+  const size_t k = selection->ordering->plan.kept;
+  memcpy(sorter->arrays.keys, found->keys, found->count * sizeof *found->keys);
+  lutra_count_up(0, found->count, sorter->arrays.indices);
+  lutra_start_sorter(sorter, found->count, k);
+  const int32_t* run;
+  for (size_t kept = 0, length; (length = lutra_next_run(sorter, &run)) != 0;) {
+    for (size_t i = 0; i < length; i++, kept++) {
+      spare->keys[kept] = found->keys[run[i]];
+      spare->indices[kept] = found->indices[run[i]];
+    }
+  }
+  memcpy(found->keys, spare->keys, k * sizeof *found->keys);
+  memcpy(found->indices, spare->indices, k * sizeof *found->indices);
+  found->count = k;
+  if (found->keys[k - 1] <= selection->limit) selection->limit = (int64_t)found->keys[k - 1] - 1;
+}
+
+static size_t collect_within_limit(const struct selection* selection, size_t count,
+                                   const int32_t* keys, struct lutra_keyed to) {
+  if (selection->limit < INT32_MIN) return 0;
+  const struct lutra_key_range range = {INT32_MIN, (int32_t)selection->limit};
+  return best_kernels()->collect.collect(count, keys, 0, range, to);
+}
+
+// Up to one group.
+static void visit(struct selection* selection, size_t first, size_t count) {
+  struct candidates* found = &selection->found;
+  // Between prunings the sorter is free, and it has room for a group.
+  const struct lutra_keyed block = selection->candidate_sorter.arrays;
+  lutra_load_keys(&selection->ordering->keys, selection->row, first, count, block.keys);
+  const size_t kept = collect_within_limit(
+      selection, count, block.keys, (struct lutra_keyed){found->keys + found->count, block.indices});
+  for (size_t i = 0; i < kept; i++) found->indices[found->count + i] = first + (size_t)block.indices[i];
+  found->count += kept;
+  if (found->count > most_waiting(&selection->ordering->plan)) prune(selection);
+}
+
+static void find_minima(const struct selection* selection, size_t first, size_t length) {
+  const struct lutra_keys* keys = &selection->ordering->keys;
+  int32_t block[lutra_row_block];
+  for (size_t done = 0, step = 0; done < length; done += step) {
+    step = selection->row->stride == 1 ? length : size_min(length - done, lutra_row_block);
+    best_kernels()->least_keys[keys->element_size / 2].least_keys(
+        step / group_length(),
+        lutra_dense_elements(selection->row, keys->element_size, first + done, step, block),
+        &keys->params.keys, selection->minima + done / lutra_group_vectors);
+  }
+}
+
+// Of whole groups.
+static void select_from_chunk(struct selection* selection, size_t first, size_t length) {
+  struct lutra_sorter* sorter = &selection->minima_sorter;
+  const size_t k = selection->ordering->plan.kept, minima = length / lutra_group_vectors;
+  find_minima(selection, first, length);
+  const size_t within = collect_within_limit(selection, minima, selection->minima, sorter->arrays);
+  if (within == 0) return;
+  if (within > k) {
+    lutra_start_sorter(sorter, within, k);
+    selection->limit = lutra_last_wanted_key(sorter);
+  }
+  const struct lutra_keyed hits = {sorter->arrays.keys, sorter->arrays.keys + sorter->second_stack};
+  const size_t count = collect_within_limit(selection, minima, selection->minima, hits);
+  const size_t lanes = key_lanes();
+  for (size_t i = 0, unvisited = 0; i < count; i++) {
+    const size_t minimum = (size_t)hits.indices[i];
+    if (hits.keys[i] > selection->limit || minimum < unvisited) continue;
+    const size_t first_lane = minimum & ~(lanes - 1);
+    visit(selection, first + first_lane * lutra_group_vectors, group_length());
+    unvisited = first_lane + lanes;
+  }
+}
+
+static void select_from_part(const void* context, size_t part) {
+  struct selection* selection = ((struct selection* const*)context)[0] + part;
+  const struct lutra_ordering_plan* plan = &selection->ordering->plan;
+  const size_t end = part_start(plan, part + 1), groups_end = end & ~(group_length() - 1);
+  for (size_t first = part_start(plan, part); first < groups_end; first += chunk_length)
+    select_from_chunk(selection, first, size_min(groups_end - first, chunk_length));
+  visit(selection, groups_end, end - groups_end);
+  prune(selection);
+}
+
+static void select_first(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                         char* memory, pthreadpool_t threadpool) {
+  const size_t k = ordering->plan.kept;
+  struct selection parts[lutra_most_parts];
+  struct selection* const best = parts;
+  size_t part = 0;
+  do {
+    memory += lay_out(&ordering->plan, memory, &parts[part]);
+    parts[part].ordering = ordering;
+    parts[part].row = row;
+    parts[part].found.count = 0;
+    parts[part].limit = INT32_MAX;
+  } while (++part < ordering->plan.parts);
+  lutra_run_tasks(threadpool, select_from_part, &best, ordering->plan.parts);
+  for (part = 1; part < ordering->plan.parts; part++) {
+    memcpy(best->found.keys + k, parts[part].found.keys, k * sizeof(int32_t));
+    memcpy(best->found.indices + k, parts[part].found.indices, k * sizeof(size_t));
+    best->found.count = 2 * k;
+    prune(best);
+  }
+  for (size_t i = 0; i < k; i++) {
+    const size_t index = best->found.indices[i];
+    if (row->indices != NULL) store_index(ordering->index_datatype, row, i, index);
+    if (row->values != NULL) store_value(ordering->keys.element_size, row, i, index);
+  }
+}
+
+const struct lutra_row_method lutra_selection = {selection_size, select_first};
