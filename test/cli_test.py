@@ -112,6 +112,31 @@ class ToolTest(unittest.TestCase):
         self.expect_refusal("needs --axis", "convert_per_channel", codes, pairs)
         self.expect_refusal("zero point", "convert_per_channel --axis 0", codes, pairs[:, ::-1])
 
+    def test_orders(self):
+        x = np.sin(X * 9).round(1)
+        self.expect(np.sort(x), "sort", np.asfortranarray(x))
+        self.expect(np.sort(x, 1)[:, ::-1], "sort --axis 1 --order Descending", x)
+        self.expect(np.argsort(x, 0, "stable"), "argsort --axis 0 --threads 2", x)
+        self.expect(np.float32([1, 2, 0]), "argsort --index-type fp32", np.int8([5, -7, 0]))
+        self.expect(np.sort(x)[..., :-3:-1], "topk --k 2 --indices i.npy", x)
+        indices = np.load(self.folder / "i.npy")
+        np.testing.assert_array_equal(indices, np.argsort(-x, kind="stable")[..., :2], strict=True)
+        sequence = np.sort(x, None)
+        self.expect(sequence.searchsorted(x, "right"), "searchsorted --side right", sequence, x)
+        self.expect_refusal("needs --k", "topk", x)
+        self.expect_refusal("k is 9", "topk --k 9", x)
+        self.expect_refusal("ascending or descending", "sort --order up", x)
+        self.expect_refusal("--indices does not apply to sort", "sort --indices i.npy", x)
+        self.expect_refusal("No such file", "topk --k 1 --indices none/i.npy", x)
+        self.expect_refusal("both outputs", "topk --k 1 --indices ./out.npy", x)
+
+    def test_takes(self):
+        indices = np.int64([[2, -1], [0, 5]])
+        self.expect(X.take(indices, 1, mode="wrap"), "take --axis 1 --mode wrap", X, indices)
+        self.expect(np.float64([3, 1]), "take", np.float64([1, 2, 3]), np.uint8([2, 0]))
+        self.expect(X[0, :2, 1], "take --axis 1 --batch-dims 1", X[0, :2], np.int32([1, 1]))
+        self.expect_refusal("indices[3] is 5", "take --axis 1", X, indices)
+
     def test_names_what_is_wrong_with_a_file(self):
         archive = io.BytesIO()
         np.savez(archive, X)

@@ -6,6 +6,7 @@
 #include "tools/cli/die.h"
 #include "tools/cli/npy.h"
 #include "tools/cli/operators.h"
+#include "tools/cli/output_file.h"
 
 static const char usage[] =
     "usage: lutra info\n"
@@ -24,8 +25,16 @@ static const char usage[] =
     "  --min X, --max X          clamp's bounds (default: none)\n"
     "  --alpha X                 elu's factor (default: 1)\n"
     "  --negative-slope X        leaky_relu's slope (default: 0.01)\n"
-    "  --axis N                  convert_per_channel's axis; 0 makes choose_quantization per row\n"
+    "  --axis N                  from the end if negative (default: -1, but 0 for take);\n"
+    "                            0 makes choose_quantization per row\n"
     "  --scheme NAME             choose_quantization's: asymmetric (default) or symmetric\n"
+    "  --order NAME              ascending or descending (default: ascending, but not for topk)\n"
+    "  --k N                     how many topk keeps; 0 for the whole axis\n"
+    "  --indices FILE            where topk writes its indices; -o, its values, is then optional\n"
+    "  --index-type TYPE         of the indices written: int32, int64 (default), fp32 or fp64\n"
+    "  --side NAME               searchsorted's: left (default) or right\n"
+    "  --mode NAME               take's: checked (default), clip or wrap\n"
+    "  --batch-dims N            take's (default: 0)\n"
     "  --threads N               0 for one a core (default: 1); the result is the same\n"
     "\n"
     "choose_quantization writes rows of (scale, zero point) for --output-type (default: qint8),\n"
@@ -35,6 +44,7 @@ static const char usage[] =
     "examples:\n"
     "  lutra run gelu x.npy -o y.npy\n"
     "  lutra run add x.npy bias.npy -o y.npy\n"
+    "  lutra run topk logits.npy --k 5 -o values.npy --indices indices.npy\n"
     "  lutra run convert x.npy -o q.npy --output-type qint8 --output-quantization 0.05,-3\n"
     "  lutra run tanh q.npy -o t.npy --input-quantization 0.05,-3 --output-quantization 0.0078,0\n";
 
@@ -62,13 +72,17 @@ static void destroy_pool(pthreadpool_t pool) { (void)pool; }
 static void run(int argc, char** argv) {
   struct options options = parse_options(argc, argv);
   const char* path = text_option(&options, option_output);
-  if (path == NULL) die("run needs -o OUT.npy");
+  const char* indices_path = options.values[option_indices][0];
+  if (path == NULL && indices_path == NULL) die("run needs -o OUT.npy");
   pthreadpool_t pool = create_pool((size_t)integer_option(&options, option_threads, 1, 0, 1024));
-  const struct tensor output = run_operator(&options, pool);
+  const struct results results = run_operator(&options, pool);
   destroy_pool(pool);
   refuse_unused_options(&options);
-  npy_write(path, &output);
-  free(output.data);
+  if (path != NULL) npy_write(path, &results.output);
+  if (indices_path != NULL) npy_write(indices_path, &results.indices);
+  output_files_commit();
+  free(results.output.data);
+  free(results.indices.data);
 }
 
 int main(int argc, char** argv) {

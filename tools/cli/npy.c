@@ -158,10 +158,9 @@ void npy_write(const char* path, const struct tensor* tensor) {
   length += sprintf(text + length, "), }");
   length += sprintf(text + length, "%*s\n", 63 - (magic_size + 4 + length) % 64, "");
 
-  struct output_file output = output_file_open(path);
-  output_file_write(&output, magic, magic_size);
-  output_file_write(&output, (const uint8_t[]){1, 0, (uint8_t)length, (uint8_t)(length >> 8)}, 4);
-  output_file_write(&output, text, (size_t)length);
-  output_file_write(&output, tensor->data, tensor_size(tensor));
-  output_file_commit(&output);
+  output_file_open(path);
+  output_file_write(magic, magic_size);
+  output_file_write((const uint8_t[]){1, 0, (uint8_t)length, (uint8_t)(length >> 8)}, 4);
+  output_file_write(text, (size_t)length);
+  output_file_write(tensor->data, tensor_size(tensor));
 }

@@ -7,5 +7,5 @@
 // read as fp32, int64 as int32, and uint16 or two raw bytes as bf16.
 struct tensor npy_read(const char* path, enum lutra_datatype datatype);
 
-// Replaces the file only once all is written. NumPy has no bf16, so that is written as uint16.
+// The file appears at output_files_commit. NumPy has no bf16, so that is written as uint16.
 void npy_write(const char* path, const struct tensor* tensor);

@@ -1,15 +1,13 @@
 #include "tools/cli/operators.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "tools/cli/die.h"
 #include "tools/cli/npy.h"
 
-static struct tensor read_input(struct options* options, size_t index) {
+struct tensor read_input(struct options* options, size_t index) {
   const char* path = options->inputs[index];
   const struct tensor input =
       npy_read(path, datatype_option(options, option_input_type, lutra_datatype_invalid));
@@ -20,136 +18,13 @@ static struct tensor read_input(struct options* options, size_t index) {
   return input;
 }
 
-static union lutra_unary_params unary_params(struct options* options,
-                                             enum lutra_unary_operator type) {
-  union lutra_unary_params params = {{0, 0}};
-  if (type == lutra_unary_clamp) {
-    params.clamp.min = float_option(options, option_min, -INFINITY);
-    params.clamp.max = float_option(options, option_max, INFINITY);
-  }
-  if (type == lutra_unary_elu) params.elu.alpha = float_option(options, option_alpha, 1);
-  if (type == lutra_unary_leaky_relu) {
-    params.leaky_relu.negative_slope = float_option(options, option_negative_slope, 0.01f);
-  }
-  return params;
-}
-
-static struct tensor run_unary(struct options* options, int type, pthreadpool_t pool) {
-  const struct tensor input = read_input(options, 0);
-  const struct tensor output = tensor_allocate(
-      datatype_option(options, option_output_type, input.datatype), input.rank, input.shape);
-  const union lutra_unary_params params = unary_params(options, type);
-  const struct lutra_quantization_params from =
-      quantization_option(options, option_input_quantization, 0, input.datatype);
-  const struct lutra_quantization_params to =
-      quantization_option(options, option_output_quantization, 0, output.datatype);
-  const size_t n = tensor_elements(&input);
-  die_unless_success(lutra_run_unary_elementwise_nc(type, input.datatype, output.datatype, &params,
-                                                    &from, &to, arithmetic_option(options), 1, n, n,
-                                                    n, pool, input.data, output.data));
-  free(input.data);
-  return output;
-}
-
-static struct tensor run_lut(struct options* options, int type, pthreadpool_t pool) {
-  (void)type;
-  struct tensor codes = read_input(options, 0);
-  const struct tensor table = npy_read(options->inputs[1], lutra_datatype_invalid);
-  if (lutra_datatype_size(codes.datatype) != 1)
-    die("%s: lut takes int8 or uint8", options->inputs[0]);
-  if (lutra_datatype_size(table.datatype) != 1 || tensor_elements(&table) != 256) {
-    die("%s: a table is 256 elements of int8 or uint8", options->inputs[1]);
-  }
-  const size_t n = tensor_elements(&codes);
-  die_unless_success(lutra_run_lut_nc(table.data, 0, 1, n, n, n, pool, codes.data, codes.data));
-  codes.datatype = table.datatype;
-  free(table.data);
-  return codes;
-}
-
-static struct tensor run_binary(struct options* options, int type, pthreadpool_t pool) {
-  const struct tensor a = read_input(options, 0), b = read_input(options, 1);
-  if (a.datatype != b.datatype) {
+void read_two_inputs(struct options* options, struct tensor* a, struct tensor* b) {
+  *a = read_input(options, 0);
+  *b = read_input(options, 1);
+  if (a->datatype != b->datatype) {
     die("%s holds %s and %s holds %s; they must have one datatype", options->inputs[0],
-        lutra_datatype_name(a.datatype), options->inputs[1], lutra_datatype_name(b.datatype));
+        lutra_datatype_name(a->datatype), options->inputs[1], lutra_datatype_name(b->datatype));
   }
-  const struct lutra_quantization_params from_a =
-      quantization_option(options, option_input_quantization, 0, a.datatype);
-  const struct lutra_quantization_params from_b =
-      quantization_option(options, option_input_quantization, 1, a.datatype);
-  const struct lutra_quantization_params to =
-      quantization_option(options, option_output_quantization, 0, a.datatype);
-  lutra_operator_t op;
-  size_t rank, shape[LUTRA_MAX_DIMS];
-  die_unless_success(lutra_create_binary_elementwise_nd(type, a.datatype, &from_a, &from_b, &to,
-                                                        arithmetic_option(options), &op));
-  die_unless_success(
-      lutra_reshape_binary_elementwise_nd(op, a.rank, a.shape, b.rank, b.shape, pool));
-  die_unless_success(lutra_operator_output_shape(op, &rank, shape));
-  const struct tensor output = tensor_allocate(a.datatype, rank, shape);
-  die_unless_success(lutra_setup_binary_elementwise_nd(op, a.data, b.data, output.data));
-  die_unless_success(lutra_run_operator(op, pool));
-  lutra_delete_operator(op);
-  free(a.data);
-  free(b.data);
-  return output;
-}
-
-// Quantization parameters in a file are fp32 rows of a scale and a zero point.
-static struct lutra_quantization_params* read_quantization(const char* path, size_t* count) {
-  const struct tensor pairs = npy_read(path, lutra_datatype_fp32);
-  if (pairs.rank != 2 || pairs.shape[1] != 2)
-    die("%s: its shape must be [channels, 2]: a scale and a zero point for each", path);
-  *count = pairs.shape[0];
-  struct lutra_quantization_params* channels = allocate_or_die(*count * sizeof *channels);
-  for (size_t i = 0; i < *count; i++) {
-    const float* pair = (const float*)pairs.data + 2 * i;
-    if (!(fabsf(pair[1]) <= 255) || pair[1] != floorf(pair[1]))
-      die("%s: row %zu has %g for a zero point, which is no 8-bit code", path, i, pair[1]);
-    channels[i] =
-        (struct lutra_quantization_params){.scale = pair[0], .zero_point = (int32_t)pair[1]};
-  }
-  free(pairs.data);
-  return channels;
-}
-
-static struct tensor run_per_channel(struct options* options, int type, pthreadpool_t pool) {
-  (void)type;
-  const struct tensor input = read_input(options, 0);
-  const struct tensor output = tensor_allocate(
-      datatype_option(options, option_output_type, lutra_datatype_fp32), input.rank, input.shape);
-  size_t count;
-  struct lutra_quantization_params* channels = read_quantization(options->inputs[1], &count);
-  if (text_option(options, option_axis) == NULL) die("convert_per_channel needs --axis");
-  const int32_t axis = (int32_t)integer_option(options, option_axis, 0, INT32_MIN, INT32_MAX);
-  die_unless_success(lutra_run_convert_per_channel_nd(
-      input.datatype, output.datatype, count, channels, arithmetic_option(options), input.rank,
-      input.shape, axis, input.data, output.data, pool));
-  free(channels);
-  free(input.data);
-  return output;
-}
-
-static struct tensor run_choose_quantization(struct options* options, int type,
-                                             pthreadpool_t pool) {
-  (void)type;
-  const struct tensor input = read_input(options, 0);
-  const bool is_per_row = integer_option(options, option_axis, -1, 0, 0) == 0 && input.rank != 0;
-  const size_t rows = is_per_row ? input.shape[0] : 1,
-               channels = rows == 0 ? 0 : tensor_elements(&input) / rows;
-  const struct tensor output = tensor_allocate(lutra_datatype_fp32, 2, (const size_t[]){rows, 2});
-  struct lutra_quantization_params* chosen = allocate_or_die(rows * sizeof *chosen);
-  die_unless_success(lutra_run_choose_quantization_nc(
-      input.datatype, datatype_option(options, option_output_type, lutra_datatype_qint8),
-      scheme_option(options), 0, 0, lutra_granularity_per_row, 0, rows, channels, channels, pool,
-      input.data, chosen));
-  for (size_t i = 0; i < rows; i++) {
-    ((float*)output.data)[2 * i] = chosen[i].scale;
-    ((float*)output.data)[2 * i + 1] = (float)chosen[i].zero_point;
-  }
-  free(chosen);
-  free(input.data);
-  return output;
 }
 
 static const char* binary_name(int type) { return lutra_binary_operator_name(type); }
@@ -161,13 +36,18 @@ static const struct family {
   const char* (*member_name)(int type);
   size_t input_count;
   const char* inputs;
-  struct tensor (*run)(struct options* options, int type, pthreadpool_t pool);
+  run_fn* run;
 } families[] = {
     {"unary", unary_name, 1, "IN.npy", run_unary},
     {"binary", binary_name, 2, "A.npy B.npy", run_binary},
     {"lut", NULL, 2, "IN.npy TABLE.npy", run_lut},
     {"convert_per_channel", NULL, 2, "IN.npy QUANTIZATION.npy", run_per_channel},
     {"choose_quantization", NULL, 1, "IN.npy", run_choose_quantization},
+    {"sort", NULL, 1, "IN.npy", run_sort},
+    {"argsort", NULL, 1, "IN.npy", run_argsort},
+    {"topk", NULL, 1, "IN.npy", run_topk},
+    {"searchsorted", NULL, 2, "SEQUENCE.npy VALUES.npy", run_searchsorted},
+    {"take", NULL, 2, "DATA.npy INDICES.npy", run_take},
 };
 
 enum { family_count = sizeof families / sizeof families[0] };
@@ -191,7 +71,7 @@ void print_operators(void) {
   printf("\n");
 }
 
-struct tensor run_operator(struct options* options, pthreadpool_t pool) {
+struct results run_operator(struct options* options, pthreadpool_t pool) {
   for (const struct family* family = families; family < families + family_count; family++) {
     for (int type = 0; operator_name(family, type) != NULL; type++) {
       if (strcasecmp(options->operator_name, operator_name(family, type)) != 0) continue;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -22,6 +23,13 @@ static const char* const option_names[option_count] = {
     [option_axis] = "--axis",
     [option_scheme] = "--scheme",
     [option_threads] = "--threads",
+    [option_order] = "--order",
+    [option_k] = "--k",
+    [option_indices] = "--indices",
+    [option_index_type] = "--index-type",
+    [option_side] = "--side",
+    [option_mode] = "--mode",
+    [option_batch_dims] = "--batch-dims",
 };
 
 // Unlike getopt_long, this takes no abbreviation, which a later option could make ambiguous.
@@ -129,24 +137,26 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
         strcasecmp(text, numpy_names[datatype]) == 0)
       return datatype;
   }
-  die("%s is \"%s\"; it must be fp32, fp16, bf16, int32, qint8 or quint8", option_names[id], text);
+  die("%s is \"%s\"; it must be %s", option_names[id], text,
+      id == option_index_type ? "int32, int64, fp32 or fp64" : "fp32, fp16, bf16, int32, qint8 or quint8");
+}
+
+int choice_option(struct options* options, enum option_id id, const char* const choices[],
+                  int otherwise) {
+  const char* text = text_option(options, id);
+  if (text == NULL) return otherwise;
+  char list[80];
+  for (int i = 0, length = 0; choices[i] != NULL; i++) {
+    if (strcasecmp(text, choices[i]) == 0) return i;
+    length += sprintf(list + length, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+  }
+  die("%s is \"%s\"; it must be %s", option_names[id], text, list);
 }
 
 uint32_t arithmetic_option(struct options* options) {
-  const char* text = text_option(options, option_arithmetic);
-  if (text == NULL || strcasecmp(text, "default") == 0) return 0;
-  if (strcasecmp(text, "tvm") == 0) return LUTRA_FLAG_ARITHMETIC_TVM;
-  if (strcasecmp(text, "executorch") == 0) return LUTRA_FLAG_ARITHMETIC_EXECUTORCH;
-  if (strcasecmp(text, "tflite") == 0) return LUTRA_FLAG_ARITHMETIC_TFLITE;
-  if (strcasecmp(text, "onnx") == 0) return LUTRA_FLAG_ARITHMETIC_ONNX;
-  die("--arithmetic is \"%s\"; it must be default, tvm, executorch, tflite or onnx", text);
-}
-
-enum lutra_scheme scheme_option(struct options* options) {
-  const char* text = text_option(options, option_scheme);
-  if (text == NULL || strcasecmp(text, "asymmetric") == 0) return lutra_scheme_asymmetric;
-  if (strcasecmp(text, "symmetric") == 0) return lutra_scheme_symmetric;
-  die("--scheme is \"%s\"; it must be asymmetric or symmetric", text);
+  // In the order of the flags' bits.
+  static const char* const names[] = {"default", "tvm", "executorch", "tflite", "onnx", NULL};
+  return 1u << choice_option(options, option_arithmetic, names, 0) >> 1;
 }
 
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,

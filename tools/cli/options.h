@@ -21,6 +21,13 @@ enum option_id {
   option_axis,
   option_scheme,
   option_threads,
+  option_order,
+  option_k,
+  option_indices,
+  option_index_type,
+  option_side,
+  option_mode,
+  option_batch_dims,
   option_count,
 };
 
@@ -43,8 +50,10 @@ float float_option(struct options* options, enum option_id id, float otherwise);
 long integer_option(struct options* options, enum option_id id, long otherwise, long min, long max);
 enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise);
+// The place of the value among the choices, which end with NULL.
+int choice_option(struct options* options, enum option_id id, const char* const choices[],
+                  int otherwise);
 uint32_t arithmetic_option(struct options* options);
-enum lutra_scheme scheme_option(struct options* options);
 // Required for an 8-bit datatype, and not read for another. One value serves every input.
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,
                                                      size_t input, enum lutra_datatype datatype);

@@ -1,16 +1,11 @@
-// A file that appears whole or not at all. These functions die on any failure. One is open at a
-// time.
+// Files that appear whole and together, or not at all. These functions die on any failure.
 #pragma once
 
-#include <stdio.h>
+#include <stddef.h>
 
-struct output_file {
-  const char* path;
-  // What the path leads to, past any link. NULL for a device or a pipe, which is written directly.
-  char* destination;
-  FILE* stream;
-};
+// Starts one of up to two files, which the writes then go to.
+void output_file_open(const char* path);
+void output_file_write(const void* data, size_t size);
 
-struct output_file output_file_open(const char* path);
-void output_file_write(struct output_file* file, const void* data, size_t size);
-void output_file_commit(struct output_file* file);
+// Puts all that were opened in their places.
+void output_files_commit(void);
