@@ -1,26 +1,20 @@
 """Times each arithmetic flag beside its framework's own kernel: tools/conformance --speed."""
 
-import statistics
-import timeit
-from collections.abc import Callable
 from typing import Any
 
 import lutra
 import numpy as np
 from ai_edge_litert.interpreter import OpResolverType
 from frameworks import ExecuTorch, LiteRt, OnnxRuntime
+from race import Job, race
 
-Job = Callable[[], object]
 SIDES = [lutra.Quantization(*side) for side in [(0.0437, 117), (0.0289, 101), (0.0713, 103)]]
 
 
 def ratio(ours: Job, theirs: Job) -> float:
-    """How many times faster ours is: the median of interleaved turns."""
-
-    def turn(job: Job) -> float:
-        return min(timeit.repeat(job, number=3, repeat=5))
-
-    return statistics.median(turn(theirs) / turn(ours) for _ in range(11))
+    """How many times faster ours is."""
+    times = race({"ours": ours, "theirs": theirs})
+    return times["theirs"] / times["ours"]
 
 
 def ratios(framework: Any, dtype: Any, size: int) -> list[float]:

@@ -1,8 +1,10 @@
 """Lutra's C API on NumPy arrays. LUTRA_LIBRARY is the path of liblutra.so."""
 
 import ctypes
+import functools
 import itertools
 import os
+import weakref
 from typing import NamedTuple
 
 import ml_dtypes
@@ -15,6 +17,7 @@ DATATYPES = {
         [np.float32, np.float16, ml_dtypes.bfloat16, np.int32, np.int8, np.uint8], start=1
     )
 }
+ALL_DATATYPES = {**DATATYPES, np.dtype(np.int64): 7, np.dtype(np.float64): 8}
 
 library = ctypes.CDLL(os.environ["LUTRA_LIBRARY"])
 library.lutra_last_error.restype = ctypes.c_char_p
@@ -35,6 +38,7 @@ def _enumerators(name_function):
 
 UNARY = _enumerators(library.lutra_unary_operator_name)
 BINARY = _enumerators(library.lutra_binary_operator_name)
+TAKE_MODES = _enumerators(library.lutra_take_mode_name)
 
 
 def _structs(*quantizations):
@@ -43,7 +47,7 @@ def _structs(*quantizations):
     return np.array(rows, "i4,f4,i4,i4") if rows else None
 
 
-def _bound(name, *arguments):
+def bind(function, *arguments):
     """A call that can be repeated. Each argument is an array, None or a whole number."""
 
     def convert(argument):
@@ -51,13 +55,23 @@ def _bound(name, *arguments):
             return argument.ctypes.data_as(ctypes.c_void_p)
         return None if argument is None else ctypes.c_ssize_t(argument)
 
-    function, converted = getattr(library, name), [convert(each) for each in arguments]
+    return functools.partial(function, *[convert(each) for each in arguments])
+
+
+def _bound(name, *arguments):
+    function = bind(getattr(library, name), *arguments)
 
     def call():
-        if function(*converted) != 0:
+        if function() != 0:
             raise RuntimeError(library.lutra_last_error().decode())
 
     return call
+
+
+@functools.cache
+def pool(threads):
+    library.pthreadpool_create.restype = ctypes.c_void_p
+    return library.pthreadpool_create(ctypes.c_size_t(threads))
 
 
 def _shape(array):
@@ -95,3 +109,32 @@ def per_channel(x, dtype, channels, axis, flags):
     name = "lutra_run_convert_per_channel_nd"
     _bound(name, *arguments, *_shape(x), axis, np.array(x, order="C"), y, None)()
     return y
+
+
+def bind_ordering(name, x, values=None, indices=None, axis=-1, is_descending=False, pool=None):
+    """The run of a sort, argsort or topk that is set up. The outputs' shape gives k."""
+    index_type = [0 if indices is None else ALL_DATATYPES[indices.dtype]] * (name != "sort")
+    outputs = {"sort": [values], "argsort": [indices], "topk": [values, indices]}[name]
+    k = [(indices if values is None else values).shape[axis]] * (name == "topk")
+    op, size = np.zeros((2, 1), np.uintp)
+    _bound(f"lutra_create_{name}_nd", DATATYPES[x.dtype], *index_type, is_descending, 0, op)()
+    op = int(op[0])
+    _bound(f"lutra_reshape_{name}_nd", op, *_shape(x), axis, *k, size, pool)()
+    tensors = [np.empty(size[0], np.uint8), x, *outputs]
+    _bound(f"lutra_setup_{name}_nd", op, *tensors)()
+    run = _bound("lutra_run_operator", op, pool)
+    run.tensors = tensors
+    weakref.finalize(run, _bound("lutra_delete_operator", op))
+    return run
+
+
+def bind_searchsorted(sequence, values, indices, is_right=False):
+    types = DATATYPES[values.dtype], ALL_DATATYPES[indices.dtype], is_right, 0
+    shapes = *_shape(sequence), *_shape(values)
+    return _bound("lutra_run_searchsorted_nd", *types, *shapes, sequence, values, indices, None)
+
+
+def bind_take(data, indices, y, axis, mode="checked"):
+    types = ALL_DATATYPES[data.dtype], ALL_DATATYPES[indices.dtype], TAKE_MODES[mode], 0
+    shapes = *_shape(data), *_shape(indices), axis, 0
+    return _bound("lutra_run_take_nd", *types, *shapes, data, indices, y, None)

@@ -42,25 +42,30 @@ BINARY = {
 }
 QUANTIZING = {"QuantizeLinear", "DequantizeLinear"}
 OTHERS = {"Cast", "Clip", "Elu", "Gelu", "LeakyRelu", "Relu"}
-OPERATORS = {*UNARY, *BINARY, *QUANTIZING, *OTHERS}
+OPERATORS = {*UNARY, *BINARY, *QUANTIZING, *OTHERS, "Gather", "TopK"}
 
 
 def parts(case):
-    """The node's operator, attributes, inputs (None for those left out) and output."""
+    """The node's operator, attributes, inputs (None for those left out) and outputs."""
     [node] = case.model.graph.node
     inputs, outputs = (
         [onnx.numpy_helper.to_array(x) if type(x) is onnx.TensorProto else np.array(x) for x in xs]
         for xs in case.data_sets[0]
     )
     attributes = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
-    return node.op_type, attributes, [inputs.pop(0) if n else None for n in node.input], outputs[0]
+    return node.op_type, attributes, [inputs.pop(0) if n else None for n in node.input], outputs
 
 
 def lutra_has(case):
     if len(case.model.graph.node) != 1 or case.model.graph.node[0].op_type not in OPERATORS:
         return False
-    operator, attributes, inputs, output = parts(case)
-    dtypes = {x.dtype for x in [*inputs, output] if x is not None}
+    operator, attributes, inputs, outputs = parts(case)
+    if operator == "Gather":
+        return inputs[0].dtype in lutra.ALL_DATATYPES
+    if operator == "TopK":
+        # ONNX's tests of ties have 64-bit keys, whose values fit Lutra's 32.
+        return True
+    dtypes = {x.dtype for x in [*inputs, *outputs] if x is not None}
     if not dtypes <= lutra.DATATYPES.keys():
         return False
     if operator in QUANTIZING:
@@ -90,6 +95,23 @@ def clip(x, low=None, high=None):
     return lutra.unary("clamp", x, params=(min(-np.inf if low is None else low, high), high))
 
 
+def topk(attributes, x, k):
+    keys, axis = x.astype(np.int32) if x.itemsize == 8 else x, attributes.get("axis", -1)
+    assert np.array_equal(keys, x)
+    shape = list(x.shape)
+    [shape[axis]] = k
+    values, indices = np.empty(shape, keys.dtype), np.empty(shape, np.int64)
+    lutra.bind_ordering("topk", keys, values, indices, axis, attributes.get("largest", 1))()
+    return values.astype(x.dtype), indices
+
+
+def gather(axis, data, indices):
+    axis %= data.ndim
+    y = np.empty(data.shape[:axis] + indices.shape + data.shape[axis + 1 :], data.dtype)
+    lutra.bind_take(data, indices, y, axis)()
+    return y
+
+
 def run(operator, attributes, inputs, dtype):
     x = inputs[0]
     if operator in UNARY:
@@ -106,6 +128,7 @@ def run(operator, attributes, inputs, dtype):
         "Cast": lambda: lutra.unary("convert", x, dtype),
         "Clip": lambda: clip(*inputs),
         "Elu": lambda: lutra.unary("elu", x, params=(alpha, 0)),
+        "Gather": lambda: gather(attributes.get("axis", 0), *inputs),
         "Gelu": lambda: lutra.unary("approxgelu" if is_tanh_form else "gelu", x),
         "LeakyRelu": lambda: lutra.unary("leaky_relu", x, params=(alpha, 0)),
         "Relu": lambda: clip(x, 0),
@@ -122,10 +145,13 @@ def test_every_operator_has_a_case():
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_node(case):
-    operator, attributes, inputs, expected = parts(case)
-    actual = run(operator, attributes, inputs, expected.dtype)
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    tolerance = {"rtol": case.rtol, "atol": case.atol}
-    if expected.dtype.kind in "iu":
-        tolerance = {"rtol": 0}
-    np.testing.assert_allclose(actual.astype(np.float64), expected.astype(np.float64), **tolerance)
+    operator, attributes, inputs, outputs = parts(case)
+    if operator == "TopK":
+        results = topk(attributes, *inputs)
+    else:
+        results = [run(operator, attributes, inputs, outputs[0].dtype)]
+    for actual, expected in zip(results, outputs, strict=True):
+        assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+        is_exact = expected.dtype.kind in "iu" or operator in ("Gather", "TopK")
+        tolerance = {"rtol": 0} if is_exact else {"rtol": case.rtol, "atol": case.atol}
+        np.testing.assert_allclose(actual.astype(float), expected.astype(float), **tolerance)
