@@ -9,9 +9,10 @@ namespace lutra::bench {
 
 constexpr size_t kPage = 4096;
 
-Arena::Arena(size_t elements)
+Arena::Arena(size_t elements, bool is_aligned)
     : elements_(elements),
       stride_((elements * 4 / kPage + 2) * kPage - 1024),
+      is_aligned_(is_aligned),
       memory_(static_cast<char*>(std::aligned_alloc(kPage, 4 * stride_)), std::free) {
   std::memset(memory_.get(), 0, 4 * stride_);
 }

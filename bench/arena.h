@@ -12,7 +12,8 @@ namespace lutra::bench {
 // page, and padded, since XNNPACK reads past its inputs.
 class Arena {
  public:
-  explicit Arena(size_t elements);
+  // Unaligned, they start 4, 20 and 36 bytes into a line.
+  explicit Arena(size_t elements, bool is_aligned = true);
 
   // Fills a or b with evenly spread values in [low, high], or with any codes.
   void FillA(lutra_datatype type, double low, double high) { Fill(0, type, low, high); }
@@ -21,9 +22,10 @@ class Arena {
 
  private:
   void Fill(size_t tensor, lutra_datatype type, double low, double high);
-  [[nodiscard]] char* At(size_t tensor) const { return memory_.get() + tensor * stride_; }
+  [[nodiscard]] char* At(size_t tensor) const { return memory_.get() + tensor * stride_ + (is_aligned_ ? 0 : 4 + 16 * tensor); }
 
   size_t elements_, stride_;
+  bool is_aligned_;
   std::unique_ptr<char, decltype(&std::free)> memory_;
 };
 

@@ -1,6 +1,6 @@
 #include <cstdio>
 
-#include "bench/arena.h"
+#include "bench/cells.h"
 #include "bench/suites.h"
 
 namespace lutra::bench {
@@ -13,17 +13,6 @@ struct Layout {
   Shape a, b;
   bool has_short_rows;
 };
-
-void Fill(Arena& arena, const Binary& binary) {
-  const bool is_whole = binary.datatype == test::kInt32;
-  const double high = is_whole ? 1000 : 5;
-  arena.FillA(binary.datatype, binary.type == lutra_binary_pow && !is_whole ? 0.01 : -high, high);
-  // Divisors, exponents and shift counts as models have them.
-  const bool needs_positive =
-      binary.type == lutra_binary_divide || binary.type == lutra_binary_modulus ||
-      binary.type == lutra_binary_pow || binary.type >= lutra_binary_shift_left;
-  arena.FillB(binary.datatype, needs_positive ? 1 : -high, needs_positive ? 9 : high);
-}
 
 }  // namespace
 
@@ -42,17 +31,11 @@ void BinarySuite(const Options& options) {
   double lowest_share = 1;
   for (const Binary& binary : test::SupportedBinaries()) {
     if (!options.Wants(NameOf(binary))) continue;
-    Fill(arena, binary);
     const auto cell_for = [&](const Layout& layout) {
-      const size_t elements = test::Count(layout.a);
-      return Cell{NameOf(binary) + " " + layout.name,
-                  layout.name,
-                  elements,
-                  (2 * elements + test::Count(layout.b)) * test::SizeOf(binary.datatype),
-                  arena.Get(),
-                  [&](const Library& library, pthreadpool_t pool) {
-                    return library.Prepare(binary, layout.a, layout.b, arena.Get(), pool);
-                  }};
+      Cell cell = BinaryCell(binary, layout.a, layout.b, arena);
+      cell.name += std::string(" ") + layout.name;
+      if (&layout != layouts) cell.group = std::string("binary ") + layout.name;
+      return cell;
     };
     for (const Layout& layout : layouts) {
       const Cell cell = cell_for(layout);

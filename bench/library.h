@@ -39,9 +39,15 @@ class Library {
   [[nodiscard]] virtual Job Prepare(const Binary& binary, const Shape& a, const Shape& b,
                                     Tensors tensors, pthreadpool_t pool) const = 0;
   [[nodiscard]] virtual Job Eager(const Unary& unary, Rows rows, Tensors tensors) const = 0;
+  // Creates the operator and deletes it.
+  [[nodiscard]] virtual Job Create(const Unary& unary) const = 0;
 };
 
 std::unique_ptr<Library> LoadLutra();
+// For Lutra's calls. The first throws std::runtime_error, and the second takes over the operator.
+void Check(lutra_status status);
+Job Runs(lutra_operator_t op);
+
 // Enumerators and signatures differ between XNNPACK's versions, and are read from its header.
 // Throws std::runtime_error.
 std::unique_ptr<Library> LoadXnnpack(const std::string& library_path,

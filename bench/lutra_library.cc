@@ -3,7 +3,6 @@
 #include "bench/library.h"
 
 namespace lutra::bench {
-namespace {
 
 void Check(lutra_status status) {
   if (status != lutra_status_success) throw std::runtime_error(lutra_last_error());
@@ -12,6 +11,16 @@ void Check(lutra_status status) {
 Job Runs(lutra_operator_t op) {
   const std::shared_ptr<lutra_operator> owner(op, lutra_delete_operator);
   return [owner](pthreadpool_t pool) { Check(lutra_run_operator(owner.get(), pool)); };
+}
+
+namespace {
+
+lutra_operator_t Created(const Unary& unary) {
+  lutra_operator_t op = nullptr;
+  Check(lutra_create_unary_elementwise_nc(unary.type, unary.input, unary.output, &unary.params,
+                                          &unary.input_quantization, &unary.output_quantization,
+                                          unary.flags, &op));
+  return op;
 }
 
 class Lutra : public Library {
@@ -26,10 +35,7 @@ class Lutra : public Library {
 
   [[nodiscard]] Job Prepare(const Unary& unary, Rows rows, Tensors tensors,
                             pthreadpool_t pool) const override {
-    lutra_operator_t op = nullptr;
-    Check(lutra_create_unary_elementwise_nc(unary.type, unary.input, unary.output, &unary.params,
-                                            &unary.input_quantization, &unary.output_quantization,
-                                            unary.flags, &op));
+    lutra_operator_t op = Created(unary);
     Check(lutra_reshape_unary_elementwise_nc(op, rows.batch_size, rows.channels, rows.stride,
                                              rows.stride, pool));
     Check(lutra_setup_unary_elementwise_nc(op, tensors.a, tensors.y));
@@ -44,6 +50,10 @@ class Lutra : public Library {
     Check(lutra_reshape_binary_elementwise_nd(op, a.size(), a.data(), b.size(), b.data(), pool));
     Check(lutra_setup_binary_elementwise_nd(op, tensors.a, tensors.b, tensors.y));
     return Runs(op);
+  }
+
+  [[nodiscard]] Job Create(const Unary& unary) const override {
+    return [=](pthreadpool_t) { lutra_delete_operator(Created(unary)); };
   }
 
   [[nodiscard]] Job Eager(const Unary& unary, Rows rows, Tensors tensors) const override {

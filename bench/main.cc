@@ -8,15 +8,19 @@
 namespace lutra::bench {
 namespace {
 
-constexpr char kUsage[] = R"(usage: tools/benchmark [OPTION...]
+constexpr char kUsage[] = R"(usage: tools/benchmark [OPTION...]           the elementwise operators, beside XNNPACK
+       tools/benchmark models [OPTION...]    the operators of two pretrained models
+       tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
 
-Times Lutra, XNNPACK and memcpy in turns. The ratio is Lutra's speed over the faster peer's.
+Times Lutra, XNNPACK and a copy loop in turns. The ratio is Lutra's speed over the faster peer's.
 
   --xnnpack LIBRARY,HEADER  one more peer: a shared XNNPACK library and its xnnpack.h
-  --suites NAME,...         of unary, eager, strided and binary (default: all)
-  --sizes N,...             elements, for the unary suite (default: 100,16384,16777216)
-  --threads N,...           for the unary suite (default: 1,2)
+  --suites NAME,...         of unary and binary (the default), eager, create, strided, unaligned,
+                            memory, peak, scaling and fused
+  --sizes N,...             elements, for the unary, memory, scaling and fused suites
+  --threads N,...           for the unary and scaling suites
   --filter TEXT,...         only the cells whose names contain one of these
+  --chart FILE.svg          draws the ratios
 )";
 
 std::vector<std::string> Split(const std::string& list) {
@@ -38,12 +42,15 @@ std::vector<size_t> Counts(const std::string& list) {
 }
 
 void Main(const std::vector<std::string>& arguments) {
-  const std::map<std::string, void (*)(const Options&)> all_suites = {{"unary", UnarySuite},
-                                                                      {"eager", EagerSuite},
-                                                                      {"strided", StridedSuite},
-                                                                      {"binary", BinarySuite}};
-  std::vector<std::string> suites = {"unary", "eager", "strided", "binary"};
-  Options options = {{}, {100, 16384, 16777216}, {1, 2}, {}};
+  const std::map<std::string, void (*)(const Options&)> all_suites = {
+      {"unary", UnarySuite},     {"binary", BinarySuite},       {"eager", EagerSuite},   {"create", CreateSuite},
+      {"strided", StridedSuite}, {"unaligned", UnalignedSuite}, {"memory", MemorySuite}, {"peak", PeakSuite},
+      {"scaling", ScalingSuite}, {"fused", FusedSuite},         {"replay", ReplaySuite}};
+  std::vector<std::string> suites = {"unary", "binary"};
+  std::vector<Result> results;
+  std::string chart;
+  Options options = {};
+  options.results = &results;
   options.libraries.push_back(LoadLutra());
   for (size_t i = 0; i < arguments.size(); i += 2) {
     const std::string& option = arguments[i];
@@ -64,6 +71,10 @@ void Main(const std::vector<std::string>& arguments) {
       options.threads = Counts(arguments[i + 1]);
     } else if (option == "--filter") {
       options.filters = items;
+    } else if (option == "--chart") {
+      chart = arguments[i + 1];
+    } else if (option == "--traces") {
+      options.traces = arguments[i + 1];
     } else {
       throw std::runtime_error("there is no option " + option + "; see --help");
     }
@@ -77,6 +88,11 @@ void Main(const std::vector<std::string>& arguments) {
     std::printf("peer %zu: %s\n", peer, options.libraries[peer]->Name().c_str());
   }
   for (const std::string& suite : suites) all_suites.at(suite)(options);
+  if (suites.size() > 1) {
+    std::printf("\n== the suites together ==\n");
+    Summarize(results);
+  }
+  if (!chart.empty()) WriteChart(chart, results);
 }
 
 }  // namespace

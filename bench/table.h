@@ -4,17 +4,25 @@
 #include <string>
 #include <vector>
 
-#include "bench/library.h"
+#include "bench/chart.h"
+#include "bench/limits.h"
 
 namespace lutra::bench {
 
 struct Options {
   // Lutra first.
   std::vector<std::unique_ptr<Library>> libraries;
+  // Empty for each suite's own.
   std::vector<size_t> sizes, threads;
   // Only the cells whose names contain one of these, if there are any.
   std::vector<std::string> filters;
+  // The folder of the replay suite's models.
+  std::string traces;
+  // Every table adds its cells.
+  std::vector<Result>* results;
 
+  [[nodiscard]] std::vector<size_t> Sizes(const std::vector<size_t>& usual) const { return sizes.empty() ? usual : sizes; }
+  [[nodiscard]] std::vector<size_t> Threads(const std::vector<size_t>& usual) const { return threads.empty() ? usual : threads; }
   [[nodiscard]] bool Wants(const std::string& cell) const;
 };
 
@@ -23,13 +31,17 @@ struct Cell {
   // The summary has a mean for each group.
   std::string group;
   size_t elements;
-  // memcpy reads and writes this many bytes in all.
-  size_t bytes;
+  Traffic traffic;
   Tensors tensors;
   std::function<Job(const Library&, pthreadpool_t)> prepare;
   // Called only if that peer wins, for a remark on its answers.
   std::function<std::string(const Library&)> inspect = nullptr;
 };
+
+Contender Enter(const Library& library, const Cell& cell, size_t threads);
+
+// The means of each group, and the cells that Lutra loses.
+void Summarize(const std::vector<Result>& results);
 
 class Table {
  public:
@@ -37,17 +49,12 @@ class Table {
   void Measure(const Cell& cell);
   // Lutra's speed on one cell over its speed on another, which adds no row.
   [[nodiscard]] double RelativeSpeed(const Cell& cell, const Cell& baseline) const;
-  void Summarize() const;
+  void Summarize() const { bench::Summarize(results_); }
 
  private:
-  struct Ratio {
-    std::string name, group;
-    double value;
-  };
-
   const Options& options_;
   size_t threads_;
-  std::vector<Ratio> ratios_;
+  std::vector<Result> results_;
 };
 
 }  // namespace lutra::bench

@@ -12,8 +12,7 @@ constexpr double kTurnNs = 2.5e6;
 // Long enough that reading the clock does not count.
 constexpr double kSampleNs = 4e4;
 // A run this slow is steady, and gets three turns.
-constexpr double kSlowNs = 5e6;
-constexpr int kRounds = 11;
+constexpr double kSlowNs = 5e7;
 
 double TimeNs(const std::function<void()>& run, int repeats) {
   const auto start = std::chrono::steady_clock::now();
@@ -40,9 +39,9 @@ double Turn(const Contender& contender) {
 
 }  // namespace
 
-std::vector<double> Race(const std::vector<Contender>& contenders) {
+std::vector<double> Race(const std::vector<Contender>& contenders, int rounds) {
   std::vector<std::vector<double>> turns(contenders.size());
-  for (int round = 0; round < kRounds; round++) {
+  for (int round = 0; round < rounds; round++) {
     for (size_t i = 0; i < contenders.size(); i++) {
       if (round >= 3 && turns[i].back() > kSlowNs) continue;
       turns[i].push_back(contenders[i].run ? Turn(contenders[i]) : INFINITY);

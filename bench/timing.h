@@ -15,6 +15,6 @@ struct Contender {
 
 // The nanoseconds that one run of each takes: the best of a turn, and the median of the turns, so
 // that one contender's lucky moment does not count. Infinite for one that cannot run.
-std::vector<double> Race(const std::vector<Contender>& contenders);
+std::vector<double> Race(const std::vector<Contender>& contenders, int rounds = 11);
 
 }  // namespace lutra::bench

@@ -1,67 +1,12 @@
-#include "bench/arena.h"
+#include "bench/cells.h"
 #include "bench/suites.h"
-#include "test/support/inputs.h"
 
 namespace lutra::bench {
-namespace {
-
-// Changing signedness makes no difference to a table, so that is left to convert.
-std::vector<Unary> Unaries(const Options& options) {
-  std::vector<Unary> unaries;
-  for (Unary unary : test::SupportedUnaries()) {
-    // As in a model, and the only form of it that XNNPACK vectorizes.
-    if (unary.type == lutra_unary_clamp) unary.output_quantization = unary.input_quantization;
-    if ((unary.input == unary.output || unary.type == lutra_unary_convert) &&
-        options.Wants(NameOf(unary))) {
-      unaries.push_back(unary);
-    }
-  }
-  return unaries;
-}
-
-std::string CountWrongAnswers(const Library& library, const Unary& unary) {
-  const std::vector<test::Bits> elements = test::CoveringElements(unary.input);
-  std::vector<uint8_t> input = test::Pack(unary.input, elements);
-  input.resize(input.size() + 128);
-  std::vector<uint32_t> output(elements.size());
-  const size_t count = elements.size();
-  library.Prepare(unary, {1, count, count}, {input.data(), nullptr, output.data()},
-                  nullptr)(nullptr);
-  size_t wrong = 0;
-  for (size_t i = 0; i < count; i++) {
-    wrong += !Judge(unary, elements[i], test::LoadBits(unary.output, output.data(), i)).is_right;
-  }
-  return "peer misses Lutra's bounds on " + std::to_string(wrong) + " of " + std::to_string(count) +
-         " inputs";
-}
-
-Cell UnaryCell(const Unary& unary, Rows rows, Arena& arena) {
-  const bool needs_positive = unary.type == lutra_unary_log ||
-                              unary.type == lutra_unary_square_root ||
-                              unary.type == lutra_unary_reciprocal_square_root;
-  const double high = unary.input == test::kInt32 ? 100 : 5;
-  arena.FillA(unary.input, needs_positive ? 0.01 : -high, high);
-  const size_t elements = rows.batch_size * rows.channels;
-  const Tensors tensors = arena.Get();
-  return {NameOf(unary),
-          unary.type == lutra_unary_convert ? "convert"
-          : test::IsCode(unary.input)       ? "8-bit"
-                                            : lutra_datatype_name(unary.input),
-          elements,
-          elements * (test::SizeOf(unary.input) + test::SizeOf(unary.output)),
-          tensors,
-          [=](const Library& library, pthreadpool_t pool) {
-            return library.Prepare(unary, rows, tensors, pool);
-          },
-          [=](const Library& library) { return CountWrongAnswers(library, unary); }};
-}
-
-}  // namespace
 
 void UnarySuite(const Options& options) {
-  for (const size_t size : options.sizes) {
+  for (const size_t size : options.Sizes({16384})) {
     Arena arena(size);
-    for (const size_t threads : options.threads) {
+    for (const size_t threads : options.Threads({1})) {
       Table table(options, "unary and convert, " + std::to_string(size) + " elements", threads);
       for (const Unary& unary : Unaries(options))
         table.Measure(UnaryCell(unary, {1, size, size}, arena));
@@ -81,6 +26,26 @@ void EagerSuite(const Options& options) {
     };
     table.Measure(cell);
   }
+  table.Summarize();
+}
+
+void CreateSuite(const Options& options) {
+  Arena arena(1);
+  Table table(options, "create and delete, as one element", 1);
+  for (const Unary& unary : Unaries(options)) {
+    Cell cell = UnaryCell(unary, {1, 1, 1}, arena);
+    cell.prepare = [&](const Library& library, pthreadpool_t) { return library.Create(unary); };
+    cell.inspect = nullptr;
+    table.Measure(cell);
+  }
+  table.Summarize();
+}
+
+void UnalignedSuite(const Options& options) {
+  constexpr size_t kElements = 16384;
+  Arena arena(kElements, /*is_aligned=*/false);
+  Table table(options, "tensors that start off a cache line, 16384 elements", 1);
+  for (const Unary& unary : Unaries(options)) table.Measure(UnaryCell(unary, {1, kElements, kElements}, arena));
   table.Summarize();
 }
 

@@ -61,17 +61,8 @@ class Xnnpack : public Library {
 
   [[nodiscard]] Job Prepare(const Unary& unary, Rows rows, Tensors tensors,
                             pthreadpool_t pool) const override {
-    const int type = ValueOf(unary.type), input = ValueOf(unary.input),
-              output = ValueOf(unary.output);
-    if (type < 0) return {};
-    void* op = nullptr;
-    const char* create = "xnn_create_unary_elementwise_nc";
-    const auto *from = &unary.input_quantization, *to = &unary.output_quantization;
-    if ((create_takes_lut_
-             ? Call(create, type, input, output, &unary.params, kNull, from, to, 0, &op)
-             : Call(create, type, input, output, &unary.params, from, to, 0, &op)) != 0) {
-      return {};
-    }
+    void* op = Creator(unary)();
+    if (op == nullptr) return {};
     return Runs(op, Call("xnn_reshape_unary_elementwise_nc", op, rows.batch_size, rows.channels,
                          rows.stride, rows.stride, pool) == 0 &&
                         Call("xnn_setup_unary_elementwise_nc", op, tensors.a, tensors.y) == 0);
@@ -92,6 +83,11 @@ class Xnnpack : public Library {
         op, Call("xnn_reshape_binary_elementwise_nd", op, a.size(), a.data(), b.size(), b.data(),
                  pool) == 0 &&
                 Call("xnn_setup_binary_elementwise_nd", op, tensors.a, tensors.b, tensors.y) == 0);
+  }
+
+  [[nodiscard]] Job Create(const Unary& unary) const override {
+    if (!Prepare(unary, {1, 0, 0}, {}, nullptr)) return {};
+    return [create = Creator(unary), destroy = Find<int, void*>("xnn_delete_operator")](pthreadpool_t) { Check(destroy(create())); };
   }
 
   [[nodiscard]] Job Eager(const Unary& unary, Rows rows, Tensors tensors) const override {
@@ -126,6 +122,22 @@ class Xnnpack : public Library {
   template <typename Result = int, typename... Arguments>
   Result Call(const char* name, Arguments... arguments) const {
     return Find<Result, Arguments...>(name)(arguments...);
+  }
+
+  // What it returns gives the operator, or null.
+  [[nodiscard]] std::function<void*()> Creator(const Unary& unary) const {
+    using Pointer = const void*;
+    const char* name = "xnn_create_unary_elementwise_nc";
+    const auto plain = Find<int, int, int, int, Pointer, Pointer, Pointer, uint32_t, void**>(name);
+    const auto with_lut = Find<int, int, int, int, Pointer, Pointer, Pointer, Pointer, uint32_t, void**>(name);
+    const int type = ValueOf(unary.type), input = ValueOf(unary.input), output = ValueOf(unary.output);
+    return [=]() -> void* {
+      void* op = nullptr;
+      const auto *from = &unary.input_quantization, *to = &unary.output_quantization;
+      const bool fails = type < 0 || (create_takes_lut_ ? with_lut(type, input, output, &unary.params, nullptr, from, to, 0, &op)
+                                                        : plain(type, input, output, &unary.params, from, to, 0, &op)) != 0;
+      return fails ? nullptr : op;
+    };
   }
 
   Job Runs(void* op, bool is_set_up) const {

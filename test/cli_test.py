@@ -184,6 +184,16 @@ class ToolTest(unittest.TestCase):
             self.expect_refusal(words, command, X)
         self.expect_refusal("LUTRA_MAX_ISA", "abs", X, env={"LUTRA_MAX_ISA": "avx3"})
 
+    def test_believes_no_header(self):
+        def limit_memory():
+            resource.setrlimit(resource.RLIMIT_DATA, (50 << 20, 50 << 20))
+
+        claim = with_header(f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({2**28},)}}")
+        limit = None if os.environ.get("LUTRA_SANITIZED") else limit_memory
+        self.expect_refusal("cut short", "abs", claim + bytes(99999), preexec_fn=limit)
+        piped = self.call("run", "abs", "/dev/stdin", "-o", "y", input=claim, preexec_fn=limit)
+        self.assertIn(b"cut short within its data", piped.stderr)
+
     def test_leaves_no_half_output(self):
         def limit_files():
             resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -197,8 +207,9 @@ class ToolTest(unittest.TestCase):
         self.expect(-X, "negate", X)
         self.assertTrue(self.output.is_symlink())
         self.assertEqual(target.stat().st_mode & 0o777, 0o600)
-        result = self.call("run", "negate", "/dev/stdin", "-o", "/dev/stdout", input=saved(X))
-        np.testing.assert_array_equal(np.load(io.BytesIO(result.stdout)), -X)
+        x = np.arange(99999, dtype=np.int32)
+        result = self.call("run", "negate", "/dev/stdin", "-o", "/dev/stdout", input=saved(x))
+        np.testing.assert_array_equal(np.load(io.BytesIO(result.stdout)), -x)
 
     def test_describes_itself(self):
         info = self.call("info", env={**os.environ, "LUTRA_MAX_ISA": "Scalar"}).stdout.decode()

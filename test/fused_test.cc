@@ -257,7 +257,7 @@ TEST(Fused, RefusesExactlyTheViewsThatShareAnElement) {
   graph.outputs = {graph.Apply(lutra_unary_abs, graph.Input(kInt32))};
   std::vector<int32_t> memory(4000);
   size_t interleaved = 0;
-  for (uint64_t seed = 0; seed < 3000; seed++) {
+  for (size_t seed = 0; seed < 3000; seed++) {
     Random random(seed);
     const Shape shape = {1 + seed % 3, 2, 1 + seed / 3 % 4};
     View input = RandomView(random, shape), output = RandomView(random, shape);

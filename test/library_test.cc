@@ -1,17 +1,12 @@
 // The allocator, the names, the error message and the floating-point environment.
 #include <pthread.h>
 
-#include <cfenv>
 #include <cstdlib>
 #include <functional>
 #include <set>
 
-#include "test/support/inputs.h"
-#include "test/support/runners.h"
-
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
+#include "test/support/float_settings.h"
+#include "test/support/workloads.h"
 
 namespace lutra::test {
 namespace {
@@ -75,17 +70,43 @@ TEST(Allocator, ServesOnlyTheOperatorItself) {
   }
 }
 
-TEST(Allocator, MayFail) {
-  lutra_operator_t op = nullptr;
-  const lutra_quantization_params channel = {0, 1, 0, 0};
-  for (const size_t limit : {0, 1}) {
-    heap = {};
-    heap.limit = limit;
-    EXPECT_TRUE(Fails(lutra_create_convert_per_channel_nd(kFp32, kQint8, 1, &channel, 0, &op),
-                      lutra_status_out_of_memory, "bytes"));
-    EXPECT_EQ(op, nullptr);
-    EXPECT_EQ(heap.live, 0u);
+TEST(Allocator, MayFailAtEachAllocationInTurn) {
+  size_t failures = 0;
+  for (const Workload& workload : Workloads()) {
+    for (const Mode mode : kModes) {
+      Bytes expected, output;
+      heap = {};
+      ASSERT_TRUE(Succeeds(workload.run(mode, Pool(), &expected)));
+      for (size_t limit = heap.allocations; limit-- != 0; failures++) {
+        heap = {0, 0, 0, limit};
+        EXPECT_TRUE(Fails(workload.run(mode, Pool(), &output), lutra_status_out_of_memory, "bytes")) << workload.name;
+        EXPECT_EQ(heap.live, 0u) << workload.name;
+        EXPECT_TRUE(output == Bytes(output.size())) << workload.name;
+      }
+      heap = {};
+      ASSERT_TRUE(Succeeds(workload.run(mode, Pool(), &output)));
+      EXPECT_TRUE(output == expected) << workload.name;
+    }
   }
+  // Each operator; the channels and the steps, in both modes; and four eager workspaces.
+  EXPECT_EQ(failures, 11u + 4 + 4);
+}
+
+TEST(Allocator, IsNotNeededByAnOperatorThatExists) {
+  lutra_operator_t op = nullptr, other = nullptr;
+  heap = {0, 0, 0, 1};
+  ASSERT_TRUE(Succeeds(lutra_create_sort_nd(kInt32, kAscending, 0, &op)));
+  EXPECT_TRUE(Fails(lutra_create_sort_nd(kInt32, kAscending, 0, &other), lutra_status_out_of_memory, "bytes"));
+  EXPECT_EQ(other, nullptr);
+  std::vector<int32_t> x = {3, 1, 2};
+  const size_t n = x.size();
+  size_t size = 0;
+  ASSERT_TRUE(Succeeds(lutra_reshape_sort_nd(op, 1, &n, 0, &size, Pool())));
+  Bytes workspace(size);
+  ASSERT_TRUE(Succeeds(lutra_setup_sort_nd(op, workspace.data(), x.data(), x.data())));
+  ASSERT_TRUE(Succeeds(lutra_run_operator(op, Pool())));
+  EXPECT_EQ(x, (std::vector{1, 2, 3}));
+  lutra_delete_operator(op);
   heap = {};
 }
 
@@ -136,33 +157,15 @@ TEST(LastError, BelongsToItsThread) {
   EXPECT_STREQ(lutra_last_error(), "op is NULL");
 }
 
-void SetFlushToZero([[maybe_unused]] bool is_on) {
-#if defined(__x86_64__)
-  _mm_setcsr(is_on ? _mm_getcsr() | 0x8040 : _mm_getcsr() & ~0x8040u);
-#elif defined(__aarch64__)
-  uint64_t control;
-  __asm__ volatile("mrs %0, fpcr" : "=r"(control));
-  __asm__ volatile("msr fpcr, %0" : : "r"(is_on ? control | 1u << 24 : control & ~(1u << 24)));
-#endif
-}
-
-// What a few sums come to tells the settings apart.
-std::vector<float> ProbeSettings() {
-  volatile float one = 1, nudge = 0x1.8p-24f, subnormal = 0x1p-140f;
-  return {one + nudge, -one - nudge, (subnormal + subnormal) * 0x1p100f};
-}
-
 void ExpectTheSameInEveryEnvironment(const std::string& name,
                                      const std::function<std::vector<Bits>(Mode)>& apply) {
   const std::vector<Bits> expected = apply(Mode::kEager);
-  for (const int rounding : {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
-    std::fesetround(rounding);
-    SetFlushToZero(rounding != FE_UPWARD);
-    const std::vector<float> before = ProbeSettings();
+  for (const int rounding : kRoundingModes) {
+    SetFloatSettings(rounding, rounding != FE_UPWARD);
+    const std::vector<float> before = ProbeFloatSettings();
     const std::vector<Bits> staged = apply(Mode::kLifecycle), eager = apply(Mode::kEager);
-    const std::vector<float> after = ProbeSettings();
-    std::fesetround(FE_TONEAREST);
-    SetFlushToZero(false);
+    const std::vector<float> after = ProbeFloatSettings();
+    SetFloatSettings(FE_TONEAREST, false);
     ASSERT_EQ(staged, expected) << name;
     ASSERT_EQ(eager, expected) << name;
     ASSERT_EQ(after, before) << name;

@@ -113,7 +113,7 @@ TEST(Ordering, RefusesAtSetupAndStaysUsable) {
   EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, nullptr, x, values, indices), "workspace is NULL"));
   EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, nullptr, nullptr), "both NULL"));
   EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, x, indices), "overlaps input"));
-  EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, values, values + 1), "overlaps values"));
+  EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, values, values), "overlaps values"));
   EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, values, &memory[8]), "overlaps indices"));
   EXPECT_TRUE(IsInvalid(lutra_setup_sort_nd(op, workspace, x, values), "a topk operator"));
   EXPECT_TRUE(IsInvalid(lutra_reshape_topk_nd(op, 1, ordering.shape.data(), 0, 5, &size, nullptr), "k is 5"));

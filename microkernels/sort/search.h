@@ -14,11 +14,10 @@ SIMD_INLINE void advance(enum lutra_datatype type, size_t count, const int32_t* 
                          const char* sequence, uint32_t step,
                          const struct lutra_key_format* restrict format, uint32_t* probes,
                          int32_t* counts) {
-  const char* elements = sequence + (step - 1) * element_size(type);
+  for (size_t i = 0; i < count; i += SIMD_LANES) u32_store(probes + i, u32_load(counts + i) + (step - 1));
   for (size_t i = 0; i < count; i += SIMD_LANES) {
     SIMD_UNROLLED
-    for (size_t j = 0; j < SIMD_LANES; j++)
-      probes[i + j] = element_in_lane(type, elements, (uint32_t)counts[i + j]);
+    for (size_t j = 0; j < SIMD_LANES; j++) probes[i + j] = element_in_lane(type, sequence, probes[i + j]);
   }
   const vu32 if_less = u32(format->flip ? 0 : step), otherwise = step - if_less;
   for (size_t i = 0; i < count; i += SIMD_LANES) {

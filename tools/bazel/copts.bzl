@@ -10,8 +10,9 @@ C_COPTS = ["-std=c11"] + WARNING_COPTS
 LIBRARY_COPTS = C_COPTS + EXACT_FLOAT_COPTS + ["-fvisibility=hidden"]
 
 # Kernels share their signatures, and their stack arrays are vectors that never reach memory. What
-# they leave scalar, such as a gather, is slower if the compiler packs it into vectors.
-KERNEL_COPTS = LIBRARY_COPTS + ["-Wno-unused-parameter", "-fno-stack-protector", "-fno-tree-slp-vectorize"]
+# they leave scalar, such as a gather, is slower if the compiler packs it into vectors. Not
+# optimized, as in an embedder's debug build, they would be huge and take much stack.
+KERNEL_COPTS = LIBRARY_COPTS + ["-O2", "-Wno-unused-parameter", "-fno-stack-protector", "-fno-tree-slp-vectorize"]
 
 # Optimizing GoogleTest's macros takes far longer than it saves.
 TEST_COPTS = WARNING_COPTS + EXACT_FLOAT_COPTS + ["-O0"]

@@ -15,12 +15,8 @@ void die(const char* format, ...) {
   _Exit(1);
 }
 
-void die_unless_success(enum lutra_status status) {
-  if (status != lutra_status_success) die("%s: %s", lutra_status_name(status), lutra_last_error());
-}
-
-void* allocate_or_die(size_t size) {
-  void* memory = malloc(size == 0 ? 1 : size);
+void* reallocate_or_die(void* memory, size_t size) {
+  memory = realloc(memory, size == 0 ? 1 : size);
   if (memory == NULL) die("out of memory for %zu bytes", size);
   return memory;
 }

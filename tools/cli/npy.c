@@ -28,6 +28,20 @@ static void read_exactly(FILE* file, const char* path, void* data, size_t size, 
   die("%s: the file is cut short within its %s", path, part);
 }
 
+// A pipe has no size to check, so the memory grows only as the bytes arrive. A zero follows them.
+static char* read_growing(FILE* file, const char* path, size_t size, size_t first_read, const char* part) {
+  char* data = NULL;
+  size_t done = 0;
+  do {
+    const size_t most = done == 0 ? first_read : done, step = size - done < most ? size - done : most;
+    data = reallocate_or_die(data, done + step + 1);
+    read_exactly(file, path, data + done, step, part);
+    done += step;
+  } while (done != size);
+  data[size] = '\0';
+  return data;
+}
+
 static struct npy_header read_header(FILE* file, const char* path) {
   char start[magic_size] = {0};
   if (fread(start, 1, magic_size, file) == 0)
@@ -46,9 +60,7 @@ static struct npy_header read_header(FILE* file, const char* path) {
   read_exactly(file, path, &size, version[0] == 1 ? 2 : 4, "header");
   if (size > max_header_size)
     die("%s: its header claims %" PRIu32 " bytes; the limit is %d", path, size, max_header_size);
-  char* text = allocate_or_die(size + 1);
-  read_exactly(file, path, text, size, "header");
-  text[size] = '\0';
+  char* text = read_growing(file, path, size, npy_first_read, "header");
   struct npy_header header;
   const char* fault = npy_parse_header(text, &header);
   if (fault != NULL) die("%s: %s", path, fault);
@@ -69,16 +81,17 @@ static enum lutra_datatype stored_datatype(const char* path, const char* descr,
   die("%s: its dtype is '%s'; use astype for float32, float16, int32, int8 or uint8", path, descr);
 }
 
-// Before anything is allocated. A pipe has no size, and is found short only by reading it.
-static void check_remaining(FILE* file, const char* path, size_t size) {
+// Returns false for the likes of a pipe, which is found short only by reading it.
+static bool check_remaining(FILE* file, const char* path, size_t size) {
   struct stat status;
-  if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return false;
   const intmax_t remaining = status.st_size - ftello(file);
   if ((uintmax_t)remaining != size) {
     die("%s: its header describes %zu bytes of data, but %jd follow: %s", path, size, remaining,
         (uintmax_t)remaining < size ? "the file is cut short"
                                     : "there is more than one array in it, or it is damaged");
   }
+  return true;
 }
 
 static void swap_bytes(char* data, size_t size, size_t element_size) {
@@ -127,23 +140,26 @@ static void narrow(struct tensor* tensor, const char* path, enum lutra_datatype 
   *tensor = narrowed;
 }
 
-struct tensor npy_read(const char* path, enum lutra_datatype datatype) {
-  FILE* file = fopen(path, "rb");
-  if (file == NULL) die("%s: %s", path, strerror(errno));
+struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype datatype) {
   const struct npy_header header = read_header(file, path);
   struct tensor tensor = {.datatype = stored_datatype(path, header.descr, datatype),
                           .rank = header.rank};
   memcpy(tensor.shape, header.shape, header.rank * sizeof(size_t));
   const size_t size = tensor_size(&tensor);
-  check_remaining(file, path, size);
-  tensor.data = allocate_or_die(size);
-  read_exactly(file, path, tensor.data, size, "data");
-  (void)fclose(file);
+  tensor.data = read_growing(file, path, size, check_remaining(file, path, size) ? size : npy_first_read, "data");
 
   if (header.descr[0] == '>') swap_bytes(tensor.data, size, lutra_datatype_size(tensor.datatype));
   if (header.is_fortran_order) reorder_from_fortran(&tensor);
   if (datatype != lutra_datatype_invalid && datatype != tensor.datatype)
     narrow(&tensor, path, datatype);
+  return tensor;
+}
+
+struct tensor npy_read(const char* path, enum lutra_datatype datatype) {
+  FILE* file = fopen(path, "rb");
+  if (file == NULL) die("%s: %s", path, strerror(errno));
+  const struct tensor tensor = npy_read_stream(file, path, datatype);
+  (void)fclose(file);
   return tensor;
 }
 

@@ -1,11 +1,19 @@
 // NumPy's .npy files, in formats 1 to 3. These functions die on any failure, naming its cause.
 #pragma once
 
+#include <stdio.h>
+
 #include "tools/cli/tensor.h"
 
 // `datatype` is what to read the array as, or lutra_datatype_invalid for what it is. float64 can be
 // read as fp32, int64 as int32, and uint16 or two raw bytes as bf16.
 struct tensor npy_read(const char* path, enum lutra_datatype datatype);
+
+// The same from an open file, which `path` names in messages.
+struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype datatype);
+
+// Whatever a header claims, the memory taken is at most this and twice the bytes that came.
+enum { npy_first_read = 65536 };
 
 // The file appears at output_files_commit. NumPy has no bf16, so that is written as uint16.
 void npy_write(const char* path, const struct tensor* tensor);

@@ -1,0 +1,1 @@
+"""Pretrained models in NumPy, which record the operators between their matmuls."""

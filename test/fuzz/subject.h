@@ -1,0 +1,82 @@
+// One family of operators as the API fuzzer sees it: arguments of any kind, and a reference.
+#pragma once
+
+#include <fuzzer/FuzzedDataProvider.h>
+
+#include <memory>
+
+#include "test/support/ordering_reference.h"
+
+namespace lutra::test {
+
+// Mostly values that a call accepts, and now and then any at all.
+class Arguments : public FuzzedDataProvider {
+ public:
+  using FuzzedDataProvider::FuzzedDataProvider;
+
+  bool Strays() { return ConsumeIntegral<uint8_t>() >= 250; }
+  int Between(int low, int high) { return Strays() ? ConsumeIntegral<int32_t>() : ConsumeIntegralInRange(low, high); }
+  template <typename Enum>
+  Enum UpTo(Enum last, int first = 0) {
+    return static_cast<Enum>(Between(first, last) & INT32_MAX);
+  }
+  lutra_datatype Datatype() { return UpTo(kQuint8, kFp32); }
+  lutra_datatype IndexType() { return Strays() ? UpTo(kFp64) : PickValueInArray(kIndexTypes); }
+  uint32_t NoFlags() { return static_cast<uint32_t>(Between(0, 0)); }
+  uint32_t Arithmetic() { return Strays() ? ConsumeIntegral<uint32_t>() : PickValueInArray({0u, 0u, 0u, 1u, 2u, 4u, 8u}); }
+  float Float();
+  lutra_quantization_params Quantization(lutra_datatype type);
+  size_t Extent();
+  Shape AnyShape();
+  // One that is likely to broadcast to `shape`.
+  Shape Within(Shape shape);
+  int32_t Axis(const Shape& shape) { return Between(-static_cast<int>(shape.size()), static_cast<int>(shape.size())); }
+};
+
+struct Tensor {
+  lutra_datatype type;
+  size_t elements;
+};
+
+struct Buffers {
+  void* workspace;
+  std::vector<void*> inputs, outputs;
+};
+
+class Subject {
+ public:
+  virtual ~Subject() = default;
+  // The same operator with the arguments of another reshape.
+  virtual std::unique_ptr<Subject> Reshaped(Arguments& arguments) const = 0;
+  [[nodiscard]] virtual int Family() const = 0;
+
+  virtual lutra_status Create(lutra_operator_t* op) const = 0;
+  virtual lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const = 0;
+  virtual lutra_status Setup(lutra_operator_t op, const Buffers& buffers) const = 0;
+  virtual lutra_status RunEagerly(const Buffers& buffers, pthreadpool_t pool) const = 0;
+
+  // The rest is for arguments that reshape has accepted, with the output's shape that it gave.
+  [[nodiscard]] virtual std::vector<Tensor> Inputs() const = 0;
+  [[nodiscard]] virtual std::vector<Tensor> Outputs(const Shape& shape) const = 0;
+  // Makes random inputs into ones that the operator is meant for.
+  virtual void Prepare(std::vector<Bytes>& /*inputs*/) const {}
+  [[nodiscard]] virtual bool IsRight(const Shape& shape, lutra_status status, const std::vector<Bytes>& inputs,
+                                     const std::vector<Bytes>& outputs) const = 0;
+};
+
+// The base of each family, which has DrawShapes.
+template <typename Self>
+class SubjectOf : public Subject {
+ public:
+  std::unique_ptr<Subject> Reshaped(Arguments& arguments) const override {
+    auto copy = std::make_unique<Self>(static_cast<const Self&>(*this));
+    copy->DrawShapes(arguments);
+    return copy;
+  }
+};
+
+// Unary, binary, per-channel and fused; and sort, argsort, topk, searchsorted and take.
+std::unique_ptr<Subject> DrawElementwise(Arguments& arguments);
+std::unique_ptr<Subject> DrawOrdering(Arguments& arguments);
+
+}  // namespace lutra::test
