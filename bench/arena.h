@@ -22,7 +22,9 @@ class Arena {
 
  private:
   void Fill(size_t tensor, lutra_datatype type, double low, double high);
-  [[nodiscard]] char* At(size_t tensor) const { return memory_.get() + tensor * stride_ + (is_aligned_ ? 0 : 4 + 16 * tensor); }
+  [[nodiscard]] char* At(size_t tensor) const {
+    return memory_.get() + tensor * stride_ + (is_aligned_ ? 0 : 4 + 16 * tensor);
+  }
 
   size_t elements_, stride_;
   bool is_aligned_;

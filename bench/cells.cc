@@ -32,7 +32,9 @@ void Fill(Arena& arena, const Binary& binary) {
   arena.FillB(binary.datatype, needs_positive ? 1 : -high, needs_positive ? 9 : high);
 }
 
-std::string GroupOf(lutra_datatype type) { return test::IsCode(type) ? "8-bit" : lutra_datatype_name(type); }
+std::string GroupOf(lutra_datatype type) {
+  return test::IsCode(type) ? "8-bit" : lutra_datatype_name(type);
+}
 
 }  // namespace
 
@@ -73,8 +75,14 @@ Cell BinaryCell(const Binary& binary, const Shape& a, const Shape& b, Arena& are
   Fill(arena, binary);
   const size_t size = test::SizeOf(binary.datatype);
   const Tensors tensors = arena.Get();
-  return {NameOf(binary), "binary " + GroupOf(binary.datatype), test::Count(a), {size, a == b ? size : 0, size}, tensors,
-          [=](const Library& library, pthreadpool_t pool) { return library.Prepare(binary, a, b, tensors, pool); }};
+  return {NameOf(binary),
+          "binary " + GroupOf(binary.datatype),
+          test::Count(a),
+          {size, a == b ? size : 0, size},
+          tensors,
+          [=](const Library& library, pthreadpool_t pool) {
+            return library.Prepare(binary, a, b, tensors, pool);
+          }};
 }
 
 }  // namespace lutra::bench

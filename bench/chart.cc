@@ -18,11 +18,13 @@ int PlaceOf(double ratio) {
 }
 
 void Text(std::ostream& svg, int x, int y, const char* anchor, const std::string& text) {
-  svg << "<text x='" << x << "' y='" << y << "' text-anchor='" << anchor << "'>" << text << "</text>\n";
+  svg << "<text x='" << x << "' y='" << y << "' text-anchor='" << anchor << "'>" << text
+      << "</text>\n";
 }
 
 void Dot(std::ostream& svg, int x, int y, const char* style, const std::string& title) {
-  svg << "<circle cx='" << x << "' cy='" << y << "' r='3' " << style << "><title>" << title << "</title></circle>\n";
+  svg << "<circle cx='" << x << "' cy='" << y << "' r='3' " << style << "><title>" << title
+      << "</title></circle>\n";
 }
 
 }  // namespace
@@ -35,15 +37,18 @@ void WriteChart(const std::string& path, const std::vector<Result>& results) {
   const int bottom = kTop + kRowHeight * static_cast<int>(groups.size());
   std::ofstream svg(path);
   svg << "<svg xmlns='http://www.w3.org/2000/svg' width='" << kWidth << "' height='" << bottom + 30
-      << "' font-family='sans-serif' font-size='13'>\n<rect width='100%' height='100%' fill='white'/>\n";
-  Text(svg, kLeft, 20, "start", "Lutra's speed over XNNPACK's. Each dot is one operator and datatype.");
+      << "' font-family='sans-serif' font-size='13'>\n<rect width='100%' height='100%' "
+         "fill='white'/>\n";
+  Text(svg, kLeft, 20, "start",
+       "Lutra's speed over XNNPACK's. Each dot is one operator and datatype.");
   Dot(svg, kLeft + 4, 38, kVectorStyle, "");
   Text(svg, kLeft + 14, 42, "start", "XNNPACK has a vector kernel");
   Dot(svg, kLeft + 234, 38, kScalarStyle, "");
   Text(svg, kLeft + 244, 42, "start", "XNNPACK is at scalar speed");
   for (const std::string label : {"0.25", "0.5", "1", "2", "4", "8", "16", "32", "64", "128"}) {
     const int x = PlaceOf(std::stod(label));
-    svg << "<path d='M" << x << " " << kTop - 6 << "V" << bottom << "' stroke='" << (label == "1" ? "black" : "#ddd") << "'/>\n";
+    svg << "<path d='M" << x << " " << kTop - 6 << "V" << bottom << "' stroke='"
+        << (label == "1" ? "black" : "#ddd") << "'/>\n";
     Text(svg, x, bottom + 18, "middle", label + "x");
   }
   for (size_t row = 0; row < groups.size(); row++) {
@@ -52,7 +57,8 @@ void WriteChart(const std::string& path, const std::vector<Result>& results) {
     int dots = 0;
     for (const Result& result : results) {
       if (result.group != groups[row]) continue;
-      Dot(svg, PlaceOf(result.ratio), middle + dots++ * 7 % 19 - 9, result.is_peer_vectorized ? kVectorStyle : kScalarStyle,
+      Dot(svg, PlaceOf(result.ratio), middle + dots++ * 7 % 19 - 9,
+          result.is_peer_vectorized ? kVectorStyle : kScalarStyle,
           result.name + ": " + std::to_string(result.ratio).substr(0, 4) + "x");
     }
   }

@@ -25,9 +25,11 @@ struct Chain {
 };
 
 std::vector<Chain> Chains() {
-  constexpr lutra_quantization_params kA = {3, 0.04f, 0, 0}, kB = {-7, 0.03f, 0, 0}, kC = {-90, 0.02f, 0, 0};
+  constexpr lutra_quantization_params kA = {3, 0.04f, 0, 0}, kB = {-7, 0.03f, 0, 0},
+                                      kC = {-90, 0.02f, 0, 0};
   std::vector<Chain> chains;
-  const auto add = [&](const std::string& name, size_t width, std::vector<bool> is_row, auto build) {
+  const auto add = [&](const std::string& name, size_t width, std::vector<bool> is_row,
+                       auto build) {
     Graph graph;
     graph.outputs = {build(graph)};
     chains.push_back({name, std::move(graph), width, std::move(is_row)});
@@ -36,15 +38,18 @@ std::vector<Chain> Chains() {
     // XNNPACK has no silu, so every side multiplies by the sigmoid.
     add(std::string("SwiGLU ") + lutra_datatype_name(type), 1024, {false, false}, [&](Graph& g) {
       const uint32_t gate = g.Input(type), up = g.Input(type);
-      return g.Apply(lutra_binary_multiply, g.Apply(lutra_binary_multiply, g.Apply(lutra_unary_sigmoid, gate), gate), up);
+      return g.Apply(lutra_binary_multiply,
+                     g.Apply(lutra_binary_multiply, g.Apply(lutra_unary_sigmoid, gate), gate), up);
     });
   }
   add("bias, gelu, residual", 1024, {false, true, false}, [](Graph& g) {
     const uint32_t x = g.Input(kFp32), bias = g.Input(kFp32), residual = g.Input(kFp32);
-    return g.Apply(lutra_binary_add, g.Apply(lutra_unary_gelu, g.Apply(lutra_binary_add, x, bias)), residual);
+    return g.Apply(lutra_binary_add, g.Apply(lutra_unary_gelu, g.Apply(lutra_binary_add, x, bias)),
+                   residual);
   });
   add("image preprocessing", 3, {false, true, true}, [&](Graph& g) {
-    const uint32_t pixels = g.Input(kQuint8, {0, 1 / 255.0f, 0, 0}), mean = g.Input(kFp32), scale = g.Input(kFp32);
+    const uint32_t pixels = g.Input(kQuint8, {0, 1 / 255.0f, 0, 0}), mean = g.Input(kFp32),
+                   scale = g.Input(kFp32);
     const uint32_t centred = g.Apply(lutra_binary_subtract, g.Convert(pixels, kFp32), mean);
     return g.Convert(g.Apply(lutra_binary_multiply, centred, scale), kQint8, kC);
   });
@@ -54,7 +59,8 @@ std::vector<Chain> Chains() {
   });
   add("qint8 four steps", 1024, {false}, [&](Graph& g) {
     const uint32_t bent = g.Apply(lutra_unary_leaky_relu, g.Input(kQint8, kA), kB);
-    return g.Apply(lutra_unary_sigmoid, g.Apply(lutra_unary_square, g.Apply(lutra_unary_tanh, bent, kC), kC), kC);
+    return g.Apply(lutra_unary_sigmoid,
+                   g.Apply(lutra_unary_square, g.Apply(lutra_unary_tanh, bent, kC), kC), kC);
   });
   return chains;
 }
@@ -71,7 +77,8 @@ Job Fused(const Graph& graph, const Operands& operands) {
   lutra_operator_t op = nullptr;
   Check(graph.Create(&op));
   std::vector<lutra_layout> layouts;
-  for (const Shape& shape : operands.shapes) layouts.push_back({shape.size(), shape.data(), nullptr});
+  for (const Shape& shape : operands.shapes)
+    layouts.push_back({shape.size(), shape.data(), nullptr});
   Check(lutra_reshape_fused_elementwise_nd(op, layouts.data(), nullptr, nullptr));
   Check(lutra_setup_fused_elementwise_nd(op, operands.inputs.data(), &operands.output));
   return Runs(op);
@@ -79,15 +86,19 @@ Job Fused(const Graph& graph, const Operands& operands) {
 
 Job Separate(const Library& library, const Graph& graph, Operands operands) {
   const Shape full = operands.shapes[0];
-  const size_t n = test::Count(full), output_size = test::SizeOf(graph.ValueAt(graph.outputs[0]).datatype);
+  const size_t n = test::Count(full),
+               output_size = test::SizeOf(graph.ValueAt(graph.outputs[0]).datatype);
   std::vector<Job> jobs;
   for (size_t i = 0; i < graph.steps.size(); i++) {
     const lutra_fused_step& step = graph.steps[i];
-    const size_t size = test::SizeOf(graph.ValueAt(static_cast<uint32_t>(operands.inputs.size())).datatype);
-    const Tensors tensors = {operands.inputs[step.a], operands.inputs[step.b], size == output_size ? operands.output : operands.scratch};
+    const size_t size =
+        test::SizeOf(graph.ValueAt(static_cast<uint32_t>(operands.inputs.size())).datatype);
+    const Tensors tensors = {operands.inputs[step.a], operands.inputs[step.b],
+                             size == output_size ? operands.output : operands.scratch};
     jobs.push_back(step.kind == lutra_step_kind_unary
                        ? library.Prepare(graph.UnaryAt(i), {1, n, n}, tensors, nullptr)
-                       : library.Prepare(graph.BinaryAt(i), operands.shapes[step.a], operands.shapes[step.b], tensors, nullptr));
+                       : library.Prepare(graph.BinaryAt(i), operands.shapes[step.a],
+                                         operands.shapes[step.b], tensors, nullptr));
     if (!jobs.back()) return {};
     operands.shapes.push_back(full);
     operands.inputs.push_back(tensors.y);
@@ -114,16 +125,24 @@ void FusedSuite(const Options& options) {
       Operands operands = {{}, {}, tensors.y, scratch.Get().y};
       size_t read = 0;
       for (const bool is_row : chain.is_row) {
-        operands.shapes.push_back(is_row ? Shape{chain.width} : Shape{size / chain.width, chain.width});
+        operands.shapes.push_back(is_row ? Shape{chain.width}
+                                         : Shape{size / chain.width, chain.width});
         operands.inputs.push_back(is_row ? row : read == 0 ? tensors.a : tensors.b);
         read += !is_row;
       }
-      const auto separate = [&](const Library& library, pthreadpool_t) { return Separate(library, chain.graph, operands); };
-      Cell cell = {chain.name, "chains", test::Count(operands.shapes[0]),
-                   {test::SizeOf(type), read == 2 ? test::SizeOf(type) : 0, test::SizeOf(type)}, tensors, separate};
+      const auto separate = [&](const Library& library, pthreadpool_t) {
+        return Separate(library, chain.graph, operands);
+      };
+      Cell cell = {chain.name,
+                   "chains",
+                   test::Count(operands.shapes[0]),
+                   {test::SizeOf(type), read == 2 ? test::SizeOf(type) : 0, test::SizeOf(type)},
+                   tensors,
+                   separate};
       const Cell unfused = cell;
       cell.prepare = [&](const Library& library, pthreadpool_t) {
-        return &library == options.libraries[0].get() ? Fused(chain.graph, operands) : separate(library, nullptr);
+        return &library == options.libraries[0].get() ? Fused(chain.graph, operands)
+                                                      : separate(library, nullptr);
       };
       table.Measure(cell);
       std::printf("    %.2fx Lutra's separate operators\n", table.RelativeSpeed(cell, unfused));

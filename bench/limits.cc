@@ -18,7 +18,8 @@ enum class Style { kPlain, kPrefetching, kStreaming };
 __attribute__((always_inline)) inline void Stream(Line* to, const Line& line) {
 #ifdef __x86_64__
   for (size_t i = 0; i < 4; i++) {
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i, _mm_loadu_si128(reinterpret_cast<const __m128i*>(&line) + i));
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i,
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(&line) + i));
   }
 #else
   *to = line;
@@ -26,7 +27,8 @@ __attribute__((always_inline)) inline void Stream(Line* to, const Line& line) {
 }
 
 // 64 elements are as many lines of each tensor as an element has bytes.
-__attribute__((always_inline)) inline void CopyWith(Style style, size_t elements, Traffic traffic, Tensors tensors) {
+__attribute__((always_inline)) inline void CopyWith(Style style, size_t elements, Traffic traffic,
+                                                    Tensors tensors) {
   const auto *a = static_cast<const Line*>(tensors.a), *b = static_cast<const Line*>(tensors.b);
   auto* y = static_cast<Line*>(tensors.y);
   for (size_t done = 0; done < elements; done += 64) {
@@ -56,7 +58,8 @@ FOR_EACH_WIDTH void Copy(Style style, size_t elements, Traffic traffic, Tensors 
 std::vector<Contender> CopyLoops(size_t elements, Traffic traffic, Tensors tensors) {
   std::vector<Contender> loops;
   for (const Style style : {Style::kPlain, Style::kPrefetching, Style::kStreaming}) {
-    if (style == Style::kPlain || elements >= 1 << 20) loops.push_back({[=] { Copy(style, elements, traffic, tensors); }});
+    if (style == Style::kPlain || elements >= 1 << 20)
+      loops.push_back({[=] { Copy(style, elements, traffic, tensors); }});
   }
   if (traffic.a == traffic.y && traffic.b == 0)
     loops.push_back({[=] { std::memcpy(tensors.y, tensors.a, elements * traffic.a); }});

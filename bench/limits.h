@@ -11,8 +11,8 @@ struct Traffic {
   size_t a, b, y;
 };
 
-// Loops that read and write those bytes and do nothing else: plain, and for a large tensor also with
-// prefetching, with streaming stores, and by memcpy.
+// Loops that read and write those bytes and do nothing else: plain, and for a large tensor also
+// with prefetching, with streaming stores, and by memcpy.
 std::vector<Contender> CopyLoops(size_t elements, Traffic traffic, Tensors tensors);
 
 // Runs kPeakInstructions independent multiply-adds of the widest vectors, of PeakLanes() floats.

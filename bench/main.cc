@@ -8,7 +8,8 @@
 namespace lutra::bench {
 namespace {
 
-constexpr char kUsage[] = R"(usage: tools/benchmark [OPTION...]           the elementwise operators, beside XNNPACK
+constexpr char kUsage[] =
+    R"(usage: tools/benchmark [OPTION...]           the elementwise operators, beside XNNPACK
        tools/benchmark models [OPTION...]    the operators of two pretrained models
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
 
@@ -43,9 +44,10 @@ std::vector<size_t> Counts(const std::string& list) {
 
 void Main(const std::vector<std::string>& arguments) {
   const std::map<std::string, void (*)(const Options&)> all_suites = {
-      {"unary", UnarySuite},     {"binary", BinarySuite},       {"eager", EagerSuite},   {"create", CreateSuite},
-      {"strided", StridedSuite}, {"unaligned", UnalignedSuite}, {"memory", MemorySuite}, {"peak", PeakSuite},
-      {"scaling", ScalingSuite}, {"fused", FusedSuite},         {"replay", ReplaySuite}};
+      {"unary", UnarySuite},   {"binary", BinarySuite},   {"eager", EagerSuite},
+      {"create", CreateSuite}, {"strided", StridedSuite}, {"unaligned", UnalignedSuite},
+      {"memory", MemorySuite}, {"peak", PeakSuite},       {"scaling", ScalingSuite},
+      {"fused", FusedSuite},   {"replay", ReplaySuite}};
   std::vector<std::string> suites = {"unary", "binary"};
   std::vector<Result> results;
   std::string chart;

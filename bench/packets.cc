@@ -49,10 +49,12 @@ void RunOnKeys(const lutra_kernel& kernel, int32_t* keys, int32_t* spare) {
       kernel.partition(kElements, {keys, nullptr}, 0, {spare, nullptr});
       break;
     case lutra_signature_sort_short:
-      for (size_t i = 0; i < kElements; i += network) kernel.sort_short(network, keys + i, nullptr, keys + i, nullptr);
+      for (size_t i = 0; i < kElements; i += network)
+        kernel.sort_short(network, keys + i, nullptr, keys + i, nullptr);
       break;
     default:
-      for (size_t i = 0; i < kElements; i += network) kernel.argsort_short(network, keys + i, spare);
+      for (size_t i = 0; i < kElements; i += network)
+        kernel.argsort_short(network, keys + i, spare);
   }
 }
 

@@ -17,5 +17,4 @@ void ScalingSuite(const Options& options);
 void FusedSuite(const Options& options);
 void ReplaySuite(const Options& options);
 
-
 }  // namespace lutra::bench

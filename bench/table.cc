@@ -10,7 +10,8 @@
 namespace lutra::bench {
 namespace {
 
-// In cache, XNNPACK's scalar loops stay below this many elements a nanosecond, and its kernels above.
+// In cache, XNNPACK's scalar loops stay below this many elements a nanosecond, and its kernels
+// above.
 constexpr double kVectorSpeed = 1;
 
 double GeometricMean(const std::vector<double>& values) {
@@ -20,8 +21,10 @@ double GeometricMean(const std::vector<double>& values) {
 }
 
 bool IsTranscendental(const std::string& name) {
-  const std::string names = " exp_fp32 log_fp32 tanh_fp32 sigmoid_fp32 gelu_fp32 elu_fp32 sine_fp32 cosine_fp32 ";
-  return names.find(" " + name + " ") != std::string::npos;
+  const std::string names = " exp log tanh sigmoid gelu elu sine cosine ";
+  const size_t end = name.find('_');
+  return name.substr(std::min(end, name.size())) == "_fp32_fp32" &&
+         names.find(" " + name.substr(0, end) + " ") != std::string::npos;
 }
 
 }  // namespace
@@ -58,7 +61,8 @@ void Table::Measure(const Cell& cell) {
   std::vector<Contender> contenders;
   for (const auto& library : options_.libraries)
     contenders.push_back(Enter(*library, cell, threads_));
-  for (const Contender& copy : CopyLoops(cell.elements, cell.traffic, cell.tensors)) contenders.push_back(copy);
+  for (const Contender& copy : CopyLoops(cell.elements, cell.traffic, cell.tensors))
+    contenders.push_back(copy);
   std::vector<double> times = Race(contenders);
   const auto copies = times.begin() + static_cast<ptrdiff_t>(options_.libraries.size());
   *copies = *std::min_element(copies, times.end());
@@ -70,7 +74,8 @@ void Table::Measure(const Cell& cell) {
     std::isinf(time) ? std::printf("%9s", "-") : std::printf("%9.3f", elements / time);
   const auto best_peer = std::min_element(times.begin() + 1, times.end() - 1);
   if (best_peer != times.end() - 1 && !std::isinf(*best_peer)) {
-    results_.push_back({cell.name, cell.group, *best_peer / times[0], times.back() / times[0], elements / *best_peer >= kVectorSpeed});
+    results_.push_back({cell.name, cell.group, *best_peer / times[0], times.back() / times[0],
+                        elements / *best_peer >= kVectorSpeed});
     options_.results->push_back(results_.back());
     std::printf("%8.2fx", results_.back().ratio);
     if (results_.back().ratio < 1 && cell.inspect) {
@@ -93,7 +98,8 @@ void Summarize(const std::vector<Result>& results) {
   if (results.empty()) return;
   std::map<std::string, std::vector<double>> groups;
   for (const Result& result : results) {
-    for (const std::string& group : {std::string("all"), result.group}) groups[group].push_back(result.ratio);
+    for (const std::string& group : {std::string("all"), result.group})
+      groups[group].push_back(result.ratio);
     if (result.is_peer_vectorized) groups["peer at vector speed"].push_back(result.ratio);
     if (IsTranscendental(result.name)) groups["fp32 transcendental"].push_back(result.ratio);
     groups["over the copy loop"].push_back(result.share_of_copy);
@@ -101,7 +107,8 @@ void Summarize(const std::vector<Result>& results) {
   for (auto& [group, values] : groups) {
     std::sort(values.begin(), values.end());
     std::printf("%-22s %3zu cells: geometric mean %5.2fx, median %5.2fx, lowest %5.2fx\n",
-                group.c_str(), values.size(), GeometricMean(values), values[values.size() / 2], values[0]);
+                group.c_str(), values.size(), GeometricMean(values), values[values.size() / 2],
+                values[0]);
   }
   std::printf("below 0.95x:");
   for (const Result& result : results) {

@@ -21,8 +21,12 @@ struct Options {
   // Every table adds its cells.
   std::vector<Result>* results;
 
-  [[nodiscard]] std::vector<size_t> Sizes(const std::vector<size_t>& usual) const { return sizes.empty() ? usual : sizes; }
-  [[nodiscard]] std::vector<size_t> Threads(const std::vector<size_t>& usual) const { return threads.empty() ? usual : threads; }
+  [[nodiscard]] std::vector<size_t> Sizes(const std::vector<size_t>& usual) const {
+    return sizes.empty() ? usual : sizes;
+  }
+  [[nodiscard]] std::vector<size_t> Threads(const std::vector<size_t>& usual) const {
+    return threads.empty() ? usual : threads;
+  }
   [[nodiscard]] bool Wants(const std::string& cell) const;
 };
 

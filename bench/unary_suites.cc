@@ -45,7 +45,8 @@ void UnalignedSuite(const Options& options) {
   constexpr size_t kElements = 16384;
   Arena arena(kElements, /*is_aligned=*/false);
   Table table(options, "tensors that start off a cache line, 16384 elements", 1);
-  for (const Unary& unary : Unaries(options)) table.Measure(UnaryCell(unary, {1, kElements, kElements}, arena));
+  for (const Unary& unary : Unaries(options))
+    table.Measure(UnaryCell(unary, {1, kElements, kElements}, arena));
   table.Summarize();
 }
 

@@ -87,7 +87,8 @@ class Xnnpack : public Library {
 
   [[nodiscard]] Job Create(const Unary& unary) const override {
     if (!Prepare(unary, {1, 0, 0}, {}, nullptr)) return {};
-    return [create = Creator(unary), destroy = Find<int, void*>("xnn_delete_operator")](pthreadpool_t) { Check(destroy(create())); };
+    return [create = Creator(unary), destroy = Find<int, void*>("xnn_delete_operator")](
+               pthreadpool_t) { Check(destroy(create())); };
   }
 
   [[nodiscard]] Job Eager(const Unary& unary, Rows rows, Tensors tensors) const override {
@@ -129,13 +130,17 @@ class Xnnpack : public Library {
     using Pointer = const void*;
     const char* name = "xnn_create_unary_elementwise_nc";
     const auto plain = Find<int, int, int, int, Pointer, Pointer, Pointer, uint32_t, void**>(name);
-    const auto with_lut = Find<int, int, int, int, Pointer, Pointer, Pointer, Pointer, uint32_t, void**>(name);
-    const int type = ValueOf(unary.type), input = ValueOf(unary.input), output = ValueOf(unary.output);
+    const auto with_lut =
+        Find<int, int, int, int, Pointer, Pointer, Pointer, Pointer, uint32_t, void**>(name);
+    const int type = ValueOf(unary.type), input = ValueOf(unary.input),
+              output = ValueOf(unary.output);
     return [=]() -> void* {
       void* op = nullptr;
       const auto *from = &unary.input_quantization, *to = &unary.output_quantization;
-      const bool fails = type < 0 || (create_takes_lut_ ? with_lut(type, input, output, &unary.params, nullptr, from, to, 0, &op)
-                                                        : plain(type, input, output, &unary.params, from, to, 0, &op)) != 0;
+      const bool fails =
+          type < 0 || (create_takes_lut_
+                           ? with_lut(type, input, output, &unary.params, nullptr, from, to, 0, &op)
+                           : plain(type, input, output, &unary.params, from, to, 0, &op)) != 0;
       return fails ? nullptr : op;
     };
   }

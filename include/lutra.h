@@ -356,9 +356,9 @@ struct lutra_layout {
   const size_t* strides;
 };
 
-// `outputs` holds the numbers of the values to write. flags is 0. A stretch of steps that leads from
-// one 8-bit value, and any constants, to another becomes one table. The operator's kernel name lists
-// the kernels that are left, joined by '+'. The operator keeps about 400 bytes a step.
+// `outputs` holds the numbers of the values to write. flags is 0. A stretch of steps that leads
+// from one 8-bit value, and any constants, to another becomes one table. The operator's kernel name
+// lists the kernels that are left, joined by '+'. The operator keeps about 400 bytes a step.
 LUTRA_API enum lutra_status lutra_create_fused_elementwise_nd(
     size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
     const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
@@ -459,8 +459,8 @@ enum lutra_order {
 
 LUTRA_API const char* lutra_order_name(enum lutra_order order);
 
-// The output has the input's bit patterns. Ascending, -0 comes before +0, and the NaNs are last: the
-// positive ones by rising payload, then the negative ones by falling payload. Descending is the
+// The output has the input's bit patterns. Ascending, -0 comes before +0, and the NaNs are last:
+// the positive ones by rising payload, then the negative ones by falling payload. Descending is the
 // exact reverse. The output may be the input.
 LUTRA_API enum lutra_status lutra_create_sort_nd(enum lutra_datatype datatype,
                                                  enum lutra_order order, uint32_t flags,
@@ -576,8 +576,8 @@ LUTRA_API enum lutra_status lutra_create_take_nd(enum lutra_datatype datatype,
                                                  lutra_operator_t* op_out);
 
 // The output's shape is data[:axis] + indices[batch_dims:] + data[axis + 1:]. The two shapes start
-// with the same batch_dims extents, and batch_dims is at most the axis, which counts from the end if
-// it is negative.
+// with the same batch_dims extents, and batch_dims is at most the axis, which counts from the end
+// if it is negative.
 LUTRA_API enum lutra_status lutra_reshape_take_nd(lutra_operator_t op, size_t num_data_dims,
                                                   const size_t* data_shape, size_t num_indices_dims,
                                                   const size_t* indices_shape, int32_t axis,

@@ -21,7 +21,7 @@ _X86_TUNING = select({
 })
 
 _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
-_AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]
+_AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]
 
 ISAS = {
     "scalar": _isa("scalar.h", 1, None),

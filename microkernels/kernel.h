@@ -92,20 +92,30 @@ struct lutra_kernel_params {
   };
 };
 
-// A binary kernel's operand may be one element throughout. It then points to lutra_repeat_count
-// copies of it, which the kernel reads over and over.
-enum { lutra_repeats_a = 1, lutra_repeats_b = 2, lutra_repeat_count = 256 };
+// What an elementwise kernel is told of its operands.
+enum {
+  // A binary kernel's operand may be one element throughout. It then points to lutra_repeat_count
+  // copies of it, which the kernel reads over and over.
+  lutra_repeats_a = 1,
+  lutra_repeats_b = 2,
+  // The operand is not in a near cache, and goes on after these elements.
+  lutra_prefetches_a = 4,
+  lutra_prefetches_b = 8,
+  lutra_prefetches_y = 16,
+};
 
-// y[i] = f(a[i], b[i]) for i < count. A unary kernel ignores b and `repeats`. y may be a or b.
+enum { lutra_repeat_count = 256 };
+
+// y[i] = f(a[i], b[i]) for i < count. A unary kernel ignores b, and what repeats. y may be a or b.
 typedef void lutra_elementwise_fn(size_t count, const void* a, const void* b, void* y,
-                                  const struct lutra_kernel_params* params, unsigned repeats);
+                                  const struct lutra_kernel_params* params, unsigned hints);
 
 // Writes `rows` dense rows of `columns` elements to `tile`. The strides count bytes, and
 // column_stride is 0 or element_size. May overwrite lutra_tile_slack bytes after the last row.
 typedef void lutra_gather_fn(size_t rows, size_t columns, size_t element_size, const void* source,
                              size_t row_stride, size_t column_stride, void* tile);
 
-// The reverse, to rows whose elements are adjacent. May read the tile's slack.
+// The reverse, to rows whose elements are adjacent.
 typedef void lutra_scatter_fn(size_t rows, size_t row_size, const void* tile, void* destination,
                               size_t row_stride);
 
@@ -116,8 +126,8 @@ struct lutra_strides {
 
 // Copies a matrix between any two layouts. It is quickest where one has adjacent columns and the
 // other adjacent rows.
-typedef void lutra_transpose_fn(size_t rows, size_t columns, size_t element_size, const void* source,
-                                struct lutra_strides from, void* destination,
+typedef void lutra_transpose_fn(size_t rows, size_t columns, size_t element_size,
+                                const void* source, struct lutra_strides from, void* destination,
                                 struct lutra_strides to);
 
 // Widens `reach` to take in the finite ones of `count` floats.

@@ -21,6 +21,6 @@ KERNELS = unary_rows() + convert_rows() + table_rows() + binary_rows() + sort_ro
     for type in FLOATS
 ] + [
     custom_kernel("gather", "tile", "tile/gather.h", "gather"),
-    custom_kernel("scatter", "tile", "tile/scatter.h", "scatter"),
+    custom_kernel("scatter", "tile", "tile/rows.h", "scatter"),
     custom_kernel("transpose", "tile", "tile/transpose.h", "transpose"),
 ]

@@ -21,18 +21,20 @@ struct lanes32 {
   // Takes two blocks at once where there are registers for it: to overlap a long chain of
   // dependent steps, or to share the test for rare lanes.
   bool is_deep;
+  // `any` runs on other units than `common`, and takes every second vector to keep both busy.
+  bool alternates;
 };
 
 struct map_cursor {
   const char* a;
   const char* b;
   char* y;
-  unsigned repeats;
+  unsigned hints;
 };
 
 // What to AND an operand's offsets with.
 SIMD_INLINE size_t offset_mask(struct map_cursor at, bool is_binary, unsigned operand) {
-  return is_binary && (at.repeats & operand) != 0 ? 0 : SIZE_MAX;
+  return is_binary && (at.hints & operand) != 0 ? 0 : SIZE_MAX;
 }
 
 SIMD_INLINE struct map_cursor map_at(struct map_cursor start, struct map_types types,
@@ -43,6 +45,26 @@ SIMD_INLINE struct map_cursor map_at(struct map_cursor start, struct map_types t
   return (struct map_cursor){start.a + a_index * element_size(types.a),
                              is_binary ? start.b + b_index * element_size(types.b) : NULL,
                              start.y + index * element_size(types.y), 0};
+}
+
+SIMD_INLINE void prefetch_lines(bool is_wanted, const char* address, size_t size) {
+  // Far enough ahead to hide the latency of memory. A prefetch cannot fault.
+  enum { distance = 2048 };
+  if (size == 0 || !is_wanted) return;
+  SIMD_UNROLLED
+  for (size_t offset = 0; offset < size; offset += 64)
+    __builtin_prefetch(address + distance + offset);
+}
+
+// For the elements that come a little after these `count`.
+SIMD_INLINE void map_prefetch(struct map_types types, unsigned hints, struct map_cursor at,
+                              size_t count) {
+#ifdef SIMD_GAINS_FROM_PREFETCH
+  if (hints < lutra_prefetches_a) return;
+  prefetch_lines(hints & lutra_prefetches_y, at.y, count * element_size(types.y));
+  prefetch_lines(hints & lutra_prefetches_a, at.a, count * element_size(types.a));
+  prefetch_lines(hints & lutra_prefetches_b, at.b, count * element_size(types.b));
+#endif
 }
 
 enum { most_blocks = 2 };
@@ -74,15 +96,16 @@ SIMD_INLINE bool map_blocks(struct map_types types, struct lanes32 lanes, struct
   if (lanes.common) {
     vi32 least = (vi32)lanes.rarity(a[0], b[0], c[0], params);
     SIMD_UNROLLED
-    for (size_t i = 1; i < vectors; i++)
+    for (size_t i = 1 + lanes.alternates; i < vectors; i += 1 + lanes.alternates)
       least = i32_min(least, (vi32)lanes.rarity(a[i], b[i], c[i], params));
     if (rarely(lanes.rare_below != INT32_MIN && mask_any(i32_less(least, i32(lanes.rare_below)))))
       return false;
   }
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
-    y[i] =
-        lanes.common ? lanes.common(a[i], b[i], c[i], params) : lanes.any(a[i], b[i], c[i], params);
+    y[i] = lanes.common && !(lanes.alternates && i % 2 == 1)
+               ? lanes.common(a[i], b[i], c[i], params)
+               : lanes.any(a[i], b[i], c[i], params);
   }
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i += SIMD_BLOCK_VECTORS) {
@@ -103,16 +126,19 @@ SIMD_INLINE void map_vector(struct map_types types, struct lanes32 lanes, struct
     b = lanes_load(types.b, at.b, count);
   }
   const vmask is_used = i32_less(i32_lane_index(), i32((int32_t)count));
-  const bool is_common =
-      lanes.common && !mask_any(mask_and(is_used, i32_less((vi32)lanes.rarity(a, b, c, params),
-                                                           i32(lanes.rare_below))));
+  const bool is_common = lanes.common && !lanes.alternates &&
+                         !mask_any(mask_and(is_used, i32_less((vi32)lanes.rarity(a, b, c, params),
+                                                              i32(lanes.rare_below))));
   const vu32 y = is_common ? lanes.common(a, b, c, params) : lanes.any(a, b, c, params);
   lanes_store(types.y, at.y, y, count, &params->y);
 }
 
 // Computes in 32-bit lanes, whatever the datatypes: see block.h.
 SIMD_INLINE void map32(struct map_types types, struct lanes32 lanes, size_t count,
-                       struct map_cursor start, const struct lutra_kernel_params* params) {
+                       struct map_cursor start, const struct lutra_kernel_params* given) {
+  // The compiler keeps only the fields that are used, and now sets them up once for both loops.
+  const struct lutra_kernel_params copy = *given;
+  const struct lutra_kernel_params* params = &copy;
   if (SIMD_LANES == 1) {
     for (size_t done = 0; done != count; done++)
       map_vector(types, lanes, map_at(start, types, done), 1, params);
@@ -120,19 +146,11 @@ SIMD_INLINE void map32(struct map_types types, struct lanes32 lanes, size_t coun
   }
   const size_t blocks = lanes.is_deep && SIMD_REGISTERS >= 32 ? most_blocks : 1;
   const size_t span = blocks * SIMD_BLOCK;
-  const bool is_in_place = start.y == start.a || start.y == start.b;
   for (size_t done = 0; done != count;) {
-    if (count >= span) {
-      // Redoing some elements in one more whole span is quicker than a long tail.
-      if (!lanes.is_deep && !is_in_place && count - done > SIMD_LANES)
-        done = size_min(done, count - span);
-      if (done <= count - span) {
-        while (map_blocks(types, lanes, map_at(start, types, done), blocks, params)) {
-          done += span;
-          if (done > count - span) break;
-        }
-        if (done > count - span) continue;
-      }
+    for (; count - done >= span; done += span) {
+      const struct map_cursor at = map_at(start, types, done);
+      if (!map_blocks(types, lanes, at, blocks, params)) break;
+      map_prefetch(types, start.hints, at, span);
     }
     // The tail, or a span with a rare lane.
     for (const size_t end = size_min(done + span, count); done != end;) {
@@ -160,8 +178,10 @@ SIMD_INLINE vu8 apply_narrow(struct narrow_lanes lanes, vu8 a, vu8 b, const void
 SIMD_INLINE void map_narrow(bool is_binary, struct narrow_lanes lanes, size_t count,
                             struct map_cursor start, const void* context) {
   // The offsets below count bytes. A unary kernel's b is a stand-in that goes unused.
-  const struct map_types bytes = {lutra_datatype_quint8, lutra_datatype_quint8,
-                                  lutra_datatype_quint8};
+  const enum lutra_datatype byte = lutra_datatype_quint8;
+  const struct map_types bytes = {byte, byte, byte};
+  const struct map_types used = {byte, is_binary ? byte : lutra_datatype_invalid, byte};
+  const unsigned hints = start.hints;
   if (!is_binary) start = (struct map_cursor){start.a, start.a, start.y, 0};
   const size_t size = lanes.halves ? 2 * count : count, step = sizeof(vu8);
   size_t done = 0;
@@ -172,12 +192,13 @@ SIMD_INLINE void map_narrow(bool is_binary, struct narrow_lanes lanes, size_t co
     }
   }
   for (; SIMD_LANES > 1 && size - done >= 2 * step; done += 2 * step) {
-    // Both loads come first, since the compiler may not move a load above a store.
     const struct map_cursor at = map_at(start, bytes, done);
+    // Both loads come first, since the compiler may not move a load above a store.
     const vu8 first = apply_narrow(lanes, u8_load(at.a), u8_load(at.b), context);
     const vu8 second = apply_narrow(lanes, u8_load(at.a + step), u8_load(at.b + step), context);
     u8_store(at.y, first);
     u8_store(at.y + step, second);
+    map_prefetch(used, hints, at, 2 * step);
   }
   for (; size - done >= step; done += step) {
     const struct map_cursor at = map_at(start, bytes, done);

@@ -13,8 +13,9 @@ enum {
   lutra_most_lanes = 32,
 };
 
-// With an element in the top bits of x, its key is ((x ^ (x < 0 ? fold : 0)) - offset), shifted down
-// to the element's width, XOR flip. Each element has a key of its own, unless equals are merged.
+// With an element in the top bits of x, its key is ((x ^ (x < 0 ? fold : 0)) - offset), shifted
+// down to the element's width, XOR flip. Each element has a key of its own, unless equals are
+// merged.
 struct lutra_key_format {
   uint32_t fold, offset;
   // 0 or -1, which reverses the order.
@@ -55,8 +56,8 @@ typedef size_t lutra_partition_fn(size_t count, struct lutra_keyed run, int32_t 
 typedef void lutra_sort_short_fn(size_t count, const void* x, const struct lutra_key_format* from,
                                  void* y, const struct lutra_key_format* to);
 
-// Replaces at least one key with their indices, in the keys' stable order. NULL indices stand for 0,
-// 1, 2 and so on.
+// Replaces at least one key with their indices, in the keys' stable order. NULL indices stand for
+// 0, 1, 2 and so on.
 typedef void lutra_argsort_short_fn(size_t count, int32_t* keys, const int32_t* indices);
 
 // For each merged key, how many of an ascending sequence's elements are below it. If the format

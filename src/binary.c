@@ -26,7 +26,8 @@ static bool is_one_code(const struct lutra_operator* op, size_t operand) {
 static enum lutra_status run_as_table(const struct lutra_operator* op, pthreadpool_t threadpool) {
   const bool varies_a = is_one_code(op, b_operand);
   uint8_t constant[256], table[256];
-  memset(constant, *(const uint8_t*)op->addresses[varies_a ? b_operand : a_operand], sizeof constant);
+  memset(constant, *(const uint8_t*)op->addresses[varies_a ? b_operand : a_operand],
+         sizeof constant);
   const uint64_t saved = enter_default_float_env();
   run_step(&op->step, 256, varies_a ? lutra_every_byte : constant,
            varies_a ? constant : lutra_every_byte, table);
@@ -49,7 +50,8 @@ static enum lutra_status reshape(struct lutra_operator* op, size_t num_a_dims,
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_a_dims", "a_shape", num_a_dims, a_shape, &a));
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_b_dims", "b_shape", num_b_dims, b_shape, &b));
   LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes("a_shape", &a, "b_shape", &b, &y));
-  const struct lutra_operand operands[operand_count] = {{"a", &a, NULL}, {"b", &b, NULL}, {"output", &y, NULL}};
+  const struct lutra_operand operands[operand_count] = {
+      {"a", &a, NULL}, {"b", &b, NULL}, {"output", &y, NULL}};
   LUTRA_RETURN_IF_ERROR(lutra_reshape_broadcast(op, operands));
   if (is_better_as_table(op)) op->run = run_as_table;
   return lutra_status_success;

@@ -5,7 +5,8 @@
 
 #include "src/datatype.h"
 
-enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype, const char* allowed) {
+enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype,
+                                        const char* allowed) {
   if (lutra_datatype_size(datatype) == 0) {
     return LUTRA_FAIL(invalid_parameter, "%s is %d, which is no datatype; it must be %s", name,
                       (int)datatype, allowed);

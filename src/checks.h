@@ -13,7 +13,8 @@ static inline enum lutra_status check_pointer(const char* name, const void* poin
 }
 
 // As invalid if there is no such datatype, and otherwise as unsupported.
-enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype, const char* allowed);
+enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype,
+                                        const char* allowed);
 
 // One of the six datatypes that operators compute with.
 static inline enum lutra_status check_element_type(const char* name, enum lutra_datatype datatype) {

@@ -104,7 +104,8 @@ static void choose_for_rows(const void* context, size_t begin, size_t end) {
     struct lutra_reach reach = {0, 0};
     if (job->channels != 0)
       job->kernel->range(job->channels, job->input + row * job->row_stride, &reach);
-    job->output[row] = choose(&job->codes, float_from_bits(reach.below), float_from_bits(reach.above));
+    job->output[row] =
+        choose(&job->codes, float_from_bits(reach.below), float_from_bits(reach.above));
   }
 }
 
@@ -134,9 +135,11 @@ static void choose_for_tensor(struct job job, size_t rows, pthreadpool_t threadp
   job.reach = &reach;
   const size_t elements = rows * job.channels;
   if (job.row_stride == job.channels * job.kernel->a_size) job.channels = elements;
-  if (elements != 0) lutra_parallelize(threadpool, reach_elements, &job, elements, 128, job.kernel->cost);
+  if (elements != 0)
+    lutra_parallelize(threadpool, reach_elements, &job, elements, 128, job.kernel->cost);
   const uint64_t saved = enter_default_float_env();
-  (void)choose_for_range(&job.codes, -float_from_bits(reach.below), float_from_bits(reach.above), job.output);
+  (void)choose_for_range(&job.codes, -float_from_bits(reach.below), float_from_bits(reach.above),
+                         job.output);
   leave_default_float_env(saved);
 }
 
@@ -154,7 +157,8 @@ static enum lutra_status check_buffers(const struct job* job, const struct lutra
   lutra_repeat_lattice(&read, rows, job->row_stride);
   const struct lutra_lattice written = lattice_of_bytes(output.span);
   if (!lutra_lattices_meet(&read, job->input, &written, job->output)) return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter, "quantization_out (%p) overlaps input (%p); they must be apart",
+  return LUTRA_FAIL(invalid_parameter,
+                    "quantization_out (%p) overlaps input (%p); they must be apart",
                     (void*)job->output, (const void*)job->input);
 }
 

@@ -19,7 +19,7 @@ static bool has_avx2(void) {
 
 static bool has_avx512(void) {
   return has_avx2() && cpuinfo_has_x86_avx512f() && cpuinfo_has_x86_avx512bw() &&
-         cpuinfo_has_x86_avx512dq() && cpuinfo_has_x86_avx512vl();
+         cpuinfo_has_x86_avx512dq() && cpuinfo_has_x86_avx512vl() && cpuinfo_has_x86_bmi2();
 }
 
 static bool has_avx512vbmi(void) { return has_avx512() && cpuinfo_has_x86_avx512vbmi(); }

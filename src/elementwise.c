@@ -1,7 +1,6 @@
 #include "src/elementwise.h"
 
 #include "src/float_env.h"
-#include "src/parallel.h"
 
 static enum lutra_status run_loop(const struct lutra_operator* op, pthreadpool_t threadpool) {
   lutra_run_loop(&op->loop, &op->program, op->addresses, threadpool);
@@ -21,7 +20,7 @@ static enum lutra_status run_kernel(const struct lutra_operator* op, pthreadpool
 
 void lutra_finish_reshape(struct lutra_operator* op) {
   const struct lutra_loop* loop = &op->loop;
-  const bool is_brief = loop->elements != 0 && !is_worth_sharing(loop->elements, op->program.cost);
+  const bool is_brief = loop->elements != 0 && loop->elements <= lutra_few_elements;
   op->run = loop->is_dense && is_brief ? run_kernel : run_loop;
   op->stage = lutra_stage_reshaped;
 }

@@ -28,7 +28,8 @@ static enum lutra_status init(struct lutra_operator* op, const struct lutra_fuse
   LUTRA_RETURN_IF_ERROR(lutra_check_fused(fused));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const size_t capacity = fused->num_steps + fused->num_outputs;
-  LUTRA_RETURN_IF_ERROR(lutra_allocate(capacity * (sizeof(struct lutra_step) + name_size), &op->owned));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_allocate(capacity * (sizeof(struct lutra_step) + name_size), &op->owned));
   struct lutra_graph graph = {.steps = op->owned};
   const uint64_t saved = enter_default_float_env();
   const enum lutra_status status = lutra_build_graph(fused, &graph);
@@ -42,7 +43,8 @@ static enum lutra_status init(struct lutra_operator* op, const struct lutra_fuse
   return lutra_status_success;
 }
 
-static enum lutra_status reshape(struct lutra_operator* op, const struct lutra_layout* input_layouts,
+static enum lutra_status reshape(struct lutra_operator* op,
+                                 const struct lutra_layout* input_layouts,
                                  const size_t* const* output_strides) {
   LUTRA_RETURN_IF_ERROR(check_pointer("input_layouts", input_layouts));
   const size_t inputs = op->program.inputs;
@@ -51,14 +53,16 @@ static enum lutra_status reshape(struct lutra_operator* op, const struct lutra_l
   for (size_t i = 0; i < inputs; i++) {
     const struct lutra_layout* layout = &input_layouts[i];
     LUTRA_RETURN_IF_ERROR(lutra_blame(
-        "input", i, lutra_check_shape("num_dims", "shape", layout->num_dims, layout->shape, &shapes[i])));
+        "input", i,
+        lutra_check_shape("num_dims", "shape", layout->num_dims, layout->shape, &shapes[i])));
     const struct lutra_shape earlier = common;
-    LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes(input_names[i], &shapes[i], "the earlier inputs' shape", &earlier, &common));
+    LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes(input_names[i], &shapes[i],
+                                                 "the earlier inputs' shape", &earlier, &common));
     operands[i] = (struct lutra_operand){input_names[i], &shapes[i], layout->strides};
   }
   for (size_t i = 0; inputs + i < op->program.operands; i++) {
-    operands[inputs + i] = (struct lutra_operand){output_names[i], &common,
-                                                  output_strides == NULL ? NULL : output_strides[i]};
+    operands[inputs + i] = (struct lutra_operand){
+        output_names[i], &common, output_strides == NULL ? NULL : output_strides[i]};
   }
   return lutra_reshape_broadcast(op, operands);
 }
@@ -74,10 +78,12 @@ static enum lutra_status setup(struct lutra_operator* op, const void* const* inp
   return lutra_setup_elementwise(op, addresses);
 }
 
-enum lutra_status lutra_create_fused_elementwise_nd(
-    size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
-    const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
-    uint32_t flags, lutra_operator_t* op_out) {
+enum lutra_status lutra_create_fused_elementwise_nd(size_t num_inputs,
+                                                    const struct lutra_fused_input* inputs,
+                                                    size_t num_steps,
+                                                    const struct lutra_fused_step* steps,
+                                                    size_t num_outputs, const uint32_t* outputs,
+                                                    uint32_t flags, lutra_operator_t* op_out) {
   const struct lutra_fused fused = {num_inputs, num_steps, num_outputs, inputs, steps, outputs};
   struct lutra_operator op;
   enum lutra_status status = init(&op, &fused, flags);

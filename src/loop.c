@@ -22,6 +22,8 @@ struct contents {
 struct registers {
   char* tiles[lutra_most_operands + lutra_most_temporaries];
   struct contents contents[LUTRA_FUSED_MAX_INPUTS];
+  // By step.
+  uint8_t hints[LUTRA_FUSED_MAX_STEPS + LUTRA_FUSED_MAX_OUTPUTS];
 };
 
 static inline struct lutra_strides strides_of(const struct lutra_loop* loop, size_t operand) {
@@ -62,9 +64,12 @@ static inline void unstage_output(const struct job* job, size_t output, const ch
   }
 }
 
-static inline unsigned repeats_of(const struct lutra_loop* loop, const struct lutra_step* step) {
-  return (loop->repeats >> step->a & 1) * lutra_repeats_a |
-         (loop->repeats >> step->b & 1) * lutra_repeats_b;
+static inline unsigned hints_of(const struct lutra_loop* loop, const struct lutra_step* step) {
+  const unsigned repeats = loop->repeats, prefetched = loop->prefetched;
+  return (repeats >> step->a & 1) * lutra_repeats_a | (repeats >> step->b & 1) * lutra_repeats_b |
+         (prefetched >> step->a & 1) * lutra_prefetches_a |
+         (prefetched >> step->b & 1) * lutra_prefetches_b |
+         (prefetched >> step->y & 1) * lutra_prefetches_y;
 }
 
 static inline void run_tile(const struct job* job, char* const corners[], size_t rows,
@@ -82,7 +87,7 @@ static inline void run_tile(const struct job* job, char* const corners[], size_t
   for (size_t i = 0; i < program->step_count; i++) {
     const struct lutra_step* step = &program->steps[i];
     step->kernel->elementwise(rows * columns, tiles[step->a], tiles[step->b], tiles[step->y],
-                              &step->params, repeats_of(job->loop, step));
+                              &step->params, registers->hints[i]);
   }
   for (size_t output = program->inputs; output < program->operands; output++) {
     if (staged >> output & 1)
@@ -95,11 +100,15 @@ static void run_step_on_rows(const struct job* job, char* const starts[], size_t
                              size_t columns) {
   const struct lutra_step* step = job->program->steps;
   const size_t* strides = job->loop->dimensions[1].strides;
-  const size_t a_stride = strides[step->a], b_stride = strides[step->b], y_stride = strides[step->y];
+  const size_t a_stride = strides[step->a], b_stride = strides[step->b],
+               y_stride = strides[step->y];
   const char *a = starts[step->a], *b = starts[step->b];
   char* y = starts[step->y];
-  for (size_t row = 0; row < rows; row++)
-    run_step(step, columns, a + row * a_stride, b + row * b_stride, y + row * y_stride);
+  const unsigned hints = hints_of(job->loop, step);
+  for (size_t row = 0; row < rows; row++) {
+    step->kernel->elementwise(columns, a + row * a_stride, b + row * b_stride, y + row * y_stride,
+                              &step->params, hints);
+  }
 }
 
 static void run_rows(const struct job* job, char* const starts[], size_t rows, size_t columns,
@@ -139,6 +148,8 @@ static void share_out(const struct job* job, char* memory, struct registers* reg
     const size_t held = loop->repeats >> operand & 1 ? lutra_repeat_count : elements;
     memory += round_up(held * program->element_sizes[operand], lutra_tile_slack) + lutra_tile_slack;
   }
+  for (size_t i = 0; i < program->step_count; i++)
+    registers->hints[i] = (uint8_t)hints_of(loop, &program->steps[i]);
   for (size_t i = 0; i < program->temporaries; i++) {
     registers->tiles[program->operands + i] = memory;
     memory += round_up(elements * sizeof(uint32_t), lutra_tile_slack);
@@ -185,9 +196,15 @@ static void run_dense(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   const struct lutra_step* step = job->program->steps;
   const uint8_t* sizes = job->program->element_sizes;
-  run_step(step, end - begin, job->addresses[step->a] + begin * sizes[step->a],
-           job->addresses[step->b] + begin * sizes[step->b],
-           job->addresses[step->y] + begin * sizes[step->y]);
+  // A store that straddles two cache lines costs more than a load that does.
+  const size_t misfit = (0 - (uintptr_t)(job->addresses[step->y] + begin * sizes[step->y])) % 64;
+  const size_t head = end - begin > lutra_few_elements ? misfit >> (sizes[step->y] / 2) : 0;
+  for (size_t stop = head == 0 ? end : begin + head; begin != end; begin = stop, stop = end) {
+    step->kernel->elementwise(stop - begin, job->addresses[step->a] + begin * sizes[step->a],
+                              job->addresses[step->b] + begin * sizes[step->b],
+                              job->addresses[step->y] + begin * sizes[step->y], &step->params,
+                              hints_of(job->loop, step));
+  }
 }
 
 void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_program* program,
@@ -195,7 +212,8 @@ void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_program* p
   if (loop->elements == 0) return;
   const struct job job = {loop, program, addresses};
   const size_t row_length = loop->dimensions[0].extent;
-  const bool joins_rows = !loop->is_dense && loop->tile_rows > 1 && loop->tile_columns == row_length;
+  const bool joins_rows =
+      !loop->is_dense && loop->tile_rows > 1 && loop->tile_columns == row_length;
   lutra_parallelize(threadpool, loop->is_dense ? run_dense : run_tiles, &job, loop->elements,
                     joins_rows ? row_length : lutra_whole_block, program->cost);
 }

@@ -20,6 +20,8 @@ enum {
   lutra_stage_size = 16384,
   // Kernels run fastest on multiples of this many elements.
   lutra_whole_block = 128,
+  // Up to here, neither threads, prefetching nor alignment repays the time spent deciding on it.
+  lutra_few_elements = 512,
 };
 
 struct lutra_loop {
@@ -27,7 +29,7 @@ struct lutra_loop {
   size_t rank;
   size_t tile_rows, tile_columns;
   // A bit for each operand. One that repeats is one element all along a row, and is staged as such.
-  uint16_t staged, repeats;
+  uint16_t staged, repeats, prefetched;
   // One run of adjacent elements in every operand.
   bool is_dense;
   // Innermost first.
@@ -44,7 +46,8 @@ static inline void plan_dense_loop(struct lutra_loop* loop, const struct lutra_p
   loop->dimensions[0].extent = elements;
   for (size_t operand = 0; operand < program->operands; operand++)
     loop->dimensions[0].strides[operand] = program->element_sizes[operand];
-  if (program->step_count == 1) {
+  if (program->step_count == 1 && elements <= lutra_few_elements) {
+    loop->prefetched = loop->repeats = 0;
     loop->elements = elements;
     loop->is_dense = true;
   } else {

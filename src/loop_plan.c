@@ -6,6 +6,8 @@ enum {
   long_row = 64,
   // Of a transposed operand, so that a tile uses the whole of each cache line that it touches.
   transposed_bytes = 64,
+  // Of the first input, in a tile of several steps on tensors that outgrow the cache.
+  streamed_bytes = 1024,
 };
 
 static void swap(struct lutra_dimension* a, struct lutra_dimension* b) {
@@ -98,6 +100,22 @@ static unsigned choose_repeats(const struct lutra_program* program, unsigned con
   return repeats;
 }
 
+// Prefetching pays once the tensors outgrow the second cache, for those that the first cannot hold.
+static unsigned choose_prefetched(const struct lutra_loop* loop,
+                                  const struct lutra_program* program) {
+  enum { first_cache = 32 << 10, second_cache = 768 << 10 };
+  size_t total = 0;
+  unsigned large = 0;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    size_t size = program->element_sizes[operand];
+    for (size_t d = 0; d < loop->rank; d++)
+      size *= loop->dimensions[d].strides[operand] == 0 ? 1 : loop->dimensions[d].extent;
+    total += size_min(size, second_cache);
+    large |= (unsigned)(size >= first_cache) << operand;
+  }
+  return total >= second_cache ? large : 0;
+}
+
 static void choose_tile(struct lutra_loop* loop, const struct lutra_program* program) {
   const size_t transposed_rows = choose_transposed_rows(loop, program);
   const struct lutra_dimension *columns = &loop->dimensions[0], *rows = &loop->dimensions[1];
@@ -114,7 +132,11 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
     has_gaps |= skips && column_stride == size && row_stride != 0;
   }
   const unsigned broken = broken_along_row | broken_between_rows;
-  const size_t capacity = tile_capacity(program, broken);
+  const unsigned prefetched = choose_prefetched(loop, program);
+  // The memory stands idle during the steps that do not touch it, unless they are brief.
+  const bool streams = program->step_count > 1 && prefetched != 0;
+  const size_t most_elements = streams ? streamed_bytes / program->element_sizes[0] : SIZE_MAX;
+  const size_t capacity = size_min(tile_capacity(program, broken), most_elements);
   const size_t longest_joined =
       has_gaps && transposed_rows == 1 ? long_row - 1 : capacity / size_max(transposed_rows, 2);
   loop->repeats = 0;
@@ -129,12 +151,14 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   } else {
     loop->staged = (uint16_t)broken_along_row;
     loop->tile_rows = 1;
-    loop->tile_columns = side_of_tile(tile_capacity(program, loop->staged), 1);
+    loop->tile_columns =
+        side_of_tile(size_min(tile_capacity(program, loop->staged), most_elements), 1);
     if (loop->tile_columns >= lutra_repeat_count)
       loop->repeats = (uint16_t)choose_repeats(program, constant);
     if (program->step_count == 1 && program->temporaries == 0 && loop->staged == loop->repeats)
       loop->tile_columns = columns->extent;
   }
+  loop->prefetched = (uint16_t)(prefetched & ~loop->staged);
   loop->is_dense = program->step_count == 1 && rows->extent == 1 && loop->staged == 0;
 }
 

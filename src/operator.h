@@ -57,7 +57,8 @@ struct lutra_operator {
 
 // Starts an operator, which is on the stack until lutra_publish_operator copies it to the heap. An
 // eager call never publishes.
-static inline enum lutra_status begin_operator(struct lutra_operator* op, enum lutra_family family) {
+static inline enum lutra_status begin_operator(struct lutra_operator* op,
+                                               enum lutra_family family) {
   op->family = family;
   op->stage = lutra_stage_created;
   op->owned = NULL;

@@ -114,26 +114,32 @@ static void run_range(const void* context, size_t task) {
   ranges->function(ranges->job, begin, begin + size_min(ranges->task_items, ranges->items - begin));
 }
 
-static size_t count_tasks(size_t threads, size_t items, size_t item_cost) {
-  // More than one, so that a thread that is late or slow has its share taken over.
-  enum { most_tasks_per_thread = 8 };
+static size_t count_tasks(pthreadpool_t threadpool, size_t items, size_t item_cost) {
+  enum {
+    // A few microseconds, against about one to hand a task to a waiting thread.
+    least_task_cost = 150000,
+    // More than one, so that a thread that is late or slow has its share taken over.
+    most_tasks_per_thread = 8,
+  };
   size_t cost;
   if (__builtin_mul_overflow(items, item_cost, &cost)) cost = SIZE_MAX;
-  const size_t affordable = cost / lutra_least_task_cost;
+  const size_t affordable = cost / least_task_cost;
+  const size_t threads = affordable < 2 ? 1 : lutra_thread_count(threadpool);
+  if (threads == 1) return 1;
   if (affordable <= threads) return affordable;
   return threads * size_min(affordable / threads, most_tasks_per_thread);
 }
 
 void lutra_parallelize(pthreadpool_t threadpool, lutra_range_task_fn* function, const void* job,
                        size_t items, size_t granule, size_t item_cost) {
-  const size_t threads = is_worth_sharing(items, item_cost) ? lutra_thread_count(threadpool) : 1;
-  if (threads == 1) {
+  const size_t tasks = count_tasks(threadpool, items, item_cost);
+  if (tasks == 1) {
     const uint64_t saved = enter_default_float_env();
     function(job, 0, items);
     leave_default_float_env(saved);
     return;
   }
-  const size_t granules = divide_up(divide_up(items, granule), count_tasks(threads, items, item_cost));
+  const size_t granules = divide_up(divide_up(items, granule), tasks);
   const struct ranges ranges = {function, job, items, granules * granule};
   lutra_run_tasks(threadpool, run_range, &ranges, divide_up(items, ranges.task_items));
 }

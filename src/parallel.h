@@ -1,8 +1,6 @@
 // The one place where work goes to threads: a pthreadpool's, or the host's own.
 #pragma once
 
-#include <stdbool.h>
-
 #include "include/lutra.h"
 
 size_t lutra_thread_count(pthreadpool_t threadpool);
@@ -12,17 +10,9 @@ typedef void lutra_task_fn(const void* job, size_t task);
 void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
                      size_t tasks);
 
-// A few microseconds, against about one to hand a task to a waiting thread.
-enum { lutra_least_task_cost = 150000 };
-
-// item_cost is as in struct lutra_kernel.
-static inline bool is_worth_sharing(size_t items, size_t item_cost) {
-  size_t cost;
-  return __builtin_mul_overflow(items, item_cost, &cost) || cost / 2 >= lutra_least_task_cost;
-}
-
 // Covers [0, items) with calls of function(job, begin, end), as tasks whose ranges start at
-// multiples of `granule`. A job too cheap to share is one task.
+// multiples of `granule`. item_cost is as in struct lutra_kernel, and a job too cheap to share is
+// one task.
 typedef void lutra_range_task_fn(const void* job, size_t begin, size_t end);
 void lutra_parallelize(pthreadpool_t threadpool, lutra_range_task_fn* function, const void* job,
                        size_t items, size_t granule, size_t item_cost);

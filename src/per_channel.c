@@ -78,8 +78,7 @@ static enum lutra_status reshape(struct lutra_operator* op, size_t num_dims, con
                                  int32_t axis) {
   struct lutra_shape tensor;
   size_t index;
-  LUTRA_RETURN_IF_ERROR(
-      lutra_check_shape("num_dims", "shape", num_dims, shape, &tensor));
+  LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, shape, &tensor));
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&tensor, axis, &index));
   if (shape[index] != op->channel_count) {
     return LUTRA_FAIL(invalid_parameter,

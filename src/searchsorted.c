@@ -31,7 +31,8 @@ static enum lutra_status init(struct lutra_operator* op, enum lutra_datatype dat
 static void search_values(const void* context, size_t begin, size_t end) {
   const struct lutra_operator* op = context;
   const struct lutra_search* search = &op->search;
-  const struct lutra_row all = {op->addresses[values_tensor], NULL, op->addresses[indices_tensor], 1};
+  const struct lutra_row all = {op->addresses[values_tensor], NULL, op->addresses[indices_tensor],
+                                1};
   const char* sequence = op->addresses[sequence_tensor];
   const size_t row_size = search->length * search->keys.element_size;
   alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
@@ -85,14 +86,16 @@ static enum lutra_status reshape(struct lutra_operator* op, size_t num_sequence_
   LUTRA_RETURN_IF_ERROR(check_rows(&sequence, &values));
   struct lutra_footprint footprints[tensor_count];
   const size_t size = search->keys.element_size, length = extent_from_end(&sequence, 0);
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("sequence", size, &sequence, &footprints[sequence_tensor]));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_dense_footprint("sequence", size, &sequence, &footprints[sequence_tensor]));
   LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("values", size, &values, &footprints[values_tensor]));
   LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("indices", size_of(search->index_datatype), &values,
                                               &footprints[indices_tensor]));
   LUTRA_RETURN_IF_ERROR(check_index_range(search->index_datatype, length));
   if (length > INT32_MAX) {
     return LUTRA_FAIL(unsupported_parameter,
-                      "the sequence's rows have %zu elements; they must have fewer than 2^31", length);
+                      "the sequence's rows have %zu elements; they must have fewer than 2^31",
+                      length);
   }
   search->length = length;
   search->values = count_elements(&values, 0, values.rank);
@@ -137,7 +140,8 @@ enum lutra_status lutra_run_searchsorted_nd(enum lutra_datatype datatype,
                                             pthreadpool_t threadpool) {
   struct lutra_operator op;
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, index_datatype, side, flags));
-  LUTRA_RETURN_IF_ERROR(reshape(&op, num_sequence_dims, sequence_shape, num_values_dims, values_shape));
+  LUTRA_RETURN_IF_ERROR(
+      reshape(&op, num_sequence_dims, sequence_shape, num_values_dims, values_shape));
   LUTRA_RETURN_IF_ERROR(lutra_setup_lookup(&op, sequence, values, indices));
   return run(&op, threadpool);
 }

@@ -54,7 +54,8 @@ enum lutra_status lutra_dense_footprint(const char* name, size_t element_size,
   return lutra_status_success;
 }
 
-enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_shape* a, const char* b_name, const struct lutra_shape* b,
+enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_shape* a,
+                                         const char* b_name, const struct lutra_shape* b,
                                          struct lutra_shape* result) {
   result->rank = a->rank > b->rank ? a->rank : b->rank;
   for (size_t d = 0; d < result->rank; d++) {
@@ -63,7 +64,8 @@ enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_
       return LUTRA_FAIL(invalid_parameter,
                         "%s [%s] and %s [%s] do not broadcast: %zu and %zu must be "
                         "equal, or one of them 1",
-                        a_name, lutra_describe_shape(a).text, b_name, lutra_describe_shape(b).text, a_extent, b_extent);
+                        a_name, lutra_describe_shape(a).text, b_name, lutra_describe_shape(b).text,
+                        a_extent, b_extent);
     }
     result->extents[result->rank - 1 - d] = a_extent == 1 ? b_extent : a_extent;
   }

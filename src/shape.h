@@ -30,7 +30,8 @@ enum lutra_status lutra_dense_footprint(const char* name, size_t element_size,
                                         struct lutra_footprint* footprint);
 
 // As in NumPy. The result is neither of the two.
-enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_shape* a, const char* b_name, const struct lutra_shape* b,
+enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_shape* a,
+                                         const char* b_name, const struct lutra_shape* b,
                                          struct lutra_shape* result);
 
 // Dimension 0 is the innermost here, and those beyond the rank have one element.

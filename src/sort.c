@@ -22,7 +22,8 @@ static enum lutra_status init(struct lutra_operator* op, enum lutra_family famil
   ordering->is_stable = family != lutra_family_sort;
   ordering->has_values = family != lutra_family_argsort;
   ordering->index_datatype = index_datatype;
-  lutra_choose_keys(&ordering->keys, datatype, order == lutra_order_descending, ordering->is_stable);
+  lutra_choose_keys(&ordering->keys, datatype, order == lutra_order_descending,
+                    ordering->is_stable);
   op->kernel_name =
       (ordering->is_stable ? best_kernels()->argsort_short : best_kernels()->sort_short).name;
   return lutra_status_success;
@@ -109,7 +110,8 @@ static enum lutra_status setup(struct lutra_operator* op, enum lutra_family fami
     if (family == lutra_family_topk) LUTRA_RETURN_IF_ERROR(check_topk_outputs(op, values, indices));
     struct lutra_footprint used[tensor_count];
     memcpy(used, op->footprints, sizeof used);
-    if (family == lutra_family_sort ? values == input : values == NULL) used[values_tensor].span = 0;
+    if (family == lutra_family_sort ? values == input : values == NULL)
+      used[values_tensor].span = 0;
     if (family != lutra_family_argsort && indices == NULL) used[indices_tensor].span = 0;
     LUTRA_RETURN_IF_ERROR(lutra_check_dense_tensors(
         1, tensor_count, used, (const void* const[]){input, values, indices, workspace}));
@@ -154,7 +156,8 @@ enum lutra_status lutra_run_sort_nd(enum lutra_datatype datatype, enum lutra_ord
                                     int32_t axis, const void* input, void* output,
                                     pthreadpool_t threadpool) {
   struct lutra_operator op;
-  LUTRA_RETURN_IF_ERROR(init(&op, lutra_family_sort, datatype, lutra_datatype_invalid, order, flags));
+  LUTRA_RETURN_IF_ERROR(
+      init(&op, lutra_family_sort, datatype, lutra_datatype_invalid, order, flags));
   return run_once(&op, num_dims, shape, axis, 0, input, output, NULL, threadpool);
 }
 
@@ -210,6 +213,7 @@ enum lutra_status lutra_run_topk_nd(enum lutra_datatype datatype,
                                     void* indices, pthreadpool_t threadpool) {
   struct lutra_operator op;
   LUTRA_RETURN_IF_ERROR(init(&op, lutra_family_topk, datatype,
-                             indices == NULL ? lutra_datatype_invalid : index_datatype, order, flags));
+                             indices == NULL ? lutra_datatype_invalid : index_datatype, order,
+                             flags));
   return run_once(&op, num_dims, shape, axis, k, input, values, indices, threadpool);
 }

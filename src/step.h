@@ -42,6 +42,7 @@ static inline void make_program_of_step(struct lutra_program* program, struct lu
   step->b = inputs - 1;
   step->y = inputs;
   *program = (struct lutra_program){
-      step, 1, inputs, inputs + 1, 0, {kernel->a_size, kernel->b_size}, inputs == 2 ? 3 : 0, kernel->cost};
+      step,        1, inputs, inputs + 1, 0, {kernel->a_size, kernel->b_size}, inputs == 2 ? 3 : 0,
+      kernel->cost};
   program->element_sizes[inputs] = kernel->y_size;
 }

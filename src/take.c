@@ -32,15 +32,17 @@ static enum lutra_status shape_output(const struct lutra_shape* data,
                                       const struct lutra_shape* indices, size_t axis,
                                       size_t batch_dims, struct lutra_shape* output) {
   if (batch_dims > axis || batch_dims > indices->rank) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "batch_dims is %zu; it must be at most the axis, %zu, and num_indices_dims, %zu",
-                      batch_dims, axis, indices->rank);
+    return LUTRA_FAIL(
+        invalid_parameter,
+        "batch_dims is %zu; it must be at most the axis, %zu, and num_indices_dims, %zu",
+        batch_dims, axis, indices->rank);
   }
   if (!have_same_start(data, indices, batch_dims)) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "data_shape is [%s] and indices_shape [%s]; their first batch_dims, %zu, must "
-                      "be equal",
-                      lutra_describe_shape(data).text, lutra_describe_shape(indices).text, batch_dims);
+    return LUTRA_FAIL(
+        invalid_parameter,
+        "data_shape is [%s] and indices_shape [%s]; their first batch_dims, %zu, must "
+        "be equal",
+        lutra_describe_shape(data).text, lutra_describe_shape(indices).text, batch_dims);
   }
   const size_t rank = data->rank - 1 + indices->rank - batch_dims;
   if (rank > LUTRA_MAX_DIMS) {
@@ -62,13 +64,15 @@ static enum lutra_status reshape(struct lutra_operator* op, size_t num_data_dims
   struct lutra_take* take = &op->take;
   struct lutra_shape data, indices, output;
   size_t index;
-  LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_data_dims", "data_shape", num_data_dims, data_shape, &data));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_check_shape("num_data_dims", "data_shape", num_data_dims, data_shape, &data));
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_indices_dims", "indices_shape", num_indices_dims,
                                           indices_shape, &indices));
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&data, axis, &index));
   LUTRA_RETURN_IF_ERROR(shape_output(&data, &indices, index, batch_dims, &output));
   struct lutra_footprint footprints[tensor_count];
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("data", take->element_size, &data, &footprints[data_tensor]));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_dense_footprint("data", take->element_size, &data, &footprints[data_tensor]));
   LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("indices", size_of(take->index_datatype), &indices,
                                               &footprints[indices_tensor]));
   LUTRA_RETURN_IF_ERROR(

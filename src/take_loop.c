@@ -25,8 +25,8 @@ ALWAYS_INLINE int64_t index_at(enum lutra_datatype datatype, const void* indices
 }
 
 // Returns `end` if there is none.
-ALWAYS_INLINE size_t find_fault_as(enum lutra_datatype datatype, const struct job* job, size_t place,
-                                 size_t end) {
+ALWAYS_INLINE size_t find_fault_as(enum lutra_datatype datatype, const struct job* job,
+                                   size_t place, size_t end) {
   const uint64_t length = job->take->length;
   _Pragma("GCC unroll 4") for (; place < end; place++) {
     if ((uint64_t)index_at(datatype, job->indices, place) + length >= 2 * length) break;
@@ -42,14 +42,17 @@ static void find_fault(const void* context, size_t begin, size_t end) {
       : datatype == lutra_datatype_int64 ? find_fault_as(lutra_datatype_int64, job, begin, end)
                                          : find_fault_as(lutra_datatype_quint8, job, begin, end);
   size_t first = *job->first_fault;
-  while (fault < end && fault < first && !atomic_compare_exchange_weak(job->first_fault, &first, fault)) {
+  while (fault < end && fault < first &&
+         !atomic_compare_exchange_weak(job->first_fault, &first, fault)) {
   }
 }
 
 // Clips what `checked` would have refused.
-__attribute__((noinline)) static size_t resolve_outside(const struct lutra_take* take, int64_t index) {
+__attribute__((noinline)) static size_t resolve_outside(const struct lutra_take* take,
+                                                        int64_t index) {
   const int64_t length = (int64_t)take->length;
-  if (take->mode != lutra_take_mode_clip && index < 0 && index >= -length) return (size_t)(index + length);
+  if (take->mode != lutra_take_mode_clip && index < 0 && index >= -length)
+    return (size_t)(index + length);
   if (take->mode != lutra_take_mode_wrap) return index < 0 ? 0 : take->length - 1;
   return (size_t)(index % length + (index % length < 0 ? length : 0));
 }
@@ -68,26 +71,41 @@ ALWAYS_INLINE void copy_items(enum lutra_datatype datatype, size_t size, struct 
   _Pragma("GCC unroll 4") for (size_t i = 0; i < picks.count; i++) {
     const int64_t index = index_at(datatype, picks.indices, i);
     const size_t position = __builtin_expect((uint64_t)index < length, true)
-                                ? (size_t)index : resolve_outside(picks.take, index);
+                                ? (size_t)index
+                                : resolve_outside(picks.take, index);
     memcpy(picks.output + i * size, picks.items + position * size, size);
   }
 }
 
 ALWAYS_INLINE void copy_items_of_any_size(enum lutra_datatype datatype, struct picks picks) {
   switch (picks.take->item_size) {
-    case 1: copy_items(datatype, 1, picks); break;
-    case 2: copy_items(datatype, 2, picks); break;
-    case 4: copy_items(datatype, 4, picks); break;
-    case 8: copy_items(datatype, 8, picks); break;
-    default: copy_items(datatype, picks.take->item_size, picks);
+    case 1:
+      copy_items(datatype, 1, picks);
+      break;
+    case 2:
+      copy_items(datatype, 2, picks);
+      break;
+    case 4:
+      copy_items(datatype, 4, picks);
+      break;
+    case 8:
+      copy_items(datatype, 8, picks);
+      break;
+    default:
+      copy_items(datatype, picks.take->item_size, picks);
   }
 }
 
 static void copy_picks(struct picks picks) {
   switch (picks.take->index_datatype) {
-    case lutra_datatype_int32: copy_items_of_any_size(lutra_datatype_int32, picks); break;
-    case lutra_datatype_int64: copy_items_of_any_size(lutra_datatype_int64, picks); break;
-    default: copy_items_of_any_size(lutra_datatype_quint8, picks);
+    case lutra_datatype_int32:
+      copy_items_of_any_size(lutra_datatype_int32, picks);
+      break;
+    case lutra_datatype_int64:
+      copy_items_of_any_size(lutra_datatype_int64, picks);
+      break;
+    default:
+      copy_items_of_any_size(lutra_datatype_quint8, picks);
   }
 }
 
@@ -121,9 +139,9 @@ enum lutra_status lutra_run_take(const struct lutra_take* take, const void* data
   if (take->mode == lutra_take_mode_checked && !(has_byte_indices && take->length >= 256))
     lutra_parallelize(threadpool, find_fault, &job, take->batches * take->picks, 1, index_cost / 2);
   if (fault != SIZE_MAX) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "indices[%zu] is %" PRId64 "; it must be from -%zu to %zu", (size_t)fault,
-                      index_at(take->index_datatype, indices, fault), take->length, take->length - 1);
+    return LUTRA_FAIL(invalid_parameter, "indices[%zu] is %" PRId64 "; it must be from -%zu to %zu",
+                      (size_t)fault, index_at(take->index_datatype, indices, fault), take->length,
+                      take->length - 1);
   }
   const size_t slices = take->batches * take->outer;
   if (has_byte_indices && take->item_size == 1 && slices == 1 && take->picks >= 512) {

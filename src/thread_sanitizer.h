@@ -1,4 +1,5 @@
-// Tells ThreadSanitizer of synchronization in code that it cannot see, such as a system pthreadpool.
+// Tells ThreadSanitizer of synchronization in code that it cannot see, such as a system
+// pthreadpool.
 #pragma once
 
 #if defined(__SANITIZE_THREAD__)

@@ -91,7 +91,8 @@ static void choose_plain(struct lutra_step* step, const struct lutra_unary* unar
   if (unary->type == lutra_unary_clamp) {
     // Rounding keeps order, so rounding the bounds is rounding the result.
     const float bounds[] = {params->clamp.min, params->clamp.max};
-    convert_kernel(lutra_datatype_fp32, datatype)->elementwise(2, bounds, NULL, &step->params.clamp, &lutra_no_params, 0);
+    convert_kernel(lutra_datatype_fp32, datatype)
+        ->elementwise(2, bounds, NULL, &step->params.clamp, &lutra_no_params, 0);
   }
 }
 

@@ -106,12 +106,14 @@ void DigestOrdering() {
       Print(std::string(name) + "_" + lutra_datatype_name(type), 0, kInt32, result);
     };
     const void* x = inputs[type].data();
-    Check(lutra_run_sort_nd(type, lutra_order_ascending, 0, 1, shape, 0, x, values.data(), nullptr));
+    Check(
+        lutra_run_sort_nd(type, lutra_order_ascending, 0, 1, shape, 0, x, values.data(), nullptr));
     print("sort", values);
     Check(lutra_run_searchsorted_nd(type, kFp32, lutra_side_right, 0, 1, shape, 1, shape,
                                     values.data(), x, output.data(), nullptr));
     print("searchsorted", output);
-    Check(lutra_run_argsort_nd(type, kInt32, lutra_order_descending, 0, 1, shape, 0, x, indices.data(), nullptr));
+    Check(lutra_run_argsort_nd(type, kInt32, lutra_order_descending, 0, 1, shape, 0, x,
+                               indices.data(), nullptr));
     print("argsort", indices);
     Check(lutra_run_take_nd(type, kInt32, lutra_take_mode_checked, 0, 1, shape, 1, shape, 0, 0, x,
                             indices.data(), output.data(), nullptr));
@@ -140,9 +142,11 @@ void DigestFused() {
                                          graph.steps.data(), 1, graph.outputs.data(), 0,
                                          layouts.data(), nullptr, inputs.data(), outputs, nullptr));
     // tools/test knows by the name which digests pass through fp16.
-    const bool has_fp16 = std::any_of(graph.steps.begin(), graph.steps.end(),
-                                      [](const lutra_fused_step& step) { return step.datatype == kFp16; });
-    Print("fused_" + std::to_string(seed) + (has_fp16 ? "_fp16" : ""), 0, graph.ValueAt(graph.outputs[0]).datatype, output);
+    const bool has_fp16 =
+        std::any_of(graph.steps.begin(), graph.steps.end(),
+                    [](const lutra_fused_step& step) { return step.datatype == kFp16; });
+    Print("fused_" + std::to_string(seed) + (has_fp16 ? "_fp16" : ""), 0,
+          graph.ValueAt(graph.outputs[0]).datatype, output);
   }
 }
 

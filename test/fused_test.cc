@@ -25,18 +25,22 @@ struct Call {
     };
     std::vector<lutra_layout> layouts;
     std::vector<const size_t*> strides;
-    for (const View& view : inputs) layouts.push_back({view.shape.size(), view.shape.data(), strides_of(view)});
+    for (const View& view : inputs)
+      layouts.push_back({view.shape.size(), view.shape.data(), strides_of(view)});
     for (const View& view : outputs) strides.push_back(strides_of(view));
     if (mode == Mode::kEager) {
-      return lutra_run_fused_elementwise_nd(graph.inputs.size(), graph.inputs.data(), graph.steps.size(),
-                                            graph.steps.data(), graph.outputs.size(), graph.outputs.data(), 0,
-                                            layouts.data(), strides.data(), input_data.data(), output_data.data(), pool);
+      return lutra_run_fused_elementwise_nd(
+          graph.inputs.size(), graph.inputs.data(), graph.steps.size(), graph.steps.data(),
+          graph.outputs.size(), graph.outputs.data(), 0, layouts.data(), strides.data(),
+          input_data.data(), output_data.data(), pool);
     }
     lutra_operator_t op = nullptr;
     lutra_status status = graph.Create(&op);
     const Operator owner(op);
-    if (!status) status = lutra_reshape_fused_elementwise_nd(op, layouts.data(), strides.data(), pool);
-    if (!status) status = lutra_setup_fused_elementwise_nd(op, input_data.data(), output_data.data());
+    if (!status)
+      status = lutra_reshape_fused_elementwise_nd(op, layouts.data(), strides.data(), pool);
+    if (!status)
+      status = lutra_setup_fused_elementwise_nd(op, input_data.data(), output_data.data());
     return status ? status : lutra_run_operator(op, pool);
   }
 };
@@ -51,10 +55,12 @@ void Check(Call call, Random& random, Mode mode, pthreadpool_t pool, bool is_in_
   };
   std::vector<std::vector<Bits>> expanded;
   for (size_t i = 0; i < call.inputs.size(); i++) {
-    const std::vector<Bits> buffer = random.Elements(graph.inputs[i].datatype, call.inputs[i].Span());
+    const std::vector<Bits> buffer =
+        random.Elements(graph.inputs[i].datatype, call.inputs[i].Span());
     call.input_data.push_back(place(graph.inputs[i].datatype, buffer));
     expanded.emplace_back();
-    for (const size_t offset : call.inputs[i].Offsets(common)) expanded.back().push_back(buffer[offset]);
+    for (const size_t offset : call.inputs[i].Offsets(common))
+      expanded.back().push_back(buffer[offset]);
   }
   const std::vector<std::vector<Bits>> results = RunSeparately(graph, expanded);
   std::vector<std::vector<Bits>> expected;
@@ -76,14 +82,16 @@ void Check(Call call, Random& random, Mode mode, pthreadpool_t pool, bool is_in_
   for (size_t i = 0; i < call.outputs.size(); i++) {
     const lutra_datatype type = graph.ValueAt(graph.outputs[i]).datatype;
     const auto* data = static_cast<uint8_t*>(call.output_data[i]);
-    ASSERT_TRUE(SameElements(type, Unpack(type, {data, data + expected[i].size() * SizeOf(type)}), expected[i]))
+    ASSERT_TRUE(SameElements(type, Unpack(type, {data, data + expected[i].size() * SizeOf(type)}),
+                             expected[i]))
         << "output " << i << " of shape " << testing::PrintToString(common);
   }
 }
 
 void CheckDense(const Graph& graph, const Shape& shape = {1000}) {
   Random random(1);
-  Check({graph, std::vector(graph.inputs.size(), DenseView(shape)), std::vector(graph.outputs.size(), DenseView(shape))},
+  Check({graph, std::vector(graph.inputs.size(), DenseView(shape)),
+         std::vector(graph.outputs.size(), DenseView(shape))},
         random, Mode::kLifecycle, nullptr);
 }
 
@@ -102,11 +110,13 @@ Call RandomCall(const Graph& graph, Random& random) {
       for (size_t& extent : shape) extent = random.Between(0, 2) ? extent : 1;
     }
     call.inputs.push_back(RandomView(random, shape));
-    if (shape.size() > common.size()) common.insert(common.begin(), shape.size() - common.size(), 1);
+    if (shape.size() > common.size())
+      common.insert(common.begin(), shape.size() - common.size(), 1);
     std::transform(shape.rbegin(), shape.rend(), common.rbegin(), common.rbegin(),
                    [](size_t a, size_t b) { return std::max(a, b); });
   }
-  for (size_t i = 0; i < graph.outputs.size(); i++) call.outputs.push_back(RandomView(random, common));
+  for (size_t i = 0; i < graph.outputs.size(); i++)
+    call.outputs.push_back(RandomView(random, common));
   return call;
 }
 
@@ -128,7 +138,8 @@ TEST_P(FusedTest, OneStepIsTheStridedFormOfAnOperator) {
     Graph graph;
     graph.outputs = {graph.Apply(lutra_unary_abs, graph.Input(type, kWide), kWide)};
     const View transposed = {{150, 700}, {1, 150}}, channels_last = {{3, 90, 100}, {1, 300, 3}};
-    const View stepped = {{9000}, {3}}, windows = {{500, 4}, {1, 1}}, repeated = {{40, 600}, {1, 0}};
+    const View stepped = {{9000}, {3}}, windows = {{500, 4}, {1, 1}},
+               repeated = {{40, 600}, {1, 0}};
     for (const View& view : {transposed, channels_last, stepped, windows, repeated})
       Check({graph, {view}, {DenseView(view.shape)}}, random, GetParam(), PretendPool(3));
     for (const View& view : {transposed, channels_last, stepped})
@@ -142,7 +153,8 @@ TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
   Graph graph;
   for (int i = 0; i < LUTRA_FUSED_MAX_INPUTS; i++) graph.Input(kInt32);
   std::vector<uint32_t> waiting;
-  for (uint32_t i = 0; i < 18; i++) waiting.push_back(graph.Apply(lutra_binary_subtract, i % 8, (i + 1 + i / 8) % 8));
+  for (uint32_t i = 0; i < 18; i++)
+    waiting.push_back(graph.Apply(lutra_binary_subtract, i % 8, (i + 1 + i / 8) % 8));
   while (waiting.size() > LUTRA_FUSED_MAX_OUTPUTS) {
     waiting.push_back(graph.Apply(lutra_binary_multiply, waiting[0], waiting[1]));
     waiting.erase(waiting.begin(), waiting.begin() + 2);
@@ -151,8 +163,10 @@ TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
   ASSERT_EQ(graph.steps.size(), size_t{LUTRA_FUSED_MAX_STEPS});
   Random random(1);
   for (const View& view : {View{{90, 50}, {1, 90}}, View{{90, 50}, {53, 1}}, View{{3000}, {2}}})
-    Check({graph, std::vector(8, view), std::vector(4, DenseView(view.shape))}, random, Mode::kEager, nullptr);
-  Check({graph, std::vector(8, View{{3, 900}, {1, 0}}), std::vector(4, View{{3, 900}, {1800, 2}})}, random, Mode::kEager, nullptr);
+    Check({graph, std::vector(8, view), std::vector(4, DenseView(view.shape))}, random,
+          Mode::kEager, nullptr);
+  Check({graph, std::vector(8, View{{3, 900}, {1, 0}}), std::vector(4, View{{3, 900}, {1800, 2}})},
+        random, Mode::kEager, nullptr);
 }
 
 // Each kernel's name, up to its first underscore.
@@ -171,8 +185,11 @@ std::string KernelsOf(const Graph& graph) {
 TEST(Collapse, TakesInFloatStepsAndConstants) {
   Graph graph;
   const uint32_t x = graph.Convert(graph.Input(kQuint8, kWide), kFp32);
-  const uint32_t gate = graph.Apply(lutra_unary_sigmoid, graph.Apply(lutra_binary_multiply, x, graph.Constant(kFp32, BitsOf(kFp32, 1.702))));
-  graph.outputs = {graph.Convert(graph.Convert(graph.Apply(lutra_binary_multiply, x, gate), kBf16), kQint8, kWide)};
+  const uint32_t gate = graph.Apply(
+      lutra_unary_sigmoid,
+      graph.Apply(lutra_binary_multiply, x, graph.Constant(kFp32, BitsOf(kFp32, 1.702))));
+  graph.outputs = {graph.Convert(graph.Convert(graph.Apply(lutra_binary_multiply, x, gate), kBf16),
+                                 kQint8, kWide)};
   EXPECT_EQ(KernelsOf(graph), "lut");
   lutra_operator_t op = nullptr;
   ASSERT_TRUE(Succeeds(graph.Create(&op)));
@@ -185,9 +202,11 @@ TEST(Collapse, TakesInFloatStepsAndConstants) {
 TEST(Collapse, StartsAgainWhereTwoValuesMeet) {
   Graph graph;
   const uint32_t a = graph.Input(kQint8, kWide), b = graph.Input(kQint8, kNarrow);
-  const uint32_t bent = graph.Apply(lutra_unary_tanh, graph.Apply(lutra_unary_gelu, a, kWide), kNarrow);
+  const uint32_t bent =
+      graph.Apply(lutra_unary_tanh, graph.Apply(lutra_unary_gelu, a, kWide), kNarrow);
   const uint32_t sum = graph.Apply(lutra_binary_add, bent, b, kNarrow);
-  graph.outputs = {graph.Apply(lutra_binary_multiply, sum, graph.Apply(lutra_unary_sigmoid, sum, kNarrow), kNarrow)};
+  graph.outputs = {graph.Apply(lutra_binary_multiply, sum,
+                               graph.Apply(lutra_unary_sigmoid, sum, kNarrow), kNarrow)};
   EXPECT_EQ(KernelsOf(graph), "lut add lut");
 }
 
@@ -219,20 +238,32 @@ lutra_status CreateChanged(Change change) {
 TEST(Fused, RefusalsNameTheStep) {
   EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[0].a = 3; }), "step 0: a is 3"));
   EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[1].b = 3; }), "step 1: b is 3"));
-  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.inputs[1].datatype = kFp16; }), "step 1: a is fp32, b is fp16"));
-  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[1].datatype = kFp16; }), "datatype is fp16"));
-  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.steps[0].datatype = kFp16; }), "step 0: silu does not take fp32 to fp16"));
-  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.Convert(3, kQint8); }), "step 2: output_quantization->scale"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.inputs[1].datatype = kFp16; }),
+                        "step 1: a is fp32, b is fp16"));
+  EXPECT_TRUE(
+      IsInvalid(CreateChanged([](Graph& g) { g.steps[1].datatype = kFp16; }), "datatype is fp16"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.steps[0].datatype = kFp16; }),
+                            "step 0: silu does not take fp32 to fp16"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.Convert(3, kQint8); }),
+                        "step 2: output_quantization->scale"));
   EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[1].flags = 3; }), "step 1: flags"));
-  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[1].kind = static_cast<lutra_step_kind>(3); }), "step 1: kind is 3"));
-  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.Constant(kFp32, 0), g.steps[2].constant = nullptr; }), "step 2: constant is NULL"));
-  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.inputs[1].datatype = kQint8; }), "input 1: quantization->scale"));
+  EXPECT_TRUE(
+      IsInvalid(CreateChanged([](Graph& g) { g.steps[1].kind = static_cast<lutra_step_kind>(3); }),
+                "step 1: kind is 3"));
+  EXPECT_TRUE(IsInvalid(
+      CreateChanged([](Graph& g) { g.Constant(kFp32, 0), g.steps[2].constant = nullptr; }),
+      "step 2: constant is NULL"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.inputs[1].datatype = kQint8; }),
+                        "input 1: quantization->scale"));
   EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.outputs = {1}; }), "outputs[0] is 1"));
   EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.outputs = {3, 4}; }), "outputs[1] is 4"));
   EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.outputs.clear(); }), "num_outputs is 0"));
-  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.steps.resize(33); }), "step 32 is past the limit"));
-  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.inputs.resize(9); }), "input 8 is past the limit"));
-  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.outputs.resize(5); }), "output 4 is past the limit"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.steps.resize(33); }),
+                            "step 32 is past the limit"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.inputs.resize(9); }),
+                            "input 8 is past the limit"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.outputs.resize(5); }),
+                            "output 4 is past the limit"));
 }
 
 TEST(Fused, RefusesBadLayouts) {
@@ -249,7 +280,9 @@ TEST(Fused, RefusesBadLayouts) {
   EXPECT_TRUE(IsInvalid(run(square, {{4, 4}, {0, 1}}, y), "output 0 let it overlap itself"));
   EXPECT_TRUE(IsInvalid(run(square, transposed, x), "overlaps input 0"));
   EXPECT_TRUE(IsInvalid(run(square, square, nullptr), "output 0 is NULL"));
-  EXPECT_TRUE(Succeeds(Call{graph, {DenseView({0, 4}), DenseView({4})}, {DenseView({0, 4})}, {nullptr, x}, {nullptr}}.Run()));
+  EXPECT_TRUE(Succeeds(
+      Call{graph, {DenseView({0, 4}), DenseView({4})}, {DenseView({0, 4})}, {nullptr, x}, {nullptr}}
+          .Run()));
 }
 
 TEST(Fused, RefusesExactlyTheViewsThatShareAnElement) {
@@ -267,8 +300,10 @@ TEST(Fused, RefusesExactlyTheViewsThatShareAnElement) {
     const std::vector<size_t> offsets = input.Offsets(shape);
     const std::set<size_t> read(offsets.begin(), offsets.end());
     bool shares = false;
-    for (const size_t offset : output.Offsets(shape)) shares |= read.count(start + offset - 1000) != 0;
-    const lutra_status status = Call{graph, {input}, {output}, {&memory[1000]}, {&memory[start]}}.Run();
+    for (const size_t offset : output.Offsets(shape))
+      shares |= read.count(start + offset - 1000) != 0;
+    const lutra_status status =
+        Call{graph, {input}, {output}, {&memory[1000]}, {&memory[start]}}.Run();
     ASSERT_TRUE(shares ? IsInvalid(status, "overlaps") : Succeeds(status)) << seed;
     interleaved += !shares && start > 1000 && start < 1000 + input.Span();
   }

@@ -9,7 +9,8 @@
 namespace lutra::test {
 namespace {
 
-constexpr size_t kPeriod = 251, kRows = (size_t{1} << 32) / kPeriod + 1000, kElements = kRows * kPeriod;
+constexpr size_t kPeriod = 251, kRows = (size_t{1} << 32) / kPeriod + 1000,
+                 kElements = kRows * kPeriod;
 constexpr lutra_quantization_params kUnit = {0, 1, 0, 0};
 
 // The input counts from 0 to 250 over and over, so that an index which lost its top bit would show.
@@ -17,7 +18,8 @@ class HugeTest : public testing::Test {
  protected:
   HugeTest() {
     for (size_t i = 0; i < kPeriod; i++) x_[i] = static_cast<uint8_t>(i);
-    for (size_t done = kPeriod; done < kElements; done *= 2) std::memcpy(&x_[done], &x_[0], std::min(done, kElements - done));
+    for (size_t done = kPeriod; done < kElements; done *= 2)
+      std::memcpy(&x_[done], &x_[0], std::min(done, kElements - done));
   }
 
   template <typename Function>
@@ -36,39 +38,46 @@ TEST_F(HugeTest, Unary) {
   for (pthreadpool_t pool : {pthreadpool_t{}, Pool()}) {
     const size_t limit = pool == nullptr ? 200 : 100;
     const Unary clamp = {lutra_unary_clamp, kQuint8, kQuint8, {{0, static_cast<float>(limit)}}};
-    ASSERT_TRUE(Succeeds(test::Run(clamp, Mode::kEager, {1, kElements, kElements, kElements}, pool, &x_[0], &y_[0])));
+    ASSERT_TRUE(Succeeds(test::Run(clamp, Mode::kEager, {1, kElements, kElements, kElements}, pool,
+                                   &x_[0], &y_[0])));
     ExpectEachRow([&](size_t i) { return std::min(i, limit); });
   }
 }
 
 TEST_F(HugeTest, Binary) {
-  ASSERT_TRUE(Succeeds(test::Run({lutra_binary_add, kQuint8}, Mode::kEager, {kRows, kPeriod}, {kPeriod}, Pool(), &x_[0], &x_[0], &y_[0])));
+  ASSERT_TRUE(Succeeds(test::Run({lutra_binary_add, kQuint8}, Mode::kEager, {kRows, kPeriod},
+                                 {kPeriod}, Pool(), &x_[0], &x_[0], &y_[0])));
   ExpectEachRow([](size_t i) { return std::min<size_t>(2 * i, 255); });
 }
 
 TEST_F(HugeTest, Fused) {
   Graph graph;
   const uint32_t a = graph.Input(kQuint8, kUnit), b = graph.Input(kQuint8, kUnit);
-  graph.outputs = {graph.Apply(lutra_binary_subtract, graph.Apply(lutra_binary_add, a, b, kUnit), b, kUnit)};
+  graph.outputs = {
+      graph.Apply(lutra_binary_subtract, graph.Apply(lutra_binary_add, a, b, kUnit), b, kUnit)};
   const lutra_layout layouts[] = {{1, &kElements, nullptr}, {1, &kElements, nullptr}};
   const void* inputs[] = {&x_[0], &x_[0]};
   void* output = &y_[0];
-  ASSERT_TRUE(Succeeds(lutra_run_fused_elementwise_nd(2, graph.inputs.data(), 2, graph.steps.data(), 1, graph.outputs.data(),
-                                                      0, layouts, nullptr, inputs, &output, nullptr)));
+  ASSERT_TRUE(Succeeds(lutra_run_fused_elementwise_nd(2, graph.inputs.data(), 2, graph.steps.data(),
+                                                      1, graph.outputs.data(), 0, layouts, nullptr,
+                                                      inputs, &output, nullptr)));
   ExpectEachRow([](size_t i) { return std::min(i, 255 - i); });
 }
 
 TEST_F(HugeTest, Take) {
   const int64_t far[] = {kElements - 2, -3};
   const size_t two = 2, length = 99;
-  ASSERT_TRUE(Succeeds(lutra_run_take_nd(kQuint8, kInt64, lutra_take_mode_checked, 0, 1, &kElements, 1, &two, 0, 0, &x_[0], far, &y_[0], nullptr)));
+  ASSERT_TRUE(Succeeds(lutra_run_take_nd(kQuint8, kInt64, lutra_take_mode_checked, 0, 1, &kElements,
+                                         1, &two, 0, 0, &x_[0], far, &y_[0], nullptr)));
   EXPECT_EQ(std::pair(+y_[0], +y_[1]), std::pair(249, 248));
-  ASSERT_TRUE(Succeeds(lutra_run_take_nd(kQuint8, kQuint8, lutra_take_mode_wrap, 0, 1, &length, 1, &kElements, 0, 0, &x_[0], &x_[0], &y_[0], Pool())));
+  ASSERT_TRUE(Succeeds(lutra_run_take_nd(kQuint8, kQuint8, lutra_take_mode_wrap, 0, 1, &length, 1,
+                                         &kElements, 0, 0, &x_[0], &x_[0], &y_[0], Pool())));
   ExpectEachRow([&](size_t i) { return i % length; });
   const size_t shape[] = {kRows, kPeriod};
   uint8_t reversed[kPeriod];
   std::reverse_copy(&x_[0], &x_[kPeriod], reversed);
-  ASSERT_TRUE(Succeeds(lutra_run_take_nd(kQuint8, kQuint8, lutra_take_mode_checked, 0, 2, shape, 1, &kPeriod, 1, 0, &x_[0], reversed, &y_[0], Pool())));
+  ASSERT_TRUE(Succeeds(lutra_run_take_nd(kQuint8, kQuint8, lutra_take_mode_checked, 0, 2, shape, 1,
+                                         &kPeriod, 1, 0, &x_[0], reversed, &y_[0], Pool())));
   ExpectEachRow([](size_t i) { return 250 - i; });
 }
 
@@ -77,7 +86,8 @@ TEST_F(HugeTest, Topk) {
   x_[7] = x_[(size_t{1} << 32) + 1] = 254;
   for (pthreadpool_t pool : {pthreadpool_t{}, Pool()}) {
     std::vector<int64_t> indices(4);
-    ASSERT_TRUE(Succeeds(lutra_run_topk_nd(kQuint8, kInt64, kDescending, 0, 1, &kElements, 0, 4, &x_[0], &y_[0], indices.data(), pool)));
+    ASSERT_TRUE(Succeeds(lutra_run_topk_nd(kQuint8, kInt64, kDescending, 0, 1, &kElements, 0, 4,
+                                           &x_[0], &y_[0], indices.data(), pool)));
     EXPECT_EQ(indices, (std::vector<int64_t>{kElements - 5, 7, (int64_t{1} << 32) + 1, 250}));
     EXPECT_EQ(Bytes(&y_[0], &y_[4]), (Bytes{255, 254, 254, 250}));
   }

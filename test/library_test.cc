@@ -79,7 +79,8 @@ TEST(Allocator, MayFailAtEachAllocationInTurn) {
       ASSERT_TRUE(Succeeds(workload.run(mode, Pool(), &expected)));
       for (size_t limit = heap.allocations; limit-- != 0; failures++) {
         heap = {0, 0, 0, limit};
-        EXPECT_TRUE(Fails(workload.run(mode, Pool(), &output), lutra_status_out_of_memory, "bytes")) << workload.name;
+        EXPECT_TRUE(Fails(workload.run(mode, Pool(), &output), lutra_status_out_of_memory, "bytes"))
+            << workload.name;
         EXPECT_EQ(heap.live, 0u) << workload.name;
         EXPECT_TRUE(output == Bytes(output.size())) << workload.name;
       }
@@ -96,7 +97,8 @@ TEST(Allocator, IsNotNeededByAnOperatorThatExists) {
   lutra_operator_t op = nullptr, other = nullptr;
   heap = {0, 0, 0, 1};
   ASSERT_TRUE(Succeeds(lutra_create_sort_nd(kInt32, kAscending, 0, &op)));
-  EXPECT_TRUE(Fails(lutra_create_sort_nd(kInt32, kAscending, 0, &other), lutra_status_out_of_memory, "bytes"));
+  EXPECT_TRUE(Fails(lutra_create_sort_nd(kInt32, kAscending, 0, &other), lutra_status_out_of_memory,
+                    "bytes"));
   EXPECT_EQ(other, nullptr);
   std::vector<int32_t> x = {3, 1, 2};
   const size_t n = x.size();

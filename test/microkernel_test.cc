@@ -27,7 +27,10 @@ class ElementwiseKernelTest : public testing::TestWithParam<KernelCase> {
     std::fill_n(y, count * kernel_.y_size, 0xA5);
     std::copy_n(inputs.a.begin(), count * kernel_.a_size, a);
     std::copy_n(inputs.b.begin(), count * kernel_.b_size, b);
-    kernel_.elementwise(count, a, b, y, &inputs.params, 0);
+    // A prefetch past a guard page must do no harm.
+    const unsigned hints =
+        count % 2 ? lutra_prefetches_a | lutra_prefetches_b | lutra_prefetches_y : 0;
+    kernel_.elementwise(count, a, b, y, &inputs.params, hints);
     if (std::equal(y, y + count * kernel_.y_size, expected.begin())) return;
     // Of the NaNs, only those that arithmetic makes may differ.
     ASSERT_TRUE(kernel_.y_size < 8 && std::strstr(kernel_.name, "keys") == nullptr) << count;
@@ -97,8 +100,8 @@ TEST_P(VectorKernelTest, OnCoveringInputs) {
   Compare(inputs, ScalarResult(inputs), inputs.count, Edge::kEnd);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, ElementwiseKernelTest, testing::ValuesIn(KernelsWith(lutra_signature_elementwise)),
-                         TestName);
+INSTANTIATE_TEST_SUITE_P(All, ElementwiseKernelTest,
+                         testing::ValuesIn(KernelsWith(lutra_signature_elementwise)), TestName);
 
 std::vector<KernelCase> VectorKernels() {
   std::vector<KernelCase> cases;
@@ -155,7 +158,7 @@ TEST_P(ScatterKernelTest, LeavesTheGaps) {
   const GuardedBuffer tile_pages(4096), destination_pages(4096);
   for (size_t row_size = 1; row_size < 270; row_size++) {
     const size_t stride = row_size + 2, span = 2 * stride + row_size;
-    uint8_t* tile = tile_pages.At(Edge::kEnd, 3 * row_size + lutra_tile_slack);
+    uint8_t* tile = tile_pages.At(Edge::kEnd, 3 * row_size);
     uint8_t* destination = destination_pages.At(Edge::kEnd, span);
     std::vector<uint8_t> expected(span, 0xA5);
     std::fill_n(destination, span, 0xA5);
@@ -190,7 +193,8 @@ TEST_P(RangeKernelTest, AtEveryLength) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, RangeKernelTest, testing::ValuesIn(KernelsWith(lutra_signature_range)), TestName);
+INSTANTIATE_TEST_SUITE_P(All, RangeKernelTest,
+                         testing::ValuesIn(KernelsWith(lutra_signature_range)), TestName);
 
 using TransposeKernelTest = testing::TestWithParam<KernelCase>;
 

@@ -16,15 +16,18 @@ class SortKernelTest : public testing::TestWithParam<KernelCase> {
  protected:
   // Each array number has its own pages.
   int32_t* Place(size_t array, Keys keys) const {
-    static const GuardedBuffer pages[] = {GuardedBuffer(8192), GuardedBuffer(8192), GuardedBuffer(8192), GuardedBuffer(8192)};
+    static const GuardedBuffer pages[] = {GuardedBuffer(8192), GuardedBuffer(8192),
+                                          GuardedBuffer(8192), GuardedBuffer(8192)};
     keys.resize(keys.size() + size_t{lutra_slack_vectors} * kernel_.lanes, 0x5A5A5A5A);
-    auto* placed = reinterpret_cast<int32_t*>(pages[array].At(GuardedBuffer::Edge::kEnd, 4 * keys.size()));
+    auto* placed =
+        reinterpret_cast<int32_t*>(pages[array].At(GuardedBuffer::Edge::kEnd, 4 * keys.size()));
     std::copy(keys.begin(), keys.end(), placed);
     return placed;
   }
 
   static Keys RandomKeys(size_t count) {
-    const Pattern patterns[] = {Pattern::kMixed, Pattern::kCluster, Pattern::kFew, Pattern::kAnyBits, Pattern::kFalling};
+    const Pattern patterns[] = {Pattern::kMixed, Pattern::kCluster, Pattern::kFew,
+                                Pattern::kAnyBits, Pattern::kFalling};
     const std::vector<Bits> bits = MakeRow(patterns[count % 5], kInt32, count, count);
     return {bits.begin(), bits.end()};
   }
@@ -55,7 +58,8 @@ class SortKernelTest : public testing::TestWithParam<KernelCase> {
   }
 
   // By the formula of struct lutra_key_format.
-  [[nodiscard]] Keys MergedKeys(const std::vector<Bits>& elements, const lutra_key_format& format) const {
+  [[nodiscard]] Keys MergedKeys(const std::vector<Bits>& elements,
+                                const lutra_key_format& format) const {
     Keys keys;
     const int spare = 32 - 8 * kernel_.a_size;
     for (const Bits element : elements) {
@@ -71,8 +75,8 @@ class SortKernelTest : public testing::TestWithParam<KernelCase> {
   const size_t network_ = size_t{lutra_network_vectors} * kernel_.lanes;
 };
 
-#define SORT_KERNEL_TEST(Suite, signature)                                                      \
-  using Suite = SortKernelTest;                                                                 \
+#define SORT_KERNEL_TEST(Suite, signature)                                                   \
+  using Suite = SortKernelTest;                                                              \
   INSTANTIATE_TEST_SUITE_P(All, Suite, testing::ValuesIn(KernelsWith(signature)), TestName); \
   TEST_P(Suite, AtEveryLength)
 
@@ -99,7 +103,8 @@ SORT_KERNEL_TEST(ArgsortShortTest, lutra_signature_argsort_short) {
     Keys indices = CountingFrom(first, count);
     int32_t* result = Place(0, keys);
     kernel_.argsort_short(count, result, first == 0 ? nullptr : Place(1, indices));
-    std::stable_sort(indices.begin(), indices.end(), [&](int32_t a, int32_t b) { return keys[a - first] < keys[b - first]; });
+    std::stable_sort(indices.begin(), indices.end(),
+                     [&](int32_t a, int32_t b) { return keys[a - first] < keys[b - first]; });
     ASSERT_EQ(Keys(result, result + count), indices);
   }
 }
@@ -118,7 +123,8 @@ SORT_KERNEL_TEST(CollectTest, lutra_signature_collect) {
     const Keys keys = RandomKeys(count);
     const lutra_key_range range = {count % 3 ? std::min(keys[0], keys.back()) : INT32_MIN,
                                    count % 4 ? std::max(keys[0], keys.back()) : INT32_MAX};
-    const auto expected = Filter(keys, [&](int32_t key) { return key >= range.low && key <= range.high; });
+    const auto expected =
+        Filter(keys, [&](int32_t key) { return key >= range.low && key <= range.high; });
     const Keys room(expected.first.size());
     const lutra_keyed to = {Place(1, room), count % 7 ? Place(2, room) : nullptr};
     ExpectHolds(to, kernel_.collect(count, Place(0, keys), 7, range, to), expected);
@@ -131,7 +137,8 @@ SORT_KERNEL_TEST(PartitionTest, lutra_signature_partition) {
     const int32_t pivot = keys[count / 3];
     const auto below = Filter(keys, [&](int32_t key) { return key < pivot; });
     const Keys room(below.first.size());
-    const lutra_keyed run = {Place(0, keys), count % 3 ? Place(1, CountingFrom(7, count)) : nullptr};
+    const lutra_keyed run = {Place(0, keys),
+                             count % 3 ? Place(1, CountingFrom(7, count)) : nullptr};
     const lutra_keyed front = {Place(2, room), count % 3 ? Place(3, room) : nullptr};
     const size_t moved = kernel_.partition(count, run, pivot, front);
     ExpectHolds(front, moved, below);
@@ -174,7 +181,8 @@ SORT_KERNEL_TEST(SearchTest, lutra_signature_search) {
       expected.push_back(static_cast<int32_t>(std::count_if(sorted.begin(), sorted.end(), counts)));
     }
     int32_t* counts = Place(1, Keys(keys.size()));
-    kernel_.search(keys.size(), Place(0, keys), length, pages.EndingWith(Pack(type, sequence)), &format, counts);
+    kernel_.search(keys.size(), Place(0, keys), length, pages.EndingWith(Pack(type, sequence)),
+                   &format, counts);
     ASSERT_EQ(Keys(counts, counts + keys.size()), expected) << length;
   }
 }

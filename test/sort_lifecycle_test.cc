@@ -29,10 +29,12 @@ TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
       for (const size_t n : {1, 100, 1024, 16384, 40000, 60000, 1000000}) {
         for (const size_t threads : {1, 2, 16}) {
           for (const size_t k : {size_t{0}, size_t{1}, std::min<size_t>(n, 1024)}) {
-            for (const Shape& shape : {Shape{1, n, 1}, Shape{40, n, 1}, Shape{1, n, 2}, Shape{2, n, 6}}) {
+            for (const Shape& shape :
+                 {Shape{1, n, 1}, Shape{40, n, 1}, Shape{1, n, 2}, Shape{2, n, 6}}) {
               const Ordering ordering = {kind, type, shape, 1, kAscending, kInt64, k};
               const size_t rows = std::min(shape[0] * shape[2], threads * shape[2]);
-              ASSERT_LE(WorkspaceSize(ordering, threads), 16 * rows * n + 256000 * threads) << NameOf(ordering);
+              ASSERT_LE(WorkspaceSize(ordering, threads), 16 * rows * n + 256000 * threads)
+                  << NameOf(ordering);
             }
           }
         }
@@ -43,7 +45,9 @@ TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
 
 TEST(Workspace, DoesNotGrowWithTheAxisForSmallK) {
   for (const size_t k : {1, 50, 1024}) {
-    const auto size = [&](size_t n) { return WorkspaceSize({Kind::kTopk, kFp32, {n}, 0, kAscending, kInt32, k}, 1); };
+    const auto size = [&](size_t n) {
+      return WorkspaceSize({Kind::kTopk, kFp32, {n}, 0, kAscending, kInt32, k}, 1);
+    };
     EXPECT_EQ(size(200000), size(500000000));
     EXPECT_LE(size(500000000), 256000u);
   }
@@ -60,7 +64,8 @@ TEST(Ordering, RunsOnAnyPoolWhicheverReshapeSaw) {
         size_t size = 0;
         ASSERT_TRUE(Succeeds(Reshape(ordering, op.get(), &size, reshaped)));
         Bytes workspace(size + 1), indices(expected.size());
-        ASSERT_TRUE(Succeeds(lutra_setup_argsort_nd(op.get(), &workspace[1], input.data(), indices.data())));
+        ASSERT_TRUE(Succeeds(
+            lutra_setup_argsort_nd(op.get(), &workspace[1], input.data(), indices.data())));
         ASSERT_TRUE(Succeeds(lutra_run_operator(op.get(), run)));
         EXPECT_TRUE(indices == expected);
       }
@@ -71,11 +76,14 @@ TEST(Ordering, RunsOnAnyPoolWhicheverReshapeSaw) {
 TEST(Ordering, RefusesAtCreate) {
   lutra_operator_t op = nullptr;
   EXPECT_TRUE(IsUnsupported(lutra_create_sort_nd(kInt64, kAscending, 0, &op), "datatype is int64"));
-  EXPECT_TRUE(IsInvalid(lutra_create_sort_nd(kFp32, static_cast<lutra_order>(2), 0, &op), "order is 2"));
+  EXPECT_TRUE(
+      IsInvalid(lutra_create_sort_nd(kFp32, static_cast<lutra_order>(2), 0, &op), "order is 2"));
   EXPECT_TRUE(IsInvalid(lutra_create_sort_nd(kFp32, kAscending, 1, &op), "flags is 0x1"));
   EXPECT_TRUE(IsInvalid(lutra_create_sort_nd(kFp32, kAscending, 0, nullptr), "op_out"));
-  EXPECT_TRUE(IsUnsupported(lutra_create_topk_nd(kFp32, kFp16, kAscending, 0, &op), "index_datatype is fp16"));
-  EXPECT_TRUE(IsInvalid(lutra_create_argsort_nd(kFp32, lutra_datatype_invalid, kAscending, 0, &op), "index_datatype is 0"));
+  EXPECT_TRUE(IsUnsupported(lutra_create_topk_nd(kFp32, kFp16, kAscending, 0, &op),
+                            "index_datatype is fp16"));
+  EXPECT_TRUE(IsInvalid(lutra_create_argsort_nd(kFp32, lutra_datatype_invalid, kAscending, 0, &op),
+                        "index_datatype is 0"));
   EXPECT_EQ(op, nullptr);
 }
 
@@ -83,16 +91,21 @@ TEST(Ordering, RefusesAtReshape) {
   EXPECT_TRUE(IsInvalid(Reshapes({Kind::kSort, kFp32, {2, 3}, 2}), "axis is 2"));
   EXPECT_TRUE(IsInvalid(Reshapes({Kind::kSort, kFp32, {}, 0}), "axis is 0"));
   EXPECT_TRUE(IsUnsupported(Reshapes({Kind::kSort, kFp32, Shape(9, 1)}), "num_dims is 9"));
-  EXPECT_TRUE(IsInvalid(Reshapes({Kind::kTopk, kFp32, {2, 3}, 1, kAscending, kInt32, 4}), "k is 4"));
+  EXPECT_TRUE(
+      IsInvalid(Reshapes({Kind::kTopk, kFp32, {2, 3}, 1, kAscending, kInt32, 4}), "k is 4"));
   EXPECT_TRUE(Succeeds(Reshapes({Kind::kArgsort, kQint8, {(1 << 24) + 1}, 0, kAscending, kFp32})));
-  EXPECT_TRUE(IsInvalid(Reshapes({Kind::kArgsort, kQint8, {(1 << 24) + 2}, 0, kAscending, kFp32}), "exact up to 16777216"));
-  EXPECT_TRUE(IsInvalid(Reshapes({Kind::kSort, kFp32, {SIZE_MAX / 4, 2}}), "size of input overflows"));
+  EXPECT_TRUE(IsInvalid(Reshapes({Kind::kArgsort, kQint8, {(1 << 24) + 2}, 0, kAscending, kFp32}),
+                        "exact up to 16777216"));
+  EXPECT_TRUE(
+      IsInvalid(Reshapes({Kind::kSort, kFp32, {SIZE_MAX / 4, 2}}), "size of input overflows"));
   EXPECT_TRUE(IsInvalid(Reshapes({Kind::kSort, kFp32, {SIZE_MAX / 9}}), "workspace overflows"));
   if (sizeof(size_t) == 8) {
     const size_t n = size_t{INT32_MAX} + 2;
-    EXPECT_TRUE(IsInvalid(Reshapes({Kind::kTopk, kFp32, {n}, 0, kAscending, kInt32, 1}), "is int32"));
+    EXPECT_TRUE(
+        IsInvalid(Reshapes({Kind::kTopk, kFp32, {n}, 0, kAscending, kInt32, 1}), "is int32"));
     EXPECT_TRUE(Succeeds(Reshapes({Kind::kTopk, kFp32, {n}, 0, kAscending, kInt64, 1})));
-    EXPECT_TRUE(IsUnsupported(Reshapes({Kind::kArgsort, kFp32, {n}, 0, kAscending, kInt64}), "2^31"));
+    EXPECT_TRUE(
+        IsUnsupported(Reshapes({Kind::kArgsort, kFp32, {n}, 0, kAscending, kInt64}), "2^31"));
   }
 }
 
@@ -103,7 +116,8 @@ TEST(Ordering, RefusesAtSetupAndStaysUsable) {
   float x[] = {1, 4, 2, 3}, values[2] = {};
   int32_t indices[2] = {};
   size_t size = 0;
-  EXPECT_TRUE(Fails(lutra_setup_topk_nd(op, x, x, values, indices), lutra_status_invalid_state, "reshape"));
+  EXPECT_TRUE(
+      Fails(lutra_setup_topk_nd(op, x, x, values, indices), lutra_status_invalid_state, "reshape"));
   EXPECT_TRUE(IsInvalid(Reshape(ordering, op, nullptr, nullptr), "workspace_size is NULL"));
   ASSERT_TRUE(Succeeds(Reshape(ordering, op, &size, nullptr)));
   EXPECT_TRUE(Fails(lutra_run_operator(op, nullptr), lutra_status_invalid_state, "setup"));
@@ -114,12 +128,15 @@ TEST(Ordering, RefusesAtSetupAndStaysUsable) {
   EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, nullptr, nullptr), "both NULL"));
   EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, x, indices), "overlaps input"));
   EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, values, values), "overlaps values"));
-  EXPECT_TRUE(IsInvalid(lutra_setup_topk_nd(op, workspace, x, values, &memory[8]), "overlaps indices"));
+  EXPECT_TRUE(
+      IsInvalid(lutra_setup_topk_nd(op, workspace, x, values, &memory[8]), "overlaps indices"));
   EXPECT_TRUE(IsInvalid(lutra_setup_sort_nd(op, workspace, x, values), "a topk operator"));
-  EXPECT_TRUE(IsInvalid(lutra_reshape_topk_nd(op, 1, ordering.shape.data(), 0, 5, &size, nullptr), "k is 5"));
+  EXPECT_TRUE(IsInvalid(lutra_reshape_topk_nd(op, 1, ordering.shape.data(), 0, 5, &size, nullptr),
+                        "k is 5"));
   ASSERT_TRUE(Succeeds(lutra_run_operator(op, nullptr)));
   EXPECT_EQ(std::tuple(values[0], values[1], indices[0], indices[1]), std::tuple(4.0f, 3.0f, 1, 3));
-  EXPECT_TRUE(IsInvalid(RunEagerly({Kind::kSort, kFp32, {3}}, x, x + 1, nullptr, nullptr), "overlaps"));
+  EXPECT_TRUE(
+      IsInvalid(RunEagerly({Kind::kSort, kFp32, {3}}, x, x + 1, nullptr, nullptr), "overlaps"));
 }
 
 TEST(Topk, NeedsNoIndexDatatypeForValuesAlone) {
@@ -127,7 +144,8 @@ TEST(Topk, NeedsNoIndexDatatypeForValuesAlone) {
   int32_t x[] = {5, -2, 7}, value = 0, index = 0;
   EXPECT_TRUE(Succeeds(RunEagerly(ordering, x, &value, nullptr, nullptr)));
   EXPECT_EQ(value, -2);
-  EXPECT_TRUE(IsInvalid(RunEagerly(ordering, x, &value, &index, nullptr), "index_datatype is invalid"));
+  EXPECT_TRUE(
+      IsInvalid(RunEagerly(ordering, x, &value, &index, nullptr), "index_datatype is invalid"));
 }
 
 TEST(Ordering, OfAnEmptyTensorTouchesNothing) {

@@ -20,7 +20,8 @@ class Runner {
 
   testing::AssertionResult Gives(const Ordering& ordering, const std::vector<Bits>& input,
                                  const Ordered& expected, pthreadpool_t pool = nullptr) {
-    static const GuardedBuffer inputs(3 << 20), values(3 << 20), indices(5 << 20), scratch(16 << 20);
+    static const GuardedBuffer inputs(3 << 20), values(3 << 20), indices(5 << 20),
+        scratch(16 << 20);
     const uint8_t* x = inputs.EndingWith(Pack(ordering.datatype, input));
     const auto place = [](const GuardedBuffer& pages, const Bytes& bytes) {
       return bytes.empty() ? nullptr : pages.EndingWith(Bytes(bytes.size(), 0xA5));
@@ -40,13 +41,16 @@ class Runner {
     const Ordered actual = {{y, y + expected.values.size()}, {i, i + expected.indices.size()}};
     if (actual == expected) return testing::AssertionSuccess();
     return testing::AssertionFailure()
-           << "wrong " << (actual.values == expected.values ? "indices" : "values") << " from " << NameOf(ordering);
+           << "wrong " << (actual.values == expected.values ? "indices" : "values") << " from "
+           << NameOf(ordering);
   }
 
-  testing::AssertionResult IsRight(const Ordering& ordering, Pattern pattern, pthreadpool_t pool = nullptr) {
+  testing::AssertionResult IsRight(const Ordering& ordering, Pattern pattern,
+                                   pthreadpool_t pool = nullptr) {
     const size_t count = Count(ordering.shape);
     const std::vector<Bits> input = MakeRow(pattern, ordering.datatype, count, count);
-    return Gives(ordering, input, Expected(ordering, input), pool) << ", pattern " << static_cast<int>(pattern);
+    return Gives(ordering, input, Expected(ordering, input), pool)
+           << ", pattern " << static_cast<int>(pattern);
   }
 
  private:
@@ -68,8 +72,13 @@ class OrderingTest : public testing::TestWithParam<std::tuple<Kind, lutra_dataty
  protected:
   // The order and the index datatype vary with `variant`.
   [[nodiscard]] Ordering Case(const Shape& shape, int32_t axis, size_t k, size_t variant) const {
-    return {kind_, type_, shape, axis, variant % 2 ? kDescending : kAscending,
-            kIndexTypes[variant / 2 % 4], kind_ == Kind::kTopk ? k : 0};
+    return {kind_,
+            type_,
+            shape,
+            axis,
+            variant % 2 ? kDescending : kAscending,
+            kIndexTypes[variant / 2 % 4],
+            kind_ == Kind::kTopk ? k : 0};
   }
 
   const Kind kind_ = std::get<0>(GetParam());
@@ -100,7 +109,8 @@ TEST_P(OrderingTest, EveryLength) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, OrderingTest,
-                         testing::Combine(testing::ValuesIn(kKinds), testing::ValuesIn(kElementTypes),
+                         testing::Combine(testing::ValuesIn(kKinds),
+                                          testing::ValuesIn(kElementTypes),
                                           testing::ValuesIn(kModes)));
 
 using ThresholdTest = OrderingTest;
@@ -135,16 +145,19 @@ TEST_P(ThresholdTest, InnerAxesOnAnyThreadCount) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, ThresholdTest,
-                         testing::Combine(testing::ValuesIn(kKinds), testing::ValuesIn(kElementTypes),
+                         testing::Combine(testing::ValuesIn(kKinds),
+                                          testing::ValuesIn(kElementTypes),
                                           testing::Values(Mode::kLifecycle)));
 
 TEST(Ordering, OneLongRowOnManyThreads) {
-  for (const Ordering& ordering : Thinned<Ordering>({{Kind::kTopk, kFp32, {540001}, 0, kDescending, kInt64, 1024},
-                                   {Kind::kTopk, kFp16, {270001}, 0, kAscending, kInt32, 100000},
-                                   {Kind::kSort, kBf16, {400003}},
-                                   {Kind::kSort, kQint8, {400003}, 0, kDescending},
-                                   {Kind::kSort, kInt32, {270001}},
-                                   {Kind::kArgsort, kFp32, {270001}}}, 2)) {
+  for (const Ordering& ordering :
+       Thinned<Ordering>({{Kind::kTopk, kFp32, {540001}, 0, kDescending, kInt64, 1024},
+                          {Kind::kTopk, kFp16, {270001}, 0, kAscending, kInt32, 100000},
+                          {Kind::kSort, kBf16, {400003}},
+                          {Kind::kSort, kQint8, {400003}, 0, kDescending},
+                          {Kind::kSort, kInt32, {270001}},
+                          {Kind::kArgsort, kFp32, {270001}}},
+                         2)) {
     for (const Pattern pattern : {Pattern::kAnyBits, Pattern::kFew}) {
       const std::vector<Bits> input = MakeRow(pattern, ordering.datatype, ordering.shape[0], 5);
       const Ordered expected = Expected(ordering, input);
@@ -158,9 +171,13 @@ TEST(Topk, TvmsCases) {
   for (const Mode mode : kModes) {
     Runner runner(mode);
     for (size_t variant = 0; variant < 36; variant++) {
-      const Ordering ordering = {Kind::kTopk, variant / 18 ? kFp16 : kFp32, {20, 100},
-                                 static_cast<int32_t>(variant % 3) - 1, variant / 9 % 2 ? kDescending : kAscending,
-                                 kInt64, std::array<size_t, 3>{0, 1, 5}[variant / 3 % 3]};
+      const Ordering ordering = {Kind::kTopk,
+                                 variant / 18 ? kFp16 : kFp32,
+                                 {20, 100},
+                                 static_cast<int32_t>(variant % 3) - 1,
+                                 variant / 9 % 2 ? kDescending : kAscending,
+                                 kInt64,
+                                 std::array<size_t, 3>{0, 1, 5}[variant / 3 % 3]};
       const std::vector<Bits> input = MakeRow(Pattern::kMixed, ordering.datatype, 2000, variant);
       const Ordered both = Expected(ordering, input);
       for (const Ordered& wanted : {both, Ordered{both.values, {}}, Ordered{{}, both.indices}})
@@ -179,14 +196,18 @@ TEST(Topk, OfTheLeastKey) {
 TEST(Ordering, ReportedFaults) {
   for (const Mode mode : kModes) {
     for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
-      const auto packed = [&](const std::vector<double>& values) { return Pack(type, BitsOf(type, values)); };
+      const auto packed = [&](const std::vector<double>& values) {
+        return Pack(type, BitsOf(type, values));
+      };
       Runner runner(mode);
       EXPECT_TRUE(runner.Gives({Kind::kTopk, type, {5}, 0, kDescending, kInt32, 2},
-                               BitsOf(type, {1, 2, 5, 4, 5}), {packed({5, 5}), PackIndices(kInt32, {2, 4})}));
+                               BitsOf(type, {1, 2, 5, 4, 5}),
+                               {packed({5, 5}), PackIndices(kInt32, {2, 4})}));
       EXPECT_TRUE(runner.Gives({Kind::kTopk, type, {4}, 0, kDescending, kInt32, 3},
                                BitsOf(type, {NAN, 1, 2, 3}), {packed({NAN, 3, 2}), {}}));
       const std::vector<double> infinities(5, INFINITY);
-      EXPECT_TRUE(runner.Gives({Kind::kSort, type, {5}}, BitsOf(type, infinities), {packed(infinities), {}}));
+      EXPECT_TRUE(runner.Gives({Kind::kSort, type, {5}}, BitsOf(type, infinities),
+                               {packed(infinities), {}}));
     }
   }
 }
@@ -195,7 +216,8 @@ TEST(Sort, HasTheDocumentedOrderOfEquals) {
   const std::vector<Bits> sorted = {0xFC00, 0x8000, 0x0000, 0x7C00, 0x7C01, 0x7E00, 0xFE00, 0xFC01};
   const std::vector<Bits> reversed(sorted.rbegin(), sorted.rend());
   EXPECT_TRUE(Runner().Gives({Kind::kSort, kFp16, {8}}, reversed, {Pack(kFp16, sorted), {}}));
-  EXPECT_TRUE(Runner().Gives({Kind::kSort, kFp16, {8}, 0, kDescending}, sorted, {Pack(kFp16, reversed), {}}));
+  EXPECT_TRUE(Runner().Gives({Kind::kSort, kFp16, {8}, 0, kDescending}, sorted,
+                             {Pack(kFp16, reversed), {}}));
 }
 
 TEST(Sort, InPlace) {
@@ -204,7 +226,8 @@ TEST(Sort, InPlace) {
       const Ordering ordering = {Kind::kSort, type, shape, 0};
       const std::vector<Bits> input = MakeRow(Pattern::kAnyBits, type, Count(shape), 1);
       Bytes data = Pack(type, input);
-      ASSERT_TRUE(Succeeds(RunEagerly(ordering, data.data(), data.data(), nullptr, PretendPool(3))));
+      ASSERT_TRUE(
+          Succeeds(RunEagerly(ordering, data.data(), data.data(), nullptr, PretendPool(3))));
       EXPECT_TRUE(data == Expected(ordering, input).values) << NameOf(ordering);
     }
   }

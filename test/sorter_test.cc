@@ -28,8 +28,8 @@ double PassesOver(const Ordering& ordering, const std::vector<Bits>& input) {
   const GuardedBuffer workspace(size);
   const Ordered expected = Expected(ordering, input);
   Ordered actual = {Bytes(expected.values.size()), Bytes(expected.indices.size())};
-  EXPECT_TRUE(Succeeds(Setup(ordering, op, workspace.At(GuardedBuffer::Edge::kEnd, size), input.data(),
-                             actual.values.data(), actual.indices.data())));
+  EXPECT_TRUE(Succeeds(Setup(ordering, op, workspace.At(GuardedBuffer::Edge::kEnd, size),
+                             input.data(), actual.values.data(), actual.indices.data())));
   keys = 0;
   partition = std::exchange(lutra_best_kernels.by_name.partition.partition,
                             [](size_t count, lutra_keyed run, int32_t pivot, lutra_keyed front) {
@@ -46,9 +46,11 @@ TEST(Sorter, HasNoCliffOnAnyPattern) {
   for (const Pattern pattern : kPatterns) {
     const std::vector<Bits> input = MakeRow(pattern, kFp32, kLength, 1);
     for (const Kind kind : {Kind::kSort, Kind::kArgsort})
-      EXPECT_LT(PassesOver({kind, kFp32, {kLength}}, input), std::log2(kLength)) << static_cast<int>(pattern);
+      EXPECT_LT(PassesOver({kind, kFp32, {kLength}}, input), std::log2(kLength))
+          << static_cast<int>(pattern);
     for (const lutra_order order : {kAscending, kDescending})
-      EXPECT_LT(PassesOver({Kind::kTopk, kFp32, {kLength}, 0, order, kInt32, 50}, input), 1) << static_cast<int>(pattern);
+      EXPECT_LT(PassesOver({Kind::kTopk, kFp32, {kLength}, 0, order, kInt32, 50}, input), 1)
+          << static_cast<int>(pattern);
   }
 }
 

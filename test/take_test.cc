@@ -21,7 +21,9 @@ lutra_status RunTake(const Take& t, Mode mode, const void* data, const void* ind
   lutra_operator_t op = nullptr;
   lutra_status status = lutra_create_take_nd(t.datatype, t.index_datatype, t.mode, 0, &op);
   const Operator owner(op);
-  if (!status) status = lutra_reshape_take_nd(op, d.size(), d.data(), i.size(), i.data(), t.axis, t.batch_dims, pool);
+  if (!status)
+    status = lutra_reshape_take_nd(op, d.size(), d.data(), i.size(), i.data(), t.axis, t.batch_dims,
+                                   pool);
   if (status) return status;
   size_t rank, shape[LUTRA_MAX_DIMS];
   EXPECT_TRUE(Succeeds(lutra_operator_output_shape(op, &rank, shape)));
@@ -38,7 +40,8 @@ std::vector<int64_t> RandomIndices(Random& random, const Take& take, int length)
   std::vector<int64_t> indices(Count(take.indices_shape));
   for (int64_t& index : indices) {
     const int64_t strays[] = {length, -length - 1, far, -far - 1, random.Between(-9999, 9999)};
-    index = may_stray && random.Between(0, 3) == 0 ? strays[random.Between(0, 4)] : random.Between(-length, length - 1);
+    index = may_stray && random.Between(0, 3) == 0 ? strays[random.Between(0, 4)]
+                                                   : random.Between(-length, length - 1);
     if (take.index_datatype == kQuint8) index = (may_stray || index >= 0 ? index : ~index) & 255;
   }
   return indices;
@@ -48,10 +51,12 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
   const auto [index_type, mode, run_mode] = GetParam();
   static const GuardedBuffer data_pages(1 << 20), index_pages(1 << 20), output_pages(1 << 20);
   const std::vector<std::tuple<Shape, Shape, int32_t, size_t>> cases = {
-      {{5}, {}, 0, 0},                 {{200}, {30, 20}, 0, 0},        {{300}, {20000}, -1, 0},
-      {{40, 77}, {3, 4}, 0, 0},        {{900, 7}, {2}, 1, 0},          {{3, 9, 2}, {700}, -2, 0},
-      {{4, 6, 4}, {4, 5}, 1, 1},       {{2, 3, 50, 6}, {2, 3, 30}, 3, 2}, {{2, 3, 5}, {2}, 2, 1},
-      {{9, 3000}, {40}, 0, 0},         {{4, 3}, {0}, 0, 0},            {{0, 3}, {2}, 1, 0}};
+      {{5}, {}, 0, 0},           {{200}, {30, 20}, 0, 0},
+      {{300}, {20000}, -1, 0},   {{40, 77}, {3, 4}, 0, 0},
+      {{900, 7}, {2}, 1, 0},     {{3, 9, 2}, {700}, -2, 0},
+      {{4, 6, 4}, {4, 5}, 1, 1}, {{2, 3, 50, 6}, {2, 3, 30}, 3, 2},
+      {{2, 3, 5}, {2}, 2, 1},    {{9, 3000}, {40}, 0, 0},
+      {{4, 3}, {0}, 0, 0},       {{0, 3}, {2}, 1, 0}};
   Random random(1);
   for (const lutra_datatype type : {kQint8, kBf16, kFp32, kFp64}) {
     for (const auto& [data_shape, indices_shape, axis, batch_dims] : cases) {
@@ -63,9 +68,9 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
       const Bytes untouched(Count(OutputShape(take)) * lutra_datatype_size(type), 0xA5);
       const std::optional<Bytes> expected = Expected(take, data, indices);
       uint8_t* output = output_pages.EndingWith(untouched);
-      const lutra_status status =
-          RunTake(take, run_mode, data_pages.EndingWith(data), index_pages.EndingWith(PackIndices(index_type, indices)),
-                  output, type == kFp32 ? Pool() : PretendPool(3));
+      const lutra_status status = RunTake(take, run_mode, data_pages.EndingWith(data),
+                                          index_pages.EndingWith(PackIndices(index_type, indices)),
+                                          output, type == kFp32 ? Pool() : PretendPool(3));
       ASSERT_TRUE(expected ? Succeeds(status) : IsInvalid(status, "indices["));
       ASSERT_TRUE(Bytes(output, output + untouched.size()) == expected.value_or(untouched))
           << lutra_datatype_name(type) << " " << testing::PrintToString(data_shape);
@@ -75,13 +80,15 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
 
 INSTANTIATE_TEST_SUITE_P(All, TakeTest,
                          testing::Combine(testing::Values(kInt32, kInt64, kQuint8),
-                                          testing::Values(kChecked, kClip, kWrap), testing::ValuesIn(kModes)));
+                                          testing::Values(kChecked, kClip, kWrap),
+                                          testing::ValuesIn(kModes)));
 
 TEST(Take, KnownValues) {
   const int32_t data[] = {1, 2, 3, 4, 5};
   const auto take = [&](lutra_take_mode mode, std::vector<int32_t> indices) {
     std::vector<int32_t> output(3);
-    EXPECT_TRUE(Succeeds(RunTake({kInt32, kInt32, mode, {5}, {3}}, Mode::kEager, data, indices.data(), output.data())));
+    EXPECT_TRUE(Succeeds(RunTake({kInt32, kInt32, mode, {5}, {3}}, Mode::kEager, data,
+                                 indices.data(), output.data())));
     return output;
   };
   EXPECT_EQ(take(kChecked, {-1, -3, 0}), (std::vector{5, 3, 1}));
@@ -95,7 +102,8 @@ TEST(Take, NamesTheFirstBadIndexOnAnyThreadCount) {
   indices[90000] = -6;
   const int32_t data[5] = {};
   for (pthreadpool_t pool : {pthreadpool_t{}, Pool(), PretendPool(7)}) {
-    EXPECT_TRUE(IsInvalid(RunTake({kInt32, kInt32, kChecked, {5}, {100000}}, Mode::kEager, data, indices.data(), output.data(), pool),
+    EXPECT_TRUE(IsInvalid(RunTake({kInt32, kInt32, kChecked, {5}, {100000}}, Mode::kEager, data,
+                                  indices.data(), output.data(), pool),
                           "indices[60000] is 5; it must be from -5 to 4"));
   }
 }
@@ -105,15 +113,18 @@ TEST(Take, Refuses) {
   const auto run = [&](const Take& take) { return RunTake(take, Mode::kLifecycle, x, x, y); };
   EXPECT_TRUE(IsInvalid(run({lutra_datatype_invalid, kInt32, kClip, {2}, {2}}), "datatype is 0"));
   EXPECT_TRUE(IsUnsupported(run({kFp32, kFp32, kClip, {2}, {2}}), "index_datatype is fp32"));
-  EXPECT_TRUE(IsInvalid(run({kFp32, kInt32, static_cast<lutra_take_mode>(3), {2}, {2}}), "mode is 3"));
+  EXPECT_TRUE(
+      IsInvalid(run({kFp32, kInt32, static_cast<lutra_take_mode>(3), {2}, {2}}), "mode is 3"));
   EXPECT_TRUE(IsInvalid(run({kFp32, kInt32, kClip, {2}, {2}, 1}), "axis is 1"));
   EXPECT_TRUE(IsInvalid(run({kFp32, kInt32, kClip, {2, 2}, {2}, 0, 1}), "batch_dims is 1"));
   EXPECT_TRUE(IsInvalid(run({kFp32, kInt32, kClip, {2, 2}, {}, 1, 1}), "batch_dims is 1"));
   EXPECT_TRUE(IsInvalid(run({kFp32, kInt32, kClip, {2, 2}, {3}, 1, 1}), "must be equal"));
   EXPECT_TRUE(IsUnsupported(run({kFp32, kInt32, kClip, Shape(5, 1), Shape(5, 1)}), "9 dimensions"));
   EXPECT_TRUE(IsInvalid(run({kFp32, kInt32, kWrap, {0}, {2}}), "nothing to take"));
-  EXPECT_TRUE(IsInvalid(run({kFp32, kQuint8, kClip, {2, 1 << 20}, {SIZE_MAX >> 20}}), "output overflows"));
-  EXPECT_TRUE(IsInvalid(RunTake({kFp32, kInt32, kClip, {2}, {2}}, Mode::kEager, x, y, y), "overlaps indices"));
+  EXPECT_TRUE(
+      IsInvalid(run({kFp32, kQuint8, kClip, {2, 1 << 20}, {SIZE_MAX >> 20}}), "output overflows"));
+  EXPECT_TRUE(IsInvalid(RunTake({kFp32, kInt32, kClip, {2}, {2}}, Mode::kEager, x, y, y),
+                        "overlaps indices"));
 }
 
 }  // namespace

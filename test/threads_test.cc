@@ -19,7 +19,9 @@ void OnThreads(size_t count, const std::function<void(size_t)>& body, size_t sta
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_size);
   std::vector<pthread_t> threads(count);
-  const auto start = [](void* job) -> void* { return (*static_cast<std::function<void()>*>(job))(), nullptr; };
+  const auto start = [](void* job) -> void* {
+    return (*static_cast<std::function<void()>*>(job))(), nullptr;
+  };
   for (size_t i = 0; i < count; i++) {
     if (pthread_create(&threads[i], &attributes, start, &jobs[i]) != 0) std::abort();
   }
@@ -38,8 +40,8 @@ const std::vector<float> kFirstResults = [] {
   OnThreads(results.size(), [&](size_t i) {
     WaitForAll(arrived, results.size());
     if (i == 0) lutra_isa();
-    lutra_run_unary_elementwise_nc(lutra_unary_square, kFp32, kFp32, nullptr, nullptr, nullptr, 0, 1, 1, 1, 1,
-                                   nullptr, &results[i], &results[i]);
+    lutra_run_unary_elementwise_nc(lutra_unary_square, kFp32, kFp32, nullptr, nullptr, nullptr, 0,
+                                   1, 1, 1, 1, nullptr, &results[i], &results[i]);
   });
   return results;
 }();
@@ -84,16 +86,20 @@ struct Host {
   std::atomic<size_t> calls = 0;
   lutra_host_threads threads = {this, 3, ParallelFor};
 
-  static void ParallelFor(void* context, void (*task)(void*, size_t), void* argument, size_t tasks) {
+  static void ParallelFor(void* context, void (*task)(void*, size_t), void* argument,
+                          size_t tasks) {
     Host& host = *static_cast<Host*>(context);
     host.calls++;
     std::atomic<size_t> next = 0;
-    OnThreads(host.threads.count, [&](size_t) {
-      SetFloatSettings(host.rounding, host.flushes);
-      const std::vector<float> before = ProbeFloatSettings();
-      for (size_t i = 0; (i = next++) < tasks;) task(argument, i);
-      EXPECT_EQ(ProbeFloatSettings(), before);
-    }, host.stack_size);
+    OnThreads(
+        host.threads.count,
+        [&](size_t) {
+          SetFloatSettings(host.rounding, host.flushes);
+          const std::vector<float> before = ProbeFloatSettings();
+          for (size_t i = 0; (i = next++) < tasks;) task(argument, i);
+          EXPECT_EQ(ProbeFloatSettings(), before);
+        },
+        host.stack_size);
   }
 
   pthreadpool_t AsPool() const {
@@ -109,8 +115,10 @@ TEST(HostThreads, ServeEveryFamily) {
     for (const Mode mode : kModes) {
       Host host;
       // The header's 32 kB, and the C library's own data. A sanitizer needs far more.
-      if (std::getenv("LUTRA_SANITIZED") == nullptr) host.stack_size = std::max<size_t>(PTHREAD_STACK_MIN, 40 << 10);
-      EXPECT_TRUE(Result(workloads[i], mode, host.AsPool()) == Baseline(i, mode)) << workloads[i].name;
+      if (std::getenv("LUTRA_SANITIZED") == nullptr)
+        host.stack_size = std::max<size_t>(PTHREAD_STACK_MIN, 40 << 10);
+      EXPECT_TRUE(Result(workloads[i], mode, host.AsPool()) == Baseline(i, mode))
+          << workloads[i].name;
       EXPECT_GT(host.calls, 0u) << workloads[i].name;
     }
   }
@@ -145,7 +153,9 @@ void OnEachThread(pthreadpool_t pool, const std::function<void()>& body) {
   std::atomic<size_t> arrived = 0;
   const size_t count = pthreadpool_get_threads_count(pool);
   std::function<void()> job = [&] { WaitForAll(arrived, count), body(); };
-  const auto task = [](void* context, size_t) { (*static_cast<std::function<void()>*>(context))(); };
+  const auto task = [](void* context, size_t) {
+    (*static_cast<std::function<void()>*>(context))();
+  };
   pthreadpool_parallelize_1d(pool, task, &job, count, 0);
 }
 

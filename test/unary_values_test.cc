@@ -1,4 +1,5 @@
 // Results that are known from elsewhere, and the tables.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -121,6 +122,21 @@ TEST(Table, FromTheCallerIsCopiedAndIndexedByByte) {
 
   EXPECT_TRUE(IsInvalid(lutra_create_lut_nc(nullptr, 0, &op), "table is NULL"));
   EXPECT_TRUE(IsInvalid(lutra_create_lut_nc(table.data(), kTvm, &op), "flags is 0x1"));
+}
+
+// The kernels treat every even exponent alike, and every odd one, so these are all the cases.
+TEST(SquareRoot, IsCorrectlyRoundedForEverySignificand) {
+  std::vector<float> x(IsEmulated() ? 1 << 8 : 1 << 16), y(x.size());
+  for (Bits first = BitsOf(kFp32, 1); first < BitsOf(kFp32, 4); first += 1 << 16) {
+    for (Bits i = 0; i < x.size(); i++) StoreBits(kFp32, x.data(), i, first + i);
+    ASSERT_TRUE(
+        Succeeds(test::Run({lutra_unary_square_root, kFp32, kFp32}, Mode::kEager,
+                           {1, x.size(), x.size(), x.size()}, nullptr, x.data(), y.data())));
+    const auto is_root = [](float square, float root) {
+      return root == static_cast<float>(std::sqrt(double{square}));
+    };
+    ASSERT_TRUE(std::equal(x.begin(), x.end(), y.begin(), is_root)) << x[0];
+  }
 }
 
 }  // namespace

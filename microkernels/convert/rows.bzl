@@ -3,7 +3,7 @@
 load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "SIZED")
 load("//tools/bazel:kernel_generator.bzl", "custom_kernel", "map_kernel")
 
-def _convert(inputs, outputs, expression, lanes = "u32", header = "convert/convert.h", exact = True):
+def _convert(inputs, outputs, expression, lanes = "u32", header = "convert/convert.h", exact = True, **kwargs):
     return [
         map_kernel(
             name = "convert_%s_%s" % (input, output),
@@ -14,6 +14,7 @@ def _convert(inputs, outputs, expression, lanes = "u32", header = "convert/conve
             lanes = lanes,
             expression = expression,
             exact = exact,
+            **kwargs
         )
         for input in inputs
         for output in outputs
@@ -89,7 +90,13 @@ def convert_rows():
         _convert(["bf16"], ["fp32", "fp16"], "a") +
         _convert(FLOATS, ["int32"], "f32_to_i32(a)", lanes = "f32") +
         _convert(["int32"], ["fp32", "fp16"], "f32_bits(f32_from_i32((vi32)a))") +
-        _convert(["int32"], ["bf16"], "f32_bits(i32_to_f32_for_bf16(a))") +
+        _convert(
+            ["int32"],
+            ["bf16"],
+            "f32_bits(i32_to_f32_for_bf16(a))",
+            common = "f32_bits(f32_from_i32((vi32)a))",
+            rare = ("a + 0x7F000000", "0x7E000000"),
+        ) +
         _convert(CODES, ["int32"], "code_to_i32(a, &params->a)") +
         _convert(CODES, FLOATS, "f32_bits(dequantize(a, &params->a))") +
         _convert(["int32"], CODES, "quantize_i32(a, params->y.scale)", header = "convert/quotient.h", exact = False) +

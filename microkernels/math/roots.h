@@ -20,6 +20,31 @@ SIMD_INLINE vf32 math_rsqrt(vf32 x, enum precision precision) {
   return f32_select(f32_less(x, f32(0)), f32(NAN), y);
 }
 
+// Whether math_sqrt_common is correctly rounded for x: +0, or from 2^-100 to below infinity. As in
+// struct lanes32, a lane is rare if this is below sqrt_rare_below.
+SIMD_INLINE vu32 sqrt_rarity(vf32 x) {
+  return u32_select(i32_equal((vi32)f32_bits(x), i32(0)), u32(INT32_MAX),
+                    f32_bits(x) + F32_MIN_NORMAL);
+}
+
+#ifdef SIMD_HAS_SLOW_SQRT
+
+static const int32_t sqrt_rare_below = 28 * F32_MIN_NORMAL;
+
+// x / sqrt(x) is close enough to round rightly to 16 bits. For 32, the exact residual corrects it.
+SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) {
+  const vf32 inverse = math_rsqrt_common(x, precision_full), root = x * inverse;
+  return precision == precision_half ? root
+                                     : f32_fma(f32_fma(-root, root, x), inverse * 0.5f, root);
+}
+
+#else
+
+static const int32_t sqrt_rare_below = INT32_MIN;
+SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) { return f32_sqrt(x); }
+
+#endif
+
 // For a normal x.
 SIMD_INLINE vf32 math_cbrt_common(vf32 x, enum precision precision) {
   const vf32 bits = f32_from_i32((vi32)f32_bits(f32_abs(x)));

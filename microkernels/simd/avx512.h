@@ -12,12 +12,14 @@
 typedef __m512i vint;
 typedef __mmask16 vmask;
 
+// These two also take a whole vector, with no branch.
+#define SIMD_HAS_BYTE_MASKS
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
-  return (vu8)_mm512_maskz_loadu_epi8((UINT64_C(1) << size) - 1, address);
+  return (vu8)_mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)size), address);
 }
 
 SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
-  _mm512_mask_storeu_epi8(address, (UINT64_C(1) << size) - 1, (vint)x);
+  _mm512_mask_storeu_epi8(address, _bzhi_u64(UINT64_MAX, (unsigned)size), (vint)x);
 }
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return _kand_mask16(a, b); }
@@ -120,6 +122,8 @@ SIMD_INLINE vi32 i32_xor3(vi32 a, vi32 b, vi32 c) {
 
 #include "microkernels/simd/x86.h"
 
+// It takes as long as 40 multiply-adds on Intel's cores.
+#define SIMD_HAS_SLOW_SQRT
 SIMD_INLINE vf32 f32_sqrt(vf32 x) { return _mm512_sqrt_ps(x); }
 
 SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) {
@@ -191,7 +195,7 @@ SIMD_INLINE vu8 u8_lookup(vu8 index, const struct byte_table* table) {
   const vint* quarters = table->quarters;
   const vint word_indices[] = {(vint)((vu16)index >> 1), (vint)((vu16)index >> 9)};
   const __mmask32 in_upper_half[] = {_mm512_test_epi16_mask((vint)index, (vint)u16(0x80)),
-                                     _mm512_test_epi16_mask((vint)index, (vint)u16(0x8000))};
+                                     _mm512_movepi16_mask((vint)index)};
   vu16 pairs[2];
   SIMD_UNROLLED
   for (size_t i = 0; i < 2; i++) {
@@ -199,10 +203,10 @@ SIMD_INLINE vu8 u8_lookup(vu8 index, const struct byte_table* table) {
         in_upper_half[i], _mm512_permutex2var_epi16(quarters[0], word_indices[i], quarters[1]),
         _mm512_permutex2var_epi16(quarters[2], word_indices[i], quarters[3]));
   }
-  const vu16 first = (pairs[0] & 0x00FF) | (pairs[1] << 8);
-  const vu16 second = (pairs[0] >> 8) | (pairs[1] & 0xFF00);
-  const __mmask64 is_odd = _mm512_test_epi8_mask((vint)index, (vint)u8(1));
-  return (vu8)_mm512_mask_blend_epi8(is_odd, (vint)first, (vint)second);
+  const vint choice =
+      (vint)((index & 1) | (vu8)((vu32)(i32_lane_index() & 3) * 0x04040404u + 0x02020000u));
+  const vint even = _mm512_shuffle_epi8((vint)pairs[0], choice);
+  return (vu8)_mm512_mask_shuffle_epi8(even, 0xAAAAAAAAAAAAAAAA, (vint)pairs[1], choice);
 }
 
 #endif

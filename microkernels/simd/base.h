@@ -9,7 +9,12 @@
 #define SIMD_COLD static __attribute__((noinline, cold, unused))
 // Too long to have a copy in each caller.
 #define SIMD_SHARED static __attribute__((noinline, unused))
+#ifdef __clang__
+// Given a count, clang unrolls before inlining has made the loop's length a constant.
+#define SIMD_UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define SIMD_UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #define F32_SIGN 0x80000000u
 #define F32_INFINITY 0x7F800000u

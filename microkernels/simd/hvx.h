@@ -114,7 +114,8 @@ SIMD_INLINE size_t mask_count(vmask mask) {
   return (size_t)hvx_running_count(mask)[SIMD_LANES - 1];
 }
 
-// Each lane has a distance to go, and goes it one bit at a time. From the lowest bit up, no two meet.
+// Each lane has a distance to go, and goes it one bit at a time. From the lowest bit up, no two
+// meet.
 SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
   vi32 distances = (i32_lane_index() + 1 - hvx_running_count(mask)) & mask;
   SIMD_UNROLLED
@@ -123,7 +124,8 @@ SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
     const vi32 coming = (vi32)Q6_V_vror_VR((vint)distances, 4 * step);
     const vmask arrives = (coming & step) != 0;
     x = (vi32)u32_select(arrives, (vu32)Q6_V_vror_VR((vint)x, 4 * step), (vu32)x);
-    distances = (vi32)u32_select(arrives, (vu32)coming, (vu32)(distances & ((distances & step) == 0)));
+    distances =
+        (vi32)u32_select(arrives, (vu32)coming, (vu32)(distances & ((distances & step) == 0)));
   }
   return x;
 }

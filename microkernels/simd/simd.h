@@ -31,7 +31,9 @@ SIMD_INLINE vi32 i32_clamp(vi32 x, vi32 min, vi32 max) { return i32_min(i32_max(
 SIMD_INLINE vi32 i32_load(const void* address) { return (vi32)u32_load(address); }
 SIMD_INLINE void i32_store(void* address, vi32 x) { u32_store(address, (vu32)x); }
 
-SIMD_INLINE vmask mask_first(size_t lanes) { return i32_less(i32_lane_index(), i32((int32_t)lanes)); }
+SIMD_INLINE vmask mask_first(size_t lanes) {
+  return i32_less(i32_lane_index(), i32((int32_t)lanes));
+}
 
 // Leaves the lesser of each pair of lanes in *low, and the greater in *high.
 SIMD_INLINE void i32_order(vi32* low, vi32* high) {

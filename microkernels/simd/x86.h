@@ -1,6 +1,9 @@
 // What AVX2 and AVX-512 share. X86(name) is the intrinsic of that name at the ISA's width.
 #pragma once
 
+// The hardware prefetchers stop at each page, and fetch no line for a store into the first cache.
+#define SIMD_GAINS_FROM_PREFETCH
+
 SIMD_INLINE vi32 i32_min(vi32 a, vi32 b) { return (vi32)X86(min_epi32)((vint)a, (vint)b); }
 SIMD_INLINE vi32 i32_max(vi32 a, vi32 b) { return (vi32)X86(max_epi32)((vint)a, (vint)b); }
 SIMD_INLINE vu32 u32_min(vu32 a, vu32 b) { return (vu32)X86(min_epu32)((vint)a, (vint)b); }

@@ -104,7 +104,9 @@ SIMD_INLINE bool least_of_floats(const char* x, bool is_descending,
   for (size_t i = 0; i < lutra_group_vectors; i++) {
     const vf32 next = f32_from_bits(u32_load(x + i * sizeof(vf32)));
     sums[i % 2] = i < 2 ? next : sums[i % 2] + next;
-    best[i % 2] = i < 2 ? next : is_descending ? f32_at_least(next, best[i % 2]) : f32_at_most(next, best[i % 2]);
+    best[i % 2] = i < 2           ? next
+                  : is_descending ? f32_at_least(next, best[i % 2])
+                                  : f32_at_most(next, best[i % 2]);
   }
   best[0] = is_descending ? f32_at_least(best[0], best[1]) : f32_at_most(best[0], best[1]);
   *least = key_of(f32_bits(best[0]), false, lutra_datatype_int32, format);
@@ -124,6 +126,7 @@ SIMD_INLINE void least_keys(enum lutra_datatype type, size_t groups, const char*
                                    : least_of_floats(start, false, format, &least)))
       least = least_of_group(type, start, format);
     // Merging keeps order, so it can wait until here.
-    i32_store(minima + group * SIMD_LANES, merge_equals(least ^ format->flip, format) ^ format->flip);
+    i32_store(minima + group * SIMD_LANES,
+              merge_equals(least ^ format->flip, format) ^ format->flip);
   }
 }

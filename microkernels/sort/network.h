@@ -52,7 +52,9 @@ SIMD_INLINE vi32 pad(vi32 x, size_t first, size_t count, vi32 filler) {
 }
 
 // Any network but the smallest is more than half full.
-SIMD_INLINE bool is_full(size_t vector, size_t vectors) { return vectors > 2 && vector < vectors / 2; }
+SIMD_INLINE bool is_full(size_t vector, size_t vectors) {
+  return vectors > 2 && vector < vectors / 2;
+}
 
 SIMD_INLINE void sort_vectors(size_t vectors, size_t count, const int32_t* x,
                               const struct lutra_key_format* from, int32_t* y,
@@ -60,11 +62,13 @@ SIMD_INLINE void sort_vectors(size_t vectors, size_t count, const int32_t* x,
   vi32 keys[lutra_network_vectors], sorted[lutra_network_vectors];
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
-    keys[i] = is_full(i, vectors) ? i32_load(x + i * SIMD_LANES) : load_within(x, i * SIMD_LANES, count);
+    keys[i] =
+        is_full(i, vectors) ? i32_load(x + i * SIMD_LANES) : load_within(x, i * SIMD_LANES, count);
   }
   if (from != NULL) {
     SIMD_UNROLLED
-    for (size_t i = 0; i < vectors; i++) keys[i] = key_of((vu32)keys[i], false, lutra_datatype_int32, from);
+    for (size_t i = 0; i < vectors; i++)
+      keys[i] = key_of((vu32)keys[i], false, lutra_datatype_int32, from);
   }
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
@@ -76,7 +80,8 @@ SIMD_INLINE void sort_vectors(size_t vectors, size_t count, const int32_t* x,
   if (vectors == 16) network16(keys, sorted);
   if (to != NULL) {
     SIMD_UNROLLED
-    for (size_t i = 0; i < vectors; i++) sorted[i] = (vi32)element_of((vu32)sorted[i], lutra_datatype_int32, to);
+    for (size_t i = 0; i < vectors; i++)
+      sorted[i] = (vi32)element_of((vu32)sorted[i], lutra_datatype_int32, to);
   }
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
@@ -85,8 +90,8 @@ SIMD_INLINE void sort_vectors(size_t vectors, size_t count, const int32_t* x,
   }
 }
 
-SIMD_SHARED void sort_short(size_t count, const void* x, const struct lutra_key_format* from, void* y,
-                            const struct lutra_key_format* to) {
+SIMD_SHARED void sort_short(size_t count, const void* x, const struct lutra_key_format* from,
+                            void* y, const struct lutra_key_format* to) {
   if (count > 8 * (size_t)SIMD_LANES) {
     sort_vectors(16, count, x, from, y, to);
   } else if (count > 4 * (size_t)SIMD_LANES) {

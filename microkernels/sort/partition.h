@@ -89,7 +89,8 @@ SIMD_INLINE size_t partition_with(bool has_indices, size_t count, struct lutra_k
   for (size_t i = 0; i < 2; i++) {
     const size_t first = done + i * SIMD_LANES;
     const vi32 keys = pad(i32_load(run.keys + first), i * SIMD_LANES, count - done, pivot);
-    partition_vector(has_indices, keys, has_indices ? run.indices + first : NULL, pivot, &front, &back);
+    partition_vector(has_indices, keys, has_indices ? run.indices + first : NULL, pivot, &front,
+                     &back);
   }
   return (size_t)(front.keys - first_moved);
 }

@@ -4,7 +4,8 @@
 #include "microkernels/sort/keys.h"
 
 // As block_load would give it. A gather instruction is no faster, and would read past a narrow one.
-SIMD_INLINE uint32_t element_in_lane(enum lutra_datatype type, const char* elements, uint32_t index) {
+SIMD_INLINE uint32_t element_in_lane(enum lutra_datatype type, const char* elements,
+                                     uint32_t index) {
   if (element_size(type) == 1) return ((const uint8_t*)elements)[index];
   return element_size(type) == 2 ? (uint32_t)((const any16*)elements)[index] << 16
                                  : ((const any32*)elements)[index];
@@ -14,14 +15,17 @@ SIMD_INLINE void advance(enum lutra_datatype type, size_t count, const int32_t* 
                          const char* sequence, uint32_t step,
                          const struct lutra_key_format* restrict format, uint32_t* probes,
                          int32_t* counts) {
-  for (size_t i = 0; i < count; i += SIMD_LANES) u32_store(probes + i, u32_load(counts + i) + (step - 1));
+  for (size_t i = 0; i < count; i += SIMD_LANES)
+    u32_store(probes + i, u32_load(counts + i) + (step - 1));
   for (size_t i = 0; i < count; i += SIMD_LANES) {
     SIMD_UNROLLED
-    for (size_t j = 0; j < SIMD_LANES; j++) probes[i + j] = element_in_lane(type, sequence, probes[i + j]);
+    for (size_t j = 0; j < SIMD_LANES; j++)
+      probes[i + j] = element_in_lane(type, sequence, probes[i + j]);
   }
   const vu32 if_less = u32(format->flip ? 0 : step), otherwise = step - if_less;
   for (size_t i = 0; i < count; i += SIMD_LANES) {
-    const vmask is_less = i32_less(key_of(u32_load(probes + i), true, type, format), i32_load(keys + i));
+    const vmask is_less =
+        i32_less(key_of(u32_load(probes + i), true, type, format), i32_load(keys + i));
     u32_store(counts + i, u32_load(counts + i) + u32_select(is_less, if_less, otherwise));
   }
 }
@@ -37,8 +41,8 @@ SIMD_INLINE void search(enum lutra_datatype type, size_t count, const int32_t* k
     for (size_t choices = length + 1, step; choices > 1; choices -= step) {
       // Not quite half, so that a long sequence's probes do not all fall in one cache set.
       step = choices / 2 - (choices > 4096 ? choices / 64 : 0);
-      advance(type, size_min(count - first, lockstep), keys + first, sequence, (uint32_t)step, format,
-              probes, counts + first);
+      advance(type, size_min(count - first, lockstep), keys + first, sequence, (uint32_t)step,
+              format, probes, counts + first);
     }
   }
 }

@@ -1,17 +1,7 @@
 // Copies strided or broadcast rows into a dense tile.
 #pragma once
 
-#include "microkernels/block.h"
-
-// Writes whole vectors, and so up to one past the row.
-SIMD_INLINE void copy_row(char* destination, const char* source, size_t size) {
-  size_t offset = 0;
-  for (; size - offset >= sizeof(vu8); offset += sizeof(vu8)) {
-    u8_store(destination + offset, u8_load(source + offset));
-  }
-  if (offset != size)
-    u8_store(destination + offset, u8_load_partial(source + offset, size - offset));
-}
+#include "microkernels/tile/rows.h"
 
 // Fills the tile with its first row, by doubling what it has.
 SIMD_INLINE void repeat_first_row(char* tile, size_t row_size, size_t size) {
@@ -89,12 +79,8 @@ SIMD_INLINE void gather(size_t rows, size_t columns, size_t element_size, const 
     row = spread_elements(rows, columns, element_size, source, tile);
   }
 #endif
-  for (; row < distinct_rows; row++) {
-    if (column_stride == 0) {
-      fill_row(tile + row * row_size, row_size, source + row * row_stride, element_size);
-    } else {
-      copy_row(tile + row * row_size, source + row * row_stride, row_size);
-    }
-  }
+  if (column_stride != 0) copy_rows(distinct_rows, row_size, source, row_stride, tile, row_size);
+  for (; column_stride == 0 && row < distinct_rows; row++)
+    fill_row(tile + row * row_size, row_size, source + row * row_stride, element_size);
   if (distinct_rows != rows) repeat_first_row(tile, row_size, rows * row_size);
 }

@@ -86,7 +86,8 @@ SIMD_SHARED void copy_bands(size_t rows, size_t columns, size_t size, const char
 SIMD_INLINE void transpose(size_t rows, size_t columns, size_t size, const char* source,
                            struct lutra_strides from, char* destination, struct lutra_strides to) {
   // A square that is mostly empty costs more than its elements would one by one.
-  const bool suits_vectors = SIMD_LANES > 1 && size == 4 && size_min(rows, columns) >= SIMD_LANES / 3 + 1;
+  const bool suits_vectors =
+      SIMD_LANES > 1 && size == 4 && size_min(rows, columns) >= SIMD_LANES / 3 + 1;
   if (suits_vectors && from.column == size && to.row == size) {
     transpose_words(rows, columns, source, from.row, destination, to.column);
   } else if (suits_vectors && from.row == size && to.column == size) {

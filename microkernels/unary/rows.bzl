@@ -34,7 +34,6 @@ def _logistic(operator):
         "math_%s(a, precision)" % operator,
         common = "math_%s_common(a, precision)" % operator,
         rare = rare_beyond("logistic_common_limit"),
-        is_deep = False,
     )
 
 def _wave(operator):
@@ -70,7 +69,15 @@ def unary_rows():
         _exact("square", ["int32"], "u32", "a * a") +
         _unary("square", FLOATS, "f32", "a * a") +
         _unary("reciprocal", FLOATS, "f32", "1 / a", cost = 16) +
-        _unary("square_root", FLOATS, "f32", "f32_sqrt(a)", cost = 16) +
+        _math(
+            "square_root",
+            "roots.h",
+            "f32_sqrt(a)",
+            common = "math_sqrt_common(a, precision)",
+            rare = ("sqrt_rarity(a)", "sqrt_rare_below"),
+            is_deep = False,
+            alternates = True,
+        ) +
         _math("approxgelu", "activations.h", "math_approxgelu(a, precision)") +
         _math("elu", "activations.h", "math_elu(a, params->factor, precision)") +
         _math("erf", "activations.h", "math_erf(a, precision)") +
@@ -79,7 +86,7 @@ def unary_rows():
         _math("leaky_relu", "activations.h", "math_leaky_relu(a, f32(params->factor))", cost = 0, is_deep = False) +
         _logistic("sigmoid") +
         _logistic("silu") +
-        _math("tanh", "activations.h", "math_tanh(a, precision)", is_deep = False) +
+        _math("tanh", "activations.h", "math_tanh(a, precision)") +
         _math("exp", "exp.h", "math_exp(a, precision)") +
         _math(
             "log",

@@ -5,7 +5,8 @@
 #include "src/fusion/graph.h"
 #include "src/table.h"
 
-// A value's source is the earliest 8-bit value that settles it, which may be itself, or one of these.
+// A value's source is the earliest 8-bit value that settles it, which may be itself, or one of
+// these.
 enum { only_constants = lutra_most_values, no_one_code };
 
 static void find_sources(const struct lutra_graph* graph, uint8_t sources[]) {
@@ -18,7 +19,8 @@ static void find_sources(const struct lutra_graph* graph, uint8_t sources[]) {
       if (a == b || b == only_constants) source = a;
       if (a == only_constants) source = b;
     }
-    sources[value] = source == no_one_code && graph->element_sizes[value] == 1 ? (uint8_t)value : source;
+    sources[value] =
+        source == no_one_code && graph->element_sizes[value] == 1 ? (uint8_t)value : source;
   }
 }
 
@@ -29,7 +31,8 @@ static bool becomes_table(const struct lutra_graph* graph, const uint8_t sources
          !(step->kernel->b_size == 0 && step->a == sources[value]);
 }
 
-static void tabulate(const struct lutra_graph* graph, const uint8_t sources[], uint8_t tables[][256]) {
+static void tabulate(const struct lutra_graph* graph, const uint8_t sources[],
+                     uint8_t tables[][256]) {
   enum { piece = 64 };
   alignas(64) uint32_t results[lutra_most_values][piece];
   for (size_t first = 0; first < 256; first += piece) {

@@ -9,8 +9,9 @@
 static enum lutra_status check_count(const char* name, const char* item, size_t count, int most) {
   if (count == 0) return LUTRA_FAIL(invalid_parameter, "%s is 0; it must be at least 1", name);
   if (count <= (size_t)most) return lutra_status_success;
-  return LUTRA_FAIL(unsupported_parameter, "%s %d is past the limit: %s is %zu; it must be at most %d",
-                    item, most, name, count, most);
+  return LUTRA_FAIL(unsupported_parameter,
+                    "%s %d is past the limit: %s is %zu; it must be at most %d", item, most, name,
+                    count, most);
 }
 
 static enum lutra_status check_input(const struct lutra_fused_input* input) {
@@ -20,9 +21,11 @@ static enum lutra_status check_input(const struct lutra_fused_input* input) {
 }
 
 enum lutra_status lutra_check_fused(const struct lutra_fused* fused) {
-  LUTRA_RETURN_IF_ERROR(check_count("num_inputs", "input", fused->num_inputs, LUTRA_FUSED_MAX_INPUTS));
+  LUTRA_RETURN_IF_ERROR(
+      check_count("num_inputs", "input", fused->num_inputs, LUTRA_FUSED_MAX_INPUTS));
   LUTRA_RETURN_IF_ERROR(check_count("num_steps", "step", fused->num_steps, LUTRA_FUSED_MAX_STEPS));
-  LUTRA_RETURN_IF_ERROR(check_count("num_outputs", "output", fused->num_outputs, LUTRA_FUSED_MAX_OUTPUTS));
+  LUTRA_RETURN_IF_ERROR(
+      check_count("num_outputs", "output", fused->num_outputs, LUTRA_FUSED_MAX_OUTPUTS));
   LUTRA_RETURN_IF_ERROR(check_pointer("inputs", fused->inputs));
   LUTRA_RETURN_IF_ERROR(check_pointer("steps", fused->steps));
   LUTRA_RETURN_IF_ERROR(check_pointer("outputs", fused->outputs));
@@ -31,8 +34,9 @@ enum lutra_status lutra_check_fused(const struct lutra_fused* fused) {
   for (size_t i = 0; i < fused->num_outputs; i++) {
     if (fused->outputs[i] - fused->num_inputs >= fused->num_steps) {
       return LUTRA_FAIL(invalid_parameter,
-                        "outputs[%zu] is %" PRIu32 "; it must be a step's value, from %zu to %zu", i,
-                        fused->outputs[i], fused->num_inputs, fused->num_inputs + fused->num_steps - 1);
+                        "outputs[%zu] is %" PRIu32 "; it must be a step's value, from %zu to %zu",
+                        i, fused->outputs[i], fused->num_inputs,
+                        fused->num_inputs + fused->num_steps - 1);
     }
   }
   return lutra_status_success;
@@ -50,8 +54,10 @@ static enum lutra_status check_operand(const char* name, uint32_t operand, size_
                     name, operand, own);
 }
 
-static enum lutra_status make_constant(const struct lutra_fused_step* given, struct lutra_step* step) {
-  LUTRA_RETURN_IF_ERROR(check_input(&(struct lutra_fused_input){given->datatype, given->quantization}));
+static enum lutra_status make_constant(const struct lutra_fused_step* given,
+                                       struct lutra_step* step) {
+  LUTRA_RETURN_IF_ERROR(
+      check_input(&(struct lutra_fused_input){given->datatype, given->quantization}));
   LUTRA_RETURN_IF_ERROR(check_pointer("constant", given->constant));
   step->kernel = &best_kernels()->fill[size_of(given->datatype) / 2];
   step->params.constant = 0;
@@ -69,8 +75,9 @@ static enum lutra_status make_binary(const struct lutra_fused_step* given, const
                       lutra_datatype_name(a->datatype), lutra_datatype_name(b->datatype),
                       lutra_datatype_name(y->datatype));
   }
-  return lutra_make_binary_step(step, &(struct lutra_binary){given->binary, a->datatype, a->quantization,
-                                                             b->quantization, y->quantization, given->flags});
+  return lutra_make_binary_step(
+      step, &(struct lutra_binary){given->binary, a->datatype, a->quantization, b->quantization,
+                                   y->quantization, given->flags});
 }
 
 // `values` holds those before `own`, and gets that one.
@@ -89,7 +96,7 @@ static enum lutra_status make_step(const struct lutra_fused_step* given, struct 
   if (y->datatype == lutra_datatype_invalid) y->datatype = a->datatype;
   step->a = step->b = (uint8_t)given->a;
   if (given->kind == lutra_step_kind_unary) {
-    const struct lutra_unary unary = {given->unary, a->datatype, y->datatype, &given->params,
+    const struct lutra_unary unary = {given->unary,    a->datatype,     y->datatype, &given->params,
                                       a->quantization, y->quantization, given->flags};
     return lutra_make_unary_step(step, &unary, SIZE_MAX);
   }

@@ -16,7 +16,8 @@ static void find_last_uses(const struct lutra_graph* graph, size_t num_outputs,
 }
 
 // An output may be in the place of an input, and must then wait until that has been read.
-static bool may_clobber_input(const struct lutra_graph* graph, const uint8_t last_uses[], size_t value) {
+static bool may_clobber_input(const struct lutra_graph* graph, const uint8_t last_uses[],
+                              size_t value) {
   for (size_t input = 0; input < graph->inputs; input++) {
     if (last_uses[input] > value && graph->element_sizes[input] == graph->element_sizes[value])
       return true;
@@ -29,7 +30,7 @@ static void append(struct lutra_program* program, struct lutra_step* steps,
   struct lutra_step* last = &steps[program->step_count++];
   if (last != step) *last = *step;
   program->cost += step->kernel->cost;
-  if (step->kernel->b_size == 0) program->may_repeat &= (uint16_t)~(1u << step->a);
+  if (step->kernel->b_size == 0) program->may_repeat &= (uint16_t) ~(1u << step->a);
 }
 
 void lutra_schedule(const struct lutra_graph* graph, size_t num_outputs, const uint32_t outputs[],
@@ -68,6 +69,7 @@ void lutra_schedule(const struct lutra_graph* graph, size_t num_outputs, const u
     const uint8_t a = registers[outputs[y - inputs]];
     if (a == y) continue;
     append(program, graph->steps,
-           &(struct lutra_step){.kernel = copy_kernel(program->element_sizes[y]), .a = a, .b = a, .y = (uint8_t)y});
+           &(struct lutra_step){
+               .kernel = copy_kernel(program->element_sizes[y]), .a = a, .b = a, .y = (uint8_t)y});
   }
 }

@@ -38,7 +38,9 @@ static void count_bytes(const struct job* job, size_t first, size_t end, uint32_
     for (; i < count; i++) sets[0][bytes[i]]++;
   }
   int32_t keys[256];
-  lutra_load_keys(&job->ordering->keys, &(struct lutra_row){.input = (const char*)lutra_every_byte, .stride = 1}, 0, 256, keys);
+  lutra_load_keys(&job->ordering->keys,
+                  &(struct lutra_row){.input = (const char*)lutra_every_byte, .stride = 1}, 0, 256,
+                  keys);
   for (size_t byte = 0; byte < 256; byte++)
     counters[keys[byte] + 128] = sets[0][byte] + sets[1][byte] + sets[2][byte] + sets[3][byte];
 }
@@ -55,7 +57,8 @@ static void count_halves(const struct job* job, size_t first, size_t end, uint32
     for (size_t stream = 0; stream < streams; stream++)
       lutra_load_keys(format, job->row, first + stream * quarter + done, count, keys[stream]);
     for (size_t i = 0; i < count; i++) {
-      _Pragma("GCC unroll 4") for (size_t stream = 0; stream < streams; stream++) at_zero[keys[stream][i]]++;
+      _Pragma("GCC unroll 4") for (size_t stream = 0; stream < streams; stream++)
+          at_zero[keys[stream][i]]++;
     }
   }
   lutra_load_keys(format, job->row, end - rest, rest, keys[0]);

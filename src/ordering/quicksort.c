@@ -57,7 +57,8 @@ static void choose_ranges(const struct split_row* split, char* memory) {
   struct lutra_sorter sorter = lutra_make_sorter(memory, samples, false);
   lutra_sample_keys(&split->ordering->keys, split->row, plan->length, samples, sorter.arrays.keys);
   lutra_start_sorter(&sorter, samples, samples);
-  for (size_t part = 0; part < plan->parts; part++) split->ranges[part] = (struct lutra_key_range){INT32_MIN, INT32_MAX};
+  for (size_t part = 0; part < plan->parts; part++)
+    split->ranges[part] = (struct lutra_key_range){INT32_MIN, INT32_MAX};
   const int32_t* run;
   for (size_t part = 1, first = 0, length; (length = lutra_next_run(&sorter, &run)) != 0;
        first += length) {

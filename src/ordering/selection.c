@@ -99,9 +99,11 @@ static void visit(struct selection* selection, size_t first, size_t count) {
   // Between prunings the sorter is free, and it has room for a group.
   const struct lutra_keyed block = selection->candidate_sorter.arrays;
   lutra_load_keys(&selection->ordering->keys, selection->row, first, count, block.keys);
-  const size_t kept = collect_within_limit(
-      selection, count, block.keys, (struct lutra_keyed){found->keys + found->count, block.indices});
-  for (size_t i = 0; i < kept; i++) found->indices[found->count + i] = first + (size_t)block.indices[i];
+  const size_t kept =
+      collect_within_limit(selection, count, block.keys,
+                           (struct lutra_keyed){found->keys + found->count, block.indices});
+  for (size_t i = 0; i < kept; i++)
+    found->indices[found->count + i] = first + (size_t)block.indices[i];
   found->count += kept;
   if (found->count > most_waiting(&selection->ordering->plan)) prune(selection);
 }

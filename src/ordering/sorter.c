@@ -37,8 +37,8 @@ struct lutra_sorter lutra_make_sorter(char* memory, size_t capacity, bool has_in
 
 void lutra_count_up(size_t start, size_t count, int32_t* indices) {
   for (size_t first = 0; first < count; first += alignment) {
-    _Pragma("GCC unroll 16") for (uint32_t i = 0; i < alignment; i++)
-        indices[first + i] = (int32_t)((uint32_t)(start + first) + i);
+    _Pragma("GCC unroll 16") for (uint32_t i = 0; i < alignment; i++) indices[first + i] =
+        (int32_t)((uint32_t)(start + first) + i);
   }
 }
 
@@ -56,7 +56,8 @@ static inline int32_t median(int32_t a, int32_t b, int32_t c) {
 }
 
 static inline int32_t median_sample(const int32_t* keys, size_t step, uint32_t first) {
-  return median(keys[sample_place(step, first)], keys[sample_place(step, first + 3)], keys[sample_place(step, first + 6)]);
+  return median(keys[sample_place(step, first)], keys[sample_place(step, first + 3)],
+                keys[sample_place(step, first + 6)]);
 }
 
 struct estimate {
@@ -72,7 +73,8 @@ ALWAYS_INLINE struct estimate estimate_median(const int32_t* keys, size_t count)
 }
 
 // Aims at the middle, or if few are wanted, a little past them.
-__attribute__((noinline)) static struct estimate estimate_cut(const int32_t* keys, size_t count, size_t wanted) {
+__attribute__((noinline)) static struct estimate estimate_cut(const int32_t* keys, size_t count,
+                                                              size_t wanted) {
   alignas(64) int32_t samples[most_samples];
   const size_t taken = size_min(most_samples, network_capacity()), step = count / taken;
   for (uint32_t i = 0; i < taken; i++) samples[i] = keys[sample_place(step, i)];
@@ -83,7 +85,8 @@ __attribute__((noinline)) static struct estimate estimate_cut(const int32_t* key
 
 // Above the range's low end, so that every partition narrows both sides' ranges. May narrow the
 // range to one key instead.
-ALWAYS_INLINE int32_t choose_pivot(const int32_t* keys, struct lutra_segment* segment, size_t wanted) {
+ALWAYS_INLINE int32_t choose_pivot(const int32_t* keys, struct lutra_segment* segment,
+                                   size_t wanted) {
   struct lutra_key_range* range = &segment->range;
   int32_t pivot;
   if (segment->sampled_pivots == 0) {
@@ -106,7 +109,8 @@ static struct lutra_keyed arrays_at(const struct lutra_sorter* sorter, size_t of
 }
 
 // Once `moved` keys have gone: leaves the high side pending, and makes the segment its low side.
-ALWAYS_INLINE void divide(struct lutra_sorter* sorter, struct lutra_segment* segment, int32_t pivot, size_t moved) {
+ALWAYS_INLINE void divide(struct lutra_sorter* sorter, struct lutra_segment* segment, int32_t pivot,
+                          size_t moved) {
   if (moved == 0) {
     segment->range.low = pivot;
     return;
@@ -156,8 +160,8 @@ ALWAYS_INLINE struct lutra_segment next_leaf(struct lutra_sorter* sorter) {
         choose_pivot(sorter->arrays.keys + segment.start, &segment, sorter->wanted);
     if (segment.range.low == segment.range.high) break;
     divide(sorter, &segment, pivot,
-           best_kernels()->partition.partition(segment.count, arrays_at(sorter, segment.start), pivot,
-                                               arrays_at(sorter, segment.spare)));
+           best_kernels()->partition.partition(segment.count, arrays_at(sorter, segment.start),
+                                               pivot, arrays_at(sorter, segment.spare)));
   }
   return segment;
 }
@@ -167,7 +171,8 @@ void lutra_sort_into(struct lutra_sorter* sorter, const struct lutra_keys* keys,
     const struct lutra_segment segment = next_leaf(sorter);
     const int32_t* leaf = sorter->arrays.keys + segment.start;
     if (segment.range.low == segment.range.high) {
-      lutra_store_keys(keys, &(struct lutra_row){.values = (char*)output, .stride = 1}, 0, segment.count, leaf);
+      lutra_store_keys(keys, &(struct lutra_row){.values = (char*)output, .stride = 1}, 0,
+                       segment.count, leaf);
     } else {
       best_kernels()->sort_short.sort_short(segment.count, leaf, NULL, output, word_format(keys));
     }

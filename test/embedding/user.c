@@ -26,8 +26,8 @@ int main(void) {
 #ifdef WITH_XNNPACK
   if (negate_with_xnnpack(n, x, pool) || x[7] != 7) return 2;
 #endif
-  if (lutra_run_unary_elementwise_nc(lutra_unary_abs, lutra_datatype_fp32, lutra_datatype_fp32, NULL,
-                                     NULL, NULL, 0, 1, n, n, n, pool, x, x) ||
+  if (lutra_run_unary_elementwise_nc(lutra_unary_abs, lutra_datatype_fp32, lutra_datatype_fp32,
+                                     NULL, NULL, NULL, 0, 1, n, n, n, pool, x, x) ||
       lutra_run_sort_nd(lutra_datatype_fp32, lutra_order_descending, 0, 1, shape, 0, x, x, pool)) {
     puts(lutra_last_error());
     return 1;

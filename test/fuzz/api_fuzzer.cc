@@ -42,9 +42,11 @@ struct Slot {
 
 bool Fits(const Slot& slot, double most_elements) {
   double elements = 1;
-  for (const size_t extent : *slot.shape) elements *= static_cast<double>(std::max<size_t>(extent, 1));
+  for (const size_t extent : *slot.shape)
+    elements *= static_cast<double>(std::max<size_t>(extent, 1));
   for (const auto& tensors : {slot.subject->Inputs(), slot.subject->Outputs(*slot.shape)}) {
-    for (const Tensor& tensor : tensors) elements = std::max(elements, static_cast<double>(tensor.elements));
+    for (const Tensor& tensor : tensors)
+      elements = std::max(elements, static_cast<double>(tensor.elements));
   }
   return elements <= most_elements;
 }
@@ -69,13 +71,18 @@ class Machine {
   }
 
  private:
-  pthreadpool_t Pool() { return arguments_.ConsumeBool() ? PretendPool(arguments_.ConsumeIntegralInRange(1, 20)) : nullptr; }
+  pthreadpool_t Pool() {
+    return arguments_.ConsumeBool() ? PretendPool(arguments_.ConsumeIntegralInRange(1, 20))
+                                    : nullptr;
+  }
 
   void Create(Slot& slot) {
-    std::unique_ptr<Subject> subject = arguments_.ConsumeBool() ? DrawElementwise(arguments_) : DrawOrdering(arguments_);
+    std::unique_ptr<Subject> subject =
+        arguments_.ConsumeBool() ? DrawElementwise(arguments_) : DrawOrdering(arguments_);
     lutra_operator_t op = nullptr;
     const lutra_status status = subject->Create(&op);
-    Require((status == lutra_status_success) == (op != nullptr), "create's status and operator disagree");
+    Require((status == lutra_status_success) == (op != nullptr),
+            "create's status and operator disagree");
     if (op == nullptr) return;
     Require(std::strlen(lutra_operator_kernel_name(op)) > 4, "the kernel has no name");
     lutra_delete_operator(slot.op);
@@ -94,7 +101,8 @@ class Machine {
               "reshape took an operator of another family");
     }
     if (subject->Reshape(slot.op, &size, Pool()) != lutra_status_success) return;
-    Require(lutra_operator_output_shape(slot.op, &rank, extents) == lutra_status_success, "there is no shape");
+    Require(lutra_operator_output_shape(slot.op, &rank, extents) == lutra_status_success,
+            "there is no shape");
     slot.subject = std::move(subject);
     slot.shape = Shape(extents, extents + rank);
     slot.workspace_size = size;
@@ -108,7 +116,8 @@ class Machine {
       const bool is_wide = tensor.type > kQuint8;
       const lutra_datatype type = is_wide ? kInt32 : tensor.type;
       const Pattern pattern = arguments_.PickValueInArray(kPatterns);
-      data.inputs.push_back(Pack(type, MakeRow(pattern, type, tensor.elements << is_wide, arguments_.ConsumeIntegral<uint16_t>())));
+      data.inputs.push_back(Pack(type, MakeRow(pattern, type, tensor.elements << is_wide,
+                                               arguments_.ConsumeIntegral<uint16_t>())));
     }
     slot.subject->Prepare(data.inputs);
     for (const Tensor& tensor : slot.subject->Outputs(*slot.shape))
@@ -126,24 +135,28 @@ class Machine {
     uint8_t* const addresses[] = {nullptr, size == 1 ? nullptr : &data.inputs[input][1],
                                   last == data.outputs[0].data() ? nullptr : last};
     buffers.inputs[input] = arguments_.PickValueInArray(addresses);
-    Require(slot.subject->Setup(slot.op, buffers) == lutra_status_invalid_parameter, "setup took a bad address");
+    Require(slot.subject->Setup(slot.op, buffers) == lutra_status_invalid_parameter,
+            "setup took a bad address");
   }
 
   void Setup(Slot& slot) {
     if (!slot.shape) {
       const Buffers none = {nullptr, std::vector<void*>(8), std::vector<void*>(4)};
-      Require(slot.subject->Setup(slot.op, none) == lutra_status_invalid_state, "setup came before reshape");
+      Require(slot.subject->Setup(slot.op, none) == lutra_status_invalid_state,
+              "setup came before reshape");
     } else if (Fits(slot, most_elements_)) {
       Data data = Allocate(slot);
       if (arguments_.Strays()) return RefuseBadAddress(slot, data);
-      Require(slot.subject->Setup(slot.op, data.Pointers()) == lutra_status_success, "setup failed");
+      Require(slot.subject->Setup(slot.op, data.Pointers()) == lutra_status_success,
+              "setup failed");
       slot.data = std::move(data);
     }
   }
 
   void RunOperator(Slot& slot) {
     if (!slot.data) {
-      Require(lutra_run_operator(slot.op, Pool()) == lutra_status_invalid_state, "run came before setup");
+      Require(lutra_run_operator(slot.op, Pool()) == lutra_status_invalid_state,
+              "run came before setup");
       return;
     }
     const std::vector<Bytes> inputs = slot.data->inputs;
@@ -157,7 +170,8 @@ class Machine {
     if (!slot.shape || !Fits(slot, most_elements_)) return;
     Data data = Allocate(slot);
     const lutra_status status = slot.subject->RunEagerly(data.Pointers(), Pool());
-    Require(slot.subject->IsRight(*slot.shape, status, data.inputs, data.outputs), "the eager call is wrong");
+    Require(slot.subject->IsRight(*slot.shape, status, data.inputs, data.outputs),
+            "the eager call is wrong");
   }
 
   Arguments arguments_;

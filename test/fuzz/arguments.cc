@@ -24,7 +24,10 @@ lutra_quantization_params Arguments::Quantization(lutra_datatype type) {
 size_t Arguments::Extent() {
   if (Strays()) return ConsumeIntegral<size_t>() >> ConsumeIntegralInRange(0, 63);
   const auto kind = ConsumeIntegral<uint8_t>();
-  return kind < 170 ? (kind + 1) % 9 : ConsumeIntegralInRange<size_t>(0, kind < 240 ? 300 : kind < 255 ? 4000 : 70000);
+  return kind < 170 ? (kind + 1) % 9
+                    : ConsumeIntegralInRange<size_t>(0, kind < 240   ? 300
+                                                        : kind < 255 ? 4000
+                                                                     : 70000);
 }
 
 Shape Arguments::AnyShape() {
@@ -36,7 +39,8 @@ Shape Arguments::AnyShape() {
 Shape Arguments::Within(Shape shape) {
   if (Strays()) return AnyShape();
   if (ConsumeBool()) return shape;
-  shape.erase(shape.begin(), shape.begin() + ConsumeIntegralInRange(0, static_cast<int>(shape.size())));
+  shape.erase(shape.begin(),
+              shape.begin() + ConsumeIntegralInRange(0, static_cast<int>(shape.size())));
   for (size_t& extent : shape) extent = ConsumeBool() ? 1 : extent;
   return shape;
 }

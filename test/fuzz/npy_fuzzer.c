@@ -1,5 +1,5 @@
-// Any bytes as a .npy file or stream. The reader must give a whole tensor or a message, and must not
-// ask for much more memory than it has been given data.
+// Any bytes as a .npy file or stream. The reader must give a whole tensor or a message, and must
+// not ask for much more memory than it has been given data.
 #include <sanitizer/allocator_interface.h>
 #include <setjmp.h>
 #include <stdarg.h>

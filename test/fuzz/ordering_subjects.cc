@@ -7,7 +7,8 @@ namespace {
 class OrderingSubject : public SubjectOf<OrderingSubject> {
  public:
   OrderingSubject(Arguments& arguments, Kind kind)
-      : ordering_{kind, arguments.Datatype(), {}, 0, arguments.UpTo(kDescending), arguments.IndexType()},
+      : ordering_{kind, arguments.Datatype(),        {},
+                  0,    arguments.UpTo(kDescending), arguments.IndexType()},
         flags_(arguments.NoFlags()) {}
   void DrawShapes(Arguments& arguments) {
     ordering_.shape = arguments.AnyShape();
@@ -15,17 +16,24 @@ class OrderingSubject : public SubjectOf<OrderingSubject> {
     ordering_.k = ordering_.kind == Kind::kTopk ? arguments.Extent() : 0;
   }
   [[nodiscard]] int Family() const override { return 4 + static_cast<int>(ordering_.kind); }
-  lutra_status Create(lutra_operator_t* op) const override { return test::Create(ordering_, flags_, op); }
-  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const override {
+  lutra_status Create(lutra_operator_t* op) const override {
+    return test::Create(ordering_, flags_, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size,
+                       pthreadpool_t pool) const override {
     return test::Reshape(ordering_, op, workspace_size, pool);
   }
   lutra_status Setup(lutra_operator_t op, const Buffers& b) const override {
-    return test::Setup(ordering_, op, b.workspace, b.inputs[0], b.outputs[0], HasIndices() ? b.outputs[1] : nullptr);
+    return test::Setup(ordering_, op, b.workspace, b.inputs[0], b.outputs[0],
+                       HasIndices() ? b.outputs[1] : nullptr);
   }
   lutra_status RunEagerly(const Buffers& b, pthreadpool_t pool) const override {
-    return test::RunEagerly(ordering_, b.inputs[0], b.outputs[0], HasIndices() ? b.outputs[1] : nullptr, pool);
+    return test::RunEagerly(ordering_, b.inputs[0], b.outputs[0],
+                            HasIndices() ? b.outputs[1] : nullptr, pool);
   }
-  [[nodiscard]] std::vector<Tensor> Inputs() const override { return {{ordering_.datatype, Count(ordering_.shape)}}; }
+  [[nodiscard]] std::vector<Tensor> Inputs() const override {
+    return {{ordering_.datatype, Count(ordering_.shape)}};
+  }
   [[nodiscard]] std::vector<Tensor> Outputs(const Shape& shape) const override {
     return {{ordering_.datatype, ordering_.kind == Kind::kArgsort ? 0 : Count(shape)},
             {ordering_.index_datatype, HasIndices() ? Count(shape) : 0}};
@@ -49,8 +57,10 @@ class OrderingSubject : public SubjectOf<OrderingSubject> {
 class SearchSubject : public SubjectOf<SearchSubject> {
  public:
   explicit SearchSubject(Arguments& arguments)
-      : type_(arguments.Datatype()), index_type_(arguments.IndexType()),
-        side_(arguments.UpTo(lutra_side_right)), flags_(arguments.NoFlags()) {}
+      : type_(arguments.Datatype()),
+        index_type_(arguments.IndexType()),
+        side_(arguments.UpTo(lutra_side_right)),
+        flags_(arguments.NoFlags()) {}
   void DrawShapes(Arguments& arguments) {
     sequence_ = arguments.AnyShape();
     values_ = sequence_.size() < 2 || arguments.Strays() ? arguments.AnyShape() : sequence_;
@@ -61,17 +71,23 @@ class SearchSubject : public SubjectOf<SearchSubject> {
     return lutra_create_searchsorted_nd(type_, index_type_, side_, flags_, op);
   }
   lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const override {
-    return lutra_reshape_searchsorted_nd(op, sequence_.size(), sequence_.data(), values_.size(), values_.data(), pool);
+    return lutra_reshape_searchsorted_nd(op, sequence_.size(), sequence_.data(), values_.size(),
+                                         values_.data(), pool);
   }
   lutra_status Setup(lutra_operator_t op, const Buffers& b) const override {
     return lutra_setup_searchsorted_nd(op, b.inputs[0], b.inputs[1], b.outputs[0]);
   }
   lutra_status RunEagerly(const Buffers& b, pthreadpool_t pool) const override {
-    return lutra_run_searchsorted_nd(type_, index_type_, side_, flags_, sequence_.size(), sequence_.data(),
-                                     values_.size(), values_.data(), b.inputs[0], b.inputs[1], b.outputs[0], pool);
+    return lutra_run_searchsorted_nd(type_, index_type_, side_, flags_, sequence_.size(),
+                                     sequence_.data(), values_.size(), values_.data(), b.inputs[0],
+                                     b.inputs[1], b.outputs[0], pool);
   }
-  [[nodiscard]] std::vector<Tensor> Inputs() const override { return {{type_, Count(sequence_)}, {type_, Count(values_)}}; }
-  [[nodiscard]] std::vector<Tensor> Outputs(const Shape& shape) const override { return {{index_type_, Count(shape)}}; }
+  [[nodiscard]] std::vector<Tensor> Inputs() const override {
+    return {{type_, Count(sequence_)}, {type_, Count(values_)}};
+  }
+  [[nodiscard]] std::vector<Tensor> Outputs(const Shape& shape) const override {
+    return {{index_type_, Count(shape)}};
+  }
   void Prepare(std::vector<Bytes>& inputs) const override {
     inputs[0] = Expected({Kind::kTopk, type_, sequence_}, Unpack(type_, inputs[0])).values;
   }
@@ -79,8 +95,9 @@ class SearchSubject : public SubjectOf<SearchSubject> {
                              const std::vector<Bytes>& outputs) const override {
     const size_t rows = Count({sequence_.begin(), sequence_.end() - 1});
     return status == lutra_status_success &&
-           outputs[0] == PackIndices(index_type_, ExpectedPlaces(type_, side_, rows, Unpack(type_, inputs[0]),
-                                                                 Unpack(type_, inputs[1])));
+           outputs[0] ==
+               PackIndices(index_type_, ExpectedPlaces(type_, side_, rows, Unpack(type_, inputs[0]),
+                                                       Unpack(type_, inputs[1])));
   }
 
  private:
@@ -93,14 +110,19 @@ class SearchSubject : public SubjectOf<SearchSubject> {
 class TakeSubject : public SubjectOf<TakeSubject> {
  public:
   explicit TakeSubject(Arguments& arguments)
-      : take_{arguments.UpTo(kFp64, kFp32), arguments.UpTo(kInt64, kInt32), arguments.UpTo(lutra_take_mode_wrap), {}, {}},
+      : take_{arguments.UpTo(kFp64, kFp32),
+              arguments.UpTo(kInt64, kInt32),
+              arguments.UpTo(lutra_take_mode_wrap),
+              {},
+              {}},
         flags_(arguments.NoFlags()) {}
   void DrawShapes(Arguments& arguments) {
     take_.data_shape = arguments.AnyShape();
     take_.indices_shape = arguments.AnyShape();
     take_.axis = arguments.Axis(take_.data_shape);
     take_.batch_dims = static_cast<size_t>(arguments.Between(0, 2));
-    for (size_t d = 0; d < std::min({take_.batch_dims, take_.data_shape.size(), take_.indices_shape.size()}); d++)
+    for (size_t d = 0;
+         d < std::min({take_.batch_dims, take_.data_shape.size(), take_.indices_shape.size()}); d++)
       take_.indices_shape[d] = arguments.Strays() ? arguments.Extent() : take_.data_shape[d];
     reach_ = arguments.Between(0, 9);
   }
@@ -110,22 +132,30 @@ class TakeSubject : public SubjectOf<TakeSubject> {
   }
   lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const override {
     const Shape &d = take_.data_shape, &i = take_.indices_shape;
-    return lutra_reshape_take_nd(op, d.size(), d.data(), i.size(), i.data(), take_.axis, take_.batch_dims, pool);
+    return lutra_reshape_take_nd(op, d.size(), d.data(), i.size(), i.data(), take_.axis,
+                                 take_.batch_dims, pool);
   }
   lutra_status Setup(lutra_operator_t op, const Buffers& b) const override {
     return lutra_setup_take_nd(op, b.inputs[0], b.inputs[1], b.outputs[0]);
   }
   lutra_status RunEagerly(const Buffers& b, pthreadpool_t pool) const override {
     const Shape &d = take_.data_shape, &i = take_.indices_shape;
-    return lutra_run_take_nd(take_.datatype, take_.index_datatype, take_.mode, flags_, d.size(), d.data(), i.size(),
-                             i.data(), take_.axis, take_.batch_dims, b.inputs[0], b.inputs[1], b.outputs[0], pool);
+    return lutra_run_take_nd(take_.datatype, take_.index_datatype, take_.mode, flags_, d.size(),
+                             d.data(), i.size(), i.data(), take_.axis, take_.batch_dims,
+                             b.inputs[0], b.inputs[1], b.outputs[0], pool);
   }
   [[nodiscard]] std::vector<Tensor> Inputs() const override {
-    return {{take_.datatype, Count(take_.data_shape)}, {take_.index_datatype, Count(take_.indices_shape)}};
+    return {{take_.datatype, Count(take_.data_shape)},
+            {take_.index_datatype, Count(take_.indices_shape)}};
   }
-  [[nodiscard]] std::vector<Tensor> Outputs(const Shape& shape) const override { return {{take_.datatype, Count(shape)}}; }
-  void Prepare(std::vector<Bytes>& inputs) const override { inputs[1] = PackIndices(take_.index_datatype, Indices()); }
-  [[nodiscard]] bool IsRight(const Shape& shape, lutra_status status, const std::vector<Bytes>& inputs,
+  [[nodiscard]] std::vector<Tensor> Outputs(const Shape& shape) const override {
+    return {{take_.datatype, Count(shape)}};
+  }
+  void Prepare(std::vector<Bytes>& inputs) const override {
+    inputs[1] = PackIndices(take_.index_datatype, Indices());
+  }
+  [[nodiscard]] bool IsRight(const Shape& shape, lutra_status status,
+                             const std::vector<Bytes>& inputs,
                              const std::vector<Bytes>& outputs) const override {
     const std::optional<Bytes> expected = Expected(take_, inputs[0], Indices());
     if (!expected) return status == lutra_status_invalid_parameter;

@@ -15,7 +15,9 @@ class Arguments : public FuzzedDataProvider {
   using FuzzedDataProvider::FuzzedDataProvider;
 
   bool Strays() { return ConsumeIntegral<uint8_t>() >= 250; }
-  int Between(int low, int high) { return Strays() ? ConsumeIntegral<int32_t>() : ConsumeIntegralInRange(low, high); }
+  int Between(int low, int high) {
+    return Strays() ? ConsumeIntegral<int32_t>() : ConsumeIntegralInRange(low, high);
+  }
   template <typename Enum>
   Enum UpTo(Enum last, int first = 0) {
     return static_cast<Enum>(Between(first, last) & INT32_MAX);
@@ -23,14 +25,18 @@ class Arguments : public FuzzedDataProvider {
   lutra_datatype Datatype() { return UpTo(kQuint8, kFp32); }
   lutra_datatype IndexType() { return Strays() ? UpTo(kFp64) : PickValueInArray(kIndexTypes); }
   uint32_t NoFlags() { return static_cast<uint32_t>(Between(0, 0)); }
-  uint32_t Arithmetic() { return Strays() ? ConsumeIntegral<uint32_t>() : PickValueInArray({0u, 0u, 0u, 1u, 2u, 4u, 8u}); }
+  uint32_t Arithmetic() {
+    return Strays() ? ConsumeIntegral<uint32_t>() : PickValueInArray({0u, 0u, 0u, 1u, 2u, 4u, 8u});
+  }
   float Float();
   lutra_quantization_params Quantization(lutra_datatype type);
   size_t Extent();
   Shape AnyShape();
   // One that is likely to broadcast to `shape`.
   Shape Within(Shape shape);
-  int32_t Axis(const Shape& shape) { return Between(-static_cast<int>(shape.size()), static_cast<int>(shape.size())); }
+  int32_t Axis(const Shape& shape) {
+    return Between(-static_cast<int>(shape.size()), static_cast<int>(shape.size()));
+  }
 };
 
 struct Tensor {
@@ -51,7 +57,8 @@ class Subject {
   [[nodiscard]] virtual int Family() const = 0;
 
   virtual lutra_status Create(lutra_operator_t* op) const = 0;
-  virtual lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const = 0;
+  virtual lutra_status Reshape(lutra_operator_t op, size_t* workspace_size,
+                               pthreadpool_t pool) const = 0;
   virtual lutra_status Setup(lutra_operator_t op, const Buffers& buffers) const = 0;
   virtual lutra_status RunEagerly(const Buffers& buffers, pthreadpool_t pool) const = 0;
 
@@ -60,7 +67,8 @@ class Subject {
   [[nodiscard]] virtual std::vector<Tensor> Outputs(const Shape& shape) const = 0;
   // Makes random inputs into ones that the operator is meant for.
   virtual void Prepare(std::vector<Bytes>& /*inputs*/) const {}
-  [[nodiscard]] virtual bool IsRight(const Shape& shape, lutra_status status, const std::vector<Bytes>& inputs,
+  [[nodiscard]] virtual bool IsRight(const Shape& shape, lutra_status status,
+                                     const std::vector<Bytes>& inputs,
                                      const std::vector<Bytes>& outputs) const = 0;
 };
 

@@ -58,8 +58,18 @@ uint32_t Graph::Add(const lutra_fused_step& step) {
   return static_cast<uint32_t>(inputs.size() + steps.size() - 1);
 }
 
-uint32_t Graph::Apply(lutra_unary_operator type, uint32_t a, lutra_quantization_params quantization) {
-  return Add({lutra_step_kind_unary, type, {}, a, 0, {}, quantization, TypicalUnary(type, kFp32, kFp32).params, 0, nullptr});
+uint32_t Graph::Apply(lutra_unary_operator type, uint32_t a,
+                      lutra_quantization_params quantization) {
+  return Add({lutra_step_kind_unary,
+              type,
+              {},
+              a,
+              0,
+              {},
+              quantization,
+              TypicalUnary(type, kFp32, kFp32).params,
+              0,
+              nullptr});
 }
 
 uint32_t Graph::Apply(lutra_binary_operator type, uint32_t a, uint32_t b,
@@ -68,29 +78,43 @@ uint32_t Graph::Apply(lutra_binary_operator type, uint32_t a, uint32_t b,
 }
 
 uint32_t Graph::Convert(uint32_t a, lutra_datatype type, lutra_quantization_params quantization) {
-  return Add({lutra_step_kind_unary, lutra_unary_convert, {}, a, 0, type, quantization, {}, 0, nullptr});
+  return Add(
+      {lutra_step_kind_unary, lutra_unary_convert, {}, a, 0, type, quantization, {}, 0, nullptr});
 }
 
 uint32_t Graph::Constant(lutra_datatype type, Bits bits, lutra_quantization_params quantization) {
-  return Add({lutra_step_kind_constant, {}, {}, 0, 0, type, quantization, {}, 0, &constants_.emplace_back(bits)});
+  return Add({lutra_step_kind_constant,
+              {},
+              {},
+              0,
+              0,
+              type,
+              quantization,
+              {},
+              0,
+              &constants_.emplace_back(bits)});
 }
 
 lutra_fused_input Graph::ValueAt(uint32_t value) const {
   if (value < inputs.size()) return inputs[value];
   const lutra_fused_step& step = steps.at(value - inputs.size());
-  return {step.datatype == lutra_datatype_invalid ? ValueAt(step.a).datatype : step.datatype, step.quantization};
+  return {step.datatype == lutra_datatype_invalid ? ValueAt(step.a).datatype : step.datatype,
+          step.quantization};
 }
 
 Unary Graph::UnaryAt(size_t index) const {
   const lutra_fused_step& step = steps[index];
-  const lutra_fused_input a = ValueAt(step.a), y = ValueAt(static_cast<uint32_t>(inputs.size() + index));
-  return {step.unary, a.datatype, y.datatype, step.params, a.quantization, y.quantization, step.flags};
+  const lutra_fused_input a = ValueAt(step.a),
+                          y = ValueAt(static_cast<uint32_t>(inputs.size() + index));
+  return {step.unary,     a.datatype,     y.datatype, step.params,
+          a.quantization, y.quantization, step.flags};
 }
 
 Binary Graph::BinaryAt(size_t index) const {
   const lutra_fused_step& step = steps[index];
   const lutra_fused_input a = ValueAt(step.a);
-  return {step.binary, a.datatype, a.quantization, ValueAt(step.b).quantization, step.quantization, step.flags};
+  return {step.binary,       a.datatype, a.quantization, ValueAt(step.b).quantization,
+          step.quantization, step.flags};
 }
 
 lutra_status Graph::Create(lutra_operator_t* op) const {
@@ -109,7 +133,8 @@ Graph RandomGraph(Random& random) {
   }
   const int end = inputs + random.Between(1, is_large ? LUTRA_FUSED_MAX_STEPS : 5);
   for (int value = inputs; value < end; value++) {
-    const auto a = static_cast<uint32_t>(random.Between(0, 2) ? value - 1 : random.Between(0, value - 1));
+    const auto a =
+        static_cast<uint32_t>(random.Between(0, 2) ? value - 1 : random.Between(0, value - 1));
     const lutra_datatype type = graph.ValueAt(a).datatype;
     if (random.Between(0, 11) == 0) {
       const Bits bits = random.Element(type);
@@ -124,26 +149,30 @@ Graph RandomGraph(Random& random) {
   return graph;
 }
 
-std::vector<std::vector<Bits>> RunSeparately(const Graph& graph, std::vector<std::vector<Bits>> inputs) {
+std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
+                                             std::vector<std::vector<Bits>> inputs) {
   const size_t n = inputs[0].size();
   std::vector<std::vector<uint8_t>> values;
-  for (size_t i = 0; i < inputs.size(); i++) values.push_back(Pack(graph.inputs[i].datatype, inputs[i]));
+  for (size_t i = 0; i < inputs.size(); i++)
+    values.push_back(Pack(graph.inputs[i].datatype, inputs[i]));
   for (size_t i = 0; i < graph.steps.size(); i++) {
     const lutra_fused_step& step = graph.steps[i];
     const lutra_datatype type = graph.ValueAt(static_cast<uint32_t>(values.size())).datatype;
     const bool is_constant = step.kind == lutra_step_kind_constant;
-    std::vector<uint8_t> y = Pack(type, std::vector<Bits>(n, is_constant ? LoadBits(type, step.constant, 0) : 0));
+    std::vector<uint8_t> y =
+        Pack(type, std::vector<Bits>(n, is_constant ? LoadBits(type, step.constant, 0) : 0));
     lutra_status status = lutra_status_success;
     if (step.kind == lutra_step_kind_unary) {
       const Unary unary = graph.UnaryAt(i);
       status = lutra_run_unary_elementwise_nc(unary.type, unary.input, unary.output, &unary.params,
                                               &unary.input_quantization, &unary.output_quantization,
-                                              unary.flags, 1, n, n, n, nullptr, values[step.a].data(), y.data());
+                                              unary.flags, 1, n, n, n, nullptr,
+                                              values[step.a].data(), y.data());
     } else if (step.kind == lutra_step_kind_binary) {
       const Binary binary = graph.BinaryAt(i);
-      status = lutra_run_binary_elementwise_nd(binary.type, type, &binary.a, &binary.b, &binary.output,
-                                               binary.flags, 1, &n, 1, &n, values[step.a].data(),
-                                               values[step.b].data(), y.data(), nullptr);
+      status = lutra_run_binary_elementwise_nd(
+          binary.type, type, &binary.a, &binary.b, &binary.output, binary.flags, 1, &n, 1, &n,
+          values[step.a].data(), values[step.b].data(), y.data(), nullptr);
     }
     if (status != lutra_status_success) {
       (void)std::fprintf(stderr, "step %zu fails on its own: %s\n", i, lutra_last_error());
@@ -152,7 +181,8 @@ std::vector<std::vector<Bits>> RunSeparately(const Graph& graph, std::vector<std
     values.push_back(std::move(y));
   }
   std::vector<std::vector<Bits>> outputs;
-  for (const uint32_t value : graph.outputs) outputs.push_back(Unpack(graph.ValueAt(value).datatype, values[value]));
+  for (const uint32_t value : graph.outputs)
+    outputs.push_back(Unpack(graph.ValueAt(value).datatype, values[value]));
   return outputs;
 }
 

@@ -15,7 +15,8 @@ class Graph {
   Graph(Graph&&) = default;
 
   uint32_t Input(lutra_datatype type, lutra_quantization_params quantization = {});
-  uint32_t Apply(lutra_unary_operator type, uint32_t a, lutra_quantization_params quantization = {});
+  uint32_t Apply(lutra_unary_operator type, uint32_t a,
+                 lutra_quantization_params quantization = {});
   uint32_t Apply(lutra_binary_operator type, uint32_t a, uint32_t b,
                  lutra_quantization_params quantization = {});
   uint32_t Convert(uint32_t a, lutra_datatype type, lutra_quantization_params quantization = {});
@@ -41,7 +42,8 @@ class Graph {
 Graph RandomGraph(Random& random);
 
 // By output. Each input has an element for each element of the outputs.
-std::vector<std::vector<Bits>> RunSeparately(const Graph& graph, std::vector<std::vector<Bits>> inputs);
+std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
+                                             std::vector<std::vector<Bits>> inputs);
 
 // A tensor within a buffer of elements.
 struct View {

@@ -20,7 +20,9 @@ struct KernelCase {
 };
 
 // For GoogleTest's instantiations.
-inline constexpr auto TestName = [](const auto& test) { return std::string(test.param.kernel->name); };
+inline constexpr auto TestName = [](const auto& test) {
+  return std::string(test.param.kernel->name);
+};
 
 // Of every ISA that this CPU runs, lowest first and up to the one that the library chose.
 std::vector<KernelCase> RunnableKernels();

@@ -11,15 +11,16 @@ inline lutra_status Create(const Ordering& o, uint32_t flags, lutra_operator_t* 
   return create(o.datatype, o.index_datatype, o.order, flags, op);
 }
 
-inline lutra_status Reshape(const Ordering& o, lutra_operator_t op, size_t* size, pthreadpool_t pool) {
+inline lutra_status Reshape(const Ordering& o, lutra_operator_t op, size_t* size,
+                            pthreadpool_t pool) {
   if (o.kind == Kind::kTopk)
     return lutra_reshape_topk_nd(op, o.shape.size(), o.shape.data(), o.axis, o.k, size, pool);
   const auto reshape = o.kind == Kind::kSort ? lutra_reshape_sort_nd : lutra_reshape_argsort_nd;
   return reshape(op, o.shape.size(), o.shape.data(), o.axis, size, pool);
 }
 
-inline lutra_status Setup(const Ordering& o, lutra_operator_t op, void* workspace, const void* input,
-                          void* values, void* indices) {
+inline lutra_status Setup(const Ordering& o, lutra_operator_t op, void* workspace,
+                          const void* input, void* values, void* indices) {
   if (o.kind == Kind::kSort) return lutra_setup_sort_nd(op, workspace, input, values);
   if (o.kind == Kind::kArgsort) return lutra_setup_argsort_nd(op, workspace, input, indices);
   return lutra_setup_topk_nd(op, workspace, input, values, indices);
@@ -29,7 +30,8 @@ inline lutra_status RunEagerly(const Ordering& o, const void* input, void* value
                                pthreadpool_t pool) {
   const size_t rank = o.shape.size();
   if (o.kind == Kind::kSort)
-    return lutra_run_sort_nd(o.datatype, o.order, 0, rank, o.shape.data(), o.axis, input, values, pool);
+    return lutra_run_sort_nd(o.datatype, o.order, 0, rank, o.shape.data(), o.axis, input, values,
+                             pool);
   if (o.kind == Kind::kArgsort) {
     return lutra_run_argsort_nd(o.datatype, o.index_datatype, o.order, 0, rank, o.shape.data(),
                                 o.axis, input, indices, pool);

@@ -61,7 +61,8 @@ Bytes PackIndices(lutra_datatype type, const std::vector<int64_t>& indices) {
 std::string NameOf(const Ordering& ordering) {
   const char* const kinds[] = {"sort", "argsort", "topk"};
   std::string name = std::string(kinds[static_cast<int>(ordering.kind)]) + " " +
-                     lutra_datatype_name(ordering.datatype) + " " + lutra_order_name(ordering.order) + " [";
+                     lutra_datatype_name(ordering.datatype) + " " +
+                     lutra_order_name(ordering.order) + " [";
   for (const size_t extent : ordering.shape) name += " " + std::to_string(extent);
   return name + " ] axis " + std::to_string(ordering.axis) + " k " + std::to_string(ordering.k);
 }
@@ -74,7 +75,8 @@ Ordered Expected(const Ordering& ordering, const std::vector<Bits>& input) {
   std::vector<Bits> values(rows * kept), row(length);
   std::vector<int64_t> indices(rows * kept);
   for (size_t r = 0; r < rows; r++) {
-    for (size_t i = 0; i < length; i++) row[i] = input[(r / inner * length + i) * inner + r % inner];
+    for (size_t i = 0; i < length; i++)
+      row[i] = input[(r / inner * length + i) * inner + r % inner];
     const std::vector<size_t> order = StableOrder(ordering, row);
     for (size_t i = 0; i < kept; i++) {
       const size_t place = (r / inner * kept + i) * inner + r % inner;
@@ -96,29 +98,50 @@ std::vector<Bits> MakeRow(Pattern pattern, lutra_datatype type, size_t count, ui
     const double reach = IsCode(type) ? 127 : 60000;
     const Bits draw = random.Next(), edge = edges[draw / 8 % edges.size()];
     switch (pattern) {
-      case Pattern::kMixed: row[i] = draw % 4 == 0 ? edge : random.Element(type); break;
-      case Pattern::kAnyBits: row[i] = draw & all; break;
-      case Pattern::kRising: row[i] = BitsOf(type, rising * reach); break;
-      case Pattern::kFalling: row[i] = BitsOf(type, -rising * reach); break;
-      case Pattern::kEqual: row[i] = few[0]; break;
-      case Pattern::kFew: row[i] = few[draw % few.size()]; break;
-      case Pattern::kOrganPipe: row[i] = BitsOf(type, reach - std::abs(rising) * reach); break;
-      case Pattern::kNans: row[i] = (draw | BitsOf(type, NAN)) & all; break;
-      case Pattern::kCluster: row[i] = draw % 64 == 0 ? edge : (few[0] + (draw >> 23)) & all; break;
+      case Pattern::kMixed:
+        row[i] = draw % 4 == 0 ? edge : random.Element(type);
+        break;
+      case Pattern::kAnyBits:
+        row[i] = draw & all;
+        break;
+      case Pattern::kRising:
+        row[i] = BitsOf(type, rising * reach);
+        break;
+      case Pattern::kFalling:
+        row[i] = BitsOf(type, -rising * reach);
+        break;
+      case Pattern::kEqual:
+        row[i] = few[0];
+        break;
+      case Pattern::kFew:
+        row[i] = few[draw % few.size()];
+        break;
+      case Pattern::kOrganPipe:
+        row[i] = BitsOf(type, reach - std::abs(rising) * reach);
+        break;
+      case Pattern::kNans:
+        row[i] = (draw | BitsOf(type, NAN)) & all;
+        break;
+      case Pattern::kCluster:
+        row[i] = draw % 64 == 0 ? edge : (few[0] + (draw >> 23)) & all;
+        break;
     }
   }
   return row;
 }
 
 std::vector<int64_t> ExpectedPlaces(lutra_datatype type, lutra_side side, size_t rows,
-                                    const std::vector<Bits>& sequence, const std::vector<Bits>& values) {
+                                    const std::vector<Bits>& sequence,
+                                    const std::vector<Bits>& values) {
   const auto is_below = [&](Bits a, Bits b) { return IsBelow(ValueOf(type, a), ValueOf(type, b)); };
   std::vector<int64_t> places;
   for (size_t i = 0; i < values.size(); i++) {
     const size_t length = sequence.size() / rows;
     const Bits* row = sequence.data() + i / (values.size() / rows) * length;
-    places.push_back((side == lutra_side_left ? std::lower_bound(row, row + length, values[i], is_below)
-                                              : std::upper_bound(row, row + length, values[i], is_below)) - row);
+    places.push_back((side == lutra_side_left
+                          ? std::lower_bound(row, row + length, values[i], is_below)
+                          : std::upper_bound(row, row + length, values[i], is_below)) -
+                     row);
   }
   return places;
 }
@@ -132,12 +155,14 @@ Shape OutputShape(const Take& take) {
   return shape;
 }
 
-std::optional<Bytes> Expected(const Take& take, const Bytes& data, const std::vector<int64_t>& indices) {
+std::optional<Bytes> Expected(const Take& take, const Bytes& data,
+                              const std::vector<int64_t>& indices) {
   Bytes output;
   if (Count(OutputShape(take)) == 0) return output;
   const size_t axis = AxisOf(take.data_shape, take.axis);
   const size_t slices = Count(Slice(take.data_shape, 0, axis));
-  const size_t batches = Count(Slice(take.data_shape, 0, take.batch_dims)), picks = indices.size() / batches;
+  const size_t batches = Count(Slice(take.data_shape, 0, take.batch_dims)),
+               picks = indices.size() / batches;
   const size_t item_size = data.size() / slices / take.data_shape[axis];
   const auto length = static_cast<int64_t>(take.data_shape[axis]);
   for (size_t slice = 0; slice < slices; slice++) {

@@ -11,7 +11,8 @@ using Bytes = std::vector<uint8_t>;
 
 inline constexpr lutra_datatype kInt64 = lutra_datatype_int64, kFp64 = lutra_datatype_fp64;
 inline constexpr lutra_datatype kIndexTypes[] = {kInt32, kInt64, kFp32, kFp64};
-inline constexpr lutra_order kAscending = lutra_order_ascending, kDescending = lutra_order_descending;
+inline constexpr lutra_order kAscending = lutra_order_ascending,
+                             kDescending = lutra_order_descending;
 
 // Also for quint8, which take's indices may be.
 Bytes PackIndices(lutra_datatype type, const std::vector<int64_t>& indices);
@@ -41,7 +42,17 @@ struct Ordered {
 
 Ordered Expected(const Ordering& ordering, const std::vector<Bits>& input);
 
-enum class Pattern { kMixed, kAnyBits, kRising, kFalling, kEqual, kFew, kOrganPipe, kNans, kCluster };
+enum class Pattern {
+  kMixed,
+  kAnyBits,
+  kRising,
+  kFalling,
+  kEqual,
+  kFew,
+  kOrganPipe,
+  kNans,
+  kCluster
+};
 inline constexpr Pattern kPatterns[] = {Pattern::kMixed,     Pattern::kAnyBits, Pattern::kRising,
                                         Pattern::kFalling,   Pattern::kEqual,   Pattern::kFew,
                                         Pattern::kOrganPipe, Pattern::kNans,    Pattern::kCluster};
@@ -52,7 +63,8 @@ std::vector<Bits> MakeRow(Pattern pattern, lutra_datatype type, size_t count, ui
 
 // `sequence` is `rows` sorted rows, and `values` as many rows.
 std::vector<int64_t> ExpectedPlaces(lutra_datatype type, lutra_side side, size_t rows,
-                                    const std::vector<Bits>& sequence, const std::vector<Bits>& values);
+                                    const std::vector<Bits>& sequence,
+                                    const std::vector<Bits>& values);
 
 // The arguments of create and reshape.
 struct Take {
@@ -65,6 +77,7 @@ struct Take {
 
 Shape OutputShape(const Take& take);
 // Nothing if a checked index is out of range.
-std::optional<Bytes> Expected(const Take& take, const Bytes& data, const std::vector<int64_t>& indices);
+std::optional<Bytes> Expected(const Take& take, const Bytes& data,
+                              const std::vector<int64_t>& indices);
 
 }  // namespace lutra::test

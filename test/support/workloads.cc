@@ -30,26 +30,36 @@ lutra_status InTurn(std::initializer_list<Call> calls, pthreadpool_t pool) {
 lutra_status RunPerChannel(Mode mode, pthreadpool_t pool, uint8_t* y) {
   const std::vector<lutra_quantization_params> channels(kColumns, kCodes);
   if (mode == Mode::kEager)
-    return lutra_run_convert_per_channel_nd(kFp32, kQint8, kColumns, channels.data(), 0, 2, kShape, 1, Input(), y, pool);
-  return InTurn({[&](auto* op) { return lutra_create_convert_per_channel_nd(kFp32, kQint8, kColumns, channels.data(), 0, op); },
-                 [&](auto* op) { return lutra_reshape_convert_per_channel_nd(*op, 2, kShape, 1, pool); },
-                 [&](auto* op) { return lutra_setup_convert_per_channel_nd(*op, Input(), y); }}, pool);
+    return lutra_run_convert_per_channel_nd(kFp32, kQint8, kColumns, channels.data(), 0, 2, kShape,
+                                            1, Input(), y, pool);
+  return InTurn(
+      {[&](auto* op) {
+         return lutra_create_convert_per_channel_nd(kFp32, kQint8, kColumns, channels.data(), 0,
+                                                    op);
+       },
+       [&](auto* op) { return lutra_reshape_convert_per_channel_nd(*op, 2, kShape, 1, pool); },
+       [&](auto* op) { return lutra_setup_convert_per_channel_nd(*op, Input(), y); }},
+      pool);
 }
 
 lutra_status RunFused(Mode mode, pthreadpool_t pool, void* y) {
   Graph g;
   const uint32_t x = g.Input(kFp32), codes = g.Input(kQint8, kCodes);
-  const uint32_t bent = g.Convert(g.Apply(lutra_unary_tanh, g.Convert(codes, kFp32)), kQint8, kCodes);
-  g.outputs = {g.Apply(lutra_binary_add, g.Convert(g.Apply(lutra_unary_silu, x), kQint8, kCodes), bent, kCodes)};
+  const uint32_t bent =
+      g.Convert(g.Apply(lutra_unary_tanh, g.Convert(codes, kFp32)), kQint8, kCodes);
+  g.outputs = {g.Apply(lutra_binary_add, g.Convert(g.Apply(lutra_unary_silu, x), kQint8, kCodes),
+                       bent, kCodes)};
   const lutra_layout layouts[] = {{2, kShape, nullptr}, {1, &kColumns, nullptr}};
   const void* inputs[] = {Input(), Input()};
   if (mode == Mode::kEager) {
-    return lutra_run_fused_elementwise_nd(2, g.inputs.data(), g.steps.size(), g.steps.data(), 1, g.outputs.data(),
-                                          0, layouts, nullptr, inputs, &y, pool);
+    return lutra_run_fused_elementwise_nd(2, g.inputs.data(), g.steps.size(), g.steps.data(), 1,
+                                          g.outputs.data(), 0, layouts, nullptr, inputs, &y, pool);
   }
-  return InTurn({[&](auto* op) { return g.Create(op); },
-                 [&](auto* op) { return lutra_reshape_fused_elementwise_nd(*op, layouts, nullptr, pool); },
-                 [&](auto* op) { return lutra_setup_fused_elementwise_nd(*op, inputs, &y); }}, pool);
+  return InTurn(
+      {[&](auto* op) { return g.Create(op); },
+       [&](auto* op) { return lutra_reshape_fused_elementwise_nd(*op, layouts, nullptr, pool); },
+       [&](auto* op) { return lutra_setup_fused_elementwise_nd(*op, inputs, &y); }},
+      pool);
 }
 
 lutra_status RunOrdering(const Ordering& ordering, Mode mode, pthreadpool_t pool, uint8_t* y) {
@@ -62,34 +72,43 @@ lutra_status RunOrdering(const Ordering& ordering, Mode mode, pthreadpool_t pool
                  [&](auto* op) {
                    workspace.resize(size);
                    return Setup(ordering, *op, workspace.data(), Input(), y, indices);
-                 }}, pool);
+                 }},
+                pool);
 }
 
 lutra_status RunSearchsorted(Mode mode, pthreadpool_t pool, uint8_t* y) {
   const float edges[] = {-1, -0x1p-140f, 0, 0x1p-140f, 2};
   const size_t n = std::size(edges);
   if (mode == Mode::kEager)
-    return lutra_run_searchsorted_nd(kFp32, kFp32, lutra_side_left, 0, 1, &n, 2, kShape, edges, Input(), y, pool);
-  return InTurn({[&](auto* op) { return lutra_create_searchsorted_nd(kFp32, kFp32, lutra_side_left, 0, op); },
-                 [&](auto* op) { return lutra_reshape_searchsorted_nd(*op, 1, &n, 2, kShape, pool); },
-                 [&](auto* op) { return lutra_setup_searchsorted_nd(*op, edges, Input(), y); }}, pool);
+    return lutra_run_searchsorted_nd(kFp32, kFp32, lutra_side_left, 0, 1, &n, 2, kShape, edges,
+                                     Input(), y, pool);
+  return InTurn(
+      {[&](auto* op) { return lutra_create_searchsorted_nd(kFp32, kFp32, lutra_side_left, 0, op); },
+       [&](auto* op) { return lutra_reshape_searchsorted_nd(*op, 1, &n, 2, kShape, pool); },
+       [&](auto* op) { return lutra_setup_searchsorted_nd(*op, edges, Input(), y); }},
+      pool);
 }
 
 lutra_status RunTake(Mode mode, pthreadpool_t pool, uint8_t* y) {
   const lutra_take_mode wrap = lutra_take_mode_wrap;
   if (mode == Mode::kEager)
-    return lutra_run_take_nd(kFp32, kInt32, wrap, 0, 1, &kRows, 2, kShape, 0, 0, Input(), Input(), y, pool);
-  return InTurn({[&](auto* op) { return lutra_create_take_nd(kFp32, kInt32, wrap, 0, op); },
-                 [&](auto* op) { return lutra_reshape_take_nd(*op, 1, &kRows, 2, kShape, 0, 0, pool); },
-                 [&](auto* op) { return lutra_setup_take_nd(*op, Input(), Input(), y); }}, pool);
+    return lutra_run_take_nd(kFp32, kInt32, wrap, 0, 1, &kRows, 2, kShape, 0, 0, Input(), Input(),
+                             y, pool);
+  return InTurn(
+      {[&](auto* op) { return lutra_create_take_nd(kFp32, kInt32, wrap, 0, op); },
+       [&](auto* op) { return lutra_reshape_take_nd(*op, 1, &kRows, 2, kShape, 0, 0, pool); },
+       [&](auto* op) { return lutra_setup_take_nd(*op, Input(), Input(), y); }},
+      pool);
 }
 
 lutra_status RunLut(Mode mode, pthreadpool_t pool, uint8_t* y) {
   const size_t n = 8 * kElements;
   if (mode == Mode::kEager) return lutra_run_lut_nc(Input(), 0, 1, n, n, n, pool, Input(), y);
-  return InTurn({[&](auto* op) { return lutra_create_lut_nc(Input(), 0, op); },
-                 [&](auto* op) { return lutra_reshape_unary_elementwise_nc(*op, 1, n, n, n, pool); },
-                 [&](auto* op) { return lutra_setup_unary_elementwise_nc(*op, Input(), y); }}, pool);
+  return InTurn(
+      {[&](auto* op) { return lutra_create_lut_nc(Input(), 0, op); },
+       [&](auto* op) { return lutra_reshape_unary_elementwise_nc(*op, 1, n, n, n, pool); },
+       [&](auto* op) { return lutra_setup_unary_elementwise_nc(*op, Input(), y); }},
+      pool);
 }
 
 }  // namespace
@@ -103,26 +122,33 @@ std::vector<Workload> Workloads() {
                          }});
   };
   add("unary", [](Mode mode, pthreadpool_t pool, uint8_t* y) {
-    return Run(TypicalUnary(lutra_unary_exp, kFp32, kFp32), mode, {kRows, 90, kColumns, 95}, pool, Input(), y);
+    return Run(TypicalUnary(lutra_unary_exp, kFp32, kFp32), mode, {kRows, 90, kColumns, 95}, pool,
+               Input(), y);
   });
   add("binary", [](Mode mode, pthreadpool_t pool, uint8_t* y) {
-    return Run({lutra_binary_divide, kFp32}, mode, {kRows, kColumns}, {kColumns}, pool, Input(), Input(), y);
+    return Run({lutra_binary_divide, kFp32}, mode, {kRows, kColumns}, {kColumns}, pool, Input(),
+               Input(), y);
   });
   add("choose_quantization", [](Mode mode, pthreadpool_t pool, uint8_t* y) {
-    return lutra_run_choose_quantization_nc(kBf16, kQint8, lutra_scheme_asymmetric, 0, 0,
-        mode == Mode::kEager ? lutra_granularity_per_row : lutra_granularity_per_tensor, 0, 4 * kRows,
-        kColumns, kColumns, pool, Input(), reinterpret_cast<lutra_quantization_params*>(y));
+    return lutra_run_choose_quantization_nc(
+        kBf16, kQint8, lutra_scheme_asymmetric, 0, 0,
+        mode == Mode::kEager ? lutra_granularity_per_row : lutra_granularity_per_tensor, 0,
+        4 * kRows, kColumns, kColumns, pool, Input(),
+        reinterpret_cast<lutra_quantization_params*>(y));
   });
   add("lut", RunLut);
   add("per-channel", RunPerChannel);
   add("fused", RunFused);
   add("searchsorted", RunSearchsorted);
   add("take", RunTake);
-  for (const Ordering& ordering : {Ordering{Kind::kSort, kFp32, {kRows, kColumns}, 0},
-                                   Ordering{Kind::kSort, kQint8, {8 * kElements}},
-                                   Ordering{Kind::kArgsort, kFp32, {kElements}},
-                                   Ordering{Kind::kTopk, kFp32, {8 * kElements}, 0, kDescending, kInt32, 9}}) {
-    add(NameOf(ordering), [=](Mode mode, pthreadpool_t pool, uint8_t* y) { return RunOrdering(ordering, mode, pool, y); });
+  for (const Ordering& ordering :
+       {Ordering{Kind::kSort, kFp32, {kRows, kColumns}, 0},
+        Ordering{Kind::kSort, kQint8, {8 * kElements}},
+        Ordering{Kind::kArgsort, kFp32, {kElements}},
+        Ordering{Kind::kTopk, kFp32, {8 * kElements}, 0, kDescending, kInt32, 9}}) {
+    add(NameOf(ordering), [=](Mode mode, pthreadpool_t pool, uint8_t* y) {
+      return RunOrdering(ordering, mode, pool, y);
+    });
   }
   return workloads;
 }

@@ -9,10 +9,17 @@ C_COPTS = ["-std=c11"] + WARNING_COPTS
 
 LIBRARY_COPTS = C_COPTS + EXACT_FLOAT_COPTS + ["-fvisibility=hidden"]
 
-# Kernels share their signatures, and their stack arrays are vectors that never reach memory. What
-# they leave scalar, such as a gather, is slower if the compiler packs it into vectors. Not
-# optimized, as in an embedder's debug build, they would be huge and take much stack.
-KERNEL_COPTS = LIBRARY_COPTS + ["-O2", "-Wno-unused-parameter", "-fno-stack-protector", "-fno-tree-slp-vectorize"]
+KERNEL_COPTS = LIBRARY_COPTS + [
+    # Not optimized, as in an embedder's debug build, kernels would be huge and take much stack.
+    "-O2",
+    # What they leave scalar, such as a gather, is slower if the compiler packs it into vectors.
+    "-fno-tree-slp-vectorize",
+    # Their stack arrays are mostly vectors that never reach memory.
+    "-fno-stack-protector",
+    # They share their signatures, and a sanitizer may keep clang from unrolling a loop.
+    "-Wno-unused-parameter",
+    "-Wno-pass-failed",
+]
 
 # Optimizing GoogleTest's macros takes far longer than it saves.
 TEST_COPTS = WARNING_COPTS + EXACT_FLOAT_COPTS + ["-O0"]

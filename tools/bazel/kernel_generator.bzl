@@ -9,7 +9,7 @@ _SIZES = {None: 0, "bf16": 2, "fp16": 2, "fp32": 4, "int32": 4, "int64": 8, "qin
 _SIGNATURES = {
     "argsort_short": "size_t count, int32_t* keys, const int32_t* indices",
     "collect": "size_t count, const int32_t* keys, int32_t first_index, struct lutra_key_range range, struct lutra_keyed to",
-    "elementwise": "size_t count, const void* a, const void* b, void* y, const struct lutra_kernel_params* restrict params, unsigned repeats",
+    "elementwise": "size_t count, const void* a, const void* b, void* y, const struct lutra_kernel_params* restrict params, unsigned hints",
     "gather": "size_t rows, size_t columns, size_t size, const void* source, size_t row_stride, size_t column_stride, void* tile",
     "key_range": "size_t count, const int32_t* keys",
     "least_keys": "size_t groups, const void* x, const struct lutra_key_format* restrict format, int32_t* minima",
@@ -25,7 +25,7 @@ _RESULTS = {"collect": "size_t", "key_range": "struct lutra_key_range", "partiti
 def _arguments(member):
     """How a template takes a kernel's parameters."""
     if member == "elementwise":
-        return "count, (struct map_cursor){a, b, y, repeats}, params"
+        return "count, (struct map_cursor){a, b, y, hints}, params"
     return ", ".join([parameter.split(" ")[-1] for parameter in _SIGNATURES[member].split(",")])
 
 _LANES_FUNCTION = """SIMD_INLINE {vector} {name}({vector} a_lanes, {vector} b_lanes, {c}const {context}* context) {{
@@ -71,7 +71,7 @@ def _kernel(name, family, slot, header, member, types, cost, exact, helpers, bod
         body = body,
     )
 
-def map_kernel(name, family, slot, types, header, lanes, expression, common = None, rare = None, cost = 0, is_deep = False, exact = False, scalar_only = False):
+def map_kernel(name, family, slot, types, header, lanes, expression, common = None, rare = None, cost = 0, is_deep = False, alternates = False, exact = False, scalar_only = False):
     """A kernel that is an expression inside one of the loops of microkernels/map.h.
 
     Args:
@@ -87,6 +87,7 @@ def map_kernel(name, family, slot, types, header, lanes, expression, common = No
       rare: a rarity expression and the value below which a lane is rare, as in `struct lanes32`.
       cost: the time per element beyond moving the data, as in `struct lutra_kernel`.
       is_deep: as in `struct lanes32`.
+      alternates: as in `struct lanes32`.
       exact: whether it does without float arithmetic.
       scalar_only: whether the expression is written for one lane.
 
@@ -95,7 +96,7 @@ def map_kernel(name, family, slot, types, header, lanes, expression, common = No
     """
     gives_bits = types[2] in ("int32", "qint8", "quint8")
     helpers = _lanes_function(name + "_any", lanes, types[0], expression, gives_bits)
-    functions = ".any = %s_any, .is_deep = %s" % (name, "true" if is_deep else "false")
+    functions = ".any = %s_any, .is_deep = %d, .alternates = %d" % (name, int(is_deep), int(alternates))
     if common:
         helpers += _lanes_function(name + "_common", lanes, types[0], common, gives_bits)
         helpers += _lanes_function(name + "_rarity", lanes, types[0], rare[0], gives_bits = True)

@@ -64,9 +64,9 @@ def _network(log_vectors, log_lanes):
 def networks_header(lane_counts):
     """network2 to network16, for each count of lanes."""
     return "#pragma once\n" + "".join([
-        "\n#if SIMD_LANES == %d\n%s#endif\n" % (1 << l, "".join([_network(v, l) for v in range(1, 5)]))
-        for l in range(8)
-        if 1 << l in lane_counts
+        "\n#if SIMD_LANES == %d\n%s#endif\n" % (1 << log_lanes, "".join([_network(v, log_lanes) for v in range(1, 5)]))
+        for log_lanes in range(8)
+        if 1 << log_lanes in lane_counts
     ])
 
 def _chosen_first(lanes, mask):

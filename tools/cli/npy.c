@@ -29,11 +29,13 @@ static void read_exactly(FILE* file, const char* path, void* data, size_t size, 
 }
 
 // A pipe has no size to check, so the memory grows only as the bytes arrive. A zero follows them.
-static char* read_growing(FILE* file, const char* path, size_t size, size_t first_read, const char* part) {
+static char* read_growing(FILE* file, const char* path, size_t size, size_t first_read,
+                          const char* part) {
   char* data = NULL;
   size_t done = 0;
   do {
-    const size_t most = done == 0 ? first_read : done, step = size - done < most ? size - done : most;
+    const size_t most = done == 0 ? first_read : done,
+                 step = size - done < most ? size - done : most;
     data = reallocate_or_die(data, done + step + 1);
     read_exactly(file, path, data + done, step, part);
     done += step;
@@ -146,7 +148,8 @@ struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype 
                           .rank = header.rank};
   memcpy(tensor.shape, header.shape, header.rank * sizeof(size_t));
   const size_t size = tensor_size(&tensor);
-  tensor.data = read_growing(file, path, size, check_remaining(file, path, size) ? size : npy_first_read, "data");
+  tensor.data = read_growing(file, path, size,
+                             check_remaining(file, path, size) ? size : npy_first_read, "data");
 
   if (header.descr[0] == '>') swap_bytes(tensor.data, size, lutra_datatype_size(tensor.datatype));
   if (header.is_fortran_order) reorder_from_fortran(&tensor);

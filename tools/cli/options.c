@@ -138,7 +138,8 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
       return datatype;
   }
   die("%s is \"%s\"; it must be %s", option_names[id], text,
-      id == option_index_type ? "int32, int64, fp32 or fp64" : "fp32, fp16, bf16, int32, qint8 or quint8");
+      id == option_index_type ? "int32, int64, fp32 or fp64"
+                              : "fp32, fp16, bf16, int32, qint8 or quint8");
 }
 
 int choice_option(struct options* options, enum option_id id, const char* const choices[],
@@ -148,7 +149,11 @@ int choice_option(struct options* options, enum option_id id, const char* const 
   char list[80];
   for (int i = 0, length = 0; choices[i] != NULL; i++) {
     if (strcasecmp(text, choices[i]) == 0) return i;
-    length += sprintf(list + length, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    length += sprintf(list + length, "%s%s",
+                      i == 0           ? ""
+                      : choices[i + 1] ? ", "
+                                       : " or ",
+                      choices[i]);
   }
   die("%s is \"%s\"; it must be %s", option_names[id], text, list);
 }

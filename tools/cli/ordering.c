@@ -15,23 +15,26 @@ static enum lutra_order order_option(struct options* options, enum lutra_order o
 }
 
 static struct tensor allocate_indices(struct options* options, size_t rank, const size_t* shape) {
-  return tensor_allocate(datatype_option(options, option_index_type, lutra_datatype_int64), rank, shape);
+  return tensor_allocate(datatype_option(options, option_index_type, lutra_datatype_int64), rank,
+                         shape);
 }
 
 struct results run_sort(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
   const struct tensor x = read_input(options, 0);
   die_unless_success(lutra_run_sort_nd(x.datatype, order_option(options, lutra_order_ascending), 0,
-                                       x.rank, x.shape, axis_option(options, -1), x.data, x.data, pool));
+                                       x.rank, x.shape, axis_option(options, -1), x.data, x.data,
+                                       pool));
   return (struct results){.output = x};
 }
 
 struct results run_argsort(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
-  const struct tensor x = read_input(options, 0), indices = allocate_indices(options, x.rank, x.shape);
-  die_unless_success(lutra_run_argsort_nd(x.datatype, indices.datatype,
-                                          order_option(options, lutra_order_ascending), 0, x.rank,
-                                          x.shape, axis_option(options, -1), x.data, indices.data, pool));
+  const struct tensor x = read_input(options, 0),
+                      indices = allocate_indices(options, x.rank, x.shape);
+  die_unless_success(lutra_run_argsort_nd(
+      x.datatype, indices.datatype, order_option(options, lutra_order_ascending), 0, x.rank,
+      x.shape, axis_option(options, -1), x.data, indices.data, pool));
   free(x.data);
   return (struct results){.output = indices};
 }
@@ -42,18 +45,23 @@ struct results run_topk(struct options* options, int type, pthreadpool_t pool) {
   const struct tensor x = read_input(options, 0);
   const bool has_indices = text_option(options, option_indices) != NULL;
   const enum lutra_datatype index_type =
-      has_indices ? datatype_option(options, option_index_type, lutra_datatype_int64) : lutra_datatype_invalid;
+      has_indices ? datatype_option(options, option_index_type, lutra_datatype_int64)
+                  : lutra_datatype_invalid;
   lutra_operator_t op;
   size_t size, rank, shape[LUTRA_MAX_DIMS];
-  die_unless_success(lutra_create_topk_nd(x.datatype, index_type, order_option(options, lutra_order_descending), 0, &op));
-  die_unless_success(lutra_reshape_topk_nd(op, x.rank, x.shape, axis_option(options, -1),
-                                           (size_t)integer_option(options, option_k, 0, 0, INT32_MAX), &size, pool));
+  die_unless_success(lutra_create_topk_nd(x.datatype, index_type,
+                                          order_option(options, lutra_order_descending), 0, &op));
+  die_unless_success(lutra_reshape_topk_nd(
+      op, x.rank, x.shape, axis_option(options, -1),
+      (size_t)integer_option(options, option_k, 0, 0, INT32_MAX), &size, pool));
   die_unless_success(lutra_operator_output_shape(op, &rank, shape));
   struct results results = {0};
-  if (text_option(options, option_output) != NULL) results.output = tensor_allocate(x.datatype, rank, shape);
+  if (text_option(options, option_output) != NULL)
+    results.output = tensor_allocate(x.datatype, rank, shape);
   if (has_indices) results.indices = tensor_allocate(index_type, rank, shape);
   void* workspace = allocate_or_die(size);
-  die_unless_success(lutra_setup_topk_nd(op, workspace, x.data, results.output.data, results.indices.data));
+  die_unless_success(
+      lutra_setup_topk_nd(op, workspace, x.data, results.output.data, results.indices.data));
   die_unless_success(lutra_run_operator(op, pool));
   lutra_delete_operator(op);
   free(workspace);
@@ -66,10 +74,11 @@ struct results run_searchsorted(struct options* options, int type, pthreadpool_t
   struct tensor sequence, values;
   read_two_inputs(options, &sequence, &values);
   const struct tensor indices = allocate_indices(options, values.rank, values.shape);
-  const int side = choice_option(options, option_side, (const char* const[]){"left", "right", NULL}, 0);
-  die_unless_success(lutra_run_searchsorted_nd(values.datatype, indices.datatype, side, 0, sequence.rank,
-                                               sequence.shape, values.rank, values.shape, sequence.data,
-                                               values.data, indices.data, pool));
+  const int side =
+      choice_option(options, option_side, (const char* const[]){"left", "right", NULL}, 0);
+  die_unless_success(lutra_run_searchsorted_nd(
+      values.datatype, indices.datatype, side, 0, sequence.rank, sequence.shape, values.rank,
+      values.shape, sequence.data, values.data, indices.data, pool));
   free(sequence.data);
   free(values.data);
   return (struct results){.output = indices};
@@ -78,14 +87,15 @@ struct results run_searchsorted(struct options* options, int type, pthreadpool_t
 struct results run_take(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
   static const char* const modes[] = {"checked", "clip", "wrap", NULL};
-  const struct tensor data =
-      npy_read(options->inputs[0], datatype_option(options, option_input_type, lutra_datatype_invalid));
+  const struct tensor data = npy_read(
+      options->inputs[0], datatype_option(options, option_input_type, lutra_datatype_invalid));
   const struct tensor indices = npy_read(options->inputs[1], lutra_datatype_invalid);
   lutra_operator_t op;
   size_t rank, shape[LUTRA_MAX_DIMS];
   die_unless_success(lutra_create_take_nd(data.datatype, indices.datatype,
                                           choice_option(options, option_mode, modes, 0), 0, &op));
-  die_unless_success(lutra_reshape_take_nd(op, data.rank, data.shape, indices.rank, indices.shape, axis_option(options, 0),
+  die_unless_success(lutra_reshape_take_nd(
+      op, data.rank, data.shape, indices.rank, indices.shape, axis_option(options, 0),
       (size_t)integer_option(options, option_batch_dims, 0, 0, LUTRA_MAX_DIMS), pool));
   die_unless_success(lutra_operator_output_shape(op, &rank, shape));
   const struct tensor output = tensor_allocate(data.datatype, rank, shape);

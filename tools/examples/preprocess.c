@@ -9,8 +9,10 @@
 #include "tools/cli/npy.h"
 
 static struct tensor colour_ramps(void) {
-  const struct tensor image = tensor_allocate(lutra_datatype_quint8, 3, (const size_t[]){224, 224, 3});
-  for (size_t i = 0; i < tensor_elements(&image); i++) ((uint8_t*)image.data)[i] = (uint8_t)(i / 3 * (i % 3 + 1));
+  const struct tensor image =
+      tensor_allocate(lutra_datatype_quint8, 3, (const size_t[]){224, 224, 3});
+  for (size_t i = 0; i < tensor_elements(&image); i++)
+    ((uint8_t*)image.data)[i] = (uint8_t)(i / 3 * (i % 3 + 1));
   return image;
 }
 
@@ -25,28 +27,37 @@ int main(int argc, char** argv) {
 
   // The values are numbered: the inputs, and then each step's result.
   enum { pixels, mean, scale, reals, centred, scaled, codes };
-  const struct lutra_fused_input inputs[] = {
-      {lutra_datatype_quint8, {.scale = 1 / 255.0f}}, {.datatype = lutra_datatype_fp32}, {.datatype = lutra_datatype_fp32}};
+  const struct lutra_fused_input inputs[] = {{lutra_datatype_quint8, {.scale = 1 / 255.0f}},
+                                             {.datatype = lutra_datatype_fp32},
+                                             {.datatype = lutra_datatype_fp32}};
   const struct lutra_fused_step steps[] = {
       {.unary = lutra_unary_convert, .a = pixels, .datatype = lutra_datatype_fp32},
       {lutra_step_kind_binary, .binary = lutra_binary_subtract, .a = reals, .b = mean},
       {lutra_step_kind_binary, .binary = lutra_binary_multiply, .a = centred, .b = scale},
-      {.unary = lutra_unary_convert, .a = scaled, .datatype = lutra_datatype_qint8, .quantization = model},
+      {.unary = lutra_unary_convert,
+       .a = scaled,
+       .datatype = lutra_datatype_qint8,
+       .quantization = model},
   };
   lutra_operator_t op;
-  die_unless_success(lutra_create_fused_elementwise_nd(3, inputs, 4, steps, 1, (const uint32_t[]){codes}, 0, &op));
+  die_unless_success(
+      lutra_create_fused_elementwise_nd(3, inputs, 4, steps, 1, (const uint32_t[]){codes}, 0, &op));
 
   // The means and the scales broadcast. The output has the image's shape, and strides of its own.
-  const struct lutra_layout layouts[] = {{3, image.shape, NULL}, {1, &image.shape[2], NULL}, {1, &image.shape[2], NULL}};
+  const struct lutra_layout layouts[] = {
+      {3, image.shape, NULL}, {1, &image.shape[2], NULL}, {1, &image.shape[2], NULL}};
   const size_t planar[] = {width, 1, plane};
-  die_unless_success(lutra_reshape_fused_elementwise_nd(op, layouts, (const size_t* const[]){planar}, NULL));
-  die_unless_success(lutra_setup_fused_elementwise_nd(op, (const void* const[]){image.data, means, scales}, (void* const[]){planes}));
+  die_unless_success(
+      lutra_reshape_fused_elementwise_nd(op, layouts, (const size_t* const[]){planar}, NULL));
+  die_unless_success(lutra_setup_fused_elementwise_nd(
+      op, (const void* const[]){image.data, means, scales}, (void* const[]){planes}));
   die_unless_success(lutra_run_operator(op, NULL));
 
   double worst = 0;
   for (size_t i = 0; i < 3 * plane; i++) {
     const double real = (((const uint8_t*)image.data)[i] / 255.0 - means[i % 3]) * scales[i % 3];
-    worst = fmax(worst, fabs(planes[i % 3 * plane + i / 3] - model.zero_point - real / model.scale));
+    worst =
+        fmax(worst, fabs(planes[i % 3 * plane + i / 3] - model.zero_point - real / model.scale));
   }
   printf("kernels: %s\nworst error: %.3f of a step\n", lutra_operator_kernel_name(op), worst);
 

@@ -30,7 +30,8 @@ int main(int argc, char** argv) {
 
   float total = 0;
   for (int i = 0; i < k; i++) total += expf(values[i] - values[0]);
-  printf("the %d likeliest of %zu tokens, with %zu bytes of workspace:\n", k, vocabulary, workspace_size);
+  printf("the %d likeliest of %zu tokens, with %zu bytes of workspace:\n", k, vocabulary,
+         workspace_size);
   for (int i = 0; i < k; i++) {
     printf("token %5d  logit %8.3f  share %4.1f%%\n", tokens[i], values[i],
            100 * expf(values[i] - values[0]) / total);
