@@ -60,7 +60,7 @@ SIMD_INLINE void prefetch_lines(bool is_wanted, const char* address, size_t size
 SIMD_INLINE void map_prefetch(struct map_types types, unsigned hints, struct map_cursor at,
                               size_t count) {
 #ifdef SIMD_GAINS_FROM_PREFETCH
-  if (hints < lutra_prefetches_a) return;
+  if (!rarely(hints >= lutra_prefetches_a)) return;
   prefetch_lines(hints & lutra_prefetches_y, at.y, count * element_size(types.y));
   prefetch_lines(hints & lutra_prefetches_a, at.a, count * element_size(types.a));
   prefetch_lines(hints & lutra_prefetches_b, at.b, count * element_size(types.b));

@@ -2,8 +2,6 @@
 #include "src/loop.h"
 
 enum {
-  // From here on, a kernel call for each row is cheaper than copying strided rows together.
-  long_row = 64,
   // Of a transposed operand, so that a tile uses the whole of each cache line that it touches.
   transposed_bytes = 64,
   // Of the first input, in a tile of several steps on tensors that outgrow the cache.
@@ -116,6 +114,12 @@ static unsigned choose_prefetched(const struct lutra_loop* loop,
   return total >= second_cache ? large : 0;
 }
 
+// Beyond this, a kernel call for each row is cheaper than copying strided rows together. A costly
+// kernel loses more in its tail than the copies take.
+static size_t longest_copied_row(const struct lutra_program* program) {
+  return program->cost >= 20 ? 511 : 255 / program->element_sizes[0];
+}
+
 static void choose_tile(struct lutra_loop* loop, const struct lutra_program* program) {
   const size_t transposed_rows = choose_transposed_rows(loop, program);
   const struct lutra_dimension *columns = &loop->dimensions[0], *rows = &loop->dimensions[1];
@@ -138,7 +142,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   const size_t most_elements = streams ? streamed_bytes / program->element_sizes[0] : SIZE_MAX;
   const size_t capacity = size_min(tile_capacity(program, broken), most_elements);
   const size_t longest_joined =
-      has_gaps && transposed_rows == 1 ? long_row - 1 : capacity / size_max(transposed_rows, 2);
+      size_min(capacity / size_max(transposed_rows, 2), has_gaps ? longest_copied_row(program) : SIZE_MAX);
   loop->repeats = 0;
   if (rows->extent > 1 && columns->extent <= longest_joined) {
     loop->staged = (uint16_t)broken;

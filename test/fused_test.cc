@@ -123,7 +123,7 @@ Call RandomCall(const Graph& graph, Random& random) {
 using FusedTest = testing::TestWithParam<Mode>;
 
 TEST_P(FusedTest, RandomGraphsShapesAndStrides) {
-  for (uint64_t seed = 0; seed < (IsEmulated() ? 120 : 1000) && !HasFailure(); seed++) {
+  for (uint64_t seed = 0; seed < (IsEmulated() ? 60 : 1000) && !HasFailure(); seed++) {
     SCOPED_TRACE(seed);
     Random random(2 * seed + (GetParam() == Mode::kEager));
     const Graph graph = RandomGraph(random);

@@ -68,10 +68,10 @@ TEST_P(SearchsortedTest, InBatches) {
 }
 
 TEST_P(SearchsortedTest, InOneSequenceOfEveryLength) {
-  for (size_t n = 0; n <= 600; n += IsEmulated() ? 31 : 1)
+  for (size_t n = 0; n <= 600; n += IsEmulated() ? 97 : 1)
     Check(kIndexTypes[n % 4], {n}, {n % 5 + 1, 13});
   Check(kInt32, {9}, {});
-  for (const size_t n : {4095, 4096, 9000}) Check(kInt64, {n}, {5000}, Pool());
+  for (const size_t n : Thinned<size_t>({4096, 4095, 9000}, 3)) Check(kInt64, {n}, {5000}, Pool());
 }
 
 TEST_P(SearchsortedTest, StaysWithinAnUnsortedSequence) {

@@ -25,7 +25,7 @@ size_t WorkspaceSize(const Ordering& ordering, size_t threads) {
 
 TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
   for (const Kind kind : {Kind::kSort, Kind::kArgsort, Kind::kTopk}) {
-    for (const lutra_datatype type : {kFp32, kFp16, kQint8}) {
+    for (const lutra_datatype type : Thinned<lutra_datatype>({kFp32, kFp16, kQint8}, 3)) {
       for (const size_t n : {1, 100, 1024, 16384, 40000, 60000, 1000000}) {
         for (const size_t threads : {1, 2, 16}) {
           for (const size_t k : {size_t{0}, size_t{1}, std::min<size_t>(n, 1024)}) {

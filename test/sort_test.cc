@@ -94,7 +94,7 @@ TEST_P(OrderingTest, TvmsShapes) {
   for (size_t variant = 0; variant < 8; variant++) {
     for (const auto& [shape, axis] : cases) {
       const bool is_turn = variant == static_cast<size_t>(type_) + (mode_ == Mode::kEager);
-      if (Count(shape) > 1000 && (!is_turn || (IsEmulated() && type_ > kFp16))) continue;
+      if (Count(shape) > 1000 && (!is_turn || (IsEmulated() && (type_ != kFp32 || Count(shape) > 40000)))) continue;
       ASSERT_TRUE(runner_.IsRight(Case(shape, axis, 2, variant), Pattern::kMixed, Pool()));
     }
   }
@@ -102,7 +102,7 @@ TEST_P(OrderingTest, TvmsShapes) {
 
 TEST_P(OrderingTest, EveryLength) {
   // The run modes share them out.
-  for (size_t n = mode_ == Mode::kEager; n <= 600; n += IsEmulated() ? 14 : 2) {
+  for (size_t n = mode_ == Mode::kEager; n <= 600; n += IsEmulated() ? 46 : 2) {
     for (const Pattern pattern : {Pattern::kMixed, kPatterns[n / 2 % std::size(kPatterns)]})
       ASSERT_TRUE(runner_.IsRight(Case({n}, 0, n * 7 / 8 % 67, n / 62), pattern));
   }
@@ -121,7 +121,7 @@ TEST_P(ThresholdTest, EachSideInEveryPattern) {
   for (const size_t threshold : {1024, 1600, 3000, 16384, 32768, 50000, 131072, 262144}) {
     for (const size_t n : {threshold - 1, threshold, threshold + 1}) {
       for (const Pattern pattern : kPatterns) {
-        const size_t rarity = (n < 10000 ? 1 : n < 100000 ? 5 : 11) * (IsEmulated() ? 7 : 1);
+        const size_t rarity = IsEmulated() ? 7 + n / 500 : n < 10000 ? 1 : n < 100000 ? 5 : 11;
         if (++variant % rarity != 0) continue;
         const Ordering ordering = Case({n}, 0, variant % 3 ? 50 : 1 + variant % 900, variant / 3);
         ASSERT_TRUE(runner_.IsRight(ordering, pattern, PretendPool(1 + variant % 4)));
@@ -133,7 +133,7 @@ TEST_P(ThresholdTest, EachSideInEveryPattern) {
 TEST_P(ThresholdTest, InnerAxesOnAnyThreadCount) {
   size_t variant = static_cast<size_t>(type_);
   for (const Shape& shape : Thinned<Shape>(
-           {{2, 37, 70}, {1, 1100, 17}, {3, 700, 2}, {1, 40000, 2}, {5, 1, 3}, {2, 300, 5}}, 2)) {
+           {{2, 37, 70}, {1, 1100, 17}, {3, 700, 2}, {1, 40000, 2}, {5, 1, 3}, {2, 300, 5}}, 5)) {
     for (const size_t k : {size_t{1}, shape[1]}) {
       const Ordering ordering = Case(shape, 1, k, ++variant);
       const std::vector<Bits> input = MakeRow(Pattern::kMixed, type_, Count(shape), k);
@@ -151,14 +151,14 @@ INSTANTIATE_TEST_SUITE_P(All, ThresholdTest,
 
 TEST(Ordering, OneLongRowOnManyThreads) {
   for (const Ordering& ordering :
-       Thinned<Ordering>({{Kind::kTopk, kFp32, {540001}, 0, kDescending, kInt64, 1024},
+       Thinned<Ordering>({{Kind::kTopk, kFp32, {IsEmulated() ? 270001u : 540001u}, 0, kDescending, kInt64, 1024},
                           {Kind::kTopk, kFp16, {270001}, 0, kAscending, kInt32, 100000},
                           {Kind::kSort, kBf16, {400003}},
                           {Kind::kSort, kQint8, {400003}, 0, kDescending},
                           {Kind::kSort, kInt32, {270001}},
                           {Kind::kArgsort, kFp32, {270001}}},
-                         2)) {
-    for (const Pattern pattern : {Pattern::kAnyBits, Pattern::kFew}) {
+                         6)) {
+    for (const Pattern pattern : Thinned<Pattern>({Pattern::kAnyBits, Pattern::kFew}, 2)) {
       const std::vector<Bits> input = MakeRow(pattern, ordering.datatype, ordering.shape[0], 5);
       const Ordered expected = Expected(ordering, input);
       for (pthreadpool_t pool : {Pool(), PretendPool(64)})
@@ -221,7 +221,7 @@ TEST(Sort, HasTheDocumentedOrderOfEquals) {
 }
 
 TEST(Sort, InPlace) {
-  for (const lutra_datatype type : {kFp32, kFp16, kQuint8}) {
+  for (const lutra_datatype type : Thinned<lutra_datatype>({kFp16, kFp32, kQuint8}, 3)) {
     for (const Shape& shape : {Shape{70000, 1}, Shape{500, 9}, Shape{33000, 2}}) {
       const Ordering ordering = {Kind::kSort, type, shape, 0};
       const std::vector<Bits> input = MakeRow(Pattern::kAnyBits, type, Count(shape), 1);

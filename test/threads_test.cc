@@ -79,6 +79,8 @@ TEST(Threads, RunTheirOwnOperatorsOnOnePool) {
   OnThreads(IsEmulated() ? 2 : 8, [](size_t i) { ExpectBaselines(Pool(), kModes[i % 2], i); });
 }
 
+std::vector<int> RoundingModes() { return Thinned<int>({std::rbegin(kRoundingModes), std::rend(kRoundingModes)}, 4); }
+
 struct Host {
   int rounding = FE_TONEAREST;
   bool flushes = false;
@@ -136,7 +138,7 @@ TEST(HostThreads, AreChecked) {
 }
 
 TEST(HostThreads, KeepTheirFloatSettings) {
-  for (const int rounding : kRoundingModes) {
+  for (const int rounding : RoundingModes()) {
     Host host;
     host.rounding = rounding;
     host.flushes = rounding != FE_UPWARD;
@@ -162,7 +164,7 @@ void OnEachThread(pthreadpool_t pool, const std::function<void()>& body) {
 TEST(PoolThreads, KeepTheirFloatSettings) {
   Baseline(0, Mode::kEager);
   const OwnedPool pool(pthreadpool_create(2), pthreadpool_destroy);
-  for (const int rounding : kRoundingModes) {
+  for (const int rounding : RoundingModes()) {
     OnEachThread(pool.get(), [&] { SetFloatSettings(rounding, rounding != FE_UPWARD); });
     const std::vector<float> before = ProbeFloatSettings();
     for (const Mode mode : kModes) ExpectBaselines(pool.get(), mode);

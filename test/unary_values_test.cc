@@ -127,7 +127,9 @@ TEST(Table, FromTheCallerIsCopiedAndIndexedByByte) {
 // The kernels treat every even exponent alike, and every odd one, so these are all the cases.
 TEST(SquareRoot, IsCorrectlyRoundedForEverySignificand) {
   std::vector<float> x(IsEmulated() ? 1 << 8 : 1 << 16), y(x.size());
-  for (Bits first = BitsOf(kFp32, 1); first < BitsOf(kFp32, 4); first += 1 << 16) {
+  // Vectors take two ways in turn, so each significand comes twice, one vector apart.
+  for (Bits turn = 0; turn < 514; turn++) {
+    const Bits first = BitsOf(kFp32, 1) + (turn / 2 << 16) - turn % 2 * 16;
     for (Bits i = 0; i < x.size(); i++) StoreBits(kFp32, x.data(), i, first + i);
     ASSERT_TRUE(
         Succeeds(test::Run({lutra_unary_square_root, kFp32, kFp32}, Mode::kEager,

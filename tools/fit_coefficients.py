@@ -32,7 +32,7 @@ class Fit:
     target: Function
     weight: Function
     terms: int
-    # Terms of the shorter polynomial that serves fp16 and bf16.
+    # Terms of the shorter polynomial that serves fp16 and bf16, or 0 if they need none.
     half_terms: int
     half_weight: Function | None = None
 
@@ -152,7 +152,7 @@ FITS = [
         lambda q: sum(q**k / (2 * k + 3) for k in range(12)) * 2 / math.log(2),
         lambda q: q * math.log(2) / 2,
         4,
-        1,
+        0,
     ),
     gelu_fit("gelu", normal_tail, 5.5, 7, 5),
     gelu_fit("approxgelu", tanh_form_tail, 5.25, 9, 6),
@@ -206,13 +206,15 @@ def main() -> None:
     print("// Written by tools/fit_coefficients.py. Coefficients run from the constant term up.")
     print('#pragma once\n\n#include "microkernels/math/polynomial.h"')
     for fit in FITS:
-        full, full_error = solve(fit, fit.terms, fit.weight)
-        half, half_error = solve(fit, fit.half_terms, fit.half_weight or fit.weight)
+        solved = {"full": solve(fit, fit.terms, fit.weight)}
+        if fit.half_terms:
+            solved["half"] = solve(fit, fit.half_terms, fit.half_weight or fit.weight)
+        errors = ", ".join(f"{error:.1e} ({name})" for name, (_, error) in solved.items())
         low, high = fit.interval
         print(f"\n// {fit.meaning} on [{low:.4g}, {high:.4g}].")
-        print(f"// Relative error of the fit: {full_error:.1e} (full), {half_error:.1e} (half).")
+        print(f"// Relative error of the fit: {errors}.")
         print(f"static const struct polynomial {fit.name}_polynomial[] = {{")
-        for precision, values in (("full", full), ("half", half)):
+        for precision, (values, _) in solved.items():
             terms = ", ".join(map(c_float, values))
             print(f"[precision_{precision}] = {{{len(values)}, {{{terms}}}}},")
         print("};")

@@ -82,10 +82,9 @@ static const struct polynomial atan_polynomial[] = {
 };
 
 // log2((1 + s) / (1 - s)) = s (2 / ln 2 + s^2 P(s^2)) on [0, 0.02944].
-// Relative error of the fit: 1.1e-11 (full), 3.1e-05 (half).
+// Relative error of the fit: 1.1e-11 (full).
 static const struct polynomial log2_polynomial[] = {
     [precision_full] = {4, {0x1.ec709ep-1f, 0x1.2776ep-1f, 0x1.a5d044p-2f, 0x1.5890b6p-2f}},
-    [precision_half] = {1, {0x1.f3c99ep-1f}},
 };
 
 // the weight of -a is 2^(a P(a) - 1) on [0, 5.5].

@@ -31,17 +31,16 @@ SIMD_INLINE vu32 sqrt_rarity(vf32 x) {
 
 static const int32_t sqrt_rare_below = 28 * F32_MIN_NORMAL;
 
-// x / sqrt(x) is close enough to round rightly to 16 bits. For 32, the exact residual corrects it.
-SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) {
+// x / sqrt(x), corrected by its residual. A test tries every significand.
+SIMD_INLINE vf32 math_sqrt_common(vf32 x) {
   const vf32 inverse = math_rsqrt_common(x, precision_full), root = x * inverse;
-  return precision == precision_half ? root
-                                     : f32_fma(f32_fma(-root, root, x), inverse * 0.5f, root);
+  return f32_fma(f32_fma(-root, root, x), inverse * 0.5f, root);
 }
 
 #else
 
 static const int32_t sqrt_rare_below = INT32_MIN;
-SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) { return f32_sqrt(x); }
+SIMD_INLINE vf32 math_sqrt_common(vf32 x) { return f32_sqrt(x); }
 
 #endif
 

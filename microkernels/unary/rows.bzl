@@ -73,7 +73,7 @@ def unary_rows():
             "square_root",
             "roots.h",
             "f32_sqrt(a)",
-            common = "math_sqrt_common(a, precision)",
+            common = "math_sqrt_common(a)",
             rare = ("sqrt_rarity(a)", "sqrt_rare_below"),
             is_deep = False,
             alternates = True,

@@ -12,7 +12,8 @@ constexpr lutra_quantization_params kCodes = {3, 0.07f, 0, 0};
 
 // Subnormals and ties among them, so that the floating-point environment would show.
 const Bits* Input() {
-  static const std::vector<Bits> input = Random(1).Elements(kFp32, 8 * kElements);
+  static const std::vector<Bits> input =
+      Expand(Random(1).Elements(kFp32, kElements / 2), {kElements / 2}, {16, kElements / 2});
   return input.data();
 }
 
