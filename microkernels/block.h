@@ -93,21 +93,14 @@ SIMD_INLINE void block_store_split(void* address, const vu32 x[]) {
   }
 }
 
-SIMD_INLINE bool may_be_partial(size_t size) {
-#ifdef SIMD_HAS_BYTE_MASKS
-  if (!__builtin_constant_p(size)) return true;
-#endif
-  return SIMD_LANES > 1 && size < sizeof(vu32);
-}
-
 // Up to one vector of bytes.
 SIMD_INLINE vu32 load_up_to(const void* address, size_t size) {
-  if (may_be_partial(size)) return (vu32)u8_load_partial(address, size);
+  if (SIMD_LANES > 1 && size < sizeof(vu32)) return (vu32)u8_load_partial(address, size);
   return u32_load(address);
 }
 
 SIMD_INLINE void store_up_to(void* address, vu32 x, size_t size) {
-  if (may_be_partial(size)) {
+  if (SIMD_LANES > 1 && size < sizeof(vu32)) {
     u8_store_partial(address, (vu8)x, size);
   } else {
     u32_store(address, x);

@@ -94,8 +94,8 @@ struct lutra_kernel_params {
 
 // What an elementwise kernel is told of its operands.
 enum {
-  // A binary kernel's operand may be one element throughout. It then points to lutra_repeat_count
-  // copies of it, which the kernel reads over and over.
+  // A binary kernel's operand may be one element throughout. It then points to
+  // lutra_repeat_vectors of the kernel's vectors' worth of copies, which it reads over and over.
   lutra_repeats_a = 1,
   lutra_repeats_b = 2,
   // The operand is not in a near cache, and goes on after these elements.
@@ -104,7 +104,7 @@ enum {
   lutra_prefetches_y = 16,
 };
 
-enum { lutra_repeat_count = 256 };
+enum { lutra_repeat_vectors = 8, lutra_most_repeats = lutra_repeat_vectors * lutra_most_lanes };
 
 // y[i] = f(a[i], b[i]) for i < count. A unary kernel ignores b, and what repeats. y may be a or b.
 typedef void lutra_elementwise_fn(size_t count, const void* a, const void* b, void* y,

@@ -185,6 +185,15 @@ SIMD_INLINE void map_narrow(bool is_binary, struct narrow_lanes lanes, size_t co
   if (!is_binary) start = (struct map_cursor){start.a, start.a, start.y, 0};
   const size_t size = lanes.halves ? 2 * count : count, step = sizeof(vu8);
   size_t done = 0;
+  // The tail is a whole vector if there is one to overlap. It is read first, in case y is an input.
+  const bool has_tail = SIMD_LANES > 1 && size % step != 0;
+  const size_t tail = size - size_min(size, step);
+  vu8 last = u8(0);
+  if (has_tail) {
+    const struct map_cursor at = map_at(start, bytes, tail);
+    last = apply_narrow(lanes, (vu8)load_up_to(at.a, size - tail),
+                        (vu8)load_up_to(at.b, size - tail), context);
+  }
   if (SIMD_LANES == 1 && lanes.halves) {
     for (; done != size; done += 2) {
       const struct map_cursor at = map_at(start, bytes, done);
@@ -204,9 +213,5 @@ SIMD_INLINE void map_narrow(bool is_binary, struct narrow_lanes lanes, size_t co
     const struct map_cursor at = map_at(start, bytes, done);
     u8_store(at.y, apply_narrow(lanes, u8_load(at.a), u8_load(at.b), context));
   }
-  if (SIMD_LANES > 1 && done != size) {
-    const struct map_cursor at = map_at(start, bytes, done);
-    const vu8 a = u8_load_partial(at.a, size - done), b = u8_load_partial(at.b, size - done);
-    u8_store_partial(at.y, apply_narrow(lanes, a, b, context), size - done);
-  }
+  if (has_tail) store_up_to(start.y + tail, (vu32)last, size - tail);
 }

@@ -34,7 +34,8 @@ static inline struct lutra_strides strides_of(const struct lutra_loop* loop, siz
 static inline void stage_input(const struct job* job, size_t input, const char* source, size_t rows,
                                size_t columns, struct registers* registers) {
   struct contents* held = &registers->contents[input];
-  if (job->loop->repeats >> input & 1) columns = lutra_repeat_count;
+  if (job->loop->repeats >> input & 1)
+    columns = (size_t)lutra_repeat_vectors * best_kernels()->gather.lanes;
   if (held->source == source &&
       (rows == 1 ? columns <= held->columns : columns == held->columns && rows <= held->rows))
     return;
@@ -145,7 +146,7 @@ static void share_out(const struct job* job, char* memory, struct registers* reg
     if ((loop->staged >> operand & 1) == 0) continue;
     if (operand < program->inputs) registers->contents[operand] = (struct contents){NULL, 0, 0};
     registers->tiles[operand] = memory;
-    const size_t held = loop->repeats >> operand & 1 ? lutra_repeat_count : elements;
+    const size_t held = loop->repeats >> operand & 1 ? lutra_most_repeats : elements;
     memory += round_up(held * program->element_sizes[operand], lutra_tile_slack) + lutra_tile_slack;
   }
   for (size_t i = 0; i < program->step_count; i++)

@@ -84,7 +84,8 @@ static size_t tile_capacity(const struct lutra_program* program, unsigned staged
   size_t size = sizeof(uint32_t) * program->temporaries;
   for (size_t operand = 0; operand < program->operands; operand++)
     size += (staged >> operand & 1) * program->element_sizes[operand];
-  return (program->step_count == 1 ? lutra_stage_size / 2 : lutra_stage_size) / size_max(size, 1);
+  return (program->step_count == 1 ? lutra_stage_size / 2 : lutra_stage_size) /
+         size_max(size, program->step_count == 1 ? 1 : program->element_sizes[0]);
 }
 
 // Of the inputs that are one element along a row, those that can be passed as such. A step with two
@@ -117,7 +118,7 @@ static unsigned choose_prefetched(const struct lutra_loop* loop,
 // Beyond this, a kernel call for each row is cheaper than copying strided rows together. A costly
 // kernel loses more in its tail than the copies take.
 static size_t longest_copied_row(const struct lutra_program* program) {
-  return program->cost >= 20 ? 511 : 255 / program->element_sizes[0];
+  return program->cost >= 20 ? 511 : size_min(63, 160 / program->element_sizes[0]);
 }
 
 static void choose_tile(struct lutra_loop* loop, const struct lutra_program* program) {
@@ -125,7 +126,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   const struct lutra_dimension *columns = &loop->dimensions[0], *rows = &loop->dimensions[1];
   // A bit for each operand.
   unsigned broken_along_row = 0, broken_between_rows = 0, constant = 0;
-  bool has_gaps = false;
+  bool has_gaps = false, has_column = false;
   for (size_t operand = 0; operand < program->operands; operand++) {
     const size_t size = program->element_sizes[operand];
     const size_t column_stride = columns->strides[operand], row_stride = rows->strides[operand];
@@ -133,6 +134,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
     broken_along_row |= (unsigned)(column_stride != size) << operand;
     broken_between_rows |= (unsigned)skips << operand;
     constant |= (unsigned)(column_stride == 0) << operand;
+    has_column |= column_stride == 0 && row_stride != 0;
     has_gaps |= skips && column_stride == size && row_stride != 0;
   }
   const unsigned broken = broken_along_row | broken_between_rows;
@@ -141,10 +143,13 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   const bool streams = program->step_count > 1 && prefetched != 0;
   const size_t most_elements = streams ? streamed_bytes / program->element_sizes[0] : SIZE_MAX;
   const size_t capacity = size_min(tile_capacity(program, broken), most_elements);
-  const size_t longest_joined =
-      size_min(capacity / size_max(transposed_rows, 2), has_gaps ? longest_copied_row(program) : SIZE_MAX);
+  const size_t longest_joined = size_min(capacity / size_max(transposed_rows, 2),
+                                         has_gaps ? longest_copied_row(program) : SIZE_MAX);
   loop->repeats = 0;
-  if (rows->extent > 1 && columns->extent <= longest_joined) {
+  // A column spreads over a long row for less as a repeat than as a whole tile.
+  const bool repeats_column =
+      has_column && transposed_rows == 1 && columns->extent >= 2 * (size_t)lutra_whole_block;
+  if (rows->extent > 1 && columns->extent <= longest_joined && !repeats_column) {
     loop->staged = (uint16_t)broken;
     loop->tile_columns = columns->extent;
     loop->tile_rows = side_of_tile(capacity, columns->extent);
@@ -157,7 +162,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
     loop->tile_rows = 1;
     loop->tile_columns =
         side_of_tile(size_min(tile_capacity(program, loop->staged), most_elements), 1);
-    if (loop->tile_columns >= lutra_repeat_count)
+    if (loop->tile_columns >= lutra_most_repeats)
       loop->repeats = (uint16_t)choose_repeats(program, constant);
     if (program->step_count == 1 && program->temporaries == 0 && loop->staged == loop->repeats)
       loop->tile_columns = columns->extent;

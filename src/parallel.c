@@ -31,6 +31,11 @@ enum lutra_status lutra_wrap_host_threads(const struct lutra_host_threads* threa
   return lutra_status_success;
 }
 
+static size_t total_cost(size_t items, size_t item_cost) {
+  size_t cost;
+  return __builtin_mul_overflow(items, item_cost, &cost) ? SIZE_MAX : cost;
+}
+
 struct tasks {
   lutra_task_fn* function;
   const void* job;
@@ -61,17 +66,25 @@ static size_t count_cores(void) {
   return cores;
 }
 
-static size_t pool_size(pthreadpool_t pool) { return pthreadpool_get_threads_count(pool); }
+static size_t useful_pool_threads(pthreadpool_t pool, size_t cost) {
+  // A pool waits for all its threads. Where they outnumber the cores, that can take a time slice.
+  enum { time_slice_cost = 30000000 };
+  const size_t threads = pthreadpool_get_threads_count(pool);
+  return threads <= count_cores() ? threads : cost < time_slice_cost ? 1 : count_cores();
+}
 
 static void run_on_pool(pthreadpool_t pool, struct tasks* tasks, size_t count) {
   // Workers that spin while they wait would keep those that share their cores from working.
-  const uint32_t flags = pool_size(pool) > count_cores() ? PTHREADPOOL_FLAG_YIELD_WORKERS : 0;
+  const uint32_t flags =
+      pthreadpool_get_threads_count(pool) > count_cores() ? PTHREADPOOL_FLAG_YIELD_WORKERS : 0;
   pthreadpool_parallelize_1d(pool, run_task, tasks, count, flags);
 }
 
 #else
 
-static size_t pool_size(pthreadpool_t pool) { return (void)pool, 1; }
+static size_t useful_pool_threads(pthreadpool_t pool, size_t cost) {
+  return (void)pool, (void)cost, 1;
+}
 
 static void run_on_pool(pthreadpool_t pool, struct tasks* tasks, size_t count) {
   (void)pool;
@@ -80,11 +93,12 @@ static void run_on_pool(pthreadpool_t pool, struct tasks* tasks, size_t count) {
 
 #endif
 
-size_t lutra_thread_count(pthreadpool_t threadpool) {
+size_t lutra_useful_threads(pthreadpool_t threadpool, size_t items, size_t item_cost) {
   if (threadpool == NULL) return 1;
   const struct lutra_host_threads* host = host_threads_of(threadpool);
   // More would be of no use, and would let sums overflow.
-  return size_min(host != NULL ? host->count : pool_size(threadpool), 4096);
+  if (host != NULL) return size_min(host->count, 4096);
+  return useful_pool_threads(threadpool, total_cost(items, item_cost));
 }
 
 void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
@@ -115,16 +129,10 @@ static void run_range(const void* context, size_t task) {
 }
 
 static size_t count_tasks(pthreadpool_t threadpool, size_t items, size_t item_cost) {
-  enum {
-    // A few microseconds, against about one to hand a task to a waiting thread.
-    least_task_cost = 150000,
-    // More than one, so that a thread that is late or slow has its share taken over.
-    most_tasks_per_thread = 8,
-  };
-  size_t cost;
-  if (__builtin_mul_overflow(items, item_cost, &cost)) cost = SIZE_MAX;
-  const size_t affordable = cost / least_task_cost;
-  const size_t threads = affordable < 2 ? 1 : lutra_thread_count(threadpool);
+  // More than one, so that a thread that is late or slow has its share taken over.
+  enum { most_tasks_per_thread = 8 };
+  const size_t affordable = total_cost(items, item_cost) / lutra_least_task_cost;
+  const size_t threads = affordable < 2 ? 1 : lutra_useful_threads(threadpool, items, item_cost);
   if (threads == 1) return 1;
   if (affordable <= threads) return affordable;
   return threads * size_min(affordable / threads, most_tasks_per_thread);

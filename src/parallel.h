@@ -3,12 +3,16 @@
 
 #include "include/lutra.h"
 
-size_t lutra_thread_count(pthreadpool_t threadpool);
+// How many of the pool's threads could speed up a job. item_cost is as in struct lutra_kernel.
+size_t lutra_useful_threads(pthreadpool_t threadpool, size_t items, size_t item_cost);
 
 // Calls function(job, task) for each task, in any order, in the default floating-point environment.
 typedef void lutra_task_fn(const void* job, size_t task);
 void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
                      size_t tasks);
+
+// A few microseconds, against about one to hand a task to a waiting thread.
+enum { lutra_least_task_cost = 200000 };
 
 // Covers [0, items) with calls of function(job, begin, end), as tasks whose ranges start at
 // multiples of `granule`. item_cost is as in struct lutra_kernel, and a job too cheap to share is

@@ -2,7 +2,6 @@
 #include "src/datatype.h"
 #include "src/operator.h"
 #include "src/ordering/index_type.h"
-#include "src/parallel.h"
 
 enum { input_tensor, values_tensor, indices_tensor, workspace_tensor, tensor_count };
 
@@ -78,7 +77,7 @@ static enum lutra_status reshape(struct lutra_operator* op, enum lutra_family fa
                                                .kept = output.extents[index]};
   if (footprints[input_tensor].span != 0) {
     LUTRA_RETURN_IF_ERROR(check_index_range(ordering.index_datatype, length - 1));
-    LUTRA_RETURN_IF_ERROR(lutra_plan_ordering(&ordering, lutra_thread_count(threadpool)));
+    LUTRA_RETURN_IF_ERROR(lutra_plan_ordering(&ordering, threadpool));
   }
   *workspace_size = ordering.plan.workspace_size;
   footprints[workspace_tensor] = (struct lutra_footprint){"workspace", 1, *workspace_size};

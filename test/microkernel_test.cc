@@ -68,12 +68,13 @@ TEST_P(ElementwiseKernelTest, AtEveryLength) {
 
 TEST_P(ElementwiseKernelTest, WithAnOperandThatRepeats) {
   for (const unsigned repeats : {lutra_repeats_a, lutra_repeats_b}) {
-    KernelInputs inputs = RandomKernelInputs(kernel_, 2 * lutra_repeat_count + 77, repeats);
+    KernelInputs inputs = RandomKernelInputs(kernel_, 2 * lutra_most_repeats + 77, repeats);
     std::vector<uint8_t>& operand = repeats == lutra_repeats_a ? inputs.a : inputs.b;
     const size_t size = operand.size() / inputs.count;
     for (size_t i = size; i < operand.size(); i++) operand[i] = operand[i - size];
     // A unary kernel ignores the request, and so reads all of a.
-    const size_t kept = kernel_.b_size == 0 ? operand.size() : lutra_repeat_count * size;
+    const size_t kept =
+        kernel_.b_size == 0 ? operand.size() : size * lutra_repeat_vectors * kernel_.lanes;
     const GuardedBuffer pages(kept);
     const uint8_t* copies = pages.EndingWith({operand.data(), operand.data() + kept});
     std::vector<uint8_t> y(inputs.count * kernel_.y_size);

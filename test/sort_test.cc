@@ -94,7 +94,9 @@ TEST_P(OrderingTest, TvmsShapes) {
   for (size_t variant = 0; variant < 8; variant++) {
     for (const auto& [shape, axis] : cases) {
       const bool is_turn = variant == static_cast<size_t>(type_) + (mode_ == Mode::kEager);
-      if (Count(shape) > 1000 && (!is_turn || (IsEmulated() && (type_ != kFp32 || Count(shape) > 40000)))) continue;
+      if (Count(shape) > 1000 &&
+          (!is_turn || (IsEmulated() && (type_ != kFp32 || Count(shape) > 40000))))
+        continue;
       ASSERT_TRUE(runner_.IsRight(Case(shape, axis, 2, variant), Pattern::kMixed, Pool()));
     }
   }
@@ -150,14 +152,14 @@ INSTANTIATE_TEST_SUITE_P(All, ThresholdTest,
                                           testing::Values(Mode::kLifecycle)));
 
 TEST(Ordering, OneLongRowOnManyThreads) {
-  for (const Ordering& ordering :
-       Thinned<Ordering>({{Kind::kTopk, kFp32, {IsEmulated() ? 270001u : 540001u}, 0, kDescending, kInt64, 1024},
-                          {Kind::kTopk, kFp16, {270001}, 0, kAscending, kInt32, 100000},
-                          {Kind::kSort, kBf16, {400003}},
-                          {Kind::kSort, kQint8, {400003}, 0, kDescending},
-                          {Kind::kSort, kInt32, {270001}},
-                          {Kind::kArgsort, kFp32, {270001}}},
-                         6)) {
+  for (const Ordering& ordering : Thinned<Ordering>(
+           {{Kind::kTopk, kFp32, {IsEmulated() ? 270001u : 540001u}, 0, kDescending, kInt64, 1024},
+            {Kind::kTopk, kFp16, {270001}, 0, kAscending, kInt32, 100000},
+            {Kind::kSort, kBf16, {400003}},
+            {Kind::kSort, kQint8, {400003}, 0, kDescending},
+            {Kind::kSort, kInt32, {270001}},
+            {Kind::kArgsort, kFp32, {270001}}},
+           6)) {
     for (const Pattern pattern : Thinned<Pattern>({Pattern::kAnyBits, Pattern::kFew}, 2)) {
       const std::vector<Bits> input = MakeRow(pattern, ordering.datatype, ordering.shape[0], 5);
       const Ordered expected = Expected(ordering, input);

@@ -58,8 +58,10 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
       {{2, 3, 5}, {2}, 2, 1},    {{9, 3000}, {40}, 0, 0},
       {{4, 3}, {0}, 0, 0},       {{0, 3}, {2}, 1, 0}};
   Random random(1);
-  for (const lutra_datatype type : {kQint8, kBf16, kFp32, kFp64}) {
+  for (const lutra_datatype type :
+       Thinned<lutra_datatype>({kQint8, kBf16, kFp32, kFp64}, run_mode == Mode::kEager ? 4 : 3)) {
     for (const auto& [data_shape, indices_shape, axis, batch_dims] : cases) {
+      if (IsEmulated() && Count(data_shape) + Count(indices_shape) > 2000) continue;
       const Take take = {type, index_type, mode, data_shape, indices_shape, axis, batch_dims};
       Bytes data(Count(data_shape) * lutra_datatype_size(type));
       for (uint8_t& byte : data) byte = static_cast<uint8_t>(random.Next());

@@ -79,7 +79,9 @@ TEST(Threads, RunTheirOwnOperatorsOnOnePool) {
   OnThreads(IsEmulated() ? 2 : 8, [](size_t i) { ExpectBaselines(Pool(), kModes[i % 2], i); });
 }
 
-std::vector<int> RoundingModes() { return Thinned<int>({std::rbegin(kRoundingModes), std::rend(kRoundingModes)}, 4); }
+std::vector<int> RoundingModes() {
+  return Thinned<int>({std::rbegin(kRoundingModes), std::rend(kRoundingModes)}, 4);
+}
 
 struct Host {
   int rounding = FE_TONEAREST;
@@ -176,6 +178,13 @@ TEST(PoolThreads, KeepTheirFloatSettings) {
 TEST(PoolThreads, MayOutnumberTheCoresAndTheWork) {
   const OwnedPool pool(pthreadpool_create(IsEmulated() ? 5 : 40), pthreadpool_destroy);
   for (const Mode mode : kModes) ExpectBaselines(pool.get(), mode);
+  // Only a long job goes to such a pool.
+  const std::vector<float> x(IsEmulated() ? 1000 : 2000000, 3);
+  std::vector<float> y(x.size());
+  EXPECT_TRUE(Succeeds(test::Run({lutra_binary_pow, kFp32}, Mode::kEager, {x.size()}, {1},
+                                 pool.get(), x.data(), x.data(), y.data())));
+  EXPECT_NEAR(y[0], 27, 1e-5);
+  EXPECT_TRUE(y == std::vector<float>(y.size(), y[0]));
 }
 
 #endif

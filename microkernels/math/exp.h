@@ -23,10 +23,12 @@ SIMD_INLINE vf32 exp_of_remainder(vf32 x, vf32 n, enum precision precision) {
 }
 
 SIMD_INLINE vf32 math_exp(vf32 x, enum precision precision) {
-  // The result is 0 below -104 and infinite above 89.
-  const vf32 bounded = f32_at_most(f32_at_least(x, f32(-150)), f32(150));
+  // The result is 0 below -104 and infinite above 89. Reaching that 0 by underflow would be very
+  // slow on x86, and a masked softmax is full of such inputs.
+  const vmask is_zero = f32_less(x, f32(-104));
+  const vf32 bounded = f32_select(is_zero, f32(0), f32_at_most(x, f32(150)));
   const vf32 n = f32_fma(bounded, f32(log2_e), f32(round_to_whole)) - round_to_whole;
-  return f32_scale(exp_of_remainder(bounded, n, precision), n);
+  return f32_select(is_zero, f32(0), f32_scale(exp_of_remainder(bounded, n, precision), n));
 }
 
 // exp(x) - 1 for |x| <= 40. Only the sign of a zero is lost.

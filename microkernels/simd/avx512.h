@@ -12,8 +12,6 @@
 typedef __m512i vint;
 typedef __mmask16 vmask;
 
-// These two also take a whole vector, with no branch.
-#define SIMD_HAS_BYTE_MASKS
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
   return (vu8)_mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)size), address);
 }

@@ -38,6 +38,18 @@ SIMD_INLINE bool has_equal_digits(size_t count, const int32_t* packed, unsigned 
   return mask_any(i32_equal((vi32)(least >> position_bits), i32(0)));
 }
 
+// Equal digits mostly come from equal keys, and then the order is right after all.
+SIMD_INLINE bool is_out_of_order(size_t count, const int32_t* packed, unsigned position_bits,
+                                 const int32_t* keys, int32_t* scratch) {
+  reorder(count, packed, position_bits, keys, scratch);
+  vmask falls = mask_first(0);
+  for (size_t i = 0; i + 1 < count; i += SIMD_LANES) {
+    const vi32 here = i32_load(scratch + i);
+    falls = mask_or(falls, i32_less(pad(i32_load(scratch + i + 1), i, count - 1, here), here));
+  }
+  return mask_any(falls);
+}
+
 SIMD_INLINE void argsort_short(size_t count, int32_t* keys, const int32_t* indices) {
   enum { capacity = (lutra_network_vectors + 1) * SIMD_LANES };
   _Alignas(vi32) int32_t packed[capacity], partly_sorted[capacity];
@@ -46,7 +58,8 @@ SIMD_INLINE void argsort_short(size_t count, int32_t* keys, const int32_t* indic
   const unsigned width = bit_width((uint32_t)range.high - (uint32_t)range.low) + position_bits;
   const unsigned dropped_bits = width > 32 ? width - 32 : 0;
   sort_packed(count, keys, range.low, dropped_bits, position_bits, packed);
-  if (rarely(dropped_bits != 0 && has_equal_digits(count, packed, position_bits))) {
+  if (rarely(dropped_bits != 0 && has_equal_digits(count, packed, position_bits)) &&
+      is_out_of_order(count, packed, position_bits, keys, partly_sorted)) {
     // As in a radix sort: by the low bits, and then stably by the high ones.
     sort_packed(count, keys, range.low, 0, position_bits, packed);
     reorder(count, packed, position_bits, indices, partly_sorted);

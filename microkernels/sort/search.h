@@ -30,15 +30,41 @@ SIMD_INLINE void advance(enum lutra_datatype type, size_t count, const int32_t* 
   }
 }
 
+// The first four steps at once: every key meets the same evenly spaced elements, which takes no
+// gather. Returns how many choices that leaves.
+SIMD_INLINE size_t start_search(enum lutra_datatype type, size_t count, const int32_t* keys,
+                                size_t choices, const char* sequence,
+                                const struct lutra_key_format* restrict format, int32_t* counts) {
+  enum { landmarks = 15 };
+  if (SIMD_LANES == 1 || count < 32 || choices < 48) {
+    for (size_t i = 0; i < count; i += SIMD_LANES) i32_store(counts + i, i32(0));
+    return choices;
+  }
+  const uint32_t step =
+      (uint32_t)(choices / (landmarks + 1) - (choices > 4096 ? choices / 1024 : 0));
+  vi32 marks[landmarks];
+  for (uint32_t j = 0; j < landmarks; j++)
+    marks[j] = key_of(u32(element_in_lane(type, sequence, (j + 1) * step - 1)), true, type, format);
+  for (size_t i = 0; i < count; i += SIMD_LANES) {
+    vu32 less = u32(0);
+    SIMD_UNROLLED
+    for (size_t j = 0; j < landmarks; j++)
+      less = u32_select(i32_less(marks[j], i32_load(keys + i)), less + step, less);
+    u32_store(counts + i, format->flip ? landmarks * step - less : less);
+  }
+  return choices - (size_t)landmarks * step;
+}
+
 SIMD_INLINE void search(enum lutra_datatype type, size_t count, const int32_t* keys, size_t length,
                         const char* sequence, const struct lutra_key_format* restrict format,
                         int32_t* counts) {
   enum { lockstep = 256 };
   _Alignas(vu32) uint32_t probes[lockstep];
-  for (size_t i = 0; i < count; i += SIMD_LANES) i32_store(counts + i, i32(0));
+  const size_t first_choices =
+      start_search(type, count, keys, length + 1, sequence, format, counts);
   for (size_t first = 0; first < count; first += lockstep) {
     // The answer is one of `choices`, from the count so far.
-    for (size_t choices = length + 1, step; choices > 1; choices -= step) {
+    for (size_t choices = first_choices, step; choices > 1; choices -= step) {
       // Not quite half, so that a long sequence's probes do not all fall in one cache set.
       step = choices / 2 - (choices > 4096 ? choices / 64 : 0);
       advance(type, size_min(count - first, lockstep), keys + first, sequence, (uint32_t)step,

@@ -34,6 +34,7 @@ def _logistic(operator):
         "math_%s(a, precision)" % operator,
         common = "math_%s_common(a, precision)" % operator,
         rare = rare_beyond("logistic_common_limit"),
+        is_deep = False,
     )
 
 def _wave(operator):
@@ -86,7 +87,7 @@ def unary_rows():
         _math("leaky_relu", "activations.h", "math_leaky_relu(a, f32(params->factor))", cost = 0, is_deep = False) +
         _logistic("sigmoid") +
         _logistic("silu") +
-        _math("tanh", "activations.h", "math_tanh(a, precision)") +
+        _math("tanh", "activations.h", "math_tanh(a, precision)", is_deep = False) +
         _math("exp", "exp.h", "math_exp(a, precision)") +
         _math(
             "log",

@@ -25,6 +25,24 @@ static bool may_clobber_input(const struct lutra_graph* graph, const uint8_t las
   return false;
 }
 
+// Gives an output's register to its value, and to the chain of values that leads there if each is
+// used up by the next. Working in place keeps the tiles few. The other values' places are 0.
+static void place_in_outputs(const struct lutra_graph* graph, size_t num_outputs,
+                             const uint32_t outputs[], const uint8_t last_uses[],
+                             uint8_t places[]) {
+  memset(places, 0, graph->values);
+  for (size_t i = 0; i < num_outputs; i++) {
+    size_t value = outputs[i];
+    while (places[value] == 0 && !may_clobber_input(graph, last_uses, value)) {
+      places[value] = (uint8_t)(graph->inputs + i);
+      const size_t a = graph->steps[value - graph->inputs].a;
+      if (a >= graph->inputs && last_uses[a] == value &&
+          graph->element_sizes[a] == graph->element_sizes[value])
+        value = a;
+    }
+  }
+}
+
 static void append(struct lutra_program* program, struct lutra_step* steps,
                    const struct lutra_step* step) {
   struct lutra_step* last = &steps[program->step_count++];
@@ -36,8 +54,9 @@ static void append(struct lutra_program* program, struct lutra_step* steps,
 void lutra_schedule(const struct lutra_graph* graph, size_t num_outputs, const uint32_t outputs[],
                     struct lutra_program* program) {
   const size_t inputs = graph->inputs, operands = inputs + num_outputs;
-  uint8_t last_uses[lutra_most_values], registers[lutra_most_values];
+  uint8_t last_uses[lutra_most_values], places[lutra_most_values], registers[lutra_most_values];
   find_last_uses(graph, num_outputs, outputs, last_uses);
+  place_in_outputs(graph, num_outputs, outputs, last_uses, places);
   *program = (struct lutra_program){.steps = graph->steps,
                                     .inputs = (uint8_t)inputs,
                                     .operands = (uint8_t)operands,
@@ -51,10 +70,7 @@ void lutra_schedule(const struct lutra_graph* graph, size_t num_outputs, const u
   uint32_t busy = operand_bits;
   for (size_t value = inputs; value < graph->values; value++) {
     if (last_uses[value] == 0) continue;
-    size_t output = 0;
-    while (output < num_outputs && outputs[output] != value) output++;
-    const bool is_direct = output < num_outputs && !may_clobber_input(graph, last_uses, value);
-    registers[value] = (uint8_t)(is_direct ? inputs + output : (size_t)__builtin_ctz(~busy));
+    registers[value] = places[value] != 0 ? places[value] : (uint8_t)__builtin_ctz(~busy);
     busy |= 1u << registers[value];
     program->temporaries = (uint8_t)size_max(program->temporaries, bit_width(busy) - operands);
     struct lutra_step* step = &graph->steps[value - inputs];

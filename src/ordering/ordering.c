@@ -72,7 +72,7 @@ static size_t count_units(const struct lutra_ordering_plan* plan) {
   return plan->outer * divide_up(plan->inner, plan->staged_rows);
 }
 
-enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, size_t threads) {
+enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpool_t threadpool) {
   struct lutra_ordering_plan* plan = &ordering->plan;
   const size_t rows = plan->outer * plan->inner;
   plan->method = choose_method(ordering);
@@ -82,6 +82,8 @@ enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, size_t th
                       "with k up to %d",
                       plan->length, lutra_most_selected);
   }
+  const size_t threads = lutra_useful_threads(threadpool, rows * plan->length,
+                                              lutra_least_task_cost / least_share(plan, false));
   const size_t parts =
       size_min(size_min(threads, lutra_most_parts), plan->length / least_share(plan, true));
   plan->parts = parts > rows ? parts : 1;
@@ -149,8 +151,26 @@ struct job {
   atomic_size_t* next_unit;
 };
 
+// A short row takes so little time that finding it would count.
+static void order_adjacent_rows(const struct job* job, size_t first, size_t count, char* memory) {
+  const struct lutra_ordering* ordering = job->ordering;
+  const size_t size = ordering->keys.element_size, kept = ordering->plan.kept;
+  const size_t input_step = ordering->plan.length * size,
+               index_step = kept * size_of(ordering->index_datatype);
+  for (struct lutra_row row = row_at(ordering, first, 0); count != 0; count--) {
+    ordering->plan.method->order(ordering, &row, memory, job->threadpool);
+    row.input += input_step;
+    if (row.values != NULL) row.values += kept * size;
+    if (row.indices != NULL) row.indices += index_step;
+  }
+}
+
 static void order_units(const struct job* job, size_t first, size_t count, char* memory) {
   const struct lutra_ordering_plan* plan = &job->ordering->plan;
+  if (plan->inner == 1) {
+    order_adjacent_rows(job, first, count, memory);
+    return;
+  }
   const size_t groups = divide_up(plan->inner, plan->staged_rows);
   size_t outer = first / groups, inner = first % groups * plan->staged_rows;
   for (; count != 0; count--) {

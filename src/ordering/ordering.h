@@ -51,7 +51,7 @@ struct lutra_ordering {
 };
 
 // Completes a plan that has its four extents, none of them 0.
-enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, size_t threads);
+enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpool_t threadpool);
 
 void lutra_run_ordering(const struct lutra_ordering* ordering, pthreadpool_t threadpool);
 

@@ -142,7 +142,7 @@ static void sort_in_parts(const struct lutra_ordering* ordering, const struct lu
 
 static void quicksort(const struct lutra_ordering* ordering, const struct lutra_row* row,
                       char* memory, pthreadpool_t threadpool) {
-  if (ordering->plan.parts > 1 && lutra_thread_count(threadpool) > 1) {
+  if (ordering->plan.parts > 1 && threadpool != NULL) {
     sort_in_parts(ordering, row, memory, threadpool);
     return;
   }

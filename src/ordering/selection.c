@@ -120,6 +120,21 @@ static void find_minima(const struct selection* selection, size_t first, size_t 
   }
 }
 
+// Visits the groups that have a minimum within the limit, among `count` minima from `start` on.
+static void visit_hits(struct selection* selection, size_t first, size_t start, size_t count) {
+  const struct lutra_sorter* idle = &selection->minima_sorter;
+  const struct lutra_keyed hits = {idle->arrays.keys, idle->arrays.keys + idle->second_stack};
+  const size_t found = collect_within_limit(selection, count, selection->minima + start, hits);
+  const size_t lanes = key_lanes();
+  for (size_t i = 0, unvisited = 0; i < found; i++) {
+    const size_t minimum = start + (size_t)hits.indices[i];
+    if (hits.keys[i] > selection->limit || minimum < unvisited) continue;
+    const size_t first_lane = minimum & ~(lanes - 1);
+    visit(selection, first + first_lane * lutra_group_vectors, group_length());
+    unvisited = first_lane + lanes;
+  }
+}
+
 // Of whole groups.
 static void select_from_chunk(struct selection* selection, size_t first, size_t length) {
   struct lutra_sorter* sorter = &selection->minima_sorter;
@@ -131,16 +146,9 @@ static void select_from_chunk(struct selection* selection, size_t first, size_t 
     lutra_start_sorter(sorter, within, k);
     selection->limit = lutra_last_wanted_key(sorter);
   }
-  const struct lutra_keyed hits = {sorter->arrays.keys, sorter->arrays.keys + sorter->second_stack};
-  const size_t count = collect_within_limit(selection, minima, selection->minima, hits);
-  const size_t lanes = key_lanes();
-  for (size_t i = 0, unvisited = 0; i < count; i++) {
-    const size_t minimum = (size_t)hits.indices[i];
-    if (hits.keys[i] > selection->limit || minimum < unvisited) continue;
-    const size_t first_lane = minimum & ~(lanes - 1);
-    visit(selection, first + first_lane * lutra_group_vectors, group_length());
-    unvisited = first_lane + lanes;
-  }
+  // A block at a time, so that a limit that falls on the way spares the rest.
+  for (size_t done = 0; done < minima; done += lutra_row_block)
+    visit_hits(selection, first, done, size_min(minima - done, lutra_row_block));
 }
 
 static void select_from_part(const void* context, size_t part) {

@@ -79,8 +79,10 @@ __attribute__((noinline)) static struct estimate estimate_cut(const int32_t* key
   const size_t taken = size_min(most_samples, network_capacity()), step = count / taken;
   for (uint32_t i = 0; i < taken; i++) samples[i] = keys[sample_place(step, i)];
   best_kernels()->sort_short.sort_short(taken, samples, NULL, samples, NULL);
-  return (struct estimate){samples[size_min(taken / 2, wanted / step * 5 / 4 + 2)],
-                           samples[0] == samples[taken - 1]};
+  size_t cut = size_min(taken / 2, wanted / step * 5 / 4 + 2);
+  // Nothing may be below the least sample.
+  while (samples[cut] == samples[0] && cut + 1 < taken) cut++;
+  return (struct estimate){samples[cut], samples[cut] == samples[0]};
 }
 
 // Above the range's low end, so that every partition narrows both sides' ranges. May narrow the

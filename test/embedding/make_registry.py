@@ -22,8 +22,10 @@ FILES = {
 }
 
 needs = (base / "embedded_tools/MODULE.bazel").read_text()
-for name, version in re.findall(r'bazel_dep\(name = "(.*?)", version = "(.*?)"', needs):
-    source, entry = registry / "sources" / name, registry / "modules" / name / version
+modules = re.findall(r'bazel_dep\(name = "(.*?)", version = "(.*?)"', needs)
+# Bazel's local_config_platform asks for the older platforms, and gets the newer.
+for name, version in [*modules, ("platforms", "0.0.7")]:
+    source, entry = registry / "sources" / name / version, registry / "modules" / name / version
     module = f'module(name = "{name}", version = "{version}")\n'
     if name == "platforms":
         shutil.copytree(base / name, source)

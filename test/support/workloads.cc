@@ -134,7 +134,7 @@ std::vector<Workload> Workloads() {
     return lutra_run_choose_quantization_nc(
         kBf16, kQint8, lutra_scheme_asymmetric, 0, 0,
         mode == Mode::kEager ? lutra_granularity_per_row : lutra_granularity_per_tensor, 0,
-        4 * kRows, kColumns, kColumns, pool, Input(),
+        8 * kRows, kColumns, kColumns, pool, Input(),
         reinterpret_cast<lutra_quantization_params*>(y));
   });
   add("lut", RunLut);

@@ -17,6 +17,12 @@ def java_runtime(**kwargs): native.java_runtime(**kwargs)
 def java_toolchain(**kwargs): native.java_toolchain(**kwargs)
 """
 
+_RULES_PYTHON = """
+def py_binary(**kwargs): pass
+def py_library(**kwargs): pass
+def py_test(**kwargs): pass
+"""
+
 _COVERAGE_TOOLS = """
 package(default_visibility = ["//visibility:public"])
 filegroup(name = "coverage_report_generator")
@@ -37,4 +43,6 @@ def offline_stand_ins():
     """Declares the stand-ins."""
     files_repository(name = "rules_cc", files = {"cc/BUILD": "", "cc/defs.bzl": _RULES_CC})
     files_repository(name = "rules_java", files = {"java/BUILD": "", "java/defs.bzl": _RULES_JAVA})
+    files_repository(name = "bazel_skylib", files = {"BUILD": "", "bzl_library.bzl": "def bzl_library(**kwargs): pass"})
+    files_repository(name = "rules_python", files = {"python/BUILD": "", "python/defs.bzl": _RULES_PYTHON, "python/repositories.bzl": "def py_repositories(): pass"})
     files_repository(name = "remote_coverage_tools", files = {"BUILD": _COVERAGE_TOOLS})
