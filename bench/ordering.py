@@ -18,7 +18,7 @@ import torch
 from race import Job, race
 
 Array = np.ndarray[Any, Any]
-# A name, the elements that a time is divided by, and a way to get the jobs, of which Lutra's is first.
+# A name, the elements that a time is divided by, and a way to get the jobs.
 Cell = tuple[str, int, Callable[[], dict[str, Job]]]
 
 SIZES = [100, 6000, 122640, 1000000]
@@ -63,10 +63,15 @@ def vqsort(keys: Array) -> Job:
 def sort_jobs(x: Array) -> dict[str, Job]:
     y, tensor = x.copy(), torch.from_numpy(x)
     narrow_keys = signed_keys(x) if x.dtype == "float16" else x.astype("int16")
+
+    def copy_and_sort() -> None:
+        y[...] = x
+        y.sort()
+
     jobs = {
         "Lutra": lutra.bind_ordering("sort", x, values=y),
         "vqsort": vqsort(x if x.itemsize == 4 else narrow_keys),
-        "NumPy": lambda: (y.__setitem__(..., x), y.sort()),
+        "NumPy": copy_and_sort,
         "PyTorch": lambda: torch.sort(tensor),
     }
     if x.dtype == "float32":
@@ -180,9 +185,14 @@ def cells() -> Iterator[Cell]:
         for box in (3, 6000, 6), (1, 1000, 1024):
             yield cell(f"inner axis {name} {box}", int(np.prod(box)), inner_axis_jobs, name, box)
     # Last, since a pool's worker would spin through the turns of the peers.
-    for name, dtype in [("sort", "float16"), *((n, "float32") for n in ("sort", "argsort", "topk"))]:
+    for name, dtype in [
+        ("sort", "float16"),
+        *((n, "float32") for n in ("sort", "argsort", "topk")),
+    ]:
         for shape in (200, 5000), (1, 1000000):
-            yield cell(f"two threads {name} {dtype} {shape}", 10**6, two_thread_jobs, name, dtype, shape)
+            yield cell(
+                f"two threads {name} {dtype} {shape}", 10**6, two_thread_jobs, name, dtype, shape
+            )
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """usage: record_models.py FOLDER
 
-Runs the models, and writes a folder for each that the benchmark's replay suite reads. Its `trace` has
-a line for each operator: the name, the number of tensors, and for each of those, the output last, its
-datatype, scale, zero point, rank and extents. Tensor t of line n is the file n.t.
+Runs the models, and writes a folder for each that the benchmark's replay suite reads. Its `trace`
+has a line for each operator: the name, the number of tensors, and for each of those, the output
+last, its datatype, scale, zero point, rank and extents. Tensor t of line n is the file n.t.
 """
 
 import sys
@@ -15,12 +15,12 @@ from sklearn.datasets import load_sample_image
 
 DATATYPES = {"float32": 1, "int32": 4, "int8": 5, "uint8": 6}
 PROMPT = (
-    "An otter slid down the muddy bank at dawn, chased a trout through the cold water under the old "
-    "stone bridge, and came up again by the reeds to eat its breakfast in the first light of a quiet "
-    "winter morning. Further downstream, where the river widens and slows, a heron stood on one leg "
-    "in the shallows and watched the mist lift from the fields. The miller, who had seen both of them "
-    "every day for thirty years, opened the sluice, listened to the wheel begin to turn, and went back "
-    "inside to put the kettle on the"
+    "An otter slid down the muddy bank at dawn, chased a trout through the cold water under the "
+    "old stone bridge, and came up again by the reeds to eat its breakfast in the first light of "
+    "a quiet winter morning. Further downstream, where the river widens and slows, a heron stood "
+    "on one leg in the shallows and watched the mist lift from the fields. The miller, who had "
+    "seen both of them every day for thirty years, opened the sluice, listened to the wheel begin"
+    " to turn, and went back inside to put the kettle on the"
 )
 
 

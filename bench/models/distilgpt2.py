@@ -38,7 +38,9 @@ def run(prompt: str, record: Recorder) -> Array:
         return linear((shares @ v).swapaxes(0, 1).reshape(x.shape), f"{name}.c_proj")
 
     tokens = np.array(tokenizer().encode(prompt).ids, np.int32)
-    x = ops.real("add", ops.take(weights["wte.weight"], tokens), weights["wpe.weight"][: len(tokens)])
+    x = ops.real(
+        "add", ops.take(weights["wte.weight"], tokens), weights["wpe.weight"][: len(tokens)]
+    )
     for layer in (f"h.{number}" for number in range(LAYERS)):
         x = ops.real("add", x, attend(normalize(x, f"{layer}.ln_1"), f"{layer}.attn"))
         hidden = ops.real("approxgelu", linear(normalize(x, f"{layer}.ln_2"), f"{layer}.mlp.c_fc"))

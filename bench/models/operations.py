@@ -60,7 +60,9 @@ class Operators:
         self.record = record
 
     def real(self, name: str, *inputs: Array | Tensor | float) -> Array:
-        tensors = [x if isinstance(x, Tensor) else Tensor(np.asarray(x, np.float32)) for x in inputs]
+        tensors = [
+            x if isinstance(x, Tensor) else Tensor(np.asarray(x, np.float32)) for x in inputs
+        ]
         result = FUNCTIONS[name](*(x.reals().astype(np.float64) for x in tensors))
         self.record(Operation(name, tensors, Tensor(result.astype(np.float32))))
         return result.astype(np.float32)

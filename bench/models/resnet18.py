@@ -26,12 +26,20 @@ def run(image: Array, record: Recorder) -> Array:
 
     def convolve(x: Tensor, name: str, norm: str, stride: int = 1) -> Tensor:
         kernel = weights[f"{name}.weight"]
-        y = np.tensordot(windows(x.reals(), kernel.shape[-1], stride), kernel, [(2, 3, 4), (1, 2, 3)])
+        y = np.tensordot(
+            windows(x.reals(), kernel.shape[-1], stride), kernel, ((2, 3, 4), (1, 2, 3))
+        )
         y = (y - weights[f"{norm}.running_mean"]) / np.sqrt(weights[f"{norm}.running_var"] + 1e-5)
-        return ops.quantized("convert", Tensor(y * weights[f"{norm}.weight"] + weights[f"{norm}.bias"]))
+        return ops.quantized(
+            "convert", Tensor(y * weights[f"{norm}.weight"] + weights[f"{norm}.bias"])
+        )
 
-    centred = ops.real("subtract", ops.real("convert", Tensor(image, 1 / 255)), np.array([0.485, 0.456, 0.406]))
-    x = ops.quantized("convert", Tensor(ops.real("multiply", centred, 1 / np.array([0.229, 0.224, 0.225]))))
+    centred = ops.real(
+        "subtract", ops.real("convert", Tensor(image, 1 / 255)), np.array([0.485, 0.456, 0.406])
+    )
+    x = ops.quantized(
+        "convert", Tensor(ops.real("multiply", centred, 1 / np.array([0.229, 0.224, 0.225])))
+    )
     x = ops.quantized("clamp", convolve(x, "conv1", "bn1", 2))
     pooled = windows(x.data.astype(np.int32) - x.zero_point, 3, 2).max((3, 4)) + x.zero_point
     x = Tensor(pooled.astype(np.int8), x.scale, x.zero_point)

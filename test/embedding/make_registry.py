@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """usage: make_registry.py BAZEL_INSTALL_BASE FOLDER
 
-Writes a registry of stand-ins for the modules that Bazel itself needs, so that a test can use modules
-with no network. It shows that Lutra's MODULE.bazel works, not that those in the central registry do.
+Writes a registry of stand-ins for the modules that Bazel itself needs, so that a test can use
+modules with no network. It shows that Lutra's MODULE.bazel works, not that those in the central
+registry do.
 """
 
 import json
@@ -16,7 +17,9 @@ RULES = ["cc_binary", "cc_library", "cc_test", "cc_toolchain", "cc_toolchain_sui
 FILES = {
     "rules_cc": {
         "cc/BUILD": "",
-        "cc/defs.bzl": "".join(f"def {rule}(**kwargs): native.{rule}(**kwargs)\n" for rule in RULES),
+        "cc/defs.bzl": "".join(
+            f"def {rule}(**kwargs): native.{rule}(**kwargs)\n" for rule in RULES
+        ),
     },
     "rules_java": {"java/BUILD": "", "java/defs.bzl": ""},
 }
