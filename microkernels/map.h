@@ -170,48 +170,60 @@ struct narrow_lanes {
   lanes8_fn* bytes;
 };
 
+// The offsets of these loops count bytes. A unary kernel's b is a stand-in that goes unused.
+static const struct map_types map_bytes = {lutra_datatype_quint8, lutra_datatype_quint8,
+                                           lutra_datatype_quint8};
+
+#if SIMD_LANES == 1
+
+SIMD_INLINE void map_stored(struct narrow_lanes lanes, size_t size, struct map_cursor start,
+                            unsigned hints, const void* context) {
+  for (size_t done = 0; done != size; done += lanes.halves ? 2 : 1) {
+    const struct map_cursor at = map_at(start, map_bytes, done);
+    if (lanes.halves) u16_store(at.y, lanes.halves(u16_load(at.a), u16_load(at.b), context));
+    if (lanes.bytes) u8_store(at.y, lanes.bytes(u8_load(at.a), u8_load(at.b), context));
+  }
+}
+
+#else
+
 SIMD_INLINE vu8 apply_narrow(struct narrow_lanes lanes, vu8 a, vu8 b, const void* context) {
   return lanes.halves ? (vu8)lanes.halves((vu16)a, (vu16)b, context) : lanes.bytes(a, b, context);
 }
 
-// Computes on 16- or 8-bit elements as they are stored.
-SIMD_INLINE void map_narrow(bool is_binary, struct narrow_lanes lanes, size_t count,
-                            struct map_cursor start, const void* context) {
-  // The offsets below count bytes. A unary kernel's b is a stand-in that goes unused.
-  const enum lutra_datatype byte = lutra_datatype_quint8;
-  const struct map_types bytes = {byte, byte, byte};
-  const struct map_types used = {byte, is_binary ? byte : lutra_datatype_invalid, byte};
-  const unsigned hints = start.hints;
-  if (!is_binary) start = (struct map_cursor){start.a, start.a, start.y, 0};
-  const size_t size = lanes.halves ? 2 * count : count, step = sizeof(vu8);
-  size_t done = 0;
+SIMD_INLINE void map_stored(struct narrow_lanes lanes, size_t size, struct map_cursor start,
+                            unsigned hints, const void* context) {
   // The tail is a whole vector if there is one to overlap. It is read first, in case y is an input.
-  const bool has_tail = SIMD_LANES > 1 && size % step != 0;
-  const size_t tail = size - size_min(size, step);
+  const size_t step = sizeof(vu8), tail = size - size_min(size, step);
   vu8 last = u8(0);
-  if (has_tail) {
-    const struct map_cursor at = map_at(start, bytes, tail);
+  if (size % step != 0) {
+    const struct map_cursor at = map_at(start, map_bytes, tail);
     last = apply_narrow(lanes, (vu8)load_up_to(at.a, size - tail),
                         (vu8)load_up_to(at.b, size - tail), context);
   }
-  if (SIMD_LANES == 1 && lanes.halves) {
-    for (; done != size; done += 2) {
-      const struct map_cursor at = map_at(start, bytes, done);
-      u16_store(at.y, lanes.halves(u16_load(at.a), u16_load(at.b), context));
-    }
-  }
-  for (; SIMD_LANES > 1 && size - done >= 2 * step; done += 2 * step) {
-    const struct map_cursor at = map_at(start, bytes, done);
+  size_t done = 0;
+  for (; size - done >= 2 * step; done += 2 * step) {
+    const struct map_cursor at = map_at(start, map_bytes, done);
     // Both loads come first, since the compiler may not move a load above a store.
     const vu8 first = apply_narrow(lanes, u8_load(at.a), u8_load(at.b), context);
     const vu8 second = apply_narrow(lanes, u8_load(at.a + step), u8_load(at.b + step), context);
     u8_store(at.y, first);
     u8_store(at.y + step, second);
-    map_prefetch(used, hints, at, 2 * step);
+    map_prefetch(map_bytes, hints, at, 2 * step);
   }
-  for (; size - done >= step; done += step) {
-    const struct map_cursor at = map_at(start, bytes, done);
+  if (size - done >= step) {
+    const struct map_cursor at = map_at(start, map_bytes, done);
     u8_store(at.y, apply_narrow(lanes, u8_load(at.a), u8_load(at.b), context));
   }
-  if (has_tail) store_up_to(start.y + tail, (vu32)last, size - tail);
+  if (size % step != 0) store_up_to(start.y + tail, (vu32)last, size - tail);
+}
+
+#endif
+
+// Computes on 16- or 8-bit elements as they are stored.
+SIMD_INLINE void map_narrow(bool is_binary, struct narrow_lanes lanes, size_t count,
+                            struct map_cursor start, const void* context) {
+  const unsigned hints = is_binary ? start.hints : start.hints & ~(unsigned)lutra_prefetches_b;
+  if (!is_binary) start = (struct map_cursor){start.a, start.a, start.y, 0};
+  map_stored(lanes, lanes.halves ? 2 * count : count, start, hints, context);
 }

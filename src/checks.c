@@ -5,16 +5,6 @@
 
 #include "src/datatype.h"
 
-enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype,
-                                        const char* allowed) {
-  if (lutra_datatype_size(datatype) == 0) {
-    return LUTRA_FAIL(invalid_parameter, "%s is %d, which is no datatype; it must be %s", name,
-                      (int)datatype, allowed);
-  }
-  return LUTRA_FAIL(unsupported_parameter, "%s is %s; it must be %s", name,
-                    lutra_datatype_name(datatype), allowed);
-}
-
 enum lutra_status lutra_check_arithmetic_flags(uint32_t flags) {
   if (flags <= LUTRA_FLAG_ARITHMETIC_ONNX && (flags & (flags - 1)) == 0)
     return lutra_status_success;

@@ -13,14 +13,21 @@ static inline enum lutra_status check_pointer(const char* name, const void* poin
 }
 
 // As invalid if there is no such datatype, and otherwise as unsupported.
-enum lutra_status lutra_refuse_datatype(const char* name, enum lutra_datatype datatype,
-                                        const char* allowed);
+static inline enum lutra_status refuse_datatype(const char* name, enum lutra_datatype datatype,
+                                                const char* allowed) {
+  if (lutra_datatype_size(datatype) == 0) {
+    return LUTRA_FAIL(invalid_parameter, "%s is %d, which is no datatype; it must be %s", name,
+                      (int)datatype, allowed);
+  }
+  return LUTRA_FAIL(unsupported_parameter, "%s is %s; it must be %s", name,
+                    lutra_datatype_name(datatype), allowed);
+}
 
 // One of the six datatypes that operators compute with.
 static inline enum lutra_status check_element_type(const char* name, enum lutra_datatype datatype) {
   if (datatype >= lutra_datatype_fp32 && datatype <= lutra_datatype_quint8)
     return lutra_status_success;
-  return lutra_refuse_datatype(name, datatype, "fp32, fp16, bf16, int32, qint8 or quint8");
+  return refuse_datatype(name, datatype, "fp32, fp16, bf16, int32, qint8 or quint8");
 }
 
 static inline enum lutra_status check_no_flags(uint32_t flags) {

@@ -65,8 +65,8 @@ bool lutra_is_lattice_distinct(const struct lutra_lattice* lattice) {
 static bool blocks_meet(struct block a, struct block b, int64_t distance) {
   if (distance >= a.span || -distance >= b.span) return false;
   if (stride_of(a) < stride_of(b)) return blocks_meet(b, a, -distance);
-  if (a.level == 0) return true;
   const int64_t stride = stride_of(a);
+  if (stride == 0) return true;
   // With equal strides, only the difference between the two copies' numbers matters.
   const int64_t least = stride_of(b) == stride ? 1 - count_of(b) : 0;
   const struct block copy = first_copy(a), other = stride_of(b) == stride ? first_copy(b) : b;

@@ -1,4 +1,6 @@
 // The public calls of the fused operator.
+#include <stdio.h>
+
 #include "src/elementwise.h"
 #include "src/float_env.h"
 #include "src/fusion/graph.h"
@@ -13,11 +15,7 @@ enum { name_size = 64 };
 
 static void join_kernel_names(const struct lutra_program* program, char* name) {
   for (size_t i = 0; i < program->step_count; i++) {
-    const char* kernel_name = program->steps[i].kernel->name;
-    const size_t length = size_min(strlen(kernel_name), name_size - 1);
-    memcpy(name, kernel_name, length);
-    name += length;
-    *name++ = i + 1 == program->step_count ? '\0' : '+';
+    name += sprintf(name, i == 0 ? "%.*s" : "+%.*s", name_size - 1, program->steps[i].kernel->name);
   }
 }
 

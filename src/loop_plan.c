@@ -8,6 +8,10 @@ enum {
   streamed_bytes = 1024,
 };
 
+static size_t first_size(const struct lutra_program* program) {
+  return size_max(program->element_sizes[0], 1);
+}
+
 static void swap(struct lutra_dimension* a, struct lutra_dimension* b) {
   const struct lutra_dimension was_a = *a;
   *a = *b;
@@ -83,9 +87,10 @@ static size_t side_of_tile(size_t capacity, size_t other_side) {
 static size_t tile_capacity(const struct lutra_program* program, unsigned staged) {
   size_t size = sizeof(uint32_t) * program->temporaries;
   for (size_t operand = 0; operand < program->operands; operand++)
-    size += (staged >> operand & 1) * program->element_sizes[operand];
-  return (program->step_count == 1 ? lutra_stage_size / 2 : lutra_stage_size) /
-         size_max(size, program->step_count == 1 ? 1 : program->element_sizes[0]);
+    size += staged >> operand & 1 ? program->element_sizes[operand] : 0;
+  if (program->step_count == 1) return lutra_stage_size / 2 / size_max(size, 1);
+  // The steps may also work in an output's tile.
+  return lutra_stage_size / size_max(size, first_size(program));
 }
 
 // Of the inputs that are one element along a row, those that can be passed as such. A step with two
@@ -118,7 +123,7 @@ static unsigned choose_prefetched(const struct lutra_loop* loop,
 // Beyond this, a kernel call for each row is cheaper than copying strided rows together. A costly
 // kernel loses more in its tail than the copies take.
 static size_t longest_copied_row(const struct lutra_program* program) {
-  return program->cost >= 20 ? 511 : size_min(63, 160 / program->element_sizes[0]);
+  return program->cost >= 20 ? 511 : size_min(63, 160 / first_size(program));
 }
 
 static void choose_tile(struct lutra_loop* loop, const struct lutra_program* program) {
@@ -141,7 +146,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   const unsigned prefetched = choose_prefetched(loop, program);
   // The memory stands idle during the steps that do not touch it, unless they are brief.
   const bool streams = program->step_count > 1 && prefetched != 0;
-  const size_t most_elements = streams ? streamed_bytes / program->element_sizes[0] : SIZE_MAX;
+  const size_t most_elements = streams ? streamed_bytes / first_size(program) : SIZE_MAX;
   const size_t capacity = size_min(tile_capacity(program, broken), most_elements);
   const size_t longest_joined = size_min(capacity / size_max(transposed_rows, 2),
                                          has_gaps ? longest_copied_row(program) : SIZE_MAX);

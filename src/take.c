@@ -9,10 +9,10 @@ static enum lutra_status init(struct lutra_operator* op, enum lutra_datatype dat
                               uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(begin_operator(op, lutra_family_take));
   if (lutra_datatype_size(datatype) == 0)
-    return lutra_refuse_datatype("datatype", datatype, "one of the eight");
+    return refuse_datatype("datatype", datatype, "one of the eight");
   if (index_datatype != lutra_datatype_int32 && index_datatype != lutra_datatype_int64 &&
       index_datatype != lutra_datatype_quint8)
-    return lutra_refuse_datatype("index_datatype", index_datatype, "int32, int64 or quint8");
+    return refuse_datatype("index_datatype", index_datatype, "int32, int64 or quint8");
   if ((uint32_t)mode > lutra_take_mode_wrap)
     return LUTRA_FAIL(invalid_parameter, "mode is %d; it must be checked, clip or wrap", (int)mode);
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));

@@ -76,7 +76,7 @@ class SortKernelTest : public testing::TestWithParam<KernelCase> {
 };
 
 #define SORT_KERNEL_TEST(Suite, signature)                                                   \
-  using Suite = SortKernelTest;                                                              \
+  using Suite = SortKernelTest; /* NOLINT(bugprone-macro-parentheses) */                     \
   INSTANTIATE_TEST_SUITE_P(All, Suite, testing::ValuesIn(KernelsWith(signature)), TestName); \
   TEST_P(Suite, AtEveryLength)
 

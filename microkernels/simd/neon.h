@@ -56,8 +56,8 @@ SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
 
 SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
   const vi32 x = *a, y = *b;
-  *a = lane_bit == 0 ? vtrn1q_s32(x, y) : (vi32)vtrn1q_s64((int64x2_t)x, (int64x2_t)y);
-  *b = lane_bit == 0 ? vtrn2q_s32(x, y) : (vi32)vtrn2q_s64((int64x2_t)x, (int64x2_t)y);
+  *a = lane_bit == 0 ? (vi32)vtrn1q_s32(x, y) : (vi32)vtrn1q_s64((int64x2_t)x, (int64x2_t)y);
+  *b = lane_bit == 0 ? (vi32)vtrn2q_s32(x, y) : (vi32)vtrn2q_s64((int64x2_t)x, (int64x2_t)y);
 }
 
 #include "microkernels/simd/compress_tables.h"

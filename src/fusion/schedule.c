@@ -60,7 +60,7 @@ void lutra_schedule(const struct lutra_graph* graph, size_t num_outputs, const u
   *program = (struct lutra_program){.steps = graph->steps,
                                     .inputs = (uint8_t)inputs,
                                     .operands = (uint8_t)operands,
-                                    .may_repeat = (uint16_t)((1u << inputs) - 1)};
+                                    .may_repeat = UINT16_MAX};
   for (size_t i = 0; i < operands; i++)
     program->element_sizes[i] = graph->element_sizes[i < inputs ? i : outputs[i - inputs]];
   for (size_t input = 0; input < inputs; input++) registers[input] = (uint8_t)input;

@@ -7,7 +7,7 @@ static inline enum lutra_status check_index_type(enum lutra_datatype datatype) {
   if (datatype == lutra_datatype_int32 || datatype == lutra_datatype_int64 ||
       datatype == lutra_datatype_fp32 || datatype == lutra_datatype_fp64)
     return lutra_status_success;
-  return lutra_refuse_datatype("index_datatype", datatype, "int32, int64, fp32 or fp64");
+  return refuse_datatype("index_datatype", datatype, "int32, int64, fp32 or fp64");
 }
 
 static inline enum lutra_status check_index_range(enum lutra_datatype datatype, size_t largest) {

@@ -27,6 +27,7 @@ Shape Slice(const Shape& shape, size_t first, size_t end) {
 
 std::vector<size_t> StableOrder(const Ordering& ordering, const std::vector<Bits>& row) {
   std::vector<double> values;
+  values.reserve(row.size());
   for (const Bits bits : row) values.push_back(ValueOf(ordering.datatype, bits));
   std::vector<size_t> order(row.size());
   std::iota(order.begin(), order.end(), 0);

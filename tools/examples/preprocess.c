@@ -56,8 +56,8 @@ int main(int argc, char** argv) {
   double worst = 0;
   for (size_t i = 0; i < 3 * plane; i++) {
     const double real = (((const uint8_t*)image.data)[i] / 255.0 - means[i % 3]) * scales[i % 3];
-    worst =
-        fmax(worst, fabs(planes[i % 3 * plane + i / 3] - model.zero_point - real / model.scale));
+    const int8_t code = planes[i % 3 * plane + i / 3];
+    worst = fmax(worst, fabs(code - model.zero_point - real / model.scale));
   }
   printf("kernels: %s\nworst error: %.3f of a step\n", lutra_operator_kernel_name(op), worst);
 
