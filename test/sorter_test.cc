@@ -15,7 +15,8 @@ extern "C" {
 namespace lutra::test {
 namespace {
 
-constexpr size_t kLength = 30000;
+// A longer row would take its first pivot from other places.
+constexpr size_t kLength = 16000;
 
 double PassesOver(const Ordering& ordering, const std::vector<Bits>& input) {
   static size_t keys;
@@ -60,7 +61,7 @@ std::vector<Bits> AdversarialRow() {
   std::vector<size_t> places(kLength);
   std::iota(places.begin(), places.end(), 0);
   const size_t samples = std::min<size_t>(64, lutra_network_vectors * key_lanes());
-  for (Bits next = 2 * kLength; places.size() >= 20000;) {
+  for (Bits next = 2 * kLength; next > 2 * kLength - 100 * samples;) {
     std::vector<Bits> sampled;
     for (uint32_t i = 0; i < samples; i++) {
       Bits& key = row[places[sample_place(places.size() / samples, i)]];
@@ -70,7 +71,6 @@ std::vector<Bits> AdversarialRow() {
     std::sort(sampled.begin(), sampled.end());
     const auto is_split_off = [&](size_t place) { return row[place] >= sampled[samples / 2]; };
     places.erase(std::remove_if(places.begin(), places.end(), is_split_off), places.end());
-    if (next < 2 * kLength - 100 * samples) break;
   }
   for (size_t i = 0; i < kLength; i++) row[i] = row[i] == 0 ? static_cast<Bits>(i) : row[i];
   return row;

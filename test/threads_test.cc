@@ -154,13 +154,19 @@ using OwnedPool = std::unique_ptr<pthreadpool, decltype(&pthreadpool_destroy)>;
 
 // Once on each of the pool's threads, the caller's among them.
 void OnEachThread(pthreadpool_t pool, const std::function<void()>& body) {
-  std::atomic<size_t> arrived = 0;
-  const size_t count = pthreadpool_get_threads_count(pool);
-  std::function<void()> job = [&] { WaitForAll(arrived, count), body(); };
-  const auto task = [](void* context, size_t) {
-    (*static_cast<std::function<void()>*>(context))();
+  // TSan cannot see the pool's own synchronization, so all goes through atomics.
+  static std::atomic<const std::function<void()>*> job;
+  static std::atomic<size_t> count, arrived, finished;
+  arrived = finished = 0;
+  count = pthreadpool_get_threads_count(pool);
+  job = &body;
+  const auto task = [](void*, size_t) {
+    WaitForAll(arrived, count);
+    (*job)();
+    finished++;
   };
-  pthreadpool_parallelize_1d(pool, task, &job, count, 0);
+  pthreadpool_parallelize_1d(pool, task, nullptr, count, 0);
+  EXPECT_EQ(finished.load(), count.load());
 }
 
 TEST(PoolThreads, KeepTheirFloatSettings) {

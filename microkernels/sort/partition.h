@@ -69,12 +69,12 @@ SIMD_INLINE void prefetch_partition(const int32_t* next, const int32_t* front) {
 SIMD_INLINE size_t partition_with(bool has_indices, size_t count, struct lutra_keyed run,
                                   vi32 pivot, struct lutra_keyed front) {
   const int32_t* const first_moved = front.keys;
-  const bool is_cached = count < (has_indices ? 1500 : 3000);
+  const bool prefetches = SIMD_LANES >= 8 && count >= (has_indices ? 1500 : 3000);
   struct lutra_keyed back = run;
   size_t done = 0;
   for (; count - done > 2 * (size_t)SIMD_LANES; done += 2 * (size_t)SIMD_LANES) {
     const vi32 keys[] = {i32_load(run.keys + done), i32_load(run.keys + done + SIMD_LANES)};
-    if (SIMD_LANES >= 8 && !is_cached) {
+    if (prefetches) {
       prefetch_partition(run.keys + done, front.keys);
       if (has_indices) prefetch_partition(run.indices + done, front.indices);
     }
