@@ -169,7 +169,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
         side_of_tile(size_min(tile_capacity(program, loop->staged), most_elements), 1);
     if (loop->tile_columns >= lutra_most_repeats)
       loop->repeats = (uint16_t)choose_repeats(program, constant);
-    if (program->step_count == 1 && program->temporaries == 0 && loop->staged == loop->repeats)
+    if (program->step_count == 1 && loop->staged == loop->repeats)
       loop->tile_columns = columns->extent;
   }
   loop->prefetched = (uint16_t)(prefetched & ~loop->staged);

@@ -28,6 +28,8 @@ struct lutra_search {
   size_t length, row_values, values;
 };
 
+typedef enum lutra_status lutra_run_fn(const struct lutra_operator* op, pthreadpool_t threadpool);
+
 struct lutra_operator {
   enum lutra_family family;
   enum lutra_stage stage;
@@ -48,7 +50,7 @@ struct lutra_operator {
     struct lutra_take take;
   };
   // From reshape.
-  enum lutra_status (*run)(const struct lutra_operator* op, pthreadpool_t threadpool);
+  lutra_run_fn* run;
   struct lutra_shape output_shape;
   // The inputs and then the outputs, from reshape and from setup.
   struct lutra_footprint footprints[lutra_most_operands];
@@ -72,6 +74,16 @@ enum lutra_status lutra_check_family(const struct lutra_operator* op, enum lutra
 static inline enum lutra_status check_reshaped(const struct lutra_operator* op) {
   if (op->stage != lutra_stage_created) return lutra_status_success;
   return LUTRA_FAIL(invalid_state, "op has no shape; call reshape first");
+}
+
+// The last part of a reshape that is not elementwise, once nothing can fail.
+static inline void commit_reshape(struct lutra_operator* op, size_t tensors,
+                                  const struct lutra_footprint footprints[],
+                                  const struct lutra_shape* output_shape, lutra_run_fn* run) {
+  memcpy(op->footprints, footprints, tensors * sizeof *footprints);
+  op->output_shape = *output_shape;
+  op->run = run;
+  op->stage = lutra_stage_reshaped;
 }
 
 // The setup of an operator that has two dense inputs and one output.

@@ -100,10 +100,7 @@ static enum lutra_status reshape(struct lutra_operator* op, size_t num_sequence_
   search->length = length;
   search->values = count_elements(&values, 0, values.rank);
   search->row_values = sequence.rank == 1 ? search->values : extent_from_end(&values, 0);
-  memcpy(op->footprints, footprints, sizeof footprints);
-  op->output_shape = values;
-  op->run = run;
-  op->stage = lutra_stage_reshaped;
+  commit_reshape(op, tensor_count, footprints, &values, run);
   return lutra_status_success;
 }
 

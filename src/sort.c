@@ -81,11 +81,8 @@ static enum lutra_status reshape(struct lutra_operator* op, enum lutra_family fa
   }
   *workspace_size = ordering.plan.workspace_size;
   footprints[workspace_tensor] = (struct lutra_footprint){"workspace", 1, *workspace_size};
-  memcpy(op->footprints, footprints, sizeof footprints);
   op->ordering.plan = ordering.plan;
-  op->output_shape = output;
-  op->run = run;
-  op->stage = lutra_stage_reshaped;
+  commit_reshape(op, tensor_count, footprints, &output, run);
   return lutra_status_success;
 }
 

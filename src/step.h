@@ -41,8 +41,12 @@ static inline void make_program_of_step(struct lutra_program* program, struct lu
   step->a = 0;
   step->b = inputs - 1;
   step->y = inputs;
-  *program = (struct lutra_program){
-      step,        1, inputs, inputs + 1, 0, {kernel->a_size, kernel->b_size}, inputs == 2 ? 3 : 0,
-      kernel->cost};
+  *program = (struct lutra_program){.steps = step,
+                                    .step_count = 1,
+                                    .inputs = inputs,
+                                    .operands = inputs + 1,
+                                    .element_sizes = {kernel->a_size, kernel->b_size},
+                                    .may_repeat = inputs == 2 ? 3 : 0,
+                                    .cost = kernel->cost};
   program->element_sizes[inputs] = kernel->y_size;
 }

@@ -84,10 +84,7 @@ static enum lutra_status reshape(struct lutra_operator* op, size_t num_data_dims
   take->length = data.extents[index];
   take->picks = count_elements(&indices, batch_dims, indices.rank);
   take->item_size = count_elements(&data, index + 1, data.rank) * take->element_size;
-  memcpy(op->footprints, footprints, sizeof footprints);
-  op->output_shape = output;
-  op->run = run;
-  op->stage = lutra_stage_reshaped;
+  commit_reshape(op, tensor_count, footprints, &output, run);
   return lutra_status_success;
 }
 

@@ -29,7 +29,7 @@ static void count_bytes(const struct job* job, size_t first, size_t end, uint32_
   uint32_t sets[streams][256] = {{0}};
   uint8_t block[lutra_row_block];
   for (size_t count; first < end; first += count) {
-    count = job->row->stride == 1 ? end - first : size_min(end - first, sizeof block);
+    count = dense_step(job->row, end - first);
     const uint8_t* bytes = lutra_dense_elements(job->row, 1, first, count, block);
     size_t i = 0;
     for (; count - i >= 16; i += 16) {
@@ -139,7 +139,7 @@ static void counting_sort(const struct lutra_ordering* ordering, const struct lu
   const struct job job = {ordering, row, (uint32_t*)memory};
   const size_t parts = ordering->plan.parts, keys = count_keys(ordering);
   lutra_run_tasks(threadpool, count_part, &job, parts);
-  for (size_t i = keys; i < parts * count_keys(ordering); i += 256)
+  for (size_t i = keys; i < parts * keys; i += 256)
     add_counters(job.counters + (i & (keys - 1)), job.counters + i);
   lutra_run_tasks(threadpool, write_part, &job, parts);
 }

@@ -42,7 +42,7 @@ void lutra_load_keys(const struct lutra_keys* keys, const struct lutra_row* row,
                      size_t count, int32_t* loaded) {
   int32_t block[lutra_row_block];
   for (size_t done = 0, step = 0; done < count; done += step) {
-    step = row->stride == 1 ? count : size_min(count - done, lutra_row_block);
+    step = dense_step(row, count - done);
     const void* elements = lutra_dense_elements(row, keys->element_size, first + done, step, block);
     keys->load->elementwise(step, elements, NULL, loaded + done, &keys->params, 0);
   }

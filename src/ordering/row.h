@@ -39,7 +39,12 @@ static inline size_t key_lanes(void) { return best_kernels()->sort_short.lanes; 
 
 static inline size_t network_capacity(void) { return lutra_network_vectors * key_lanes(); }
 
-// Up to lutra_row_block elements with no gaps: where they are, or else copied to `block`.
+// How many of `count` elements lutra_dense_elements can give at a time.
+static inline size_t dense_step(const struct lutra_row* row, size_t count) {
+  return row->stride == 1 ? count : size_min(count, lutra_row_block);
+}
+
+// The elements with no gaps: where they are, or else copied to a `block` of lutra_row_block.
 const void* lutra_dense_elements(const struct lutra_row* row, size_t element_size, size_t first,
                                  size_t count, void* block);
 

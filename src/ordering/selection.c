@@ -112,7 +112,7 @@ static void find_minima(const struct selection* selection, size_t first, size_t 
   const struct lutra_keys* keys = &selection->ordering->keys;
   int32_t block[lutra_row_block];
   for (size_t done = 0, step = 0; done < length; done += step) {
-    step = selection->row->stride == 1 ? length : size_min(length - done, lutra_row_block);
+    step = dense_step(selection->row, length - done);
     best_kernels()->least_keys[keys->element_size / 2].least_keys(
         step / group_length(),
         lutra_dense_elements(selection->row, keys->element_size, first + done, step, block),
