@@ -63,13 +63,11 @@ struct results run_binary(struct options* options, int type, pthreadpool_t pool)
   const struct lutra_quantization_params to =
       quantization_option(options, option_output_quantization, 0, a.datatype);
   lutra_operator_t op;
-  size_t rank, shape[LUTRA_MAX_DIMS];
   die_unless_success(lutra_create_binary_elementwise_nd(type, a.datatype, &from_a, &from_b, &to,
                                                         arithmetic_option(options), &op));
   die_unless_success(
       lutra_reshape_binary_elementwise_nd(op, a.rank, a.shape, b.rank, b.shape, pool));
-  die_unless_success(lutra_operator_output_shape(op, &rank, shape));
-  const struct tensor output = tensor_allocate(a.datatype, rank, shape);
+  const struct tensor output = allocate_output(op, a.datatype);
   die_unless_success(lutra_setup_binary_elementwise_nd(op, a.data, b.data, output.data));
   die_unless_success(lutra_run_operator(op, pool));
   lutra_delete_operator(op);
@@ -104,7 +102,7 @@ struct results run_per_channel(struct options* options, int type, pthreadpool_t 
   size_t count;
   struct lutra_quantization_params* channels = read_quantization(options->inputs[1], &count);
   if (text_option(options, option_axis) == NULL) die("convert_per_channel needs --axis");
-  const int32_t axis = (int32_t)integer_option(options, option_axis, 0, INT32_MIN, INT32_MAX);
+  const int32_t axis = axis_option(options, 0);
   die_unless_success(lutra_run_convert_per_channel_nd(
       input.datatype, output.datatype, count, channels, arithmetic_option(options), input.rank,
       input.shape, axis, input.data, output.data, pool));

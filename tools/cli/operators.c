@@ -27,6 +27,12 @@ void read_two_inputs(struct options* options, struct tensor* a, struct tensor* b
   }
 }
 
+struct tensor allocate_output(lutra_operator_t op, enum lutra_datatype datatype) {
+  size_t rank, shape[LUTRA_MAX_DIMS];
+  die_unless_success(lutra_operator_output_shape(op, &rank, shape));
+  return tensor_allocate(datatype, rank, shape);
+}
+
 static const char* binary_name(int type) { return lutra_binary_operator_name(type); }
 static const char* unary_name(int type) { return lutra_unary_operator_name(type); }
 

@@ -24,3 +24,6 @@ run_fn run_sort, run_argsort, run_topk, run_searchsorted, run_take;
 // In one of the six datatypes that operators compute with, and the two in the same one.
 struct tensor read_input(struct options* options, size_t index);
 void read_two_inputs(struct options* options, struct tensor* a, struct tensor* b);
+
+// In the shape that reshape has given the operator's output.
+struct tensor allocate_output(lutra_operator_t op, enum lutra_datatype datatype);

@@ -158,6 +158,10 @@ int choice_option(struct options* options, enum option_id id, const char* const 
   die("%s is \"%s\"; it must be %s", option_names[id], text, list);
 }
 
+int32_t axis_option(struct options* options, int32_t otherwise) {
+  return (int32_t)integer_option(options, option_axis, otherwise, INT32_MIN, INT32_MAX);
+}
+
 uint32_t arithmetic_option(struct options* options) {
   // In the order of the flags' bits.
   static const char* const names[] = {"default", "tvm", "executorch", "tflite", "onnx", NULL};

@@ -53,6 +53,7 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
 // The place of the value among the choices, which end with NULL.
 int choice_option(struct options* options, enum option_id id, const char* const choices[],
                   int otherwise);
+int32_t axis_option(struct options* options, int32_t otherwise);
 uint32_t arithmetic_option(struct options* options);
 // Required for an 8-bit datatype, and not read for another. One value serves every input.
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,

@@ -5,10 +5,6 @@
 #include "tools/cli/npy.h"
 #include "tools/cli/operators.h"
 
-static int32_t axis_option(struct options* options, int32_t otherwise) {
-  return (int32_t)integer_option(options, option_axis, otherwise, INT32_MIN, INT32_MAX);
-}
-
 static enum lutra_order order_option(struct options* options, enum lutra_order otherwise) {
   static const char* const names[] = {"ascending", "descending", NULL};
   return choice_option(options, option_order, names, (int)otherwise);
@@ -48,17 +44,15 @@ struct results run_topk(struct options* options, int type, pthreadpool_t pool) {
       has_indices ? datatype_option(options, option_index_type, lutra_datatype_int64)
                   : lutra_datatype_invalid;
   lutra_operator_t op;
-  size_t size, rank, shape[LUTRA_MAX_DIMS];
+  size_t size;
   die_unless_success(lutra_create_topk_nd(x.datatype, index_type,
                                           order_option(options, lutra_order_descending), 0, &op));
   die_unless_success(lutra_reshape_topk_nd(
       op, x.rank, x.shape, axis_option(options, -1),
       (size_t)integer_option(options, option_k, 0, 0, INT32_MAX), &size, pool));
-  die_unless_success(lutra_operator_output_shape(op, &rank, shape));
   struct results results = {0};
-  if (text_option(options, option_output) != NULL)
-    results.output = tensor_allocate(x.datatype, rank, shape);
-  if (has_indices) results.indices = tensor_allocate(index_type, rank, shape);
+  if (text_option(options, option_output) != NULL) results.output = allocate_output(op, x.datatype);
+  if (has_indices) results.indices = allocate_output(op, index_type);
   void* workspace = allocate_or_die(size);
   die_unless_success(
       lutra_setup_topk_nd(op, workspace, x.data, results.output.data, results.indices.data));
@@ -91,14 +85,12 @@ struct results run_take(struct options* options, int type, pthreadpool_t pool) {
       options->inputs[0], datatype_option(options, option_input_type, lutra_datatype_invalid));
   const struct tensor indices = npy_read(options->inputs[1], lutra_datatype_invalid);
   lutra_operator_t op;
-  size_t rank, shape[LUTRA_MAX_DIMS];
   die_unless_success(lutra_create_take_nd(data.datatype, indices.datatype,
                                           choice_option(options, option_mode, modes, 0), 0, &op));
   die_unless_success(lutra_reshape_take_nd(
       op, data.rank, data.shape, indices.rank, indices.shape, axis_option(options, 0),
       (size_t)integer_option(options, option_batch_dims, 0, 0, LUTRA_MAX_DIMS), pool));
-  die_unless_success(lutra_operator_output_shape(op, &rank, shape));
-  const struct tensor output = tensor_allocate(data.datatype, rank, shape);
+  const struct tensor output = allocate_output(op, data.datatype);
   die_unless_success(lutra_setup_take_nd(op, data.data, indices.data, output.data));
   die_unless_success(lutra_run_operator(op, pool));
   lutra_delete_operator(op);
