@@ -12,13 +12,11 @@ struct fixed_point {
   int exponent;
 };
 
+// The frameworks halve a significand that rounds up to 2^31. No ratio of two floats comes that
+// close.
 static struct fixed_point to_fixed_point(double ratio) {
   struct fixed_point fixed;
   fixed.significand = llround(frexp(ratio, &fixed.exponent) * 0x1p31);
-  if (fixed.significand == INT64_C(1) << 31) {
-    fixed.significand /= 2;
-    fixed.exponent++;
-  }
   return fixed;
 }
 

@@ -121,6 +121,10 @@ TEST(PerChannel, Refusals) {
         RunPerChannel(quantize, two, mode, {2, 3}, 0, output.data(), output.data()), "overlaps"));
   }
   EXPECT_EQ(output, std::vector<float>(6, 7));
+  lutra_operator_t op = nullptr;
+  EXPECT_TRUE(IsInvalid(
+      lutra_create_convert_per_channel_nd(kFp32, kQuint8, SIZE_MAX / 4, two.data(), 0, &op),
+      "size of quantization overflows"));
 }
 
 using Fields = std::tuple<int32_t, float, int32_t, int32_t>;

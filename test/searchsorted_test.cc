@@ -118,6 +118,9 @@ TEST(Searchsorted, Refuses) {
       IsInvalid(SearchFloats(kFp32, left, {(1 << 24) + 1}, {2}, x, x, y), "up to 16777217"));
   EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2}, {2}, nullptr, x, y), "sequence is NULL"));
   EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2}, {2}, x, y, y), "overlaps values"));
+  if (sizeof(size_t) == 8) {
+    EXPECT_TRUE(IsUnsupported(SearchFloats(kInt64, left, {size_t{1} << 31}, {2}, x, x, y), "2^31"));
+  }
 }
 
 }  // namespace
