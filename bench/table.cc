@@ -39,6 +39,8 @@ Contender Enter(const Library& library, const Cell& cell, size_t threads) {
   contender.enter();
   if (const Job job = cell.prepare(library, *pool)) contender.run = [=] { job(*pool); };
   contender.leave();
+  // A new thread may start on the caller's core, and stays there until the scheduler's next rounds.
+  if (threads > 1) contender.settle_ns = 2e7;
   return contender;
 }
 

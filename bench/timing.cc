@@ -22,6 +22,7 @@ double TimeNs(const std::function<void()>& run, int repeats) {
 
 double Turn(const Contender& contender) {
   contender.enter();
+  for (double spent = 0; spent < contender.settle_ns;) spent += TimeNs(contender.run, 1);
   double best = INFINITY;
   int repeats = 1;
   for (double spent = 0; spent < kTurnNs;) {

@@ -11,6 +11,8 @@ struct Contender {
   std::function<void()> run;
   // Around each turn, untimed: a pool's threads must not spin through another contender's turn.
   std::function<void()> enter = [] {}, leave = [] {};
+  // How long it runs at the start of each turn before it is timed.
+  double settle_ns = 0;
 };
 
 // The nanoseconds that one run of each takes: the best of a turn, and the median of the turns, so
