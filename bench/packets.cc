@@ -67,7 +67,7 @@ void Run(const lutra_kernel& kernel, const lutra_kernel_params& params) {
   Mark();
   switch (kernel.signature) {
     case lutra_signature_elementwise:
-      kernel.elementwise(kElements, a, b, output, &params, 0);
+      kernel.elementwise(kElements, a, b, output, &params, &lutra_one_row);
       break;
     case lutra_signature_range:
       kernel.range(kElements, a, &reach);

@@ -122,6 +122,12 @@ SIMD_INLINE vu32 lanes_load(enum lutra_datatype type, const void* address, size_
 
 SIMD_INLINE void lanes_store(enum lutra_datatype type, void* address, vu32 lanes, size_t count,
                              const struct lutra_quantization_params* codes) {
+#ifdef SIMD_HAS_F16_IN_HALF_VECTORS
+  if (type == lutra_datatype_fp16) {
+    store_up_to(address, f32_to_f16(f32_from_bits(lanes)), 2 * count);
+    return;
+  }
+#endif
   vu32 memory[SIMD_BLOCK_VECTORS], x[SIMD_BLOCK_VECTORS];
   SIMD_UNROLLED
   for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) x[i] = lanes;
@@ -134,3 +140,14 @@ SIMD_INLINE void lanes_load_words(const char* address, size_t count, vu32* first
   const size_t size = 8 * count, lower = size_min(size, sizeof(vu32));
   u32_unzip(load_up_to(address, lower), load_up_to(address + lower, size - lower), first, second);
 }
+
+#if SIMD_LANES > 1
+// A vector of copies of an element of 1, 2, 4 or 8 bytes.
+SIMD_INLINE vu32 repeat_element(const char* element, size_t size) {
+  typedef uint64_t vu64 __attribute__((vector_size(SIMD_BYTES)));
+  if (size == 1) return (vu32)u8(*(const uint8_t*)element);
+  if (size == 2) return (vu32)u16(*(const any16*)element);
+  const any32* words = (const any32*)element;
+  return size == 4 ? u32(words[0]) : (vu32)((vu64){0} + (words[0] | (uint64_t)words[1] << 32));
+}
+#endif

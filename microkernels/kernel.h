@@ -94,8 +94,7 @@ struct lutra_kernel_params {
 
 // What an elementwise kernel is told of its operands.
 enum {
-  // A binary kernel's operand may be one element throughout. It then points to
-  // lutra_repeat_vectors of the kernel's vectors' worth of copies, which it reads over and over.
+  // A binary kernel's operand is one element for each row.
   lutra_repeats_a = 1,
   lutra_repeats_b = 2,
   // The operand is not in a near cache, and goes on after these elements.
@@ -104,11 +103,21 @@ enum {
   lutra_prefetches_y = 16,
 };
 
-enum { lutra_repeat_vectors = 8, lutra_most_repeats = lutra_repeat_vectors * lutra_most_lanes };
+struct lutra_rows {
+  // At least 1.
+  size_t count;
+  // In bytes, from one row to the next.
+  size_t a_stride, b_stride, y_stride;
+  unsigned hints;
+};
 
-// y[i] = f(a[i], b[i]) for i < count. A unary kernel ignores b, and what repeats. y may be a or b.
+static const struct lutra_rows lutra_one_row = {1, 0, 0, 0, 0};
+
+// y[i] = f(a[i], b[i]) for i < count, in each row. A unary kernel ignores b, and what repeats. y
+// may be a or b.
 typedef void lutra_elementwise_fn(size_t count, const void* a, const void* b, void* y,
-                                  const struct lutra_kernel_params* params, unsigned hints);
+                                  const struct lutra_kernel_params* params,
+                                  const struct lutra_rows* rows);
 
 // Writes `rows` dense rows of `columns` elements to `tile`. The strides count bytes, and
 // column_stride is 0 or element_size. May overwrite lutra_tile_slack bytes after the last row.

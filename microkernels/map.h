@@ -1,12 +1,8 @@
-// The loops of all elementwise kernels. They own unrolling and tails; a kernel adds only what
-// happens in a lane. Everything but the pointers and the count is constant, and folds away.
+// The loop of the elementwise kernels that compute in 32-bit lanes, whatever the datatypes: see
+// block.h. It owns rows, unrolling and tails; a kernel adds only what happens in a lane.
 #pragma once
 
-#include "microkernels/block.h"
-
-struct map_types {
-  enum lutra_datatype a, b, y;
-};
+#include "microkernels/cursor.h"
 
 // c is the second word of b, if that has 64 bits.
 typedef vu32 lanes32_fn(vu32 a, vu32 b, vu32 c, const struct lutra_kernel_params* params);
@@ -18,212 +14,243 @@ struct lanes32 {
   lanes32_fn* common;
   lanes32_fn* rarity;
   int32_t rare_below;
+  // Optional: `common` is then a float that is still to be divided by this. The divisions wait a
+  // turn of the loop, so that the divider and the other units work side by side.
+  lanes32_fn* divisor;
   // Takes two blocks at once where there are registers for it: to overlap a long chain of
   // dependent steps, or to share the test for rare lanes.
   bool is_deep;
-  // `any` runs on other units than `common`, and takes every second vector to keep both busy.
-  bool alternates;
+  // So few steps that the loop's own would count. It gets more loops, each with less to do.
+  bool is_brief;
+  // If not 0, `any` runs on other units than `common`, and takes one in so many vectors.
+  size_t any_period;
 };
 
-struct map_cursor {
-  const char* a;
-  const char* b;
-  char* y;
-  unsigned hints;
+struct map_kernel {
+  struct map_types types;
+  struct lanes32 lanes;
+  const struct lutra_kernel_params* params;
 };
 
-// What to AND an operand's offsets with.
-SIMD_INLINE size_t offset_mask(struct map_cursor at, bool is_binary, unsigned operand) {
-  return is_binary && (at.hints & operand) != 0 ? 0 : SIZE_MAX;
+enum { most_vectors = 2 * SIMD_BLOCK_VECTORS };
+
+// The lanes of one turn of the loop.
+struct span {
+  vu32 a[most_vectors], b[most_vectors], c[most_vectors];
+  // As floats, or gcc copies them from register to register at each turn.
+  vf32 y[most_vectors], divisors[most_vectors];
+};
+
+SIMD_INLINE size_t span_vectors(struct map_kernel kernel) {
+  return kernel.lanes.is_deep && SIMD_REGISTERS >= 32 ? most_vectors : SIMD_BLOCK_VECTORS;
 }
 
-SIMD_INLINE struct map_cursor map_at(struct map_cursor start, struct map_types types,
-                                     size_t index) {
-  const bool is_binary = types.b != lutra_datatype_invalid;
-  const size_t a_index = index & offset_mask(start, is_binary, lutra_repeats_a);
-  const size_t b_index = index & offset_mask(start, is_binary, lutra_repeats_b);
-  return (struct map_cursor){start.a + a_index * element_size(types.a),
-                             is_binary ? start.b + b_index * element_size(types.b) : NULL,
-                             start.y + index * element_size(types.y), 0};
+SIMD_INLINE size_t span_length(struct map_kernel kernel) {
+  return span_vectors(kernel) * SIMD_LANES;
 }
 
-SIMD_INLINE void prefetch_lines(bool is_wanted, const char* address, size_t size) {
-  // Far enough ahead to hide the latency of memory. A prefetch cannot fault.
-  enum { distance = 2048 };
-  if (size == 0 || !is_wanted) return;
+SIMD_INLINE bool is_split(struct map_types types, enum lutra_datatype type) {
+  return SIMD_LANES > 1 && types.a == lutra_datatype_bf16 && types.y == types.a && type == types.a;
+}
+
+SIMD_INLINE bool takes_common(struct lanes32 lanes, size_t vector) {
+  return lanes.common && (lanes.any_period == 0 || vector % lanes.any_period != 1);
+}
+
+SIMD_INLINE bool can_be_rare(struct lanes32 lanes) {
+  return lanes.rarity && lanes.rare_below != INT32_MIN;
+}
+
+SIMD_INLINE void load_operand(struct map_types types, enum lutra_datatype type, const void* address,
+                              vu32 x[]) {
+  if (is_split(types, type)) block_load_split(address, x);
+  if (!is_split(types, type)) block_load(type, address, x);
+}
+
+// Returns false if the span has a rare lane.
+SIMD_INLINE bool load_span(struct map_kernel kernel, struct map_cursor at, struct span* span) {
+  const struct map_types types = kernel.types;
+  vu32 *a = span->a, *b = span->b, *c = span->c;
   SIMD_UNROLLED
-  for (size_t offset = 0; offset < size; offset += 64)
-    __builtin_prefetch(address + distance + offset);
-}
-
-// For the elements that come a little after these `count`.
-SIMD_INLINE void map_prefetch(struct map_types types, unsigned hints, struct map_cursor at,
-                              size_t count) {
-#ifdef SIMD_GAINS_FROM_PREFETCH
-  if (!rarely(hints >= lutra_prefetches_a)) return;
-  prefetch_lines(hints & lutra_prefetches_y, at.y, count * element_size(types.y));
-  prefetch_lines(hints & lutra_prefetches_a, at.a, count * element_size(types.a));
-  prefetch_lines(hints & lutra_prefetches_b, at.b, count * element_size(types.b));
-#endif
-}
-
-enum { most_blocks = 2 };
-
-SIMD_INLINE void map_load(bool is_split, enum lutra_datatype type, const void* address, vu32 x[]) {
-  if (is_split) block_load_split(address, x);
-  if (!is_split) block_load(type, address, x);
-}
-
-// Returns false, with nothing written, if the blocks have a rare lane.
-SIMD_INLINE bool map_blocks(struct map_types types, struct lanes32 lanes, struct map_cursor at,
-                            size_t blocks, const struct lutra_kernel_params* params) {
-  const bool is_split = SIMD_LANES > 1 && types.a == lutra_datatype_bf16 && types.y == types.a;
-  enum { most_vectors = most_blocks * SIMD_BLOCK_VECTORS };
-  const size_t vectors = blocks * SIMD_BLOCK_VECTORS;
-  vu32 a[most_vectors], b[most_vectors], c[most_vectors], y[most_vectors];
-  SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i += SIMD_BLOCK_VECTORS) {
-    const struct map_cursor from = map_at(at, types, i * SIMD_LANES);
-    map_load(is_split, types.a, from.a, a + i);
-    map_load(is_split && types.b == types.a, types.b, from.b, b + i);
+  for (size_t i = 0; i < span_vectors(kernel); i += SIMD_BLOCK_VECTORS) {
+    const struct map_cursor from = map_within(at, types, i * SIMD_LANES);
+    load_operand(types, types.a, from.a, a + i);
+    load_operand(types, types.b, from.b, b + i);
     SIMD_UNROLLED
     for (size_t j = i; j < i + SIMD_BLOCK_VECTORS; j++) {
       c[j] = u32(0);
       if (types.b == lutra_datatype_int64)
-        lanes_load_words(map_at(at, types, j * SIMD_LANES).b, SIMD_LANES, b + j, c + j);
+        lanes_load_words(map_within(at, types, j * SIMD_LANES).b, SIMD_LANES, b + j, c + j);
     }
   }
-  if (lanes.common) {
-    vi32 least = (vi32)lanes.rarity(a[0], b[0], c[0], params);
+  if (!can_be_rare(kernel.lanes)) return true;
+#ifdef SIMD_HAS_NARROW_RARITY
+  if (element_size(types.y) == 1) {
+    vu32 steps[most_vectors];
     SIMD_UNROLLED
-    for (size_t i = 1 + lanes.alternates; i < vectors; i += 1 + lanes.alternates)
-      least = i32_min(least, (vi32)lanes.rarity(a[i], b[i], c[i], params));
-    if (rarely(lanes.rare_below != INT32_MIN && mask_any(i32_less(least, i32(lanes.rare_below)))))
-      return false;
+    for (size_t i = 0; i < span_vectors(kernel); i++)
+      steps[i] = kernel.lanes.rarity(a[i], b[i], c[i], kernel.params);
+    return !rarely(any_at_int16_min(steps, span_vectors(kernel)));
   }
+#endif
+  vi32 least = (vi32)kernel.lanes.rarity(a[0], b[0], c[0], kernel.params);
   SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i++) {
-    y[i] = lanes.common && !(lanes.alternates && i % 2 == 1)
-               ? lanes.common(a[i], b[i], c[i], params)
-               : lanes.any(a[i], b[i], c[i], params);
+  for (size_t i = 1; i < span_vectors(kernel); i++) {
+    if (takes_common(kernel.lanes, i))
+      least = i32_min(least, (vi32)kernel.lanes.rarity(a[i], b[i], c[i], kernel.params));
   }
-  SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i += SIMD_BLOCK_VECTORS) {
-    char* to = map_at(at, types, i * SIMD_LANES).y;
-    if (is_split) block_store_split(to, y + i);
-    if (!is_split) block_store(types.y, to, y + i, &params->y);
-  }
-  return true;
+  return !rarely(mask_any(i32_less(least, i32(kernel.lanes.rare_below))));
 }
 
-SIMD_INLINE void map_vector(struct map_types types, struct lanes32 lanes, struct map_cursor at,
-                            size_t count, const struct lutra_kernel_params* params) {
-  const vu32 a = lanes_load(types.a, at.a, count);
-  vu32 b, c = u32(0);
-  if (types.b == lutra_datatype_int64) {
+SIMD_INLINE void compute_span(struct map_kernel kernel, struct span* span) {
+  const struct lanes32 lanes = kernel.lanes;
+  SIMD_UNROLLED
+  for (size_t i = 0; i < span_vectors(kernel); i++) {
+    const vu32 a = span->a[i], b = span->b[i], c = span->c[i];
+    span->y[i] = f32_from_bits(takes_common(lanes, i) ? lanes.common(a, b, c, kernel.params)
+                                                      : lanes.any(a, b, c, kernel.params));
+    span->divisors[i] = f32_from_bits(lanes.divisor ? lanes.divisor(a, b, c, kernel.params) : a);
+  }
+}
+
+SIMD_INLINE vu32 finish_lanes(struct lanes32 lanes, vf32 y, vf32 divisor) {
+#if SIMD_HAS_FLOAT
+  if (lanes.divisor) return f32_bits(y / divisor);
+#endif
+  return f32_bits(y);
+}
+
+SIMD_INLINE void finish_span(struct map_kernel kernel, const struct span* span, vu32 y[]) {
+  SIMD_UNROLLED
+  for (size_t i = 0; i < span_vectors(kernel); i++)
+    y[i] = finish_lanes(kernel.lanes, span->y[i], span->divisors[i]);
+}
+
+SIMD_INLINE void store_span(struct map_kernel kernel, struct map_cursor at, vu32 y[]) {
+  const struct map_types types = kernel.types;
+  SIMD_UNROLLED
+  for (size_t i = 0; i < span_vectors(kernel); i += SIMD_BLOCK_VECTORS) {
+    char* to = map_within(at, types, i * SIMD_LANES).y;
+    if (is_split(types, types.y)) block_store_split(to, y + i);
+    if (!is_split(types, types.y)) block_store(types.y, to, y + i, &kernel.params->y);
+  }
+  map_prefetch(at, types, span_length(kernel));
+}
+
+// These take whole spans until y is at `end` or one has a rare lane, and return where they stopped.
+SIMD_INLINE struct map_cursor map_spans(struct map_kernel kernel, struct map_cursor at,
+                                        const char* end) {
+  struct span span;
+  vu32 y[most_vectors];
+  while (at.y != end && load_span(kernel, at, &span)) {
+    compute_span(kernel, &span);
+    finish_span(kernel, &span, y);
+    store_span(kernel, at, y);
+    at = map_after(at, kernel.types, span_length(kernel));
+  }
+  return at;
+}
+
+SIMD_INLINE struct map_cursor map_spans_dividing_late(struct map_kernel kernel,
+                                                      struct map_cursor at, const char* end) {
+  struct span span;
+  vu32 y[most_vectors];
+  if (at.y == end || !load_span(kernel, at, &span)) return at;
+  compute_span(kernel, &span);
+  for (;;) {
+    finish_span(kernel, &span, y);
+    const struct map_cursor next = map_after(at, kernel.types, span_length(kernel));
+    if (rarely(next.y == end) || !load_span(kernel, next, &span)) {
+      store_span(kernel, at, y);
+      return next;
+    }
+    compute_span(kernel, &span);
+    store_span(kernel, at, y);
+    at = next;
+  }
+}
+
+// The compiler keeps copies in registers if it sees that they are all that b ever points to.
+SIMD_INLINE struct map_cursor map_spans_holding_b(struct map_kernel kernel, struct map_cursor at,
+                                                  const char* end) {
+  struct map_copies held;
+  struct map_cursor holding = at;
+  holding.b = map_repeat(at.b, element_size(kernel.types.b), span_length(kernel), held.b);
+  holding.b_mask = 0;
+  holding = map_spans(kernel, holding, end);
+  at.a = holding.a;
+  at.y = holding.y;
+  return at;
+}
+
+SIMD_INLINE bool has_rare_lane(struct map_kernel kernel, vu32 a, vu32 b, vu32 c, size_t count) {
+  const struct lanes32 lanes = kernel.lanes;
+  const vmask is_rare = i32_less((vi32)lanes.rarity(a, b, c, kernel.params), i32(lanes.rare_below));
+  // The lanes past the count are zeros.
+  const bool is_zero_rare =
+      i32_first((vi32)lanes.rarity(u32(0), u32(0), u32(0), kernel.params)) < lanes.rare_below;
+  const bool is_known = __builtin_constant_p(is_zero_rare);
+  return rarely(
+      mask_any(is_known && !is_zero_rare ? is_rare : mask_and(mask_first(count), is_rare)));
+}
+
+SIMD_INLINE void map_vector(struct map_kernel kernel, struct map_cursor at, size_t count) {
+  const struct lanes32 lanes = kernel.lanes;
+  const struct lutra_kernel_params* params = kernel.params;
+  const vu32 a = lanes_load(kernel.types.a, at.a, count);
+  vu32 b, c = u32(0), y;
+  if (kernel.types.b == lutra_datatype_int64) {
     lanes_load_words(at.b, count, &b, &c);
   } else {
-    b = lanes_load(types.b, at.b, count);
+    b = lanes_load(kernel.types.b, at.b, count);
   }
-  const vmask is_used = i32_less(i32_lane_index(), i32((int32_t)count));
-  const bool is_common = lanes.common && !lanes.alternates &&
-                         !mask_any(mask_and(is_used, i32_less((vi32)lanes.rarity(a, b, c, params),
-                                                              i32(lanes.rare_below))));
-  const vu32 y = is_common ? lanes.common(a, b, c, params) : lanes.any(a, b, c, params);
-  lanes_store(types.y, at.y, y, count, &params->y);
+  if (can_be_rare(lanes) && lanes.any_period == 0 && !has_rare_lane(kernel, a, b, c, count)) {
+    y = finish_lanes(lanes, f32_from_bits(lanes.common(a, b, c, params)),
+                     f32_from_bits(lanes.divisor ? lanes.divisor(a, b, c, params) : a));
+  } else {
+    y = lanes.any(a, b, c, params);
+  }
+  lanes_store(kernel.types.y, at.y, y, count, &params->y);
 }
 
-// Computes in 32-bit lanes, whatever the datatypes: see block.h.
-SIMD_INLINE void map32(struct map_types types, struct lanes32 lanes, size_t count,
-                       struct map_cursor start, const struct lutra_kernel_params* given) {
-  // The compiler keeps only the fields that are used, and now sets them up once for both loops.
-  const struct lutra_kernel_params copy = *given;
-  const struct lutra_kernel_params* params = &copy;
-  if (SIMD_LANES == 1) {
-    for (size_t done = 0; done != count; done++)
-      map_vector(types, lanes, map_at(start, types, done), 1, params);
+SIMD_INLINE void map_vectors(struct map_kernel kernel, struct map_cursor at, size_t count) {
+  if (SIMD_LANES == 1 || kernel.lanes.is_brief) {
+    for (; count >= SIMD_LANES; count -= SIMD_LANES, at = map_after(at, kernel.types, SIMD_LANES))
+      map_vector(kernel, at, SIMD_LANES);
+    if (count != 0) map_vector(kernel, at, count);
     return;
   }
-  const size_t blocks = lanes.is_deep && SIMD_REGISTERS >= 32 ? most_blocks : 1;
-  const size_t span = blocks * SIMD_BLOCK;
-  for (size_t done = 0; done != count;) {
-    for (; count - done >= span; done += span) {
-      const struct map_cursor at = map_at(start, types, done);
-      if (!map_blocks(types, lanes, at, blocks, params)) break;
-      map_prefetch(types, start.hints, at, span);
+  for (; count != 0; count -= SIMD_LANES, at = map_after(at, kernel.types, SIMD_LANES)) {
+    map_vector(kernel, at, size_min(count, SIMD_LANES));
+    if (count < SIMD_LANES) return;
+  }
+}
+
+SIMD_INLINE void map32_row(struct map_kernel kernel, struct map_cursor at, size_t count) {
+  const struct lanes32 lanes = kernel.lanes;
+  const size_t length = span_length(kernel), tail = SIMD_LANES == 1 ? count : count % length;
+  const char* const spans_end = at.y + (count - tail) * element_size(kernel.types.y);
+  for (;; at = map_after(at, kernel.types, length)) {
+    if (SIMD_LANES > 1) {
+      const bool holds_b = lanes.is_brief && element_size(kernel.types.b) == 4 && at.b_mask == 0;
+      at = lanes.divisor ? map_spans_dividing_late(kernel, at, spans_end)
+           : holds_b     ? map_spans_holding_b(kernel, at, spans_end)
+                         : map_spans(kernel, at, spans_end);
     }
-    // The tail, or a span with a rare lane.
-    for (const size_t end = size_min(done + span, count); done != end;) {
-      const size_t step = size_min(end - done, SIMD_LANES);
-      map_vector(types, lanes, map_at(start, types, done), step, params);
-      done += step;
-    }
+    const bool is_rare_span = can_be_rare(lanes) && rarely(at.y != spans_end);
+    map_vectors(kernel, at, is_rare_span ? length : tail);
+    if (!is_rare_span) return;
   }
 }
 
-typedef vu16 lanes16_fn(vu16 a, vu16 b, const void* context);
-typedef vu8 lanes8_fn(vu8 a, vu8 b, const void* context);
-
-// One of the two is set.
-struct narrow_lanes {
-  lanes16_fn* halves;
-  lanes8_fn* bytes;
-};
-
-// The offsets of these loops count bytes. A unary kernel's b is a stand-in that goes unused.
-static const struct map_types map_bytes = {lutra_datatype_quint8, lutra_datatype_quint8,
-                                           lutra_datatype_quint8};
-
-#if SIMD_LANES == 1
-
-SIMD_INLINE void map_stored(struct narrow_lanes lanes, size_t size, struct map_cursor start,
-                            unsigned hints, const void* context) {
-  for (size_t done = 0; done != size; done += lanes.halves ? 2 : 1) {
-    const struct map_cursor at = map_at(start, map_bytes, done);
-    if (lanes.halves) u16_store(at.y, lanes.halves(u16_load(at.a), u16_load(at.b), context));
-    if (lanes.bytes) u8_store(at.y, lanes.bytes(u8_load(at.a), u8_load(at.b), context));
-  }
-}
-
-#else
-
-SIMD_INLINE vu8 apply_narrow(struct narrow_lanes lanes, vu8 a, vu8 b, const void* context) {
-  return lanes.halves ? (vu8)lanes.halves((vu16)a, (vu16)b, context) : lanes.bytes(a, b, context);
-}
-
-SIMD_INLINE void map_stored(struct narrow_lanes lanes, size_t size, struct map_cursor start,
-                            unsigned hints, const void* context) {
-  // The tail is a whole vector if there is one to overlap. It is read first, in case y is an input.
-  const size_t step = sizeof(vu8), tail = size - size_min(size, step);
-  vu8 last = u8(0);
-  if (size % step != 0) {
-    const struct map_cursor at = map_at(start, map_bytes, tail);
-    last = apply_narrow(lanes, (vu8)load_up_to(at.a, size - tail),
-                        (vu8)load_up_to(at.b, size - tail), context);
-  }
-  size_t done = 0;
-  for (; size - done >= 2 * step; done += 2 * step) {
-    const struct map_cursor at = map_at(start, map_bytes, done);
-    // Both loads come first, since the compiler may not move a load above a store.
-    const vu8 first = apply_narrow(lanes, u8_load(at.a), u8_load(at.b), context);
-    const vu8 second = apply_narrow(lanes, u8_load(at.a + step), u8_load(at.b + step), context);
-    u8_store(at.y, first);
-    u8_store(at.y + step, second);
-    map_prefetch(map_bytes, hints, at, 2 * step);
-  }
-  if (size - done >= step) {
-    const struct map_cursor at = map_at(start, map_bytes, done);
-    u8_store(at.y, apply_narrow(lanes, u8_load(at.a), u8_load(at.b), context));
-  }
-  if (size % step != 0) store_up_to(start.y + tail, (vu32)last, size - tail);
-}
-
-#endif
-
-// Computes on 16- or 8-bit elements as they are stored.
-SIMD_INLINE void map_narrow(bool is_binary, struct narrow_lanes lanes, size_t count,
-                            struct map_cursor start, const void* context) {
-  const unsigned hints = is_binary ? start.hints : start.hints & ~(unsigned)lutra_prefetches_b;
-  if (!is_binary) start = (struct map_cursor){start.a, start.a, start.y, 0};
-  map_stored(lanes, lanes.halves ? 2 * count : count, start, hints, context);
+SIMD_INLINE void map32(struct map_types types, struct lanes32 lanes, struct map_operands operands,
+                       const struct lutra_kernel_params* params) {
+  // The compiler keeps only the fields that are used, and now sets them up once for all loops.
+  const struct lutra_kernel_params copy = *params;
+  const struct map_kernel kernel = {types, lanes, &copy};
+  struct map_copies copies;
+  size_t row = 0;
+  do {
+    map32_row(kernel, map_row(operands, types, row, span_length(kernel), &copies), operands.count);
+  } while (++row != operands.rows->count);
 }

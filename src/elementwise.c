@@ -21,7 +21,7 @@ static enum lutra_status run_kernel(const struct lutra_operator* op, pthreadpool
 void lutra_finish_reshape(struct lutra_operator* op) {
   const struct lutra_loop* loop = &op->loop;
   const bool is_brief = loop->elements != 0 && loop->elements <= lutra_few_elements;
-  op->run = loop->is_dense && is_brief ? run_kernel : run_loop;
+  op->run = loop->is_one_row && loop->repeats == 0 && is_brief ? run_kernel : run_loop;
   op->stage = lutra_stage_reshaped;
 }
 

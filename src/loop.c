@@ -23,7 +23,7 @@ struct registers {
   char* tiles[lutra_most_operands + lutra_most_temporaries];
   struct contents contents[LUTRA_FUSED_MAX_INPUTS];
   // By step.
-  uint8_t hints[LUTRA_FUSED_MAX_STEPS + LUTRA_FUSED_MAX_OUTPUTS];
+  struct lutra_rows rows[LUTRA_FUSED_MAX_STEPS + LUTRA_FUSED_MAX_OUTPUTS];
 };
 
 static inline struct lutra_strides strides_of(const struct lutra_loop* loop, size_t operand) {
@@ -34,8 +34,6 @@ static inline struct lutra_strides strides_of(const struct lutra_loop* loop, siz
 static inline void stage_input(const struct job* job, size_t input, const char* source, size_t rows,
                                size_t columns, struct registers* registers) {
   struct contents* held = &registers->contents[input];
-  if (job->loop->repeats >> input & 1)
-    columns = (size_t)lutra_repeat_vectors * best_kernels()->gather.lanes;
   if (held->source == source &&
       (rows == 1 ? columns <= held->columns : columns == held->columns && rows <= held->rows))
     return;
@@ -88,7 +86,7 @@ static inline void run_tile(const struct job* job, char* const corners[], size_t
   for (size_t i = 0; i < program->step_count; i++) {
     const struct lutra_step* step = &program->steps[i];
     step->kernel->elementwise(rows * columns, tiles[step->a], tiles[step->b], tiles[step->y],
-                              &step->params, registers->hints[i]);
+                              &step->params, &registers->rows[i]);
   }
   for (size_t output = program->inputs; output < program->operands; output++) {
     if (staged >> output & 1)
@@ -96,27 +94,36 @@ static inline void run_tile(const struct job* job, char* const corners[], size_t
   }
 }
 
-// A lone step on rows that need no staging, where the general loop would cost as much as the rows.
-static void run_step_on_rows(const struct job* job, char* const starts[], size_t rows,
-                             size_t columns) {
+// The tiles become the kernel's rows.
+static void run_tiles_at_once(const struct job* job, char* const starts[], size_t rows,
+                              size_t columns, struct registers* registers) {
+  const struct lutra_loop* loop = job->loop;
   const struct lutra_step* step = job->program->steps;
-  const size_t* strides = job->loop->dimensions[1].strides;
-  const size_t a_stride = strides[step->a], b_stride = strides[step->b],
-               y_stride = strides[step->y];
-  const char *a = starts[step->a], *b = starts[step->b];
-  char* y = starts[step->y];
-  const unsigned hints = hints_of(job->loop, step);
-  for (size_t row = 0; row < rows; row++) {
-    step->kernel->elementwise(columns, a + row * a_stride, b + row * b_stride, y + row * y_stride,
-                              &step->params, hints);
+  const size_t* strides = loop->dimensions[1].strides;
+  char** tiles = registers->tiles;
+  for (size_t done = 0; done != rows;) {
+    const size_t height = size_min(rows - done, loop->tile_rows), count = (rows - done) / height;
+    for (size_t operand = 0; operand < job->program->operands; operand++) {
+      if (loop->staged >> operand & 1) {
+        stage_input(job, operand, starts[operand], height, columns, registers);
+      } else {
+        tiles[operand] = starts[operand] + done * strides[operand];
+      }
+    }
+    const struct lutra_rows tall_rows = {count, height * strides[step->a],
+                                         height * strides[step->b], height * strides[step->y],
+                                         registers->rows[0].hints};
+    step->kernel->elementwise(height * columns, tiles[step->a], tiles[step->b], tiles[step->y],
+                              &step->params, &tall_rows);
+    done += count * height;
   }
 }
 
 static void run_rows(const struct job* job, char* const starts[], size_t rows, size_t columns,
                      struct registers* registers) {
   const struct lutra_loop* loop = job->loop;
-  if (job->program->step_count == 1 && loop->staged == 0) {
-    run_step_on_rows(job, starts, rows, columns);
+  if (loop->takes_tiles_at_once) {
+    run_tiles_at_once(job, starts, rows, columns, registers);
     return;
   }
   for (size_t row = 0; row < rows; row += loop->tile_rows) {
@@ -146,11 +153,12 @@ static void share_out(const struct job* job, char* memory, struct registers* reg
     if ((loop->staged >> operand & 1) == 0) continue;
     if (operand < program->inputs) registers->contents[operand] = (struct contents){NULL, 0, 0};
     registers->tiles[operand] = memory;
-    const size_t held = loop->repeats >> operand & 1 ? lutra_most_repeats : elements;
-    memory += round_up(held * program->element_sizes[operand], lutra_tile_slack) + lutra_tile_slack;
+    memory +=
+        round_up(elements * program->element_sizes[operand], lutra_tile_slack) + lutra_tile_slack;
   }
   for (size_t i = 0; i < program->step_count; i++)
-    registers->hints[i] = (uint8_t)hints_of(loop, &program->steps[i]);
+    registers->rows[i] =
+        (struct lutra_rows){.count = 1, .hints = hints_of(loop, &program->steps[i])};
   for (size_t i = 0; i < program->temporaries; i++) {
     registers->tiles[program->operands + i] = memory;
     memory += round_up(elements * sizeof(uint32_t), lutra_tile_slack);
@@ -193,18 +201,19 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
   }
 }
 
-static void run_dense(const void* context, size_t begin, size_t end) {
+static void run_one_row(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   const struct lutra_step* step = job->program->steps;
-  const uint8_t* sizes = job->program->element_sizes;
+  const size_t* strides = job->loop->dimensions[0].strides;
+  const size_t size = strides[step->y];
+  const struct lutra_rows row = {.count = 1, .hints = hints_of(job->loop, step)};
   // A store that straddles two cache lines costs more than a load that does.
-  const size_t misfit = (0 - (uintptr_t)(job->addresses[step->y] + begin * sizes[step->y])) % 64;
-  const size_t head = end - begin > lutra_few_elements ? misfit >> (sizes[step->y] / 2) : 0;
+  const size_t misfit = (0 - (uintptr_t)(job->addresses[step->y] + begin * size)) % 64;
+  const size_t head = end - begin > lutra_few_elements ? misfit >> (size / 2) : 0;
   for (size_t stop = head == 0 ? end : begin + head; begin != end; begin = stop, stop = end) {
-    step->kernel->elementwise(stop - begin, job->addresses[step->a] + begin * sizes[step->a],
-                              job->addresses[step->b] + begin * sizes[step->b],
-                              job->addresses[step->y] + begin * sizes[step->y], &step->params,
-                              hints_of(job->loop, step));
+    step->kernel->elementwise(stop - begin, job->addresses[step->a] + begin * strides[step->a],
+                              job->addresses[step->b] + begin * strides[step->b],
+                              job->addresses[step->y] + begin * size, &step->params, &row);
   }
 }
 
@@ -214,7 +223,7 @@ void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_program* p
   const struct job job = {loop, program, addresses};
   const size_t row_length = loop->dimensions[0].extent;
   const bool joins_rows =
-      !loop->is_dense && loop->tile_rows > 1 && loop->tile_columns == row_length;
-  lutra_parallelize(threadpool, loop->is_dense ? run_dense : run_tiles, &job, loop->elements,
+      !loop->is_one_row && loop->tile_rows > 1 && loop->tile_columns == row_length;
+  lutra_parallelize(threadpool, loop->is_one_row ? run_one_row : run_tiles, &job, loop->elements,
                     joins_rows ? row_length : lutra_whole_block, program->cost);
 }

@@ -28,10 +28,12 @@ struct lutra_loop {
   size_t elements;
   size_t rank;
   size_t tile_rows, tile_columns;
-  // A bit for each operand. One that repeats is one element all along a row, and is staged as such.
+  // A bit for each operand. One that repeats is one element all along a row, and needs no staging.
   uint16_t staged, repeats, prefetched;
-  // One run of adjacent elements in every operand.
-  bool is_dense;
+  // There is one step, and whatever is staged is the same in each tile down the rows.
+  bool takes_tiles_at_once;
+  // There is one step, and nothing is staged.
+  bool is_one_row;
   // Innermost first.
   struct lutra_dimension dimensions[LUTRA_MAX_DIMS];
 };
@@ -49,7 +51,7 @@ static inline void plan_dense_loop(struct lutra_loop* loop, const struct lutra_p
   if (program->step_count == 1 && elements <= lutra_few_elements) {
     loop->prefetched = loop->repeats = 0;
     loop->elements = elements;
-    loop->is_dense = true;
+    loop->is_one_row = true;
   } else {
     lutra_plan_loop(loop, program);
   }

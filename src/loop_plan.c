@@ -93,17 +93,6 @@ static size_t tile_capacity(const struct lutra_program* program, unsigned staged
   return lutra_stage_size / size_max(size, first_size(program));
 }
 
-// Of the inputs that are one element along a row, those that can be passed as such. A step with two
-// of them would have to repeat its result.
-static unsigned choose_repeats(const struct lutra_program* program, unsigned constant) {
-  unsigned repeats = constant & program->may_repeat;
-  for (size_t i = 0; i < program->step_count; i++) {
-    const struct lutra_step* step = &program->steps[i];
-    if ((repeats >> step->a & 1) != 0 && (repeats >> step->b & 1) != 0) repeats &= ~(1u << step->a);
-  }
-  return repeats;
-}
-
 // Prefetching pays once the tensors outgrow the second cache, for those that the first cannot hold.
 static unsigned choose_prefetched(const struct lutra_loop* loop,
                                   const struct lutra_program* program) {
@@ -120,17 +109,17 @@ static unsigned choose_prefetched(const struct lutra_loop* loop,
   return total >= second_cache ? large : 0;
 }
 
-// Beyond this, a kernel call for each row is cheaper than copying strided rows together. A costly
+// Beyond this, a kernel takes strided rows sooner than they are copied together. A costly
 // kernel loses more in its tail than the copies take.
 static size_t longest_copied_row(const struct lutra_program* program) {
-  return program->cost >= 20 ? 511 : size_min(63, 160 / first_size(program));
+  return program->cost >= 20 ? 255 / first_size(program) : size_min(47, 63 / first_size(program));
 }
 
 static void choose_tile(struct lutra_loop* loop, const struct lutra_program* program) {
   const size_t transposed_rows = choose_transposed_rows(loop, program);
   const struct lutra_dimension *columns = &loop->dimensions[0], *rows = &loop->dimensions[1];
   // A bit for each operand.
-  unsigned broken_along_row = 0, broken_between_rows = 0, constant = 0;
+  unsigned broken_along_row = 0, broken_between_rows = 0, constant = 0, same_in_each_row = 0;
   bool has_gaps = false, has_column = false;
   for (size_t operand = 0; operand < program->operands; operand++) {
     const size_t size = program->element_sizes[operand];
@@ -139,6 +128,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
     broken_along_row |= (unsigned)(column_stride != size) << operand;
     broken_between_rows |= (unsigned)skips << operand;
     constant |= (unsigned)(column_stride == 0) << operand;
+    same_in_each_row |= (unsigned)(row_stride == 0) << operand;
     has_column |= column_stride == 0 && row_stride != 0;
     has_gaps |= skips && column_stride == size && row_stride != 0;
   }
@@ -153,31 +143,35 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   loop->repeats = 0;
   // A column spreads over a long row for less as a repeat than as a whole tile.
   const bool repeats_column =
-      has_column && transposed_rows == 1 && columns->extent >= 2 * (size_t)lutra_whole_block;
+      has_column && transposed_rows == 1 &&
+      columns->extent >= (program->step_count == 1 ? 256 / first_size(program) : 256);
   if (rows->extent > 1 && columns->extent <= longest_joined && !repeats_column) {
     loop->staged = (uint16_t)broken;
     loop->tile_columns = columns->extent;
-    loop->tile_rows = side_of_tile(capacity, columns->extent);
+    // Filling a tile with one row should be a small part of the work.
+    const size_t filled = size_max(loop->elements / 16, size_max(512, columns->extent));
+    const bool is_filled_once = program->step_count == 1 && (broken & ~same_in_each_row) == 0;
+    loop->tile_rows =
+        side_of_tile(is_filled_once ? size_min(capacity, filled) : capacity, columns->extent);
   } else if (transposed_rows > 1) {
     loop->staged = (uint16_t)((1u << program->operands) - 1);
     loop->tile_rows = transposed_rows;
     loop->tile_columns = side_of_tile(tile_capacity(program, loop->staged), transposed_rows);
   } else {
-    loop->staged = (uint16_t)broken_along_row;
+    loop->repeats = (uint16_t)(constant & program->may_repeat);
+    loop->staged = (uint16_t)(broken_along_row & ~loop->repeats);
     loop->tile_rows = 1;
     loop->tile_columns =
         side_of_tile(size_min(tile_capacity(program, loop->staged), most_elements), 1);
-    if (loop->tile_columns >= lutra_most_repeats)
-      loop->repeats = (uint16_t)choose_repeats(program, constant);
-    if (program->step_count == 1 && loop->staged == loop->repeats)
-      loop->tile_columns = columns->extent;
   }
-  loop->prefetched = (uint16_t)(prefetched & ~loop->staged);
-  loop->is_dense = program->step_count == 1 && rows->extent == 1 && loop->staged == 0;
+  loop->prefetched = (uint16_t)(prefetched & ~(loop->staged | loop->repeats));
+  loop->takes_tiles_at_once = program->step_count == 1 && (loop->staged & ~same_in_each_row) == 0 &&
+                              (loop->staged == 0 || loop->tile_columns == columns->extent);
+  loop->is_one_row = program->step_count == 1 && rows->extent == 1 && loop->staged == 0;
 }
 
 void lutra_plan_loop(struct lutra_loop* loop, const struct lutra_program* program) {
   merge_dimensions(loop, program);
-  loop->is_dense = false;
+  loop->is_one_row = false;
   if (loop->elements != 0) choose_tile(loop, program);
 }

@@ -13,7 +13,7 @@ struct lutra_step {
 // On dense data, in the default floating-point environment.
 static inline void run_step(const struct lutra_step* step, size_t count, const void* a,
                             const void* b, void* y) {
-  step->kernel->elementwise(count, a, b, y, &step->params, 0);
+  step->kernel->elementwise(count, a, b, y, &step->params, &lutra_one_row);
 }
 
 enum {

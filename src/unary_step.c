@@ -92,7 +92,7 @@ static void choose_plain(struct lutra_step* step, const struct lutra_unary* unar
     // Rounding keeps order, so rounding the bounds is rounding the result.
     const float bounds[] = {params->clamp.min, params->clamp.max};
     convert_kernel(lutra_datatype_fp32, datatype)
-        ->elementwise(2, bounds, NULL, &step->params.clamp, &lutra_no_params, 0);
+        ->elementwise(2, bounds, NULL, &step->params.clamp, &lutra_no_params, &lutra_one_row);
   }
 }
 

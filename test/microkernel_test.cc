@@ -28,9 +28,9 @@ class ElementwiseKernelTest : public testing::TestWithParam<KernelCase> {
     std::copy_n(inputs.a.begin(), count * kernel_.a_size, a);
     std::copy_n(inputs.b.begin(), count * kernel_.b_size, b);
     // A prefetch past a guard page must do no harm.
-    const unsigned hints =
-        count % 2 ? lutra_prefetches_a | lutra_prefetches_b | lutra_prefetches_y : 0;
-    kernel_.elementwise(count, a, b, y, &inputs.params, hints);
+    lutra_rows row = lutra_one_row;
+    row.hints = count % 2 ? lutra_prefetches_a | lutra_prefetches_b | lutra_prefetches_y : 0;
+    kernel_.elementwise(count, a, b, y, &inputs.params, &row);
     if (std::equal(y, y + count * kernel_.y_size, expected.begin())) return;
     // Of the NaNs, only those that arithmetic makes may differ.
     ASSERT_TRUE(kernel_.y_size < 8 && std::strstr(kernel_.name, "keys") == nullptr) << count;
@@ -48,7 +48,8 @@ class ElementwiseKernelTest : public testing::TestWithParam<KernelCase> {
   static std::vector<uint8_t> ScalarResult(const KernelInputs& inputs) {
     const lutra_kernel& scalar = ReferenceKernel(GetParam());
     std::vector<uint8_t> y(inputs.count * scalar.y_size);
-    scalar.elementwise(inputs.count, inputs.a.data(), inputs.b.data(), y.data(), &inputs.params, 0);
+    scalar.elementwise(inputs.count, inputs.a.data(), inputs.b.data(), y.data(), &inputs.params,
+                       &lutra_one_row);
     return y;
   }
 
@@ -66,23 +67,50 @@ TEST_P(ElementwiseKernelTest, AtEveryLength) {
   Compare(inputs, expected, 267, Edge::kEnd, kernel_.a_size == kernel_.y_size);
 }
 
-TEST_P(ElementwiseKernelTest, WithAnOperandThatRepeats) {
-  for (const unsigned repeats : {lutra_repeats_a, lutra_repeats_b}) {
-    KernelInputs inputs = RandomKernelInputs(kernel_, 2 * lutra_most_repeats + 77, repeats);
-    std::vector<uint8_t>& operand = repeats == lutra_repeats_a ? inputs.a : inputs.b;
-    const size_t size = operand.size() / inputs.count;
-    for (size_t i = size; i < operand.size(); i++) operand[i] = operand[i - size];
-    // A unary kernel ignores the request, and so reads all of a.
-    const size_t kept =
-        kernel_.b_size == 0 ? operand.size() : size * lutra_repeat_vectors * kernel_.lanes;
-    const GuardedBuffer pages(kept);
-    const uint8_t* copies = pages.EndingWith({operand.data(), operand.data() + kept});
-    std::vector<uint8_t> y(inputs.count * kernel_.y_size);
-    kernel_.elementwise(inputs.count, repeats == lutra_repeats_a ? copies : inputs.a.data(),
-                        repeats == lutra_repeats_b ? copies : inputs.b.data(), y.data(),
-                        &inputs.params, repeats);
-    const auto type = static_cast<lutra_datatype>(kernel_.y_type);
-    EXPECT_TRUE(SameElements(type, Unpack(type, y), Unpack(type, ScalarResult(inputs))));
+// The first `kept` elements of each row, with a gap of one element between the rows.
+std::vector<uint8_t> WithGaps(const std::vector<uint8_t>& dense, size_t size, size_t columns,
+                              size_t kept) {
+  std::vector<uint8_t> spread;
+  for (const uint8_t* row = dense.data(); row != dense.data() + dense.size();
+       row += columns * size) {
+    spread.insert(spread.end(), spread.empty() ? 0 : size, 0xA5);
+    spread.insert(spread.end(), row, row + kept * size);
+  }
+  return spread;
+}
+
+void RepeatAlongRows(std::vector<uint8_t>& operand, size_t size, size_t columns) {
+  for (size_t i = 0; i < operand.size(); i++) {
+    if (i / size % columns != 0) operand[i] = operand[i - size];
+  }
+}
+
+TEST_P(ElementwiseKernelTest, OnRowsWhoseOperandsMayRepeat) {
+  static const GuardedBuffer a_pages(8192), b_pages(8192), y_pages(8192);
+  // The kernels that write an ordering's results only ever get one row.
+  const size_t count = kernel_.y_size == 8 || std::strstr(kernel_.name, "narrow_keys") ? 1 : 3;
+  const auto type = static_cast<lutra_datatype>(kernel_.y_type);
+  for (unsigned hints = 0; hints <= (lutra_repeats_a | lutra_repeats_b); hints++) {
+    for (const size_t columns : {3, 301}) {
+      KernelInputs inputs = RandomKernelInputs(kernel_, count * columns, hints);
+      // A unary kernel ignores the request, and so reads all of a.
+      const size_t a_kept = hints & lutra_repeats_a && kernel_.b_size != 0 ? 1 : columns;
+      const size_t b_kept = hints & lutra_repeats_b ? 1 : columns;
+      if (a_kept == 1) RepeatAlongRows(inputs.a, kernel_.a_size, columns);
+      if (b_kept == 1) RepeatAlongRows(inputs.b, kernel_.b_size, columns);
+      const lutra_rows rows = {count, (a_kept + 1) * kernel_.a_size, (b_kept + 1) * kernel_.b_size,
+                               (columns + 1) * kernel_.y_size, hints};
+      const auto expected = WithGaps(ScalarResult(inputs), kernel_.y_size, columns, columns);
+      uint8_t* y = y_pages.EndingWith(std::vector<uint8_t>(expected.size(), 0xA5));
+      kernel_.elementwise(columns,
+                          a_pages.EndingWith(WithGaps(inputs.a, kernel_.a_size, columns, a_kept)),
+                          b_pages.EndingWith(WithGaps(inputs.b, kernel_.b_size, columns, b_kept)),
+                          y, &inputs.params, &rows);
+      if (std::equal(expected.begin(), expected.end(), y)) continue;
+      ASSERT_TRUE(
+          SameElements(type, Unpack(type, {y, y + expected.size()}), Unpack(type, expected)))
+          << columns << " columns, hints " << hints;
+    }
   }
 }
 

@@ -100,7 +100,7 @@ void SweepChunk(void* context, size_t chunk) {
   }
   const lutra_kernel_params params = KernelParams(unary);
   for (const lutra_kernel* kernel : sweep.other_isas) {
-    kernel->elementwise(kChunk, input.data(), nullptr, other.data(), &params, 0);
+    kernel->elementwise(kChunk, input.data(), nullptr, other.data(), &params, &lutra_one_row);
     if (other == output) continue;
     for (size_t i = 0; i < kChunk; i++) {
       if (!SameElement(unary.output, at(output, i), at(other, i))) fail(i);

@@ -2,7 +2,7 @@
 // zero point, except for weighted_sum.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/block.h"
 
 SIMD_INLINE vi32 steps_a(vu32 a, const struct lutra_kernel_params* params) {
   return (vi32)a - params->a.zero_point;

@@ -1,7 +1,7 @@
 // The binary operators on int32, which wrap.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/block.h"
 
 SIMD_INLINE vmask is_negative(vu32 x) { return i32_less((vi32)x, i32(0)); }
 

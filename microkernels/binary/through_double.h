@@ -2,7 +2,7 @@
 // for.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/block.h"
 
 SIMD_INLINE double binary_in_double(enum lutra_binary_operator type, double a, double b) {
   switch (type) {

@@ -1,7 +1,7 @@
 // Quantize and dequantize where operand b is each element's struct lutra_channel.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/block.h"
 
 // The loop hands over the struct's two words as b and c.
 SIMD_INLINE vi32 channel_zero_point(vu32 c) { return (vi32)(c & 0xFFu); }

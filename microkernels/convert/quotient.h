@@ -1,7 +1,7 @@
 // Quantizing by a true quotient, which takes float arithmetic.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/block.h"
 
 // x / scale, nudged so that rounding it to even rounds the quotient's ties away from zero.
 SIMD_INLINE vf32 quotient_for_ties_away(vf32 x, vf32 scale) {

@@ -1,14 +1,15 @@
 // Any function of a byte, and the cheaper forms that some tables take.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/map_narrow.h"
 
 SIMD_INLINE vu8 lut_lanes(vu8 a, vu8 b, const void* table) { return u8_lookup(a, table); }
 
-SIMD_INLINE void lut(size_t count, struct map_cursor at, const struct lutra_kernel_params* params) {
+SIMD_INLINE void lut(struct map_operands operands, const struct lutra_kernel_params* params) {
   struct byte_table table;
   byte_table_load(&table, params->table);
-  map_narrow(false, (struct narrow_lanes){.bytes = lut_lanes}, count, at, &table);
+  map_narrow((struct map_types){.a = lutra_datatype_quint8, .y = lutra_datatype_quint8},
+             (struct narrow_lanes){.bytes = lut_lanes}, operands, &table);
 }
 
 SIMD_INLINE vu8 affine_codes(vu8 x, const struct lutra_kernel_params* params) {

@@ -16,17 +16,9 @@ SIMD_INLINE vf32 within_logistic_limit(vf32 x) {
   return f32_at_most(f32_at_least(x, f32(-logistic_common_limit)), f32(logistic_common_limit));
 }
 
-SIMD_INLINE vf32 math_sigmoid_common(vf32 x, enum precision precision) {
-  return 1 / one_plus_exp_of_negative(x, precision);
-}
-
 SIMD_INLINE vf32 math_sigmoid(vf32 x, enum precision precision) {
   return f32_select(f32_less(x, f32(-logistic_common_limit)), math_exp(x, precision),
-                    math_sigmoid_common(within_logistic_limit(x), precision));
-}
-
-SIMD_INLINE vf32 math_silu_common(vf32 x, enum precision precision) {
-  return x / one_plus_exp_of_negative(x, precision);
+                    1 / one_plus_exp_of_negative(within_logistic_limit(x), precision));
 }
 
 SIMD_INLINE vf32 math_silu(vf32 x, enum precision precision) {
@@ -36,19 +28,23 @@ SIMD_INLINE vf32 math_silu(vf32 x, enum precision precision) {
                     x / one_plus_exp_of_negative(within_logistic_limit(x), precision));
 }
 
-SIMD_INLINE vf32 math_tanh(vf32 x, enum precision precision) {
+struct fraction {
+  vf32 numerator, denominator;
+};
+
+SIMD_INLINE struct fraction tanh_fraction(vf32 x, enum precision precision) {
   if (precision == precision_half) {
     // Seven terms of Lambert's continued fraction, which is within 1e-4 until it reaches 1.
     static const struct polynomial numerator = {4, {135135, 17325, 378, 1}};
     static const struct polynomial denominator = {4, {135135, 62370, 3150, 28}};
     const vf32 bounded = f32_at_most(f32_at_least(x, f32(-4.97f)), f32(4.97f));
     const vf32 square = bounded * bounded;
-    return bounded * evaluate(&numerator, square) / evaluate(&denominator, square);
+    return (struct fraction){bounded * evaluate(&numerator, square),
+                             evaluate(&denominator, square)};
   }
   // q / (q + 2) with q = exp(2 |x|) - 1, which does not cancel near zero.
-  const vf32 magnitude = f32_at_most(f32_abs(x), f32(10));
-  const vf32 q = expm1_bounded(magnitude + magnitude, precision);
-  return f32_xor(q / (q + 2), f32_sign_bit(x));
+  const vf32 half_q = expm1_stretched(f32_at_most(f32_abs(x), f32(10)), 2, precision);
+  return (struct fraction){f32_xor(half_q, f32_sign_bit(x)), half_q + 1};
 }
 
 SIMD_INLINE vf32 math_elu(vf32 x, float alpha, enum precision precision) {

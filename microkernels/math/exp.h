@@ -31,12 +31,17 @@ SIMD_INLINE vf32 math_exp(vf32 x, enum precision precision) {
   return f32_select(is_zero, f32(0), f32_scale(exp_of_remainder(bounded, n, precision), n));
 }
 
-// exp(x) - 1 for |x| <= 40. Only the sign of a zero is lost.
-SIMD_INLINE vf32 expm1_bounded(vf32 x, enum precision precision) {
-  const vf32 biased = f32_fma(x, f32(log2_e), f32(round_to_whole + 127));
+// (exp(k x) - 1) / k for |k x| <= 40, where k is a power of two that folds into the constants. Only
+// the sign of a zero is lost.
+SIMD_INLINE vf32 expm1_stretched(vf32 x, float k, enum precision precision) {
+  const vf32 biased = f32_fma(x, f32(log2_e * k), f32(round_to_whole + 127));
   // One part of ln 2 is enough: the error grows with n, but its callers' results flatten faster.
-  const vf32 r = f32_fma(biased - (round_to_whole + 127), f32(-ln2_high), x);
-  const vf32 small = f32_fma(evaluate(&expm1_polynomial[precision], r) * r, r, r);
+  const vf32 r = f32_fma(biased - (round_to_whole + 127), f32(-ln2_high / k), x);
+  const vf32 small = f32_fma(evaluate_stretched(&expm1_polynomial[precision], r, k) * r, r, r);
   const vf32 scale = power_of_two(biased);
-  return f32_fma(small, scale, scale - 1);
+  return f32_fma(small, scale, k == 1 ? scale - 1 : f32_fma(scale, f32(1 / k), f32(-1 / k)));
+}
+
+SIMD_INLINE vf32 expm1_bounded(vf32 x, enum precision precision) {
+  return expm1_stretched(x, 1, precision);
 }

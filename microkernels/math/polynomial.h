@@ -9,11 +9,20 @@ struct polynomial {
   float coefficients[12];
 };
 
-SIMD_INLINE vf32 evaluate(const struct polynomial* polynomial, vf32 x) {
-  vf32 sum = f32(polynomial->coefficients[polynomial->terms - 1]);
+// k P(k x), for a constant power of two.
+SIMD_INLINE vf32 evaluate_stretched(const struct polynomial* polynomial, vf32 x, float k) {
+  float power = 1;
+  SIMD_UNROLLED
+  for (int i = 0; i < polynomial->terms; i++) power *= k;
+  vf32 sum = f32(polynomial->coefficients[polynomial->terms - 1] * power);
   SIMD_UNROLLED
   for (int i = polynomial->terms - 2; i >= 0; i--) {
-    sum = f32_fma(sum, x, f32(polynomial->coefficients[i]));
+    power /= k;
+    sum = f32_fma(sum, x, f32(polynomial->coefficients[i] * power));
   }
   return sum;
+}
+
+SIMD_INLINE vf32 evaluate(const struct polynomial* polynomial, vf32 x) {
+  return evaluate_stretched(polynomial, x, 1);
 }

@@ -4,11 +4,17 @@
 
 #include "microkernels/math/coefficients.h"
 
+SIMD_INLINE vf32 rsqrt_guess(vf32 x) { return f32_from_bits(0x5F374800u - (f32_bits(x) >> 1)); }
+
+// value / (guess * sqrt(x))
+SIMD_INLINE vf32 corrected_by_rsqrt(vf32 value, vf32 x, vf32 guess, enum precision precision) {
+  const vf32 residual = f32_fma(-(x * guess), guess, f32(1));
+  return f32_fma(evaluate(&rsqrt_polynomial[precision], residual), residual * value, value);
+}
+
 // For a positive normal x.
 SIMD_INLINE vf32 math_rsqrt_common(vf32 x, enum precision precision) {
-  const vf32 y = f32_from_bits(0x5F374800u - (f32_bits(x) >> 1));
-  const vf32 residual = f32_fma(-(x * y), y, f32(1));
-  return f32_fma(evaluate(&rsqrt_polynomial[precision], residual), residual * y, y);
+  return corrected_by_rsqrt(rsqrt_guess(x), x, rsqrt_guess(x), precision);
 }
 
 SIMD_INLINE vf32 math_rsqrt(vf32 x, enum precision precision) {
@@ -20,27 +26,30 @@ SIMD_INLINE vf32 math_rsqrt(vf32 x, enum precision precision) {
   return f32_select(f32_less(x, f32(0)), f32(NAN), y);
 }
 
-// Whether math_sqrt_common is correctly rounded for x: +0, or from 2^-100 to below infinity. As in
-// struct lanes32, a lane is rare if this is below sqrt_rare_below.
-SIMD_INLINE vu32 sqrt_rarity(vf32 x) {
+// Whether math_sqrt_common is correctly rounded for x: +0, or from 2^-100 to below infinity, or any
+// fp16 without a sign. As in struct lanes32, a lane is rare if this is below sqrt_rare_below.
+SIMD_INLINE vu32 sqrt_rarity(vf32 x, bool is_fp16) {
+  if (is_fp16) return f32_bits(x);
   return u32_select(i32_equal((vi32)f32_bits(x), i32(0)), u32(INT32_MAX),
                     f32_bits(x) + F32_MIN_NORMAL);
 }
 
 #ifdef SIMD_HAS_SLOW_SQRT
 
-static const int32_t sqrt_rare_below = 28 * F32_MIN_NORMAL;
+SIMD_INLINE int32_t sqrt_rare_below(bool is_fp16) { return is_fp16 ? 0 : 28 * F32_MIN_NORMAL; }
 
-// x / sqrt(x), corrected by its residual. A test tries every significand.
-SIMD_INLINE vf32 math_sqrt_common(vf32 x) {
+// x / sqrt(x), and for fp32 a correction by its residual. Tests try every significand.
+SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) {
+  const vf32 guess = rsqrt_guess(x);
+  if (precision == precision_half) return corrected_by_rsqrt(x * guess, x, guess, precision_full);
   const vf32 inverse = math_rsqrt_common(x, precision_full), root = x * inverse;
   return f32_fma(f32_fma(-root, root, x), inverse * 0.5f, root);
 }
 
 #else
 
-static const int32_t sqrt_rare_below = INT32_MIN;
-SIMD_INLINE vf32 math_sqrt_common(vf32 x) { return f32_sqrt(x); }
+SIMD_INLINE int32_t sqrt_rare_below(bool is_fp16) { return INT32_MIN; }
+SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) { return f32_sqrt(x); }
 
 #endif
 

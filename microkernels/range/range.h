@@ -1,7 +1,7 @@
 // How far the finite values of a tensor reach on each side of zero.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/block.h"
 
 // With 1 added to its exponent, an infinity or a NaN wraps to the bottom of the other sign's range.
 // The largest lane as a signed number is then the highest finite value, and as an unsigned number

@@ -14,16 +14,26 @@ typedef vi32 vmask;
 
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
   // A masked load takes the whole 32-bit lanes, and the last bytes fill the lane after them.
-  const uint8_t* rest = (const uint8_t*)address + (size & ~(size_t)3);
-  uint32_t last = (size & 1) ? rest[size & 2] : 0;
-  if (size & 2) last = last << 16 | (uint32_t)rest[1] << 8 | rest[0];
+  const uint32_t last = load_low_bytes((const uint8_t*)address + (size & ~(size_t)3), size);
   const vi32 whole = i32((int32_t)(size / 4));
   const vu32 lanes = (vu32)_mm256_maskload_epi32(address, (vint)(i32_lane_index() < whole));
   return (vu8)(lanes | ((vu32)(i32_lane_index() == whole) & last));
 }
 
 SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
-  copy_short(address, &x, size, SIMD_BYTES);
+  char* next = address;
+  __m128i rest = _mm256_castsi256_si128((vint)x);
+  if (size & 16) {
+    _mm_storeu_si128(address, rest);
+    rest = _mm256_extracti128_si256((vint)x, 1);
+    next += 16;
+  }
+  if (size & 8) {
+    _mm_storel_epi64((void*)next, rest);
+    rest = _mm_unpackhi_epi64(rest, rest);
+    next += 8;
+  }
+  store_low_bytes(next, (uint64_t)_mm_cvtsi128_si64(rest), size);
 }
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return a & b; }
@@ -56,7 +66,18 @@ SIMD_INLINE vf32 f32_round(vf32 x) { return _mm256_round_ps(x, _MM_FROUND_NINT);
 SIMD_INLINE vf32 f32_floor(vf32 x) { return _mm256_round_ps(x, _MM_FROUND_FLOOR); }
 SIMD_INLINE vf32 f32_ceil(vf32 x) { return _mm256_round_ps(x, _MM_FROUND_CEIL); }
 
+// The two orders differ only for a NaN or opposite zeros, and their OR is then a NaN or -0.
+SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) {
+  return _mm256_or_ps(_mm256_min_ps(a, b), _mm256_min_ps(b, a));
+}
+
+SIMD_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
+  const vu32 one = (vu32)_mm256_max_ps(a, b), other = (vu32)_mm256_max_ps(b, a);
+  return (vf32)((one | other) & ((one & other) | ~F32_SIGN));
+}
+
 SIMD_INLINE vmask x86_is_number(vf32 x) { return (vmask)_mm256_cmp_ps(x, x, _CMP_ORD_Q); }
+SIMD_INLINE bool x86_any_equal(vi16 a, vi16 b) { return _mm256_movemask_epi8((vint)(a == b)) != 0; }
 SIMD_INLINE vu32 x86_keep(vmask mask, vu32 x) { return x & (vu32)mask; }
 
 SIMD_INLINE vint x86_broadcast16(const void* address) {
@@ -155,6 +176,10 @@ SIMD_INLINE void block_load_f16(const void* address, vu32 x[]) {
   for (size_t i = 0; i < 4; i++) {
     x[i] = (vu32)_mm256_cvtph_ps(_mm_loadu_si128((const __m128i*)address + i));
   }
+}
+
+SIMD_INLINE vu32 f32_to_f16(vf32 x) {
+  return (vu32)_mm256_castsi128_si256(_mm256_cvtps_ph(x, _MM_FROUND_NINT));
 }
 
 SIMD_INLINE void block_store_f16(void* address, const vu32 x[]) {

@@ -50,7 +50,21 @@ SIMD_INLINE vf32 f32_floor(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_F
 SIMD_INLINE vf32 f32_ceil(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_CEIL); }
 SIMD_INLINE vf32 f32_scale(vf32 x, vf32 exponent) { return _mm512_scalef_ps(x, exponent); }
 
+// The range instruction orders the zeros, but would drop a NaN.
+SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) {
+  return _mm512_mask_range_ps(f32(NAN), _mm512_cmp_ps_mask(a, b, _CMP_ORD_Q), a, b, 4);
+}
+
+SIMD_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
+  return _mm512_mask_range_ps(f32(NAN), _mm512_cmp_ps_mask(a, b, _CMP_ORD_Q), a, b, 5);
+}
+
 SIMD_INLINE vmask x86_is_number(vf32 x) { return _mm512_cmp_ps_mask(x, x, _CMP_ORD_Q); }
+
+SIMD_INLINE bool x86_any_equal(vi16 a, vi16 b) {
+  const __mmask32 equal = _mm512_cmpeq_epi16_mask((vint)a, (vint)b);
+  return !_kortestz_mask32_u8(equal, equal);
+}
 
 SIMD_INLINE vu32 x86_keep(vmask mask, vu32 x) {
   return (vu32)_mm512_maskz_mov_epi32(mask, (vint)x);
@@ -159,6 +173,10 @@ SIMD_INLINE void block_load_f16(const void* address, vu32 x[]) {
   for (size_t i = 0; i < 4; i++) {
     x[i] = (vu32)_mm512_cvtph_ps(_mm256_loadu_si256((const __m256i*)address + i));
   }
+}
+
+SIMD_INLINE vu32 f32_to_f16(vf32 x) {
+  return (vu32)_mm512_castsi256_si512(_mm512_cvtps_ph(x, _MM_FROUND_NINT));
 }
 
 SIMD_INLINE void block_store_f16(void* address, const vu32 x[]) {

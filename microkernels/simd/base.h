@@ -22,15 +22,20 @@
 
 SIMD_INLINE bool rarely(bool condition) { return __builtin_expect(condition, false); }
 
-// memcpy of fewer than `limit` bytes, 16 or 32, with no call and no loop.
-SIMD_INLINE void copy_short(void* destination, const void* source, size_t size, size_t limit) {
+// The low size % 8 bytes. Where the compiler knows the elements' size, it drops the shorter pieces.
+SIMD_INLINE void store_low_bytes(char* address, uint64_t bytes, size_t size) {
   SIMD_UNROLLED
-  for (int shift = 4; shift >= 0; shift--) {
+  for (int shift = 2; shift >= 0; shift--) {
     const size_t piece = (size_t)1 << shift;
-    if (piece < limit && size >= piece) {
-      memcpy(destination, source, piece);
-      memcpy((char*)destination + size - piece, (const char*)source + size - piece, piece);
-      return;
-    }
+    if ((size & piece) == 0) continue;
+    memcpy(address, &bytes, piece);
+    address += piece;
+    bytes >>= 8 * piece;
   }
+}
+
+// The reverse, for size % 4 bytes.
+SIMD_INLINE uint32_t load_low_bytes(const uint8_t* address, size_t size) {
+  const uint32_t last = (size & 1) ? address[size & 2] : 0;
+  return (size & 2) ? last << 16 | (uint32_t)address[1] << 8 | address[0] : last;
 }

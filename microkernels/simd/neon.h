@@ -11,13 +11,18 @@
 #include "microkernels/simd/lane_masks.h"
 
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
-  vu8 x = u8(0);
-  copy_short(&x, address, size, SIMD_BYTES);
-  return x;
+  const uint8_t* bytes = address;
+  uint64_t first = 0, last = load_low_bytes(bytes + (size & 12), size);
+  uint32_t word;
+  if (size & 4) memcpy(&word, bytes + (size & 8), 4), last = last << 32 | word;
+  if (size & 8) memcpy(&first, bytes, 8);
+  return (vu8)(size & 8 ? (uint64x2_t){first, last} : (uint64x2_t){last, 0});
 }
 
 SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
-  copy_short(address, &x, size, SIMD_BYTES);
+  const uint64_t first = ((uint64x2_t)x)[0], second = ((uint64x2_t)x)[1];
+  if (size & 8) memcpy(address, &first, 8);
+  store_low_bytes((char*)address + (size & 8), size & 8 ? second : first, size);
 }
 
 SIMD_INLINE bool mask_any(vmask mask) { return vmaxvq_u32((vu32)mask) != 0; }

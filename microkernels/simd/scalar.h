@@ -97,6 +97,7 @@ SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {}
 // The mask's lanes, in order, and then anything.
 SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) { return x; }
 
+SIMD_INLINE int32_t i32_first(vi32 x) { return x; }
 SIMD_INLINE int32_t i32_least(vi32 x) { return x; }
 
 SIMD_INLINE vi16 i16_min(vi16 a, vi16 b) { return (vi16)i32_min(a, b); }

@@ -54,6 +54,8 @@ SIMD_INLINE void u8_store(void* address, vu8 x) { *(unaligned_vu8*)address = x; 
 SIMD_INLINE void u16_store(void* address, vu16 x) { u8_store(address, (vu8)x); }
 SIMD_INLINE void u32_store(void* address, vu32 x) { u8_store(address, (vu8)x); }
 
+SIMD_INLINE int32_t i32_first(vi32 x) { return x[0]; }
+
 SIMD_INLINE vi32 i32_lane_index(void) {
   static const int32_t indices[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
                                     16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};

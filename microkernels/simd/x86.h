@@ -37,16 +37,6 @@ SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
 SIMD_INLINE vf32 f32_at_least(vf32 x, vf32 bound) { return X86(max_ps)(bound, x); }
 SIMD_INLINE vf32 f32_at_most(vf32 x, vf32 bound) { return X86(min_ps)(bound, x); }
 
-// The two orders differ only for a NaN or opposite zeros, and their OR is then a NaN or -0.
-SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) {
-  return X86(or_ps)(X86(min_ps)(a, b), X86(min_ps)(b, a));
-}
-
-SIMD_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
-  const vu32 one = (vu32)X86(max_ps)(a, b), other = (vu32)X86(max_ps)(b, a);
-  return (vf32)((one | other) & ((one & other) | ~F32_SIGN));
-}
-
 SIMD_INLINE vf32 f32_fma(vf32 a, vf32 b, vf32 c) { return X86(fmadd_ps)(a, b, c); }
 
 // The conversion gives INT32_MIN for NaN and for anything out of range.
@@ -76,6 +66,20 @@ SIMD_INLINE vu32 u32_popcount(vu32 x) {
 // Two vectors of 32-bit lanes in 16-bit lanes, which interleave in groups of four.
 SIMD_INLINE vint x86_pack_and_offset(const vu32 x[], int16_t offset) {
   return X86(adds_epi16)(X86(packs_epi32)((vint)x[0], (vint)x[1]), (vint)i16(offset));
+}
+
+// Reading a vector back from two half stores would stall. f32_to_f16 fills its lower half instead.
+#define SIMD_HAS_F16_IN_HALF_VECTORS
+
+// Finds the unchecked conversions that failed, in the half as many vectors that narrowing makes
+// anyway.
+#define SIMD_HAS_NARROW_RARITY
+SIMD_INLINE bool any_at_int16_min(const vu32 x[], size_t vectors) {
+  vi16 least = (vi16)X86(packs_epi32)((vint)x[0], (vint)x[1]);
+  SIMD_UNROLLED
+  for (size_t i = 2; i < vectors; i += 2)
+    least = i16_min(least, (vi16)X86(packs_epi32)((vint)x[i], (vint)x[i + 1]));
+  return x86_any_equal(least, i16(INT16_MIN));
 }
 
 SIMD_INLINE vu8 block_narrow_u8(const vu32 x[], int16_t offset) {

@@ -2,7 +2,7 @@
 // element's size matters here, so int32, bf16 and quint8 stand for all datatypes of their sizes.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/cursor.h"
 
 SIMD_INLINE int spare_bits(enum lutra_datatype type) { return 32 - 8 * (int)element_size(type); }
 
@@ -51,10 +51,10 @@ SIMD_INLINE void store_key_block(enum lutra_datatype type, const char* keys, voi
   }
 }
 
-// map32 would round the 16-bit elements, and so change their NaNs.
-SIMD_INLINE void store_narrow_keys(enum lutra_datatype type, size_t count, struct map_cursor at,
+// Of one row. map32 would round the 16-bit elements, and so change their NaNs.
+SIMD_INLINE void store_narrow_keys(enum lutra_datatype type, struct map_operands at,
                                    const struct lutra_kernel_params* params) {
-  const size_t size = element_size(type);
+  const size_t size = element_size(type), count = at.count;
   if (count < SIMD_BLOCK) {
     vu32 keys[SIMD_BLOCK_VECTORS] = {0}, y[SIMD_BLOCK_VECTORS];
     memcpy(keys, at.a, count * sizeof(int32_t));
@@ -68,9 +68,9 @@ SIMD_INLINE void store_narrow_keys(enum lutra_datatype type, size_t count, struc
   }
 }
 
-// Indices are not negative.
-SIMD_INLINE void widen_indices(size_t count, struct map_cursor at,
-                               const struct lutra_kernel_params* params) {
+// Of one row. Indices are not negative.
+SIMD_INLINE void widen_indices(struct map_operands at, const struct lutra_kernel_params* params) {
+  const size_t count = at.count;
   size_t done = 0;
   for (; count - done >= SIMD_LANES; done += SIMD_LANES) {
     vu32 halves[2];

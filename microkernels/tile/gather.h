@@ -6,7 +6,11 @@
 // Fills the tile with its first row, by doubling what it has.
 SIMD_INLINE void repeat_first_row(char* tile, size_t row_size, size_t size) {
   for (size_t filled = row_size; filled < size; filled *= 2) {
-    memcpy(tile + filled, tile, size_min(filled, size - filled));
+    const size_t more = size_min(filled, size - filled);
+    if (SIMD_LANES == 1) memcpy(tile + filled, tile, more);
+    _Pragma("GCC unroll 2") for (size_t offset = 0; SIMD_LANES > 1 && offset < more;
+                                 offset += sizeof(vu8))
+        u8_store(tile + filled + offset, u8_load(tile + offset));
   }
 }
 
@@ -20,21 +24,8 @@ SIMD_INLINE void fill_row(char* row, size_t row_size, const char* element, size_
 #else
 
 SIMD_INLINE void fill_row(char* row, size_t row_size, const char* element, size_t element_size) {
-  typedef uint64_t vu64 __attribute__((vector_size(SIMD_BYTES)));
-  uint64_t word = 0;
-  if (element_size == 1) {
-    word = *(const uint8_t*)element * UINT64_C(0x0101010101010101);
-  } else if (element_size == 2) {
-    memcpy(&word, element, 2);
-    word *= UINT64_C(0x0001000100010001);
-  } else {
-    uint32_t halves[2];
-    memcpy(&halves[0], element, 4);
-    memcpy(&halves[1], element + element_size - 4, 4);
-    word = halves[0] | (uint64_t)halves[1] << 32;
-  }
-  for (size_t offset = 0; offset < row_size; offset += SIMD_BYTES)
-    u8_store(row + offset, (vu8)((vu64){0} + word));
+  const vu32 copies = repeat_element(element, element_size);
+  for (size_t offset = 0; offset < row_size; offset += SIMD_BYTES) u32_store(row + offset, copies);
 }
 
 enum { most_shuffled_columns = 32 };

@@ -1,7 +1,7 @@
 // The unary operators that need no arithmetic. On fp16 and bf16 they work on the stored bits.
 #pragma once
 
-#include "microkernels/map.h"
+#include "microkernels/block.h"
 
 SIMD_INLINE vf32 f32_sign(vf32 x) {
   return f32_select(f32_less(f32(0), f32_abs(x)), f32_copysign(f32(1), x), x);

@@ -27,12 +27,13 @@ def _math(operator, header, expression, cost = 16, is_deep = True, **kwargs):
 def _unless_positive_normal(x):
     return ("f32_bits(%s) + F32_MIN_NORMAL" % x, "2 * F32_MIN_NORMAL")
 
-def _logistic(operator):
+def _logistic(operator, numerator):
     return _math(
         operator,
         "activations.h",
         "math_%s(a, precision)" % operator,
-        common = "math_%s_common(a, precision)" % operator,
+        common = numerator,
+        divisor = "one_plus_exp_of_negative(a, precision)",
         rare = rare_beyond("logistic_common_limit"),
         is_deep = False,
     )
@@ -74,10 +75,9 @@ def unary_rows():
             "square_root",
             "roots.h",
             "f32_sqrt(a)",
-            common = "math_sqrt_common(a)",
-            rare = ("sqrt_rarity(a)", "sqrt_rare_below"),
-            is_deep = False,
-            alternates = True,
+            common = "math_sqrt_common(a, precision)",
+            rare = ("sqrt_rarity(a, type == lutra_datatype_fp16)", "sqrt_rare_below(type == lutra_datatype_fp16)"),
+            any_period = "type == lutra_datatype_fp32 ? 2 : 3",
         ) +
         _math("approxgelu", "activations.h", "math_approxgelu(a, precision)") +
         _math("elu", "activations.h", "math_elu(a, params->factor, precision)") +
@@ -85,9 +85,16 @@ def unary_rows():
         _math("gelu", "activations.h", "math_gelu(a, precision)") +
         _math("hardswish", "activations.h", "math_hardswish(a)", cost = 0, is_deep = False) +
         _math("leaky_relu", "activations.h", "math_leaky_relu(a, f32(params->factor))", cost = 0, is_deep = False) +
-        _logistic("sigmoid") +
-        _logistic("silu") +
-        _math("tanh", "activations.h", "math_tanh(a, precision)", is_deep = False) +
+        _logistic("sigmoid", "f32(1)") +
+        _logistic("silu", "a") +
+        _math(
+            "tanh",
+            "activations.h",
+            "tanh_fraction(a, precision).numerator / tanh_fraction(a, precision).denominator",
+            common = "tanh_fraction(a, precision).numerator",
+            divisor = "tanh_fraction(a, precision).denominator",
+            is_deep = False,
+        ) +
         _math("exp", "exp.h", "math_exp(a, precision)") +
         _math(
             "log",

@@ -44,7 +44,7 @@ void lutra_load_keys(const struct lutra_keys* keys, const struct lutra_row* row,
   for (size_t done = 0, step = 0; done < count; done += step) {
     step = dense_step(row, count - done);
     const void* elements = lutra_dense_elements(row, keys->element_size, first + done, step, block);
-    keys->load->elementwise(step, elements, NULL, loaded + done, &keys->params, 0);
+    keys->load->elementwise(step, elements, NULL, loaded + done, &keys->params, &lutra_one_row);
   }
 }
 
@@ -59,7 +59,7 @@ void lutra_sample_keys(const struct lutra_keys* keys, const struct lutra_row* ro
       store_value(keys->element_size, &picking, i,
                   sample_place(step, (uint32_t)(done + i)) * row->stride);
     }
-    keys->load->elementwise(taken, block, NULL, samples + done, &keys->params, 0);
+    keys->load->elementwise(taken, block, NULL, samples + done, &keys->params, &lutra_one_row);
   }
 }
 
@@ -68,13 +68,13 @@ static void store_through(const struct lutra_kernel* kernel,
                           size_t first, size_t count, const int32_t* lanes) {
   const size_t size = kernel->y_size, step = stride * size;
   if (stride == 1) {
-    kernel->elementwise(count, lanes, NULL, output + first * step, params, 0);
+    kernel->elementwise(count, lanes, NULL, output + first * step, params, &lutra_one_row);
     return;
   }
   for (size_t done = 0; done < count; done += lutra_row_block) {
     int64_t block[lutra_row_block];
     const size_t taken = size_min(count - done, lutra_row_block);
-    kernel->elementwise(taken, lanes + done, NULL, block, params, 0);
+    kernel->elementwise(taken, lanes + done, NULL, block, params, &lutra_one_row);
     best_kernels()->transpose.transpose(1, taken, size, block, (struct lutra_strides){0, size},
                                         output + (first + done) * step,
                                         (struct lutra_strides){0, step});

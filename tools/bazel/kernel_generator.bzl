@@ -9,7 +9,7 @@ _SIZES = {None: 0, "bf16": 2, "fp16": 2, "fp32": 4, "int32": 4, "int64": 8, "qin
 _SIGNATURES = {
     "argsort_short": "size_t count, int32_t* keys, const int32_t* indices",
     "collect": "size_t count, const int32_t* keys, int32_t first_index, struct lutra_key_range range, struct lutra_keyed to",
-    "elementwise": "size_t count, const void* a, const void* b, void* y, const struct lutra_kernel_params* restrict params, unsigned hints",
+    "elementwise": "size_t count, const void* a, const void* b, void* y, const struct lutra_kernel_params* restrict params, const struct lutra_rows* rows",
     "gather": "size_t rows, size_t columns, size_t size, const void* source, size_t row_stride, size_t column_stride, void* tile",
     "key_range": "size_t count, const int32_t* keys",
     "least_keys": "size_t groups, const void* x, const struct lutra_key_format* restrict format, int32_t* minima",
@@ -25,7 +25,7 @@ _RESULTS = {"collect": "size_t", "key_range": "struct lutra_key_range", "partiti
 def _arguments(member):
     """How a template takes a kernel's parameters."""
     if member == "elementwise":
-        return "count, (struct map_cursor){a, b, y, hints}, params"
+        return "(struct map_operands){count, a, b, y, rows}, params"
     return ", ".join([parameter.split(" ")[-1] for parameter in _SIGNATURES[member].split(",")])
 
 _LANES_FUNCTION = """SIMD_INLINE {vector} {name}({vector} a_lanes, {vector} b_lanes, {c}const {context}* context) {{
@@ -71,8 +71,8 @@ def _kernel(name, family, slot, header, member, types, cost, exact, helpers, bod
         body = body,
     )
 
-def map_kernel(name, family, slot, types, header, lanes, expression, common = None, rare = None, cost = 0, is_deep = False, alternates = False, exact = False, scalar_only = False):
-    """A kernel that is an expression inside one of the loops of microkernels/map.h.
+def map_kernel(name, family, slot, types, header, lanes, expression, common = None, rare = None, divisor = None, cost = 0, is_deep = False, any_period = 0, exact = False, scalar_only = False):
+    """A kernel that is an expression inside the loop of microkernels/map.h or map_narrow.h.
 
     Args:
       name: its name, to which the ISA's is added.
@@ -85,9 +85,10 @@ def map_kernel(name, family, slot, types, header, lanes, expression, common = No
       expression: the result, for any input.
       common: the same result by a faster way, valid in the lanes that are not rare.
       rare: a rarity expression and the value below which a lane is rare, as in `struct lanes32`.
+      divisor: what `common` is still to be divided by.
       cost: the time per element beyond moving the data, as in `struct lutra_kernel`.
       is_deep: as in `struct lanes32`.
-      alternates: as in `struct lanes32`.
+      any_period: as in `struct lanes32`.
       exact: whether it does without float arithmetic.
       scalar_only: whether the expression is written for one lane.
 
@@ -95,18 +96,20 @@ def map_kernel(name, family, slot, types, header, lanes, expression, common = No
       The row.
     """
     gives_bits = types[2] in ("int32", "qint8", "quint8")
-    helpers = _lanes_function(name + "_any", lanes, types[0], expression, gives_bits)
-    functions = ".any = %s_any, .is_deep = %d, .alternates = %d" % (name, int(is_deep), int(alternates))
-    if common:
-        helpers += _lanes_function(name + "_common", lanes, types[0], common, gives_bits)
-        helpers += _lanes_function(name + "_rarity", lanes, types[0], rare[0], gives_bits = True)
-        functions += ", .common = {0}_common, .rarity = {0}_rarity, .rare_below = {1}".format(name, rare[1])
+    parts = {"any": expression, "common": common, "rarity": rare and rare[0], "divisor": divisor}
+    parts = {part: text for part, text in parts.items() if text}
+    helpers = "".join([
+        _lanes_function("%s_%s" % (name, part), lanes, types[0], text, gives_bits or part == "rarity")
+        for part, text in parts.items()
+    ])
     if lanes in ("u16", "u8"):
-        member = "halves" if lanes == "u16" else "bytes"
-        loop = "map_narrow(%s, (struct narrow_lanes){.%s = %s_any}" % ("true" if types[1] else "false", member, name)
+        loop, fields = "map_narrow", "(struct narrow_lanes){.%s = %s_any}" % ("halves" if lanes == "u16" else "bytes", name)
     else:
-        loop = "map32((struct map_types){%s}, (struct lanes32){%s}" % (", ".join([_datatype(type) for type in types]), functions)
-    body = "%s, %s);" % (loop, _arguments("elementwise"))
+        functions = "".join([".{0} = {1}_{0}, ".format(part, name) for part in parts])
+        numbers = ".rare_below = %s, .is_deep = %d, .is_brief = %d, .any_period = %s" % (rare[1] if rare else 0, int(is_deep), int(cost == 0 and not common), any_period)
+        loop, fields = "map32", "(struct lanes32){%s%s}" % (functions, numbers)
+    body = "const enum lutra_datatype type = %s;\n  (void)type;\n  " % _datatype(types[0])
+    body += "%s((struct map_types){%s}, %s, %s);" % (loop, ", ".join([_datatype(type) for type in types]), fields, _arguments("elementwise"))
     return _kernel(name, family, slot, header, "elementwise", types, cost, exact, helpers, body, scalar_only)
 
 def custom_kernel(function, family, header, member, types = (None, None, None), cost = 0, slot = None, type = None):
@@ -133,7 +136,7 @@ def custom_kernel(function, family, header, member, types = (None, None, None), 
     return _kernel(name, family, slot or function, header, member, types, cost, True, "", body)
 
 def _family_source(isa, kernels):
-    headers = {header: None for header in ["map.h", "math/precision.h"] + [kernel.header for kernel in kernels]}
+    headers = {header: None for header in ["map.h", "map_narrow.h", "math/precision.h"] + [kernel.header for kernel in kernels]}
     parts = ['#include "microkernels/%s"' % header for header in headers]
     for kernel in kernels:
         result, parameters = _RESULTS.get(kernel.member, "void"), _SIGNATURES[kernel.member]

@@ -1,0 +1,103 @@
+// Where an elementwise kernel is in its three operands. The types are constants, and fold away.
+#pragma once
+
+#include "microkernels/block.h"
+
+struct map_types {
+  enum lutra_datatype a, b, y;
+};
+
+// What a kernel is given.
+struct map_operands {
+  size_t count;
+  const char* a;
+  const char* b;
+  char* y;
+  const struct lutra_rows* rows;
+};
+
+struct map_cursor {
+  const char* a;
+  const char* b;
+  char* y;
+  // What to AND an input's offsets with: 0 if it repeats.
+  size_t a_mask, b_mask;
+  // The hints, if any of them is to prefetch.
+  const unsigned* prefetches;
+};
+
+// Within the span that one turn of a loop takes, an input that repeats has copies enough.
+SIMD_INLINE struct map_cursor map_within(struct map_cursor at, struct map_types types,
+                                         size_t index) {
+  at.a += index * element_size(types.a);
+  if (types.b != lutra_datatype_invalid) at.b += index * element_size(types.b);
+  at.y += index * element_size(types.y);
+  return at;
+}
+
+SIMD_INLINE struct map_cursor map_after(struct map_cursor at, struct map_types types,
+                                        size_t count) {
+  at.a += count * element_size(types.a) & at.a_mask;
+  if (types.b != lutra_datatype_invalid) at.b += count * element_size(types.b) & at.b_mask;
+  at.y += count * element_size(types.y);
+  return at;
+}
+
+// Room for a span of the widest elements.
+struct map_copies {
+  vu32 a[2 * SIMD_BLOCK_VECTORS], b[2 * SIMD_BLOCK_VECTORS];
+};
+
+// Reading copies again and again costs next to nothing, and spares each kernel two more loops.
+SIMD_INLINE const char* map_repeat(const char* element, size_t size, size_t span, vu32 copies[]) {
+#if SIMD_LANES > 1
+  const vu32 repeated = repeat_element(element, size);
+  SIMD_UNROLLED
+  for (size_t i = 0; i < span * size / sizeof(vu32); i++) u32_store(copies + i, repeated);
+  element = (const char*)copies;
+#endif
+  return element;
+}
+
+// The start of a row, for a loop that takes `span` elements at a time.
+SIMD_INLINE struct map_cursor map_row(struct map_operands operands, struct map_types types,
+                                      size_t row, size_t span, struct map_copies* copies) {
+  const struct lutra_rows* rows = operands.rows;
+  struct map_cursor at = {operands.a + row * rows->a_stride,
+                          NULL,
+                          operands.y + row * rows->y_stride,
+                          SIZE_MAX,
+                          SIZE_MAX,
+                          rows->hints >= lutra_prefetches_a ? &rows->hints : NULL};
+  if (types.b == lutra_datatype_invalid) return at;
+  at.b = operands.b + row * rows->b_stride;
+  if (rows->hints & lutra_repeats_a) {
+    at.a = map_repeat(at.a, element_size(types.a), span, copies->a);
+    at.a_mask = 0;
+  }
+  if (rows->hints & lutra_repeats_b) {
+    at.b = map_repeat(at.b, element_size(types.b), span, copies->b);
+    at.b_mask = 0;
+  }
+  return at;
+}
+
+SIMD_INLINE void prefetch_lines(bool is_wanted, const char* address, size_t size) {
+  // Far enough ahead to hide the latency of memory. A prefetch cannot fault.
+  enum { distance = 2048 };
+  if (size == 0 || !is_wanted) return;
+  SIMD_UNROLLED
+  for (size_t offset = 0; offset < size; offset += 64)
+    __builtin_prefetch(address + distance + offset);
+}
+
+// For the elements that come a little after these `count`.
+SIMD_INLINE void map_prefetch(struct map_cursor at, struct map_types types, size_t count) {
+#ifdef SIMD_GAINS_FROM_PREFETCH
+  if (!rarely(at.prefetches != NULL)) return;
+  const unsigned hints = *at.prefetches;
+  prefetch_lines(hints & lutra_prefetches_y, at.y, count * element_size(types.y));
+  prefetch_lines(hints & lutra_prefetches_a, at.a, count * element_size(types.a));
+  prefetch_lines(hints & lutra_prefetches_b & at.b_mask, at.b, count * element_size(types.b));
+#endif
+}
