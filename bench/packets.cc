@@ -45,6 +45,11 @@ void RunOnKeys(const lutra_kernel& kernel, int32_t* keys, int32_t* spare) {
     case lutra_signature_collect:
       kernel.collect(kElements, keys, 0, {0, INT32_MAX}, {spare, nullptr});
       break;
+    case lutra_signature_tally: {
+      size_t counts[lutra_tallied_keys] = {};
+      kernel.tally(kElements, keys, keys, counts);
+      break;
+    }
     case lutra_signature_partition:
       kernel.partition(kElements, {keys, nullptr}, 0, {spare, nullptr});
       break;

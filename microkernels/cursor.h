@@ -83,21 +83,18 @@ SIMD_INLINE struct map_cursor map_row(struct map_operands operands, struct map_t
 }
 
 SIMD_INLINE void prefetch_lines(bool is_wanted, const char* address, size_t size) {
-  // Far enough ahead to hide the latency of memory. A prefetch cannot fault.
+  // Far enough ahead to hide the latency of memory.
   enum { distance = 2048 };
   if (size == 0 || !is_wanted) return;
   SIMD_UNROLLED
-  for (size_t offset = 0; offset < size; offset += 64)
-    __builtin_prefetch(address + distance + offset);
+  for (size_t offset = 0; offset < size; offset += 64) prefetch(address + distance + offset);
 }
 
 // For the elements that come a little after these `count`.
 SIMD_INLINE void map_prefetch(struct map_cursor at, struct map_types types, size_t count) {
-#ifdef SIMD_GAINS_FROM_PREFETCH
   if (!rarely(at.prefetches != NULL)) return;
   const unsigned hints = *at.prefetches;
   prefetch_lines(hints & lutra_prefetches_y, at.y, count * element_size(types.y));
   prefetch_lines(hints & lutra_prefetches_a, at.a, count * element_size(types.a));
   prefetch_lines(hints & lutra_prefetches_b & at.b_mask, at.b, count * element_size(types.b));
-#endif
 }

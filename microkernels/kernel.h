@@ -154,6 +154,7 @@ enum lutra_signature {
   lutra_signature_least_keys,
   lutra_signature_key_range,
   lutra_signature_collect,
+  lutra_signature_tally,
   lutra_signature_partition,
   lutra_signature_sort_short,
   lutra_signature_argsort_short,
@@ -170,6 +171,7 @@ struct lutra_kernel {
     lutra_least_keys_fn* least_keys;
     lutra_key_range_fn* key_range;
     lutra_collect_fn* collect;
+    lutra_tally_fn* tally;
     lutra_partition_fn* partition;
     lutra_sort_short_fn* sort_short;
     lutra_argsort_short_fn* argsort_short;
@@ -207,7 +209,8 @@ struct lutra_kernels {
   struct lutra_kernel gather, scatter, transpose;
   // By an element's size / 2. The second row of load_keys merges equal floats.
   struct lutra_kernel copy[3], fill[3], load_keys[2][3], store_keys[3], least_keys[3], search[3];
-  struct lutra_kernel widen_indices, key_range, collect, partition, sort_short, argsort_short;
+  struct lutra_kernel widen_indices, key_range, collect, tally, partition, sort_short,
+      argsort_short;
 };
 
 enum { lutra_kernel_slots = sizeof(struct lutra_kernels) / sizeof(struct lutra_kernel) };

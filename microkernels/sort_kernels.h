@@ -9,6 +9,7 @@ enum {
   // The most that sort_short and argsort_short take.
   lutra_network_vectors = 16,
   lutra_group_vectors = 16,
+  lutra_tallied_keys = 4,
   lutra_slack_vectors = 2,
   lutra_most_lanes = 32,
 };
@@ -46,6 +47,10 @@ typedef struct lutra_key_range lutra_key_range_fn(size_t count, const int32_t* k
 // `keys` may be to.keys.
 typedef size_t lutra_collect_fn(size_t count, const int32_t* keys, int32_t first_index,
                                 struct lutra_key_range range, struct lutra_keyed to);
+
+// Adds to each of lutra_tallied_keys counts how many keys equal the wanted one. Of fewer than 2^16.
+typedef void lutra_tally_fn(size_t count, const int32_t* keys, const int32_t* wanted,
+                            size_t* counts);
 
 // Moves the keys below the pivot to `front`, closes up the rest, and returns how many it moved.
 typedef size_t lutra_partition_fn(size_t count, struct lutra_keyed run, int32_t pivot,

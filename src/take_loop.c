@@ -7,7 +7,7 @@
 #include "src/parallel.h"
 #include "src/table.h"
 
-enum { index_cost = 30 };
+enum { index_cost = 30, least_prefetched_item = 256 };
 
 struct job {
   const struct lutra_take* take;
@@ -27,10 +27,19 @@ ALWAYS_INLINE int64_t index_at(enum lutra_datatype datatype, const void* indices
 // Returns `end` if there is none.
 ALWAYS_INLINE size_t find_fault_as(enum lutra_datatype datatype, const struct job* job,
                                    size_t place, size_t end) {
+  enum { block = 32 };
   const uint64_t length = job->take->length;
-  _Pragma("GCC unroll 4") for (; place < end; place++) {
-    if ((uint64_t)index_at(datatype, job->indices, place) + length >= 2 * length) break;
+  // With no branch, the compiler makes vectors of this. A sign is set unless all are in range.
+  for (; end - place >= block; place += block) {
+    uint64_t signs = 0;
+    for (size_t i = 0; i < block; i++) {
+      const uint64_t index = (uint64_t)index_at(datatype, job->indices, place + i);
+      signs |= (index + length) | (length - 1 - index);
+    }
+    if (signs >> 63) break;
   }
+  while (place < end && (uint64_t)index_at(datatype, job->indices, place) + length < 2 * length)
+    place++;
   return place;
 }
 
@@ -66,6 +75,13 @@ struct picks {
   size_t count;
 };
 
+// A few of its lines are enough to look up its pages, and to start the hardware's prefetcher.
+static inline void prefetch_item(struct picks picks, size_t size, uint64_t index) {
+  for (size_t offset = 0; index < picks.take->length && offset < size_min(size, 4096);
+       offset += 512)
+    __builtin_prefetch(picks.items + index * size + offset);
+}
+
 ALWAYS_INLINE void copy_items(enum lutra_datatype datatype, size_t size, struct picks picks) {
   const uint64_t length = picks.take->length;
   _Pragma("GCC unroll 4") for (size_t i = 0; i < picks.count; i++) {
@@ -73,6 +89,8 @@ ALWAYS_INLINE void copy_items(enum lutra_datatype datatype, size_t size, struct 
     const size_t position = __builtin_expect((uint64_t)index < length, true)
                                 ? (size_t)index
                                 : resolve_outside(picks.take, index);
+    if (size >= least_prefetched_item && i + 2 < picks.count)
+      prefetch_item(picks, size, (uint64_t)index_at(datatype, picks.indices, i + 2));
     memcpy(picks.output + i * size, picks.items + position * size, size);
   }
 }

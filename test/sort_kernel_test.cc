@@ -131,6 +131,18 @@ SORT_KERNEL_TEST(CollectTest, lutra_signature_collect) {
   }
 }
 
+SORT_KERNEL_TEST(TallyTest, lutra_signature_tally) {
+  for (size_t count = 1; count <= 140; count++) {
+    const Keys keys = RandomKeys(count);
+    // The last is what fills the slack.
+    const int32_t wanted[lutra_tallied_keys] = {keys[0], keys.back(), keys[count / 2], 0x5A5A5A5A};
+    size_t counts[lutra_tallied_keys] = {0, 1, 2, 3};
+    kernel_.tally(count, Place(0, keys), wanted, counts);
+    for (size_t i = 0; i < lutra_tallied_keys; i++)
+      ASSERT_EQ(counts[i], i + std::count(keys.begin(), keys.end(), wanted[i])) << count;
+  }
+}
+
 SORT_KERNEL_TEST(PartitionTest, lutra_signature_partition) {
   for (size_t count = 1; count <= 300; count++) {
     const Keys keys = RandomKeys(count);

@@ -120,7 +120,7 @@ using ThresholdTest = OrderingTest;
 // Where a sample grows, counting or selection starts, rows are split, and a chunk ends.
 TEST_P(ThresholdTest, EachSideInEveryPattern) {
   size_t variant = static_cast<size_t>(type_);
-  for (const size_t threshold : {1024, 1600, 3000, 16384, 32768, 50000, 131072, 262144}) {
+  for (const size_t threshold : {1024, 1600, 3000, 4096, 16384, 32768, 50000, 131072, 262144}) {
     for (const size_t n : {threshold - 1, threshold, threshold + 1}) {
       for (const Pattern pattern : kPatterns) {
         const size_t rarity = IsEmulated() ? 7 + n / 500 : n < 10000 ? 1 : n < 100000 ? 5 : 11;
@@ -165,6 +165,27 @@ TEST(Ordering, OneLongRowOnManyThreads) {
       const Ordered expected = Expected(ordering, input);
       for (pthreadpool_t pool : {Pool(), PretendPool(64)})
         ASSERT_TRUE(Runner().Gives(ordering, input, expected, pool));
+    }
+  }
+}
+
+// A stray value that no sample sees must send the row back to the general method.
+TEST(Sort, OfFewValuesAndOneStray) {
+  size_t variant = 0;
+  for (const lutra_datatype type : kElementTypes) {
+    for (const size_t n : Thinned<size_t>({4099, 33001}, 2)) {
+      for (const size_t values : {1, 2, 5, 16, 17}) {
+        for (const size_t stray : {n, n - 1, n / 3}) {
+          const Ordering ordering = {
+              Kind::kSort, type, {n}, 0, ++variant % 2 ? kAscending : kDescending};
+          const std::vector<Bits> few = MakeRow(Pattern::kMixed, type, values + 1, variant);
+          std::vector<Bits> input(n);
+          for (size_t i = 0; i < n; i++) input[i] = few[i == stray ? values : i * i / 7 % values];
+          if (IsEmulated() && variant % 4 != 0) continue;
+          ASSERT_TRUE(Runner().Gives(ordering, input, Expected(ordering, input),
+                                     PretendPool(1 + variant % 5 / 3)));
+        }
+      }
     }
   }
 }

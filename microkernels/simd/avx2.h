@@ -38,6 +38,7 @@ SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return a & b; }
 SIMD_INLINE vmask mask_or(vmask a, vmask b) { return a | b; }
+SIMD_INLINE vu32 u32_add_one(vu32 x, vmask mask) { return x - (vu32)mask; }
 SIMD_INLINE vmask mask_not(vmask mask) { return ~mask; }
 SIMD_INLINE unsigned x86_mask_bits(vmask mask) { return (unsigned)_mm256_movemask_ps((vf32)mask); }
 SIMD_INLINE bool mask_any(vmask mask) { return x86_mask_bits(mask) != 0; }

@@ -34,6 +34,10 @@ SIMD_INLINE vu32 u32_select(vmask mask, vu32 yes, vu32 no) {
   return (vu32)_mm512_mask_mov_epi32((vint)no, mask, (vint)yes);
 }
 
+SIMD_INLINE vu32 u32_add_one(vu32 x, vmask mask) {
+  return (vu32)_mm512_mask_add_epi32((vint)x, mask, (vint)x, (vint)u32(1));
+}
+
 SIMD_INLINE vu16 u16_select_less(vi16 a, vi16 b, vu16 yes, vu16 no) {
   const __mmask32 less = _mm512_cmplt_epi16_mask((vint)a, (vint)b);
   return (vu16)_mm512_mask_mov_epi16((vint)no, less, (vint)yes);

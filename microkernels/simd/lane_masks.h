@@ -5,6 +5,7 @@ typedef vi32 vmask;
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return a & b; }
 SIMD_INLINE vmask mask_or(vmask a, vmask b) { return a | b; }
+SIMD_INLINE vu32 u32_add_one(vu32 x, vmask mask) { return x - (vu32)mask; }
 SIMD_INLINE vmask mask_not(vmask mask) { return ~mask; }
 SIMD_INLINE vmask i32_less(vi32 a, vi32 b) { return a < b; }
 SIMD_INLINE vmask i32_equal(vi32 a, vi32 b) { return a == b; }

@@ -57,6 +57,7 @@ SIMD_INLINE vmask mask_or(vmask a, vmask b) { return a | b; }
 SIMD_INLINE vmask mask_not(vmask mask) { return !mask; }
 SIMD_INLINE bool mask_any(vmask mask) { return mask; }
 SIMD_INLINE size_t mask_count(vmask mask) { return mask; }
+SIMD_INLINE vu32 u32_add_one(vu32 x, vmask mask) { return x + mask; }
 SIMD_INLINE vu32 u32_select(vmask mask, vu32 yes, vu32 no) { return mask ? yes : no; }
 SIMD_INLINE vf32 f32_select(vmask mask, vf32 yes, vf32 no) { return mask ? yes : no; }
 
@@ -98,6 +99,7 @@ SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {}
 SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) { return x; }
 
 SIMD_INLINE int32_t i32_first(vi32 x) { return x; }
+SIMD_INLINE uint32_t u32_sum(vu32 x) { return x; }
 SIMD_INLINE int32_t i32_least(vi32 x) { return x; }
 
 SIMD_INLINE vi16 i16_min(vi16 a, vi16 b) { return (vi16)i32_min(a, b); }

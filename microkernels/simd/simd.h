@@ -31,8 +31,26 @@ SIMD_INLINE vi32 i32_clamp(vi32 x, vi32 min, vi32 max) { return i32_min(i32_max(
 SIMD_INLINE vi32 i32_load(const void* address) { return (vi32)u32_load(address); }
 SIMD_INLINE void i32_store(void* address, vi32 x) { u32_store(address, (vu32)x); }
 
-SIMD_INLINE vmask mask_first(size_t lanes) {
-  return i32_less(i32_lane_index(), i32((int32_t)lanes));
+// It cannot fault.
+SIMD_INLINE void prefetch(const void* address) {
+#ifdef SIMD_GAINS_FROM_PREFETCH
+  __builtin_prefetch(address);
+#endif
+}
+
+// Of the vector that starts at `first`.
+SIMD_INLINE vmask mask_within(size_t first, size_t count) {
+  return i32_less(i32_lane_index() + (int32_t)first, i32((int32_t)count));
+}
+
+SIMD_INLINE vmask mask_first(size_t lanes) { return mask_within(0, lanes); }
+
+// i32_trade on the pairs of vectors that are `distance` apart.
+SIMD_INLINE void trade_all(vi32 x[], size_t vectors, size_t distance, int lane_bit) {
+  SIMD_UNROLLED
+  for (size_t i = 0; i < vectors; i++) {
+    if ((i & distance) == 0) i32_trade(&x[i], &x[i + distance], lane_bit);
+  }
 }
 
 // Leaves the lesser of each pair of lanes in *low, and the greater in *high.
@@ -47,6 +65,16 @@ SIMD_INLINE void i32_order(vi32* low, vi32* high) {
 }
 
 #if SIMD_LANES > 1
+SIMD_INLINE uint32_t u32_sum(vu32 x) {
+  SIMD_UNROLLED
+  for (int lane_bit = 0; lane_bit < __builtin_ctz(SIMD_LANES); lane_bit++) {
+    vi32 low = (vi32)x, high = low;
+    i32_trade(&low, &high, lane_bit);
+    x = (vu32)low + (vu32)high;
+  }
+  return x[0];
+}
+
 SIMD_INLINE int32_t i32_least(vi32 x) {
   SIMD_UNROLLED
   for (int lane_bit = 0; lane_bit < __builtin_ctz(SIMD_LANES); lane_bit++) {

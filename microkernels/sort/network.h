@@ -11,13 +11,6 @@ SIMD_INLINE void order_all(vi32 x[], size_t vectors, size_t distance) {
   }
 }
 
-SIMD_INLINE void trade_all(vi32 x[], size_t vectors, size_t distance, int lane_bit) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i++) {
-    if ((i & distance) == 0) i32_trade(&x[i], &x[i + distance], lane_bit);
-  }
-}
-
 // Complements the lanes that have this bit in their number.
 SIMD_INLINE void flip_all(vi32 x[], size_t vectors, int lane_bit) {
   SIMD_UNROLLED
@@ -26,14 +19,10 @@ SIMD_INLINE void flip_all(vi32 x[], size_t vectors, int lane_bit) {
 
 #include "microkernels/sort/networks.h"
 
-SIMD_INLINE vmask lanes_within(size_t first, size_t count) {
-  return i32_less(i32_lane_index() + (int32_t)first, i32((int32_t)count));
-}
-
 // The vector that starts at `first`, with no access from `count` on.
 SIMD_INLINE vi32 load_within(const int32_t* x, size_t first, size_t count) {
 #ifdef SIMD_HAS_MASKED_MEMORY
-  return i32_load_masked(x + first, lanes_within(first, count));
+  return i32_load_masked(x + first, mask_within(first, count));
 #else
   return first < count ? (vi32)load_up_to(x + first, 4 * (count - first)) : i32(0);
 #endif
@@ -41,14 +30,14 @@ SIMD_INLINE vi32 load_within(const int32_t* x, size_t first, size_t count) {
 
 SIMD_INLINE void store_within(int32_t* y, size_t first, size_t count, vi32 x) {
 #ifdef SIMD_HAS_MASKED_MEMORY
-  i32_store_masked(y + first, x, lanes_within(first, count));
+  i32_store_masked(y + first, x, mask_within(first, count));
 #else
   if (first < count) store_up_to(y + first, (vu32)x, 4 * (count - first));
 #endif
 }
 
 SIMD_INLINE vi32 pad(vi32 x, size_t first, size_t count, vi32 filler) {
-  return (vi32)u32_select(lanes_within(first, count), (vu32)x, (vu32)filler);
+  return (vi32)u32_select(mask_within(first, count), (vu32)x, (vu32)filler);
 }
 
 // Any network but the smallest is more than half full.

@@ -26,7 +26,7 @@ SIMD_INLINE size_t collect_with(bool has_indices, size_t count, const int32_t* k
     const vi32 x = i32_load(keys + i);
     vmask keeps = mask_not(i32_less(bound, (vi32)((vu32)x + shift)));
     if (rarely(count - i < SIMD_LANES)) keeps = mask_and(keeps, mask_first(count - i));
-    if (SIMD_LANES >= 8) __builtin_prefetch(to.keys + kept + 128);
+    prefetch(to.keys + kept + 128);
     i32_store(to.keys + kept, i32_compress(x, keeps));
     if (has_indices) i32_store(to.indices + kept, i32_compress((vi32)indices, keeps));
     kept += mask_count(keeps);
@@ -38,6 +38,29 @@ SIMD_INLINE size_t collect(size_t count, const int32_t* keys, int32_t first_inde
                            struct lutra_key_range range, struct lutra_keyed to) {
   return to.indices != NULL ? collect_with(true, count, keys, first_index, range, to)
                             : collect_with(false, count, keys, first_index, range, to);
+}
+
+SIMD_INLINE void tally(size_t count, const int32_t* keys, const int32_t* wanted, size_t* counts) {
+  const size_t whole = count - count % SIMD_LANES;
+  const vi32 last = i32_load(keys + whole);
+  vu32 sums[lutra_tallied_keys];
+  SIMD_UNROLLED
+  for (size_t j = 0; j < lutra_tallied_keys; j++)
+    sums[j] =
+        u32_add_one(u32(0), mask_and(mask_first(count - whole), i32_equal(last, i32(wanted[j]))));
+  _Pragma("GCC unroll 2") for (size_t i = 0; i < whole; i += SIMD_LANES) {
+    const vi32 x = i32_load(keys + i);
+    SIMD_UNROLLED
+    for (size_t j = 0; j < lutra_tallied_keys; j++)
+      sums[j] = u32_add_one(sums[j], i32_equal(x, i32(wanted[j])));
+  }
+  // Two sums share each lane.
+  SIMD_UNROLLED
+  for (size_t j = 0; j < lutra_tallied_keys; j += 2) {
+    const uint32_t pair = u32_sum(sums[j] | sums[j + 1] << 16);
+    counts[j] += pair & 0xFFFF;
+    counts[j + 1] += pair >> 16;
+  }
 }
 
 SIMD_INLINE void split_vector(vi32 x, vmask moves, int32_t* front, int32_t* back) {
@@ -61,15 +84,15 @@ SIMD_INLINE void partition_vector(bool has_indices, vi32 keys, const int32_t* in
 
 // An unaligned store waits long for a line that is not in the first cache.
 SIMD_INLINE void prefetch_partition(const int32_t* next, const int32_t* front) {
-  __builtin_prefetch(next + 256);
-  __builtin_prefetch(next + 272);
-  __builtin_prefetch(front + 128);
+  prefetch(next + 256);
+  prefetch(next + 272);
+  prefetch(front + 128);
 }
 
 SIMD_INLINE size_t partition_with(bool has_indices, size_t count, struct lutra_keyed run,
                                   vi32 pivot, struct lutra_keyed front) {
   const int32_t* const first_moved = front.keys;
-  const bool prefetches = SIMD_LANES >= 8 && count >= (has_indices ? 1500 : 3000);
+  const bool prefetches = count >= (has_indices ? 1500 : 3000);
   struct lutra_keyed back = run;
   size_t done = 0;
   for (; count - done > 2 * (size_t)SIMD_LANES; done += 2 * (size_t)SIMD_LANES) {

@@ -25,5 +25,5 @@ def sort_rows():
         custom_kernel("widen_indices", "keys", "sort/keys.h", "elementwise", ("int32", None, "int64")),
     ] + [
         custom_kernel(function, "sort", "sort/argsort.h", function)
-        for function in ["key_range", "collect", "partition", "sort_short", "argsort_short"]
+        for function in ["key_range", "collect", "tally", "partition", "sort_short", "argsort_short"]
     ]

@@ -13,13 +13,6 @@ SIMD_INLINE void copy_piece(char* to, const char* from, size_t size) {
   }
 }
 
-// A store that straddles two cache lines waits long unless both are at hand.
-SIMD_INLINE void prefetch_row(const char* address) {
-#ifdef SIMD_GAINS_FROM_PREFETCH
-  __builtin_prefetch(address);
-#endif
-}
-
 // A row of up to two pieces is its first and its last, which may overlap. On short rows that is
 // much faster than a masked vector, which mostly straddles two cache lines.
 SIMD_INLINE void copy_short_rows(size_t piece, size_t rows, size_t size, const char* source,
@@ -28,12 +21,13 @@ SIMD_INLINE void copy_short_rows(size_t piece, size_t rows, size_t size, const c
   _Pragma("GCC unroll 2") for (size_t row = 0; row < rows; row++) {
     const char* from = source + row * source_stride;
     char* to = destination + row * destination_stride;
-    if (piece >= 16) prefetch_row(to + 8 * destination_stride);
+    if (piece >= 16) prefetch(to + 8 * destination_stride);
     copy_piece(to, from, piece);
     copy_piece(to + size - piece, from + size - piece, piece);
   }
 }
 
+// A store that straddles two cache lines waits long unless both are at hand, hence the prefetches.
 SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t source_stride,
                            char* destination, size_t destination_stride) {
   // A return in this loop would keep gcc from giving each copy a constant size.
@@ -55,10 +49,10 @@ SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t 
     }
     const size_t last = size - sizeof(vu8);
     for (size_t offset = 0; offset < last; offset += sizeof(vu8)) {
-      prefetch_row(to + 4 * destination_stride + offset);
+      prefetch(to + 4 * destination_stride + offset);
       u8_store(to + offset, u8_load(from + offset));
     }
-    prefetch_row(to + 4 * destination_stride + last);
+    prefetch(to + 4 * destination_stride + last);
     u8_store(to + last, u8_load(from + last));
   }
 }

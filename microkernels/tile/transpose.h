@@ -4,8 +4,8 @@
 #include "microkernels/block.h"
 
 // Only 32-bit elements go through vectors, in squares of as many rows and columns as lanes.
-SIMD_INLINE void transpose_square(size_t rows, size_t columns, const char* source,
-                                  size_t source_stride, char* destination,
+SIMD_INLINE void transpose_square(size_t rows, size_t columns, size_t most_columns,
+                                  const char* source, size_t source_stride, char* destination,
                                   size_t destination_stride) {
   vi32 x[SIMD_LANES];
   // A short square's last row is loaded again and again.
@@ -14,16 +14,13 @@ SIMD_INLINE void transpose_square(size_t rows, size_t columns, const char* sourc
     x[i] = (vi32)load_up_to(source, 4 * columns);
     source += i + 1 < rows ? source_stride : 0;
   }
+  // After the first trade, a narrow square needs only the first half of the vectors.
   SIMD_UNROLLED
-  for (int bit = 0; bit < __builtin_ctz(SIMD_LANES); bit++) {
-    SIMD_UNROLLED
-    for (size_t i = 0; i < SIMD_LANES; i++) {
-      if ((i >> bit & 1) == 0) i32_trade(&x[i], &x[i + ((size_t)1 << bit)], bit);
-    }
-  }
+  for (int bit = __builtin_ctz(SIMD_LANES) - 1; bit >= 0; bit--)
+    trade_all(x, SIMD_LANES, (size_t)1 << bit, bit);
   if (rows == SIMD_LANES) {
     SIMD_UNROLLED
-    for (size_t i = 0; i < SIMD_LANES; i++) {
+    for (size_t i = 0; i < most_columns; i++) {
       if (i < columns) i32_store(destination + i * destination_stride, x[i]);
     }
     return;
@@ -58,10 +55,14 @@ SIMD_SHARED void transpose_words(size_t rows, size_t columns, const char* source
       const char* square = source + row * source_stride + 4 * column;
       char* place = destination + column * destination_stride + 4 * row;
       if (rows - row >= SIMD_LANES && columns - column >= SIMD_LANES) {
-        transpose_square(SIMD_LANES, SIMD_LANES, square, source_stride, place, destination_stride);
+        transpose_square(SIMD_LANES, SIMD_LANES, SIMD_LANES, square, source_stride, place,
+                         destination_stride);
+      } else if (rows - row >= SIMD_LANES && columns - column <= SIMD_LANES / 2) {
+        transpose_square(SIMD_LANES, columns - column, SIMD_LANES / 2, square, source_stride, place,
+                         destination_stride);
       } else {
         transpose_square(size_min(rows - row, SIMD_LANES), size_min(columns - column, SIMD_LANES),
-                         square, source_stride, place, destination_stride);
+                         SIMD_LANES, square, source_stride, place, destination_stride);
       }
     }
   }

@@ -94,8 +94,7 @@ static void write_part(const void* context, size_t part) {
   while (first < end) {
     if (left >= 64 && ordering->keys.element_size == 1 && job->row->stride == 1) {
       const size_t run = size_min(left, end - first);
-      lutra_store_keys(&ordering->keys, job->row, first, 1, &key);
-      memset(job->row->values + first, job->row->values[first], run);
+      lutra_repeat_key(&ordering->keys, job->row, first, run, key);
       first += run;
       if (first < end) key++, left = *++counter;
       continue;
@@ -119,20 +118,10 @@ static void write_part(const void* context, size_t part) {
   }
 }
 
-// A few partitions sort a row of few values sooner than its counts would add up.
-static bool has_few_values(const struct lutra_ordering* ordering, const struct lutra_row* row) {
-  enum { samples = 16 };
-  alignas(64) int32_t keys[samples];
-  lutra_sample_keys(&ordering->keys, row, ordering->plan.length, samples, keys);
-  best_kernels()->sort_short.sort_short(samples, keys, NULL, keys, NULL);
-  size_t repeats = 0;
-  for (size_t i = 1; i < samples; i++) repeats += keys[i] == keys[i - 1];
-  return repeats >= 4;
-}
-
 static void counting_sort(const struct lutra_ordering* ordering, const struct lutra_row* row,
                           char* memory, pthreadpool_t threadpool) {
-  if (ordering->keys.element_size == 2 && has_few_values(ordering, row)) {
+  // A few partitions sort a row of few values sooner than its counts would add up.
+  if (ordering->keys.element_size == 2 && lutra_has_few_values(ordering, row)) {
     lutra_quicksort.order(ordering, row, memory, threadpool);
     return;
   }

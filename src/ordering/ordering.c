@@ -11,6 +11,8 @@ enum {
   // The row lengths from which counting beats comparing.
   least_counted_bytes = 400,
   least_counted_halves = 50000,
+  // Here, looking for few values adds 1% to a row that has many.
+  least_tallied = 4096,
   // A longer row is selected from where it is, so that the workspace stays bounded.
   most_staged_selection = 16384,
 };
@@ -112,6 +114,14 @@ static struct lutra_row row_at(const struct lutra_ordering* ordering, size_t out
   return row;
 }
 
+static inline void order_row(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                             char* memory, pthreadpool_t threadpool) {
+  const bool may_tally =
+      ordering->plan.length >= least_tallied && !ordering->is_stable && row->stride == 1;
+  if (!may_tally || !lutra_try_tally(ordering, row, threadpool))
+    ordering->plan.method->order(ordering, row, memory, threadpool);
+}
+
 static void unstage(const struct lutra_ordering_plan* plan, size_t rows, size_t size,
                     const char* staged, size_t staged_pitch, char* output) {
   if (output == NULL) return;
@@ -136,7 +146,7 @@ static void order_staged(const struct lutra_ordering* ordering, const struct lut
     const struct lutra_row row = {memory + i * pitches.input,
                                   first->values ? values + i * values_pitch : NULL,
                                   first->indices ? indices + i * pitches.indices : NULL, 1};
-    plan->method->order(ordering, &row, separate_values + rows * pitches.values, threadpool);
+    order_row(ordering, &row, separate_values + rows * pitches.values, threadpool);
   }
   unstage(plan, rows, size, values, values_pitch, first->values);
   unstage(plan, rows, size_of(ordering->index_datatype), indices, pitches.indices, first->indices);
@@ -158,7 +168,7 @@ static void order_adjacent_rows(const struct job* job, size_t first, size_t coun
   const size_t input_step = ordering->plan.length * size,
                index_step = kept * size_of(ordering->index_datatype);
   for (struct lutra_row row = row_at(ordering, first, 0); count != 0; count--) {
-    ordering->plan.method->order(ordering, &row, memory, job->threadpool);
+    order_row(ordering, &row, memory, job->threadpool);
     row.input += input_step;
     if (row.values != NULL) row.values += kept * size;
     if (row.indices != NULL) row.indices += index_step;
@@ -177,7 +187,7 @@ static void order_units(const struct job* job, size_t first, size_t count, char*
     const struct lutra_row row = row_at(job->ordering, outer, inner);
     const size_t rows = size_min(plan->staged_rows, plan->inner - inner);
     if (rows == 1) {
-      plan->method->order(job->ordering, &row, memory, job->threadpool);
+      order_row(job->ordering, &row, memory, job->threadpool);
     } else {
       order_staged(job->ordering, &row, rows, memory, job->threadpool);
     }

@@ -24,6 +24,12 @@ extern const struct lutra_row_method lutra_counting_sort;
 // For up to lutra_most_selected results, in memory that does not grow with the row.
 extern const struct lutra_row_method lutra_selection;
 
+// For a sort. Whether a sample of the row repeats itself.
+bool lutra_has_few_values(const struct lutra_ordering* ordering, const struct lutra_row* row);
+// Sorts a long row of adjacent elements, or returns false with the input as it was.
+bool lutra_try_tally(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                     pthreadpool_t threadpool);
+
 enum { lutra_most_selected = 1024, lutra_most_parts = 16 };
 
 struct lutra_ordering_plan {

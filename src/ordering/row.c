@@ -87,6 +87,17 @@ void lutra_store_keys(const struct lutra_keys* keys, const struct lutra_row* row
                 row->stride, first, count, sorted);
 }
 
+void lutra_repeat_key(const struct lutra_keys* keys, const struct lutra_row* row, size_t first,
+                      size_t count, int32_t key) {
+  struct lutra_kernel_params params;
+  params.constant = 0;
+  lutra_store_keys(keys, &(struct lutra_row){.values = (char*)&params.constant, .stride = 1}, 0, 1,
+                   &key);
+  char* output = row->values + first * keys->element_size;
+  best_kernels()->fill[keys->element_size / 2].elementwise(count, output, NULL, output, &params,
+                                                           &lutra_one_row);
+}
+
 void lutra_store_indices(enum lutra_datatype datatype, const struct lutra_row* row, size_t first,
                          size_t count, const int32_t* indices) {
   if (datatype == lutra_datatype_fp64) {

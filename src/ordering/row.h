@@ -65,6 +65,10 @@ void lutra_sample_keys(const struct lutra_keys* keys, const struct lutra_row* ro
 void lutra_store_keys(const struct lutra_keys* keys, const struct lutra_row* row, size_t first,
                       size_t count, const int32_t* sorted);
 
+// The same for one key again and again, in a row of adjacent elements.
+void lutra_repeat_key(const struct lutra_keys* keys, const struct lutra_row* row, size_t first,
+                      size_t count, int32_t key);
+
 void lutra_store_indices(enum lutra_datatype datatype, const struct lutra_row* row, size_t first,
                          size_t count, const int32_t* indices);
 

@@ -27,11 +27,15 @@ struct selection {
   // No key above this can be among the first k. It may be below every key.
   int64_t limit;
   int32_t* minima;
+  // Where each minimum was, once those past the limit are dropped.
+  int32_t* places;
   struct lutra_sorter minima_sorter, candidate_sorter;
 };
 
 // Candidates are pruned once there are more than this.
-static size_t most_waiting(const struct lutra_ordering_plan* plan) { return 2 * plan->kept + 64; }
+static size_t most_waiting(const struct lutra_ordering_plan* plan) {
+  return plan->kept * 3 / 2 + 64;
+}
 
 // Only counts the bytes if there is no memory.
 static char* take(char* memory, size_t* used, size_t size) {
@@ -51,6 +55,7 @@ static size_t lay_out(const struct lutra_ordering_plan* plan, char* memory,
   selection->spare.keys = (int32_t*)take(memory, &used, plan->kept * sizeof(int32_t));
   selection->spare.indices = (size_t*)take(memory, &used, plan->kept * sizeof(size_t));
   selection->minima = (int32_t*)take(memory, &used, (minima + slack) * sizeof(int32_t));
+  selection->places = (int32_t*)take(memory, &used, (minima + slack) * sizeof(int32_t));
   char* minima_memory = take(memory, &used, lutra_sorter_size(minima, false));
   char* candidate_memory = take(memory, &used, lutra_sorter_size(capacity, true));
   if (memory != NULL) {
@@ -93,17 +98,21 @@ static size_t collect_within_limit(const struct selection* selection, size_t cou
   return best_kernels()->collect.collect(count, keys, 0, range, to);
 }
 
-// Up to one group.
-static void visit(struct selection* selection, size_t first, size_t count) {
+// Up to one group of elements, `spacing` apart.
+static void visit(struct selection* selection, size_t first, size_t count, size_t spacing) {
   struct candidates* found = &selection->found;
   // Between prunings the sorter is free, and it has room for a group.
   const struct lutra_keyed block = selection->candidate_sorter.arrays;
-  lutra_load_keys(&selection->ordering->keys, selection->row, first, count, block.keys);
+  const struct lutra_keys* keys = &selection->ordering->keys;
+  const struct lutra_row* row = selection->row;
+  const struct lutra_row spaced = {.input = row->input + first * row->stride * keys->element_size,
+                                   .stride = row->stride * spacing};
+  lutra_load_keys(keys, &spaced, 0, count, block.keys);
   const size_t kept =
       collect_within_limit(selection, count, block.keys,
                            (struct lutra_keyed){found->keys + found->count, block.indices});
   for (size_t i = 0; i < kept; i++)
-    found->indices[found->count + i] = first + (size_t)block.indices[i];
+    found->indices[found->count + i] = first + (size_t)block.indices[i] * spacing;
   found->count += kept;
   if (found->count > most_waiting(&selection->ordering->plan)) prune(selection);
 }
@@ -121,34 +130,60 @@ static void find_minima(const struct selection* selection, size_t first, size_t 
 }
 
 // Visits the groups that have a minimum within the limit, among `count` minima from `start` on.
-static void visit_hits(struct selection* selection, size_t first, size_t start, size_t count) {
+// Returns the first minimum of the next group after those.
+static size_t visit_hits(struct selection* selection, size_t first, size_t start, size_t count,
+                         size_t unvisited) {
   const struct lutra_sorter* idle = &selection->minima_sorter;
   const struct lutra_keyed hits = {idle->arrays.keys, idle->arrays.keys + idle->second_stack};
   const size_t found = collect_within_limit(selection, count, selection->minima + start, hits);
   const size_t lanes = key_lanes();
-  for (size_t i = 0, unvisited = 0; i < found; i++) {
-    const size_t minimum = start + (size_t)hits.indices[i];
-    if (hits.keys[i] > selection->limit || minimum < unvisited) continue;
-    const size_t first_lane = minimum & ~(lanes - 1);
-    visit(selection, first + first_lane * lutra_group_vectors, group_length());
+  for (size_t i = 0; i < found; i++) {
+    const int32_t* place = selection->places + start + hits.indices[i];
+    if (hits.keys[i] > selection->limit || (size_t)*place < unvisited) continue;
+    const size_t lane = (size_t)*place & (lanes - 1), first_lane = (size_t)*place - lane;
+    const size_t group = first + first_lane * lutra_group_vectors;
     unvisited = first_lane + lanes;
+    // Most often no other lane of the group has a hit.
+    if ((size_t)place[1] >= unvisited) {
+      visit(selection, group + lane, lutra_group_vectors, lanes);
+    } else {
+      visit(selection, group, group_length(), 1);
+    }
   }
+  return unvisited;
+}
+
+// By the k-th of the keys in the sorter, each of which is another element's.
+static void lower_limit(struct selection* selection, size_t count) {
+  lutra_start_sorter(&selection->minima_sorter, count, selection->ordering->plan.kept);
+  const int32_t key = lutra_last_wanted_key(&selection->minima_sorter);
+  if (key < selection->limit) selection->limit = key;
 }
 
 // Of whole groups.
 static void select_from_chunk(struct selection* selection, size_t first, size_t length) {
-  struct lutra_sorter* sorter = &selection->minima_sorter;
+  static const struct lutra_key_format as_they_are = {.nan_key = INT32_MAX};
+  int32_t* const sorted = selection->minima_sorter.arrays.keys;
   const size_t k = selection->ordering->plan.kept, minima = length / lutra_group_vectors;
   find_minima(selection, first, length);
-  const size_t within = collect_within_limit(selection, minima, selection->minima, sorter->arrays);
-  if (within == 0) return;
-  if (within > k) {
-    lutra_start_sorter(sorter, within, k);
-    selection->limit = lutra_last_wanted_key(sorter);
+  // The minima of the minima give a first limit for much less.
+  const size_t groups = minima / group_length();
+  if (groups * key_lanes() >= 2 * k) {
+    best_kernels()->least_keys[2].least_keys(groups, selection->minima, &as_they_are, sorted);
+    lower_limit(selection, groups * key_lanes());
+  }
+  const size_t within =
+      collect_within_limit(selection, minima, selection->minima,
+                           (struct lutra_keyed){selection->minima, selection->places});
+  selection->places[within] = INT32_MAX;
+  if (within > k + k / 2) {
+    memcpy(sorted, selection->minima, within * sizeof *sorted);
+    lower_limit(selection, within);
   }
   // A block at a time, so that a limit that falls on the way spares the rest.
-  for (size_t done = 0; done < minima; done += lutra_row_block)
-    visit_hits(selection, first, done, size_min(minima - done, lutra_row_block));
+  for (size_t done = 0, unvisited = 0; done < within; done += lutra_row_block)
+    unvisited =
+        visit_hits(selection, first, done, size_min(within - done, lutra_row_block), unvisited);
 }
 
 static void select_from_part(const void* context, size_t part) {
@@ -157,7 +192,7 @@ static void select_from_part(const void* context, size_t part) {
   const size_t end = part_start(plan, part + 1), groups_end = end & ~(group_length() - 1);
   for (size_t first = part_start(plan, part); first < groups_end; first += chunk_length)
     select_from_chunk(selection, first, size_min(groups_end - first, chunk_length));
-  visit(selection, groups_end, end - groups_end);
+  visit(selection, groups_end, end - groups_end, 1);
   prune(selection);
 }
 

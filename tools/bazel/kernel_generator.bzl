@@ -18,6 +18,7 @@ _SIGNATURES = {
     "scatter": "size_t rows, size_t row_size, const void* tile, void* destination, size_t row_stride",
     "search": "size_t count, const int32_t* keys, size_t length, const void* sequence, const struct lutra_key_format* restrict format, int32_t* counts",
     "sort_short": "size_t count, const void* x, const struct lutra_key_format* from, void* y, const struct lutra_key_format* to",
+    "tally": "size_t count, const int32_t* keys, const int32_t* wanted, size_t* counts",
     "transpose": "size_t rows, size_t columns, size_t size, const void* source, struct lutra_strides from, void* destination, struct lutra_strides to",
 }
 _RESULTS = {"collect": "size_t", "key_range": "struct lutra_key_range", "partition": "size_t"}
