@@ -89,7 +89,7 @@ SIMD_INLINE void block_store_split(void* address, const vu32 x[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i + 1 < SIMD_BLOCK_VECTORS; i += 2) {
     const vu32 pairs = round_upper16(x[i]) >> 16 | (round_upper16(x[i + 1]) & 0xFFFF0000u);
-    u32_store((vu32*)address + i / 2, pairs);
+    u32_store_next((vu32*)address + i / 2, pairs);
   }
 }
 

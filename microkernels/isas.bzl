@@ -1,6 +1,6 @@
 """The instruction sets that kernels are generated for."""
 
-def _isa(header, lanes, cpu, copts = [], has_float = True, extends = None):
+def _isa(header, lanes, cpu, copts = [], has_float = True, extends = None, costs = {}):
     """One ISA.
 
     Args:
@@ -10,8 +10,9 @@ def _isa(header, lanes, cpu, copts = [], has_float = True, extends = None):
       copts: what the compiler needs to emit it.
       has_float: False if it can only take the kernels that need no float arithmetic.
       extends: the families to generate, if it only improves on some of a lower ISA's.
+      costs: by name, for the kernels whose rows' cost is far off on it.
     """
-    return struct(header = header, lanes = lanes, cpu = cpu, copts = copts, has_float = has_float, extends = extends)
+    return struct(header = header, lanes = lanes, cpu = cpu, copts = copts, has_float = has_float, extends = extends, costs = costs)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them.
@@ -25,9 +26,9 @@ _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi
 
 ISAS = {
     "scalar": _isa("scalar.h", 1, None),
-    "avx2": _isa("avx2.h", 8, "x86_64", _AVX2),
+    "avx2": _isa("avx2.h", 8, "x86_64", _AVX2, costs = {"lut": 10}),
     "avx512": _isa("avx512.h", 16, "x86_64", _AVX512),
-    "avx512vbmi": _isa("avx512.h", 16, "x86_64", _AVX512 + ["-mavx512vbmi"], extends = ["lut"]),
+    "avx512vbmi": _isa("avx512.h", 16, "x86_64", _AVX512 + ["-mavx512vbmi"], extends = ["lut"], costs = {"lut": 1}),
     "neon": _isa("neon.h", 4, "aarch64"),
     "hvx": _isa("hvx.h", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False),
 }

@@ -72,7 +72,7 @@ struct lutra_kernel_params {
     float margin;
     // See u8_affine. The flips take signed codes to unsigned ones and back.
     struct {
-      int16_t origin, prescale, multiplier, offset;
+      int16_t origin, prescale, multipliers[2], offset;
       uint8_t min, max, input_flip, output_flip;
     } affine;
     // (bias + a * weights[0] + b * weights[1]) >> shift. The shift is from 19 to 21, the weights
@@ -204,7 +204,8 @@ struct lutra_kernels {
   struct lutra_kernel binary[lutra_binary_operators][lutra_element_types];
   // For quint8 and qint8, in that order. Only the arithmetic operators, up to pow, take them.
   struct lutra_kernel binary_codes[lutra_methods][lutra_binary_pow + 1][2];
-  struct lutra_kernel lut, affine;
+  // The second affine kernel has two slopes, and the first uses only the upper one.
+  struct lutra_kernel lut, affine[2];
   struct lutra_kernel code_bound[lutra_element_types];
   struct lutra_kernel gather, scatter, transpose;
   // By an element's size / 2. The second row of load_keys merges equal floats.

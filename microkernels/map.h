@@ -131,8 +131,15 @@ SIMD_INLINE void store_span(struct map_kernel kernel, struct map_cursor at, vu32
   SIMD_UNROLLED
   for (size_t i = 0; i < span_vectors(kernel); i += SIMD_BLOCK_VECTORS) {
     char* to = map_within(at, types, i * SIMD_LANES).y;
-    if (is_split(types, types.y)) block_store_split(to, y + i);
-    if (!is_split(types, types.y)) block_store(types.y, to, y + i, &kernel.params->y);
+    if (element_size(types.y) == 4) {
+      SIMD_UNROLLED
+      for (size_t j = 0; j < SIMD_BLOCK_VECTORS; j++)
+        u32_store_next(to + j * sizeof(vu32), y[i + j]);
+    } else if (is_split(types, types.y)) {
+      block_store_split(to, y + i);
+    } else {
+      block_store(types.y, to, y + i, &kernel.params->y);
+    }
   }
   map_prefetch(at, types, span_length(kernel));
 }

@@ -57,8 +57,8 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
     // Both loads come first, since the compiler may not move a load above a store.
     const vu32 first = narrow_vector(kernel, at, SIMD_BYTES);
     const vu32 second = narrow_vector(kernel, map_within(at, types, lanes), SIMD_BYTES);
-    u32_store(at.y, first);
-    u32_store(at.y + SIMD_BYTES, second);
+    u32_store_next(at.y, first);
+    u32_store_next(at.y + SIMD_BYTES, second);
     map_prefetch(at, types, 2 * lanes);
   }
   if (at.y < last.y) u32_store(at.y, narrow_vector(kernel, at, SIMD_BYTES));

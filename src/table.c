@@ -99,33 +99,44 @@ bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_recoding* 
   return true;
 }
 
+// Where the table's entries lie, as unsigned codes.
+static void set_affine_range(struct lutra_step* step, const uint8_t table[256],
+                             const struct lutra_recoding* recoding) {
+  const uint8_t input_flip = (uint8_t)lowest_code(recoding->input_datatype);
+  const uint8_t output_flip = (uint8_t)lowest_code(recoding->output_datatype);
+  step->params.affine.input_flip = input_flip;
+  step->params.affine.output_flip = output_flip;
+  step->params.affine.origin = (int16_t)(recoding->input.zero_point + input_flip);
+  step->params.affine.offset = (int16_t)(recoding->output.zero_point + output_flip);
+  step->params.affine.min = table[input_flip] ^ output_flip;
+  step->params.affine.max = table[255 ^ input_flip] ^ output_flip;
+}
+
 void lutra_try_affine_step(struct lutra_step* step, const struct lutra_recoding* recoding,
-                           size_t expected_elements) {
+                           float lower_slope, size_t expected_elements) {
   // Below this, the search takes longer than the table's slower lookups.
   enum { least_elements = 8192 };
   const double ratio = (double)recoding->input.scale / recoding->output.scale;
-  if (expected_elements < least_elements || ratio >= 126) return;
-
   struct lutra_step candidate;
-  candidate.kernel = &best_kernels()->affine;
-  const uint8_t input_flip = (uint8_t)lowest_code(recoding->input_datatype);
-  const uint8_t output_flip = (uint8_t)lowest_code(recoding->output_datatype);
-  candidate.params.affine.input_flip = input_flip;
-  candidate.params.affine.output_flip = output_flip;
-  candidate.params.affine.origin = (int16_t)(recoding->input.zero_point + input_flip);
-  candidate.params.affine.offset = (int16_t)(recoding->output.zero_point + output_flip);
-  candidate.params.affine.min = step->params.table[input_flip] ^ output_flip;
-  candidate.params.affine.max = step->params.table[255 ^ input_flip] ^ output_flip;
+  candidate.kernel = &best_kernels()->affine[lower_slope != 1];
+  if (expected_elements < least_elements || ratio >= 126 || lower_slope < 0 || lower_slope > 1 ||
+      candidate.kernel->cost >= step->kernel->cost)
+    return;
+  set_affine_range(&candidate, step->params.table, recoding);
 
   // Each way to factor the ratio rounds it differently. Try those that come closer than any before.
+  const double slopes[] = {ratio * lower_slope * 32768, ratio * 32768};
   double least_error = INFINITY;
   for (int prescale = (int)(ratio * 1.0001) + 1; prescale <= 127; prescale++) {
-    const int multiplier = (int)(ratio * 32768 / prescale + 0.5);
-    const double error = fabs(multiplier * prescale - ratio * 32768);
+    double error = 0;
+    for (size_t side = 0; side < 2; side++) {
+      const int multiplier = (int)(slopes[side] / prescale + 0.5);
+      error += fabs(multiplier * prescale - slopes[side]);
+      candidate.params.affine.multipliers[side] = (int16_t)multiplier;
+    }
     if (error >= least_error) continue;
     least_error = error;
     candidate.params.affine.prescale = (int16_t)prescale;
-    candidate.params.affine.multiplier = (int16_t)multiplier;
     uint8_t entries[256];
     run_step(&candidate, 256, lutra_every_byte, NULL, entries);
     if (memcmp(entries, step->params.table, sizeof entries) == 0) {

@@ -27,5 +27,6 @@ bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_recoding* 
                           const struct lutra_unary* unary);
 
 // Replaces a table step by a multiplication, if one gives every entry and is worth the search.
+// The operator's slope is 1 above zero, and lower_slope below.
 void lutra_try_affine_step(struct lutra_step* step, const struct lutra_recoding* recoding,
-                           size_t expected_elements);
+                           float lower_slope, size_t expected_elements);

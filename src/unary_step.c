@@ -111,7 +111,10 @@ static void choose_for_codes(struct lutra_step* step, const struct lutra_unary* 
     if (!is_convert) choose_plain(&estimate, unary, lutra_datatype_fp32);
     lutra_tabulate(step->params.table, &recoding, unary, is_convert ? NULL : &estimate);
   }
-  if (is_linear) lutra_try_affine_step(step, &recoding, expected_elements);
+  if (is_linear) lutra_try_affine_step(step, &recoding, 1, expected_elements);
+  if (unary->type == lutra_unary_leaky_relu)
+    lutra_try_affine_step(step, &recoding, unary->params->leaky_relu.negative_slope,
+                          expected_elements);
 }
 
 enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lutra_unary* unary,

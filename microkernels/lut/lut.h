@@ -12,10 +12,10 @@ SIMD_INLINE void lut(struct map_operands operands, const struct lutra_kernel_par
              (struct narrow_lanes){.bytes = lut_lanes}, operands, &table);
 }
 
-SIMD_INLINE vu8 affine_codes(vu8 x, const struct lutra_kernel_params* params) {
+SIMD_INLINE vu8 affine_codes(vu8 x, bool bends, const struct lutra_kernel_params* params) {
   const vu8 y =
       u8_affine(x ^ params->affine.input_flip, params->affine.origin, params->affine.prescale,
-                params->affine.multiplier, params->affine.offset);
+                params->affine.multipliers, bends, params->affine.offset);
   return u8_min(u8_max(y, u8(params->affine.min)), u8(params->affine.max)) ^
          params->affine.output_flip;
 }

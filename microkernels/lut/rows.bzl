@@ -6,16 +6,19 @@ load("//tools/bazel:kernel_generator.bzl", "custom_kernel", "map_kernel")
 def table_rows():
     return [
         custom_kernel("lut", "lut", "lut/lut.h", "elementwise", types = ("quint8", None, "quint8"), cost = 4),
+    ] + [
         map_kernel(
-            name = "affine",
+            name = name,
             family = "unary",
-            slot = "affine",
+            slot = "affine[%d]" % bends,
             types = ("quint8", None, "quint8"),
             header = "lut/lut.h",
             lanes = "u8",
-            expression = "affine_codes(a, params)",
+            expression = "affine_codes(a, %d, params)" % bends,
+            cost = 3 * bends,
             exact = True,
-        ),
+        )
+        for bends, name in enumerate(["affine", "affine_bent"])
     ] + [
         map_kernel(
             name = "code_bound_" + type,

@@ -44,7 +44,16 @@ SIMD_INLINE unsigned x86_mask_bits(vmask mask) { return (unsigned)_mm256_movemas
 SIMD_INLINE bool mask_any(vmask mask) { return x86_mask_bits(mask) != 0; }
 SIMD_INLINE size_t mask_count(vmask mask) { return _mm_popcnt_u64(x86_mask_bits(mask)); }
 
+SIMD_INLINE bool x86_is_known_zero(vf32 x) {
+  typedef uint64_t vu64 __attribute__((vector_size(SIMD_BYTES)));
+  const uint64_t bits = ((vu64)x)[0] | ((vu64)x)[1] | ((vu64)x)[2] | ((vu64)x)[3];
+  return __builtin_constant_p(bits) && bits == 0;
+}
+
+// A blend takes two or three times as long as an AND on Intel's cores.
 SIMD_INLINE vf32 f32_select(vmask mask, vf32 yes, vf32 no) {
+  if (x86_is_known_zero(yes)) return _mm256_andnot_ps((vf32)mask, no);
+  if (x86_is_known_zero(no)) return _mm256_and_ps((vf32)mask, yes);
   return _mm256_blendv_ps(no, yes, (vf32)mask);
 }
 

@@ -185,15 +185,16 @@ SIMD_INLINE vi8 block_narrow_i8(const vu32 x[], int16_t offset) {
                                    hvx_pack_and_offset(x, offset));
 }
 
-SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, int16_t multiplier,
-                          int16_t offset) {
+SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t multipliers[2],
+                          bool bends, int16_t offset) {
   // The subtraction parts the even bytes from the odd ones, and the saturation rejoins them.
   vu32 halves[2];
   hvx_split(Q6_Wh_vsub_VubVub((vint)x, (vint)u8((uint8_t)origin)), halves);
   SIMD_UNROLLED
   for (size_t i = 0; i < 2; i++) {
     const vint steps =
-        Q6_Vh_vmpy_VhVh_s1_rnd_sat((vint)((vi16)halves[i] * prescale), (vint)i16(multiplier));
+        Q6_Vh_vmpy_VhVh_s1_rnd_sat((vint)((vi16)halves[i] * prescale),
+                                   (vint)affine_multiplier((vi16)halves[i], multipliers, bends));
     halves[i] = (vu32)Q6_Vh_vadd_VhVh_sat(steps, (vint)i16(offset));
   }
   return (vu8)Q6_Vub_vsat_VhVh((vint)halves[1], (vint)halves[0]);

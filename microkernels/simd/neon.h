@@ -168,14 +168,16 @@ SIMD_INLINE vi8 block_narrow_i8(const vu32 x[], int16_t offset) {
                          neon_pack_and_offset(x + 2, offset));
 }
 
-SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, int16_t multiplier,
-                          int16_t offset) {
+SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t multipliers[2],
+                          bool bends, int16_t offset) {
   const uint8x16_t origins = u8((uint8_t)origin);
   vi16 halves[] = {(vi16)vsubl_u8(vget_low_u8(x), vget_low_u8(origins)),
                    (vi16)vsubl_high_u8(x, origins)};
   SIMD_UNROLLED
   for (size_t i = 0; i < 2; i++) {
-    halves[i] = vqaddq_s16(vqrdmulhq_s16(halves[i] * prescale, i16(multiplier)), i16(offset));
+    halves[i] = vqaddq_s16(
+        vqrdmulhq_s16(halves[i] * prescale, affine_multiplier(halves[i], multipliers, bends)),
+        i16(offset));
   }
   return vqmovun_high_s16(vqmovun_s16(halves[0]), halves[1]);
 }

@@ -43,6 +43,9 @@ SIMD_INLINE vu32 u32_load(const void* address) { return *(const any32*)address; 
 SIMD_INLINE void u16_store(void* address, vu16 x) { *(any16*)address = x; }
 SIMD_INLINE void u32_store(void* address, vu32 x) { *(any32*)address = x; }
 
+// The compiler keeps these stores in order.
+SIMD_INLINE void u32_store_next(void* address, vu32 x) { u32_store(address, x); }
+
 // The first `size` bytes of a vector, fewer than all. A load fills the rest with zeros.
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
   return size ? u8_load(address) : 0;
@@ -219,9 +222,11 @@ SIMD_INLINE vi8 block_narrow_i8(const vu32 x[], int16_t offset) {
 // ---- Bytes ----
 
 // offset + floor((x - origin) * prescale * multiplier / 2^15 + 1/2), saturated. The first product
-// fits 16 bits, and the multiplier is above -2^15.
-SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, int16_t multiplier,
-                          int16_t offset) {
+// fits 16 bits, and the multiplier is above -2^15. It is the second, or if the line bends,
+// the first below the origin.
+SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t multipliers[2],
+                          bool bends, int16_t offset) {
+  const int16_t multiplier = multipliers[!bends || x >= origin];
   const vu32 steps = (vu32)(((x - origin) * prescale * multiplier + 0x4000) >> 15);
   return block_narrow_u8(&steps, offset);
 }

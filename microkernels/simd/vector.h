@@ -54,6 +54,16 @@ SIMD_INLINE void u8_store(void* address, vu8 x) { *(unaligned_vu8*)address = x; 
 SIMD_INLINE void u16_store(void* address, vu16 x) { u8_store(address, (vu8)x); }
 SIMD_INLINE void u32_store(void* address, vu32 x) { u8_store(address, (vu8)x); }
 
+// In the program's order. Going back and forth between two lines halves the speed of Intel's cache.
+SIMD_INLINE void u32_store_next(void* address, vu32 x) {
+  *(volatile unaligned_vu8*)address = (vu8)x;
+}
+
+SIMD_INLINE vi16 affine_multiplier(vi16 steps, const int16_t multipliers[2], bool bends) {
+  if (!bends) return i16(multipliers[1]);
+  return (steps >> 15 & (int16_t)(multipliers[0] ^ multipliers[1])) ^ multipliers[1];
+}
+
 SIMD_INLINE int32_t i32_first(vi32 x) { return x[0]; }
 
 SIMD_INLINE vi32 i32_lane_index(void) {

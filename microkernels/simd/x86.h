@@ -92,15 +92,16 @@ SIMD_INLINE vi8 block_narrow_i8(const vu32 x[], int16_t offset) {
       X86(packs_epi16)(x86_pack_and_offset(x, offset), x86_pack_and_offset(x + 2, offset)));
 }
 
-SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, int16_t multiplier,
-                          int16_t offset) {
+SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t multipliers[2],
+                          bool bends, int16_t offset) {
   // One multiply-add of the pairs (x, origin) with (prescale, -prescale) gives the first product.
   const vint origins = (vint)u8((uint8_t)origin);
   const vint factors = (vint)u16((uint16_t)(prescale | (uint8_t)-prescale << 8));
   vint halves[] = {X86(unpacklo_epi8)((vint)x, origins), X86(unpackhi_epi8)((vint)x, origins)};
   SIMD_UNROLLED
   for (int i = 0; i < 2; i++) {
-    halves[i] = X86(mulhrs_epi16)(X86(maddubs_epi16)(halves[i], factors), (vint)i16(multiplier));
+    const vint steps = X86(maddubs_epi16)(halves[i], factors);
+    halves[i] = X86(mulhrs_epi16)(steps, (vint)affine_multiplier((vi16)steps, multipliers, bends));
     halves[i] = X86(adds_epi16)(halves[i], (vint)i16(offset));
   }
   return (vu8)X86(packus_epi16)(halves[0], halves[1]);

@@ -41,7 +41,7 @@ void DrawAffine(Random& random, lutra_kernel_params* params) {
   const auto draw_byte = [&](int low, int high) { return static_cast<uint8_t>(draw(low, high)); };
   params->affine = {draw(0, 255),
                     draw(1, random.Between(0, 1) ? 3 : 127),
-                    draw(0, 32767),
+                    {draw(0, 32767), draw(0, 32767)},
                     draw(0, 255),
                     draw_byte(0, 20),
                     draw_byte(235, 255),

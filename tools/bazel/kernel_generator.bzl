@@ -65,7 +65,9 @@ def _kernel(name, family, slot, header, member, types, cost, exact, helpers, bod
         slot = slot,
         header = header,
         member = member,
-        numbers = [_datatype(type) for type in types] + sizes + [cost + sizes[0] + sizes[1] + sizes[2]],
+        numbers = [_datatype(type) for type in types] + sizes,
+        cost = cost,
+        traffic = sizes[0] + sizes[1] + sizes[2],
         exact = exact,
         scalar_only = scalar_only,
         helpers = helpers,
@@ -144,14 +146,15 @@ def _family_source(isa, kernels):
         parts.append("\n%s%s lutra_%s_%s(%s) {\n  %s\n}" % (kernel.helpers, result, kernel.name, isa, parameters, kernel.body))
     return "\n".join(parts) + "\n"
 
-def _table_source(isa, lanes, kernels):
+def _table_source(isa, lanes, costs, kernels):
     lines = ['#include "microkernels/kernel.h"', ""]
     lines += ["lutra_%s_fn lutra_%s_%s;" % (kernel.member, kernel.name, isa) for kernel in kernels]
     lines.append("\nconst struct lutra_kernel lutra_kernels_%s[] = {" % isa)
     for kernel in kernels:
         name = "%s_%s" % (kernel.name, isa)
         slot = "offsetof(struct lutra_kernels, %s) / sizeof(struct lutra_kernel)" % kernel.slot
-        numbers = ", ".join([str(number) for number in kernel.numbers + ["lutra_signature_" + kernel.member, lanes, slot]])
+        cost = costs.get(kernel.name, kernel.cost) + kernel.traffic
+        numbers = ", ".join([str(number) for number in kernel.numbers + [cost, "lutra_signature_" + kernel.member, lanes, slot]])
         lines.append('    {{.%s = lutra_%s}, "%s", %s},' % (kernel.member, name, name, numbers))
     return "\n".join(lines + ["    {.name = NULL},", "};", ""])
 
@@ -176,7 +179,7 @@ def kernel_library(name, isa, kernels, **kwargs):
       **kwargs: for the cc_library.
     """
     kernels = [kernel for kernel in kernels if has_kernel(isa, kernel)]
-    sources = {"table": _table_source(name, isa.lanes, kernels)}
+    sources = {"table": _table_source(name, isa.lanes, isa.costs, kernels)}
     for family in {kernel.family: None for kernel in kernels}:
         sources[family] = _family_source(name, [kernel for kernel in kernels if kernel.family == family])
     for stem, text in sources.items():
