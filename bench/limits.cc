@@ -13,7 +13,7 @@ namespace lutra::bench {
 namespace {
 
 using Line = int32_t __attribute__((vector_size(64), aligned(1), may_alias));
-enum class Style { kPlain, kPrefetching, kStreaming };
+enum class Style { kPlain, kPrefetching, kStreaming, kStreamingLines };
 
 __attribute__((always_inline)) inline void Stream(Line* to, const Line& line) {
 #ifdef __x86_64__
@@ -25,6 +25,12 @@ __attribute__((always_inline)) inline void Stream(Line* to, const Line& line) {
   *to = line;
 #endif
 }
+
+#ifdef __x86_64__
+__attribute__((target("avx512f"))) inline void StreamWhole(Line* to, const Line& line) {
+  _mm512_stream_si512(reinterpret_cast<__m512i*>(to), _mm512_loadu_si512(&line));
+}
+#endif
 
 // 64 elements are as many lines of each tensor as an element has bytes.
 __attribute__((always_inline)) inline void CopyWith(Style style, size_t elements, Traffic traffic,
@@ -42,7 +48,10 @@ __attribute__((always_inline)) inline void CopyWith(Style style, size_t elements
     for (size_t i = 0; i < traffic.y; i++, y++) {
       if (style == Style::kPrefetching) __builtin_prefetch(y + 32);
       if (style == Style::kStreaming) Stream(y, line);
-      if (style != Style::kStreaming) *y = line;
+#ifdef __x86_64__
+      if (style == Style::kStreamingLines) StreamWhole(y, line);
+#endif
+      if (style < Style::kStreaming) *y = line;
     }
   }
 }
@@ -53,6 +62,13 @@ FOR_EACH_WIDTH void Copy(Style style, size_t elements, Traffic traffic, Tensors 
   if (style == Style::kStreaming) CopyWith(Style::kStreaming, elements, traffic, tensors);
 }
 
+#ifdef __x86_64__
+__attribute__((target("avx512f"))) void CopyLines(size_t elements, Traffic traffic,
+                                                  Tensors tensors) {
+  CopyWith(Style::kStreamingLines, elements, traffic, tensors);
+}
+#endif
+
 }  // namespace
 
 std::vector<Contender> CopyLoops(size_t elements, Traffic traffic, Tensors tensors) {
@@ -61,6 +77,10 @@ std::vector<Contender> CopyLoops(size_t elements, Traffic traffic, Tensors tenso
     if (style == Style::kPlain || elements >= 1 << 20)
       loops.push_back({[=] { Copy(style, elements, traffic, tensors); }});
   }
+#ifdef __x86_64__
+  if (elements >= 1 << 20 && __builtin_cpu_supports("avx512f"))
+    loops.push_back({[=] { CopyLines(elements, traffic, tensors); }});
+#endif
   if (traffic.a == traffic.y && traffic.b == 0)
     loops.push_back({[=] { std::memcpy(tensors.y, tensors.a, elements * traffic.a); }});
   return loops;

@@ -74,6 +74,28 @@ SIMD_INLINE void block_store(enum lutra_datatype type, void* address, vu32 x[],
   }
 }
 
+// block_store, by u32_put.
+SIMD_INLINE void block_put(enum lutra_datatype type, char* address, vu32 x[],
+                           const struct lutra_quantization_params* codes, bool streams) {
+  if (!streams && element_size(type) != 4) {
+    block_store(type, address, x, codes);
+    return;
+  }
+#ifdef SIMD_HAS_F16_IN_HALF_VECTORS
+  if (type == lutra_datatype_fp16) {
+    SIMD_UNROLLED
+    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
+      f32_stream_f16(address + i * sizeof(vu32) / 2, f32_from_bits(x[i]));
+    return;
+  }
+#endif
+  vu32 memory[SIMD_BLOCK_VECTORS];
+  block_store(type, memory, x, codes);
+  SIMD_UNROLLED
+  for (size_t i = 0; i < SIMD_BLOCK_VECTORS * element_size(type) / 4; i++)
+    u32_put(address + i * sizeof(vu32), memory[i], streams);
+}
+
 // A block of bf16 with its even and odd elements in separate vectors, which takes no shuffle. It
 // serves where every operand is bf16, so that the order does not matter.
 SIMD_INLINE void block_load_split(const void* address, vu32 x[]) {
@@ -85,11 +107,11 @@ SIMD_INLINE void block_load_split(const void* address, vu32 x[]) {
   }
 }
 
-SIMD_INLINE void block_store_split(void* address, const vu32 x[]) {
+SIMD_INLINE void block_store_split(void* address, const vu32 x[], bool streams) {
   SIMD_UNROLLED
   for (size_t i = 0; i + 1 < SIMD_BLOCK_VECTORS; i += 2) {
     const vu32 pairs = round_upper16(x[i]) >> 16 | (round_upper16(x[i + 1]) & 0xFFFF0000u);
-    u32_store_next((vu32*)address + i / 2, pairs);
+    u32_put((vu32*)address + i / 2, pairs, streams);
   }
 }
 

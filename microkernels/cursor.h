@@ -22,8 +22,8 @@ struct map_cursor {
   char* y;
   // What to AND an input's offsets with: 0 if it repeats.
   size_t a_mask, b_mask;
-  // The hints, if any of them is to prefetch.
-  const unsigned* prefetches;
+  // The hints, if they say that an operand is far away.
+  const unsigned* far;
 };
 
 // Within the span that one turn of a loop takes, an input that repeats has copies enough.
@@ -43,7 +43,7 @@ SIMD_INLINE struct map_cursor map_after(struct map_cursor at, struct map_types t
   return at;
 }
 
-// Room for a span of the widest elements.
+// Room for a deep span of 32-bit elements, or one block of 64-bit ones.
 struct map_copies {
   vu32 a[2 * SIMD_BLOCK_VECTORS], b[2 * SIMD_BLOCK_VECTORS];
 };
@@ -90,11 +90,16 @@ SIMD_INLINE void prefetch_lines(bool is_wanted, const char* address, size_t size
   for (size_t offset = 0; offset < size; offset += 64) prefetch(address + distance + offset);
 }
 
-// For the elements that come a little after these `count`.
-SIMD_INLINE void map_prefetch(struct map_cursor at, struct map_types types, size_t count) {
-  if (!rarely(at.prefetches != NULL)) return;
-  const unsigned hints = *at.prefetches;
-  prefetch_lines(hints & lutra_prefetches_y, at.y, count * element_size(types.y));
+// Prefetches what comes a little after these `count` elements, which are about to be stored.
+// Returns whether they should be streamed.
+SIMD_INLINE bool map_look_ahead(struct map_cursor at, struct map_types types, size_t count) {
+  if (!rarely(at.far != NULL)) return false;
+  const unsigned hints = *at.far;
   prefetch_lines(hints & lutra_prefetches_a, at.a, count * element_size(types.a));
   prefetch_lines(hints & lutra_prefetches_b & at.b_mask, at.b, count * element_size(types.b));
+#ifdef SIMD_HAS_STREAMING_STORES
+  if (hints & lutra_streams_y && (uintptr_t)at.y % sizeof(vu32) == 0) return true;
+#endif
+  prefetch_lines(hints & lutra_prefetches_y, at.y, count * element_size(types.y));
+  return false;
 }

@@ -101,6 +101,8 @@ enum {
   lutra_prefetches_a = 4,
   lutra_prefetches_b = 8,
   lutra_prefetches_y = 16,
+  // y may bypass the caches. Other threads are then sure to see it only after a store fence.
+  lutra_streams_y = 32,
 };
 
 struct lutra_rows {

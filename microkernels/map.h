@@ -126,22 +126,22 @@ SIMD_INLINE void finish_span(struct map_kernel kernel, const struct span* span, 
     y[i] = finish_lanes(kernel.lanes, span->y[i], span->divisors[i]);
 }
 
-SIMD_INLINE void store_span(struct map_kernel kernel, struct map_cursor at, vu32 y[]) {
+SIMD_INLINE void put_span(struct map_kernel kernel, struct map_cursor at, vu32 y[], bool streams) {
   const struct map_types types = kernel.types;
   SIMD_UNROLLED
   for (size_t i = 0; i < span_vectors(kernel); i += SIMD_BLOCK_VECTORS) {
     char* to = map_within(at, types, i * SIMD_LANES).y;
-    if (element_size(types.y) == 4) {
-      SIMD_UNROLLED
-      for (size_t j = 0; j < SIMD_BLOCK_VECTORS; j++)
-        u32_store_next(to + j * sizeof(vu32), y[i + j]);
-    } else if (is_split(types, types.y)) {
-      block_store_split(to, y + i);
-    } else {
-      block_store(types.y, to, y + i, &kernel.params->y);
-    }
+    if (is_split(types, types.y)) block_store_split(to, y + i, streams);
+    if (!is_split(types, types.y)) block_put(types.y, to, y + i, &kernel.params->y, streams);
   }
-  map_prefetch(at, types, span_length(kernel));
+}
+
+SIMD_INLINE void store_span(struct map_kernel kernel, struct map_cursor at, vu32 y[]) {
+  if (map_look_ahead(at, kernel.types, span_length(kernel))) {
+    put_span(kernel, at, y, true);
+  } else {
+    put_span(kernel, at, y, false);
+  }
 }
 
 // These take whole spans until y is at `end` or one has a rare lane, and return where they stopped.

@@ -57,9 +57,13 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
     // Both loads come first, since the compiler may not move a load above a store.
     const vu32 first = narrow_vector(kernel, at, SIMD_BYTES);
     const vu32 second = narrow_vector(kernel, map_within(at, types, lanes), SIMD_BYTES);
-    u32_store_next(at.y, first);
-    u32_store_next(at.y + SIMD_BYTES, second);
-    map_prefetch(at, types, 2 * lanes);
+    if (map_look_ahead(at, types, 2 * lanes)) {
+      u32_put(at.y, first, true);
+      u32_put(at.y + SIMD_BYTES, second, true);
+    } else {
+      u32_put(at.y, first, false);
+      u32_put(at.y + SIMD_BYTES, second, false);
+    }
   }
   if (at.y < last.y) u32_store(at.y, narrow_vector(kernel, at, SIMD_BYTES));
   u32_store(last.y, tail);

@@ -24,6 +24,18 @@ static bool has_avx512(void) {
 
 static bool has_avx512vbmi(void) { return has_avx512() && cpuinfo_has_x86_avx512vbmi(); }
 
+// On AMD's cores, streaming stores gain half once the tensors outgrow the last cache. On Skylake
+// servers they lose to prefetching.
+static size_t least_streamed_size(void) {
+  if (!has_avx2() || cpuinfo_get_core(0)->vendor != cpuinfo_vendor_amd) return SIZE_MAX;
+  const struct cpuinfo_cache* last = cpuinfo_get_l3_cache(0);
+  return last == NULL ? SIZE_MAX : last->size / 4 * 3;
+}
+
+#else
+
+static size_t least_streamed_size(void) { return SIZE_MAX; }
+
 #endif
 
 extern const struct lutra_kernel lutra_kernels_scalar[], lutra_kernels_avx2[],
@@ -45,6 +57,7 @@ const struct lutra_isa_row lutra_isa_rows[] = {
 const size_t lutra_isa_row_count = sizeof lutra_isa_rows / sizeof lutra_isa_rows[0];
 
 union lutra_kernel_table lutra_best_kernels;
+size_t lutra_least_streamed_size;
 const struct lutra_kernel_params lutra_no_params = {0};
 
 // Another architecture's name caps nothing, so that one setting can serve a mixed fleet.
@@ -67,6 +80,7 @@ static void choose_kernels(void) {
     (void)snprintf(unknown_cap, sizeof unknown_cap, "%s", cap);
     return;
   }
+  lutra_least_streamed_size = least_streamed_size();
   for (size_t row = 0; row < lutra_isa_row_count && lutra_isa_rows[row].is_supported(); row++) {
     best_isa = lutra_isa_rows[row].name;
     for (const struct lutra_kernel* kernel = lutra_isa_rows[row].kernels; kernel->name; kernel++)

@@ -20,6 +20,9 @@ enum lutra_status lutra_dispatch(void);
 
 extern union lutra_kernel_table lutra_best_kernels;
 
+// From this many bytes in all its tensors, an operator writes past the caches. Set by dispatch.
+extern size_t lutra_least_streamed_size;
+
 static inline const struct lutra_kernels* best_kernels(void) { return &lutra_best_kernels.by_name; }
 
 static inline const struct lutra_kernel* copy_kernel(size_t element_size) {

@@ -68,7 +68,8 @@ static inline unsigned hints_of(const struct lutra_loop* loop, const struct lutr
   return (repeats >> step->a & 1) * lutra_repeats_a | (repeats >> step->b & 1) * lutra_repeats_b |
          (prefetched >> step->a & 1) * lutra_prefetches_a |
          (prefetched >> step->b & 1) * lutra_prefetches_b |
-         (prefetched >> step->y & 1) * lutra_prefetches_y;
+         (prefetched >> step->y & 1) * lutra_prefetches_y |
+         ((unsigned)loop->streamed >> step->y & 1) * lutra_streams_y;
 }
 
 static inline void run_tile(const struct job* job, char* const corners[], size_t rows,
@@ -165,6 +166,13 @@ static void share_out(const struct job* job, char* memory, struct registers* reg
   }
 }
 
+static inline void finish_streaming(const struct lutra_loop* loop) {
+#ifdef __x86_64__
+  if (loop->streamed != 0) __builtin_ia32_sfence();
+#endif
+  (void)loop;
+}
+
 static void run_tiles(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   const struct lutra_loop* loop = job->loop;
@@ -199,6 +207,7 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
       index[d + 1]++;
     }
   }
+  finish_streaming(loop);
 }
 
 static void run_one_row(const void* context, size_t begin, size_t end) {
@@ -215,6 +224,7 @@ static void run_one_row(const void* context, size_t begin, size_t end) {
                               job->addresses[step->b] + begin * strides[step->b],
                               job->addresses[step->y] + begin * size, &step->params, &row);
   }
+  finish_streaming(job->loop);
 }
 
 void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_program* program,

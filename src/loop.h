@@ -1,6 +1,6 @@
 // The loop engine: takes a program over tensors of any shape and strides, tile by tile.
 //
-// A kernel wants long dense runs. The two innermost dimensions are the columns and the rows, and a
+// A kernel wants long dense rows. The two innermost dimensions are the columns and the rows, and a
 // tile is part of a long row, several short ones, or a rectangle where a tensor is transposed. An
 // operand that is not dense across the tile is staged: copied through a small buffer. Broadcasting
 // works the same way, with a stride of 0.
@@ -29,10 +29,10 @@ struct lutra_loop {
   size_t rank;
   size_t tile_rows, tile_columns;
   // A bit for each operand. One that repeats is one element all along a row, and needs no staging.
-  uint16_t staged, repeats, prefetched;
+  uint16_t staged, repeats, prefetched, streamed;
   // There is one step, and whatever is staged is the same in each tile down the rows.
   bool takes_tiles_at_once;
-  // There is one step, and nothing is staged.
+  // There is one step and one row, and nothing is staged.
   bool is_one_row;
   // Innermost first.
   struct lutra_dimension dimensions[LUTRA_MAX_DIMS];
@@ -49,7 +49,7 @@ static inline void plan_dense_loop(struct lutra_loop* loop, const struct lutra_p
   for (size_t operand = 0; operand < program->operands; operand++)
     loop->dimensions[0].strides[operand] = program->element_sizes[operand];
   if (program->step_count == 1 && elements <= lutra_few_elements) {
-    loop->prefetched = loop->repeats = 0;
+    loop->prefetched = loop->repeats = loop->streamed = 0;
     loop->elements = elements;
     loop->is_one_row = true;
   } else {

@@ -1,11 +1,12 @@
 // The loop engine's choices: the order of the dimensions, the tile, and what to stage.
+#include "src/dispatch.h"
 #include "src/loop.h"
 
 enum {
   // Of a transposed operand, so that a tile uses the whole of each cache line that it touches.
   transposed_bytes = 64,
   // Of the first input, in a tile of several steps on tensors that outgrow the cache.
-  streamed_bytes = 1024,
+  brief_tile_bytes = 1024,
 };
 
 static size_t first_size(const struct lutra_program* program) {
@@ -93,20 +94,33 @@ static size_t tile_capacity(const struct lutra_program* program, unsigned staged
   return lutra_stage_size / size_max(size, first_size(program));
 }
 
+static size_t tensor_size(const struct lutra_loop* loop, const struct lutra_program* program,
+                          size_t operand) {
+  size_t size = program->element_sizes[operand];
+  for (size_t d = 0; d < loop->rank; d++)
+    size *= loop->dimensions[d].strides[operand] == 0 ? 1 : loop->dimensions[d].extent;
+  return size;
+}
+
+static bool outgrows(const struct lutra_loop* loop, const struct lutra_program* program,
+                     size_t cache) {
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    const size_t size = tensor_size(loop, program, operand);
+    if (size >= cache) return true;
+    cache -= size;
+  }
+  return false;
+}
+
 // Prefetching pays once the tensors outgrow the second cache, for those that the first cannot hold.
 static unsigned choose_prefetched(const struct lutra_loop* loop,
                                   const struct lutra_program* program) {
   enum { first_cache = 32 << 10, second_cache = 768 << 10 };
-  size_t total = 0;
+  if (!outgrows(loop, program, second_cache)) return 0;
   unsigned large = 0;
-  for (size_t operand = 0; operand < program->operands; operand++) {
-    size_t size = program->element_sizes[operand];
-    for (size_t d = 0; d < loop->rank; d++)
-      size *= loop->dimensions[d].strides[operand] == 0 ? 1 : loop->dimensions[d].extent;
-    total += size_min(size, second_cache);
-    large |= (unsigned)(size >= first_cache) << operand;
-  }
-  return total >= second_cache ? large : 0;
+  for (size_t operand = 0; operand < program->operands; operand++)
+    large |= (unsigned)(tensor_size(loop, program, operand) >= first_cache) << operand;
+  return large;
 }
 
 // Beyond this, a kernel takes strided rows sooner than they are copied together. A costly
@@ -135,8 +149,8 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   const unsigned broken = broken_along_row | broken_between_rows;
   const unsigned prefetched = choose_prefetched(loop, program);
   // The memory stands idle during the steps that do not touch it, unless they are brief.
-  const bool streams = program->step_count > 1 && prefetched != 0;
-  const size_t most_elements = streams ? streamed_bytes / first_size(program) : SIZE_MAX;
+  const bool is_brief = program->step_count > 1 && prefetched != 0;
+  const size_t most_elements = is_brief ? brief_tile_bytes / first_size(program) : SIZE_MAX;
   const size_t capacity = size_min(tile_capacity(program, broken), most_elements);
   const size_t longest_joined = size_min(capacity / size_max(transposed_rows, 2),
                                          has_gaps ? longest_copied_row(program) : SIZE_MAX);
@@ -165,6 +179,10 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
         side_of_tile(size_min(tile_capacity(program, loop->staged), most_elements), 1);
   }
   loop->prefetched = (uint16_t)(prefetched & ~(loop->staged | loop->repeats));
+  const size_t run = loop->tile_rows * size_min(loop->tile_columns, columns->extent);
+  const bool streams = loop->prefetched != 0 && program->step_count == 1 && run >= 256 &&
+                       outgrows(loop, program, lutra_least_streamed_size);
+  loop->streamed = streams ? loop->prefetched & 1u << program->inputs : 0;
   loop->takes_tiles_at_once = program->step_count == 1 && (loop->staged & ~same_in_each_row) == 0 &&
                               (loop->staged == 0 || loop->tile_columns == columns->extent);
   loop->is_one_row = program->step_count == 1 && rows->extent == 1 && loop->staged == 0;

@@ -1,11 +1,14 @@
 // The binary operators' shapes and buffers: against a naive loop, and what is refused.
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "test/support/guarded_buffer.h"
 #include "test/support/inputs.h"
 #include "test/support/quantized_reference.h"
 #include "test/support/runners.h"
+
+extern "C" size_t lutra_least_streamed_size;
 
 namespace lutra::test {
 namespace {
@@ -91,6 +94,27 @@ TEST(Broadcast, LargeTensors) {
     for (const auto& [a, b] : cases) {
       Check({lutra_binary_subtract, type}, a, b, Mode::kEager);
       if (!IsEmulated()) Check({lutra_binary_divide, type}, b, a, Mode::kLifecycle);
+    }
+  }
+}
+
+// Few CPUs stream, and those only tensors of many megabytes.
+TEST(Broadcast, GivesTheSameBitsWhenStreamed) {
+  const std::pair<Shape, Shape> cases[] = {
+      {{400001}, {400001}}, {{400001}, {1}}, {{133001, 3}, {3}}, {{401, 1007}, {401, 1}}};
+  for (const lutra_datatype type : Thinned<lutra_datatype>({kQint8, kFp32, kFp16, kBf16}, 4)) {
+    const Binary subtract = {lutra_binary_subtract, type};
+    const std::vector<uint8_t> x = Pack(type, Random(1).Elements(type, 500000));
+    for (const auto& [a, b] : cases) {
+      std::vector<uint8_t> cached(x.size()), streamed(x.size());
+      const uint8_t* b_data = &x[4096];
+      ASSERT_TRUE(Succeeds(
+          test::Run(subtract, Mode::kEager, a, b, nullptr, x.data(), b_data, cached.data())));
+      const size_t usual = std::exchange(lutra_least_streamed_size, 0);
+      EXPECT_TRUE(Succeeds(
+          test::Run(subtract, Mode::kEager, a, b, Pool(), x.data(), b_data, streamed.data())));
+      lutra_least_streamed_size = usual;
+      EXPECT_TRUE(SameElements(type, Unpack(type, streamed), Unpack(type, cached)));
     }
   }
 }

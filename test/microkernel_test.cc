@@ -30,6 +30,8 @@ class ElementwiseKernelTest : public testing::TestWithParam<KernelCase> {
     // A prefetch past a guard page must do no harm.
     lutra_rows row = lutra_one_row;
     row.hints = count % 2 ? lutra_prefetches_a | lutra_prefetches_b | lutra_prefetches_y : 0;
+    // Only an aligned output is streamed, as all that start at a guard page are.
+    if (count % 8 >= 6) row.hints |= lutra_streams_y;
     kernel_.elementwise(count, a, b, y, &inputs.params, &row);
     if (std::equal(y, y + count * kernel_.y_size, expected.begin())) return;
     // Of the NaNs, only those that arithmetic makes may differ.

@@ -192,6 +192,10 @@ SIMD_INLINE vu32 f32_to_f16(vf32 x) {
   return (vu32)_mm256_castsi128_si256(_mm256_cvtps_ph(x, _MM_FROUND_NINT));
 }
 
+SIMD_INLINE void f32_stream_f16(void* address, vf32 x) {
+  _mm_stream_si128(address, _mm256_cvtps_ph(x, _MM_FROUND_NINT));
+}
+
 SIMD_INLINE void block_store_f16(void* address, const vu32 x[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < 4; i++) {

@@ -7,7 +7,6 @@
 #define SIMD_HAS_FLOAT 1
 #define SIMD_REGISTERS 16
 #define SIMD_LANES 1
-#define SIMD_LANES16 1
 // A block is as many elements as one vector holds bytes, so it is whole vectors in every datatype.
 #define SIMD_BLOCK 1
 #define SIMD_BLOCK_VECTORS 1
@@ -42,9 +41,6 @@ SIMD_INLINE vu16 u16_load(const void* address) { return *(const any16*)address; 
 SIMD_INLINE vu32 u32_load(const void* address) { return *(const any32*)address; }
 SIMD_INLINE void u16_store(void* address, vu16 x) { *(any16*)address = x; }
 SIMD_INLINE void u32_store(void* address, vu32 x) { *(any32*)address = x; }
-
-// The compiler keeps these stores in order.
-SIMD_INLINE void u32_store_next(void* address, vu32 x) { u32_store(address, x); }
 
 // The first `size` bytes of a vector, fewer than all. A load fills the rest with zeros.
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {

@@ -31,12 +31,21 @@ SIMD_INLINE vi32 i32_clamp(vi32 x, vi32 min, vi32 max) { return i32_min(i32_max(
 SIMD_INLINE vi32 i32_load(const void* address) { return (vi32)u32_load(address); }
 SIMD_INLINE void i32_store(void* address, vi32 x) { u32_store(address, (vu32)x); }
 
-// It cannot fault.
-SIMD_INLINE void prefetch(const void* address) {
-#ifdef SIMD_GAINS_FROM_PREFETCH
-  __builtin_prefetch(address);
+// For the vectors of an output, from the first to the last. A streaming store bypasses the caches,
+// and needs a vector's alignment.
+SIMD_INLINE void u32_put(void* address, vu32 x, bool streams) {
+#ifdef SIMD_HAS_STREAMING_STORES
+  if (streams) u32_stream(address, x);
+  if (!streams) u32_store_next(address, x);
+#else
+  u32_store(address, x);
 #endif
 }
+
+#ifndef SIMD_HAS_PREFETCH
+// It cannot fault.
+SIMD_INLINE void prefetch(const void* address) {}
+#endif
 
 // Of the vector that starts at `first`.
 SIMD_INLINE vmask mask_within(size_t first, size_t count) {

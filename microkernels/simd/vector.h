@@ -4,7 +4,6 @@
 #include "microkernels/simd/base.h"
 
 #define SIMD_LANES (SIMD_BYTES / 4)
-#define SIMD_LANES16 (SIMD_BYTES / 2)
 #define SIMD_BLOCK SIMD_BYTES
 #define SIMD_BLOCK_VECTORS 4
 
@@ -53,11 +52,6 @@ SIMD_INLINE vu32 u32_load(const void* address) { return (vu32)u8_load(address); 
 SIMD_INLINE void u8_store(void* address, vu8 x) { *(unaligned_vu8*)address = x; }
 SIMD_INLINE void u16_store(void* address, vu16 x) { u8_store(address, (vu8)x); }
 SIMD_INLINE void u32_store(void* address, vu32 x) { u8_store(address, (vu8)x); }
-
-// In the program's order. Going back and forth between two lines halves the speed of Intel's cache.
-SIMD_INLINE void u32_store_next(void* address, vu32 x) {
-  *(volatile unaligned_vu8*)address = (vu8)x;
-}
 
 SIMD_INLINE vi16 affine_multiplier(vi16 steps, const int16_t multipliers[2], bool bends) {
   if (!bends) return i16(multipliers[1]);

@@ -2,7 +2,19 @@
 #pragma once
 
 // The hardware prefetchers stop at each page, and fetch no line for a store into the first cache.
-#define SIMD_GAINS_FROM_PREFETCH
+// gcc would move its own builtin out from under a condition.
+#define SIMD_HAS_PREFETCH
+SIMD_INLINE void prefetch(const void* address) {
+  __asm__ volatile("prefetcht0 %0" : : "m"(*(const char*)address));
+}
+
+#define SIMD_HAS_STREAMING_STORES
+SIMD_INLINE void u32_stream(void* address, vu32 x) { X86(stream_ps)(address, (vf32)x); }
+
+// Going back and forth between two lines halves the speed of Intel's cache.
+SIMD_INLINE void u32_store_next(void* address, vu32 x) {
+  *(volatile unaligned_vu8*)address = (vu8)x;
+}
 
 SIMD_INLINE vi32 i32_min(vi32 a, vi32 b) { return (vi32)X86(min_epi32)((vint)a, (vint)b); }
 SIMD_INLINE vi32 i32_max(vi32 a, vi32 b) { return (vi32)X86(max_epi32)((vint)a, (vint)b); }
