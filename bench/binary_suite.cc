@@ -35,6 +35,7 @@ void BinarySuite(const Options& options) {
       Cell cell = BinaryCell(binary, layout.a, layout.b, arena);
       cell.name += std::string(" ") + layout.name;
       if (&layout != layouts) cell.group = std::string("binary ") + layout.name;
+      if (layout.has_short_rows) cell.is_peer_vectorized = false;
       return cell;
     };
     for (const Layout& layout : layouts) {

@@ -1,5 +1,6 @@
 #include "bench/cells.h"
 
+#include "bench/xnnpack_kernels.h"
 #include "test/support/inputs.h"
 
 namespace lutra::bench {
@@ -68,7 +69,8 @@ Cell UnaryCell(const Unary& unary, Rows rows, Arena& arena) {
           [=](const Library& library, pthreadpool_t pool) {
             return library.Prepare(unary, rows, tensors, pool);
           },
-          [=](const Library& library) { return CountWrongAnswers(library, unary); }};
+          [=](const Library& library) { return CountWrongAnswers(library, unary); },
+          XnnpackVectorizes(unary)};
 }
 
 Cell BinaryCell(const Binary& binary, const Shape& a, const Shape& b, Arena& arena) {
@@ -82,7 +84,9 @@ Cell BinaryCell(const Binary& binary, const Shape& a, const Shape& b, Arena& are
           tensors,
           [=](const Library& library, pthreadpool_t pool) {
             return library.Prepare(binary, a, b, tensors, pool);
-          }};
+          },
+          nullptr,
+          XnnpackVectorizes(binary)};
 }
 
 }  // namespace lutra::bench

@@ -44,7 +44,8 @@ void WriteChart(const std::string& path, const std::vector<Result>& results) {
   Dot(svg, kLeft + 4, 38, kVectorStyle, "");
   Text(svg, kLeft + 14, 42, "start", "XNNPACK has a vector kernel");
   Dot(svg, kLeft + 234, 38, kScalarStyle, "");
-  Text(svg, kLeft + 244, 42, "start", "XNNPACK is at scalar speed");
+  Text(svg, kLeft + 244, 42, "start",
+       "XNNPACK has a scalar loop, or makes a call for each short row");
   for (const std::string label : {"0.25", "0.5", "1", "2", "4", "8", "16", "32", "64", "128"}) {
     const int x = PlaceOf(std::stod(label));
     svg << "<path d='M" << x << " " << kTop - 6 << "V" << bottom << "' stroke='"

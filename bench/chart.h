@@ -10,7 +10,7 @@ struct Result {
   std::string name, group;
   // Lutra's speed over the faster peer's, and over the best copy loop's.
   double ratio, share_of_copy;
-  // Whether that peer is fast enough to have a vector kernel.
+  // Whether XNNPACK has a vector kernel for it, and rows long enough to use it.
   bool is_peer_vectorized;
 };
 

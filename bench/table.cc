@@ -10,10 +10,6 @@
 namespace lutra::bench {
 namespace {
 
-// In cache, XNNPACK's scalar loops stay below this many elements a nanosecond, and its kernels
-// above.
-constexpr double kVectorSpeed = 1;
-
 double GeometricMean(const std::vector<double>& values) {
   double log_sum = 0;
   for (const double value : values) log_sum += std::log(value);
@@ -77,7 +73,7 @@ void Table::Measure(const Cell& cell) {
   const auto best_peer = std::min_element(times.begin() + 1, times.end() - 1);
   if (best_peer != times.end() - 1 && !std::isinf(*best_peer)) {
     results_.push_back({cell.name, cell.group, *best_peer / times[0], times.back() / times[0],
-                        elements / *best_peer >= kVectorSpeed});
+                        cell.is_peer_vectorized});
     options_.results->push_back(results_.back());
     std::printf("%8.2fx", results_.back().ratio);
     if (results_.back().ratio < 1 && cell.inspect) {
@@ -102,7 +98,7 @@ void Summarize(const std::vector<Result>& results) {
   for (const Result& result : results) {
     for (const std::string& group : {std::string("all"), result.group})
       groups[group].push_back(result.ratio);
-    if (result.is_peer_vectorized) groups["peer at vector speed"].push_back(result.ratio);
+    if (result.is_peer_vectorized) groups["peer's vector kernels"].push_back(result.ratio);
     if (IsTranscendental(result.name)) groups["fp32 transcendental"].push_back(result.ratio);
     groups["over the copy loop"].push_back(result.share_of_copy);
   }

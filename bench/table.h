@@ -40,6 +40,7 @@ struct Cell {
   std::function<Job(const Library&, pthreadpool_t)> prepare;
   // Called only if that peer wins, for a remark on its answers.
   std::function<std::string(const Library&)> inspect = nullptr;
+  bool is_peer_vectorized = false;
 };
 
 Contender Enter(const Library& library, const Cell& cell, size_t threads);
