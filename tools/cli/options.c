@@ -142,18 +142,17 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                               : "fp32, fp16, bf16, int32, qint8 or quint8");
 }
 
-int choice_option(struct options* options, enum option_id id, const char* const choices[],
+static bool is_known(const char* name) { return strcmp(name, "unknown") != 0; }
+
+int choice_option(struct options* options, enum option_id id, const char* (*name_of)(int),
                   int otherwise) {
   const char* text = text_option(options, id);
   if (text == NULL) return otherwise;
   char list[80];
-  for (int i = 0, length = 0; choices[i] != NULL; i++) {
-    if (strcasecmp(text, choices[i]) == 0) return i;
-    length += sprintf(list + length, "%s%s",
-                      i == 0           ? ""
-                      : choices[i + 1] ? ", "
-                                       : " or ",
-                      choices[i]);
+  for (int i = 0, length = 0; is_known(name_of(i)); i++) {
+    if (strcasecmp(text, name_of(i)) == 0) return i;
+    const char* separator = is_known(name_of(i + 1)) ? ", " : " or ";
+    length += sprintf(list + length, "%s%s", i == 0 ? "" : separator, name_of(i));
   }
   die("%s is \"%s\"; it must be %s", option_names[id], text, list);
 }
@@ -162,10 +161,13 @@ int32_t axis_option(struct options* options, int32_t otherwise) {
   return (int32_t)integer_option(options, option_axis, otherwise, INT32_MIN, INT32_MAX);
 }
 
+// In the order of the flags' bits.
+static const char* arithmetic_name(int index) {
+  return (const char* const[]){"default", "tvm", "executorch", "tflite", "onnx", "unknown"}[index];
+}
+
 uint32_t arithmetic_option(struct options* options) {
-  // In the order of the flags' bits.
-  static const char* const names[] = {"default", "tvm", "executorch", "tflite", "onnx", NULL};
-  return 1u << choice_option(options, option_arithmetic, names, 0) >> 1;
+  return 1u << choice_option(options, option_arithmetic, arithmetic_name, 0) >> 1;
 }
 
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,

@@ -50,8 +50,8 @@ float float_option(struct options* options, enum option_id id, float otherwise);
 long integer_option(struct options* options, enum option_id id, long otherwise, long min, long max);
 enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise);
-// The place of the value among the choices, which end with NULL.
-int choice_option(struct options* options, enum option_id id, const char* const choices[],
+// The enumerator that has the value for its name. They count from 0, up to the first "unknown".
+int choice_option(struct options* options, enum option_id id, const char* (*name_of)(int),
                   int otherwise);
 int32_t axis_option(struct options* options, int32_t otherwise);
 uint32_t arithmetic_option(struct options* options);
