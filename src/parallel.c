@@ -54,6 +54,7 @@ static void run_task(void* context, size_t task) {
 
 #if __has_include(<pthreadpool.h>)
 
+// Those of the main thread. If only it is pinned, the process has more.
 static size_t count_cores(void) {
   static atomic_size_t known;
   size_t cores = atomic_load_explicit(&known, memory_order_relaxed);
@@ -70,7 +71,7 @@ static size_t useful_pool_threads(pthreadpool_t pool, size_t cost) {
   // A pool waits for all its threads. Where they outnumber the cores, that can take a time slice.
   enum { time_slice_cost = 30000000 };
   const size_t threads = pthreadpool_get_threads_count(pool);
-  return threads <= count_cores() ? threads : cost < time_slice_cost ? 1 : count_cores();
+  return threads > count_cores() && cost < time_slice_cost ? 1 : threads;
 }
 
 static void run_on_pool(pthreadpool_t pool, struct tasks* tasks, size_t count) {
