@@ -25,7 +25,7 @@ _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]
 
 ISAS = {
-    "scalar": _isa("scalar.h", 1, None),
+    "scalar": _isa("scalar.h", 1, None, costs = {"affine": 10, "affine_bent": 10}),
     "avx2": _isa("avx2.h", 8, "x86_64", _AVX2, costs = {"lut": 10}),
     "avx512": _isa("avx512.h", 16, "x86_64", _AVX512),
     "avx512vbmi": _isa("avx512.h", 16, "x86_64", _AVX512 + ["-mavx512vbmi"], extends = ["lut"], costs = {"lut": 1}),

@@ -48,7 +48,7 @@ typedef struct lutra_key_range lutra_key_range_fn(size_t count, const int32_t* k
 typedef size_t lutra_collect_fn(size_t count, const int32_t* keys, int32_t first_index,
                                 struct lutra_key_range range, struct lutra_keyed to);
 
-// Adds to each of lutra_tallied_keys counts how many keys equal the wanted one. Of fewer than 2^16.
+// Adds to counts[i] how many keys equal wanted[i], for i below lutra_tallied_keys. count < 2^16.
 typedef void lutra_tally_fn(size_t count, const int32_t* keys, const int32_t* wanted,
                             size_t* counts);
 

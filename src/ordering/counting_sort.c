@@ -120,8 +120,8 @@ static void write_part(const void* context, size_t part) {
 
 static void counting_sort(const struct lutra_ordering* ordering, const struct lutra_row* row,
                           char* memory, pthreadpool_t threadpool) {
-  // A few partitions sort a row of few values sooner than its counts would add up.
-  if (ordering->keys.element_size == 2 && lutra_has_few_values(ordering, row)) {
+  // Adding to one counter again and again is slow, while a partition takes equal keys at once.
+  if (ordering->keys.element_size == 2 && lutra_sample_repeats(ordering, row)) {
     lutra_quicksort.order(ordering, row, memory, threadpool);
     return;
   }

@@ -10,7 +10,7 @@ struct lutra_ordering;
 struct lutra_row_method {
   // The scratch bytes that `order` needs. A multiple of 64, as the memory's address must be.
   size_t (*size)(const struct lutra_ordering* ordering);
-  // Shares the row out as ordering->parts tasks.
+  // Shares the row out as ordering->plan.parts tasks.
   void (*order)(const struct lutra_ordering* ordering, const struct lutra_row* row, char* memory,
                 pthreadpool_t threadpool);
 };
@@ -25,7 +25,7 @@ extern const struct lutra_row_method lutra_counting_sort;
 extern const struct lutra_row_method lutra_selection;
 
 // For a sort. Whether a sample of the row repeats itself.
-bool lutra_has_few_values(const struct lutra_ordering* ordering, const struct lutra_row* row);
+bool lutra_sample_repeats(const struct lutra_ordering* ordering, const struct lutra_row* row);
 // Sorts a long row of adjacent elements, or returns false with the input as it was.
 bool lutra_try_tally(const struct lutra_ordering* ordering, const struct lutra_row* row,
                      pthreadpool_t threadpool);

@@ -38,7 +38,7 @@ static size_t sample_values(const struct lutra_ordering* ordering, const struct 
   return distinct + 3 <= samples ? distinct : 0;
 }
 
-bool lutra_has_few_values(const struct lutra_ordering* ordering, const struct lutra_row* row) {
+bool lutra_sample_repeats(const struct lutra_ordering* ordering, const struct lutra_row* row) {
   alignas(64) int32_t keys[samples];
   return sample_values(ordering, row, keys) != 0;
 }

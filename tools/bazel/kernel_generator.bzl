@@ -89,7 +89,8 @@ def map_kernel(name, family, slot, types, header, lanes, expression, common = No
       common: the same result by a faster way, valid in the lanes that are not rare.
       rare: a rarity expression and the value below which a lane is rare, as in `struct lanes32`.
       divisor: what `common` is still to be divided by.
-      cost: the time per element beyond moving the data, as in `struct lutra_kernel`.
+      cost: the time per element beyond moving the data, as in `struct lutra_kernel`. At 0, and
+        without `common`, the kernel is brief, as in `struct lanes32`.
       is_deep: as in `struct lanes32`.
       any_period: as in `struct lanes32`.
       exact: whether it does without float arithmetic.
@@ -98,6 +99,10 @@ def map_kernel(name, family, slot, types, header, lanes, expression, common = No
     Returns:
       The row.
     """
+    if rare and _SIZES[types[2]] == 1 and rare[1] != "SIMD_UNCHECKED_BELOW":
+        fail("%s: with an 8-bit output, only a failed conversion to int32 can be rare" % name)
+    if is_deep and _SIZES[types[1]] == 8:
+        fail("%s: struct map_copies has no room for a deep span of 64-bit elements" % name)
     gives_bits = types[2] in ("int32", "qint8", "quint8")
     parts = {"any": expression, "common": common, "rarity": rare and rare[0], "divisor": divisor}
     parts = {part: text for part, text in parts.items() if text}
