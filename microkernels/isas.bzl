@@ -15,10 +15,10 @@ def _isa(header, lanes, cpu, copts = [], has_float = True, extends = None, costs
     return struct(header = header, lanes = lanes, cpu = cpu, copts = copts, has_float = has_float, extends = extends, costs = costs)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
-# leaves a block's vectors one after another unless told to interleave them.
+# leaves a block's vectors one after another unless told to interleave them as far as registers last.
 _X86_TUNING = select({
     "//tools/toolchains:is_clang": ["-mbranches-within-32B-boundaries"],
-    "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fomit-frame-pointer"],
+    "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fsched-pressure", "-fomit-frame-pointer"],
 })
 
 _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
