@@ -66,10 +66,11 @@ SIMD_INLINE vf32 gelu_from_tail(vf32 x, const struct polynomial tail[], float li
                                 enum precision precision) {
   const vf32 a = f32_select(f32_less(f32_abs(x), f32(limit)), f32_abs(x), f32(0));
   const vf32 slope = evaluate(&tail[precision], a);
-  const vf32 biased = f32_fma(a, slope, f32(round_to_whole + 126));
-  const vf32 fraction = f32_fma(a, slope, (round_to_whole + 126) - biased);
-  const vf32 power = f32_fma(evaluate(&exp2_polynomial[precision], fraction), fraction, f32(1));
-  return f32_fma(-a, power * power_of_two(biased), f32_at_least(x, f32(-0.0f)));
+  const vf32 biased = f32_fma(a, slope, f32(round_to_whole));
+  const vf32 fraction = f32_fma(a, slope, -(biased - round_to_whole));
+  const vf32 half_power = f32_fma(
+      evaluate_stretched(&exp2_polynomial[precision], fraction, 1, 0.5f), fraction, f32(0.5f));
+  return f32_fma(-a, f32_scale_normal(half_power, biased), f32_at_least(x, f32(-0.0f)));
 }
 
 SIMD_INLINE vf32 math_gelu(vf32 x, enum precision precision) {

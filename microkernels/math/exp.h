@@ -37,7 +37,7 @@ SIMD_INLINE vf32 expm1_stretched(vf32 x, float k, enum precision precision) {
   const vf32 biased = f32_fma(x, f32(log2_e * k), f32(round_to_whole + 127));
   // One part of ln 2 is enough: the error grows with n, but its callers' results flatten faster.
   const vf32 r = f32_fma(biased - (round_to_whole + 127), f32(-ln2_high / k), x);
-  const vf32 small = f32_fma(evaluate_stretched(&expm1_polynomial[precision], r, k) * r, r, r);
+  const vf32 small = f32_fma(evaluate_stretched(&expm1_polynomial[precision], r, k, k) * r, r, r);
   const vf32 scale = power_of_two(biased);
   return f32_fma(small, scale, k == 1 ? scale - 1 : f32_fma(scale, f32(1 / k), f32(-1 / k)));
 }

@@ -9,20 +9,20 @@ struct polynomial {
   float coefficients[12];
 };
 
-// k P(k x), for a constant power of two.
-SIMD_INLINE vf32 evaluate_stretched(const struct polynomial* polynomial, vf32 x, float k) {
-  float power = 1;
+// factor P(k x), for two constant powers of two.
+SIMD_INLINE vf32 evaluate_stretched(const struct polynomial* polynomial, vf32 x, float k,
+                                    float factor) {
   SIMD_UNROLLED
-  for (int i = 0; i < polynomial->terms; i++) power *= k;
-  vf32 sum = f32(polynomial->coefficients[polynomial->terms - 1] * power);
+  for (int i = 1; i < polynomial->terms; i++) factor *= k;
+  vf32 sum = f32(polynomial->coefficients[polynomial->terms - 1] * factor);
   SIMD_UNROLLED
   for (int i = polynomial->terms - 2; i >= 0; i--) {
-    power /= k;
-    sum = f32_fma(sum, x, f32(polynomial->coefficients[i] * power));
+    factor /= k;
+    sum = f32_fma(sum, x, f32(polynomial->coefficients[i] * factor));
   }
   return sum;
 }
 
 SIMD_INLINE vf32 evaluate(const struct polynomial* polynomial, vf32 x) {
-  return evaluate_stretched(polynomial, x, 1);
+  return evaluate_stretched(polynomial, x, 1, 1);
 }

@@ -53,6 +53,7 @@ SIMD_INLINE vf32 f32_round(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_N
 SIMD_INLINE vf32 f32_floor(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_FLOOR); }
 SIMD_INLINE vf32 f32_ceil(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_CEIL); }
 SIMD_INLINE vf32 f32_scale(vf32 x, vf32 exponent) { return _mm512_scalef_ps(x, exponent); }
+SIMD_INLINE vf32 f32_scale_normal(vf32 x, vf32 biased) { return f32_scale(x, biased - 0x1.8p23f); }
 
 // The range instruction orders the zeros, but would drop a NaN.
 SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) {

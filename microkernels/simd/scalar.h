@@ -177,6 +177,7 @@ SIMD_INLINE vi32 f32_to_i32(vf32 x) {
 SIMD_INLINE vi32 f32_to_i32_unchecked(vf32 x) { return f32_to_i32(x); }
 
 // f32_scale(x, exponent) is x * 2^exponent, for x in [0.5, 2] and a whole exponent in [-250, 250].
+// f32_scale_normal(x, exponent + 0x1.8p23f) is the same, where x and the result are normal.
 #include "microkernels/simd/portable_float.h"
 #include "microkernels/simd/soft_half.h"
 
