@@ -71,8 +71,8 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
 
 #endif
 
-SIMD_INLINE void map_narrow(struct map_types types, struct narrow_lanes lanes,
-                            struct map_operands operands, const void* context) {
+SIMD_INLINE void map_narrow_in_context(struct map_types types, struct narrow_lanes lanes,
+                                       struct map_operands operands, const void* context) {
   const size_t span = 2 * sizeof(vu8) / element_size(types.y);
   struct map_copies copies;
   size_t row = 0;
@@ -80,4 +80,12 @@ SIMD_INLINE void map_narrow(struct map_types types, struct narrow_lanes lanes,
     narrow_row((struct narrow_kernel){types, lanes, context},
                map_row(operands, types, row, span, &copies), operands.count);
   } while (++row != operands.rows->count);
+}
+
+SIMD_INLINE void map_narrow(struct map_types types, struct narrow_lanes lanes,
+                            struct map_operands operands,
+                            const struct lutra_kernel_params* params) {
+  // The compiler cannot tell that the stores leave the original alone, and would reload it.
+  const struct lutra_kernel_params copy = *params;
+  map_narrow_in_context(types, lanes, operands, &copy);
 }

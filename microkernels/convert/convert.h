@@ -8,7 +8,8 @@ SIMD_INLINE vu8 same_bytes(vu8 a, vu8 b, const void* context) { return a; }
 SIMD_INLINE void copy(enum lutra_datatype type, struct map_operands operands,
                       const struct lutra_kernel_params* params) {
   const struct map_types types = {type, lutra_datatype_invalid, type};
-  if (SIMD_LANES > 1) map_narrow(types, (struct narrow_lanes){.bytes = same_bytes}, operands, NULL);
+  if (SIMD_LANES > 1)
+    map_narrow_in_context(types, (struct narrow_lanes){.bytes = same_bytes}, operands, NULL);
   for (size_t row = 0; SIMD_LANES == 1 && row < operands.rows->count; row++) {
     const struct map_cursor at = map_row(operands, types, row, 1, NULL);
     memmove(at.y, at.a, operands.count * element_size(type));

@@ -8,8 +8,8 @@ SIMD_INLINE vu8 lut_lanes(vu8 a, vu8 b, const void* table) { return u8_lookup(a,
 SIMD_INLINE void lut(struct map_operands operands, const struct lutra_kernel_params* params) {
   struct byte_table table;
   byte_table_load(&table, params->table);
-  map_narrow((struct map_types){.a = lutra_datatype_quint8, .y = lutra_datatype_quint8},
-             (struct narrow_lanes){.bytes = lut_lanes}, operands, &table);
+  map_narrow_in_context((struct map_types){.a = lutra_datatype_quint8, .y = lutra_datatype_quint8},
+                        (struct narrow_lanes){.bytes = lut_lanes}, operands, &table);
 }
 
 SIMD_INLINE vu8 affine_codes(vu8 x, bool bends, const struct lutra_kernel_params* params) {
