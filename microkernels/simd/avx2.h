@@ -184,7 +184,7 @@ SIMD_INLINE void block_store_upper16(void* address, const vu32 x[]) {
 SIMD_INLINE void block_load_f16(const void* address, vu32 x[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < 4; i++) {
-    x[i] = (vu32)_mm256_cvtph_ps(_mm_loadu_si128((const __m128i*)address + i));
+    x[i] = x86_from_f16(_mm256_cvtph_ps(_mm_loadu_si128((const __m128i*)address + i)));
   }
 }
 

@@ -80,6 +80,14 @@ SIMD_INLINE vint x86_pack_and_offset(const vu32 x[], int16_t offset) {
   return X86(adds_epi16)(X86(packs_epi32)((vint)x[0], (vint)x[1]), (vint)i16(offset));
 }
 
+// If clang sees where these came from, it compares them as fp16, one element at a time.
+SIMD_INLINE vu32 x86_from_f16(vf32 converted) {
+#ifdef __clang__
+  __asm__("" : "+v"(converted));
+#endif
+  return (vu32)converted;
+}
+
 // Reading a vector back from two half stores would stall. f32_to_f16 fills its lower half instead.
 #define SIMD_HAS_F16_IN_HALF_VECTORS
 
