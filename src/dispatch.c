@@ -29,7 +29,7 @@ static bool has_avx512vbmi(void) { return has_avx512() && cpuinfo_has_x86_avx512
 static size_t least_streamed_size(void) {
   if (!has_avx2() || cpuinfo_get_core(0)->vendor != cpuinfo_vendor_amd) return SIZE_MAX;
   const struct cpuinfo_cache* last = cpuinfo_get_l3_cache(0);
-  return last == NULL ? SIZE_MAX : last->size / 4 * 3;
+  return last == NULL ? SIZE_MAX : (size_t)last->size / 4 * 3;
 }
 
 #else
