@@ -80,11 +80,15 @@ TEST(KnownValues, TvmTableTest) {
   }
 }
 
+// Without vectors, a lookup takes fewer steps than a multiplication.
+bool LookupBeatsMultiplying() { return lutra_isa() == std::string("scalar"); }
+
 TEST(Table, ServesEveryOperatorThatIsNotLinear) {
   for (const Unary& unary : SupportedUnaries()) {
     const bool is_linear = unary.type == lutra_unary_convert || unary.type == lutra_unary_clamp;
     if (unary.type == lutra_unary_leaky_relu) continue;
-    const bool is_table = IsCode(unary.input) && IsCode(unary.output) && !is_linear;
+    const bool is_table =
+        IsCode(unary.input) && IsCode(unary.output) && (!is_linear || LookupBeatsMultiplying());
     EXPECT_EQ(KernelName(unary).find("lut") != std::string::npos, is_table) << NameOf(unary);
   }
 }
@@ -93,14 +97,13 @@ TEST(Table, GivesWayToArithmeticOnlyWhereThatIsExact) {
   Unary requantize = {lutra_unary_convert, kQint8, kQint8};
   EXPECT_EQ(KernelName(requantize).rfind("clamp", 0), 0u);
   requantize.input_quantization.scale = 0.7318f;
-  EXPECT_EQ(KernelName(requantize).rfind("affine", 0), 0u);
+  EXPECT_EQ(KernelName(requantize).rfind(LookupBeatsMultiplying() ? "lut" : "affine", 0), 0u);
   Unary leaky = requantize;
   leaky.type = lutra_unary_leaky_relu;
   leaky.params.leaky_relu.negative_slope = 0.1f;
   // VBMI looks up a table in fewer steps.
-  EXPECT_EQ(
-      KernelName(leaky).rfind(lutra_isa() == std::string("avx512vbmi") ? "lut" : "affine_bent", 0),
-      0u);
+  const bool is_table = LookupBeatsMultiplying() || lutra_isa() == std::string("avx512vbmi");
+  EXPECT_EQ(KernelName(leaky).rfind(is_table ? "lut" : "affine_bent", 0), 0u);
   // Ties go to even, which no multiplication does.
   requantize.input_quantization.scale = 0.5f;
   EXPECT_EQ(KernelName(requantize).rfind("lut", 0), 0u);
