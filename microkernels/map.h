@@ -227,9 +227,11 @@ SIMD_INLINE void map_vectors(struct map_kernel kernel, struct map_cursor at, siz
     if (count != 0) map_vector(kernel, at, count);
     return;
   }
-  for (; count != 0; count -= SIMD_LANES, at = map_after(at, kernel.types, SIMD_LANES)) {
+  if (count == 0) return;
+  // With a second exit, LLVM 20 would make Hexagon's hardware loop one turn short.
+  for (;; count -= SIMD_LANES, at = map_after(at, kernel.types, SIMD_LANES)) {
     map_vector(kernel, at, size_min(count, SIMD_LANES));
-    if (count < SIMD_LANES) return;
+    if (count <= SIMD_LANES) return;
   }
 }
 

@@ -13,6 +13,8 @@
 
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
   vu8 x = u8(0);
+  // If it knows the size, LLVM 20 may read a whole vector and mask it.
+  __asm__("" : "+r"(size));
   memcpy(&x, address, size);
   return x;
 }
@@ -83,8 +85,9 @@ SIMD_INLINE void u32_unzip(vu32 first, vu32 second, vu32* even, vu32* odd) {
 }
 
 SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
-  return (vu8)Q6_Vb_vlut32_VbVbR((vint)index, Q6_Vb_vshuff_Vb((vint)u8_load_partial(address, 16)),
-                                 0);
+  vu8 entries = u8(0);
+  memcpy(&entries, address, 16);
+  return (vu8)Q6_Vb_vlut32_VbVbR((vint)index, Q6_Vb_vshuff_Vb((vint)entries), 0);
 }
 
 #include "microkernels/simd/soft_float.h"
