@@ -63,22 +63,24 @@ static inline void unstage_output(const struct job* job, size_t output, const ch
   }
 }
 
-static inline unsigned hints_of(const struct lutra_loop* loop, const struct lutra_step* step) {
-  const unsigned repeats = loop->repeats, prefetched = loop->prefetched;
+// The last two have a bit for each operand that the step would have to wait for.
+static inline unsigned hints_of(const struct lutra_loop* loop, const struct lutra_step* step,
+                                unsigned far_inputs, unsigned far_outputs) {
+  const unsigned repeats = loop->repeats;
   return (repeats >> step->a & 1) * lutra_repeats_a | (repeats >> step->b & 1) * lutra_repeats_b |
-         (prefetched >> step->a & 1) * lutra_prefetches_a |
-         (prefetched >> step->b & 1) * lutra_prefetches_b |
-         (prefetched >> step->y & 1) * lutra_prefetches_y |
-         ((unsigned)loop->streamed >> step->y & 1) * lutra_streams_y;
+         (far_inputs >> step->a & 1) * lutra_prefetches_a |
+         (far_inputs >> step->b & 1) * lutra_prefetches_b |
+         (far_outputs >> step->y & 1) * lutra_prefetches_y |
+         ((far_outputs & loop->streamed) >> step->y & 1) * lutra_streams_y;
 }
 
 static inline void run_tile(const struct job* job, char* const corners[], size_t rows,
                             size_t columns, struct registers* registers) {
   const struct lutra_program* program = job->program;
-  const unsigned staged = job->loop->staged;
+  const unsigned staged = job->loop->staged, held_back = job->loop->held_back;
   char** tiles = registers->tiles;
   for (size_t operand = 0; operand < program->operands; operand++) {
-    if ((staged >> operand & 1) == 0) {
+    if (((staged | held_back) >> operand & 1) == 0) {
       tiles[operand] = corners[operand];
     } else if (operand < program->inputs) {
       stage_input(job, operand, corners[operand], rows, columns, registers);
@@ -86,8 +88,9 @@ static inline void run_tile(const struct job* job, char* const corners[], size_t
   }
   for (size_t i = 0; i < program->step_count; i++) {
     const struct lutra_step* step = &program->steps[i];
-    step->kernel->elementwise(rows * columns, tiles[step->a], tiles[step->b], tiles[step->y],
-                              &step->params, &registers->rows[i]);
+    char* y = held_back != 0 && i + 1 == program->step_count ? corners[step->y] : tiles[step->y];
+    step->kernel->elementwise(rows * columns, tiles[step->a], tiles[step->b], y, &step->params,
+                              &registers->rows[i]);
   }
   for (size_t output = program->inputs; output < program->operands; output++) {
     if (staged >> output & 1)
@@ -151,15 +154,18 @@ static void share_out(const struct job* job, char* memory, struct registers* reg
   const struct lutra_program* program = job->program;
   const size_t elements = loop->tile_rows * loop->tile_columns;
   for (size_t operand = 0; operand < program->operands; operand++) {
-    if ((loop->staged >> operand & 1) == 0) continue;
+    if (((loop->staged | loop->held_back) >> operand & 1) == 0) continue;
     if (operand < program->inputs) registers->contents[operand] = (struct contents){NULL, 0, 0};
     registers->tiles[operand] = memory;
     memory +=
         round_up(elements * program->element_sizes[operand], lutra_tile_slack) + lutra_tile_slack;
   }
-  for (size_t i = 0; i < program->step_count; i++)
-    registers->rows[i] =
-        (struct lutra_rows){.count = 1, .hints = hints_of(loop, &program->steps[i])};
+  const unsigned far = loop->prefetched & ~(unsigned)loop->held_back;
+  for (size_t i = 0; i < program->step_count; i++) {
+    const unsigned far_outputs = i + 1 == program->step_count ? loop->prefetched : far;
+    registers->rows[i] = (struct lutra_rows){
+        .count = 1, .hints = hints_of(loop, &program->steps[i], far, far_outputs)};
+  }
   for (size_t i = 0; i < program->temporaries; i++) {
     registers->tiles[program->operands + i] = memory;
     memory += round_up(elements * sizeof(uint32_t), lutra_tile_slack);
@@ -215,7 +221,8 @@ static void run_one_row(const void* context, size_t begin, size_t end) {
   const struct lutra_step* step = job->program->steps;
   const size_t* strides = job->loop->dimensions[0].strides;
   const size_t size = strides[step->y];
-  const struct lutra_rows row = {.count = 1, .hints = hints_of(job->loop, step)};
+  const unsigned far = job->loop->prefetched;
+  const struct lutra_rows row = {.count = 1, .hints = hints_of(job->loop, step, far, far)};
   // A store that straddles two cache lines costs more than a load that does.
   const size_t misfit = (0 - (uintptr_t)(job->addresses[step->y] + begin * size)) % 64;
   const size_t head = end - begin > lutra_few_elements ? misfit >> (size / 2) : 0;

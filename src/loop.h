@@ -30,6 +30,8 @@ struct lutra_loop {
   size_t tile_rows, tile_columns;
   // A bit for each operand. One that repeats is one element all along a row, and needs no staging.
   uint16_t staged, repeats, prefetched, streamed;
+  // The bit of a streamed output that takes several steps. All but the last work in a buffer.
+  uint16_t held_back;
   // There is one step, and whatever is staged is the same in each tile down the rows.
   bool takes_tiles_at_once;
   // There is one step and one row, and nothing is staged.

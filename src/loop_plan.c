@@ -151,7 +151,10 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   // The memory stands idle during the steps that do not touch it, unless they are brief.
   const bool is_brief = program->step_count > 1 && prefetched != 0;
   const size_t most_elements = is_brief ? brief_tile_bytes / first_size(program) : SIZE_MAX;
-  const size_t capacity = size_min(tile_capacity(program, broken), most_elements);
+  const bool may_stream = prefetched != 0 && program->operands == program->inputs + 1 &&
+                          outgrows(loop, program, lutra_least_streamed_size);
+  const unsigned held_back = (unsigned)(may_stream && is_brief) << program->inputs;
+  const size_t capacity = size_min(tile_capacity(program, broken | held_back), most_elements);
   const size_t longest_joined = size_min(capacity / size_max(transposed_rows, 2),
                                          has_gaps ? longest_copied_row(program) : SIZE_MAX);
   loop->repeats = 0;
@@ -176,13 +179,12 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
     loop->staged = (uint16_t)(broken_along_row & ~loop->repeats);
     loop->tile_rows = 1;
     loop->tile_columns =
-        side_of_tile(size_min(tile_capacity(program, loop->staged), most_elements), 1);
+        side_of_tile(size_min(tile_capacity(program, loop->staged | held_back), most_elements), 1);
   }
   loop->prefetched = (uint16_t)(prefetched & ~(loop->staged | loop->repeats));
   const size_t run = loop->tile_rows * size_min(loop->tile_columns, columns->extent);
-  const bool streams = loop->prefetched != 0 && program->step_count == 1 && run >= 256 &&
-                       outgrows(loop, program, lutra_least_streamed_size);
-  loop->streamed = streams ? loop->prefetched & 1u << program->inputs : 0;
+  loop->streamed = may_stream && run >= 256 ? loop->prefetched & 1u << program->inputs : 0;
+  loop->held_back = loop->streamed & held_back;
   loop->takes_tiles_at_once = program->step_count == 1 && (loop->staged & ~same_in_each_row) == 0 &&
                               (loop->staged == 0 || loop->tile_columns == columns->extent);
   loop->is_one_row = program->step_count == 1 && rows->extent == 1 && loop->staged == 0;

@@ -2,11 +2,14 @@
 #include <algorithm>
 #include <list>
 #include <set>
+#include <utility>
 
 #include "test/support/fused_reference.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
+
+extern "C" size_t lutra_least_streamed_size;
 
 namespace lutra::test {
 namespace {
@@ -148,6 +151,27 @@ TEST_P(FusedTest, OneStepIsTheStridedFormOfAnOperator) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, FusedTest, testing::ValuesIn(kModes));
+
+// Few CPUs stream, and those only tensors of many megabytes.
+TEST(Fused, GivesTheSameBitsWhenStreamed) {
+  Graph graph;
+  const uint32_t x = graph.Input(kFp32), bias = graph.Input(kFp32);
+  const uint32_t sum = graph.Apply(lutra_binary_add, x, bias);
+  const uint32_t product =
+      graph.Apply(lutra_binary_multiply, graph.Apply(lutra_unary_abs, sum), sum);
+  graph.outputs = {graph.Apply(lutra_unary_negate, product)};
+  ASSERT_TRUE(Succeeds(lutra_initialize(nullptr)));
+  const size_t usual = std::exchange(lutra_least_streamed_size, 0);
+  Random random(1);
+  const std::pair<Shape, Shape> cases[] = {
+      {{101, 1024}, {1024}}, {{33600, 3}, {3}}, {{100001}, {100001}}, {{101, 1008}, {101, 1}}};
+  for (const auto& [shape, bias_shape] : cases) {
+    const Call call = {graph, {DenseView(shape), DenseView(bias_shape)}, {DenseView(shape)}};
+    Check(call, random, Mode::kLifecycle, Pool());
+    Check(call, random, Mode::kEager, nullptr, /*is_in_place=*/true);
+  }
+  lutra_least_streamed_size = usual;
+}
 
 TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
   Graph graph;
