@@ -10,6 +10,8 @@ struct job {
   const struct lutra_loop* loop;
   const struct lutra_program* program;
   char* const* addresses;
+  // The loop's bit, or 0.
+  unsigned streamed;
 };
 
 // What a staged input's buffer holds. A broadcast input comes from the same place again, and is
@@ -64,14 +66,14 @@ static inline void unstage_output(const struct job* job, size_t output, const ch
 }
 
 // The last two have a bit for each operand that the step would have to wait for.
-static inline unsigned hints_of(const struct lutra_loop* loop, const struct lutra_step* step,
+static inline unsigned hints_of(const struct job* job, const struct lutra_step* step,
                                 unsigned far_inputs, unsigned far_outputs) {
-  const unsigned repeats = loop->repeats;
+  const unsigned repeats = job->loop->repeats;
   return (repeats >> step->a & 1) * lutra_repeats_a | (repeats >> step->b & 1) * lutra_repeats_b |
          (far_inputs >> step->a & 1) * lutra_prefetches_a |
          (far_inputs >> step->b & 1) * lutra_prefetches_b |
          (far_outputs >> step->y & 1) * lutra_prefetches_y |
-         ((far_outputs & loop->streamed) >> step->y & 1) * lutra_streams_y;
+         ((far_outputs & job->streamed) >> step->y & 1) * lutra_streams_y;
 }
 
 static inline void run_tile(const struct job* job, char* const corners[], size_t rows,
@@ -164,7 +166,7 @@ static void share_out(const struct job* job, char* memory, struct registers* reg
   for (size_t i = 0; i < program->step_count; i++) {
     const unsigned far_outputs = i + 1 == program->step_count ? loop->prefetched : far;
     registers->rows[i] = (struct lutra_rows){
-        .count = 1, .hints = hints_of(loop, &program->steps[i], far, far_outputs)};
+        .count = 1, .hints = hints_of(job, &program->steps[i], far, far_outputs)};
   }
   for (size_t i = 0; i < program->temporaries; i++) {
     registers->tiles[program->operands + i] = memory;
@@ -172,11 +174,11 @@ static void share_out(const struct job* job, char* memory, struct registers* reg
   }
 }
 
-static inline void finish_streaming(const struct lutra_loop* loop) {
+static inline void finish_streaming(const struct job* job) {
 #ifdef __x86_64__
-  if (loop->streamed != 0) __builtin_ia32_sfence();
+  if (job->streamed != 0) __builtin_ia32_sfence();
 #endif
-  (void)loop;
+  (void)job;
 }
 
 static void run_tiles(const void* context, size_t begin, size_t end) {
@@ -213,7 +215,7 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
       index[d + 1]++;
     }
   }
-  finish_streaming(loop);
+  finish_streaming(job);
 }
 
 static void run_one_row(const void* context, size_t begin, size_t end) {
@@ -222,7 +224,7 @@ static void run_one_row(const void* context, size_t begin, size_t end) {
   const size_t* strides = job->loop->dimensions[0].strides;
   const size_t size = strides[step->y];
   const unsigned far = job->loop->prefetched;
-  const struct lutra_rows row = {.count = 1, .hints = hints_of(job->loop, step, far, far)};
+  const struct lutra_rows row = {.count = 1, .hints = hints_of(job, step, far, far)};
   // A store that straddles two cache lines costs more than a load that does.
   const size_t misfit = (0 - (uintptr_t)(job->addresses[step->y] + begin * size)) % 64;
   const size_t head = end - begin > lutra_few_elements ? misfit >> (size / 2) : 0;
@@ -231,13 +233,24 @@ static void run_one_row(const void* context, size_t begin, size_t end) {
                               job->addresses[step->b] + begin * strides[step->b],
                               job->addresses[step->y] + begin * size, &step->params, &row);
   }
-  finish_streaming(job->loop);
+  finish_streaming(job);
+}
+
+// In place, the lines are in the cache already, and streaming them loses a third.
+static unsigned streamed_unless_in_place(const struct lutra_loop* loop,
+                                         const struct lutra_program* program,
+                                         char* const addresses[]) {
+  for (size_t input = 0; loop->streamed != 0 && input < program->inputs; input++) {
+    if (addresses[input] == addresses[program->inputs]) return 0;
+  }
+  return loop->streamed;
 }
 
 void lutra_run_loop(const struct lutra_loop* loop, const struct lutra_program* program,
                     char* const addresses[], pthreadpool_t threadpool) {
   if (loop->elements == 0) return;
-  const struct job job = {loop, program, addresses};
+  const struct job job = {loop, program, addresses,
+                          streamed_unless_in_place(loop, program, addresses)};
   const size_t row_length = loop->dimensions[0].extent;
   const bool joins_rows =
       !loop->is_one_row && loop->tile_rows > 1 && loop->tile_columns == row_length;
