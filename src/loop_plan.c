@@ -112,11 +112,14 @@ static bool outgrows(const struct lutra_loop* loop, const struct lutra_program* 
   return false;
 }
 
+static bool cpu_streams(void) { return lutra_least_streamed_size != SIZE_MAX; }
+
 // Prefetching pays once the tensors outgrow the second cache, for those that the first cannot hold.
+// The CPUs that stream fetch better from the last cache by themselves, by up to a third.
 static unsigned choose_prefetched(const struct lutra_loop* loop,
                                   const struct lutra_program* program) {
   enum { first_cache = 32 << 10, second_cache = 768 << 10 };
-  if (!outgrows(loop, program, second_cache)) return 0;
+  if (!outgrows(loop, program, cpu_streams() ? lutra_least_streamed_size : second_cache)) return 0;
   unsigned large = 0;
   for (size_t operand = 0; operand < program->operands; operand++)
     large |= (unsigned)(tensor_size(loop, program, operand) >= first_cache) << operand;
@@ -151,8 +154,7 @@ static void choose_tile(struct lutra_loop* loop, const struct lutra_program* pro
   // The memory stands idle during the steps that do not touch it, unless they are brief.
   const bool is_brief = program->step_count > 1 && prefetched != 0;
   const size_t most_elements = is_brief ? brief_tile_bytes / first_size(program) : SIZE_MAX;
-  const bool may_stream = prefetched != 0 && program->operands == program->inputs + 1 &&
-                          outgrows(loop, program, lutra_least_streamed_size);
+  const bool may_stream = cpu_streams() && program->operands == program->inputs + 1;
   const unsigned held_back = (unsigned)(may_stream && is_brief) << program->inputs;
   const size_t capacity = size_min(tile_capacity(program, broken | held_back), most_elements);
   const size_t longest_joined = size_min(capacity / size_max(transposed_rows, 2),
