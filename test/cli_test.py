@@ -41,7 +41,7 @@ class ToolTest(unittest.TestCase):
         names = [f"in {i}.npy" for i in range(len(inputs))]
         for name, content in zip(names, inputs, strict=True):
             (self.folder / name).write_bytes(content if type(content) is bytes else saved(content))
-        operator, *options = command.split()
+        operator, *options = command.split(" ")
         return self.call("run", operator, *names, "-o", "out.npy", *options, **kwargs)
 
     def expect(self, expected, command, *inputs):
@@ -89,6 +89,8 @@ class ToolTest(unittest.TestCase):
         self.expect(np.float32([-2, 1]), "elu --alpha 2", np.float32([-np.inf, 1]))
         quantize = "convert --output-type quint8 --output-quantization 0.3,0,1,200"
         self.expect(np.uint8([8, 1, 200]), quantize, np.float32([2.25, -1, 99]))
+        # As from a file that Windows saved.
+        self.expect(np.uint8([8]), quantize + "\r\n", np.float32([2.25]))
         self.expect(np.uint8([7]), quantize + " --arithmetic onnx", np.float32([2.25]))
         both = "--input-quantization 0.5,-3 --output-quantization 0.25,1"
         self.expect(np.int8([17, 1, 7]), f"abs {both}", np.int8([-11, -3, 0]))

@@ -93,7 +93,7 @@ static bool take_float(const char** at, float* value) {
   errno = 0;
   *value = strtof(*at, &end);
   const bool is_number = end != *at && !(errno == ERANGE && isinf(*value));
-  *at = end + strspn(end, " ");
+  *at = end + strspn(end, " \t\r\n");
   return is_number;
 }
 
@@ -102,7 +102,7 @@ static bool take_integer(const char** at, long min, long max, long* value) {
   errno = 0;
   *value = strtol(*at, &end, 10);
   const bool is_number = end != *at && errno == 0 && *value >= min && *value <= max;
-  *at = end + strspn(end, " ");
+  *at = end + strspn(end, " \t\r\n");
   return is_number;
 }
 
