@@ -115,6 +115,16 @@ INSTANTIATE_TEST_SUITE_P(All, OrderingTest,
                                           testing::ValuesIn(kElementTypes),
                                           testing::ValuesIn(kModes)));
 
+// Too many values to tally, and one that repeats too often to count quickly.
+TEST(Sort, LongRowOfHalvesThatIsMostlyZero) {
+  const Ordering ordering = {Kind::kSort, kFp16, {131073}, 0, kDescending, kIndexTypes[0], 0};
+  std::vector<Bits> input(ordering.shape[0]);
+  for (size_t i = 0; i < input.size(); i += 9) input[i] = i % 0x7C00;
+  const Ordered expected = Expected(ordering, input);
+  for (pthreadpool_t pool : {pthreadpool_t{}, PretendPool(3)})
+    EXPECT_TRUE(Runner().Gives(ordering, input, expected, pool));
+}
+
 using ThresholdTest = OrderingTest;
 
 // Where a sample grows, counting or selection starts, rows are split, and a chunk ends.
