@@ -111,7 +111,8 @@ struct results run_per_channel(struct options* options, int type, pthreadpool_t 
   return (struct results){.output = output};
 }
 
-static const char* scheme_name(int scheme) { return lutra_scheme_name(scheme); }
+static const struct choice schemes[] = {
+    {"asymmetric", lutra_scheme_asymmetric}, {"symmetric", lutra_scheme_symmetric}, {0}};
 
 struct results run_choose_quantization(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
@@ -123,8 +124,8 @@ struct results run_choose_quantization(struct options* options, int type, pthrea
   struct lutra_quantization_params* chosen = allocate_or_die(rows * sizeof *chosen);
   die_unless_success(lutra_run_choose_quantization_nc(
       input.datatype, datatype_option(options, option_output_type, lutra_datatype_qint8),
-      choice_option(options, option_scheme, scheme_name, 0), 0, 0, lutra_granularity_per_row, 0,
-      rows, channels, channels, pool, input.data, chosen));
+      choice_option(options, option_scheme, schemes, lutra_scheme_asymmetric), 0, 0,
+      lutra_granularity_per_row, 0, rows, channels, channels, pool, input.data, chosen));
   for (size_t i = 0; i < rows; i++) {
     ((float*)output.data)[2 * i] = chosen[i].scale;
     ((float*)output.data)[2 * i + 1] = (float)chosen[i].zero_point;

@@ -1,5 +1,6 @@
 #include "tools/cli/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -54,7 +55,7 @@ struct options parse_options(int argc, char** argv) {
   struct options options = {0};
   for (int i = 0; i < argc; i++) {
     const char* word = argv[i];
-    if (word[0] == '-') {
+    if (word[0] == '-' && word[1] != '\0') {
       const size_t length = strcspn(word, "=");
       const enum option_id id = find_option(word, length);
       if (word[length] == '\0' && ++i == argc) die("%s needs a value", word);
@@ -87,13 +88,18 @@ const char* text_option(struct options* options, enum option_id id) {
   return options->values[id][0];
 }
 
+static const char* past_spaces(const char* text) {
+  while (isspace((unsigned char)*text)) text++;
+  return text;
+}
+
 // Each of these two reads a number and the spaces round it, and says whether there was one.
 static bool take_float(const char** at, float* value) {
   char* end;
   errno = 0;
   *value = strtof(*at, &end);
   const bool is_number = end != *at && !(errno == ERANGE && isinf(*value));
-  *at = end + strspn(end, " \t\r\n");
+  *at = past_spaces(end);
   return is_number;
 }
 
@@ -102,7 +108,7 @@ static bool take_integer(const char** at, long min, long max, long* value) {
   errno = 0;
   *value = strtol(*at, &end, 10);
   const bool is_number = end != *at && errno == 0 && *value >= min && *value <= max;
-  *at = end + strspn(end, " \t\r\n");
+  *at = past_spaces(end);
   return is_number;
 }
 
@@ -126,33 +132,57 @@ long integer_option(struct options* options, enum option_id id, long otherwise, 
   return otherwise;
 }
 
+// Like a number, a name may have spaces round it.
+static const struct choice* find_choice(const struct choice* choices, const char* text) {
+  text = past_spaces(text);
+  for (const struct choice* choice = choices; choice->name != NULL; choice++) {
+    const size_t length = strlen(choice->name);
+    if (strncasecmp(text, choice->name, length) == 0 && *past_spaces(text + length) == '\0')
+      return choice;
+  }
+  return NULL;
+}
+
 enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise) {
-  static const char* const numpy_names[] = {"",     "float32", "float16", "bfloat16", "int32",
-                                            "int8", "uint8",   "int64",   "float64"};
+  // Lutra's name and NumPy's.
+  static const struct choice datatypes[] = {
+      {"fp32", lutra_datatype_fp32},
+      {"float32", lutra_datatype_fp32},
+      {"fp16", lutra_datatype_fp16},
+      {"float16", lutra_datatype_fp16},
+      {"bf16", lutra_datatype_bf16},
+      {"bfloat16", lutra_datatype_bf16},
+      {"fp64", lutra_datatype_fp64},
+      {"float64", lutra_datatype_fp64},
+      {"qint8", lutra_datatype_qint8},
+      {"int8", lutra_datatype_qint8},
+      {"quint8", lutra_datatype_quint8},
+      {"uint8", lutra_datatype_quint8},
+      {"int32", lutra_datatype_int32},
+      {"int64", lutra_datatype_int64},
+      {0},
+  };
   const char* text = text_option(options, id);
   if (text == NULL) return otherwise;
-  for (int datatype = lutra_datatype_fp32; datatype <= lutra_datatype_fp64; datatype++) {
-    if (strcasecmp(text, lutra_datatype_name(datatype)) == 0 ||
-        strcasecmp(text, numpy_names[datatype]) == 0)
-      return datatype;
-  }
+  const struct choice* datatype = find_choice(datatypes, text);
+  if (datatype != NULL) return datatype->value;
   die("%s is \"%s\"; it must be %s", option_names[id], text,
       id == option_index_type ? "int32, int64, fp32 or fp64"
                               : "fp32, fp16, bf16, int32, qint8 or quint8");
 }
 
-static bool is_known(const char* name) { return strcmp(name, "unknown") != 0; }
-
-int choice_option(struct options* options, enum option_id id, const char* (*name_of)(int),
+int choice_option(struct options* options, enum option_id id, const struct choice* choices,
                   int otherwise) {
   const char* text = text_option(options, id);
   if (text == NULL) return otherwise;
-  char list[80];
-  for (int i = 0, length = 0; is_known(name_of(i)); i++) {
-    if (strcasecmp(text, name_of(i)) == 0) return i;
-    const char* separator = is_known(name_of(i + 1)) ? ", " : " or ";
-    length += sprintf(list + length, "%s%s", i == 0 ? "" : separator, name_of(i));
+  const struct choice* chosen = find_choice(choices, text);
+  if (chosen != NULL) return chosen->value;
+  char list[200] = "";
+  for (const struct choice* choice = choices; choice->name != NULL; choice++) {
+    const char* separator = choice == choices ? "" : choice[1].name == NULL ? " or " : ", ";
+    const size_t length = strlen(list);
+    (void)snprintf(list + length, sizeof list - length, "%s%s", separator, choice->name);
   }
   die("%s is \"%s\"; it must be %s", option_names[id], text, list);
 }
@@ -161,13 +191,16 @@ int32_t axis_option(struct options* options, int32_t otherwise) {
   return (int32_t)integer_option(options, option_axis, otherwise, INT32_MIN, INT32_MAX);
 }
 
-// In the order of the flags' bits.
-static const char* arithmetic_name(int index) {
-  return (const char* const[]){"default", "tvm", "executorch", "tflite", "onnx", "unknown"}[index];
-}
-
 uint32_t arithmetic_option(struct options* options) {
-  return 1u << choice_option(options, option_arithmetic, arithmetic_name, 0) >> 1;
+  static const struct choice flags[] = {
+      {"default", 0},
+      {"tvm", LUTRA_FLAG_ARITHMETIC_TVM},
+      {"executorch", LUTRA_FLAG_ARITHMETIC_EXECUTORCH},
+      {"tflite", LUTRA_FLAG_ARITHMETIC_TFLITE},
+      {"onnx", LUTRA_FLAG_ARITHMETIC_ONNX},
+      {0},
+  };
+  return (uint32_t)choice_option(options, option_arithmetic, flags, 0);
 }
 
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,

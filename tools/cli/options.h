@@ -40,6 +40,11 @@ struct options {
   bool is_used[option_count];
 };
 
+struct choice {
+  const char* name;
+  int value;
+};
+
 // Everything here dies on a mistake, and names it. Reading an option marks it as used.
 struct options parse_options(int argc, char** argv);
 void refuse_unused_options(const struct options* options);
@@ -50,8 +55,8 @@ float float_option(struct options* options, enum option_id id, float otherwise);
 long integer_option(struct options* options, enum option_id id, long otherwise, long min, long max);
 enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise);
-// The enumerator that has the value for its name. They count from 0, up to the first "unknown".
-int choice_option(struct options* options, enum option_id id, const char* (*name_of)(int),
+// `choices` ends in one with no name.
+int choice_option(struct options* options, enum option_id id, const struct choice* choices,
                   int otherwise);
 int32_t axis_option(struct options* options, int32_t otherwise);
 uint32_t arithmetic_option(struct options* options);
