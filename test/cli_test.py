@@ -4,59 +4,17 @@
 import io
 import os
 import resource
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 import numpy as np
-
-TOOL = Path("tools/cli/lutra").resolve()
-X = np.linspace(-3, 3, 24, dtype=np.float32).reshape(2, 3, 4)
-
-
-def saved(array, version=None):
-    stream = io.BytesIO()
-    np.lib.format.write_array(stream, np.asanyarray(array), version)
-    return stream.getvalue()
+from cli_case import ToolCase, X, saved
 
 
 def with_header(text, data=b""):
     return b"\x93NUMPY\x01\x00" + len(text).to_bytes(2, "little") + text.encode() + data
 
 
-class ToolTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.output = self.folder / "out.npy"
-
-    def call(self, *words, **kwargs):
-        return subprocess.run(
-            [TOOL, *words], cwd=self.folder, capture_output=True, check=False, **kwargs
-        )
-
-    def call_run(self, command, *inputs, **kwargs):
-        names = [f"in {i}.npy" for i in range(len(inputs))]
-        for name, content in zip(names, inputs, strict=True):
-            (self.folder / name).write_bytes(content if type(content) is bytes else saved(content))
-        operator, *options = command.split(" ")
-        return self.call("run", operator, *names, "-o", "out.npy", *options, **kwargs)
-
-    def expect(self, expected, command, *inputs):
-        result = self.call_run(command, *inputs)
-        self.assertEqual((result.returncode, result.stderr), (0, b""))
-        np.testing.assert_array_equal(np.load(self.output), expected, strict=True)
-
-    def expect_refusal(self, words, command, *inputs, **kwargs):
-        self.output.write_bytes(b"earlier")
-        result = self.call_run(command, *inputs, **kwargs)
-        self.assertEqual(result.returncode, 1, command)
-        self.assertIn(words, result.stderr.decode())
-        self.assertEqual(self.output.read_bytes(), b"earlier")
-        self.assertEqual(list(self.folder.glob(".*")), [])
-
+class ToolTest(ToolCase):
     def test_reads_every_format_and_layout(self):
         for version in (1, 0), (2, 0), (3, 0):
             for dtype in "<f4", ">f4", "<f2", ">f2", "<i4", ">i4":
@@ -167,7 +125,7 @@ class ToolTest(unittest.TestCase):
 
     def test_names_what_is_wrong_with_a_command(self):
         cases = {
-            "relu": 'no operator "relu"',
+            "matmul": 'no operator "matmul"; lutra info',
             "abs --fast": "no option --fast",
             "abs --threads": "needs a value",
             "abs --threads -1": "whole number",
@@ -196,22 +154,49 @@ class ToolTest(unittest.TestCase):
         piped = self.call("run", "abs", "/dev/stdin", "-o", "y", input=claim, preexec_fn=limit)
         self.assertIn(b"cut short within its data", piped.stderr)
 
-    def test_leaves_no_half_output(self):
-        def limit_files():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    def test_hints_at_its_own_names(self):
+        cases = {
+            "relu": "clamp --min 0\n",
+            "Relu6": "clamp --min 0 --max 6",
+            "mul": "multiply",
+            "rsqrt": "reciprocal_square_root",
+            "torch.sqrt": "square_root",
+            "aten::sub_": "subtract",
+            "np.arctan2": "atan2",
+            "QuantizeLinear": "convert",
+            "LeakyRelu": "leaky_relu",
+            "top-k": "topk",
+        }
+        for name, hint in cases.items():
+            self.expect_refusal(f'no operator "{name}"; try {hint}', name, X)
 
-        self.expect_refusal("too large", "abs", np.ones(9999, "f4"), preexec_fn=limit_files)
+    def test_reads_names_as_they_are_typed(self):
+        self.expect(np.sort(X)[..., ::-1], "sort --order \tDESCENDING\r\n", X)
+        self.expect(X.astype(np.float16), "convert --output-type Float16\r", X)
+        self.expect_refusal("checked, clip or wrap", "take --mode clipped", X, np.int32([0]))
+        self.expect_refusal("default, tvm, executorch, tflite or onnx", "abs --arithmetic x", X)
 
-    def test_writes_through_links_and_pipes(self):
-        target = self.folder / "target.npy"
-        target.touch(0o600)
-        self.output.symlink_to(target)
-        self.expect(-X, "negate", X)
-        self.assertTrue(self.output.is_symlink())
-        self.assertEqual(target.stat().st_mode & 0o777, 0o600)
-        x = np.arange(99999, dtype=np.int32)
-        result = self.call("run", "negate", "/dev/stdin", "-o", "/dev/stdout", input=saved(x))
-        np.testing.assert_array_equal(np.load(io.BytesIO(result.stdout)), -x)
+    def test_gives_one_result_on_any_threads(self):
+        x = np.random.default_rng(1).normal(size=1 << 20).astype(np.float32)
+        for threads in 0, 2, 7:
+            self.expect(np.sort(x), f"sort --threads {threads}", x)
+            self.expect(x * x, f"square --threads {threads}", x)
+
+    def test_says_that_a_thread_cannot_start(self):
+        def limit_threads():
+            resource.setrlimit(resource.RLIMIT_NPROC, (1, 1))
+
+        def limit_address_space():
+            resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, 8 << 20))
+            resource.setrlimit(resource.RLIMIT_AS, (60000 << 10, 60000 << 10))
+
+        # A sanitizer needs terabytes of addresses.
+        is_sanitized = os.environ.get("LUTRA_SANITIZED")
+        limit = limit_threads if is_sanitized else limit_address_space
+        job = "gelu --threads 8", np.ones(1 << 20, np.float32)
+        self.expect_refusal(
+            "cannot start thread", *job, preexec_fn=limit, **self.as_ordinary_user()
+        )
 
     def test_describes_itself(self):
         info = self.call("info", env={**os.environ, "LUTRA_MAX_ISA": "Scalar"}).stdout.decode()
@@ -219,6 +204,13 @@ class ToolTest(unittest.TestCase):
         self.assertIn(" reciprocal_square_root", info)
         self.assertIn(b"--output-quantization", self.call("run", "--help").stdout)
         self.assertEqual(self.call().returncode, 1)
+
+    def test_fails_if_it_cannot_print(self):
+        for word in "info", "--version", "--help":
+            with open("/dev/full", "wb") as full:
+                result = self.call(word, stdout=full)
+            self.assertEqual(result.returncode, 1)
+            self.assertIn(b"standard output: No space left", result.stderr)
 
 
 if __name__ == "__main__":

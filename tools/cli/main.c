@@ -1,12 +1,14 @@
 // The lutra tool, for checking results on a device that has no Python.
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/cli/die.h"
-#include "tools/cli/npy.h"
 #include "tools/cli/operators.h"
-#include "tools/cli/output_file.h"
+#include "tools/cli/outputs.h"
+#include "tools/cli/threads.h"
 
 static const char usage[] =
     "usage: lutra info\n"
@@ -14,6 +16,7 @@ static const char usage[] =
     "\n"
     "info prints the version, the instruction set and the operators.\n"
     "run applies one operator to NumPy arrays. int8 and uint8 arrays are quantized codes.\n"
+    "A file called - is standard input or output.\n"
     "\n"
     "  -o, --output FILE         where to write; replaced only once all is written\n"
     "  --input-type TYPE         read float64 as fp32, int64 as int32, or uint16 as bf16\n"
@@ -48,47 +51,36 @@ static const char usage[] =
     "  lutra run convert x.npy -o q.npy --output-type qint8 --output-quantization 0.05,-3\n"
     "  lutra run tanh q.npy -o t.npy --input-quantization 0.05,-3 --output-quantization 0.0078,0\n";
 
-#if __has_include(<pthreadpool.h>)
-
-static pthreadpool_t create_pool(size_t threads) {
-  pthreadpool_t pool = pthreadpool_create(threads);
-  if (pool == NULL) die("could not start %zu threads", threads);
-  return pool;
-}
-
-static void destroy_pool(pthreadpool_t pool) { pthreadpool_destroy(pool); }
-
-#else
-
-static pthreadpool_t create_pool(size_t threads) {
-  if (threads > 1) die("--threads is %zu, but this build has no thread pool", threads);
-  return NULL;
-}
-
-static void destroy_pool(pthreadpool_t pool) { (void)pool; }
-
-#endif
-
 static void run(int argc, char** argv) {
   struct options options = parse_options(argc, argv);
   const char* path = text_option(&options, option_output);
   const char* indices_path = options.values[option_indices][0];
   if (path == NULL && indices_path == NULL) die("run needs -o OUT.npy");
-  pthreadpool_t pool = create_pool((size_t)integer_option(&options, option_threads, 1, 0, 1024));
-  const struct results results = run_operator(&options, pool);
-  destroy_pool(pool);
+  const size_t threads = (size_t)integer_option(&options, option_threads, 1, 0, 1024);
+  const struct results results = run_operator(&options, tool_threads(threads));
   refuse_unused_options(&options);
-  if (path != NULL) npy_write(path, &results.output);
-  if (indices_path != NULL) npy_write(indices_path, &results.indices);
-  output_files_commit();
+  struct output outputs[max_outputs];
+  size_t count = 0;
+  if (path != NULL) outputs[count++] = (struct output){path, &results.output};
+  if (indices_path != NULL) outputs[count++] = (struct output){indices_path, &results.indices};
+  write_outputs(outputs, count);
   free(results.output.data);
   free(results.indices.data);
 }
 
+static int finish_printing(void) {
+  if (ferror(stdout) || fclose(stdout) != 0) die("standard output: %s", strerror(errno));
+  return 0;
+}
+
 int main(int argc, char** argv) {
+  // A file size limit then fails the write instead of ending the process.
+  (void)signal(SIGXFSZ, SIG_IGN);
   for (int i = 1; i < argc; i++) {
-    if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
-      return fputs(usage, stdout) < 0;
+    if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
+      (void)fputs(usage, stdout);
+      return finish_printing();
+    }
   }
   if (argc < 2) {
     (void)fputs(usage, stderr);
@@ -97,7 +89,9 @@ int main(int argc, char** argv) {
   die_unless_success(lutra_initialize(NULL));
   if (strcmp(argv[1], "run") == 0) {
     run(argc - 2, argv + 2);
-  } else if (strcmp(argv[1], "info") == 0) {
+    return 0;
+  }
+  if (strcmp(argv[1], "info") == 0) {
     if (argc > 2) die("info takes no arguments, but was given %s", argv[2]);
     printf("version: %s\nisa: %s\n", lutra_version(), lutra_isa());
     print_operators();
@@ -106,5 +100,5 @@ int main(int argc, char** argv) {
   } else {
     die("there is no command \"%s\"; see lutra --help", argv[1]);
   }
-  return 0;
+  return finish_printing();
 }

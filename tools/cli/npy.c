@@ -9,7 +9,6 @@
 
 #include "tools/cli/die.h"
 #include "tools/cli/npy_header.h"
-#include "tools/cli/output_file.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only '>' is taken to need a swap");
 
@@ -77,8 +76,9 @@ static enum lutra_datatype stored_datatype(const char* path, const char* descr,
     if (wanted == lutra_datatype_bf16) return wanted;
     die("%s: its dtype is '%s'; if that is bfloat16 bits, pass --input-type bf16", path, descr);
   }
-  for (int datatype = lutra_datatype_fp32; datatype <= lutra_datatype_fp64; datatype++) {
-    if (strcmp(code, type_codes[datatype]) == 0) return (enum lutra_datatype)datatype;
+  for (size_t datatype = 0; datatype < sizeof type_codes / sizeof type_codes[0]; datatype++) {
+    if (type_codes[datatype] != NULL && strcmp(code, type_codes[datatype]) == 0)
+      return (enum lutra_datatype)datatype;
   }
   die("%s: its dtype is '%s'; use astype for float32, float16, int32, int8 or uint8", path, descr);
 }
@@ -159,6 +159,7 @@ struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype 
 }
 
 struct tensor npy_read(const char* path, enum lutra_datatype datatype) {
+  if (strcmp(path, "-") == 0) return npy_read_stream(stdin, "standard input", datatype);
   FILE* file = fopen(path, "rb");
   if (file == NULL) die("%s: %s", path, strerror(errno));
   const struct tensor tensor = npy_read_stream(file, path, datatype);
@@ -166,20 +167,19 @@ struct tensor npy_read(const char* path, enum lutra_datatype datatype) {
   return tensor;
 }
 
-void npy_write(const char* path, const struct tensor* tensor) {
-  // Room for the longest shape, and for padding to NumPy's alignment of 64.
-  char text[tensor_max_rank * 22 + 192];
+size_t npy_format_header(const struct tensor* tensor, char header[npy_longest_header]) {
+  // The magic, the version and the text's length.
+  enum { text_start = magic_size + 4 };
+  char* text = header + text_start;
   int length =
       sprintf(text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
               lutra_datatype_size(tensor->datatype) == 1 ? '|' : '<', type_codes[tensor->datatype]);
   for (size_t i = 0; i < tensor->rank; i++)
     length += sprintf(text + length, "%zu, ", tensor->shape[i]);
   length += sprintf(text + length, "), }");
-  length += sprintf(text + length, "%*s\n", 63 - (magic_size + 4 + length) % 64, "");
+  length += sprintf(text + length, "%*s\n", 63 - (text_start + length) % 64, "");
 
-  output_file_open(path);
-  output_file_write(magic, magic_size);
-  output_file_write((const uint8_t[]){1, 0, (uint8_t)length, (uint8_t)(length >> 8)}, 4);
-  output_file_write(text, (size_t)length);
-  output_file_write(tensor->data, tensor_size(tensor));
+  memcpy(header, magic, magic_size);
+  memcpy(header + magic_size, (const uint8_t[]){1, 0, (uint8_t)length, (uint8_t)(length >> 8)}, 4);
+  return text_start + (size_t)length;
 }

@@ -6,7 +6,7 @@
 #include "tools/cli/tensor.h"
 
 // `datatype` is what to read the array as, or lutra_datatype_invalid for what it is. float64 can be
-// read as fp32, int64 as int32, and uint16 or two raw bytes as bf16.
+// read as fp32, int64 as int32, and uint16 or two raw bytes as bf16. "-" is standard input.
 struct tensor npy_read(const char* path, enum lutra_datatype datatype);
 
 // The same from an open file, which `path` names in messages.
@@ -15,5 +15,9 @@ struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype 
 // Whatever a header claims, the memory taken is at most this and twice the bytes that came.
 enum { npy_first_read = 65536 };
 
-// The file appears at output_files_commit. NumPy has no bf16, so that is written as uint16.
-void npy_write(const char* path, const struct tensor* tensor);
+// Room for the longest shape, and for padding to NumPy's alignment of 64.
+enum { npy_longest_header = tensor_max_rank * 22 + 192 };
+
+// What comes before the tensor's data in a file, and its size. NumPy has no bf16, so that is
+// written as uint16.
+size_t npy_format_header(const struct tensor* tensor, char header[npy_longest_header]);

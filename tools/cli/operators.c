@@ -6,6 +6,7 @@
 
 #include "tools/cli/die.h"
 #include "tools/cli/npy.h"
+#include "tools/cli/operator_hints.h"
 
 struct tensor read_input(struct options* options, size_t index) {
   const char* path = options->inputs[index];
@@ -77,6 +78,17 @@ void print_operators(void) {
   printf("\n");
 }
 
+static _Noreturn void refuse_operator(const char* typed) {
+  const char* hint = operator_hint(typed);
+  for (const struct family* family = families; family < families + family_count; family++) {
+    for (int type = 0; operator_name(family, type) != NULL; type++) {
+      if (resembles(typed, operator_name(family, type))) hint = operator_name(family, type);
+    }
+  }
+  if (hint != NULL) die("there is no operator \"%s\"; try %s", typed, hint);
+  die("there is no operator \"%s\"; lutra info lists them", typed);
+}
+
 struct results run_operator(struct options* options, pthreadpool_t pool) {
   for (const struct family* family = families; family < families + family_count; family++) {
     for (int type = 0; operator_name(family, type) != NULL; type++) {
@@ -88,5 +100,5 @@ struct results run_operator(struct options* options, pthreadpool_t pool) {
       return family->run(options, type, pool);
     }
   }
-  die("there is no operator \"%s\"; lutra info lists them", options->operator_name);
+  refuse_operator(options->operator_name);
 }
