@@ -1,5 +1,6 @@
 #include "bench/cells.h"
 
+#include "bench/words.h"
 #include "bench/xnnpack_kernels.h"
 #include "test/support/inputs.h"
 
@@ -28,8 +29,8 @@ void Fill(Arena& arena, const Binary& binary) {
   arena.FillA(binary.datatype, binary.type == lutra_binary_pow && !is_whole ? 0.01 : -high, high);
   // Divisors, exponents and shift counts as models have them.
   const bool needs_positive =
-      binary.type == lutra_binary_divide || binary.type == lutra_binary_modulus ||
-      binary.type == lutra_binary_pow || binary.type >= lutra_binary_shift_left;
+      IsAmong(lutra_binary_operator_name(binary.type),
+              "divide modulus pow shift_left shift_right_logical shift_right_arithmetic");
   arena.FillB(binary.datatype, needs_positive ? 1 : -high, needs_positive ? 9 : high);
 }
 
@@ -63,6 +64,7 @@ Cell UnaryCell(const Unary& unary, Rows rows, Arena& arena) {
   const Tensors tensors = arena.Get();
   return {NameOf(unary),
           unary.type == lutra_unary_convert ? "convert" : "unary " + GroupOf(unary.input),
+          LutraKernel(unary),
           elements,
           {test::SizeOf(unary.input), 0, test::SizeOf(unary.output)},
           tensors,
@@ -79,6 +81,7 @@ Cell BinaryCell(const Binary& binary, const Shape& a, const Shape& b, Arena& are
   const Tensors tensors = arena.Get();
   return {NameOf(binary),
           "binary " + GroupOf(binary.datatype),
+          LutraKernel(binary),
           test::Count(a),
           {size, a == b ? size : 0, size},
           tensors,

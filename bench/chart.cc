@@ -39,8 +39,7 @@ void WriteChart(const std::string& path, const std::vector<Result>& results) {
   svg << "<svg xmlns='http://www.w3.org/2000/svg' width='" << kWidth << "' height='" << bottom + 30
       << "' font-family='sans-serif' font-size='13'>\n<rect width='100%' height='100%' "
          "fill='white'/>\n";
-  Text(svg, kLeft, 20, "start",
-       "Lutra's speed over XNNPACK's. Each dot is one operator and datatype.");
+  Text(svg, kLeft, 20, "start", Headline(results));
   Dot(svg, kLeft + 4, 38, kVectorStyle, "");
   Text(svg, kLeft + 14, 42, "start", "XNNPACK has a vector kernel");
   Dot(svg, kLeft + 234, 38, kScalarStyle, "");

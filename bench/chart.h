@@ -4,15 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace lutra::bench {
+#include "bench/summary.h"
 
-struct Result {
-  std::string name, group;
-  // Lutra's speed over the faster peer's, and over the best copy loop's.
-  double ratio, share_of_copy;
-  // Whether XNNPACK has a vector kernel for it, and rows long enough to use it.
-  bool is_peer_vectorized;
-};
+namespace lutra::bench {
 
 // An SVG with a row of dots for each group, on a logarithmic scale. Throws std::runtime_error.
 void WriteChart(const std::string& path, const std::vector<Result>& results);

@@ -135,6 +135,7 @@ void FusedSuite(const Options& options) {
       };
       Cell cell = {chain.name,
                    "chains",
+                   chain.name,
                    test::Count(operands.shapes[0]),
                    {test::SizeOf(type), read == 2 ? test::SizeOf(type) : 0, test::SizeOf(type)},
                    tensors,

@@ -4,6 +4,7 @@
 
 #include "bench/cells.h"
 #include "bench/suites.h"
+#include "bench/words.h"
 #include "test/support/inputs.h"
 
 namespace lutra::bench {
@@ -87,9 +88,9 @@ void ScalingSuite(const Options& options) {
     for (const Sized& make : DenseCells(options)) {
       const std::string name = make(1, arena).name;
       const std::string usual =
-          " abs_fp32_fp32 exp_fp32_fp32 gelu_fp32_fp32 sine_fp16_fp16 clamp_qint8_qint8 "
-          "sigmoid_qint8_qint8 convert_fp32_qint8 add_fp32 add_qint8 pow_fp32 ";
-      if (options.filters.empty() && usual.find(" " + name + " ") == std::string::npos) continue;
+          "abs_fp32_fp32 exp_fp32_fp32 gelu_fp32_fp32 sine_fp16_fp16 clamp_qint8_qint8 "
+          "sigmoid_qint8_qint8 convert_fp32_qint8 add_fp32 add_qint8 pow_fp32";
+      if (options.filters.empty() && !IsAmong(name, usual)) continue;
       std::printf("\n%-28s", name.c_str());
       for (const size_t size : sizes) {
         const Cell cell = make(size, arena);

@@ -47,6 +47,8 @@ std::unique_ptr<Library> LoadLutra();
 // For Lutra's calls. The first throws std::runtime_error, and the second takes over the operator.
 void Check(lutra_status status);
 Job Runs(lutra_operator_t op);
+std::string LutraKernel(const Unary& unary);
+std::string LutraKernel(const Binary& binary);
 
 // Enumerators and signatures differ between XNNPACK's versions, and are read from its header.
 // Throws std::runtime_error.

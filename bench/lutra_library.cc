@@ -23,6 +23,19 @@ lutra_operator_t Created(const Unary& unary) {
   return op;
 }
 
+lutra_operator_t Created(const Binary& binary) {
+  lutra_operator_t op = nullptr;
+  Check(lutra_create_binary_elementwise_nd(binary.type, binary.datatype, &binary.a, &binary.b,
+                                           &binary.output, binary.flags, &op));
+  return op;
+}
+
+std::string TakeKernelName(lutra_operator_t op) {
+  std::string name = lutra_operator_kernel_name(op);
+  lutra_delete_operator(op);
+  return name;
+}
+
 class Lutra : public Library {
  public:
   [[nodiscard]] std::string Name() const override {
@@ -44,9 +57,7 @@ class Lutra : public Library {
 
   [[nodiscard]] Job Prepare(const Binary& binary, const Shape& a, const Shape& b, Tensors tensors,
                             pthreadpool_t pool) const override {
-    lutra_operator_t op = nullptr;
-    Check(lutra_create_binary_elementwise_nd(binary.type, binary.datatype, &binary.a, &binary.b,
-                                             &binary.output, binary.flags, &op));
+    lutra_operator_t op = Created(binary);
     Check(lutra_reshape_binary_elementwise_nd(op, a.size(), a.data(), b.size(), b.data(), pool));
     Check(lutra_setup_binary_elementwise_nd(op, tensors.a, tensors.b, tensors.y));
     return Runs(op);
@@ -69,5 +80,8 @@ class Lutra : public Library {
 }  // namespace
 
 std::unique_ptr<Library> LoadLutra() { return std::make_unique<Lutra>(); }
+
+std::string LutraKernel(const Unary& unary) { return TakeKernelName(Created(unary)); }
+std::string LutraKernel(const Binary& binary) { return TakeKernelName(Created(binary)); }
 
 }  // namespace lutra::bench

@@ -3,6 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "bench/chart.h"
 #include "bench/suites.h"
 
 namespace lutra::bench {
@@ -14,6 +15,7 @@ constexpr char kUsage[] =
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
 
 Times Lutra, XNNPACK and a copy loop in turns. The ratio is Lutra's speed over the faster peer's.
+A mean counts each of Lutra's kernels once, however many cells run it.
 
   --xnnpack LIBRARY,HEADER  one more peer: a shared XNNPACK library and its xnnpack.h
   --suites NAME,...         of unary and binary (the default), eager, create, strided, unaligned,

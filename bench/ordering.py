@@ -101,7 +101,8 @@ def topk_jobs(x: Array, k: int) -> dict[str, Job]:
         # It does not put the k in order.
         "NumPy": lambda: np.argpartition(x, -k),
         "PyTorch": lambda: torch.topk(tensor, k),
-        "std": lutra.bind(PEERS.std_topk_rows, *x.shape, k, x, values),
+        # The form that leaves its input alone. It gives no indices.
+        "std::partial_sort": lutra.bind(PEERS.std_topk_rows, *x.shape, k, x, values),
         "max scan": lutra.bind(PEERS.max_scan, x.size, x),
     }
 

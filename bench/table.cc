@@ -3,27 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <map>
 
 #include "bench/timing.h"
 
 namespace lutra::bench {
-namespace {
-
-double GeometricMean(const std::vector<double>& values) {
-  double log_sum = 0;
-  for (const double value : values) log_sum += std::log(value);
-  return std::exp(log_sum / static_cast<double>(values.size()));
-}
-
-bool IsTranscendental(const std::string& name) {
-  const std::string names = " exp log tanh sigmoid gelu elu sine cosine ";
-  const size_t end = name.find('_');
-  return name.substr(std::min(end, name.size())) == "_fp32_fp32" &&
-         names.find(" " + name.substr(0, end) + " ") != std::string::npos;
-}
-
-}  // namespace
 
 Contender Enter(const Library& library, const Cell& cell, size_t threads) {
   const auto pool = std::make_shared<pthreadpool_t>(nullptr);
@@ -72,8 +55,8 @@ void Table::Measure(const Cell& cell) {
     std::isinf(time) ? std::printf("%9s", "-") : std::printf("%9.3f", elements / time);
   const auto best_peer = std::min_element(times.begin() + 1, times.end() - 1);
   if (best_peer != times.end() - 1 && !std::isinf(*best_peer)) {
-    results_.push_back({cell.name, cell.group, *best_peer / times[0], times.back() / times[0],
-                        cell.is_peer_vectorized});
+    results_.push_back({cell.name, cell.group, cell.kernel, *best_peer / times[0],
+                        times.back() / times[0], cell.is_peer_vectorized});
     options_.results->push_back(results_.back());
     std::printf("%8.2fx", results_.back().ratio);
     if (results_.back().ratio < 1 && cell.inspect) {
@@ -90,29 +73,6 @@ double Table::RelativeSpeed(const Cell& cell, const Cell& baseline) const {
       Race({Enter(lutra, cell, threads_), Enter(lutra, baseline, threads_)});
   return times[1] / times[0] * static_cast<double>(cell.elements) /
          static_cast<double>(baseline.elements);
-}
-
-void Summarize(const std::vector<Result>& results) {
-  if (results.empty()) return;
-  std::map<std::string, std::vector<double>> groups;
-  for (const Result& result : results) {
-    for (const std::string& group : {std::string("all"), result.group})
-      groups[group].push_back(result.ratio);
-    if (result.is_peer_vectorized) groups["peer's vector kernels"].push_back(result.ratio);
-    if (IsTranscendental(result.name)) groups["fp32 transcendental"].push_back(result.ratio);
-    groups["over the copy loop"].push_back(result.share_of_copy);
-  }
-  for (auto& [group, values] : groups) {
-    std::sort(values.begin(), values.end());
-    std::printf("%-22s %3zu cells: geometric mean %5.2fx, median %5.2fx, lowest %5.2fx\n",
-                group.c_str(), values.size(), GeometricMean(values), values[values.size() / 2],
-                values[0]);
-  }
-  std::printf("below 0.95x:");
-  for (const Result& result : results) {
-    if (result.ratio < 0.95) std::printf(" %s (%.2f)", result.name.c_str(), result.ratio);
-  }
-  std::printf("%s\n", groups["all"][0] < 0.95 ? "" : " none");
 }
 
 }  // namespace lutra::bench

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "bench/chart.h"
 #include "bench/limits.h"
+#include "bench/summary.h"
 
 namespace lutra::bench {
 
@@ -34,6 +34,8 @@ struct Cell {
   std::string name;
   // The summary has a mean for each group.
   std::string group;
+  // Lutra's, which counts once in a mean.
+  std::string kernel;
   size_t elements;
   Traffic traffic;
   Tensors tensors;
@@ -44,9 +46,6 @@ struct Cell {
 };
 
 Contender Enter(const Library& library, const Cell& cell, size_t threads);
-
-// The means of each group, and the cells that Lutra loses.
-void Summarize(const std::vector<Result>& results);
 
 class Table {
  public:

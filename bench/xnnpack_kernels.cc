@@ -1,15 +1,9 @@
 #include "bench/xnnpack_kernels.h"
 
+#include "bench/words.h"
 #include "test/support/inputs.h"
 
 namespace lutra::bench {
-namespace {
-
-bool IsAmong(const std::string& word, const std::string& words) {
-  return (" " + words + " ").find(" " + word + " ") != std::string::npos;
-}
-
-}  // namespace
 
 bool XnnpackVectorizes(const Unary& unary) {
   // What has no kernel of its own goes through its table kernel.
