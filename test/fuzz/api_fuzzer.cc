@@ -1,5 +1,6 @@
 // Sequences of calls on a few operators, in any order and with any arguments. A model of the
 // lifecycle says which must be refused, and every run is checked against the references.
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -9,6 +10,9 @@
 
 namespace lutra::test {
 namespace {
+
+// Of inputs or of outputs, in any subject.
+constexpr size_t kMostTensors = 64;
 
 void Require(bool holds, const char* what) {
   if (holds) return;
@@ -31,6 +35,7 @@ struct Data {
 
 struct Slot {
   lutra_operator_t op = nullptr;
+  std::string family;
   // With the arguments of the last reshape that succeeded.
   std::unique_ptr<Subject> subject;
   std::optional<Shape> shape;
@@ -77,8 +82,11 @@ class Machine {
   }
 
   void Create(Slot& slot) {
-    std::unique_ptr<Subject> subject =
-        arguments_.ConsumeBool() ? DrawElementwise(arguments_) : DrawOrdering(arguments_);
+    const auto& families = FuzzedFamily::All();
+    const int last = static_cast<int>(families.size()) - 1;
+    const auto& [family, draw] =
+        *std::next(families.begin(), arguments_.ConsumeIntegralInRange(0, last));
+    std::unique_ptr<Subject> subject = draw(arguments_);
     lutra_operator_t op = nullptr;
     const lutra_status status = subject->Create(&op);
     Require((status == lutra_status_success) == (op != nullptr),
@@ -87,6 +95,7 @@ class Machine {
     Require(std::strlen(lutra_operator_kernel_name(op)) > 4, "the kernel has no name");
     lutra_delete_operator(slot.op);
     slot.op = op;
+    slot.family = family;
     slot.subject = std::move(subject);
     slot.shape.reset();
     slot.data.reset();
@@ -96,7 +105,7 @@ class Machine {
     std::unique_ptr<Subject> subject = slot.subject->Reshaped(arguments_);
     size_t size = 0, rank, extents[LUTRA_MAX_DIMS];
     const Slot& other = slots_[&slot == slots_ ? 1 : 0];
-    if (other.op == nullptr || other.subject->Family() != subject->Family()) {
+    if (other.op == nullptr || other.family != slot.family) {
       Require(subject->Reshape(other.op, &size, nullptr) == lutra_status_invalid_parameter,
               "reshape took an operator of another family");
     }
@@ -109,16 +118,21 @@ class Machine {
     slot.data.reset();
   }
 
+  Bytes Fill(const Tensor& tensor) {
+    // The bytes of int32 elements stand for a datatype that MakeRow does not know.
+    const bool is_known =
+        std::count(std::begin(kElementTypes), std::end(kElementTypes), tensor.type) != 0;
+    const lutra_datatype type = is_known ? tensor.type : kInt32;
+    const size_t size = tensor.elements * lutra_datatype_size(tensor.type);
+    const Pattern pattern = arguments_.PickValueInArray(kPatterns);
+    const Bytes row = Pack(type, MakeRow(pattern, type, (size + SizeOf(type) - 1) / SizeOf(type),
+                                         arguments_.ConsumeIntegral<uint16_t>()));
+    return {row.data(), row.data() + size};
+  }
+
   Data Allocate(const Slot& slot) {
     Data data = {{}, {}, Bytes(slot.workspace_size)};
-    for (const Tensor& tensor : slot.subject->Inputs()) {
-      // Two int32 elements stand for one of 64 bits.
-      const bool is_wide = tensor.type > kQuint8;
-      const lutra_datatype type = is_wide ? kInt32 : tensor.type;
-      const Pattern pattern = arguments_.PickValueInArray(kPatterns);
-      data.inputs.push_back(Pack(type, MakeRow(pattern, type, tensor.elements << is_wide,
-                                               arguments_.ConsumeIntegral<uint16_t>())));
-    }
+    for (const Tensor& tensor : slot.subject->Inputs()) data.inputs.push_back(Fill(tensor));
     slot.subject->Prepare(data.inputs);
     for (const Tensor& tensor : slot.subject->Outputs(*slot.shape))
       data.outputs.emplace_back(tensor.elements * lutra_datatype_size(tensor.type));
@@ -127,6 +141,7 @@ class Machine {
 
   // A missing or misaligned input, or one within the output.
   void RefuseBadAddress(const Slot& slot, Data& data) {
+    if (data.inputs.empty()) return;
     Buffers buffers = data.Pointers();
     const size_t input = arguments_.ConsumeIntegralInRange<size_t>(0, data.inputs.size() - 1);
     if (data.inputs[input].empty() || data.outputs[0].empty()) return;
@@ -141,7 +156,8 @@ class Machine {
 
   void Setup(Slot& slot) {
     if (!slot.shape) {
-      const Buffers none = {nullptr, std::vector<void*>(8), std::vector<void*>(4)};
+      const Buffers none = {nullptr, std::vector<void*>(kMostTensors),
+                            std::vector<void*>(kMostTensors)};
       Require(slot.subject->Setup(slot.op, none) == lutra_status_invalid_state,
               "setup came before reshape");
     } else if (Fits(slot, most_elements_)) {

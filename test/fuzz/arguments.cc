@@ -4,6 +4,26 @@
 
 namespace lutra::test {
 
+lutra_datatype Arguments::Datatype() {
+  static const lutra_datatype last = LastOf(lutra_datatype_name);
+  // Most operators take only these few.
+  return ConsumeBool() ? UpTo(last) : PickValueInArray(kElementTypes);
+}
+
+lutra_unary_operator Arguments::UnaryOperator() {
+  static const lutra_unary_operator last = LastOf(lutra_unary_operator_name);
+  return UpTo(last);
+}
+
+lutra_binary_operator Arguments::BinaryOperator() {
+  static const lutra_binary_operator last = LastOf(lutra_binary_operator_name);
+  return UpTo(last);
+}
+
+lutra_unary_params Arguments::UnaryParams() {
+  return {{ConsumeBool() ? Float() : -Float(), Float()}};
+}
+
 float Arguments::Float() {
   const auto bits = ConsumeIntegral<uint32_t>();
   float any;

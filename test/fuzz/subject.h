@@ -3,11 +3,21 @@
 
 #include <fuzzer/FuzzedDataProvider.h>
 
+#include <cstring>
 #include <memory>
 
 #include "test/support/ordering_reference.h"
+#include "test/support/registry.h"
 
 namespace lutra::test {
+
+// The last enumerator that has a name. They are numbered from 0, with no gap.
+template <typename Enum>
+Enum LastOf(const char* (*name)(Enum)) {
+  int last = 0;
+  while (std::strcmp(name(static_cast<Enum>(last + 1)), "unknown") != 0) last++;
+  return static_cast<Enum>(last);
+}
 
 // Mostly values that a call accepts, and now and then any at all.
 class Arguments : public FuzzedDataProvider {
@@ -22,8 +32,11 @@ class Arguments : public FuzzedDataProvider {
   Enum UpTo(Enum last, int first = 0) {
     return static_cast<Enum>(Between(first, last) & INT32_MAX);
   }
-  lutra_datatype Datatype() { return UpTo(kQuint8, kFp32); }
-  lutra_datatype IndexType() { return Strays() ? UpTo(kFp64) : PickValueInArray(kIndexTypes); }
+  lutra_datatype Datatype();
+  lutra_datatype IndexType() { return Strays() ? Datatype() : PickValueInArray(kIndexTypes); }
+  lutra_unary_operator UnaryOperator();
+  lutra_binary_operator BinaryOperator();
+  lutra_unary_params UnaryParams();
   uint32_t NoFlags() { return static_cast<uint32_t>(Between(0, 0)); }
   uint32_t Arithmetic() {
     return Strays() ? ConsumeIntegral<uint32_t>() : PickValueInArray({0u, 0u, 0u, 1u, 2u, 4u, 8u});
@@ -39,6 +52,7 @@ class Arguments : public FuzzedDataProvider {
   }
 };
 
+// Only the size of the datatype matters to data that is merely moved.
 struct Tensor {
   lutra_datatype type;
   size_t elements;
@@ -54,7 +68,6 @@ class Subject {
   virtual ~Subject() = default;
   // The same operator with the arguments of another reshape.
   virtual std::unique_ptr<Subject> Reshaped(Arguments& arguments) const = 0;
-  [[nodiscard]] virtual int Family() const = 0;
 
   virtual lutra_status Create(lutra_operator_t* op) const = 0;
   virtual lutra_status Reshape(lutra_operator_t op, size_t* workspace_size,
@@ -83,8 +96,15 @@ class SubjectOf : public Subject {
   }
 };
 
-// Unary, binary, per-channel and fused; and sort, argsort, topk, searchsorted and take.
-std::unique_ptr<Subject> DrawElementwise(Arguments& arguments);
-std::unique_ptr<Subject> DrawOrdering(Arguments& arguments);
+// One for each reshape call, which must refuse the operators of every other entry.
+using FuzzedFamily = Registered<std::unique_ptr<Subject> (*)(Arguments&)>;
+
+template <typename Self, auto... kMore>
+std::unique_ptr<Subject> Draw(Arguments& arguments) {
+  return std::make_unique<Self>(arguments, kMore...);
+}
+
+// The references are slow, so a long tensor is judged at about 200 places, this far apart.
+inline size_t JudgingStep(size_t count) { return count / 200 + 1; }
 
 }  // namespace lutra::test
