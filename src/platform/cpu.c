@@ -1,0 +1,109 @@
+// The ISA comes from the CPU itself. cpuinfo cannot be asked: its cpuinfo_has_* functions read a
+// struct whose layout differs between versions, and a host may have brought another version.
+#include "src/platform/cpu.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/platform/cache.h"
+
+static bool is_same(const char* a, const char* b) { return strcmp(a, b) == 0; }
+
+#if defined(__x86_64__)
+
+#include <cpuid.h>
+
+struct cpuid {
+  uint32_t eax, ebx, ecx, edx;
+};
+
+// All zero if the CPU has no such leaf.
+static struct cpuid read_cpuid(uint32_t leaf, uint32_t subleaf) {
+  struct cpuid result = {0, 0, 0, 0};
+  __get_cpuid_count(leaf, subleaf, &result.eax, &result.ebx, &result.ecx, &result.edx);
+  return result;
+}
+
+static bool has_all(uint32_t bits, uint32_t wanted) { return (bits & wanted) == wanted; }
+
+// The registers that the OS keeps across a context switch, as bits of XCR0. Needs OSXSAVE.
+enum { ymm_registers = 0x06, zmm_and_mask_registers = 0xE0 };
+
+static bool os_saves(uint32_t registers) {
+  uint32_t low, high;
+  __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+  return has_all(low, registers);
+}
+
+// -mavx2 also lets the compiler use all that came before it.
+static bool runs_avx2(void) {
+  return has_all(read_cpuid(1, 0).ecx, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT |
+                                           bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C) &&
+         os_saves(ymm_registers) && has_all(read_cpuid(7, 0).ebx, bit_AVX2);
+}
+
+static bool runs_avx512(void) {
+  return runs_avx2() && os_saves(zmm_and_mask_registers) &&
+         has_all(read_cpuid(7, 0).ebx,
+                 bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL | bit_BMI | bit_BMI2);
+}
+
+static bool runs_vector_isa(const char* isa) {
+  if (is_same(isa, "avx2")) return runs_avx2();
+  if (is_same(isa, "avx512")) return runs_avx512();
+  return is_same(isa, "avx512vbmi") && runs_avx512() &&
+         has_all(read_cpuid(7, 0).ecx, bit_AVX512VBMI);
+}
+
+bool lutra_cpu_is_amd(void) {
+  const struct cpuid vendor = read_cpuid(0, 0);
+  return vendor.ebx == signature_AMD_ebx && vendor.edx == signature_AMD_edx &&
+         vendor.ecx == signature_AMD_ecx;
+}
+
+// AMD and Intel list their caches in one format, a subleaf for each, under different leaves.
+size_t lutra_last_cache_size_from_cpu(void) {
+  // The bound is for a hypervisor whose list never ends.
+  enum { most_caches = 16, cache_type = 0x1F };
+  const uint32_t leaf = lutra_cpu_is_amd() ? 0x8000001D : 4;
+  size_t largest = 0;
+  for (uint32_t subleaf = 0; subleaf < most_caches; subleaf++) {
+    const struct cpuid cache = read_cpuid(leaf, subleaf);
+    if ((cache.eax & cache_type) == 0) break;
+    const size_t ways = (cache.ebx >> 22) + 1, partitions = (cache.ebx >> 12 & 0x3FF) + 1;
+    const size_t line = (cache.ebx & 0xFFF) + 1, sets = (size_t)cache.ecx + 1;
+    const size_t size = ways * partitions * line * sets;
+    if (size > largest) largest = size;
+  }
+  return largest;
+}
+
+#else
+
+static bool runs_vector_isa(const char* isa) {
+#if defined(__aarch64__)
+  return is_same(isa, "neon");
+#elif defined(__hexagon__)
+  // A user's program cannot ask, so a build for Hexagon takes HVX for granted.
+  return is_same(isa, "hvx");
+#else
+  return (void)isa, false;
+#endif
+}
+
+bool lutra_cpu_is_amd(void) { return false; }
+size_t lutra_last_cache_size_from_cpu(void) { return 0; }
+
+#endif
+
+bool lutra_cpu_runs(const char* isa) { return is_same(isa, "scalar") || runs_vector_isa(isa); }
+
+const char* lutra_isa_limit(void) {
+#if defined(__hexagon__) && !defined(__linux__)
+  // A DSP's own OS has no environment.
+  return NULL;
+#else
+  return getenv("LUTRA_MAX_ISA");
+#endif
+}
