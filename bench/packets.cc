@@ -2,7 +2,12 @@
 // count what the emulator executes in between. Prints the marker's address, then the kernels.
 #include <cstdio>
 #include <cstring>
+#include <map>
 
+#include "microkernels/convert/kernels.h"
+#include "microkernels/ordering/kernels.h"
+#include "microkernels/range/kernels.h"
+#include "microkernels/tile/kernels.h"
 #include "test/support/inputs.h"
 #include "test/support/kernel_cases.h"
 
@@ -15,19 +20,21 @@ __attribute__((noinline)) void Mark() { __asm__ volatile("" ::: "memory"); }
 
 // Ordinary values, on which scalar takes none of its slow paths.
 const void* Input(uint8_t datatype, size_t operand) {
-  static std::vector<uint8_t> inputs[2][lutra_datatype_int64 + 1];
-  std::vector<uint8_t>& input = inputs[operand][datatype];
-  const auto type = static_cast<lutra_datatype>(datatype);
+  static std::map<std::pair<uint8_t, size_t>, std::vector<uint8_t>> inputs;
+  std::vector<uint8_t>& input = inputs[{datatype, operand}];
+  const lutra_datatype type = test::DrawnAs(datatype);
   if (type == lutra_datatype_invalid || !input.empty()) return input.data();
   test::Random random(operand);
-  input.resize(kElements * sizeof(lutra_channel));
+  input.resize(kElements * 8);
   for (size_t i = 0; i < kElements; i++) {
-    const int whole = operand == 0 ? random.Between(-999, 999) : random.Between(2, 9);
+    const int64_t whole = operand == 0 ? random.Between(-999, 999) : random.Between(2, 9);
     const lutra_channel channel = {0.03f, 100, 0, 255, 0};
-    if (type == lutra_datatype_int64) {
-      std::memcpy(&input[i * sizeof channel], &channel, sizeof channel);
+    if (datatype == lutra_datatype_channel) {
+      std::memcpy(&input[8 * i], &channel, 8);
+    } else if (type == lutra_datatype_int64) {
+      std::memcpy(&input[8 * i], &whole, 8);
     } else {
-      const double value = test::IsFloat(type) ? whole * 0.01 : whole;
+      const double value = static_cast<double>(whole) * (test::IsFloat(type) ? 0.01 : 1);
       test::StoreBits(type, input.data(), i,
                       test::IsCode(type) ? random.Next() : test::BitsOf(type, value));
     }
@@ -35,66 +42,81 @@ const void* Input(uint8_t datatype, size_t operand) {
   return input.data();
 }
 
-void RunOnKeys(const lutra_kernel& kernel, int32_t* keys, int32_t* spare) {
-  // Scalar's network is shorter, so it sorts less: the ratio understates the gain.
-  const size_t network = size_t{lutra_network_vectors} * kernel.lanes;
-  switch (kernel.signature) {
-    case lutra_signature_key_range:
-      kernel.key_range(kElements, keys);
-      break;
-    case lutra_signature_collect:
-      kernel.collect(kElements, keys, 0, {0, INT32_MAX}, {spare, nullptr});
-      break;
-    case lutra_signature_tally: {
-      size_t counts[lutra_tallied_keys] = {};
-      kernel.tally(kElements, keys, keys, counts);
-      break;
-    }
-    case lutra_signature_partition:
-      kernel.partition(kElements, {keys, nullptr}, 0, {spare, nullptr});
-      break;
-    case lutra_signature_sort_short:
-      for (size_t i = 0; i < kElements; i += network)
-        kernel.sort_short(network, keys + i, nullptr, keys + i, nullptr);
-      break;
-    default:
-      for (size_t i = 0; i < kElements; i += network)
-        kernel.argsort_short(network, keys + i, spare);
-  }
+struct Arguments {
+  const void *a, *b, *c;
+  int32_t *keys, *output;
+  lutra_kernel_params params;
+};
+
+template <typename Function>
+Function* As(const lutra_kernel& kernel) {
+  return reinterpret_cast<Function*>(kernel.function);
 }
 
-void Run(const lutra_kernel& kernel, const lutra_kernel_params& params) {
+void RunOrdering(const lutra_kernel& kernel, const Arguments& with) {
+  const int operation = kernel.key.operation;
+  int32_t *keys = with.keys, *spare = with.output;
+  size_t counts[lutra_tallied_keys] = {};
+  if (operation == lutra_ordering_least_keys)
+    As<lutra_least_keys_fn>(kernel)(kElements / lutra_group_vectors / kernel.lanes, with.a,
+                                    &with.params.keys, spare);
+  if (operation == lutra_ordering_search)
+    As<lutra_search_fn>(kernel)(kElements, keys, kElements, with.a, &with.params.keys, spare);
+  if (operation == lutra_ordering_key_range) As<lutra_key_range_fn>(kernel)(kElements, keys);
+  if (operation == lutra_ordering_collect)
+    As<lutra_collect_fn>(kernel)(kElements, keys, 0, {0, INT32_MAX}, {spare, nullptr});
+  if (operation == lutra_ordering_tally) As<lutra_tally_fn>(kernel)(kElements, keys, keys, counts);
+  if (operation == lutra_ordering_partition)
+    As<lutra_partition_fn>(kernel)(kElements, {keys, nullptr}, 0, {spare, nullptr});
+  // Scalar's network is shorter, so it sorts less: the ratio understates the gain.
+  const size_t network = size_t{lutra_network_vectors} * kernel.lanes;
+  for (size_t i = 0; operation == lutra_ordering_sort_short && i < kElements; i += network)
+    As<lutra_sort_short_fn>(kernel)(network, keys + i, nullptr, keys + i, nullptr);
+  for (size_t i = 0; operation == lutra_ordering_argsort_short && i < kElements; i += network)
+    As<lutra_argsort_short_fn>(kernel)(network, keys + i, spare);
+}
+
+void RunTile(const lutra_kernel& kernel, const Arguments& with) {
+  const int operation = kernel.key.operation;
+  // As for [N, 4] + [N, 1].
+  if (operation == lutra_tile_gather)
+    As<lutra_gather_fn>(kernel)(kElements / 4, 4, 4, with.a, 4, 0, with.output);
+  if (operation == lutra_tile_scatter)
+    As<lutra_scatter_fn>(kernel)(kElements / 32, 128, with.a, with.output, 132);
+  if (operation == lutra_tile_transpose)
+    As<lutra_transpose_fn>(kernel)(32, 32, 4, with.a, {128, 4}, with.output, {4, 128});
+}
+
+// The families whose kernels take arguments of their own are not counted.
+bool IsCounted(const test::KernelCase& each) {
+  const lutra_kernel_key key = each.kernel->key;
+  return each.kernel != each.scalar &&
+         (each.kernel->reads != 0 || each.family == "range" ||
+          (each.family == "tile" && key.operation <= lutra_tile_transpose) ||
+          (each.family == "ordering" && key.operation <= lutra_ordering_argsort_short &&
+           test::OperandSize(key.a) != 8));
+}
+
+void Run(const std::string& family, const lutra_kernel& kernel) {
   alignas(128) static int32_t output[2 * kElements], keys[2 * kElements];
-  const void* a = Input(kernel.a_size == 0 ? uint8_t{lutra_datatype_int32} : kernel.a_type, 0);
-  const void* b = Input(kernel.b_type, 1);
-  std::memcpy(keys, a, kElements * sizeof *keys);
+  const uint8_t a_type =
+      kernel.key.a == lutra_datatype_invalid ? uint8_t{lutra_datatype_int32} : kernel.key.a;
+  const Arguments with = {Input(a_type, 0),
+                          Input(kernel.key.b, 1),
+                          Input(kernel.key.c, 2),
+                          keys,
+                          output,
+                          test::RandomKernelInputs(kernel, 0, 0).params};
+  std::memcpy(keys, with.a, kElements * sizeof *keys);
+  const bool is_range = family == "range", is_tile = family == "tile";
   lutra_reach reach = {};
   Mark();
-  switch (kernel.signature) {
-    case lutra_signature_elementwise:
-      kernel.elementwise(kElements, a, b, output, &params, &lutra_one_row);
-      break;
-    case lutra_signature_range:
-      kernel.range(kElements, a, &reach);
-      break;
-    case lutra_signature_gather:
-      // As for [N, 4] + [N, 1].
-      kernel.gather(kElements / 4, 4, 4, a, 4, 0, output);
-      break;
-    case lutra_signature_scatter:
-      kernel.scatter(kElements / 32, 128, a, output, 132);
-      break;
-    case lutra_signature_transpose:
-      kernel.transpose(32, 32, 4, a, {128, 4}, output, {4, 128});
-      break;
-    case lutra_signature_least_keys:
-      kernel.least_keys(kElements / lutra_group_vectors / kernel.lanes, a, &params.keys, output);
-      break;
-    case lutra_signature_search:
-      kernel.search(kElements, keys, kElements, a, &params.keys, output);
-      break;
-    default:
-      RunOnKeys(kernel, keys, output);
+  if (kernel.reads != 0) {
+    map_function (&kernel)(kElements, with.a, with.b, with.c, output, &with.params, &lutra_one_row);
+  } else if (is_range) {
+    As<lutra_range_fn>(kernel)(kElements, with.a, &reach);
+  } else {
+    (is_tile ? RunTile : RunOrdering)(kernel, with);
   }
   Mark();
 }
@@ -107,11 +129,10 @@ int main() {
   std::printf("%016zx %zu\n", reinterpret_cast<size_t>(&lutra::bench::Mark),
               lutra::bench::kElements);
   for (const lutra::test::KernelCase& each : lutra::test::RunnableKernels()) {
-    if (each.kernel == each.scalar) continue;
-    const lutra_kernel_params params = lutra::test::RandomKernelInputs(*each.kernel, 0, 0).params;
+    if (!lutra::bench::IsCounted(each)) continue;
     std::printf("%s\n", each.kernel->name);
-    Run(*each.scalar, params);
-    Run(*each.kernel, params);
+    Run(each.family, *each.scalar);
+    Run(each.family, *each.kernel);
   }
   return 0;
 }

@@ -1,18 +1,19 @@
 """The instruction sets that kernels are generated for."""
 
-def _isa(header, lanes, cpu, copts = [], has_float = True, extends = None, costs = {}):
+def _isa(header, lanes, cpu, below, copts = [], has_float = True, only = None, costs = {}):
     """One ISA.
 
     Args:
       header: its SIMD layer, in microkernels/simd.
       lanes: its SIMD_LANES.
       cpu: the CPU whose builds include it, or None for all.
+      below: the ISA whose kernels it uses where it has none.
       copts: what the compiler needs to emit it.
       has_float: False if it can only take the kernels that need no float arithmetic.
-      extends: the families to generate, if it only improves on some of a lower ISA's.
+      only: the names of its kernels, if it improves on just a few.
       costs: by name, for the kernels whose rows' cost is far off on it.
     """
-    return struct(header = header, lanes = lanes, cpu = cpu, copts = copts, has_float = has_float, extends = extends, costs = costs)
+    return struct(header = header, lanes = lanes, cpu = cpu, below = below, copts = copts, has_float = has_float, only = only, costs = costs)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them as far as registers last.
@@ -25,20 +26,27 @@ _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]
 
 ISAS = {
-    "scalar": _isa("scalar.h", 1, None, costs = {"affine": 10, "affine_bent": 10}),
-    "avx2": _isa("avx2.h", 8, "x86_64", _AVX2, costs = {"lut": 10}),
-    "avx512": _isa("avx512.h", 16, "x86_64", _AVX512),
-    "avx512vbmi": _isa("avx512.h", 16, "x86_64", _AVX512 + ["-mavx512vbmi"], extends = ["lut"], costs = {"lut": 1}),
-    "neon": _isa("neon.h", 4, "aarch64"),
-    "hvx": _isa("hvx.h", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False),
+    "scalar": _isa("scalar.h", 1, None, None, costs = {"affine": 10, "affine_bent": 10}),
+    "avx2": _isa("avx2.h", 8, "x86_64", "scalar", _AVX2, costs = {"lut": 10}),
+    "avx512": _isa("avx512.h", 16, "x86_64", "avx2", _AVX512),
+    "avx512vbmi": _isa("avx512.h", 16, "x86_64", "avx512", _AVX512 + ["-mavx512vbmi"], only = ["lut"], costs = {"lut": 1}),
+    "neon": _isa("neon.h", 4, "aarch64", "scalar"),
+    "hvx": _isa("hvx.h", 32, "hexagon", "scalar", ["-mhvx", "-mhvx-length=128b"], has_float = False),
 }
 
-# For select(): the ISAs beside scalar that each CPU's builds include.
-ISAS_BY_CPU = {
-    "//tools/toolchains:is_" + row.cpu if row.cpu else "//conditions:default": [
-        name
-        for name, isa in ISAS.items()
-        if isa.cpu and isa.cpu == row.cpu
-    ]
-    for row in ISAS.values()
-}
+def _isas_of(cpu, without = None):
+    return [name for name, isa in ISAS.items() if isa.cpu in (None, cpu) and not (without and name.startswith(without))]
+
+def select_by_isa(values_of):
+    """A select() over the ISAs of the build.
+
+    Args:
+      values_of: gives a list for an ISA's name.
+
+    Returns:
+      Those lists, joined.
+    """
+    builds = {"//tools/toolchains:is_" + isa.cpu: _isas_of(isa.cpu) for isa in ISAS.values() if isa.cpu}
+    builds["//microkernels:without_avx512"] = _isas_of("x86_64", without = "avx512")
+    builds["//conditions:default"] = _isas_of(None)
+    return select({condition: [value for name in names for value in values_of(name)] for condition, names in builds.items()})

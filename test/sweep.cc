@@ -44,7 +44,7 @@ std::vector<const lutra_kernel*> OtherVectorKernels(const Unary& unary) {
   const std::string chosen = lutra_operator_kernel_name(op);
   lutra_delete_operator(op);
   std::vector<const lutra_kernel*> kernels;
-  for (const KernelCase& each : KernelsWith(lutra_signature_elementwise)) {
+  for (const KernelCase& each : MapKernels()) {
     if (each.kernel != each.scalar && each.kernel->name != chosen &&
         WithoutIsa(each.kernel->name) == WithoutIsa(chosen)) {
       kernels.push_back(each.kernel);
@@ -100,7 +100,7 @@ void SweepChunk(void* context, size_t chunk) {
   }
   const lutra_kernel_params params = KernelParams(unary);
   for (const lutra_kernel* kernel : sweep.other_isas) {
-    kernel->elementwise(kChunk, input.data(), nullptr, other.data(), &params, &lutra_one_row);
+    map_dense(kernel, kChunk, input.data(), other.data(), &params);
     if (other == output) continue;
     for (size_t i = 0; i < kChunk; i++) {
       if (!SameElement(unary.output, at(output, i), at(other, i))) fail(i);

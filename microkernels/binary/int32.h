@@ -1,9 +1,20 @@
 // The binary operators on int32, which wrap.
 #pragma once
 
-#include "microkernels/block.h"
+#include "microkernels/loops/block.h"
 
 SIMD_INLINE vmask is_negative(vu32 x) { return i32_less((vi32)x, i32(0)); }
+
+SIMD_INLINE vu32 int32_add(vu32 a, vu32 b) { return a + b; }
+SIMD_INLINE vu32 int32_subtract(vu32 a, vu32 b) { return a - b; }
+SIMD_INLINE vu32 int32_multiply(vu32 a, vu32 b) { return a * b; }
+SIMD_INLINE vu32 int32_squared_difference(vu32 a, vu32 b) { return (a - b) * (a - b); }
+SIMD_INLINE vu32 int32_prelu(vu32 a, vu32 b) { return u32_select(is_negative(a), a * b, a); }
+SIMD_INLINE vi32 int32_maximum(vu32 a, vu32 b) { return i32_max((vi32)a, (vi32)b); }
+SIMD_INLINE vi32 int32_minimum(vu32 a, vu32 b) { return i32_min((vi32)a, (vi32)b); }
+SIMD_INLINE vu32 int32_bitwise_and(vu32 a, vu32 b) { return a & b; }
+SIMD_INLINE vu32 int32_bitwise_or(vu32 a, vu32 b) { return a | b; }
+SIMD_INLINE vu32 int32_bitwise_xor(vu32 a, vu32 b) { return a ^ b; }
 
 // Truncates, and is 0 for a zero divisor.
 SIMD_INLINE vu32 int32_divide(vu32 a, vu32 b) {
@@ -38,4 +49,14 @@ SIMD_INLINE vu32 int32_pow(vu32 a, vu32 b) {
 // `shifted` is by the count's lowest five bits. A count outside 0..31 shifts everything out.
 SIMD_INLINE vu32 unless_shifted_out(vu32 count, vu32 shifted) {
   return u32_select(i32_equal((vi32)(count >> 5), i32(0)), shifted, u32(0));
+}
+
+SIMD_INLINE vu32 int32_shift_left(vu32 a, vu32 b) { return unless_shifted_out(b, a << (b & 31u)); }
+
+SIMD_INLINE vu32 int32_shift_right_logical(vu32 a, vu32 b) {
+  return unless_shifted_out(b, a >> (b & 31u));
+}
+
+SIMD_INLINE vi32 int32_shift_right_arithmetic(vu32 a, vu32 b) {
+  return (vi32)a >> (vi32)u32_min(b, u32(31));
 }

@@ -1,141 +1,102 @@
-"""The binary kernels."""
+"""The binary operators: each one's descriptor and kernels. kernels.h explains the descriptor's fields."""
 
-load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "rare_beyond")
-load("//tools/bazel:kernel_generator.bzl", "map_kernel")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "map_kernel", "operator")
 
-def _binary(operator, types, lanes, expression, header = "map.h", **kwargs):
-    return [
-        map_kernel(
-            name = "%s_%s" % (operator, type),
-            family = "binary",
-            slot = "binary[lutra_binary_%s][lutra_datatype_%s]" % (operator, type),
-            types = (type, type, type),
-            header = header,
-            lanes = lanes,
-            expression = expression,
-            **kwargs
-        )
-        for type in types
-    ]
+def _on(types, header, function, takes, method = "plain", **options):
+    """The kernels of one function, for _operator to complete."""
+    return [dict(options, type = type, header = header, function = function, takes = takes, method = method) for type in types]
 
-def _float_rows():
+def _row(name, type, method, **options):
+    words = [name, type] if method == "plain" else [name, method, type]
+    return map_kernel("_".join(words), "lutra_binary_" + name, inputs = [type, type], output = type, variant = "lutra_method_" + method, **options)
+
+def _operator(name, kernels, header = None, **fields):
+    return operator(name, header, [_row(name, **each) for each in kernels], **fields)
+
+def _int32(name, cost = 0):
+    return _on(["int32"], "binary/int32.h", "int32_" + name, ["a", "b"], cost = cost, exact = True, unit = "integer")
+
+def _fixed(method, function, takes, cost, reads, lanes = "32"):
+    return _on(CODES, "binary/fixed_point.h", function, ["a", "b"] + takes, method, cost = cost, reads = reads, lanes = lanes, exact = True, unit = "fixed_point")
+
+def _requantized(method, header, function, takes, cost):
+    return _on(CODES, header, function, takes, method, then = "requantize", more_headers = ["binary/through_float.h"], reads = "rounding", cost = cost, unit = "through_float")
+
+def _accurate(function, takes = ["params"], cost = 24):
+    return _requantized("accurate", None, function, ["a", "b"] + takes, cost)
+
+def _floats(header, function, takes = [], types = FLOATS, cost = 0, code_cost = 16, **options):
+    """The kernels that apply an fp32 function to floats, and to the real values of codes."""
     return (
-        _binary("add", FLOATS, "f32", "a + b") +
-        _binary("subtract", FLOATS, "f32", "a - b") +
-        _binary("multiply", FLOATS, "f32", "a * b") +
-        _binary("divide", FLOATS, "f32", "a / b", cost = 12) +
-        _binary("maximum", ["fp32"], "f32", "f32_maximum(a, b)", exact = True) +
-        _binary("maximum", HALVES, "u16", "half_extreme(a, b, true, type)", "binary/half.h", exact = True) +
-        _binary("minimum", ["fp32"], "f32", "f32_minimum(a, b)", exact = True) +
-        _binary("minimum", HALVES, "u16", "half_extreme(a, b, false, type)", "binary/half.h", exact = True) +
-        _binary("copysign", ["fp32"], "f32", "f32_copysign(a, b)", exact = True) +
-        _binary("copysign", HALVES, "u16", "(a & 0x7FFF) | (b & 0x8000)", exact = True) +
-        _binary("squared_difference", FLOATS, "f32", "(a - b) * (a - b)") +
-        _binary("prelu", FLOATS, "f32", "math_leaky_relu(a, b)", "math/activations.h") +
-        _binary(
-            "modulus",
-            FLOATS,
-            "f32",
-            "math_modulus(a, b)",
-            "math/modulus.h",
-            common = "math_modulus_common(a, b)",
-            rare = rare_beyond("modulus_common_limit", "modulus_quotient(a, b)"),
-            cost = 16,
-        ) +
-        _binary("atan2", FLOATS, "f32", "math_atan2(a, b, precision)", "math/atan2.h", cost = 32) +
-        _binary("pow", FLOATS, "f32", "math_pow(a, b, precision)", "math/pow.h", cost = 64)
+        _on(types, header, function, ["float_a", "float_b"] + takes, cost = cost, unit = "float", **options) +
+        _requantized("float", header, function, ["real_a", "real_b"] + takes, code_cost)
     )
 
-# The expression and the cost of each.
-_INT32 = {
-    "add": ("a + b", 0),
-    "subtract": ("a - b", 0),
-    "multiply": ("a * b", 0),
-    "divide": ("int32_divide(a, b)", 48),
-    "maximum": ("i32_max((vi32)a, (vi32)b)", 0),
-    "minimum": ("i32_min((vi32)a, (vi32)b)", 0),
-    "copysign": ("int32_copysign(a, b)", 0),
-    "squared_difference": ("(a - b) * (a - b)", 0),
-    "prelu": ("u32_select(is_negative(a), a * b, a)", 0),
-    "modulus": ("int32_modulus(a, b)", 48),
-    "pow": ("int32_pow(a, b)", 32),
-    "bitwise_and": ("a & b", 0),
-    "bitwise_or": ("a | b", 0),
-    "bitwise_xor": ("a ^ b", 0),
-    "shift_left": ("unless_shifted_out(b, a << (b & 31u))", 0),
-    "shift_right_logical": ("unless_shifted_out(b, a >> (b & 31u))", 0),
-    "shift_right_arithmetic": ("(vi32)a >> (vi32)u32_min(b, u32(31))", 0),
-}
+def _bitwise(name, real, kernels = []):
+    """A float operator that needs no arithmetic, and so works on the stored bits of the halves."""
+    halves = _on(HALVES, "binary/half.h", "half_" + name, ["a", "b", "type"], lanes = "16", exact = True, unit = "float")
+    return _operator(name, _floats(None, "f32_" + name, types = ["fp32"], exact = True) + halves + _int32(name) + kernels, real = real)
 
-def _int32_rows():
-    return [
-        row
-        for operator, (expression, cost) in _INT32.items()
-        for row in _binary(operator, ["int32"], "u32", expression, "binary/int32.h", cost = cost, exact = True)
-    ]
-
-def _codes(method, operator, expression, header, cost, lanes = "u32", name = None, **kwargs):
-    return [
-        map_kernel(
-            name = "%s_%s_%s" % (name or operator, method, type),
-            family = "binary_" + ("exact" if kwargs.get("exact") else "float"),
-            slot = "binary_codes[lutra_method_%s][lutra_binary_%s][%d]" % (method, operator, int(type == "qint8")),
-            types = (type, type, type),
-            header = header,
-            lanes = lanes,
-            expression = expression,
-            cost = cost,
-            **kwargs
-        )
-        for type in CODES
-    ]
-
-def _exact(method, operator, expression, cost = 16, lanes = "u32"):
-    return _codes(method, operator, expression, "binary/fixed_point.h", cost, lanes, exact = True)
-
-def _accurate(operator, expression, cost = 24):
-    return _codes("accurate", operator, "requantize(%s, params)" % expression, "binary/through_float.h", cost)
-
-def _float(operator, expression, cost = 16):
-    real = expression.format(a = "dequantize(a, &params->a)", b = "dequantize(b, &params->b)")
-    return _codes("float", operator, "requantize(%s, params)" % real, "binary/through_float.h", cost)
-
-def _code_rows():
-    product = "i32_multiply_short(steps_a(a, params), steps_b(b, params))"
-    return (
-        _exact("alike", "maximum", "extreme_code(a, b, true, type, params)", 0, "u8") +
-        _exact("alike", "minimum", "extreme_code(a, b, false, type, params)", 0, "u8") +
-        _exact("fixed_point", "add", "weighted_sum(a, b, false, type, params)", 4, "u8") +
-        _exact("fixed_point", "subtract", "weighted_sum(a, b, true, type, params)", 4, "u8") +
-        _exact("fixed_point", "multiply", "scaled_product(a, b, params)", 8) +
-        _exact("fixed_point", "maximum", "weighted_extreme(a, b, true, params)", 8) +
-        _exact("fixed_point", "minimum", "weighted_extreme(a, b, false, params)", 8) +
-        _exact("tvm", "add", "tvm_sum(a, b, false, params)") +
-        _exact("tvm", "subtract", "tvm_sum(a, b, true, params)") +
-        _exact("tvm", "multiply", "tvm_rescale(%s, &params->rescale.y)" % product) +
-        _exact("tflite", "add", "tflite_sum(a, b, false, params)", 32) +
-        _exact("tflite", "subtract", "tflite_sum(a, b, true, params)", 32) +
-        _exact("tflite", "multiply", "tflite_rescale(%s, &params->rescale.y)" % product) +
-        _accurate("add", "real_sum(a, b, 1, params)") +
-        _accurate("subtract", "real_sum(a, b, -1, params)") +
-        _accurate("squared_difference", "f32_square(real_sum(a, b, -1, params))") +
-        _accurate("modulus", "real_modulus(a, b, params)") +
-        _accurate("pow", "real_pow(a, b, params)", 80) +
-        _float("add", "{a} + {b}") +
-        _float("subtract", "{a} - {b}") +
-        _float("multiply", "{a} * {b}") +
-        _float("divide", "{a} / {b}") +
-        _float("maximum", "f32_maximum({a}, {b})") +
-        _float("minimum", "f32_minimum({a}, {b})") +
-        _float("copysign", "f32_copysign({a}, {b})") +
-        _float("squared_difference", "f32_square({a} - {b})") +
-        _float("prelu", "math_leaky_relu({a}, {b})") +
-        _float("modulus", "math_modulus({a}, {b})", 32) +
-        _float("atan2", "math_atan2({a}, {b}, precision)", 48) +
-        _float("pow", "math_pow({a}, {b}, precision)", 80) +
-        # One kernel serves every operator, from the first operator's slot.
-        _codes("double", "add", "through_double(a, b, params)", "binary/through_double.h", 500, scalar_only = True, name = "binary")
+def _extreme(name, real):
+    return _bitwise(
+        name,
+        real,
+        _fixed("alike", "extreme_code", ["operation", "type", "params"], 0, "nothing", "8") +
+        _fixed("fixed_point", "weighted_extreme", ["operation", "params"], 8, "linear"),
     )
 
-def binary_rows():
-    return _float_rows() + _int32_rows() + _code_rows()
+def _arithmetic(name, kernels, cost = 0, int32_cost = 0):
+    header = "math/arithmetic.h"
+    return _operator(name, _floats(header, "math_" + name, cost = cost) + _int32(name, int32_cost) + kernels, header, real = "real_" + name)
+
+_SUMS = (
+    _fixed("fixed_point", "weighted_sum", ["operation", "type", "params"], 4, "linear", "8") +
+    _fixed("tvm", "tvm_sum", ["operation", "params"], 16, "tvm_rescale") +
+    _fixed("tflite", "tflite_sum", ["operation", "params"], 32, "tflite_sum_rescale") +
+    _accurate("accurate_sum", ["operation", "params"])
+)
+
+_PRODUCTS = (
+    _fixed("fixed_point", "scaled_product", ["params"], 8, "product_factor") +
+    _fixed("tvm", "tvm_product", ["params"], 16, "tvm_rescale") +
+    _fixed("tflite", "tflite_product", ["params"], 16, "tflite_product_rescale")
+)
+
+_OPERATORS = [
+    _arithmetic("add", _SUMS),
+    _arithmetic("subtract", _SUMS),
+    _arithmetic("multiply", _PRODUCTS),
+    _arithmetic("divide", [], cost = 12, int32_cost = 48),
+    _arithmetic("squared_difference", _accurate("accurate_squared_difference")),
+    _extreme("maximum", "fmax"),
+    _extreme("minimum", "fmin"),
+    _bitwise("copysign", "copysign"),
+    _operator("prelu", _floats("math/activations.h", "math_leaky_relu") + _int32("prelu"), "math/activations.h", real = "real_prelu"),
+    _operator(
+        "modulus",
+        _floats("math/modulus.h", "math_modulus", cost = 16, code_cost = 32, common = "math_modulus_common", rarity = "modulus_rarity") +
+        _int32("modulus", 48) + _accurate("real_modulus"),
+        real = "fmod",
+    ),
+    _operator(
+        "atan2",
+        _floats("math/atan2.h", "math_atan2", ["precision"], cost = 32, code_cost = 48),
+        "math/atan2.h",
+        real = "atan2",
+        accuracy = "&atan2_accuracy",
+    ),
+    _operator(
+        "pow",
+        _floats("math/pow.h", "math_pow", ["precision"], cost = 64, code_cost = 80) + _int32("pow", 32) + _accurate("real_pow", cost = 80),
+        "math/pow.h",
+        real = "pow",
+        accuracy = "&pow_accuracy",
+    ),
+] + [
+    _operator(name, _int32(name))
+    for name in ["bitwise_and", "bitwise_or", "bitwise_xor", "shift_left", "shift_right_logical", "shift_right_arithmetic"]
+]
+
+_THROUGH_DOUBLE = _on(CODES, "binary/through_double.h", "through_double", ["a", "b", "params"], "double", reads = "real", cost = 500, scalar_only = True, unit = "through_float")
+
+BINARY = family("binary", [_row("any", **each) for each in _THROUGH_DOUBLE], _OPERATORS)

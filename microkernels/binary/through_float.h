@@ -2,13 +2,9 @@
 #pragma once
 
 #include "microkernels/binary/fixed_point.h"
-#include "microkernels/convert/convert.h"
-#include "microkernels/math/activations.h"
-#include "microkernels/math/atan2.h"
-#include "microkernels/math/modulus.h"
+#include "microkernels/loops/codes.h"
+#include "microkernels/math/arithmetic.h"
 #include "microkernels/math/pow.h"
-
-SIMD_INLINE vf32 f32_square(vf32 x) { return x * x; }
 
 SIMD_INLINE vi32 requantize(vf32 y, const struct lutra_kernel_params* params) {
   const float scale = params->y.scale;
@@ -21,9 +17,16 @@ SIMD_INLINE vf32 sum_of_products(vf32 a, float a_scale, vf32 b, float b_scale) {
   return f32_fma(b, f32(b_scale), product) + f32_fma(a, f32(a_scale), -product);
 }
 
-SIMD_INLINE vf32 real_sum(vu32 a, vu32 b, float b_sign, const struct lutra_kernel_params* params) {
+SIMD_INLINE vf32 accurate_sum(vu32 a, vu32 b, enum lutra_binary_operator operation,
+                              const struct lutra_kernel_params* params) {
+  const float b_sign = operation == lutra_binary_subtract ? -1 : 1;
   return sum_of_products(f32_from_i32(steps_a(a, params)), params->a.scale,
                          f32_from_i32(steps_b(b, params)), params->b.scale * b_sign);
+}
+
+SIMD_INLINE vf32 accurate_squared_difference(vu32 a, vu32 b,
+                                             const struct lutra_kernel_params* params) {
+  return math_square(accurate_sum(a, b, lutra_binary_subtract, params));
 }
 
 // The remainder jumps at each multiple of b, so its sign there must be exact. The quotient is below

@@ -1,32 +1,39 @@
 // Conversions between datatypes, on the lanes that block.h loads and stores.
 #pragma once
 
-#include "microkernels/map_narrow.h"
+#include "microkernels/loops/codes.h"
 
-SIMD_INLINE vu8 same_bytes(vu8 a, vu8 b, const void* context) { return a; }
-
-SIMD_INLINE void copy(enum lutra_datatype type, struct map_operands operands,
-                      const struct lutra_kernel_params* params) {
-  const struct map_types types = {type, lutra_datatype_invalid, type};
-  if (SIMD_LANES > 1)
-    map_narrow_in_context(types, (struct narrow_lanes){.bytes = same_bytes}, operands, NULL);
-  for (size_t row = 0; SIMD_LANES == 1 && row < operands.rows->count; row++) {
-    const struct map_cursor at = map_row(operands, types, row, 1, NULL);
-    memmove(at.y, at.a, operands.count * element_size(type));
-  }
+SIMD_INLINE vf32 code_to_f32(vu32 code, const struct lutra_kernel_params* params) {
+  return dequantize(code, &params->a);
 }
 
-SIMD_INLINE vf32 dequantize(vu32 code, const struct lutra_quantization_params* quantization) {
-  return f32_from_steps((vi32)code - quantization->zero_point, f32(quantization->scale));
+// In steps, not yet rounded.
+SIMD_INLINE vf32 times_reciprocal(vf32 x, const struct lutra_kernel_params* params) {
+  return f32_times_positive(x, f32(1 / params->y.scale));
 }
+
+SIMD_INLINE vi32 quantize_reciprocal(vf32 x, const struct lutra_kernel_params* params) {
+  return f32_to_i32(times_reciprocal(x, params));
+}
+
+SIMD_INLINE vi32 quantize_reciprocal_unchecked(vf32 x, const struct lutra_kernel_params* params) {
+  return f32_to_i32_unchecked(times_reciprocal(x, params));
+}
+
+SIMD_INLINE int32_t unchecked_limit(void) { return SIMD_UNCHECKED_BELOW; }
 
 // An fp32 value that rounds to bf16 as x does. Where fp32 would itself round, the lowest 8 bits
 // collapse into one sticky bit instead.
-SIMD_INLINE vf32 i32_to_f32_for_bf16(vu32 x) {
+SIMD_INLINE vf32 i32_to_f32_for_bf16(vi32 whole) {
+  const vu32 x = (vu32)whole;
   const vu32 sticky = (x | ((x & 0xFFu) + 0xFFu)) & ~0xFFu;
   return f32_from_i32(
       (vi32)u32_select(i32_less((vi32)(i32_abs((vi32)x) >> 24), i32(1)), x, sticky));
 }
+
+// Rare unless fp32 holds x exactly.
+SIMD_INLINE vu32 i32_rarity(vi32 x) { return (vu32)x + 0x7F000000u; }
+SIMD_INLINE int32_t i32_rarity_limit(void) { return 0x7E000000; }
 
 // x / 2^shift, ties to even, for a shift in [0, 31]. Does not overflow.
 SIMD_INLINE vu32 u32_shift_to_even(vu32 x, uint32_t shift) {
@@ -38,7 +45,8 @@ SIMD_INLINE vu32 u32_shift_to_even(vu32 x, uint32_t shift) {
 
 // rne((code - zero_point) * scale), saturated. The product of the code and the scale's significand
 // is exact in 32 bits, so this rounds once.
-SIMD_INLINE vu32 code_to_i32(vu32 code, const struct lutra_quantization_params* quantization) {
+SIMD_INLINE vu32 code_to_i32(vu32 code, const struct lutra_kernel_params* params) {
+  const struct lutra_quantization_params* quantization = &params->a;
   const int32_t exponent = (int32_t)(float_bits(quantization->scale) >> 23) - 150;
   const uint32_t significand = (float_bits(quantization->scale) & 0x7FFFFF) | 0x800000;
   const vi32 steps = (vi32)code - quantization->zero_point;

@@ -1,110 +1,66 @@
 """The convert kernels."""
 
-load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "SIZED")
-load("//tools/bazel:kernel_generator.bzl", "custom_kernel", "map_kernel")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "family", "map_kernel")
 
-def _convert(inputs, outputs, expression, lanes = "u32", header = "convert/convert.h", exact = True, **kwargs):
+def _rows(name, inputs, outputs, function, takes, header = "convert.h", exact = True, per_channel = False, **kwargs):
     return [
         map_kernel(
-            name = "convert_%s_%s" % (input, output),
-            family = "convert",
-            slot = "convert[lutra_datatype_%s][lutra_datatype_%s]" % (input, output),
-            types = (input, None, output),
-            header = header,
-            lanes = lanes,
-            expression = expression,
+            name = "%s_%s_%s" % (name, input, output),
+            operation = "lutra_convert_per_channel" if per_channel else "lutra_convert_per_tensor",
+            header = "convert/" + header,
+            function = function,
+            takes = takes,
+            inputs = [input, "channel"] if per_channel else [input],
+            output = output,
             exact = exact,
+            unit = "per_channel" if per_channel else "per_tensor",
             **kwargs
         )
         for input in inputs
         for output in outputs
+        if input != output
     ]
 
-def _quantize(rounding, steps, exact = False):
-    return [
-        map_kernel(
-            name = "quantize_%s_%s_%s" % (rounding, input, output),
-            family = "convert",
-            slot = "quantize[lutra_rounding_%s][lutra_datatype_%s][lutra_datatype_%s]" % (rounding, input, output),
-            types = (input, None, output),
-            header = "map.h" if exact else "convert/quotient.h",
-            lanes = "f32",
-            expression = "f32_to_i32(%s)" % steps,
-            common = "f32_to_i32_unchecked(%s)" % steps,
-            rare = ("f32_to_i32_unchecked(%s)" % steps, "SIMD_UNCHECKED_BELOW"),
-            is_deep = True,
-            cost = 0 if exact else 16,
-            exact = exact,
-        )
-        for input in FLOATS
-        for output in CODES
-    ]
+def _convert(*args, **kwargs):
+    return _rows("convert", *args, **kwargs)
 
-def _channel_quantize(rounding, steps, exact = False):
-    return [
-        map_kernel(
-            name = "channel_quantize_%s_%s_%s" % (rounding, input, output),
-            family = "per_channel",
-            slot = "channel_quantize[lutra_rounding_%s][lutra_datatype_%s][lutra_datatype_%s]" % (rounding, input, output),
-            types = (input, "int64", output),
-            header = "convert/per_channel.h" if exact else "convert/quotient.h",
-            lanes = "f32",
-            expression = "channel_code(%s, c)" % steps,
-            cost = 8,
-            exact = exact,
-        )
-        for input in FLOATS
-        for output in CODES
-    ]
-
-def _channel_dequantize():
-    return [
-        map_kernel(
-            name = "channel_dequantize_%s_%s" % (input, output),
-            family = "per_channel",
-            slot = "channel_dequantize[lutra_datatype_%s][lutra_datatype_%s]" % (input, output),
-            types = (input, "int64", output),
-            header = "convert/per_channel.h",
-            lanes = "u32",
-            expression = "f32_bits(channel_real(a, b, c, type))",
-            exact = True,
-        )
-        for input in CODES
-        for output in FLOATS
-    ]
-
-def _fill(index, type):
-    bits = 8 << index
-    expression = "u{0}((uint{0}_t)params->constant)".format(bits)
-    return map_kernel("fill_" + type, "convert", "fill[%d]" % index, (type, None, type), "map.h", "u%d" % bits, expression, exact = True)
-
-def convert_rows():
-    return (
-        [
-            custom_kernel("copy", "convert", "convert/convert.h", "elementwise", (type, None, type), slot = "copy[%d]" % index, type = type)
-            for index, type in enumerate(SIZED)
-        ] +
-        [_fill(index, type) for index, type in enumerate(SIZED)] +
-        _convert(["fp32"], HALVES, "a") +
-        _convert(["fp16"], ["fp32", "bf16"], "a") +
-        _convert(["bf16"], ["fp32", "fp16"], "a") +
-        _convert(FLOATS, ["int32"], "f32_to_i32(a)", lanes = "f32") +
-        _convert(["int32"], ["fp32", "fp16"], "f32_bits(f32_from_i32((vi32)a))") +
-        _convert(
-            ["int32"],
-            ["bf16"],
-            "f32_bits(i32_to_f32_for_bf16(a))",
-            common = "f32_bits(f32_from_i32((vi32)a))",
-            rare = ("a + 0x7F000000", "0x7E000000"),
-        ) +
-        _convert(CODES, ["int32"], "code_to_i32(a, &params->a)") +
-        _convert(CODES, FLOATS, "f32_bits(dequantize(a, &params->a))") +
-        _convert(["int32"], CODES, "quantize_i32(a, params->y.scale)", header = "convert/quotient.h", exact = False) +
-        _quantize("reciprocal", "f32_times_positive(a, f32(1 / params->y.scale))", exact = True) +
-        _quantize("quotient", "a / params->y.scale") +
-        _quantize("quotient_away", "quotient_for_ties_away(a, f32(params->y.scale))") +
-        _channel_quantize("reciprocal", "f32_times_positive(a, b)", exact = True) +
-        _channel_quantize("quotient", "a / b") +
-        _channel_quantize("quotient_away", "quotient_for_ties_away(a, b)") +
-        _channel_dequantize()
+def _quantize(rounding, header, exact):
+    name = "quantize_" + rounding
+    return _rows(
+        name,
+        FLOATS,
+        CODES,
+        name,
+        ["float_a", "params"],
+        header,
+        exact,
+        variant = "lutra_rounding_" + rounding,
+        # The quicker conversion to int32 shows by its own result where it has failed.
+        common = name + "_unchecked",
+        rarity = name + "_unchecked",
+        rare_below = "unchecked_limit",
+        is_deep = True,
+        cost = 0 if exact else 16,
     )
+
+def _channel_quantize(rounding, header, exact):
+    name = "channel_quantize_" + rounding
+    return _rows(name, FLOATS, CODES, name, ["float_a", "float_b", "c"], header, exact, True, variant = "lutra_rounding_" + rounding, cost = 8)
+
+CONVERT = family(
+    "convert",
+    _convert(FLOATS, FLOATS, None, ["a"]) +
+    _convert(FLOATS, ["int32"], "f32_to_i32", ["float_a"]) +
+    _convert(["int32"], ["fp32", "fp16"], "f32_from_i32", ["signed_a"]) +
+    _convert(["int32"], ["bf16"], "i32_to_f32_for_bf16", ["signed_a"], common = "f32_from_i32", rarity = "i32_rarity") +
+    _convert(CODES, ["int32"], "code_to_i32", ["a", "params"]) +
+    _convert(CODES, FLOATS, "code_to_f32", ["a", "params"]) +
+    _convert(["int32"], CODES, "quantize_i32", ["a", "params"], "quotient.h", False) +
+    _quantize("reciprocal", "convert.h", True) +
+    _quantize("quotient", "quotient.h", False) +
+    _quantize("quotient_away", "quotient.h", False) +
+    _channel_quantize("reciprocal", "per_channel.h", True) +
+    _channel_quantize("quotient", "quotient.h", False) +
+    _channel_quantize("quotient_away", "quotient.h", False) +
+    _rows("channel_dequantize", CODES, FLOATS, "channel_real", ["a", "b", "c", "type"], "per_channel.h", per_channel = True),
+)

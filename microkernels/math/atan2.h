@@ -3,6 +3,8 @@
 
 #include "microkernels/math/coefficients.h"
 
+static const struct lutra_accuracy atan2_accuracy = {.ulps = 4.0f, .worst = {0, 0}};
+
 SIMD_INLINE vf32 math_atan2(vf32 y, vf32 x, enum precision precision) {
   const vmask is_steep = f32_less(f32_abs(x), f32_abs(y));
   const vf32 smaller = f32_select(is_steep, f32_abs(x), f32_abs(y));

@@ -22,6 +22,8 @@ SIMD_INLINE vf32 exp_of_remainder(vf32 x, vf32 n, enum precision precision) {
   return f32_fma(evaluate(&exp_polynomial[precision], r), r, f32(1));
 }
 
+static const struct lutra_accuracy exp_accuracy = {.ulps = 1.99f, .worst = {5.24487019f}};
+
 SIMD_INLINE vf32 math_exp(vf32 x, enum precision precision) {
   // The result is 0 below -104 and infinite above 89. Reaching that 0 by underflow would be very
   // slow on x86, and a masked softmax is full of such inputs.

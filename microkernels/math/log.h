@@ -2,6 +2,7 @@
 #pragma once
 
 #include "microkernels/math/exp.h"
+#include "microkernels/math/rarity.h"
 
 // log(x 2^-shift) for a positive normal x.
 SIMD_INLINE vf32 log_shifted(vf32 x, vu32 shift, enum precision precision) {
@@ -15,6 +16,8 @@ SIMD_INLINE vf32 log_shifted(vf32 x, vu32 shift, enum precision precision) {
 SIMD_INLINE vf32 math_log_common(vf32 x, enum precision precision) {
   return log_shifted(x, u32(0), precision);
 }
+
+static const struct lutra_accuracy log_accuracy = {.ulps = 1.08f, .worst = {1.33358645f}};
 
 SIMD_INLINE vf32 math_log(vf32 x, enum precision precision) {
   const vmask is_tiny = f32_less(x, f32(0x1p-126f));

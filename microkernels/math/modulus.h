@@ -1,7 +1,7 @@
 // C's fmod, which is exact.
 #pragma once
 
-#include "microkernels/simd/simd.h"
+#include "microkernels/math/rarity.h"
 
 // |a / b|, or NaN for an infinite b.
 SIMD_INLINE vf32 modulus_quotient(vf32 a, vf32 b) {
@@ -10,6 +10,11 @@ SIMD_INLINE vf32 modulus_quotient(vf32 a, vf32 b) {
 
 // Up to here the quotient's whole part is right, or one too large.
 static const float modulus_common_limit = 0x1p23f;
+
+SIMD_INLINE vu32 modulus_rarity(vf32 a, vf32 b) { return magnitude_rarity(modulus_quotient(a, b)); }
+SIMD_INLINE int32_t modulus_rarity_limit(void) {
+  return magnitude_rarity_limit(modulus_common_limit);
+}
 
 SIMD_INLINE vf32 math_modulus_common(vf32 a, vf32 b) {
   const vf32 rest = f32_fma(-f32_floor(modulus_quotient(a, b)), f32_abs(b), f32_abs(a));

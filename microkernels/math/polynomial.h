@@ -1,6 +1,7 @@
 // Polynomials, each fitted at two precisions.
 #pragma once
 
+#include "microkernels/math/accuracy.h"
 #include "microkernels/math/precision.h"
 #include "microkernels/simd/simd.h"
 

@@ -1,8 +1,10 @@
-// Reciprocal square root and cube root. Scaling the bits of x gives a guess y of its inverse root
-// within a few percent, the same on every ISA, and a polynomial in the residual corrects it.
+// The square root, its reciprocal and the cube root. Scaling the bits of x gives a guess y of its
+// inverse root within a few percent, the same on every ISA, and a polynomial in the residual
+// corrects it.
 #pragma once
 
 #include "microkernels/math/coefficients.h"
+#include "microkernels/math/rarity.h"
 
 SIMD_INLINE vf32 rsqrt_guess(vf32 x) { return f32_from_bits(0x5F374800u - (f32_bits(x) >> 1)); }
 
@@ -17,6 +19,10 @@ SIMD_INLINE vf32 math_rsqrt_common(vf32 x, enum precision precision) {
   return corrected_by_rsqrt(rsqrt_guess(x), x, rsqrt_guess(x), precision);
 }
 
+static inline double real_rsqrt(double x) { return 1 / sqrt(x); }
+
+static const struct lutra_accuracy rsqrt_accuracy = {.ulps = 1.37f, .worst = {3.26432197e-39f}};
+
 SIMD_INLINE vf32 math_rsqrt(vf32 x, enum precision precision) {
   const vmask is_tiny = f32_less(x, f32(0x1p-126f));
   vf32 y = math_rsqrt_common(f32_select(is_tiny, x * 0x1p24f, x), precision);
@@ -26,17 +32,21 @@ SIMD_INLINE vf32 math_rsqrt(vf32 x, enum precision precision) {
   return f32_select(f32_less(x, f32(0)), f32(NAN), y);
 }
 
-// Whether math_sqrt_common is correctly rounded for x: +0, or from 2^-100 to below infinity, or any
-// fp16 without a sign. As in struct lanes32, a lane is rare if this is below sqrt_rare_below.
-SIMD_INLINE vu32 sqrt_rarity(vf32 x, bool is_fp16) {
-  if (is_fp16) return f32_bits(x);
+SIMD_INLINE vf32 math_sqrt(vf32 x, enum precision precision) { return f32_sqrt(x); }
+
+// math_sqrt_common is correctly rounded for +0, and from 2^-100 to below infinity.
+SIMD_INLINE vu32 sqrt_rarity(vf32 x, enum precision precision) {
   return u32_select(i32_equal((vi32)f32_bits(x), i32(0)), u32(INT32_MAX),
-                    f32_bits(x) + F32_MIN_NORMAL);
+                    abnormality(x, precision));
 }
+
+// It is also correctly rounded for any fp16 without a sign.
+SIMD_INLINE vu32 sqrt_fp16_rarity(vf32 x, enum precision precision) { return f32_bits(x); }
 
 #ifdef SIMD_HAS_SLOW_SQRT
 
-SIMD_INLINE int32_t sqrt_rare_below(bool is_fp16) { return is_fp16 ? 0 : 28 * F32_MIN_NORMAL; }
+SIMD_INLINE int32_t sqrt_rarity_limit(void) { return 28 * F32_MIN_NORMAL; }
+SIMD_INLINE int32_t sqrt_fp16_rarity_limit(void) { return 0; }
 
 // x / sqrt(x), and for fp32 a correction by its residual. Tests try every significand.
 SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) {
@@ -48,7 +58,8 @@ SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) {
 
 #else
 
-SIMD_INLINE int32_t sqrt_rare_below(bool is_fp16) { return INT32_MIN; }
+SIMD_INLINE int32_t sqrt_rarity_limit(void) { return INT32_MIN; }
+SIMD_INLINE int32_t sqrt_fp16_rarity_limit(void) { return INT32_MIN; }
 SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) { return f32_sqrt(x); }
 
 #endif
@@ -62,6 +73,18 @@ SIMD_INLINE vf32 math_cbrt_common(vf32 x, enum precision precision) {
   const vf32 residual = f32_fma(-root, y, f32(1));
   return f32_fma(evaluate(&cbrt_polynomial[precision], residual), residual * root, root);
 }
+
+SIMD_INLINE vu32 cbrt_rarity(vf32 x, enum precision precision) {
+  return abnormality(f32_abs(x), precision);
+}
+
+// Not every C library is exact on a perfect cube, whose root can be a tie between two codes.
+static inline double real_cbrt(double x) {
+  const double root = cbrt(x), rounded = (float)root;
+  return rounded * rounded * rounded == x ? rounded : root;
+}
+
+static const struct lutra_accuracy cbrt_accuracy = {.ulps = 1.27f, .worst = {-8.32215519e-38f}};
 
 SIMD_INLINE vf32 math_cbrt(vf32 x, enum precision precision) {
   const vmask is_tiny = f32_less(f32_abs(x), f32(0x1p-126f));

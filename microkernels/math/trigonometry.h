@@ -2,11 +2,15 @@
 #pragma once
 
 #include "microkernels/math/exp.h"
+#include "microkernels/math/rarity.h"
 
 enum wave { wave_sine, wave_cosine };
 
 // Up to here three parts of pi suffice, and the rounded quotient stays in the polynomial's range.
 static const float wave_common_limit = 0x1p17f;
+
+SIMD_INLINE vu32 wave_rarity(vf32 x, enum precision precision) { return magnitude_rarity(x); }
+SIMD_INLINE int32_t wave_rarity_limit(void) { return magnitude_rarity_limit(wave_common_limit); }
 
 SIMD_INLINE vf32 sine_near_zero(vf32 r, enum precision precision) {
   const vf32 square = r * r;
@@ -55,4 +59,24 @@ SIMD_INLINE vf32 math_wave(vf32 x, enum wave wave, enum precision precision) {
   return f32_select(f32_less(f32(wave_common_limit), f32_abs(x)),
                     sine_near_zero(f32_from_bits(u32_load(lanes)), precision),
                     math_wave_common(x, wave, precision));
+}
+
+static const struct lutra_accuracy sine_accuracy = {.ulps = 2.2f, .worst = {5734.97754f}};
+
+SIMD_INLINE vf32 math_sine(vf32 x, enum precision precision) {
+  return math_wave(x, wave_sine, precision);
+}
+
+SIMD_INLINE vf32 math_sine_common(vf32 x, enum precision precision) {
+  return math_wave_common(x, wave_sine, precision);
+}
+
+static const struct lutra_accuracy cosine_accuracy = {.ulps = 2.2f, .worst = {33112.3867f}};
+
+SIMD_INLINE vf32 math_cosine(vf32 x, enum precision precision) {
+  return math_wave(x, wave_cosine, precision);
+}
+
+SIMD_INLINE vf32 math_cosine_common(vf32 x, enum precision precision) {
+  return math_wave_common(x, wave_cosine, precision);
 }

@@ -1,7 +1,8 @@
 // How far the finite values of a tensor reach on each side of zero.
 #pragma once
 
-#include "microkernels/block.h"
+#include "microkernels/loops/block.h"
+#include "microkernels/range/kernels.h"
 
 // With 1 added to its exponent, an infinity or a NaN wraps to the bottom of the other sign's range.
 // The largest lane as a signed number is then the highest finite value, and as an unsigned number
@@ -22,13 +23,13 @@ SIMD_INLINE void range(enum lutra_datatype type, size_t count, const char* x,
   size_t done = 0;
   for (; count - done >= SIMD_BLOCK; done += SIMD_BLOCK) {
     vu32 block[SIMD_BLOCK_VECTORS];
-    block_load(type, x + done * element_size(type), block);
+    block_load(type, x + done * size_of(type), block);
     SIMD_UNROLLED
     for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) reach = reach_over(reach, block[i]);
   }
   for (; done < count; done += SIMD_LANES) {
     reach = reach_over(
-        reach, lanes_load(type, x + done * element_size(type), size_min(count - done, SIMD_LANES)));
+        reach, lanes_load(type, x + done * size_of(type), size_min(count - done, SIMD_LANES)));
   }
   uint32_t below[SIMD_LANES], above[SIMD_LANES];
   u32_store(below, reach.as_unsigned - (F32_SIGN + F32_MIN_NORMAL));
@@ -40,3 +41,8 @@ SIMD_INLINE void range(enum lutra_datatype type, size_t count, const char* x,
   }
   *result = widest;
 }
+
+#define WITH_TYPES_lutra_range_fn(name, function, types)                     \
+  static void name(size_t count, const void* x, struct lutra_reach* reach) { \
+    function((types).a, count, x, reach);                                    \
+  }

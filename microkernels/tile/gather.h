@@ -59,8 +59,10 @@ SIMD_INLINE size_t spread_elements(size_t rows, size_t columns, size_t element_s
 
 #endif
 
-SIMD_INLINE void gather(size_t rows, size_t columns, size_t element_size, const char* source,
-                        size_t row_stride, size_t column_stride, char* tile) {
+SIMD_INLINE void gather(size_t rows, size_t columns, size_t element_size, const void* first,
+                        size_t row_stride, size_t column_stride, void* destination) {
+  const char* source = first;
+  char* tile = destination;
   const size_t row_size = columns * element_size;
   const size_t distinct_rows = row_stride == 0 ? 1 : rows;
   size_t row = 0;

@@ -1,7 +1,7 @@
 // Copies rows of adjacent bytes, from any stride to any other.
 #pragma once
 
-#include "microkernels/block.h"
+#include "microkernels/loops/block.h"
 
 SIMD_INLINE void copy_piece(char* to, const char* from, size_t size) {
   // gcc would move these 32 bytes as two halves.
@@ -57,7 +57,7 @@ SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t 
   }
 }
 
-SIMD_INLINE void scatter(size_t rows, size_t row_size, const char* tile, char* destination,
+SIMD_INLINE void scatter(size_t rows, size_t row_size, const void* tile, void* destination,
                          size_t row_stride) {
   copy_rows(rows, row_size, tile, row_size, destination, row_stride);
 }

@@ -1,7 +1,8 @@
 // Copies a matrix between any two layouts.
 #pragma once
 
-#include "microkernels/block.h"
+#include "microkernels/loops/block.h"
+#include "microkernels/tile/kernels.h"
 
 // Only 32-bit elements go through vectors, in squares of as many rows and columns as lanes.
 SIMD_INLINE void transpose_square(size_t rows, size_t columns, size_t most_columns,
@@ -84,8 +85,8 @@ SIMD_SHARED void copy_bands(size_t rows, size_t columns, size_t size, const char
   }
 }
 
-SIMD_INLINE void transpose(size_t rows, size_t columns, size_t size, const char* source,
-                           struct lutra_strides from, char* destination, struct lutra_strides to) {
+SIMD_INLINE void transpose(size_t rows, size_t columns, size_t size, const void* source,
+                           struct lutra_strides from, void* destination, struct lutra_strides to) {
   // A square that is mostly empty costs more than its elements would one by one.
   const bool suits_vectors =
       SIMD_LANES > 1 && size == 4 && size_min(rows, columns) >= SIMD_LANES / 3 + 1;

@@ -1,26 +1,24 @@
 // The unary operators that need no arithmetic. On fp16 and bf16 they work on the stored bits.
 #pragma once
 
-#include "microkernels/block.h"
+#include "microkernels/loops/halves.h"
+
+SIMD_INLINE vu32 f32_negate(vu32 x) { return x ^ F32_SIGN; }
 
 SIMD_INLINE vf32 f32_sign(vf32 x) {
   return f32_select(f32_less(f32(0), f32_abs(x)), f32_copysign(f32(1), x), x);
 }
 
 // Takes -0 to be below +0: a bound's sign settles the sign of a zero at that bound.
-SIMD_INLINE vf32 f32_clamp(vf32 x, const uint32_t bounds[2]) {
+SIMD_INLINE vf32 f32_clamp(vf32 x, const struct lutra_kernel_params* params) {
+  const uint32_t* bounds = params->clamp.bits32;
   const vf32 min = f32_from_bits(u32(bounds[0])), max = f32_from_bits(u32(bounds[1]));
   const vu32 clamped = f32_bits(f32_at_most(f32_at_least(x, min), max));
   return f32_from_bits((clamped & (bounds[0] | ~F32_SIGN)) | (bounds[1] & F32_SIGN));
 }
 
-SIMD_INLINE int16_t half_infinity(enum lutra_datatype type) {
-  return type == lutra_datatype_fp16 ? 0x7C00 : 0x7F80;
-}
-
-SIMD_INLINE vu16 half_keep_nan(vu16 x, vu16 otherwise, enum lutra_datatype type) {
-  return u16_select_less(i16(half_infinity(type)), (vi16)(x & 0x7FFF), x, otherwise);
-}
+SIMD_INLINE vu16 half_abs(vu16 x) { return x & 0x7FFF; }
+SIMD_INLINE vu16 half_negate(vu16 x) { return x ^ 0x8000; }
 
 SIMD_INLINE vu16 half_sign(vu16 x, enum lutra_datatype type) {
   const vu16 one = u16(type == lutra_datatype_fp16 ? 0x3C00 : 0x3F80);
@@ -30,8 +28,9 @@ SIMD_INLINE vu16 half_sign(vu16 x, enum lutra_datatype type) {
 
 // As signed integers, the positive floats are in order and above all negative ones. As unsigned
 // integers, the negative floats are in reverse order and above all positive ones.
-SIMD_INLINE vu16 half_clamp(vu16 x, const uint16_t bounds[2], enum lutra_datatype type) {
-  const uint16_t min = bounds[0], max = bounds[1];
+SIMD_INLINE vu16 half_clamp(vu16 x, enum lutra_datatype type,
+                            const struct lutra_kernel_params* params) {
+  const uint16_t min = params->clamp.bits16[0], max = params->clamp.bits16[1];
   vi16 above = i16_max((vi16)x, i16((int16_t)(min < 0x8000 ? min : INT16_MIN)));
   above = i16_min(above, i16((int16_t)(max < 0x8000 ? max : INT16_MAX)));
   vu16 below = u16_max((vu16)above, u16(max < 0x8000 ? 0 : max));
@@ -39,6 +38,24 @@ SIMD_INLINE vu16 half_clamp(vu16 x, const uint16_t bounds[2], enum lutra_datatyp
   return half_keep_nan(x, below, type);
 }
 
-SIMD_INLINE vu32 i32_clamp_to(vu32 x, const uint32_t bounds[2]) {
-  return (vu32)i32_clamp((vi32)x, (vi32)u32(bounds[0]), (vi32)u32(bounds[1]));
+SIMD_INLINE vu8 code_clamp(vu8 x, enum lutra_datatype type,
+                           const struct lutra_kernel_params* params) {
+  return clamp_codes(x, &params->y, type);
+}
+
+SIMD_INLINE vu32 int32_negate(vu32 x) { return -x; }
+SIMD_INLINE vu32 int32_square(vu32 x) { return x * x; }
+SIMD_INLINE vu32 int32_not(vu32 x) { return ~x; }
+SIMD_INLINE vi32 int32_sign(vi32 x) { return i32_clamp(x, i32(-1), i32(1)); }
+
+SIMD_INLINE vi32 int32_clamp(vi32 x, const struct lutra_kernel_params* params) {
+  return i32_clamp(x, (vi32)u32(params->clamp.bits32[0]), (vi32)u32(params->clamp.bits32[1]));
+}
+
+static inline double real_same(double x) { return x; }
+static inline double real_negate(double x) { return -x; }
+static inline double real_sign(double x) { return (x > 0) - (x < 0); }
+
+static inline double real_clamp(double x, const float* bounds) {
+  return fmin(fmax(x, bounds[0]), bounds[1]);
 }

@@ -1,122 +1,108 @@
-"""The unary kernels."""
+"""The unary operators: each one's descriptor and kernels. kernels.h explains the descriptor's fields."""
 
-load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "rare_beyond")
-load("//tools/bazel:kernel_generator.bzl", "map_kernel")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "map_kernel", "operator")
 
-def _unary(operator, types, lanes, expression, header = "map.h", family = "unary", **kwargs):
-    return [
-        map_kernel(
-            name = "%s_%s" % (operator, type),
-            family = family,
-            slot = "unary[lutra_unary_%s][lutra_datatype_%s]" % (operator, type),
-            types = (type, None, type),
-            header = header,
-            lanes = lanes,
-            expression = expression,
-            **kwargs
-        )
-        for type in types
-    ]
+def _on(types, function, takes, lanes = "32", **options):
+    """The kernels of one function, for _operator to complete."""
+    return [dict(options, type = type, function = function, takes = takes, lanes = lanes) for type in types]
 
-def _exact(operator, types, lanes, expression):
-    return _unary(operator, types, lanes, expression, "unary/exact.h", exact = True)
+def _row(name, header, type, **options):
+    return map_kernel("%s_%s" % (name, type), "lutra_unary_" + name, header, inputs = [type], output = type, **options)
 
-def _math(operator, header, expression, cost = 16, is_deep = True, **kwargs):
-    return _unary(operator, FLOATS, "f32", expression, "math/" + header, "math", cost = cost, is_deep = is_deep, **kwargs)
+def _operator(name, header, kernels, **fields):
+    return operator(name, header, [_row(name, **dict({"header": header}, **each)) for each in kernels], **fields)
 
-def _unless_positive_normal(x):
-    return ("f32_bits(%s) + F32_MIN_NORMAL" % x, "2 * F32_MIN_NORMAL")
+def _exact(name, kernels, **fields):
+    """An operator that needs no float arithmetic."""
+    return _operator(name, "unary/exact.h", [dict(each, exact = True, unit = "exact") for each in kernels], **fields)
 
-def _logistic(operator, numerator):
-    return _math(
-        operator,
-        "activations.h",
-        "math_%s(a, precision)" % operator,
-        common = numerator,
-        divisor = "one_plus_exp_of_negative(a, precision)",
-        rare = rare_beyond("logistic_common_limit"),
-        is_deep = False,
-    )
+def _rounding(name, function, real):
+    return _exact(name, _on(FLOATS, function, ["float_a"]), real = real, keeps_integers = True)
 
-def _wave(operator):
-    return _math(
-        operator,
-        "trigonometry.h",
-        "math_wave(a, wave_%s, precision)" % operator,
-        common = "math_wave_common(a, wave_%s, precision)" % operator,
-        rare = rare_beyond("wave_common_limit"),
-    )
+def _math(function, types = FLOATS, takes = ["float_a", "precision"], cost = 16, is_deep = True, **options):
+    return _on(types, function, takes, cost = cost, is_deep = is_deep, unit = "math", **options)
 
-def unary_rows():
-    return (
-        _exact("abs", ["fp32"], "f32", "f32_abs(a)") +
-        _exact("abs", HALVES, "u16", "a & 0x7FFF") +
-        _exact("abs", ["int32"], "u32", "i32_abs((vi32)a)") +
-        _exact("negate", ["fp32"], "u32", "a ^ F32_SIGN") +
-        _exact("negate", HALVES, "u16", "a ^ 0x8000") +
-        _exact("negate", ["int32"], "u32", "-a") +
-        _exact("sign", ["fp32"], "f32", "f32_sign(a)") +
-        _exact("sign", HALVES, "u16", "half_sign(a, type)") +
-        _exact("sign", ["int32"], "u32", "i32_clamp((vi32)a, i32(-1), i32(1))") +
-        _exact("clamp", ["fp32"], "f32", "f32_clamp(a, params->clamp.bits32)") +
-        _exact("clamp", HALVES, "u16", "half_clamp(a, params->clamp.bits16, type)") +
-        _exact("clamp", ["int32"], "u32", "i32_clamp_to(a, params->clamp.bits32)") +
-        _unary("clamp", CODES, "u8", "clamp_codes(a, &params->y, type)", exact = True) +
-        _exact("bankers_rounding", FLOATS, "f32", "f32_round(a)") +
-        _exact("ceiling", FLOATS, "f32", "f32_ceil(a)") +
-        _exact("floor", FLOATS, "f32", "f32_floor(a)") +
-        _exact("bitwise_not", ["int32"], "u32", "~a") +
-        _exact("count_leading_zeros", ["int32"], "u32", "u32_leading_zeros(a)") +
-        _exact("popcount", ["int32"], "u32", "u32_popcount(a)") +
-        _exact("square", ["int32"], "u32", "a * a") +
-        _unary("square", FLOATS, "f32", "a * a") +
-        _unary("reciprocal", FLOATS, "f32", "1 / a", cost = 16) +
-        _math(
-            "square_root",
-            "roots.h",
-            "f32_sqrt(a)",
-            common = "math_sqrt_common(a, precision)",
-            rare = ("sqrt_rarity(a, type == lutra_datatype_fp16)", "sqrt_rare_below(type == lutra_datatype_fp16)"),
-            any_period = "type == lutra_datatype_fp32 ? 2 : 3",
-        ) +
-        _math("approxgelu", "activations.h", "math_approxgelu(a, precision)") +
-        _math("elu", "activations.h", "math_elu(a, params->factor, precision)") +
-        _math("erf", "activations.h", "math_erf(a, precision)") +
-        _math("gelu", "activations.h", "math_gelu(a, precision)") +
-        _math("hardswish", "activations.h", "math_hardswish(a)", cost = 0, is_deep = False) +
-        _math("leaky_relu", "activations.h", "math_leaky_relu(a, f32(params->factor))", cost = 0, is_deep = False) +
-        _logistic("sigmoid", "f32(1)") +
-        _logistic("silu", "a") +
-        _math(
-            "tanh",
-            "activations.h",
-            "tanh_fraction(a, precision).numerator / tanh_fraction(a, precision).denominator",
-            common = "tanh_fraction(a, precision).numerator",
-            divisor = "tanh_fraction(a, precision).denominator",
-            is_deep = False,
-        ) +
-        _math("exp", "exp.h", "math_exp(a, precision)") +
-        _math(
-            "log",
-            "log.h",
-            "math_log(a, precision)",
-            common = "math_log_common(a, precision)",
-            rare = _unless_positive_normal("a"),
-        ) +
-        _math(
-            "reciprocal_square_root",
-            "roots.h",
-            "math_rsqrt(a, precision)",
-            common = "math_rsqrt_common(a, precision)",
-            rare = _unless_positive_normal("a"),
-        ) +
-        _math(
-            "cube_root",
-            "roots.h",
-            "math_cbrt(a, precision)",
-            common = "math_cbrt_common(a, precision)",
-            rare = _unless_positive_normal("f32_abs(a)"),
-        ) +
-        _wave("sine") +
-        _wave("cosine")
-    )
+def _function(name, header, stem, real, **options):
+    """An operator that is math_<stem>, within <stem>_accuracy."""
+    return _operator(name, "math/" + header, _math("math_" + stem, **options), real = real, accuracy = "&%s_accuracy" % stem)
+
+def _logistic(name):
+    return _function(name, "activations.h", name, "real_" + name, common = name + "_numerator", divisor = "one_plus_exp_of_negative", rarity = "logistic_rarity", is_deep = False)
+
+def _square_root(type, rarity, any_period):
+    return _math("math_sqrt", [type], common = "math_sqrt_common", rarity = rarity, any_period = any_period)
+
+UNARY = family("unary", operators = [
+    _exact("convert", [], real = "real_same"),
+    _exact(
+        "abs",
+        _on(["fp32"], "f32_abs", ["float_a"]) + _on(HALVES, "half_abs", ["a"], "16") + _on(["int32"], "i32_abs", ["signed_a"]),
+        real = "fabs",
+    ),
+    _exact(
+        "negate",
+        _on(["fp32"], "f32_negate", ["a"]) + _on(HALVES, "half_negate", ["a"], "16") + _on(["int32"], "int32_negate", ["a"]),
+        real = "real_negate",
+    ),
+    _exact(
+        "sign",
+        _on(["fp32"], "f32_sign", ["float_a"]) + _on(HALVES, "half_sign", ["a", "type"], "16") + _on(["int32"], "int32_sign", ["signed_a"]),
+        real = "real_sign",
+    ),
+    _exact(
+        "clamp",
+        _on(["fp32"], "f32_clamp", ["float_a", "params"], reads = "clamp") +
+        _on(HALVES, "half_clamp", ["a", "type", "params"], "16", reads = "clamp") +
+        _on(["int32"], "int32_clamp", ["signed_a", "params"], reads = "clamp") +
+        _on(CODES, "code_clamp", ["a", "type", "params"], "8"),
+        parameters = "lutra_parameters_bounds",
+        real_with = "real_clamp",
+    ),
+    _rounding("bankers_rounding", "f32_round", "rint"),
+    _rounding("ceiling", "f32_ceil", "ceil"),
+    _rounding("floor", "f32_floor", "floor"),
+    _exact("bitwise_not", _on(["int32"], "int32_not", ["a"])),
+    _exact("count_leading_zeros", _on(["int32"], "u32_leading_zeros", ["a"])),
+    _exact("popcount", _on(["int32"], "u32_popcount", ["a"])),
+    _operator(
+        "square",
+        "math/arithmetic.h",
+        _on(FLOATS, "math_square", ["float_a"]) + _on(["int32"], "int32_square", ["a"], header = "unary/exact.h", exact = True, unit = "exact"),
+        real = "real_square",
+    ),
+    _operator("reciprocal", "math/arithmetic.h", _on(FLOATS, "math_reciprocal", ["float_a"], cost = 16), real = "real_reciprocal"),
+    _operator(
+        "square_root",
+        "math/roots.h",
+        _square_root("fp32", "sqrt_rarity", 2) + _square_root("fp16", "sqrt_fp16_rarity", 3) + _square_root("bf16", "sqrt_rarity", 3),
+        real = "sqrt",
+    ),
+    _function("reciprocal_square_root", "roots.h", "rsqrt", "real_rsqrt", common = "math_rsqrt_common", rarity = "abnormality"),
+    _function("cube_root", "roots.h", "cbrt", "real_cbrt", common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "abnormality_limit"),
+    _function("exp", "exp.h", "exp", "exp"),
+    _function("log", "log.h", "log", "log", common = "math_log_common", rarity = "abnormality"),
+    _function("sine", "trigonometry.h", "sine", "sin", common = "math_sine_common", rarity = "wave_rarity"),
+    _function("cosine", "trigonometry.h", "cosine", "cos", common = "math_cosine_common", rarity = "wave_rarity"),
+    _function("erf", "activations.h", "erf", "erf"),
+    _function("gelu", "activations.h", "gelu", "real_gelu"),
+    _function("approxgelu", "activations.h", "approxgelu", "real_approxgelu"),
+    _function("hardswish", "activations.h", "hardswish", "real_hardswish", takes = ["float_a"], cost = 0, is_deep = False),
+    _function("tanh", "activations.h", "tanh", "tanh", common = "tanh_numerator", divisor = "tanh_denominator", is_deep = False),
+    _logistic("sigmoid"),
+    _logistic("silu"),
+    _operator(
+        "elu",
+        "math/activations.h",
+        _math("math_elu", takes = ["float_a", "factor", "precision"], reads = "factor"),
+        parameters = "lutra_parameters_alpha",
+        real_with = "real_elu",
+        accuracy = "&elu_accuracy",
+    ),
+    _operator(
+        "leaky_relu",
+        "math/activations.h",
+        _on(FLOATS, "math_leaky_relu", ["float_a", "factor"], reads = "factor"),
+        parameters = "lutra_parameters_negative_slope",
+        real_with = "real_leaky_relu",
+    ),
+])

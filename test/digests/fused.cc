@@ -6,11 +6,29 @@
 namespace lutra::test {
 namespace {
 
+// That of version 0.1, so that a new operator or datatype changes no digest.
+Vocabulary FixedVocabulary() {
+  constexpr int kUnaryOperators = 29, kBinaryOperators = 18;
+  Vocabulary fixed = {{kFp32, kFp16, kBf16, kInt32, kQint8, kQuint8}, {}, {}};
+  const auto has = [&](lutra_datatype type) {
+    return std::count(fixed.types.begin(), fixed.types.end(), type) != 0;
+  };
+  for (const Unary& unary : SupportedUnaries()) {
+    if (unary.type < kUnaryOperators && has(unary.input) && has(unary.output))
+      fixed.unaries.push_back(unary);
+  }
+  for (const Binary& binary : SupportedBinaries()) {
+    if (binary.type < kBinaryOperators && has(binary.datatype)) fixed.binaries.push_back(binary);
+  }
+  return fixed;
+}
+
 void DigestFused() {
+  const Vocabulary vocabulary = FixedVocabulary();
   const size_t shape[] = {kDigestElements / 30, 30}, transposed[] = {1, kDigestElements / 30};
   for (uint64_t seed = 0; seed < 40; seed++) {
     Random random(seed);
-    const Graph graph = RandomGraph(random);
+    const Graph graph = RandomGraph(random, vocabulary);
     std::vector<lutra_layout> layouts;
     std::vector<const void*> inputs;
     for (const lutra_fused_input& input : graph.inputs) {

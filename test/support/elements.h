@@ -17,6 +17,9 @@ inline constexpr lutra_datatype kElementTypes[] = {kFp32, kFp16, kBf16, kInt32, 
 
 inline bool IsFloat(lutra_datatype type) { return type == kFp32 || type == kFp16 || type == kBf16; }
 inline bool IsCode(lutra_datatype type) { return type == kQint8 || type == kQuint8; }
+inline bool IsElementType(lutra_datatype type) {
+  return IsFloat(type) || IsCode(type) || type == kInt32;
+}
 inline int LowestCode(lutra_datatype type) { return type == kQint8 ? -128 : 0; }
 
 inline size_t SizeOf(lutra_datatype type) {

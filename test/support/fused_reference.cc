@@ -14,9 +14,8 @@ const auto& Pick(Random& random, const T& items) {
   return items[static_cast<size_t>(random.Between(0, static_cast<int>(std::size(items)) - 1))];
 }
 
-lutra_fused_step RandomStep(Random& random, const Graph& graph, uint32_t a) {
-  static const std::vector<Unary> unaries = SupportedUnaries();
-  static const std::vector<Binary> binaries = SupportedBinaries();
+lutra_fused_step RandomStep(Random& random, const Vocabulary& vocabulary, const Graph& graph,
+                            uint32_t a) {
   const lutra_datatype type = graph.ValueAt(a).datatype;
   const auto values = static_cast<int>(graph.inputs.size() + graph.steps.size());
   lutra_fused_step step = {};
@@ -25,7 +24,7 @@ lutra_fused_step RandomStep(Random& random, const Graph& graph, uint32_t a) {
   if (kind < 2) {
     Binary binary;
     // The sign of a NaN is not promised, and copysign would pass it to a number.
-    do binary = Pick(random, binaries);
+    do binary = Pick(random, vocabulary.binaries);
     while (binary.datatype != type || (binary.type == lutra_binary_copysign && IsFloat(type)));
     do step.b = static_cast<uint32_t>(random.Between(0, values - 1));
     while (graph.ValueAt(step.b).datatype != type);
@@ -35,7 +34,7 @@ lutra_fused_step RandomStep(Random& random, const Graph& graph, uint32_t a) {
     step.datatype = type;
   } else {
     Unary unary;
-    do unary = Pick(random, unaries);
+    do unary = Pick(random, vocabulary.unaries);
     while (unary.input != type || (unary.type == lutra_unary_convert) != (kind == 2));
     step.unary = unary.type;
     step.params = unary.params;
@@ -123,12 +122,17 @@ lutra_status Graph::Create(lutra_operator_t* op) const {
 }
 
 Graph RandomGraph(Random& random) {
+  static const Vocabulary everything;
+  return RandomGraph(random, everything);
+}
+
+Graph RandomGraph(Random& random, const Vocabulary& vocabulary) {
   Graph graph;
   const bool is_large = random.Between(0, 3) == 0;
-  const lutra_datatype usual = Pick(random, kElementTypes);
+  const lutra_datatype usual = Pick(random, vocabulary.types);
   const int inputs = random.Between(1, is_large ? LUTRA_FUSED_MAX_INPUTS : 3);
   for (int i = 0; i < inputs; i++) {
-    const lutra_datatype type = random.Between(0, 2) ? usual : Pick(random, kElementTypes);
+    const lutra_datatype type = random.Between(0, 2) ? usual : Pick(random, vocabulary.types);
     graph.Input(type, random.Quantization(type, -7, -2));
   }
   const int end = inputs + random.Between(1, is_large ? LUTRA_FUSED_MAX_STEPS : 5);
@@ -140,7 +144,7 @@ Graph RandomGraph(Random& random) {
       const Bits bits = random.Element(type);
       graph.Constant(type, bits, random.Quantization(type, -7, -2));
     } else {
-      graph.Add(RandomStep(random, graph, a));
+      graph.Add(RandomStep(random, vocabulary, graph, a));
     }
   }
   graph.outputs = {static_cast<uint32_t>(end - 1)};

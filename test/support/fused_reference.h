@@ -38,7 +38,15 @@ class Graph {
   std::deque<Bits> constants_;
 };
 
+// What a random graph is drawn from. Any change to a list changes the graph that a seed gives.
+struct Vocabulary {
+  std::vector<lutra_datatype> types = {std::begin(kElementTypes), std::end(kElementTypes)};
+  std::vector<Unary> unaries = SupportedUnaries();
+  std::vector<Binary> binaries = SupportedBinaries();
+};
+
 // Valid, of any size up to the limits.
+Graph RandomGraph(Random& random, const Vocabulary& vocabulary);
 Graph RandomGraph(Random& random);
 
 // By output. Each input has an element for each element of the outputs.

@@ -4,26 +4,32 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
-#include <string>
+#include <set>
 
+#include "microkernels/convert/kernels.h"
 #include "test/support/inputs.h"
-
-extern "C" {
-#include "src/ordering/row.h"
-}
 
 namespace lutra::test {
 namespace {
 
-lutra_datatype TypeOf(uint8_t type) { return static_cast<lutra_datatype>(type); }
-
-const lutra_kernel* InSlot(const lutra_isa_row& isa, size_t slot) {
-  const lutra_kernel* kernel = isa.kernels;
-  while (kernel->name != nullptr && kernel->slot != slot) kernel++;
-  return kernel;
+// Small, of any length, or beside a power of two.
+uint64_t DrawWide(Random& random) {
+  const uint64_t high = random.Next(), any = high << 32 | random.Next();
+  const int kind = random.Between(0, 3), shift = random.Between(0, 63);
+  const uint64_t magnitude = kind == 0   ? any % 70
+                             : kind == 1 ? (uint64_t{1} << shift) + any % 3 - 1
+                                         : any >> (kind == 2 ? shift : 0);
+  return random.Between(0, 1) ? magnitude : 0 - magnitude;
 }
 
 void DrawClamp(Random& random, lutra_datatype type, lutra_kernel_params* params) {
+  if (type == lutra_datatype_int64) {
+    int64_t wide[] = {static_cast<int64_t>(DrawWide(random)),
+                      static_cast<int64_t>(DrawWide(random))};
+    std::sort(wide, wide + 2);
+    std::memcpy(&params->clamp, wide, sizeof wide);
+    return;
+  }
   Bits bounds[2];
   for (Bits& bound : bounds) {
     do bound = random.Element(type);
@@ -85,94 +91,154 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
                    : seed < 18 ? 33
                                : 127;
   lutra_kernel_params params = {};
-  params.a = random.Quantization(TypeOf(kernel.a_type), low, high);
-  params.b = random.Quantization(TypeOf(kernel.b_type), low, high);
-  params.y = random.Quantization(TypeOf(kernel.y_type), low, high);
+  params.a = random.Quantization(DrawnAs(kernel.key.a), low, high);
+  params.b = random.Quantization(DrawnAs(kernel.key.b), low, high);
+  params.y = random.Quantization(DrawnAs(kernel.key.y), low, high);
   if (seed % 6 == 2) params.a.scale = params.y.scale = 1;
 
-  const auto is = [&](const char* word) { return std::strstr(kernel.name, word) != nullptr; };
   const int far = seed % 6 == 5 ? 31 : 0;
-  if (is("multiply_fixed_point")) {
-    params.factor = random.Scale(seed % 2 ? -10 : -30, seed % 2 ? -5 : 9);
-  } else if (is("_fixed_point")) {
-    DrawLinear(random, &params);
-  } else if (is("_tvm")) {
-    params.rescale = {DrawRescale(random, 9, 20), DrawRescale(random, 9, 20 + far),
-                      DrawRescale(random, 17, 17 + far)};
-  } else if (is("_tflite")) {
-    params.rescale = {DrawRescale(random, 9, 0), DrawRescale(random, 9, far),
-                      DrawRescale(random, is("multiply") ? 17 : 29, 17 + far)};
-  } else if (is("_double")) {
-    params.operation = static_cast<lutra_binary_operator>(seed % (lutra_binary_pow + 1));
-  } else if (is("_float") || is("_accurate")) {
-    params.rounding = seed % 2 ? lutra_rounding_quotient : lutra_rounding_reciprocal;
-  } else if (is("clamp")) {
-    DrawClamp(random, TypeOf(kernel.a_type), &params);
-  } else if (is("affine")) {
-    DrawAffine(random, &params);
-  } else if (is("_keys")) {
-    params.keys = RandomKeyFormat(std::min(kernel.a_size, kernel.y_size), seed);
-  } else if (is("lut")) {
-    for (uint8_t& entry : params.table) entry = static_cast<uint8_t>(random.Next());
-  } else {
-    params.factor = random.Scale(low, high) * (seed % 2 ? 1.0f : -1.0f);
+  const float factor = random.Scale(low, high) * (seed % 2 ? 1.0f : -1.0f);
+  switch (static_cast<lutra_reads>(kernel.reads)) {
+    case lutra_reads_nothing:
+      break;
+    case lutra_reads_factor:
+      params.factor = factor;
+      break;
+    case lutra_reads_margin:
+      params.margin = factor;
+      break;
+    case lutra_reads_product_factor:
+      params.product_factor = random.Scale(seed % 2 ? -10 : -30, seed % 2 ? -5 : 9);
+      break;
+    case lutra_reads_linear:
+      DrawLinear(random, &params);
+      break;
+    case lutra_reads_tvm_rescale:
+      params.rescale = {DrawRescale(random, 9, 20), DrawRescale(random, 9, 20 + far),
+                        DrawRescale(random, 17, 17 + far)};
+      break;
+    case lutra_reads_tflite_sum_rescale:
+      params.rescale = {DrawRescale(random, 9, 0), DrawRescale(random, 9, far),
+                        DrawRescale(random, 29, 17 + far)};
+      break;
+    case lutra_reads_tflite_product_rescale:
+      params.rescale.y = DrawRescale(random, 17, 17 + far);
+      break;
+    case lutra_reads_real:
+      params.real = [](double a, double b) { return a / b; };
+      break;
+    case lutra_reads_rounding:
+      params.rounding = seed % 2 ? lutra_rounding_quotient : lutra_rounding_reciprocal;
+      break;
+    case lutra_reads_clamp:
+      DrawClamp(random, DrawnAs(kernel.key.a), &params);
+      break;
+    case lutra_reads_affine:
+      DrawAffine(random, &params);
+      break;
+    case lutra_reads_constant:
+      params.constant = DrawWide(random);
+      break;
+    case lutra_reads_keys:
+      params.keys =
+          RandomKeyFormat(std::min(OperandSize(kernel.key.a), OperandSize(kernel.key.y)), seed);
+      break;
+    case lutra_reads_table:
+      for (uint8_t& entry : params.table) entry = static_cast<uint8_t>(random.Next());
   }
   return params;
+}
+
+std::vector<uint8_t> DrawOperand(uint8_t type, Random& random, size_t count) {
+  if (type == lutra_datatype_invalid) return {};
+  if (type == lutra_datatype_channel) return DrawChannels(random, count);
+  if (OperandSize(type) != 8) return Pack(DrawnAs(type), random.Elements(DrawnAs(type), count));
+  std::vector<uint8_t> bytes(8 * count);
+  for (size_t i = 0; i < count; i++) {
+    const uint64_t element = DrawWide(random);
+    std::memcpy(&bytes[8 * i], &element, 8);
+  }
+  return bytes;
+}
+
+template <typename Test>
+std::vector<KernelCase> KernelsWhere(Test passes) {
+  static const std::vector<KernelCase> all = RunnableKernels();
+  std::vector<KernelCase> cases;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(cases), passes);
+  return cases;
 }
 
 }  // namespace
 
 std::vector<KernelCase> RunnableKernels() {
   std::vector<KernelCase> cases;
-  for (size_t row = 0; row < lutra_isa_row_count; row++) {
-    const lutra_isa_row& isa = lutra_isa_rows[row];
-    for (const lutra_kernel* kernel = isa.kernels; kernel->name != nullptr; kernel++)
-      cases.push_back({isa.name, kernel, InSlot(lutra_isa_rows[0], kernel->slot)});
-    if (std::string(isa.name) == lutra_isa()) break;
+  std::set<const lutra_kernel*> seen;
+  for (const lutra_isa_id isa : RunnableIsas()) {
+    for (const lutra_registry* const* each = lutra_all_registries; *each != nullptr; each++) {
+      for (size_t row = 0; row < (*each)->count; row++) {
+        const lutra_kernel* kernel = (*each)->by_isa[isa][row];
+        if (seen.insert(kernel).second)
+          cases.push_back({isa, (*each)->name, kernel, (*each)->by_isa[lutra_isa_scalar][row]});
+      }
+    }
   }
   return cases;
 }
 
-std::vector<KernelCase> KernelsWith(lutra_signature signature) {
-  std::vector<KernelCase> cases;
-  for (const KernelCase& each : RunnableKernels()) {
-    if (each.kernel->signature == signature) cases.push_back(each);
-  }
-  return cases;
+std::vector<KernelCase> MapKernels() {
+  return KernelsWhere([](const KernelCase& each) { return each.kernel->reads != 0; });
+}
+
+std::vector<KernelCase> KernelsOf(const std::string& family, int operation) {
+  return KernelsWhere([&](const KernelCase& each) {
+    return each.family == family && each.kernel->key.operation == operation;
+  });
 }
 
 const lutra_kernel& ReferenceKernel(const KernelCase& each) {
-  if (std::getenv("LUTRA_IN_BOCHS") == nullptr || each.kernel->y_type != kFp16) return *each.scalar;
-  return *InSlot(lutra_isa_rows[1], each.kernel->slot);
+  if (std::getenv("LUTRA_IN_BOCHS") == nullptr || each.kernel->key.y != kFp16) return *each.scalar;
+  const std::vector<KernelCase> twins = KernelsWhere([&](const KernelCase& other) {
+    return other.scalar == each.scalar && other.isa <= lutra_isa_avx2;
+  });
+  return *twins.back().kernel;
 }
+
+lutra_datatype DrawnAs(uint8_t type) {
+  if (type == lutra_datatype_bits8) return kQuint8;
+  if (type == lutra_datatype_bits16) return kBf16;
+  if (type == lutra_datatype_bits32) return kInt32;
+  const bool is_wide = type == lutra_datatype_bits64 || type == lutra_datatype_channel;
+  return is_wide ? lutra_datatype_int64 : static_cast<lutra_datatype>(type);
+}
+
+size_t OperandSize(uint8_t type) { return lutra_datatype_size(DrawnAs(type)); }
 
 lutra_key_format RandomKeyFormat(size_t element_size, uint64_t seed) {
   const lutra_datatype types[3][2] = {{kQint8, kQuint8}, {kFp16, kBf16}, {kInt32, kFp32}};
-  lutra_keys keys;
-  lutra_choose_keys(&keys, types[element_size / 2][seed % 2], seed / 2 % 2 != 0, true);
-  return keys.params.keys;
+  return lutra_key_format_of(types[element_size / 2][seed % 2], seed / 2 % 2 != 0);
 }
 
 KernelInputs RandomKernelInputs(const lutra_kernel& kernel, size_t count, uint64_t seed) {
   Random random(seed);
-  KernelInputs inputs = {count, {}, {}, DrawParams(kernel, random, seed)};
-  inputs.a = Pack(TypeOf(kernel.a_type), random.Elements(TypeOf(kernel.a_type), count));
-  if (kernel.b_size == sizeof(lutra_channel)) {
-    inputs.b = DrawChannels(random, count);
-  } else if (kernel.b_size != 0) {
-    inputs.b = Pack(TypeOf(kernel.b_type), random.Elements(TypeOf(kernel.b_type), count));
-  }
+  KernelInputs inputs = {count, {}, {}};
+  if (kernel.reads != 0) inputs.params = DrawParams(kernel, random, seed);
+  for (size_t i = 0; i < inputs.operands.size(); i++)
+    inputs.operands[i] = DrawOperand(InputTypes(kernel)[i], random, count);
   return inputs;
 }
 
 KernelInputs CoveringKernelInputs(const lutra_kernel& kernel) {
-  const std::vector<Bits> a = CoveringElements(TypeOf(kernel.a_type));
-  KernelInputs inputs = RandomKernelInputs(kernel, kernel.b_size != 0 ? 65536 : 0, 0);
+  if (OperandSize(kernel.key.a) == 8) return RandomKernelInputs(kernel, 8192, 0);
+  const lutra_datatype type = DrawnAs(kernel.key.a);
+  const std::vector<Bits> a = CoveringElements(type);
+  KernelInputs inputs =
+      RandomKernelInputs(kernel, kernel.key.b != lutra_datatype_invalid ? 65536 : 0, 0);
   inputs.count = std::max(inputs.count, a.size());
-  inputs.a.resize(inputs.count * kernel.a_size);
+  inputs.operands[0].resize(inputs.count * SizeOf(type));
   for (size_t i = 0; i < inputs.count; i++) {
-    StoreBits(TypeOf(kernel.a_type), inputs.a.data(), i, a[i % a.size()]);
-    if (kernel.b_size == 1) inputs.b[i] = static_cast<uint8_t>(i / 256);
+    StoreBits(type, inputs.operands[0].data(), i, a[i % a.size()]);
+    if (OperandSize(kernel.key.b) == 1) inputs.operands[1][i] = static_cast<uint8_t>(i / 256);
   }
   return inputs;
 }

@@ -1,22 +1,26 @@
-// The kernel tables as lists of cases, and valid arguments for any elementwise kernel.
+// The registries as lists of cases, and valid arguments for any map kernel.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
-#include "lutra.h"
-
-extern "C" {
-#include "microkernels/kernel.h"
-}
+#include "test/support/targets.h"
 
 namespace lutra::test {
 
 struct KernelCase {
-  const char* isa;
+  lutra_isa_id isa;
+  // The name of its registry.
+  std::string family;
   const lutra_kernel* kernel;
-  // The scalar kernel of the same slot.
+  // The scalar kernel of the same row.
   const lutra_kernel* scalar;
+
+  template <typename Function>
+  [[nodiscard]] Function* As() const {
+    return reinterpret_cast<Function*>(kernel->function);
+  }
 };
 
 // For GoogleTest's instantiations.
@@ -26,15 +30,26 @@ inline constexpr auto TestName = [](const auto& test) {
 
 // Of every ISA that this CPU runs, lowest first and up to the one that the library chose.
 std::vector<KernelCase> RunnableKernels();
-std::vector<KernelCase> KernelsWith(lutra_signature signature);
+std::vector<KernelCase> MapKernels();
+std::vector<KernelCase> KernelsOf(const std::string& family, int operation);
 
 // The scalar kernel. But Bochs 2.7 rounds ties wrongly when it converts to fp16, so with
 // LUTRA_IN_BOCHS set, AVX2's kernel stands in for fp16 output: it shares that instruction.
 const lutra_kernel& ReferenceKernel(const KernelCase& each);
 
+// Of any datatype that a kernel's key can have, and 0 for none.
+size_t OperandSize(uint8_t type);
+// One that the references know, whose elements serve for this one's of up to 32 bits.
+lutra_datatype DrawnAs(uint8_t type);
+
+inline std::array<uint8_t, lutra_most_kernel_inputs> InputTypes(const lutra_kernel& kernel) {
+  return {kernel.key.a, kernel.key.b, kernel.key.c};
+}
+
 struct KernelInputs {
   size_t count;
-  std::vector<uint8_t> a, b;
+  // a, b and c.
+  std::array<std::vector<uint8_t>, lutra_most_kernel_inputs> operands;
   lutra_kernel_params params;
 };
 

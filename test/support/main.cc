@@ -8,7 +8,7 @@
 
 namespace {
 
-// Asks the compiler's runtime, since the library asks cpuinfo.
+// Asks the compiler's runtime, which the library does not.
 std::string BestIsaOfThisCpu() {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx512vbmi")) return "avx512vbmi";

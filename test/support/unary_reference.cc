@@ -32,95 +32,88 @@ double CubeRoot(double x) {
   return std::isnormal(root) ? root - std::fma(root * root, root, -x) / (3 * root * root) : root;
 }
 
-double TrueValue(const Unary& unary, double x) {
-  switch (unary.type) {
-    case lutra_unary_abs:
-      return std::fabs(x);
-    case lutra_unary_approxgelu:
-      return Gate(x, Logistic(2 * std::sqrt(2 / M_PI) * x * (1 + 0.044715 * x * x)));
-    case lutra_unary_bankers_rounding:
-      return std::rint(x);
-    case lutra_unary_ceiling:
-      return std::ceil(x);
-    case lutra_unary_clamp:
-      return Clamp(x, unary.params.clamp.min, unary.params.clamp.max);
-    case lutra_unary_cosine:
-      return std::cos(x);
-    case lutra_unary_cube_root:
-      return CubeRoot(x);
-    case lutra_unary_elu:
-      return x < 0 ? unary.params.elu.alpha * std::expm1(x) : x;
-    case lutra_unary_erf:
-      return std::erf(x);
-    case lutra_unary_exp:
-      return std::exp(x);
-    case lutra_unary_floor:
-      return std::floor(x);
-    case lutra_unary_gelu:
-      return Gate(x, 0.5 * std::erfc(-x * M_SQRT1_2));
-    case lutra_unary_hardswish:
-      return Gate(x, Clamp(x + 3, 0, 6)) / 6;
-    case lutra_unary_leaky_relu:
-      return x < 0 ? x * unary.params.leaky_relu.negative_slope : x;
-    case lutra_unary_log:
-      return std::log(x);
-    case lutra_unary_negate:
-      return -x;
-    case lutra_unary_reciprocal:
-      return 1 / x;
-    case lutra_unary_reciprocal_square_root:
-      return 1 / std::sqrt(x);
-    case lutra_unary_sigmoid:
-      return Logistic(x);
-    case lutra_unary_sign:
-      return x == 0 || std::isnan(x) ? x : std::copysign(1, x);
-    case lutra_unary_silu:
-      return Gate(x, Logistic(x));
-    case lutra_unary_sine:
-      return std::sin(x);
-    case lutra_unary_square:
-      return x * x;
-    case lutra_unary_square_root:
-      return std::sqrt(x);
-    case lutra_unary_tanh:
-      return std::tanh(x);
-    default:
-      return x;
+enum Kind {
+  kConvert,
+  // Within a bound, on floats and codes.
+  kApproximate,
+  // Correctly rounded, on those.
+  kExact,
+  // The same, and on integers too.
+  kWhole,
+  // On integers alone.
+  kOnBits,
+};
+
+struct Reference {
+  // The enumerator's value and name, which no release may change.
+  int number;
+  const char* name;
+  Kind kind;
+  double (*value)(double x, const lutra_unary_params& params);
+};
+
+// With no default, an operator that has no reference fails to build.
+#pragma GCC diagnostic error "-Wswitch"
+#define REFERENCE(name, number, kind, value)                                                     \
+  case lutra_unary_##name:                                                                       \
+    return {                                                                                     \
+      number, #name, kind,                                                                       \
+          [](double x, [[maybe_unused]] const lutra_unary_params& p) -> double { return value; } \
+    }
+
+Reference ReferenceOf(lutra_unary_operator type) {
+  switch (type) {
+    REFERENCE(convert, 0, kConvert, x);
+    REFERENCE(abs, 1, kWhole, std::fabs(x));
+    REFERENCE(approxgelu, 2, kApproximate,
+              Gate(x, Logistic(2 * std::sqrt(2 / M_PI) * x * (1 + 0.044715 * x * x))));
+    REFERENCE(bankers_rounding, 3, kWhole, std::rint(x));
+    REFERENCE(bitwise_not, 4, kOnBits, -1 - x);
+    REFERENCE(ceiling, 5, kWhole, std::ceil(x));
+    REFERENCE(clamp, 6, kWhole, Clamp(x, p.clamp.min, p.clamp.max));
+    REFERENCE(cosine, 7, kApproximate, std::cos(x));
+    REFERENCE(count_leading_zeros, 8, kOnBits, x > 0 ? 31 - std::ilogb(x) : x == 0 ? 32 : 0);
+    REFERENCE(cube_root, 9, kApproximate, CubeRoot(x));
+    REFERENCE(elu, 10, kApproximate, x < 0 ? p.elu.alpha * std::expm1(x) : x);
+    REFERENCE(erf, 11, kApproximate, std::erf(x));
+    REFERENCE(exp, 12, kApproximate, std::exp(x));
+    REFERENCE(floor, 13, kWhole, std::floor(x));
+    REFERENCE(gelu, 14, kApproximate, Gate(x, 0.5 * std::erfc(-x * M_SQRT1_2)));
+    REFERENCE(hardswish, 15, kApproximate, Gate(x, Clamp(x + 3, 0, 6)) / 6);
+    REFERENCE(leaky_relu, 16, kExact, x < 0 ? x * p.leaky_relu.negative_slope : x);
+    REFERENCE(log, 17, kApproximate, std::log(x));
+    REFERENCE(negate, 18, kWhole, -x);
+    REFERENCE(popcount, 19, kOnBits,
+              static_cast<double>(std::bitset<32>(BitsOf(kInt32, x)).count()));
+    REFERENCE(reciprocal, 20, kExact, 1 / x);
+    REFERENCE(reciprocal_square_root, 21, kApproximate, 1 / std::sqrt(x));
+    REFERENCE(sigmoid, 22, kApproximate, Logistic(x));
+    REFERENCE(sign, 23, kWhole, x == 0 || std::isnan(x) ? x : std::copysign(1, x));
+    REFERENCE(silu, 24, kApproximate, Gate(x, Logistic(x)));
+    REFERENCE(sine, 25, kApproximate, std::sin(x));
+    REFERENCE(square, 26, kWhole, x * x);
+    REFERENCE(square_root, 27, kExact, std::sqrt(x));
+    REFERENCE(tanh, 28, kApproximate, std::tanh(x));
+    case lutra_unary_force_32_bits:
+      break;
   }
+  return {};
+}
+
+double TrueValue(const Unary& unary, double x) {
+  return ReferenceOf(unary.type).value(x, unary.params);
 }
 
 bool IsAmong(lutra_unary_operator type, std::initializer_list<lutra_unary_operator> types) {
   return std::find(types.begin(), types.end(), type) != types.end();
 }
 
-bool IsBitOperator(lutra_unary_operator type) {
-  return IsAmong(type,
-                 {lutra_unary_bitwise_not, lutra_unary_count_leading_zeros, lutra_unary_popcount});
-}
-
-bool TakesWholeNumbers(lutra_unary_operator type) {
-  return IsAmong(type, {lutra_unary_abs, lutra_unary_negate, lutra_unary_square, lutra_unary_clamp,
-                        lutra_unary_sign, lutra_unary_bankers_rounding, lutra_unary_ceiling,
-                        lutra_unary_floor});
-}
-
+// These three wrap, where BitsOf would saturate.
 Bits ExpectedInt32(const Unary& unary, Bits x) {
-  switch (unary.type) {
-    case lutra_unary_abs:
-      return x >> 31 ? 0 - x : x;
-    case lutra_unary_negate:
-      return 0 - x;
-    case lutra_unary_square:
-      return x * x;
-    case lutra_unary_bitwise_not:
-      return ~x;
-    case lutra_unary_popcount:
-      return static_cast<Bits>(std::bitset<32>(x).count());
-    case lutra_unary_count_leading_zeros:
-      return x == 0 ? 32 : static_cast<Bits>(31 - std::ilogb(static_cast<double>(x)));
-    default:
-      return BitsOf(kInt32, TrueValue(unary, ValueOf(kInt32, x)));
-  }
+  if (unary.type == lutra_unary_abs) return x >> 31 ? 0 - x : x;
+  if (unary.type == lutra_unary_negate) return 0 - x;
+  if (unary.type == lutra_unary_square) return x * x;
+  return BitsOf(kInt32, TrueValue(unary, ValueOf(kInt32, x)));
 }
 
 double ExpectedSteps(const Unary& unary, double x) {
@@ -138,9 +131,7 @@ double ExpectedSteps(const Unary& unary, double x) {
 Verdict JudgeFloat(const Unary& unary, double x, Bits output) {
   double truth = TrueValue(unary, x);
   if (unary.type == lutra_unary_leaky_relu) truth = ValueOf(kFp32, BitsOf(kFp32, truth));
-  if (x == 0 || std::isinf(x) || TakesWholeNumbers(unary.type) ||
-      IsAmong(unary.type, {lutra_unary_convert, lutra_unary_leaky_relu, lutra_unary_reciprocal,
-                           lutra_unary_square_root})) {
+  if (x == 0 || std::isinf(x) || !IsApproximate(unary.type)) {
     return {SameElement(unary.output, output, BitsOf(unary.output, truth))};
   }
   const double actual = ValueOf(unary.output, output);
@@ -166,19 +157,36 @@ Unary TypicalUnary(lutra_unary_operator type, lutra_datatype input, lutra_dataty
   return unary;
 }
 
+std::vector<lutra_unary_operator> UnaryOperators() {
+  std::vector<lutra_unary_operator> types;
+  for (int number = 0;; number++) {
+    const auto type = static_cast<lutra_unary_operator>(number);
+    if (ReferenceOf(type).name == nullptr) return types;
+    types.push_back(type);
+  }
+}
+
+std::pair<int, std::string> NumberAndName(lutra_unary_operator type) {
+  return {ReferenceOf(type).number, ReferenceOf(type).name};
+}
+
+bool IsApproximate(lutra_unary_operator type) { return ReferenceOf(type).kind == kApproximate; }
+
+bool IsSupported(const Unary& unary) {
+  const lutra_datatype input = unary.input, output = unary.output;
+  const Kind kind = ReferenceOf(unary.type).kind;
+  if (kind == kConvert) return IsElementType(input) && IsElementType(output);
+  if (input == kInt32) return output == input && (kind == kWhole || kind == kOnBits);
+  return kind != kOnBits && (IsFloat(input) ? output == input : IsCode(input) && IsCode(output));
+}
+
 std::vector<Unary> SupportedUnaries() {
   std::vector<Unary> unaries;
-  for (int index = 0; index <= lutra_unary_tanh; index++) {
-    const auto type = static_cast<lutra_unary_operator>(index);
+  for (const lutra_unary_operator type : UnaryOperators()) {
     for (const lutra_datatype input : kElementTypes) {
       for (const lutra_datatype output : kElementTypes) {
-        const bool is_real =
-            (IsFloat(input) && output == input) || (IsCode(input) && IsCode(output));
-        const bool is_int32 = input == kInt32 && output == kInt32;
-        if (type == lutra_unary_convert || (is_real && !IsBitOperator(type)) ||
-            (is_int32 && (IsBitOperator(type) || TakesWholeNumbers(type)))) {
+        if (IsSupported({type, input, output}))
           unaries.push_back(TypicalUnary(type, input, output));
-        }
       }
     }
   }
@@ -196,7 +204,8 @@ bool HasFrameworkArithmetic(const Unary& unary) {
 }
 
 void RoundTrueValues(const Unary& unary, size_t count, float* values) {
-  for (size_t i = 0; i < count; i++) values[i] = static_cast<float>(TrueValue(unary, values[i]));
+  const auto value = ReferenceOf(unary.type).value;
+  for (size_t i = 0; i < count; i++) values[i] = static_cast<float>(value(values[i], unary.params));
 }
 
 Verdict Judge(const Unary& unary, Bits input, Bits output) {

@@ -20,6 +20,11 @@ struct Unary {
 
 // With parameters that exercise the operator.
 Unary TypicalUnary(lutra_unary_operator type, lutra_datatype input, lutra_datatype output);
+std::vector<lutra_unary_operator> UnaryOperators();
+// As the references have them.
+std::pair<int, std::string> NumberAndName(lutra_unary_operator type);
+bool IsApproximate(lutra_unary_operator type);
+bool IsSupported(const Unary& unary);
 // Every combination of operator and datatypes that the docs list.
 std::vector<Unary> SupportedUnaries();
 std::string NameOf(const Unary& unary);

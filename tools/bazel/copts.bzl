@@ -7,7 +7,15 @@ EXACT_FLOAT_COPTS = ["-fno-fast-math", "-ffp-contract=off", "-fno-math-errno"]
 
 C_COPTS = ["-std=c11"] + WARNING_COPTS
 
-LIBRARY_COPTS = C_COPTS + EXACT_FLOAT_COPTS + ["-fvisibility=hidden"]
+# A large frame touches each of its pages in turn, so that it cannot step over a guard page. For
+# AArch64, gcc would otherwise count on a guard of 64 kB.
+_STACK_PROBE_COPTS = select({
+    "//tools/toolchains:is_aarch64": ["-fstack-clash-protection", "--param=stack-clash-protection-guard-size=12", "-Wno-unused-command-line-argument"],
+    "//tools/toolchains:is_x86_64": ["-fstack-clash-protection"],
+    "//conditions:default": [],
+})
+
+LIBRARY_COPTS = C_COPTS + EXACT_FLOAT_COPTS + ["-fvisibility=hidden"] + _STACK_PROBE_COPTS
 
 KERNEL_COPTS = LIBRARY_COPTS + [
     # Not optimized, as in an embedder's debug build, kernels would be huge and take much stack.

@@ -1,0 +1,36 @@
+// The binary operators' descriptors. Their kernels are map kernels, whose operation is the
+// operator.
+#pragma once
+
+#include "microkernels/loops/map_kernel.h"
+#include "microkernels/math/accuracy.h"
+
+// The operation of the one kernel that serves every operator, by lutra_method_double.
+enum { lutra_binary_any = UINT8_MAX };
+
+// A kernel's variant. All but the first are ways to compute on 8-bit codes.
+enum lutra_method {
+  lutra_method_plain,
+  // The default arithmetic, from the fastest to the most general.
+  lutra_method_alike,        // All three tensors are quantized alike.
+  lutra_method_fixed_point,  // By `linear`, or for multiply by `product_factor`.
+  lutra_method_accurate,     // In fp32, with care for cancellation.
+  lutra_method_double,
+  // Dequantize, the fp32 operator, quantize by `rounding`.
+  lutra_method_float,
+  // By `rescale`.
+  lutra_method_tvm,
+  lutra_method_tflite,
+};
+
+// An operator takes the datatypes that it has kernels for.
+struct lutra_binary_descriptor {
+  const char* name;
+  // For codes, where fp32 would not do.
+  double (*real)(double a, double b);
+  // NULL if it is correctly rounded, or defined by fp32 steps that are.
+  const struct lutra_accuracy* accuracy;
+};
+
+// NULL if there is no such operator.
+const struct lutra_binary_descriptor* lutra_describe_binary(enum lutra_binary_operator type);

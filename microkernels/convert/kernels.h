@@ -1,0 +1,19 @@
+// The map kernels that change an element's datatype.
+#pragma once
+
+#include "microkernels/loops/map_kernel.h"
+
+// From a float to a code, the variant is a lutra_rounding. There is no kernel to the same datatype,
+// which is a copy, nor between 8-bit codes, which is a table.
+enum lutra_convert_operation {
+  lutra_convert_per_tensor,
+  // b is each element's struct lutra_channel.
+  lutra_convert_per_channel,
+};
+
+struct lutra_channel {
+  // The scale, or its inverse for lutra_rounding_reciprocal.
+  float scale;
+  // Counted from the datatype's lowest code.
+  uint8_t zero_point, min, max, unused;
+};

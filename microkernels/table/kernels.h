@@ -1,0 +1,12 @@
+// The map kernels that apply, replace or help to build a table of 256 bytes.
+#pragma once
+
+#include "microkernels/loops/map_kernel.h"
+
+enum lutra_table_operation {
+  lutra_table_lut,
+  // A line through the codes. The bent one has two slopes, and the other uses only the upper one.
+  lutra_table_affine,
+  lutra_table_affine_bent,
+  lutra_table_code_bound,
+};

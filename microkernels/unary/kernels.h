@@ -1,0 +1,29 @@
+// The unary operators' descriptors. Their kernels are map kernels, whose operation is the operator.
+#pragma once
+
+#include "microkernels/loops/map_kernel.h"
+#include "microkernels/math/accuracy.h"
+
+// Which member of union lutra_unary_params an operator takes.
+enum lutra_parameters {
+  lutra_parameters_none,
+  lutra_parameters_bounds,
+  lutra_parameters_alpha,
+  lutra_parameters_negative_slope,
+};
+
+// An operator takes the datatypes that it has kernels for, and codes if it has a form in double.
+struct lutra_unary_descriptor {
+  const char* name;
+  enum lutra_parameters parameters;
+  // For a finite x. An operator with parameters has the second, and gets them in their order.
+  double (*real)(double x);
+  double (*real_with)(double x, const float* parameters);
+  // It changes no integer, so a copy stands in for that kernel.
+  bool keeps_integers;
+  // NULL if it is correctly rounded.
+  const struct lutra_accuracy* accuracy;
+};
+
+// NULL if there is no such operator.
+const struct lutra_unary_descriptor* lutra_describe_unary(enum lutra_unary_operator type);

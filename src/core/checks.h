@@ -1,0 +1,35 @@
+// The argument checks that operators share. `name` is the argument's name in include/lutra.h.
+#pragma once
+
+#include <inttypes.h>
+#include <stdbool.h>
+
+#include "src/core/datatype.h"
+
+static inline enum lutra_status check_pointer(const char* name, const void* pointer) {
+  if (pointer == NULL) return LUTRA_FAIL(invalid_parameter, "%s is NULL", name);
+  return lutra_status_success;
+}
+
+static inline enum lutra_status check_no_flags(uint32_t flags) {
+  if (flags == 0) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "flags is 0x%" PRIx32 "; this call takes none", flags);
+}
+
+// At most one LUTRA_FLAG_ARITHMETIC_* flag, and no other.
+enum lutra_status lutra_check_arithmetic_flags(uint32_t flags);
+
+// The framework that a checked, nonzero flag names.
+const char* lutra_framework_name(uint32_t flag);
+
+// For a quantized datatype, checks `given` and copies it to `checked` with the limits spelled out.
+// Looking at a scale can raise a flag, so this needs the default floating-point environment.
+enum lutra_status lutra_check_quantization(const char* name, enum lutra_datatype datatype,
+                                           const struct lutra_quantization_params* given,
+                                           struct lutra_quantization_params* checked);
+
+// a * b + c, if that is a size that an object can have.
+static inline bool size_multiply_add(size_t a, size_t b, size_t c, size_t* result) {
+  return !__builtin_mul_overflow(a, b, result) && !__builtin_add_overflow(*result, c, result) &&
+         *result <= PTRDIFF_MAX;
+}

@@ -1,0 +1,41 @@
+// Sets of datatypes, and the check that an argument is in one. The facts about each datatype are in
+// microkernels/datatypes.h.
+#pragma once
+
+#include "microkernels/datatypes.h"
+#include "src/core/error.h"
+#include "src/core/list.h"
+
+// A set has this bit for each of its members, which are named without their prefix.
+#define DATATYPE(name) (1 << lutra_datatype_##name)
+
+enum {
+  // fp64 is only for indices and for moving.
+  lutra_floats = DATATYPE(fp32) | DATATYPE(fp16) | DATATYPE(bf16),
+  lutra_byte_codes = DATATYPE(qint8) | DATATYPE(quint8),
+  // What the elementwise operators compute with.
+  lutra_element_types = lutra_floats | DATATYPE(int32) | lutra_byte_codes,
+  lutra_movable_types = lutra_element_types | DATATYPE(int64) | DATATYPE(fp64),
+};
+
+// The datatype may be any number.
+static inline bool is_in_set(enum lutra_datatype datatype, uint32_t set) {
+  return (uint32_t)datatype < 32 && (set >> datatype & 1) != 0;
+}
+
+struct lutra_list lutra_list_datatypes(uint32_t set);
+
+// As invalid if there is no such datatype, and otherwise as unsupported.
+__attribute__((cold)) enum lutra_status lutra_refuse_datatype(const char* name,
+                                                              enum lutra_datatype datatype,
+                                                              uint32_t set);
+
+// `name` is the argument's.
+static inline enum lutra_status check_datatype(const char* name, enum lutra_datatype datatype,
+                                               uint32_t set) {
+  if (is_in_set(datatype, set)) return lutra_status_success;
+  // Spelled out, so that the compiler and the analyzers see that it fails.
+  return lutra_refuse_datatype(name, datatype, set) == lutra_status_invalid_parameter
+             ? lutra_status_invalid_parameter
+             : lutra_status_unsupported_parameter;
+}

@@ -1,0 +1,67 @@
+#include "src/core/operator.h"
+
+enum lutra_status lutra_new_operator(const struct lutra_family* family, lutra_operator_t* op) {
+  LUTRA_RETURN_IF_ERROR(ensure_initialized());
+  void* memory;
+  LUTRA_RETURN_IF_ERROR(lutra_allocate(family->size, &memory));
+  *op = memory;
+  return begin_operator(*op, family);
+}
+
+enum lutra_status lutra_publish_operator(lutra_operator_t op, enum lutra_status status,
+                                         lutra_operator_t* op_out) {
+  if (status == lutra_status_success) status = check_pointer("op_out", op_out);
+  if (status == lutra_status_success) {
+    *op_out = op;
+  } else {
+    lutra_delete_operator(op);
+  }
+  return status;
+}
+
+enum lutra_status lutra_check_family(const struct lutra_operator* op,
+                                     const struct lutra_family* family) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("op", op));
+  if (op->family == family) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "op is %s operator; this call takes %s one",
+                    op->family->name, family->name);
+}
+
+enum lutra_status lutra_setup_dense(struct lutra_operator* op, size_t inputs, size_t count,
+                                    const struct lutra_footprint footprints[],
+                                    const void* const given[], char* addresses[]) {
+  LUTRA_RETURN_IF_ERROR(check_reshaped(op));
+  if (footprints[inputs].span != 0)
+    LUTRA_RETURN_IF_ERROR(lutra_check_dense_tensors(inputs, count, footprints, given));
+  memcpy(addresses, given, count * sizeof *given);
+  op->stage = lutra_stage_set_up;
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_run_operator(lutra_operator_t op, pthreadpool_t threadpool) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("op", op));
+  if (op->stage == lutra_stage_set_up) return op->run(op, threadpool);
+  LUTRA_RETURN_IF_ERROR(check_reshaped(op));
+  return LUTRA_FAIL(invalid_state, "op has no tensors; call setup after every reshape");
+}
+
+enum lutra_status lutra_delete_operator(lutra_operator_t op) {
+  if (op != NULL) lutra_deallocate(op->owned);
+  lutra_deallocate(op);
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_operator_output_shape(lutra_operator_t op, size_t* num_dims,
+                                              size_t shape[LUTRA_MAX_DIMS]) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("op", op));
+  LUTRA_RETURN_IF_ERROR(check_pointer("num_dims", num_dims));
+  LUTRA_RETURN_IF_ERROR(check_pointer("shape", shape));
+  LUTRA_RETURN_IF_ERROR(check_reshaped(op));
+  *num_dims = op->output_shape.rank;
+  memcpy(shape, op->output_shape.extents, *num_dims * sizeof *shape);
+  return lutra_status_success;
+}
+
+const char* lutra_operator_kernel_name(lutra_operator_t op) {
+  return op == NULL ? "none" : op->kernel_name;
+}

@@ -1,0 +1,70 @@
+// The map engine: takes a program over tensors of any shape and strides, tile by tile.
+//
+// A kernel wants long dense rows. The two innermost dimensions are the columns and the rows, and a
+// tile is part of a long row, several short ones, or a rectangle where a tensor is transposed. An
+// operand that is not dense across the tile is staged: copied through a small buffer. Broadcasting
+// works the same way, with a stride of 0.
+#pragma once
+
+#include "src/core/target.h"
+#include "src/engine/program.h"
+
+struct lutra_dimension {
+  size_t extent;
+  // In bytes, by operand.
+  size_t strides[lutra_most_operands];
+};
+
+enum {
+  // Kernels run fastest on multiples of this many elements.
+  lutra_whole_block = 128,
+  // Up to here, neither threads, prefetching nor alignment repays the time spent deciding on it.
+  lutra_few_elements = 512,
+};
+
+// How a task goes through its share of the elements.
+enum lutra_walk {
+  // For any plan.
+  lutra_walk_tile_by_tile,
+  // For one instruction whose staged operands are the same in each tile down the rows: the tiles
+  // become the rows of one kernel call.
+  lutra_walk_tiles_at_once,
+  // For one instruction and one row, with nothing staged.
+  lutra_walk_one_row,
+};
+
+struct lutra_map_plan {
+  size_t elements;
+  size_t rank;
+  enum lutra_walk walk;
+  // A bit for each operand. One that repeats is one element all along a row, and needs no staging.
+  uint16_t staged, repeats, prefetched, streamed;
+  size_t tile_rows, tile_columns;
+  // Innermost first.
+  struct lutra_dimension dimensions[LUTRA_MAX_DIMS];
+};
+
+// Plans for the caller's rank and dimensions, whose sizes do not overflow. It reorders and merges
+// them. Only the strides of the program's operands are read.
+void lutra_plan_map(struct lutra_map_plan* plan, const struct lutra_program* program,
+                    const struct lutra_target* target);
+
+static inline void plan_dense_map(struct lutra_map_plan* plan, const struct lutra_program* program,
+                                  const struct lutra_target* target, size_t elements) {
+  plan->rank = 1;
+  plan->dimensions[0].extent = elements;
+  for (size_t operand = 0; operand < program->operands; operand++)
+    plan->dimensions[0].strides[operand] = program->element_sizes[operand];
+  if (program->length == 1 && elements <= lutra_few_elements) {
+    plan->prefetched = plan->repeats = plan->streamed = 0;
+    plan->elements = elements;
+    plan->walk = lutra_walk_one_row;
+  } else {
+    lutra_plan_map(plan, program, target);
+  }
+}
+
+// `addresses` is by operand.
+void lutra_run_map(const struct lutra_map_plan* plan, const struct lutra_program* program,
+                   const struct lutra_target* target, char* const addresses[],
+                   pthreadpool_t threadpool);

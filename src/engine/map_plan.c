@@ -1,0 +1,261 @@
+// The map engine's choices: the order of the dimensions, the tile, and what to stage.
+#include "microkernels/tile/kernels.h"
+#include "src/engine/map.h"
+
+enum {
+  // What the buffers of a task share. It fits any first cache, beside the data that streams past.
+  stage_size = 16384,
+  // The buffers' padding may add this much to it. More than that comes off their size.
+  free_padding = 1024,
+  // Of a transposed operand, so that a tile uses the whole of each cache line that it touches.
+  transposed_bytes = 64,
+  // Memory stands idle during the instructions that do not touch it. On tensors that outgrow the
+  // cache, a tile of several has only this much of the first input.
+  far_tile_bytes = 1024,
+  // A tensor that the first cache can hold is not worth prefetching.
+  least_prefetched_tensor = 32 << 10,
+  // A shorter run of the output is not streamed, since its ends are a large part of it.
+  least_streamed_run = 256,
+};
+
+static size_t first_size(const struct lutra_program* program) {
+  return size_max(program->element_sizes[0], 1);
+}
+
+static void swap(struct lutra_dimension* a, struct lutra_dimension* b) {
+  const struct lutra_dimension was_a = *a;
+  *a = *b;
+  *b = was_a;
+}
+
+static bool continues(const struct lutra_dimension* inner, const struct lutra_dimension* outer,
+                      size_t operands) {
+  for (size_t operand = 0; operand < operands; operand++) {
+    if (outer->strides[operand] != inner->strides[operand] * inner->extent) return false;
+  }
+  return true;
+}
+
+// Puts the dimensions in the first output's order, drops those of one element, and joins those that
+// every operand runs straight through.
+static void merge_dimensions(struct lutra_map_plan* plan, const struct lutra_program* program) {
+  struct lutra_dimension* dimensions = plan->dimensions;
+  const size_t output = program->inputs;
+  size_t rank = 0;
+  plan->elements = 1;
+  for (size_t next = 0; next < plan->rank; next++) {
+    plan->elements *= dimensions[next].extent;
+    if (dimensions[next].extent == 1) continue;
+    if (next != rank) dimensions[rank] = dimensions[next];
+    for (size_t d = rank++;
+         d != 0 && dimensions[d].strides[output] < dimensions[d - 1].strides[output]; d--)
+      swap(&dimensions[d], &dimensions[d - 1]);
+  }
+  plan->rank = rank == 0 ? 0 : 1;
+  for (size_t next = 1; next < rank; next++) {
+    struct lutra_dimension* last = &dimensions[plan->rank - 1];
+    if (continues(last, &dimensions[next], program->operands)) {
+      last->extent *= dimensions[next].extent;
+    } else if (plan->rank++ != next) {
+      last[1] = dimensions[next];
+    }
+  }
+  for (; plan->rank < 2; plan->rank++) {
+    dimensions[plan->rank].extent = 1;
+    for (size_t operand = 0; operand < program->operands; operand++)
+      dimensions[plan->rank].strides[operand] = program->element_sizes[operand];
+  }
+}
+
+// If an operand's elements lie closer along another dimension than along the columns, makes that
+// the rows, and returns how many of them a tile should have. Otherwise returns 1.
+static size_t choose_transposed_rows(struct lutra_map_plan* plan,
+                                     const struct lutra_program* program) {
+  struct lutra_dimension* dimensions = plan->dimensions;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    size_t closest = 0;
+    for (size_t d = 1; d < plan->rank; d++) {
+      const size_t stride = dimensions[d].strides[operand];
+      if (dimensions[d].extent > 1 && stride != 0 && stride < dimensions[closest].strides[operand])
+        closest = d;
+    }
+    if (closest == 0) continue;
+    swap(&dimensions[1], &dimensions[closest]);
+    return size_min(dimensions[1].extent, transposed_bytes / program->element_sizes[operand]);
+  }
+  return 1;
+}
+
+// The most that fit, and if possible a number that makes whole blocks with the other side.
+static size_t side_of_tile(size_t capacity, size_t other_side) {
+  const size_t most = capacity / other_side;
+  size_t multiple = lutra_whole_block / size_min(other_side & (0 - other_side), lutra_whole_block);
+  while (multiple > most) multiple /= 2;
+  return most & ~(multiple - 1);
+}
+
+// How many elements a tile has room for, with a buffer for each of these operands.
+static size_t tile_capacity(const struct lutra_program* program, unsigned buffered) {
+  size_t size = (size_t)program->temporary_element_size * program->temporaries;
+  size_t padding = (size_t)lutra_tile_slack * program->temporaries;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    if ((buffered >> operand & 1) == 0) continue;
+    size += program->element_sizes[operand];
+    padding += (size_t)2 * lutra_tile_slack;
+  }
+  if (program->length == 1) return stage_size / 2 / size_max(size, 1);
+  // The instructions may also work in an output's tile.
+  return (stage_size + free_padding - size_max(padding, free_padding)) /
+         size_max(size, first_size(program));
+}
+
+static size_t tensor_size(const struct lutra_map_plan* plan, const struct lutra_program* program,
+                          size_t operand) {
+  size_t size = program->element_sizes[operand];
+  for (size_t d = 0; d < plan->rank; d++)
+    size *= plan->dimensions[d].strides[operand] == 0 ? 1 : plan->dimensions[d].extent;
+  return size;
+}
+
+// A bit for each operand that comes from beyond the caches that the target fetches well from.
+static unsigned find_far_operands(const struct lutra_map_plan* plan,
+                                  const struct lutra_program* program,
+                                  const struct lutra_target* target) {
+  unsigned large = 0;
+  size_t room = target->least_prefetched_size;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    const size_t size = tensor_size(plan, program, operand);
+    large |= (unsigned)(size >= least_prefetched_tensor) << operand;
+    room -= size_min(size, room);
+  }
+  return room == 0 ? large : 0;
+}
+
+// What the ways of tiling go by. The masks have a bit for each operand.
+struct survey {
+  const struct lutra_program* program;
+  size_t transposed_rows;
+  // Not dense along a row; not dense from one row into the next.
+  unsigned broken_along_row, broken_between_rows;
+  // One element for each row; the same row again and again.
+  unsigned constant, same_in_each_row;
+  // Some operand has dense rows with gaps between them.
+  bool has_gaps;
+  unsigned far;
+  // The output's bit, if it may be streamed.
+  unsigned streamable;
+};
+
+static void survey_strides(const struct lutra_map_plan* plan, struct survey* survey) {
+  const struct lutra_dimension *columns = &plan->dimensions[0], *rows = &plan->dimensions[1];
+  for (size_t operand = 0; operand < survey->program->operands; operand++) {
+    const size_t size = survey->program->element_sizes[operand];
+    const size_t column_stride = columns->strides[operand], row_stride = rows->strides[operand];
+    const bool skips = row_stride != size * columns->extent;
+    survey->broken_along_row |= (unsigned)(column_stride != size) << operand;
+    survey->broken_between_rows |= (unsigned)skips << operand;
+    survey->constant |= (unsigned)(column_stride == 0) << operand;
+    survey->same_in_each_row |= (unsigned)(row_stride == 0) << operand;
+    survey->has_gaps |= skips && column_stride == size && row_stride != 0;
+  }
+}
+
+// How many elements a tile should have at most, with these operands staged. All but the last of
+// several instructions work on a streamed output in a buffer.
+static size_t most_tile_elements(const struct survey* survey, unsigned staged) {
+  const struct lutra_program* program = survey->program;
+  if (program->length == 1 || survey->far == 0) return tile_capacity(program, staged);
+  return size_min(tile_capacity(program, staged | survey->streamable),
+                  far_tile_bytes / first_size(program));
+}
+
+// Beyond this, a kernel takes rows with gaps sooner than they are copied together. A costly kernel
+// loses more in its tail than the copies take.
+static size_t longest_copied_row(const struct lutra_program* program) {
+  enum { costly = 20, most_bytes_if_costly = 255, most_bytes = 63, most_elements = 47 };
+  if (program->cost >= costly) return most_bytes_if_costly / first_size(program);
+  return size_min(most_elements, most_bytes / first_size(program));
+}
+
+// A column spreads over a long row for less as a repeat than as a staged tile.
+static bool is_column_better_repeated(const struct lutra_map_plan* plan,
+                                      const struct survey* survey) {
+  // In bytes for one instruction. Several have a call each for a row, and need as many elements.
+  enum { long_row = 256 };
+  const struct lutra_program* program = survey->program;
+  return (survey->constant & ~survey->same_in_each_row) != 0 && survey->transposed_rows == 1 &&
+         plan->dimensions[0].extent >= long_row / (program->length == 1 ? first_size(program) : 1);
+}
+
+// For short rows: a tile is several whole ones.
+static bool try_joining_rows(struct lutra_map_plan* plan, const struct survey* survey) {
+  const struct lutra_program* program = survey->program;
+  const size_t length = plan->dimensions[0].extent;
+  const unsigned broken = survey->broken_along_row | survey->broken_between_rows;
+  size_t elements = most_tile_elements(survey, broken);
+  if (plan->dimensions[1].extent == 1 || length > elements / size_max(survey->transposed_rows, 2) ||
+      (survey->has_gaps && length > longest_copied_row(program)) ||
+      is_column_better_repeated(plan, survey))
+    return false;
+  if (program->length == 1 && (broken & ~survey->same_in_each_row) == 0) {
+    // The tile is filled once, and that should be a small part of the work.
+    enum { least_uses = 16 };
+    elements = size_min(
+        elements, size_max(plan->elements / least_uses, size_max(lutra_few_elements, length)));
+  }
+  plan->staged = (uint16_t)broken;
+  plan->tile_columns = length;
+  plan->tile_rows = side_of_tile(elements, length);
+  return true;
+}
+
+// For long rows with a transposed operand: a tile is a rectangle, and all of it is staged.
+static bool try_rectangles(struct lutra_map_plan* plan, const struct survey* survey) {
+  if (survey->transposed_rows == 1) return false;
+  plan->staged = (uint16_t)((1u << survey->program->operands) - 1);
+  const size_t capacity = tile_capacity(survey->program, plan->staged);
+  plan->tile_rows = size_min(survey->transposed_rows, capacity);
+  plan->tile_columns = side_of_tile(capacity, plan->tile_rows);
+  return true;
+}
+
+// For any other: a tile is part of one row.
+static void follow_rows(struct lutra_map_plan* plan, const struct survey* survey) {
+  plan->repeats = (uint16_t)(survey->constant & survey->program->may_repeat);
+  plan->staged = (uint16_t)(survey->broken_along_row & ~plan->repeats);
+  plan->tile_rows = 1;
+  plan->tile_columns = side_of_tile(most_tile_elements(survey, plan->staged), 1);
+}
+
+static void choose_hints(struct lutra_map_plan* plan, const struct survey* survey) {
+  const size_t run = plan->tile_rows * size_min(plan->tile_columns, plan->dimensions[0].extent);
+  plan->prefetched = (uint16_t)(survey->far & ~(plan->staged | plan->repeats));
+  plan->streamed = run >= least_streamed_run ? plan->prefetched & survey->streamable : 0;
+}
+
+static enum lutra_walk choose_walk(const struct lutra_map_plan* plan, const struct survey* survey) {
+  if (survey->program->length != 1) return lutra_walk_tile_by_tile;
+  if (plan->staged == 0)
+    return plan->dimensions[1].extent == 1 ? lutra_walk_one_row : lutra_walk_tiles_at_once;
+  const bool is_staged_once = (plan->staged & ~survey->same_in_each_row) == 0 &&
+                              plan->tile_columns == plan->dimensions[0].extent;
+  return is_staged_once ? lutra_walk_tiles_at_once : lutra_walk_tile_by_tile;
+}
+
+void lutra_plan_map(struct lutra_map_plan* plan, const struct lutra_program* program,
+                    const struct lutra_target* target) {
+  merge_dimensions(plan, program);
+  plan->walk = lutra_walk_tile_by_tile;
+  plan->repeats = 0;
+  if (plan->elements == 0) return;
+  const bool may_stream = target->streams && program->operands == program->inputs + 1;
+  struct survey survey = {.program = program,
+                          .transposed_rows = choose_transposed_rows(plan, program),
+                          .streamable = (unsigned)may_stream << program->inputs};
+  survey.far = find_far_operands(plan, program, target);
+  survey_strides(plan, &survey);
+  if (!try_joining_rows(plan, &survey) && !try_rectangles(plan, &survey))
+    follow_rows(plan, &survey);
+  choose_hints(plan, &survey);
+  plan->walk = choose_walk(plan, &survey);
+}

@@ -1,0 +1,189 @@
+// Runs a plan of the map engine.
+#include <stdalign.h>
+
+#include "src/engine/parallel.h"
+#include "src/engine/stage.h"
+#include "src/platform/cpu.h"
+#include "src/platform/stack.h"
+
+struct task {
+  const struct map_job* job;
+  struct stage stage;
+  // By instruction.
+  uint8_t hints[lutra_most_instructions];
+};
+
+static inline unsigned hints_of(const struct map_job* job, size_t number) {
+  const struct lutra_instruction* instruction = &job->program->instructions[number];
+  // A register's number can be past 31.
+  const uint64_t far = job->plan->prefetched & ~job->held_back;
+  const uint64_t far_outputs = number + 1 == job->program->length ? job->plan->prefetched : far;
+  unsigned hints = (far_outputs >> instruction->output & 1) * lutra_prefetches_y |
+                   ((far_outputs & job->streamed) >> instruction->output & 1) * lutra_streams_y;
+  for (size_t i = 0; i < lutra_most_kernel_inputs; i++) {
+    const uint64_t bit = UINT64_C(1) << instruction->inputs[i];
+    hints |= (job->plan->repeats & bit ? lutra_repeats_a << i : 0) |
+             (far & bit ? lutra_prefetches_a << i : 0);
+  }
+  return hints;
+}
+
+static inline void run_tile(struct task* task, char* const corners[], size_t rows, size_t columns) {
+  const struct map_job* job = task->job;
+  const struct lutra_program* program = job->program;
+  const unsigned staged = job->plan->staged;
+  char** tiles = task->stage.tiles;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    if (((staged | job->held_back) >> operand & 1) == 0) {
+      tiles[operand] = corners[operand];
+    } else if (operand < program->inputs) {
+      stage_input(job, operand, corners[operand], rows, columns, &task->stage);
+    }
+  }
+  struct lutra_rows row = lutra_one_row;
+  for (size_t i = 0; i < program->length; i++) {
+    const struct lutra_instruction* instruction = &program->instructions[i];
+    const bool is_let_out = job->held_back != 0 && i + 1 == program->length;
+    row.hints = task->hints[i];
+    execute(instruction, rows * columns, tiles, (is_let_out ? corners : tiles)[instruction->output],
+            &row);
+  }
+  for (size_t output = program->inputs; output < program->operands; output++) {
+    if (staged >> output & 1)
+      unstage_output(job, output, tiles[output], rows, columns, corners[output]);
+  }
+}
+
+static void walk_tile_by_tile(struct task* task, char* const starts[], size_t rows,
+                              size_t columns) {
+  const struct lutra_map_plan* plan = task->job->plan;
+  for (size_t row = 0; row < rows; row += plan->tile_rows) {
+    for (size_t column = 0; column < columns; column += plan->tile_columns) {
+      char* corners[lutra_most_operands];
+      for (size_t operand = 0; operand < task->job->program->operands; operand++) {
+        const struct lutra_strides strides = strides_of(plan, operand);
+        corners[operand] = starts[operand] + row * strides.row + column * strides.column;
+      }
+      run_tile(task, corners, size_min(rows - row, plan->tile_rows),
+               size_min(columns - column, plan->tile_columns));
+    }
+  }
+}
+
+static void walk_tiles_at_once(struct task* task, char* const starts[], size_t rows,
+                               size_t columns) {
+  const struct map_job* job = task->job;
+  const struct lutra_instruction* instruction = job->program->instructions;
+  const uint8_t* inputs = instruction->inputs;
+  const size_t* strides = job->plan->dimensions[1].strides;
+  char** tiles = task->stage.tiles;
+  for (size_t done = 0; done != rows;) {
+    const size_t height = size_min(rows - done, job->plan->tile_rows);
+    for (size_t operand = 0; operand < job->program->operands; operand++) {
+      if (job->plan->staged >> operand & 1) {
+        stage_input(job, operand, starts[operand], height, columns, &task->stage);
+      } else {
+        tiles[operand] = starts[operand] + done * strides[operand];
+      }
+    }
+    const struct lutra_rows tall_rows = {.count = (rows - done) / height,
+                                         .a_stride = height * strides[inputs[0]],
+                                         .b_stride = height * strides[inputs[1]],
+                                         .c_stride = height * strides[inputs[2]],
+                                         .y_stride = height * strides[instruction->output],
+                                         .hints = task->hints[0]};
+    execute(instruction, height * columns, tiles, tiles[instruction->output], &tall_rows);
+    done += tall_rows.count * height;
+  }
+}
+
+// Hands the walk part of a row at either end of the range, and whole rows between.
+__attribute__((noinline)) static void walk_range(struct task* task, size_t begin, size_t end) {
+  const struct map_job* job = task->job;
+  const struct lutra_dimension* dimensions = job->plan->dimensions;
+  const size_t row_length = dimensions[0].extent;
+  size_t index[LUTRA_MAX_DIMS] = {0};
+  for (size_t d = 0, rest = begin; rest != 0; d++) {
+    index[d] = rest % dimensions[d].extent;
+    rest /= dimensions[d].extent;
+  }
+  for (size_t left = end - begin; left != 0;) {
+    char* starts[lutra_most_operands];
+    for (size_t operand = 0; operand < job->program->operands; operand++) {
+      starts[operand] = job->addresses[operand];
+      for (size_t d = 0; d < job->plan->rank; d++)
+        starts[operand] += index[d] * dimensions[d].strides[operand];
+    }
+    const size_t columns = size_min(row_length - index[0], left);
+    size_t rows = columns == row_length ? dimensions[1].extent - index[1] : 1;
+    if (rows * columns > left) rows = left / columns;
+    if (job->plan->walk == lutra_walk_tiles_at_once) {
+      walk_tiles_at_once(task, starts, rows, columns);
+    } else {
+      walk_tile_by_tile(task, starts, rows, columns);
+    }
+    left -= rows * columns;
+    index[0] += columns;
+    index[1] += rows - 1;
+    for (size_t d = 0; left != 0 && index[d] == dimensions[d].extent; d++) {
+      index[d] = 0;
+      index[d + 1]++;
+    }
+  }
+}
+
+// A small job takes little stack.
+static void run_tiles(const void* context, size_t begin, size_t end) {
+  struct task task;
+  task.job = context;
+  for (size_t i = 0; i < task.job->program->length; i++)
+    task.hints[i] = (uint8_t)hints_of(task.job, i);
+  alignas(lutra_tile_slack) char memory[lay_out_stage(task.job, NULL, &task.stage) + 1];
+  touch_stack_pages(memory, sizeof memory);
+  lay_out_stage(task.job, memory, &task.stage);
+  walk_range(&task, begin, end);
+  if (task.job->streamed != 0) finish_streaming_stores();
+}
+
+static void run_one_row(const void* context, size_t begin, size_t end) {
+  const struct map_job* job = context;
+  const struct lutra_instruction* instruction = job->program->instructions;
+  const size_t* strides = job->plan->dimensions[0].strides;
+  const size_t output = instruction->output, size = strides[output];
+  const struct lutra_rows row = {.count = 1, .hints = hints_of(job, 0)};
+  // A store that straddles two cache lines costs more than a load that does.
+  const size_t misfit = (0 - (uintptr_t)(job->addresses[output] + begin * size)) % 64;
+  const size_t head =
+      end - begin > lutra_few_elements ? misfit >> __builtin_ctz((unsigned)size) : 0;
+  for (size_t stop = head == 0 ? end : begin + head; begin != end; begin = stop, stop = end) {
+    char* starts[lutra_most_operands];
+    for (size_t operand = 0; operand < job->program->operands; operand++)
+      starts[operand] = job->addresses[operand] + begin * strides[operand];
+    execute(instruction, stop - begin, starts, starts[output], &row);
+  }
+  if (job->streamed != 0) finish_streaming_stores();
+}
+
+// In place, the lines are in the cache already, and streaming them loses a third.
+static unsigned streamed_unless_in_place(const struct lutra_map_plan* plan,
+                                         const struct lutra_program* program,
+                                         char* const addresses[]) {
+  for (size_t input = 0; plan->streamed != 0 && input < program->inputs; input++) {
+    if (addresses[input] == addresses[program->inputs]) return 0;
+  }
+  return plan->streamed;
+}
+
+void lutra_run_map(const struct lutra_map_plan* plan, const struct lutra_program* program,
+                   const struct lutra_target* target, char* const addresses[],
+                   pthreadpool_t threadpool) {
+  if (plan->elements == 0) return;
+  const unsigned streamed = streamed_unless_in_place(plan, program, addresses);
+  const struct map_job job = {plan,      program,  target,
+                              addresses, streamed, program->length > 1 ? streamed : 0};
+  const bool is_one_row = plan->walk == lutra_walk_one_row;
+  const size_t row_length = plan->dimensions[0].extent;
+  const bool joins_rows = !is_one_row && plan->tile_rows > 1 && plan->tile_columns == row_length;
+  lutra_parallelize(threadpool, is_one_row ? run_one_row : run_tiles, &job, plan->elements,
+                    joins_rows ? row_length : lutra_whole_block, program->cost);
+}

@@ -1,0 +1,112 @@
+// The public calls of the binary operators.
+#include "microkernels/binary/kernels.h"
+#include "src/operators/binary/binary_step.h"
+#include "src/operators/elementwise/elementwise.h"
+#include "src/operators/elementwise/lookup.h"
+#include "src/platform/float_env.h"
+
+static const struct lutra_family family = {"a binary", sizeof(struct lutra_single_elementwise)};
+
+const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
+  const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(type);
+  return descriptor == NULL ? "unknown" : descriptor->name;
+}
+
+static enum lutra_status init(struct lutra_single_elementwise* op,
+                              const struct lutra_binary* binary) {
+  LUTRA_RETURN_IF_ERROR(
+      lutra_make_binary_step(&op->single.step, &op->elementwise.base.target, binary));
+  finish_single_step(op);
+  return lutra_status_success;
+}
+
+enum { a_operand, b_operand, y_operand, operand_count };
+
+static bool is_one_code(const struct lutra_elementwise* op, size_t operand) {
+  return op->footprints[operand].span == 1;
+}
+
+// With one operand a single code, the operator is a function of the other's byte.
+static enum lutra_status run_as_table(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
+  const bool varies_a = is_one_code(op, b_operand);
+  uint8_t constant[256], table[256];
+  memset(constant, *(const uint8_t*)op->addresses[varies_a ? b_operand : a_operand],
+         sizeof constant);
+  const struct lutra_float_env saved = enter_default_float_env();
+  run_step(op->program.instructions->step, 256, varies_a ? lutra_every_byte : constant,
+           varies_a ? constant : lutra_every_byte, table);
+  leave_default_float_env(saved);
+  lutra_look_up(&base->target, table, op->plan.elements,
+                op->addresses[varies_a ? a_operand : b_operand], op->addresses[y_operand],
+                threadpool);
+  return lutra_status_success;
+}
+
+static bool is_better_as_table(const struct lutra_elementwise* op) {
+  // Enough to repay the 256 results that make the table.
+  enum { least_elements = 1024 };
+  return (is_one_code(op, a_operand) || is_one_code(op, b_operand)) &&
+         op->plan.elements >= least_elements &&
+         op->program.cost > cost_of(table_kernel(&op->base.target, lutra_table_lut));
+}
+
+static enum lutra_status reshape(struct lutra_elementwise* op, size_t num_a_dims,
+                                 const size_t* a_shape, size_t num_b_dims, const size_t* b_shape) {
+  struct lutra_shape a, b, y;
+  LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_a_dims", "a_shape", num_a_dims, a_shape, &a));
+  LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_b_dims", "b_shape", num_b_dims, b_shape, &b));
+  LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes("a_shape", &a, "b_shape", &b, &y));
+  const struct lutra_operand operands[operand_count] = {
+      {"a", &a, NULL}, {"b", &b, NULL}, {"output", &y, NULL}};
+  LUTRA_RETURN_IF_ERROR(lutra_reshape_broadcast(op, operands));
+  if (is_better_as_table(op)) op->base.run = run_as_table;
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_create_binary_elementwise_nd(
+    enum lutra_binary_operator type, enum lutra_datatype datatype,
+    const struct lutra_quantization_params* a_quantization,
+    const struct lutra_quantization_params* b_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags,
+    lutra_operator_t* op_out) {
+  const struct lutra_binary binary = {
+      type, datatype, a_quantization, b_quantization, output_quantization, flags};
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  return lutra_publish_operator(op, init((struct lutra_single_elementwise*)op, &binary), op_out);
+}
+
+enum lutra_status lutra_reshape_binary_elementwise_nd(lutra_operator_t op, size_t num_a_dims,
+                                                      const size_t* a_shape, size_t num_b_dims,
+                                                      const size_t* b_shape,
+                                                      pthreadpool_t threadpool) {
+  (void)threadpool;
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return reshape((struct lutra_elementwise*)op, num_a_dims, a_shape, num_b_dims, b_shape);
+}
+
+enum lutra_status lutra_setup_binary_elementwise_nd(lutra_operator_t op, const void* a,
+                                                    const void* b, void* output) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return lutra_setup_elementwise((struct lutra_elementwise*)op,
+                                 (const void* const[]){a, b, output});
+}
+
+enum lutra_status lutra_run_binary_elementwise_nd(
+    enum lutra_binary_operator type, enum lutra_datatype datatype,
+    const struct lutra_quantization_params* a_quantization,
+    const struct lutra_quantization_params* b_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags, size_t num_a_dims,
+    const size_t* a_shape, size_t num_b_dims, const size_t* b_shape, const void* a, const void* b,
+    void* output, pthreadpool_t threadpool) {
+  const struct lutra_binary binary = {
+      type, datatype, a_quantization, b_quantization, output_quantization, flags};
+  struct lutra_single_elementwise op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
+  LUTRA_RETURN_IF_ERROR(init(&op, &binary));
+  LUTRA_RETURN_IF_ERROR(reshape(&op.elementwise, num_a_dims, a_shape, num_b_dims, b_shape));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_setup_elementwise(&op.elementwise, (const void* const[]){a, b, output}));
+  return lutra_run_operator(&op.elementwise.base, threadpool);
+}

@@ -1,0 +1,47 @@
+// The parts of the lifecycle that the unary, binary, per-channel and fused operators share.
+#pragma once
+
+#include "src/core/operator.h"
+#include "src/engine/map.h"
+
+// The start of each of those families' structs.
+struct lutra_elementwise {
+  struct lutra_operator base;
+  // From create.
+  struct lutra_program program;
+  // From reshape, and from setup. The arrays are by operand.
+  struct lutra_map_plan plan;
+  struct lutra_footprint footprints[lutra_most_operands];
+  char* addresses[lutra_most_operands];
+};
+
+struct lutra_single_elementwise {
+  struct lutra_elementwise elementwise;
+  struct lutra_single_step single;
+};
+
+_Static_assert(sizeof(struct lutra_single_elementwise) < 2000, "the docs promise under 2 kB");
+
+// The last part of a create that has filled in the step.
+static inline void finish_single_step(struct lutra_single_elementwise* op) {
+  make_program_of_step(&op->elementwise.program, &op->single);
+  op->elementwise.base.kernel_name = op->single.step.kernel->name;
+}
+
+// The last part of a reshape that has made the plan.
+void lutra_finish_reshape(struct lutra_elementwise* op);
+
+// A tensor as the caller describes it. The strides count elements, and are NULL if it is dense.
+struct lutra_operand {
+  const char* name;
+  const struct lutra_shape* shape;
+  const size_t* strides;
+};
+
+// Reshapes for the program's operands, whose shapes broadcast to that of the outputs.
+enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
+                                          const struct lutra_operand operands[]);
+
+// `addresses` is by operand.
+enum lutra_status lutra_setup_elementwise(struct lutra_elementwise* op,
+                                          const void* const addresses[]);

@@ -1,0 +1,134 @@
+// The public calls of the fused operator.
+#include <stdio.h>
+
+#include "src/operators/elementwise/elementwise.h"
+#include "src/operators/fused/graph.h"
+#include "src/platform/float_env.h"
+
+static const struct lutra_family family = {"a fused", sizeof(struct lutra_elementwise)};
+
+static const char* const input_names[LUTRA_FUSED_MAX_INPUTS] = {
+    "input 0", "input 1", "input 2", "input 3", "input 4", "input 5", "input 6", "input 7"};
+static const char* const output_names[LUTRA_FUSED_MAX_OUTPUTS] = {"output 0", "output 1",
+                                                                  "output 2", "output 3"};
+
+// For each kernel, with the '+' or the zero after it.
+enum { name_size = 64 };
+
+static void join_kernel_names(const struct lutra_program* program, char* name) {
+  for (size_t i = 0; i < program->length; i++) {
+    name += sprintf(name, i == 0 ? "%.*s" : "+%.*s", name_size - 1,
+                    program->instructions[i].step->kernel->name);
+  }
+}
+
+// Not inlined, so that its arithmetic stays within the default floating-point environment.
+__attribute__((noinline)) static enum lutra_status compile(struct lutra_elementwise* op,
+                                                           const struct lutra_fused* fused,
+                                                           uint32_t flags) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_fused(fused));
+  LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
+  const size_t length = fused->num_steps + fused->num_outputs;
+  LUTRA_RETURN_IF_ERROR(lutra_allocate(fused->num_steps * sizeof(struct lutra_node) +
+                                           fused->num_outputs * sizeof(struct lutra_step) +
+                                           length * (sizeof(struct lutra_instruction) + name_size),
+                                       &op->base.owned));
+  struct lutra_graph graph = {.nodes = op->base.owned};
+  struct lutra_schedule schedule = {.copies = (struct lutra_step*)(graph.nodes + fused->num_steps)};
+  schedule.instructions = (struct lutra_instruction*)(schedule.copies + fused->num_outputs);
+  char* name = (char*)(schedule.instructions + length);
+  LUTRA_RETURN_IF_ERROR(lutra_build_graph(fused, &op->base.target, &graph));
+  lutra_collapse_tables(&graph, &op->base.target);
+  lutra_schedule(&graph, &op->base.target, &schedule, &op->program);
+  join_kernel_names(&op->program, name);
+  op->base.kernel_name = name;
+  return lutra_status_success;
+}
+
+// The caller frees what the operator owns, even on failure.
+static enum lutra_status init(struct lutra_elementwise* op, const struct lutra_fused* fused,
+                              uint32_t flags) {
+  const struct lutra_float_env saved = enter_default_float_env();
+  const enum lutra_status status = compile(op, fused, flags);
+  leave_default_float_env(saved);
+  return status;
+}
+
+static enum lutra_status reshape(struct lutra_elementwise* op,
+                                 const struct lutra_layout* input_layouts,
+                                 const size_t* const* output_strides) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("input_layouts", input_layouts));
+  const size_t inputs = op->program.inputs;
+  struct lutra_shape shapes[LUTRA_FUSED_MAX_INPUTS], common = {0};
+  struct lutra_operand operands[lutra_most_operands];
+  for (size_t i = 0; i < inputs; i++) {
+    const struct lutra_layout* layout = &input_layouts[i];
+    LUTRA_RETURN_IF_ERROR(lutra_blame(
+        "input", i,
+        lutra_check_shape("num_dims", "shape", layout->num_dims, layout->shape, &shapes[i])));
+    const struct lutra_shape earlier = common;
+    LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes(input_names[i], &shapes[i],
+                                                 "the earlier inputs' shape", &earlier, &common));
+    operands[i] = (struct lutra_operand){input_names[i], &shapes[i], layout->strides};
+  }
+  for (size_t i = 0; inputs + i < op->program.operands; i++) {
+    operands[inputs + i] = (struct lutra_operand){
+        output_names[i], &common, output_strides == NULL ? NULL : output_strides[i]};
+  }
+  return lutra_reshape_broadcast(op, operands);
+}
+
+static enum lutra_status setup(struct lutra_elementwise* op, const void* const* input_data,
+                               void* const* output_data) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("input_data", input_data));
+  LUTRA_RETURN_IF_ERROR(check_pointer("output_data", output_data));
+  const size_t inputs = op->program.inputs;
+  const void* addresses[lutra_most_operands];
+  for (size_t i = 0; i < op->program.operands; i++)
+    addresses[i] = i < inputs ? input_data[i] : output_data[i - inputs];
+  return lutra_setup_elementwise(op, addresses);
+}
+
+enum lutra_status lutra_create_fused_elementwise_nd(size_t num_inputs,
+                                                    const struct lutra_fused_input* inputs,
+                                                    size_t num_steps,
+                                                    const struct lutra_fused_step* steps,
+                                                    size_t num_outputs, const uint32_t* outputs,
+                                                    uint32_t flags, lutra_operator_t* op_out) {
+  const struct lutra_fused fused = {num_inputs, num_steps, num_outputs, inputs, steps, outputs};
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  return lutra_publish_operator(op, init((struct lutra_elementwise*)op, &fused, flags), op_out);
+}
+
+enum lutra_status lutra_reshape_fused_elementwise_nd(lutra_operator_t op,
+                                                     const struct lutra_layout* input_layouts,
+                                                     const size_t* const* output_strides,
+                                                     pthreadpool_t threadpool) {
+  (void)threadpool;
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return reshape((struct lutra_elementwise*)op, input_layouts, output_strides);
+}
+
+enum lutra_status lutra_setup_fused_elementwise_nd(lutra_operator_t op,
+                                                   const void* const* input_data,
+                                                   void* const* output_data) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return setup((struct lutra_elementwise*)op, input_data, output_data);
+}
+
+enum lutra_status lutra_run_fused_elementwise_nd(
+    size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
+    const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
+    uint32_t flags, const struct lutra_layout* input_layouts, const size_t* const* output_strides,
+    const void* const* input_data, void* const* output_data, pthreadpool_t threadpool) {
+  const struct lutra_fused fused = {num_inputs, num_steps, num_outputs, inputs, steps, outputs};
+  struct lutra_elementwise op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
+  enum lutra_status status = init(&op, &fused, flags);
+  if (status == lutra_status_success) status = reshape(&op, input_layouts, output_strides);
+  if (status == lutra_status_success) status = setup(&op, input_data, output_data);
+  if (status == lutra_status_success) status = lutra_run_operator(&op.base, threadpool);
+  lutra_deallocate(op.base.owned);
+  return status;
+}

@@ -1,0 +1,129 @@
+// Checks a description. Each step is made by the code that makes a separate operator's.
+#include "src/operators/fused/graph.h"
+
+#include "src/core/checks.h"
+#include "src/engine/tile.h"
+#include "src/operators/binary/binary_step.h"
+#include "src/operators/unary/unary_step.h"
+
+static enum lutra_status check_count(const char* name, const char* item, size_t count, int most) {
+  if (count == 0) return LUTRA_FAIL(invalid_parameter, "%s is 0; it must be at least 1", name);
+  if (count <= (size_t)most) return lutra_status_success;
+  return LUTRA_FAIL(unsupported_parameter,
+                    "%s %d is past the limit: %s is %zu; it must be at most %d", item, most, name,
+                    count, most);
+}
+
+static enum lutra_status check_input(const struct lutra_fused_input* input) {
+  struct lutra_quantization_params checked;
+  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", input->datatype, lutra_element_types));
+  return lutra_check_quantization("quantization", input->datatype, &input->quantization, &checked);
+}
+
+enum lutra_status lutra_check_fused(const struct lutra_fused* fused) {
+  LUTRA_RETURN_IF_ERROR(
+      check_count("num_inputs", "input", fused->num_inputs, LUTRA_FUSED_MAX_INPUTS));
+  LUTRA_RETURN_IF_ERROR(check_count("num_steps", "step", fused->num_steps, LUTRA_FUSED_MAX_STEPS));
+  LUTRA_RETURN_IF_ERROR(
+      check_count("num_outputs", "output", fused->num_outputs, LUTRA_FUSED_MAX_OUTPUTS));
+  LUTRA_RETURN_IF_ERROR(check_pointer("inputs", fused->inputs));
+  LUTRA_RETURN_IF_ERROR(check_pointer("steps", fused->steps));
+  LUTRA_RETURN_IF_ERROR(check_pointer("outputs", fused->outputs));
+  for (size_t i = 0; i < fused->num_inputs; i++)
+    LUTRA_RETURN_IF_ERROR(lutra_blame("input", i, check_input(&fused->inputs[i])));
+  for (size_t i = 0; i < fused->num_outputs; i++) {
+    if (fused->outputs[i] - fused->num_inputs >= fused->num_steps) {
+      return LUTRA_FAIL(invalid_parameter,
+                        "outputs[%zu] is %" PRIu32 "; it must be a step's value, from %zu to %zu",
+                        i, fused->outputs[i], fused->num_inputs,
+                        fused->num_inputs + fused->num_steps - 1);
+    }
+  }
+  return lutra_status_success;
+}
+
+struct value {
+  enum lutra_datatype datatype;
+  const struct lutra_quantization_params* quantization;
+};
+
+static enum lutra_status check_operand(const char* name, uint32_t operand, size_t own) {
+  if (operand < own) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter,
+                    "%s is %" PRIu32 "; the step makes value %zu, and may read only earlier ones",
+                    name, operand, own);
+}
+
+static enum lutra_status make_constant(const struct lutra_fused_step* given,
+                                       const struct lutra_target* target, struct lutra_step* step) {
+  LUTRA_RETURN_IF_ERROR(
+      check_input(&(struct lutra_fused_input){given->datatype, given->quantization}));
+  LUTRA_RETURN_IF_ERROR(check_pointer("constant", given->constant));
+  step->kernel = sized_tile_kernel(target, lutra_tile_fill, size_of(given->datatype));
+  step->params.constant = 0;
+  memcpy(&step->params.constant, given->constant, size_of(given->datatype));
+  return lutra_status_success;
+}
+
+static enum lutra_status make_binary(const struct lutra_fused_step* given, const struct value* a,
+                                     const struct value* b, const struct value* y,
+                                     const struct lutra_target* target, struct lutra_step* step) {
+  if (b->datatype != a->datatype || y->datatype != a->datatype) {
+    return LUTRA_FAIL(invalid_parameter,
+                      "a is %s, b is %s and datatype is %s; a binary step has one datatype, so "
+                      "convert first",
+                      lutra_datatype_name(a->datatype), lutra_datatype_name(b->datatype),
+                      lutra_datatype_name(y->datatype));
+  }
+  return lutra_make_binary_step(
+      step, target,
+      &(struct lutra_binary){given->binary, a->datatype, a->quantization, b->quantization,
+                             y->quantization, given->flags});
+}
+
+// `values` holds those before `own`, and gets that one.
+static enum lutra_status make_step(const struct lutra_fused_step* given, struct value values[],
+                                   size_t own, const struct lutra_target* target,
+                                   struct lutra_node* node) {
+  struct lutra_step* step = &node->step;
+  struct value* y = &values[own];
+  *y = (struct value){given->datatype, &given->quantization};
+  memset(node->operands, (int)own, sizeof node->operands);
+  if (given->kind == lutra_step_kind_constant) return make_constant(given, target, step);
+  if (given->kind != lutra_step_kind_unary && given->kind != lutra_step_kind_binary) {
+    return LUTRA_FAIL(invalid_parameter, "kind is %d; it must be unary, binary or constant",
+                      (int)given->kind);
+  }
+  LUTRA_RETURN_IF_ERROR(check_operand("a", given->a, own));
+  const struct value* a = &values[given->a];
+  if (y->datatype == lutra_datatype_invalid) y->datatype = a->datatype;
+  memset(node->operands, (int)given->a, sizeof node->operands);
+  if (given->kind == lutra_step_kind_unary) {
+    const struct lutra_unary unary = {given->unary,    a->datatype,     y->datatype, &given->params,
+                                      a->quantization, y->quantization, given->flags};
+    return lutra_make_unary_step(step, target, &unary, SIZE_MAX);
+  }
+  LUTRA_RETURN_IF_ERROR(check_operand("b", given->b, own));
+  node->operands[1] = (uint8_t)given->b;
+  return make_binary(given, a, &values[given->b], y, target, step);
+}
+
+enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
+                                    const struct lutra_target* target, struct lutra_graph* graph) {
+  struct value values[lutra_most_values];
+  graph->inputs = fused->num_inputs;
+  graph->values = fused->num_inputs + fused->num_steps;
+  graph->output_count = fused->num_outputs;
+  for (size_t i = 0; i < fused->num_outputs; i++) graph->outputs[i] = (uint8_t)fused->outputs[i];
+  for (size_t own = 0; own < graph->values; own++) {
+    if (own < graph->inputs) {
+      values[own] = (struct value){fused->inputs[own].datatype, &fused->inputs[own].quantization};
+    } else {
+      const size_t i = own - graph->inputs;
+      LUTRA_RETURN_IF_ERROR(lutra_blame(
+          "step", i, make_step(&fused->steps[i], values, own, target, &graph->nodes[i])));
+    }
+    graph->element_sizes[own] = (uint8_t)size_of(values[own].datatype);
+  }
+  return lutra_status_success;
+}

@@ -1,0 +1,55 @@
+// A fused operator's graph, between the caller's description and the map engine's program.
+#pragma once
+
+#include "src/core/target.h"
+#include "src/engine/program.h"
+
+enum { lutra_most_values = LUTRA_FUSED_MAX_INPUTS + LUTRA_FUSED_MAX_STEPS };
+
+// The arguments of create.
+struct lutra_fused {
+  size_t num_inputs, num_steps, num_outputs;
+  const struct lutra_fused_input* inputs;
+  const struct lutra_fused_step* steps;
+  const uint32_t* outputs;
+};
+
+struct lutra_node {
+  struct lutra_step step;
+  // The values that it reads. One that it lacks is the same as the first, and a constant's is its
+  // own.
+  uint8_t operands[lutra_most_kernel_inputs];
+};
+
+// The values are numbered: the inputs from 0, and then each node's result.
+struct lutra_graph {
+  size_t inputs, values, output_count;
+  uint8_t element_sizes[lutra_most_values], outputs[LUTRA_FUSED_MAX_OUTPUTS];
+  struct lutra_node* nodes;
+};
+
+static inline struct lutra_node* node_of(const struct lutra_graph* graph, size_t value) {
+  return &graph->nodes[value - graph->inputs];
+}
+
+// Checks the counts, the pointers, the inputs and the outputs. It and the next two need the default
+// floating-point environment.
+enum lutra_status lutra_check_fused(const struct lutra_fused* fused);
+
+// Checks each step and chooses its kernel, into graph->nodes.
+enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
+                                    const struct lutra_target* target, struct lutra_graph* graph);
+
+// Makes each 8-bit value that depends on only one other 8-bit value a lookup of that.
+void lutra_collapse_tables(struct lutra_graph* graph, const struct lutra_target* target);
+
+// Room for what a program points to besides the nodes: a copy for each output, and an instruction
+// for each node and each copy.
+struct lutra_schedule {
+  struct lutra_step* copies;
+  struct lutra_instruction* instructions;
+};
+
+// Leaves out the nodes that no output needs, and gives the rest registers.
+void lutra_schedule(const struct lutra_graph* graph, const struct lutra_target* target,
+                    struct lutra_schedule* schedule, struct lutra_program* program);

@@ -1,0 +1,187 @@
+// Orders a row with the sorter. To share a row, each thread sorts one range of keys.
+#include <stdalign.h>
+
+#include "src/engine/parallel.h"
+#include "src/operators/ordering/ordering.h"
+#include "src/operators/ordering/sorter.h"
+
+static size_t quicksort_size(const struct lutra_ordering* ordering) {
+  const size_t length = ordering->plan.length;
+  const size_t size = lutra_sorter_size(&ordering->keys.kernels, length, ordering->is_stable);
+  // The parts divide the keys between them, but each has a sorter's overhead.
+  const size_t overhead = size - length * (ordering->is_stable ? 16 : 8);
+  return size + (ordering->plan.parts - 1) * round_up(overhead + 512, 64);
+}
+
+static bool sorts_dense_words(const struct lutra_ordering* ordering, const struct lutra_row* row) {
+  return !ordering->is_stable && ordering->keys.element_size == 4 && row->stride == 1;
+}
+
+static inline void store_run(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                             size_t first, size_t count, const int32_t* run) {
+  if (!ordering->is_stable) {
+    lutra_store_keys(&ordering->keys, row, first, count, run);
+    return;
+  }
+  if (row->indices != NULL)
+    lutra_store_indices(&ordering->keys, &ordering->index_type, row, first, count, run);
+  for (size_t i = 0; row->values != NULL && i < count; i++)
+    store_value(ordering->keys.element_size, row, first + i, (size_t)run[i]);
+}
+
+// Writes a started sorter's results, which are the row's from `first` on.
+static void finish(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                   struct lutra_sorter* sorter, size_t first) {
+  if (sorts_dense_words(ordering, row)) {
+    lutra_sort_into(sorter, &ordering->keys, (int32_t*)row->values + first);
+    return;
+  }
+  const int32_t* run;
+  for (size_t length; (length = lutra_next_run(sorter, &run)) != 0; first += length)
+    store_run(ordering, row, first, length, run);
+}
+
+struct split_row {
+  const struct lutra_ordering* ordering;
+  const struct lutra_row* row;
+  // By part. One that would have no keys may have a range that ends before it starts.
+  struct lutra_key_range* ranges;
+  struct lutra_sorter* sorters;
+  // How many keys come before each part's: in each stretch of the row, and then in all of it.
+  size_t (*counts)[lutra_most_parts];
+  size_t* firsts;
+};
+
+static void choose_ranges(const struct split_row* split, char* memory) {
+  enum { samples = 2048 };
+  const struct lutra_ordering_plan* plan = &split->ordering->plan;
+  struct lutra_sorter sorter =
+      lutra_make_sorter(&split->ordering->keys.kernels, memory, samples, false);
+  lutra_sample_keys(&split->ordering->keys, split->row, plan->length, samples, sorter.arrays.keys);
+  lutra_start_sorter(&sorter, samples, samples);
+  for (size_t part = 0; part < plan->parts; part++)
+    split->ranges[part] = (struct lutra_key_range){INT32_MIN, INT32_MAX};
+  const int32_t* run;
+  for (size_t part = 1, first = 0, length; (length = lutra_next_run(&sorter, &run)) != 0;
+       first += length) {
+    for (; part < plan->parts && samples * part / plan->parts < first + length; part++) {
+      const int32_t key = run[samples * part / plan->parts - first];
+      split->ranges[part].low = key + (key == INT32_MIN);
+      split->ranges[part - 1].high = split->ranges[part].low - 1;
+    }
+  }
+}
+
+static void count_stretch(const void* context, size_t stretch) {
+  const struct split_row* split = context;
+  const struct lutra_ordering_plan* plan = &split->ordering->plan;
+  alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
+  size_t counts[lutra_most_parts] = {0};
+  const size_t end = part_start(plan, stretch + 1);
+  for (size_t first = part_start(plan, stretch); first < end; first += lutra_row_block) {
+    size_t count = size_min(end - first, lutra_row_block);
+    lutra_load_keys(&split->ordering->keys, split->row, first, count, keys);
+    for (size_t part = plan->parts - 1; part != 0; part--) {
+      const struct lutra_key_range before = {INT32_MIN, split->ranges[part - 1].high};
+      count = split->ordering->keys.kernels.collect(count, keys, 0, before,
+                                                    (struct lutra_keyed){keys, NULL});
+      counts[part] += count;
+    }
+  }
+  memcpy(split->counts[stretch], counts, sizeof counts);
+}
+
+static bool has_results(const struct split_row* split, size_t part) {
+  return split->firsts[part] < size_min(split->firsts[part + 1], split->ordering->plan.kept);
+}
+
+static void collect_part(const void* context, size_t part) {
+  const struct split_row* split = context;
+  const size_t length = has_results(split, part) ? split->ordering->plan.length : 0;
+  alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
+  struct lutra_keyed to = split->sorters[part].arrays;
+  for (size_t first = 0; first < length; first += lutra_row_block) {
+    const size_t count = size_min(length - first, lutra_row_block);
+    lutra_load_keys(&split->ordering->keys, split->row, first, count, keys);
+    const size_t kept =
+        split->ordering->keys.kernels.collect(count, keys, (int32_t)first, split->ranges[part], to);
+    to.keys += kept;
+    if (to.indices != NULL) to.indices += kept;
+  }
+}
+
+static void sort_part(const void* context, size_t part) {
+  const struct split_row* split = context;
+  if (!has_results(split, part)) return;
+  struct lutra_sorter sorter = split->sorters[part];
+  const size_t first = split->firsts[part], count = split->firsts[part + 1] - first;
+  lutra_start_sorter(&sorter, count, size_min(count, split->ordering->plan.kept - first));
+  finish(split->ordering, split->row, &sorter, first);
+}
+
+// All of the row is read before any of it is written, so it may be sorted in place.
+static void sort_in_parts(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                          char* memory, pthreadpool_t threadpool) {
+  const size_t parts = ordering->plan.parts;
+  struct lutra_key_range ranges[lutra_most_parts];
+  struct lutra_sorter sorters[lutra_most_parts];
+  size_t counts[lutra_most_parts][lutra_most_parts], firsts[lutra_most_parts + 1] = {0};
+  const struct split_row split = {ordering, row, ranges, sorters, counts, firsts};
+  choose_ranges(&split, memory);
+  lutra_run_tasks(threadpool, count_stretch, &split, parts);
+  for (size_t stretch = 0; stretch < parts; stretch++) {
+    for (size_t part = 0; part < parts; part++) firsts[part] += counts[stretch][part];
+  }
+  firsts[parts] = ordering->plan.length;
+  for (size_t part = 0; part < parts; part++) {
+    const size_t count = firsts[part + 1] - firsts[part];
+    sorters[part] = lutra_make_sorter(&ordering->keys.kernels, memory, count, ordering->is_stable);
+    memory += lutra_sorter_size(&ordering->keys.kernels, count, ordering->is_stable);
+  }
+  lutra_run_tasks(threadpool, collect_part, &split, parts);
+  lutra_run_tasks(threadpool, sort_part, &split, parts);
+}
+
+static void quicksort(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                      char* memory, pthreadpool_t threadpool) {
+  if (ordering->plan.parts > 1 && threadpool != NULL) {
+    sort_in_parts(ordering, row, memory, threadpool);
+    return;
+  }
+  const size_t length = ordering->plan.length;
+  struct lutra_sorter sorter =
+      lutra_make_sorter(&ordering->keys.kernels, memory, length, ordering->is_stable);
+  lutra_start_on_row(&sorter, &ordering->keys, row, length, ordering->plan.kept);
+  finish(ordering, row, &sorter, 0);
+}
+
+const struct lutra_row_method lutra_quicksort = {
+    quicksort_size,
+    quicksort,
+    {.least_share = 2048, .least_part = 16384, .most_parts = lutra_most_parts}};
+
+static size_t network_size(const struct lutra_ordering* ordering) {
+  return round_up((ordering->plan.length + lutra_most_slack) * sizeof(int32_t), 64);
+}
+
+static void sort_by_network(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                            char* memory, pthreadpool_t threadpool) {
+  (void)threadpool;
+  const size_t length = ordering->plan.length;
+  const struct lutra_key_format* format = word_format(&ordering->keys);
+  if (sorts_dense_words(ordering, row)) {
+    ordering->keys.kernels.sort_short(length, row->input, format, row->values, format);
+    return;
+  }
+  int32_t* keys = (int32_t*)memory;
+  lutra_load_keys(&ordering->keys, row, 0, length, keys);
+  if (ordering->is_stable) {
+    ordering->keys.kernels.argsort_short(length, keys, NULL);
+  } else {
+    ordering->keys.kernels.sort_short(length, keys, NULL, keys, NULL);
+  }
+  store_run(ordering, row, 0, ordering->plan.kept, keys);
+}
+
+const struct lutra_row_method lutra_network_sort = {
+    network_size, sort_by_network, {.least_share = 2048, .least_part = SIZE_MAX, .most_parts = 1}};

@@ -1,0 +1,170 @@
+// The public calls of searchsorted.
+#include <stdalign.h>
+
+#include "src/core/operator.h"
+#include "src/engine/map.h"
+#include "src/engine/parallel.h"
+#include "src/operators/ordering/index_type.h"
+#include "src/operators/ordering/row.h"
+
+enum { sequence_tensor, values_tensor, indices_tensor, tensor_count };
+
+struct search {
+  struct lutra_operator base;
+  struct lutra_keys keys;
+  lutra_search_fn* kernel;
+  struct lutra_index_type index_type;
+  // Each of the sequence's rows has `length` elements, and row_values values to place.
+  size_t length, row_values, values;
+  struct lutra_footprint footprints[tensor_count];
+  char* addresses[tensor_count];
+};
+
+static const struct lutra_family family = {"a searchsorted", sizeof(struct search)};
+
+static const char* const side_names[] = {[lutra_side_left] = "left", [lutra_side_right] = "right"};
+
+const char* lutra_side_name(enum lutra_side side) {
+  return name_among(LUTRA_NAMES(side_names), side);
+}
+
+static enum lutra_status init(struct search* op, enum lutra_datatype datatype,
+                              enum lutra_datatype index_datatype, enum lutra_side side,
+                              uint32_t flags) {
+  const struct lutra_target* target = &op->base.target;
+  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_ordered_types));
+  LUTRA_RETURN_IF_ERROR(check_datatype("index_datatype", index_datatype, lutra_index_types));
+  LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("side", side, LUTRA_NAMES(side_names)));
+  LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
+  // Flipped keys make the kernel count the elements that are not above a value.
+  lutra_choose_keys(&op->keys, target, datatype, side == lutra_side_right, true);
+  op->index_type = lutra_choose_index_type(target, index_datatype);
+  const struct lutra_kernel* kernel = ordering_kernel(
+      target, lutra_ordering_search, bits_of_size(size_of(datatype)), lutra_datatype_invalid);
+  op->kernel = (lutra_search_fn*)kernel->function;
+  op->base.kernel_name = kernel->name;
+  return lutra_status_success;
+}
+
+static void search_values(const void* context, size_t begin, size_t end) {
+  const struct search* op = context;
+  const struct lutra_row all = {op->addresses[values_tensor], NULL, op->addresses[indices_tensor],
+                                1};
+  const char* sequence = op->addresses[sequence_tensor];
+  const size_t row_size = op->length * op->keys.element_size;
+  alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
+  alignas(64) int32_t counts[lutra_row_block + lutra_most_slack];
+  size_t row = begin / op->row_values, row_end = (row + 1) * op->row_values;
+  for (size_t first = begin; first < end; first += lutra_row_block) {
+    const size_t count = size_min(end - first, lutra_row_block);
+    lutra_load_keys(&op->keys, &all, first, count, keys);
+    for (size_t done = 0, taken; done < count; done += taken) {
+      if (first + done == row_end) row++, row_end += op->row_values;
+      taken = size_min(count - done, row_end - first - done);
+      op->kernel(taken, keys + done, op->length, row_size == 0 ? NULL : sequence + row * row_size,
+                 &op->keys.params.keys, counts + done);
+    }
+    lutra_store_indices(&op->keys, &op->index_type, &all, first, count, counts);
+  }
+}
+
+static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct search* op = (const struct search*)base;
+  enum { probe_cost = 16 };
+  if (op->footprints[indices_tensor].span != 0) {
+    lutra_parallelize(threadpool, search_values, op, op->values, lutra_whole_block,
+                      probe_cost * ((size_t)bit_width(op->length) + 1));
+  }
+  return lutra_status_success;
+}
+
+static enum lutra_status setup(struct search* op, const void* sequence, const void* values,
+                               void* indices) {
+  return lutra_setup_dense(&op->base, indices_tensor, tensor_count, op->footprints,
+                           (const void* const[]){sequence, values, indices}, op->addresses);
+}
+
+static enum lutra_status check_rows(const struct lutra_shape* sequence,
+                                    const struct lutra_shape* values) {
+  if (sequence->rank == 0)
+    return LUTRA_FAIL(invalid_parameter, "num_sequence_dims is 0; it must be at least 1");
+  if (sequence->rank == 1) return lutra_status_success;
+  if (values->rank == sequence->rank && have_same_start(sequence, values, sequence->rank - 1))
+    return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter,
+                    "sequence_shape is [%s] and values_shape [%s]; unless the sequence has one "
+                    "dimension, they may differ only in the last",
+                    lutra_describe_shape(sequence).text, lutra_describe_shape(values).text);
+}
+
+static enum lutra_status reshape(struct search* op, size_t num_sequence_dims,
+                                 const size_t* sequence_shape, size_t num_values_dims,
+                                 const size_t* values_shape) {
+  struct lutra_shape sequence, values;
+  LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_sequence_dims", "sequence_shape", num_sequence_dims,
+                                          sequence_shape, &sequence));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_check_shape("num_values_dims", "values_shape", num_values_dims, values_shape, &values));
+  LUTRA_RETURN_IF_ERROR(check_rows(&sequence, &values));
+  struct lutra_footprint footprints[tensor_count];
+  const size_t size = op->keys.element_size, length = extent_from_end(&sequence, 0);
+  LUTRA_RETURN_IF_ERROR(
+      lutra_dense_footprint("sequence", size, &sequence, &footprints[sequence_tensor]));
+  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("values", size, &values, &footprints[values_tensor]));
+  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("indices", size_of(op->index_type.datatype), &values,
+                                              &footprints[indices_tensor]));
+  LUTRA_RETURN_IF_ERROR(check_index_range(op->index_type.datatype, length));
+  if (length > INT32_MAX) {
+    return LUTRA_FAIL(unsupported_parameter,
+                      "the sequence's rows have %zu elements; they must have fewer than 2^31",
+                      length);
+  }
+  op->length = length;
+  op->values = count_elements(&values, 0, values.rank);
+  op->row_values = sequence.rank == 1 ? op->values : extent_from_end(&values, 0);
+  memcpy(op->footprints, footprints, sizeof footprints);
+  commit_reshape(&op->base, &values, run);
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_create_searchsorted_nd(enum lutra_datatype datatype,
+                                               enum lutra_datatype index_datatype,
+                                               enum lutra_side side, uint32_t flags,
+                                               lutra_operator_t* op_out) {
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  return lutra_publish_operator(op, init((struct search*)op, datatype, index_datatype, side, flags),
+                                op_out);
+}
+
+enum lutra_status lutra_reshape_searchsorted_nd(lutra_operator_t op, size_t num_sequence_dims,
+                                                const size_t* sequence_shape,
+                                                size_t num_values_dims, const size_t* values_shape,
+                                                pthreadpool_t threadpool) {
+  (void)threadpool;
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return reshape((struct search*)op, num_sequence_dims, sequence_shape, num_values_dims,
+                 values_shape);
+}
+
+enum lutra_status lutra_setup_searchsorted_nd(lutra_operator_t op, const void* sequence,
+                                              const void* values, void* indices) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return setup((struct search*)op, sequence, values, indices);
+}
+
+enum lutra_status lutra_run_searchsorted_nd(enum lutra_datatype datatype,
+                                            enum lutra_datatype index_datatype,
+                                            enum lutra_side side, uint32_t flags,
+                                            size_t num_sequence_dims, const size_t* sequence_shape,
+                                            size_t num_values_dims, const size_t* values_shape,
+                                            const void* sequence, const void* values, void* indices,
+                                            pthreadpool_t threadpool) {
+  struct search op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
+  LUTRA_RETURN_IF_ERROR(init(&op, datatype, index_datatype, side, flags));
+  LUTRA_RETURN_IF_ERROR(
+      reshape(&op, num_sequence_dims, sequence_shape, num_values_dims, values_shape));
+  LUTRA_RETURN_IF_ERROR(setup(&op, sequence, values, indices));
+  return run(&op.base, threadpool);
+}

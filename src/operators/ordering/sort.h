@@ -1,0 +1,14 @@
+// The operator of sort, argsort and topk.
+#pragma once
+
+#include "src/core/operator.h"
+#include "src/operators/ordering/ordering.h"
+
+struct lutra_sort {
+  struct lutra_operator base;
+  struct lutra_ordering ordering;
+  // The three tensors' and the workspace's.
+  struct lutra_footprint footprints[4];
+  char* addresses[lutra_most_axis_tensors];
+  void* workspace;
+};

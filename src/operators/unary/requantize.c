@@ -1,0 +1,54 @@
+#include "src/operators/unary/requantize.h"
+
+#include "src/core/every_byte.h"
+#include "src/operators/elementwise/framework.h"
+
+static int64_t shift_ties_up(int64_t x, int shift) {
+  return (x + (INT64_C(1) << shift >> 1)) >> shift;
+}
+
+static int64_t shift_ties_away(int64_t x, int shift) {
+  return x < 0 ? -shift_ties_up(-x, shift) : shift_ties_up(x, shift);
+}
+
+// x has at most 9 bits, so the limits on the exponent change nothing that survives saturation.
+static int64_t requantize_steps(int32_t x, struct fixed_point ratio, uint32_t flag) {
+  if (ratio.exponent < -31) return 0;
+  const int exponent = ratio.exponent < 16 ? ratio.exponent : 16;
+  const int64_t product = x * ratio.significand;
+  if (flag == LUTRA_FLAG_ARITHMETIC_TVM || exponent >= 0)
+    return shift_ties_up(product, 31 - exponent);
+  return shift_ties_away(shift_ties_up(product, 31), -exponent);
+}
+
+static void tabulate_in_integers(uint8_t table[256], const struct lutra_recoding* recoding,
+                                 uint32_t flag) {
+  const struct lutra_quantization_params* output = &recoding->output;
+  const struct fixed_point ratio = to_fixed_point((double)recoding->input.scale / output->scale);
+  for (int byte = 0; byte < 256; byte++) {
+    const int32_t steps = steps_of_byte((uint8_t)byte, recoding);
+    const int64_t code = requantize_steps(steps, ratio, flag) + output->zero_point;
+    const int64_t raised = code < output->quant_min ? output->quant_min : code;
+    table[byte] = (uint8_t)(raised > output->quant_max ? output->quant_max : raised);
+  }
+}
+
+static void tabulate_in_floats(uint8_t table[256], const struct lutra_recoding* recoding,
+                               uint32_t flag) {
+  float reals[256];
+  const struct lutra_kernel_params params = {.a = recoding->input, .y = recoding->output};
+  map_dense(convert_kernel(recoding->target, recoding->input_datatype, lutra_datatype_fp32, 0), 256,
+            lutra_every_byte, reals, &params);
+  map_dense(convert_kernel(recoding->target, lutra_datatype_fp32, recoding->output_datatype,
+                           framework_rounding(flag)),
+            256, reals, table, &params);
+}
+
+void lutra_tabulate_framework_requantize(uint8_t table[256], const struct lutra_recoding* recoding,
+                                         uint32_t flag) {
+  if (computes_in_integers(flag)) {
+    tabulate_in_integers(table, recoding, flag);
+  } else {
+    tabulate_in_floats(table, recoding, flag);
+  }
+}

@@ -1,0 +1,7 @@
+// The tables of the frameworks' own unary operators.
+#pragma once
+
+#include "src/operators/unary/recoding.h"
+
+void lutra_tabulate_framework_requantize(uint8_t table[256], const struct lutra_recoding* recoding,
+                                         uint32_t flag);

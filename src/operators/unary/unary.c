@@ -1,0 +1,131 @@
+// The public calls of the unary, convert and table operators.
+#include "microkernels/unary/kernels.h"
+#include "src/operators/elementwise/elementwise.h"
+#include "src/operators/elementwise/lookup.h"
+#include "src/operators/unary/unary_step.h"
+
+static const struct lutra_family family = {"a unary", sizeof(struct lutra_single_elementwise)};
+
+const char* lutra_unary_operator_name(enum lutra_unary_operator type) {
+  const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(type);
+  return descriptor == NULL ? "unknown" : descriptor->name;
+}
+
+static enum lutra_status init_unary(struct lutra_single_elementwise* op,
+                                    const struct lutra_unary* unary, size_t expected_elements) {
+  LUTRA_RETURN_IF_ERROR(lutra_make_unary_step(&op->single.step, &op->elementwise.base.target, unary,
+                                              expected_elements));
+  finish_single_step(op);
+  return lutra_status_success;
+}
+
+static enum lutra_status init_lut(struct lutra_single_elementwise* op, const void* table,
+                                  uint32_t flags) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("table", table));
+  LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
+  struct lutra_step* step = &op->single.step;
+  step->kernel = table_kernel(&op->elementwise.base.target, lutra_table_lut);
+  memcpy(step->params.table, table, sizeof step->params.table);
+  finish_single_step(op);
+  return lutra_status_success;
+}
+
+static enum lutra_status reshape(struct lutra_elementwise* op, size_t batch_size, size_t channels,
+                                 size_t input_stride, size_t output_stride) {
+  const size_t input_size = op->program.element_sizes[0],
+               output_size = op->program.element_sizes[1];
+  struct lutra_footprint input, output;
+  LUTRA_RETURN_IF_ERROR(
+      strided_footprint("input", input_size, batch_size, channels, input_stride, &input));
+  LUTRA_RETURN_IF_ERROR(
+      strided_footprint("output", output_size, batch_size, channels, output_stride, &output));
+  op->footprints[0] = input;
+  op->footprints[1] = output;
+  op->base.output_shape.rank = 2;
+  op->base.output_shape.extents[0] = batch_size;
+  op->base.output_shape.extents[1] = channels;
+  if (batch_size == 1 || (input_stride == channels && output_stride == channels)) {
+    plan_dense_map(&op->plan, &op->program, &op->base.target, batch_size * channels);
+  } else {
+    op->plan.rank = 2;
+    op->plan.dimensions[0] = (struct lutra_dimension){channels, {input_size, output_size}};
+    op->plan.dimensions[1] = (struct lutra_dimension){
+        batch_size, {input_stride * input_size, output_stride * output_size}};
+    lutra_plan_map(&op->plan, &op->program, &op->base.target);
+  }
+  lutra_finish_reshape(op);
+  return lutra_status_success;
+}
+
+static enum lutra_status run_once(struct lutra_elementwise* op, size_t batch_size, size_t channels,
+                                  size_t input_stride, size_t output_stride,
+                                  pthreadpool_t threadpool, const void* input, void* output) {
+  LUTRA_RETURN_IF_ERROR(reshape(op, batch_size, channels, input_stride, output_stride));
+  LUTRA_RETURN_IF_ERROR(lutra_setup_elementwise(op, (const void* const[]){input, output}));
+  return op->base.run(&op->base, threadpool);
+}
+
+enum lutra_status lutra_create_unary_elementwise_nc(
+    enum lutra_unary_operator type, enum lutra_datatype input_datatype,
+    enum lutra_datatype output_datatype, const union lutra_unary_params* params,
+    const struct lutra_quantization_params* input_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags,
+    lutra_operator_t* op_out) {
+  const struct lutra_unary unary = {type,   input_datatype,     output_datatype,
+                                    params, input_quantization, output_quantization,
+                                    flags};
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  return lutra_publish_operator(
+      op, init_unary((struct lutra_single_elementwise*)op, &unary, SIZE_MAX), op_out);
+}
+
+enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op, size_t batch_size,
+                                                     size_t channels, size_t input_stride,
+                                                     size_t output_stride,
+                                                     pthreadpool_t threadpool) {
+  (void)threadpool;
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return reshape((struct lutra_elementwise*)op, batch_size, channels, input_stride, output_stride);
+}
+
+enum lutra_status lutra_setup_unary_elementwise_nc(lutra_operator_t op, const void* input,
+                                                   void* output) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return lutra_setup_elementwise((struct lutra_elementwise*)op,
+                                 (const void* const[]){input, output});
+}
+
+enum lutra_status lutra_run_unary_elementwise_nc(
+    enum lutra_unary_operator type, enum lutra_datatype input_datatype,
+    enum lutra_datatype output_datatype, const union lutra_unary_params* params,
+    const struct lutra_quantization_params* input_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags, size_t batch_size,
+    size_t channels, size_t input_stride, size_t output_stride, pthreadpool_t threadpool,
+    const void* input, void* output) {
+  const struct lutra_unary unary = {type,   input_datatype,     output_datatype,
+                                    params, input_quantization, output_quantization,
+                                    flags};
+  struct lutra_single_elementwise op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
+  LUTRA_RETURN_IF_ERROR(init_unary(&op, &unary, batch_size * channels));
+  return run_once(&op.elementwise, batch_size, channels, input_stride, output_stride, threadpool,
+                  input, output);
+}
+
+enum lutra_status lutra_create_lut_nc(const void* table, uint32_t flags, lutra_operator_t* op_out) {
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  return lutra_publish_operator(op, init_lut((struct lutra_single_elementwise*)op, table, flags),
+                                op_out);
+}
+
+enum lutra_status lutra_run_lut_nc(const void* table, uint32_t flags, size_t batch_size,
+                                   size_t channels, size_t input_stride, size_t output_stride,
+                                   pthreadpool_t threadpool, const void* input, void* output) {
+  struct lutra_single_elementwise op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
+  LUTRA_RETURN_IF_ERROR(init_lut(&op, table, flags));
+  return run_once(&op.elementwise, batch_size, channels, input_stride, output_stride, threadpool,
+                  input, output);
+}

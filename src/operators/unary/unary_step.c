@@ -1,0 +1,169 @@
+#include "src/operators/unary/unary_step.h"
+
+#include <math.h>
+
+#include "microkernels/unary/registry.h"
+#include "src/core/checks.h"
+#include "src/engine/tile.h"
+#include "src/operators/elementwise/framework.h"
+#include "src/operators/elementwise/lookup.h"
+#include "src/operators/unary/requantize.h"
+#include "src/operators/unary/table.h"
+#include "src/platform/float_env.h"
+
+static enum lutra_status read_parameters(const union lutra_unary_params* params,
+                                         struct lutra_real_function* function) {
+  const enum lutra_parameters kind = function->descriptor->parameters;
+  if (kind == lutra_parameters_none) return lutra_status_success;
+  if (params == NULL)
+    return LUTRA_FAIL(invalid_parameter, "params is NULL; %s needs it", function->descriptor->name);
+  float* values = function->parameters;
+  if (kind == lutra_parameters_bounds) {
+    values[0] = params->clamp.min;
+    values[1] = params->clamp.max;
+    if (values[0] <= values[1]) return lutra_status_success;
+    return LUTRA_FAIL(invalid_parameter,
+                      "params->clamp.min is %g and max is %g; they must be numbers with min <= max",
+                      values[0], values[1]);
+  }
+  const bool is_alpha = kind == lutra_parameters_alpha;
+  values[0] = is_alpha ? params->elu.alpha : params->leaky_relu.negative_slope;
+  if (isfinite(values[0])) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "params->%s is %g; it must be finite",
+                    is_alpha ? "elu.alpha" : "leaky_relu.negative_slope", values[0]);
+}
+
+// The kernel that does the whole operator, or NULL. One from codes to codes is a table until a
+// better one is found.
+static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
+                                              const struct lutra_unary_descriptor* descriptor,
+                                              const struct lutra_unary* unary) {
+  const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  const bool is_convert = unary->type == lutra_unary_convert;
+  if (is_quantized(input) && is_quantized(output))
+    return descriptor->real || descriptor->real_with ? table_kernel(target, lutra_table_lut) : NULL;
+  if (input == output && (is_convert || (descriptor->keeps_integers && is_integer(input))))
+    return sized_tile_kernel(target, lutra_tile_copy, size_of(input));
+  if (is_convert) {
+    const bool quantizes = is_float(input) && is_quantized(output);
+    return convert_kernel(target, input, output,
+                          quantizes ? (int)framework_rounding(unary->flags) : 0);
+  }
+  return find_unary_kernel(
+      target->isa, (struct lutra_kernel_key){.operation = unary->type, .a = input, .y = output});
+}
+
+__attribute__((cold)) static enum lutra_status refuse_datatypes(
+    const struct lutra_target* target, const struct lutra_unary_descriptor* descriptor,
+    const struct lutra_unary* unary) {
+  uint32_t taken = 0;
+  for (int type = 0; type < lutra_datatype_rows; type++) {
+    const struct lutra_unary other = {
+        .type = unary->type, .input_datatype = type, .output_datatype = type};
+    if (is_in_set(type, lutra_element_types) && find_kernel(target, descriptor, &other))
+      taken |= 1u << type;
+  }
+  return LUTRA_FAIL(unsupported_parameter, "%s does not take %s to %s; it takes %s to itself%s",
+                    descriptor->name, lutra_datatype_name(unary->input_datatype),
+                    lutra_datatype_name(unary->output_datatype),
+                    lutra_list_datatypes(taken & ~lutra_byte_codes).text,
+                    taken & lutra_byte_codes ? ", and qint8 or quint8 to either" : "");
+}
+
+static enum lutra_status check_framework(const struct lutra_unary* unary) {
+  const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  const uint32_t reals = lutra_floats | lutra_byte_codes;
+  if (unary->flags == 0 || !(is_quantized(input) || is_quantized(output)) ||
+      (unary->type == lutra_unary_convert && is_in_set(input, reals) && is_in_set(output, reals))) {
+    return lutra_status_success;
+  }
+  return LUTRA_FAIL(unsupported_parameter,
+                    "flags asks for %s arithmetic, which %s from %s to %s does not have; of the "
+                    "unary operators, only quantize, dequantize and requantize do",
+                    lutra_framework_name(unary->flags), lutra_unary_operator_name(unary->type),
+                    lutra_datatype_name(input), lutra_datatype_name(output));
+}
+
+// For a kernel whose datatype is not quantized.
+static void set_parameters(struct lutra_step* step, const struct lutra_target* target,
+                           const struct lutra_real_function* function) {
+  const enum lutra_datatype datatype = step->kernel->key.a;
+  if (step->kernel->reads == lutra_reads_factor) step->params.factor = function->parameters[0];
+  if (step->kernel->reads != lutra_reads_clamp) return;
+  // Rounding keeps order, so rounding the bounds is rounding the result.
+  const struct lutra_kernel* convert = convert_kernel(target, lutra_datatype_fp32, datatype, 0);
+  if (convert == NULL) {
+    memcpy(&step->params.clamp, function->parameters, sizeof function->parameters);
+  } else {
+    map_dense(convert, 2, function->parameters, &step->params.clamp, &lutra_no_params);
+  }
+}
+
+static void choose_for_codes(struct lutra_step* step, const struct lutra_target* target,
+                             const struct lutra_unary* unary,
+                             const struct lutra_real_function* function, size_t expected_elements) {
+  const struct lutra_recoding recoding = {target, unary->input_datatype, unary->output_datatype,
+                                          step->params.a, step->params.y};
+  const bool is_convert = unary->type == lutra_unary_convert;
+  const bool is_linear = is_convert || unary->type == lutra_unary_clamp;
+  if (is_linear && unary->flags == 0 && lutra_try_clamp_step(step, &recoding, function)) return;
+  if (unary->flags != 0) {
+    lutra_tabulate_framework_requantize(step->params.table, &recoding, unary->flags);
+  } else if (is_convert) {
+    lutra_tabulate(step->params.table, &recoding, function, NULL);
+  } else {
+    struct lutra_step estimate;
+    estimate.kernel =
+        find_unary_kernel(target->isa, (struct lutra_kernel_key){.operation = unary->type,
+                                                                 .a = lutra_datatype_fp32,
+                                                                 .y = lutra_datatype_fp32});
+    set_parameters(&estimate, target, function);
+    lutra_tabulate(step->params.table, &recoding, function, &estimate);
+  }
+  if (is_linear) lutra_try_affine_step(step, &recoding, 1, expected_elements);
+  if (unary->type == lutra_unary_leaky_relu)
+    lutra_try_affine_step(step, &recoding, function->parameters[0], expected_elements);
+}
+
+// Not inlined, so that its arithmetic stays within the default floating-point environment.
+__attribute__((noinline)) static enum lutra_status fill_in_params(
+    struct lutra_step* step, const struct lutra_target* target,
+    const struct lutra_unary_descriptor* descriptor, const struct lutra_unary* unary,
+    size_t expected_elements) {
+  const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  struct lutra_real_function function = {.descriptor = descriptor};
+  LUTRA_RETURN_IF_ERROR(read_parameters(unary->params, &function));
+  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("input_quantization", input,
+                                                 unary->input_quantization, &step->params.a));
+  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("output_quantization", output,
+                                                 unary->output_quantization, &step->params.y));
+  LUTRA_RETURN_IF_ERROR(check_framework(unary));
+  if (is_quantized(input) && is_quantized(output)) {
+    choose_for_codes(step, target, unary, &function, expected_elements);
+  } else {
+    set_parameters(step, target, &function);
+  }
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lutra_target* target,
+                                        const struct lutra_unary* unary, size_t expected_elements) {
+  const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(unary->type);
+  if (descriptor == NULL)
+    return LUTRA_FAIL(invalid_parameter, "type is %d, which is no lutra_unary_operator",
+                      (int)unary->type);
+  LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(unary->flags));
+  LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_element_types));
+  LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", output, lutra_element_types));
+  step->kernel = find_kernel(target, descriptor, unary);
+  if (step->kernel == NULL) return refuse_datatypes(target, descriptor, unary);
+  if (descriptor->parameters == lutra_parameters_none && !is_quantized(input) &&
+      !is_quantized(output))
+    return lutra_status_success;
+  const struct lutra_float_env saved = enter_default_float_env();
+  const enum lutra_status status =
+      fill_in_params(step, target, descriptor, unary, expected_elements);
+  leave_default_float_env(saved);
+  return status;
+}

@@ -1,0 +1,20 @@
+// From a unary operator's description to its step.
+#pragma once
+
+#include "src/core/target.h"
+#include "src/engine/program.h"
+
+// The arguments of create.
+struct lutra_unary {
+  enum lutra_unary_operator type;
+  enum lutra_datatype input_datatype, output_datatype;
+  const union lutra_unary_params* params;
+  const struct lutra_quantization_params* input_quantization;
+  const struct lutra_quantization_params* output_quantization;
+  uint32_t flags;
+};
+
+// Checks the description and chooses the kernel.
+// expected_elements changes no result: it only bounds the time spent looking for a faster kernel.
+enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lutra_target* target,
+                                        const struct lutra_unary* unary, size_t expected_elements);

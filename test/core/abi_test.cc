@@ -1,0 +1,127 @@
+// What compiled programs rely on. A line may be added here, and never changed.
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <vector>
+
+#include "test/support/unary_reference.h"
+
+namespace {
+
+template <typename Enum>
+void ExpectCountingFromZero(const std::vector<Enum>& enumerators) {
+  EXPECT_EQ(sizeof(Enum), 4u);
+  for (size_t i = 0; i < enumerators.size(); i++) EXPECT_EQ(static_cast<size_t>(enumerators[i]), i);
+}
+
+TEST(Abi, EnumeratorValues) {
+  ExpectCountingFromZero<lutra_status>(
+      {lutra_status_success, lutra_status_invalid_parameter, lutra_status_invalid_state,
+       lutra_status_unsupported_parameter, lutra_status_unsupported_hardware,
+       lutra_status_out_of_memory});
+  ExpectCountingFromZero<lutra_datatype>(
+      {lutra_datatype_invalid, lutra_datatype_fp32, lutra_datatype_fp16, lutra_datatype_bf16,
+       lutra_datatype_int32, lutra_datatype_qint8, lutra_datatype_quint8, lutra_datatype_int64,
+       lutra_datatype_fp64});
+  ExpectCountingFromZero<lutra_unary_operator>({lutra_unary_convert,
+                                                lutra_unary_abs,
+                                                lutra_unary_approxgelu,
+                                                lutra_unary_bankers_rounding,
+                                                lutra_unary_bitwise_not,
+                                                lutra_unary_ceiling,
+                                                lutra_unary_clamp,
+                                                lutra_unary_cosine,
+                                                lutra_unary_count_leading_zeros,
+                                                lutra_unary_cube_root,
+                                                lutra_unary_elu,
+                                                lutra_unary_erf,
+                                                lutra_unary_exp,
+                                                lutra_unary_floor,
+                                                lutra_unary_gelu,
+                                                lutra_unary_hardswish,
+                                                lutra_unary_leaky_relu,
+                                                lutra_unary_log,
+                                                lutra_unary_negate,
+                                                lutra_unary_popcount,
+                                                lutra_unary_reciprocal,
+                                                lutra_unary_reciprocal_square_root,
+                                                lutra_unary_sigmoid,
+                                                lutra_unary_sign,
+                                                lutra_unary_silu,
+                                                lutra_unary_sine,
+                                                lutra_unary_square,
+                                                lutra_unary_square_root,
+                                                lutra_unary_tanh});
+  ExpectCountingFromZero<lutra_binary_operator>(
+      {lutra_binary_add, lutra_binary_subtract, lutra_binary_multiply, lutra_binary_divide,
+       lutra_binary_maximum, lutra_binary_minimum, lutra_binary_copysign,
+       lutra_binary_squared_difference, lutra_binary_prelu, lutra_binary_modulus,
+       lutra_binary_atan2, lutra_binary_pow, lutra_binary_bitwise_and, lutra_binary_bitwise_or,
+       lutra_binary_bitwise_xor, lutra_binary_shift_left, lutra_binary_shift_right_logical,
+       lutra_binary_shift_right_arithmetic});
+  ExpectCountingFromZero<lutra_step_kind>(
+      {lutra_step_kind_unary, lutra_step_kind_binary, lutra_step_kind_constant});
+  ExpectCountingFromZero<lutra_scheme>({lutra_scheme_asymmetric, lutra_scheme_symmetric});
+  ExpectCountingFromZero<lutra_granularity>(
+      {lutra_granularity_per_tensor, lutra_granularity_per_row});
+  ExpectCountingFromZero<lutra_order>({lutra_order_ascending, lutra_order_descending});
+  ExpectCountingFromZero<lutra_side>({lutra_side_left, lutra_side_right});
+  ExpectCountingFromZero<lutra_take_mode>(
+      {lutra_take_mode_checked, lutra_take_mode_clip, lutra_take_mode_wrap});
+}
+
+TEST(Abi, UnaryOperatorsHaveTheirReferencesNumbersAndNames) {
+  for (const lutra_unary_operator type : lutra::test::UnaryOperators()) {
+    EXPECT_EQ(lutra::test::NumberAndName(type),
+              (std::pair<int, std::string>(type, lutra_unary_operator_name(type))));
+  }
+}
+
+using Numbers = std::vector<size_t>;
+
+TEST(Abi, Constants) {
+  EXPECT_EQ((Numbers{LUTRA_FLAG_ARITHMETIC_TVM, LUTRA_FLAG_ARITHMETIC_EXECUTORCH,
+                     LUTRA_FLAG_ARITHMETIC_TFLITE, LUTRA_FLAG_ARITHMETIC_ONNX}),
+            (Numbers{1, 2, 4, 8}));
+  EXPECT_EQ((Numbers{LUTRA_MAX_DIMS, LUTRA_FUSED_MAX_INPUTS, LUTRA_FUSED_MAX_STEPS,
+                     LUTRA_FUSED_MAX_OUTPUTS}),
+            (Numbers{8, 8, 32, 4}));
+}
+
+// Each member's offset, and then the size.
+TEST(Abi, StructLayouts) {
+  constexpr size_t kWord = sizeof(void*);
+  EXPECT_EQ(
+      (Numbers{offsetof(lutra_quantization_params, zero_point),
+               offsetof(lutra_quantization_params, scale),
+               offsetof(lutra_quantization_params, quant_min),
+               offsetof(lutra_quantization_params, quant_max), sizeof(lutra_quantization_params)}),
+      (Numbers{0, 4, 8, 12, 16}));
+  EXPECT_EQ((Numbers{offsetof(lutra_allocator, context), offsetof(lutra_allocator, allocate),
+                     offsetof(lutra_allocator, deallocate), sizeof(lutra_allocator)}),
+            (Numbers{0, kWord, 2 * kWord, 3 * kWord}));
+  EXPECT_EQ((Numbers{offsetof(lutra_host_threads, context), offsetof(lutra_host_threads, count),
+                     offsetof(lutra_host_threads, parallel_for), sizeof(lutra_host_threads)}),
+            (Numbers{0, kWord, 2 * kWord, 3 * kWord}));
+  EXPECT_EQ(
+      (Numbers{offsetof(lutra_unary_params, clamp.min), offsetof(lutra_unary_params, clamp.max),
+               offsetof(lutra_unary_params, elu.alpha),
+               offsetof(lutra_unary_params, leaky_relu.negative_slope),
+               sizeof(lutra_unary_params)}),
+      (Numbers{0, 4, 0, 0, 8}));
+  EXPECT_EQ((Numbers{offsetof(lutra_fused_input, datatype),
+                     offsetof(lutra_fused_input, quantization), sizeof(lutra_fused_input)}),
+            (Numbers{0, 4, 20}));
+  EXPECT_EQ((Numbers{offsetof(lutra_fused_step, kind), offsetof(lutra_fused_step, unary),
+                     offsetof(lutra_fused_step, binary), offsetof(lutra_fused_step, a),
+                     offsetof(lutra_fused_step, b), offsetof(lutra_fused_step, datatype),
+                     offsetof(lutra_fused_step, quantization), offsetof(lutra_fused_step, params),
+                     offsetof(lutra_fused_step, flags), offsetof(lutra_fused_step, constant),
+                     sizeof(lutra_fused_step)}),
+            (Numbers{0, 4, 8, 12, 16, 20, 24, 40, 48, 48 + kWord, 48 + 2 * kWord}));
+  EXPECT_EQ((Numbers{offsetof(lutra_layout, num_dims), offsetof(lutra_layout, shape),
+                     offsetof(lutra_layout, strides), sizeof(lutra_layout)}),
+            (Numbers{0, kWord, 2 * kWord, 3 * kWord}));
+}
+
+}  // namespace

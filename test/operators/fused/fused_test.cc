@@ -1,0 +1,335 @@
+// The fused operator against the same steps as separate operators, bit for bit.
+#include <algorithm>
+#include <list>
+#include <set>
+#include <utility>
+
+#include "test/support/fused_reference.h"
+#include "test/support/guarded_buffer.h"
+#include "test/support/pretend_pool.h"
+#include "test/support/runners.h"
+#include "test/support/targets.h"
+
+namespace lutra::test {
+namespace {
+
+constexpr lutra_quantization_params kWide = {3, 0.05f, 0, 0}, kNarrow = {9, 0.01f, 0, 0};
+
+struct Call {
+  const Graph& graph;
+  std::vector<View> inputs, outputs;
+  std::vector<const void*> input_data = {};
+  std::vector<void*> output_data = {};
+
+  [[nodiscard]] lutra_status Run(Mode mode = Mode::kEager, pthreadpool_t pool = nullptr) const {
+    const auto strides_of = [](const View& view) {
+      return view.strides == DenseView(view.shape).strides ? nullptr : view.strides.data();
+    };
+    std::vector<lutra_layout> layouts;
+    std::vector<const size_t*> strides;
+    for (const View& view : inputs)
+      layouts.push_back({view.shape.size(), view.shape.data(), strides_of(view)});
+    for (const View& view : outputs) strides.push_back(strides_of(view));
+    if (mode == Mode::kEager) {
+      return lutra_run_fused_elementwise_nd(
+          graph.inputs.size(), graph.inputs.data(), graph.steps.size(), graph.steps.data(),
+          graph.outputs.size(), graph.outputs.data(), 0, layouts.data(), strides.data(),
+          input_data.data(), output_data.data(), pool);
+    }
+    lutra_operator_t op = nullptr;
+    lutra_status status = graph.Create(&op);
+    const Operator owner(op);
+    if (!status)
+      status = lutra_reshape_fused_elementwise_nd(op, layouts.data(), strides.data(), pool);
+    if (!status)
+      status = lutra_setup_fused_elementwise_nd(op, input_data.data(), output_data.data());
+    return status ? status : lutra_run_operator(op, pool);
+  }
+};
+
+// Runs it between guard pages. With `is_in_place`, each output that can takes an input's place.
+void Check(Call call, Random& random, Mode mode, pthreadpool_t pool, bool is_in_place = false) {
+  const Graph& graph = call.graph;
+  const Shape& common = call.outputs[0].shape;
+  std::list<GuardedBuffer> pages;
+  const auto place = [&](lutra_datatype type, const std::vector<Bits>& elements) {
+    return pages.emplace_back(4 * elements.size()).EndingWith(Pack(type, elements));
+  };
+  std::vector<std::vector<Bits>> expanded;
+  for (size_t i = 0; i < call.inputs.size(); i++) {
+    const std::vector<Bits> buffer =
+        random.Elements(graph.inputs[i].datatype, call.inputs[i].Span());
+    call.input_data.push_back(place(graph.inputs[i].datatype, buffer));
+    expanded.emplace_back();
+    for (const size_t offset : call.inputs[i].Offsets(common))
+      expanded.back().push_back(buffer[offset]);
+  }
+  const std::vector<std::vector<Bits>> results = RunSeparately(graph, expanded);
+  std::vector<std::vector<Bits>> expected;
+  for (size_t i = 0; i < call.outputs.size(); i++) {
+    const lutra_datatype type = graph.ValueAt(graph.outputs[i]).datatype;
+    const bool replaces = is_in_place && i < call.inputs.size() && call.inputs[i].shape == common &&
+                          SizeOf(graph.inputs[i].datatype) == SizeOf(type);
+    if (replaces) call.outputs[i] = call.inputs[i];
+    const size_t span = call.outputs[i].Span();
+    auto* data = replaces ? static_cast<uint8_t*>(const_cast<void*>(call.input_data[i]))
+                          : place(type, std::vector<Bits>(span, 0x25));
+    call.output_data.push_back(data);
+    // The gaps stay as they are.
+    expected.push_back(Unpack(type, {data, data + span * SizeOf(type)}));
+    const std::vector<size_t> offsets = call.outputs[i].Offsets(common);
+    for (size_t j = 0; j < offsets.size(); j++) expected[i][offsets[j]] = results[i][j];
+  }
+  ASSERT_TRUE(Succeeds(call.Run(mode, pool)));
+  for (size_t i = 0; i < call.outputs.size(); i++) {
+    const lutra_datatype type = graph.ValueAt(graph.outputs[i]).datatype;
+    const auto* data = static_cast<uint8_t*>(call.output_data[i]);
+    ASSERT_TRUE(SameElements(type, Unpack(type, {data, data + expected[i].size() * SizeOf(type)}),
+                             expected[i]))
+        << "output " << i << " of shape " << testing::PrintToString(common);
+  }
+}
+
+void CheckDense(const Graph& graph, const Shape& shape = {1000}) {
+  Random random(1);
+  Check({graph, std::vector(graph.inputs.size(), DenseView(shape)),
+         std::vector(graph.outputs.size(), DenseView(shape))},
+        random, Mode::kLifecycle, nullptr);
+}
+
+Call RandomCall(const Graph& graph, Random& random) {
+  const size_t extents[] = {1, 1, 2, 3, 3, 4, 7, 16, 33, 70, 300, 2500};
+  Shape full, common;
+  for (int rank = random.Between(0, random.Between(3, LUTRA_MAX_DIMS)); rank != 0; rank--) {
+    const size_t extent = extents[random.Next() % std::size(extents)];
+    full.push_back(Count(full) * extent > 12000 ? 1 : extent);
+  }
+  Call call = {graph, {}, {}};
+  for (size_t i = 0; i < graph.inputs.size(); i++) {
+    Shape shape = full;
+    if (random.Between(0, 2) == 0) {
+      shape.erase(shape.begin(), shape.begin() + random.Between(0, static_cast<int>(shape.size())));
+      for (size_t& extent : shape) extent = random.Between(0, 2) ? extent : 1;
+    }
+    call.inputs.push_back(RandomView(random, shape));
+    if (shape.size() > common.size())
+      common.insert(common.begin(), shape.size() - common.size(), 1);
+    std::transform(shape.rbegin(), shape.rend(), common.rbegin(), common.rbegin(),
+                   [](size_t a, size_t b) { return std::max(a, b); });
+  }
+  for (size_t i = 0; i < graph.outputs.size(); i++)
+    call.outputs.push_back(RandomView(random, common));
+  return call;
+}
+
+using FusedTest = testing::TestWithParam<Mode>;
+
+TEST_P(FusedTest, RandomGraphsShapesAndStrides) {
+  for (uint64_t seed = 0; seed < (IsEmulated() ? 60 : 1000) && !HasFailure(); seed++) {
+    SCOPED_TRACE(seed);
+    Random random(2 * seed + (GetParam() == Mode::kEager));
+    const Graph graph = RandomGraph(random);
+    const pthreadpool_t pools[] = {nullptr, Pool(), PretendPool(7)};
+    Check(RandomCall(graph, random), random, GetParam(), pools[seed % 3], seed % 4 == 0);
+  }
+}
+
+TEST_P(FusedTest, OneStepIsTheStridedFormOfAnOperator) {
+  Random random(1);
+  for (const lutra_datatype type : {kFp32, kFp16, kQint8}) {
+    Graph graph;
+    graph.outputs = {graph.Apply(lutra_unary_abs, graph.Input(type, kWide), kWide)};
+    const View transposed = {{150, 700}, {1, 150}}, channels_last = {{3, 90, 100}, {1, 300, 3}};
+    const View stepped = {{9000}, {3}}, windows = {{500, 4}, {1, 1}},
+               repeated = {{40, 600}, {1, 0}};
+    for (const View& view : {transposed, channels_last, stepped, windows, repeated})
+      Check({graph, {view}, {DenseView(view.shape)}}, random, GetParam(), PretendPool(3));
+    for (const View& view : {transposed, channels_last, stepped})
+      Check({graph, {DenseView(view.shape)}, {view}}, random, GetParam(), PretendPool(3));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, FusedTest, testing::ValuesIn(kModes));
+
+// Few CPUs stream, and those only tensors of many megabytes.
+TEST(Fused, GivesTheSameBitsWhenStreamed) {
+  Graph graph;
+  const uint32_t x = graph.Input(kFp32), bias = graph.Input(kFp32);
+  const uint32_t sum = graph.Apply(lutra_binary_add, x, bias);
+  const uint32_t product =
+      graph.Apply(lutra_binary_multiply, graph.Apply(lutra_unary_abs, sum), sum);
+  graph.outputs = {graph.Apply(lutra_unary_negate, product)};
+  const TargetScope scope(StreamingTarget());
+  Random random(1);
+  const std::pair<Shape, Shape> cases[] = {
+      {{101, 1024}, {1024}}, {{33600, 3}, {3}}, {{100001}, {100001}}, {{101, 1008}, {101, 1}}};
+  for (const auto& [shape, bias_shape] : cases) {
+    const Call call = {graph, {DenseView(shape), DenseView(bias_shape)}, {DenseView(shape)}};
+    Check(call, random, Mode::kLifecycle, Pool());
+    Check(call, random, Mode::kEager, nullptr, /*is_in_place=*/true);
+  }
+}
+
+TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
+  Graph graph;
+  for (int i = 0; i < LUTRA_FUSED_MAX_INPUTS; i++) graph.Input(kInt32);
+  std::vector<uint32_t> waiting;
+  for (uint32_t i = 0; i < 18; i++)
+    waiting.push_back(graph.Apply(lutra_binary_subtract, i % 8, (i + 1 + i / 8) % 8));
+  while (waiting.size() > LUTRA_FUSED_MAX_OUTPUTS) {
+    waiting.push_back(graph.Apply(lutra_binary_multiply, waiting[0], waiting[1]));
+    waiting.erase(waiting.begin(), waiting.begin() + 2);
+  }
+  graph.outputs = waiting;
+  ASSERT_EQ(graph.steps.size(), size_t{LUTRA_FUSED_MAX_STEPS});
+  Random random(1);
+  for (const View& view : {View{{90, 50}, {1, 90}}, View{{90, 50}, {53, 1}}, View{{3000}, {2}}})
+    Check({graph, std::vector(8, view), std::vector(4, DenseView(view.shape))}, random,
+          Mode::kEager, nullptr);
+  Check({graph, std::vector(8, View{{3, 900}, {1, 0}}), std::vector(4, View{{3, 900}, {1800, 2}})},
+        random, Mode::kEager, nullptr);
+}
+
+// Each kernel's name, up to its first underscore.
+std::string KernelsOf(const Graph& graph) {
+  lutra_operator_t op = nullptr;
+  EXPECT_TRUE(Succeeds(graph.Create(&op)));
+  const Operator owner(op);
+  std::string kernels;
+  std::istringstream names(lutra_operator_kernel_name(op));
+  for (std::string name; std::getline(names, name, '+');)
+    kernels += (kernels.empty() ? "" : " ") + name.substr(0, name.find('_'));
+  CheckDense(graph);
+  return kernels;
+}
+
+TEST(Collapse, TakesInFloatStepsAndConstants) {
+  Graph graph;
+  const uint32_t x = graph.Convert(graph.Input(kQuint8, kWide), kFp32);
+  const uint32_t gate = graph.Apply(
+      lutra_unary_sigmoid,
+      graph.Apply(lutra_binary_multiply, x, graph.Constant(kFp32, BitsOf(kFp32, 1.702))));
+  graph.outputs = {graph.Convert(graph.Convert(graph.Apply(lutra_binary_multiply, x, gate), kBf16),
+                                 kQint8, kWide)};
+  EXPECT_EQ(KernelsOf(graph), "lut");
+  lutra_operator_t op = nullptr;
+  ASSERT_TRUE(Succeeds(graph.Create(&op)));
+  const Operator owner(op);
+  EXPECT_EQ(lutra_operator_kernel_name(op), std::string("lut_") + lutra_isa());
+  graph.outputs.push_back(gate);
+  EXPECT_EQ(KernelsOf(graph), "convert fill multiply sigmoid lut");
+}
+
+TEST(Collapse, StartsAgainWhereTwoValuesMeet) {
+  Graph graph;
+  const uint32_t a = graph.Input(kQint8, kWide), b = graph.Input(kQint8, kNarrow);
+  const uint32_t bent =
+      graph.Apply(lutra_unary_tanh, graph.Apply(lutra_unary_gelu, a, kWide), kNarrow);
+  const uint32_t sum = graph.Apply(lutra_binary_add, bent, b, kNarrow);
+  graph.outputs = {graph.Apply(lutra_binary_multiply, sum,
+                               graph.Apply(lutra_unary_sigmoid, sum, kNarrow), kNarrow)};
+  EXPECT_EQ(KernelsOf(graph), "lut add lut");
+}
+
+TEST(Collapse, KeepsAFasterKernelAndDropsUnusedSteps) {
+  Graph graph;
+  const uint32_t x = graph.Input(kQint8, kWide);
+  graph.Apply(lutra_unary_exp, x, kWide);
+  graph.outputs = {graph.Apply(lutra_unary_clamp, x, kWide)};
+  EXPECT_EQ(KernelsOf(graph), "clamp");
+}
+
+Graph Swiglu() {
+  Graph graph;
+  const uint32_t gate = graph.Input(kFp32), up = graph.Input(kFp32);
+  graph.outputs = {graph.Apply(lutra_binary_multiply, graph.Apply(lutra_unary_silu, gate), up)};
+  return graph;
+}
+
+template <typename Change>
+lutra_status CreateChanged(Change change) {
+  Graph graph = Swiglu();
+  change(graph);
+  lutra_operator_t op = nullptr;
+  const lutra_status status = graph.Create(&op);
+  lutra_delete_operator(op);
+  return status;
+}
+
+TEST(Fused, RefusalsNameTheStep) {
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[0].a = 3; }), "step 0: a is 3"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[1].b = 3; }), "step 1: b is 3"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.inputs[1].datatype = kFp16; }),
+                        "step 1: a is fp32, b is fp16"));
+  EXPECT_TRUE(
+      IsInvalid(CreateChanged([](Graph& g) { g.steps[1].datatype = kFp16; }), "datatype is fp16"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.steps[0].datatype = kFp16; }),
+                            "step 0: silu does not take fp32 to fp16"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.Convert(3, kQint8); }),
+                        "step 2: output_quantization->scale"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[1].flags = 3; }), "step 1: flags"));
+  EXPECT_TRUE(
+      IsInvalid(CreateChanged([](Graph& g) { g.steps[1].kind = static_cast<lutra_step_kind>(3); }),
+                "step 1: kind is 3"));
+  EXPECT_TRUE(IsInvalid(
+      CreateChanged([](Graph& g) { g.Constant(kFp32, 0), g.steps[2].constant = nullptr; }),
+      "step 2: constant is NULL"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.inputs[1].datatype = kQint8; }),
+                        "input 1: quantization->scale"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.outputs = {1}; }), "outputs[0] is 1"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.outputs = {3, 4}; }), "outputs[1] is 4"));
+  EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.outputs.clear(); }), "num_outputs is 0"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.steps.resize(33); }),
+                            "step 32 is past the limit"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.inputs.resize(9); }),
+                            "input 8 is past the limit"));
+  EXPECT_TRUE(IsUnsupported(CreateChanged([](Graph& g) { g.outputs.resize(5); }),
+                            "output 4 is past the limit"));
+}
+
+TEST(Fused, RefusesBadLayouts) {
+  const Graph graph = Swiglu();
+  float x[64] = {}, y[64];
+  const View square = DenseView({4, 4}), transposed = {{4, 4}, {1, 4}};
+  const auto run = [&](const View& up, const View& output, void* address) {
+    return Call{graph, {square, up}, {output}, {x, x + 16}, {address}}.Run();
+  };
+  EXPECT_TRUE(IsInvalid(run(DenseView({3}), square, y), "input 1 [3] and"));
+  EXPECT_TRUE(IsUnsupported(run(DenseView(Shape(9, 1)), square, y), "input 1: num_dims is 9"));
+  EXPECT_TRUE(IsInvalid(run({{4, 4}, {SIZE_MAX / 8, 1}}, square, y), "size of input 1 overflows"));
+  EXPECT_TRUE(IsInvalid(run(square, {{4, 4}, {3, 1}}, y), "output 0 let it overlap itself"));
+  EXPECT_TRUE(IsInvalid(run(square, {{4, 4}, {0, 1}}, y), "output 0 let it overlap itself"));
+  EXPECT_TRUE(IsInvalid(run(square, transposed, x), "overlaps input 0"));
+  EXPECT_TRUE(IsInvalid(run(square, square, nullptr), "output 0 is NULL"));
+  EXPECT_TRUE(Succeeds(
+      Call{graph, {DenseView({0, 4}), DenseView({4})}, {DenseView({0, 4})}, {nullptr, x}, {nullptr}}
+          .Run()));
+}
+
+TEST(Fused, RefusesExactlyTheViewsThatShareAnElement) {
+  Graph graph;
+  graph.outputs = {graph.Apply(lutra_unary_abs, graph.Input(kInt32))};
+  std::vector<int32_t> memory(4000);
+  size_t interleaved = 0;
+  for (size_t seed = 0; seed < 3000; seed++) {
+    Random random(seed);
+    const Shape shape = {1 + seed % 3, 2, 1 + seed / 3 % 4};
+    View input = RandomView(random, shape), output = RandomView(random, shape);
+    for (size_t& stride : input.strides) stride *= 1 + seed / 12 % 3;
+    for (size_t& stride : output.strides) stride *= 1 + seed / 36 % 4;
+    const size_t start = 1000 + (1 + random.Next() % 30) * (seed % 2 ? 1 : -1);
+    const std::vector<size_t> offsets = input.Offsets(shape);
+    const std::set<size_t> read(offsets.begin(), offsets.end());
+    bool shares = false;
+    for (const size_t offset : output.Offsets(shape))
+      shares |= read.count(start + offset - 1000) != 0;
+    const lutra_status status =
+        Call{graph, {input}, {output}, {&memory[1000]}, {&memory[start]}}.Run();
+    ASSERT_TRUE(shares ? IsInvalid(status, "overlaps") : Succeeds(status)) << seed;
+    interleaved += !shares && start > 1000 && start < 1000 + input.Span();
+  }
+  EXPECT_GT(interleaved, 100u);
+}
+
+}  // namespace
+}  // namespace lutra::test

@@ -1,0 +1,76 @@
+"""Writes how a family's kernels and operators are found."""
+
+load(":isas.bzl", "has_kernel", "if_built")
+load(":kernels.bzl", "datatypes", "includes")
+
+def _header(family):
+    lines = ["#pragma once"] + includes([family.name + "/kernels.h"]) + [
+        "extern const struct lutra_registry lutra_%s_registry;" % family.name,
+        "static inline const struct lutra_kernel* find_%s_kernel(enum lutra_isa_id isa, struct lutra_kernel_key key) {" % family.name,
+        "  const struct lutra_kernel* const* kernels = lutra_%s_registry.by_isa[isa];" % family.name,
+        "  switch (key.operation) {",
+    ]
+    for operation in {kernel.operation: None for kernel in family.kernels}:
+        lines += ["    case %s:" % operation, "      switch (LUTRA_PACKED_KEY(key.variant, key.a, key.b, key.c, key.y)) {"]
+        for row, kernel in enumerate(family.kernels):
+            if kernel.operation == operation:
+                lines.append("        case LUTRA_PACKED_KEY(%s, %s): return kernels[%d];" % (kernel.variant or "0", datatypes(kernel), row))
+        lines += ["      }", "      break;"]
+    return "\n".join(lines + ["  }", "  return NULL;", "}", ""])
+
+def _best_isa(isas, name, kernel):
+    for _ in isas:
+        if not has_kernel(isas[name], kernel):
+            name = isas[name].below
+    return name
+
+def _source(family, isas):
+    lines, entries, tables = includes([family.name + "/registry.h"]), [], {}
+    for name, isa in isas.items():
+        own = ["lutra_kernel_%s_%s" % (kernel.name, name) for kernel in family.kernels if has_kernel(isa, kernel)]
+        tables[name] = name + "_kernels" if own else tables[isa.below]
+        entries += if_built(name, ["    [lutra_isa_%s] = %s," % (name, tables[name])])
+        if own:
+            best = ["    &lutra_kernel_%s_%s," % (kernel.name, _best_isa(isas, name, kernel)) for kernel in family.kernels]
+            lines += if_built(
+                name,
+                ["extern const struct lutra_kernel %s;" % symbol for symbol in own] +
+                ["static const struct lutra_kernel* const %s[] = {" % tables[name]] + best + ["};"],
+            )
+    lines.append('const struct lutra_registry lutra_%s_registry = {"%s", %d, {' % (family.name, family.name, len(family.kernels)))
+    return "\n".join(lines + entries + ["}};", ""])
+
+def _descriptors(family):
+    """The switch has no default, so an enumerator that has no descriptor fails to build."""
+    lines = includes([family.name + "/kernels.h"] + [each.header for each in family.operators]) + [
+        '#pragma GCC diagnostic error "-Wswitch"',
+        "const struct lutra_{0}_descriptor* lutra_describe_{0}(enum lutra_{0}_operator type) {{".format(family.name),
+    ]
+    for each in family.operators:
+        fields = ['.name = "%s"' % each.name] + [".%s = %s" % (field, "true" if value == True else value) for field, value in each.fields.items() if value]
+        lines.append("  static const struct lutra_%s_descriptor of_%s = {%s};" % (family.name, each.name, ", ".join(fields)))
+    lines.append("  switch (type) {")
+    lines += ["    case lutra_%s_%s: return &of_%s;" % (family.name, each.name, each.name) for each in family.operators]
+    return "\n".join(lines + ["    case lutra_%s_force_32_bits: break;" % family.name, "  }", "  return NULL;", "}", ""])
+
+def registry_files(family, isas):
+    """The registry, and the operators' descriptors if the family has any.
+
+    Args:
+      family: from its rows.bzl.
+      isas: microkernels/isas.bzl's ISAS.
+
+    Returns:
+      Their texts, by name.
+    """
+    files = {"registry.h": _header(family), family.name + "_registry.c": _source(family, isas)}
+    if family.operators:
+        files[family.name + "_descriptors.c"] = _descriptors(family)
+    return files
+
+def all_registries_source(families):
+    """Defines lutra_all_registries, which ends in NULL."""
+    entries = "".join(["&lutra_%s_registry, " % family.name for family in families])
+    return "\n".join(includes([family.name + "/registry.h" for family in families]) + [
+        "const struct lutra_registry* const lutra_all_registries[] = {%sNULL};\n" % entries,
+    ])
