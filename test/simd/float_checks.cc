@@ -1,0 +1,99 @@
+// Float lanes, one lane at a time.
+#include <cmath>
+
+#include "test/simd/check.h"
+
+namespace lutra::test::simd {
+namespace {
+
+Lanewise Unary() { return Lanewise({Floats()}, 4).Giving(kFp32); }
+Lanewise Binary() { return Lanewise({Floats(), Floats()}, 4).Giving(kFp32); }
+
+// Of opposite zeros either will do, unless the bound is this one.
+Lanewise Bounded(float zero_that_leaves_x) {
+  return Binary()
+      .Where([](const Lane& lane) { return !std::isnan(lane.Float(1)); })
+      .OrElse([=](const Probe&, const Lane& lane, uint64_t actual) {
+        return lane.Float(0) == 0 && lane.Float(1) == 0 && actual == lane.x[1] &&
+               actual != FloatBits(zero_that_leaves_x);
+      });
+}
+
+Lanewise TimesPositive() {
+  return Binary()
+      .Where([](const Lane& lane) { return lane.Float(1) > 0 && std::isfinite(lane.Float(1)); })
+      .OrElse([](const Probe& probe, const Lane& lane, uint64_t actual) {
+        const double product = double{lane.Float(0)} * lane.Float(1);
+        return !WithFloat().Has(probe.isa) && std::fabs(product) < 0x1p-126 &&
+               actual == (lane.x[0] & 0x80000000);
+      });
+}
+
+Lanewise UncheckedConversion() {
+  // No float converts to this.
+  constexpr int32_t kMark = INT32_MIN + 1;
+  return Lanewise({Floats()}, 4)
+      .ForEach({{kMark}})
+      .OrElse([](const Probe&, const Lane& lane, uint64_t actual) {
+        return static_cast<int32_t>(actual) == kMark && !(std::fabs(lane.Float(0)) < 0x1p31f);
+      });
+}
+
+double Scaled(const Lane& lane) { return std::ldexp(double{lane.Float(0)}, lane.Int(1)); }
+
+Lanewise Scaling() {
+  const Lanes significands =
+      Between(static_cast<int>(FloatBits(0.5f)), static_cast<int>(FloatBits(2)));
+  Lanes exponents = Between(-250, 250);
+  for (const int32_t edge : {-151, -150, -149, -148, -127, -126, -125, 126, 127, 128, 129})
+    exponents.edges.push_back(static_cast<uint32_t>(edge));
+  return Lanewise({significands, exponents}, 4).Against([](const Lane& lane) {
+    return BitsOf(kFp32, Scaled(lane));
+  });
+}
+
+std::vector<Check> Checks() {
+  const Lanes floats = Floats();
+  const auto same = [](const Lane& lane) { return lane.x[0]; };
+  const auto number = [](const Lane& lane) { return lane.n[0]; };
+  const auto has_normal_scale = [](const Lane& lane) {
+    return lane.Float(1) > 0 && std::isnormal(lane.Float(1));
+  };
+  const auto stays_normal = [](const Lane& lane) {
+    return Scaled(lane) >= 0x1p-126 && Scaled(lane) < 0x1p128;
+  };
+  return {
+      {"f32", Lanewise({}, 4).ForEach({{0}, {INT32_MIN}, {1}, {0x3FC00001}}).Against(number)},
+      {"f32_bits", Lanewise({floats}, 4).Against(same)},
+      {"f32_from_bits", Lanewise({floats}, 4).Against(same)},
+      {"f32_abs", Lanewise({floats}, 4)},
+      {"f32_sign_bit", Lanewise({floats}, 4)},
+      {"f32_xor", Lanewise({floats, Integers(4)}, 4)},
+      {"f32_copysign", Lanewise({floats, floats}, 4)},
+      {"f32_select", Lanewise({Masks(), floats, floats}, 4).ForEach({{0}, {1}, {2}})},
+      {"f32_less", Lanewise({floats, floats}, 4)},
+      {"f32_is_nan", Lanewise({floats}, 4)},
+      {"f32_at_least", Bounded(-0.0f)},
+      {"f32_at_most", Bounded(0.0f)},
+      {"f32_maximum", Binary()},
+      {"f32_minimum", Binary()},
+      {"f32_round", Unary()},
+      {"f32_floor", Unary()},
+      {"f32_ceil", Unary()},
+      {"f32_from_i32", Lanewise({Integers(4)}, 4)},
+      {"f32_to_i32", Lanewise({floats}, 4)},
+      {"f32_times_positive", TimesPositive()},
+      {"f32_from_steps", Lanewise({Between(-255, 255), floats}, 4).Where(has_normal_scale)},
+      {"f32_to_i32_unchecked", UncheckedConversion()},
+      {"f32_equal", Lanewise({floats, floats}, 4), WithFloat()},
+      {"f32_fma", Lanewise({floats, floats, floats}, 4).Giving(kFp32), WithFloat()},
+      {"f32_sqrt", Unary(), WithFloat()},
+      {"f32_scale", Scaling(), WithFloat()},
+      {"f32_scale_normal", Scaling().Where(stays_normal), WithFloat()},
+  };
+}
+
+const Topic kTopic("float", Checks);
+
+}  // namespace
+}  // namespace lutra::test::simd

@@ -1,0 +1,119 @@
+// Elements of 8 and 16 bits: to and from 32-bit lanes, and the arithmetic on bytes.
+#include "test/simd/check.h"
+
+namespace lutra::test::simd {
+namespace {
+
+using Bytes = std::vector<uint8_t>;
+
+// Around the ties between fp16 numbers, at every exponent that fp16 has and some beyond.
+Lanewise ToFp16() {
+  Lanes lanes = Floats();
+  for (uint32_t exponent = 100; exponent < 145; exponent++) {
+    for (uint32_t tie = 0x1000; tie <= 0x800000; tie *= 2) {
+      for (const uint32_t fraction : {tie - 1, tie, tie + 1, 3 * tie, 0 - tie})
+        lanes.edges.push_back(exponent << 31 | exponent << 23 | (fraction & 0x7FFFFF));
+    }
+  }
+  return Lanewise({lanes}, 2)
+      .Giving(kFp16)
+      .Where([](const Lane& lane) { return RoundsToFp16Here(lane.x[0]); })
+      .Against([](const Lane& lane) { return BitsOf(kFp16, lane.Float(0)); });
+}
+
+Lanewise Narrowing() {
+  Lanes lanes = Integers(4);
+  for (int32_t near = -520; near <= 520; near++) lanes.edges.push_back(static_cast<uint32_t>(near));
+  return Lanewise({lanes}, 1).ForEach({{-255}, {-128}, {-1}, {0}, {3}, {127}, {255}});
+}
+
+// An end of the range one time in two.
+int32_t OftenAnEnd(Random& random, int low, int high) {
+  const int kind = random.Between(0, 3);
+  return kind == 0 ? low : kind == 1 ? high : random.Between(low, high);
+}
+
+std::vector<Numbers> AffineCases(size_t count) {
+  Random random(1);
+  std::vector<Numbers> cases(count);
+  for (Numbers& n : cases) {
+    n = {OftenAnEnd(random, -32767, 32767),
+         OftenAnEnd(random, -32767, 32767) / (1 << random.Between(0, 7)),
+         random.Between(0, 1),
+         OftenAnEnd(random, 0, 255),
+         OftenAnEnd(random, 1, 127),
+         OftenAnEnd(random, 0, 255)};
+  }
+  return cases;
+}
+
+Lanewise WeightedSum() {
+  constexpr int kMostWeight = (1 << 21) - (1 << 14);
+  Random random(1);
+  std::vector<Numbers> cases(40);
+  for (Numbers& n : cases) {
+    const int is_unsigned = random.Between(0, 1);
+    n = {OftenAnEnd(random, 0, kMostWeight),
+         OftenAnEnd(random, 0, kMostWeight),
+         OftenAnEnd(random, -(1 << 22), (1 << 22) - 1) / (1 << 2 * random.Between(0, 3)) * 128,
+         random.Between(19, 21),
+         OftenAnEnd(random, -128, 127) + 128 * is_unsigned,
+         is_unsigned};
+  }
+  return Lanewise({Every(1), Between(-128, 127, 1)}, 1)
+      .ForEach(cases)
+      .Against([](const Lane& lane) {
+        const int32_t* n = lane.n;
+        const int64_t sum = int64_t{n[2]} + int64_t{n[0]} * static_cast<int8_t>(lane.x[0]) +
+                            int64_t{n[1]} * static_cast<int8_t>(lane.x[1]);
+        return std::clamp<int64_t>(n[4] + (sum >> n[3]), n[5] ? 0 : -128, n[5] ? 255 : 127);
+      });
+}
+
+// Each index in each lane, with the table against each guard page.
+auto Lookup(size_t entries) {
+  return [=](const Probe& probe) {
+    const GuardedBuffer buffer(entries);
+    for (const auto edge : {GuardedBuffer::Edge::kStart, GuardedBuffer::Edge::kEnd}) {
+      uint8_t* table = buffer.At(edge, entries);
+      for (size_t i = 0; i < entries; i++) table[i] = i * 167 + 13;
+      for (size_t first = 0; first < entries; first++) {
+        Bytes indices(probe.block), y(probe.block), expected(probe.block);
+        for (size_t i = 0; i < probe.block; i++) {
+          indices[i] = (first + i * 37 + i / 16) % entries;
+          expected[i] = table[indices[i]];
+        }
+        probe.Call({table, indices.data()}, y.data());
+        ASSERT_EQ(y, expected);
+      }
+    }
+  };
+}
+
+std::vector<Check> Checks() {
+  const auto multiplier = [](const Lane& lane) { return lane.n[!lane.n[2] || lane.x[0] < 0x8000]; };
+  return {
+      {"block_load_u8", Lanewise({Every(1)}, 4)},
+      {"block_load_i8", Lanewise({Every(1)}, 4)},
+      {"block_load_upper16", Lanewise({Integers(2)}, 4)},
+      {"block_load_f16", Lanewise({Every(2)}, 4).Giving(kFp32)},
+      {"block_store_upper16", Lanewise({Integers(4)}, 2)},
+      {"block_store_f16", ToFp16()},
+      {"block_narrow_u8", Narrowing()},
+      {"block_narrow_i8", Narrowing()},
+      {"f32_to_f16", ToFp16(), X86()},
+      {"f32_stream_f16", ToFp16(), X86()},
+      {"u8_affine", Lanewise({Every(1)}, 1).ForEach(AffineCases(100))},
+      {"affine_multiplier", Lanewise({Integers(2)}, 2).ForEach(AffineCases(8)).Against(multiplier),
+       WithVectors()},
+      {"u8_shuffle16", Lookup(16), WithVectors()},
+      {"i8_weighted_sum", WeightedSum(), X86()},
+      {"byte_table_load", Lookup(256)},
+      {"u8_lookup", Lookup(256)},
+  };
+}
+
+const Topic kTopic("narrow", Checks);
+
+}  // namespace
+}  // namespace lutra::test::simd
