@@ -72,7 +72,8 @@ struct lutra_kernel_params {
       uint8_t min, max, input_flip, output_flip;
     } affine;
     // (bias + a * weights[0] + b * weights[1]) >> shift. The shift is from 19 to 21, the weights
-    // are from 0 to lutra_most_weight, and the bias is a multiple of 128 within +-2^29.
+    // are from 0 to lutra_most_weight, and the bias is a multiple of 128 that is less than 2^29
+    // from 0.
     struct {
       int32_t weights[2], bias, shift;
     } linear;

@@ -1,16 +1,7 @@
 // The activation functions. Each real_ function is the same in double, for the 8-bit tables.
 #pragma once
 
-#include "microkernels/math/exp.h"
-#include "microkernels/math/rarity.h"
-
-// Within this, exp(x) and exp(-x) are normal numbers. Below its negative, sigmoid(x) is exp(x).
-static const float logistic_common_limit = 87;
-
-SIMD_INLINE vu32 logistic_rarity(vf32 x, enum precision precision) { return magnitude_rarity(x); }
-SIMD_INLINE int32_t logistic_rarity_limit(void) {
-  return magnitude_rarity_limit(logistic_common_limit);
-}
+#include "microkernels/math/log.h"
 
 SIMD_INLINE vf32 one_plus_exp_of_negative(vf32 x, enum precision precision) {
   const vf32 biased = f32_fma(x, f32(-log2_e), f32(round_to_whole + 127));
@@ -19,7 +10,7 @@ SIMD_INLINE vf32 one_plus_exp_of_negative(vf32 x, enum precision precision) {
 }
 
 SIMD_INLINE vf32 within_logistic_limit(vf32 x) {
-  return f32_at_most(f32_at_least(x, f32(-logistic_common_limit)), f32(logistic_common_limit));
+  return f32_at_most(f32_at_least(x, f32(-exp_normal_limit)), f32(exp_normal_limit));
 }
 
 static inline double real_sigmoid(double x) { return 1 / (1 + exp(-x)); }
@@ -28,8 +19,9 @@ static const struct lutra_accuracy sigmoid_accuracy = {.ulps = 3.45f, .worst = {
 
 SIMD_INLINE vf32 sigmoid_numerator(vf32 x, enum precision precision) { return f32(1); }
 
+// Below the limit, it is exp(x).
 SIMD_INLINE vf32 math_sigmoid(vf32 x, enum precision precision) {
-  return f32_select(f32_less(x, f32(-logistic_common_limit)), math_exp(x, precision),
+  return f32_select(f32_less(x, f32(-exp_normal_limit)), math_exp(x, precision),
                     1 / one_plus_exp_of_negative(within_logistic_limit(x), precision));
 }
 
@@ -43,7 +35,7 @@ SIMD_INLINE vf32 silu_numerator(vf32 x, enum precision precision) { return x; }
 SIMD_INLINE vf32 math_silu(vf32 x, enum precision precision) {
   // The bound keeps -inf from meeting exp(x) = 0.
   const vf32 tail = f32_at_least(x, f32(-150)) * math_exp(x, precision);
-  return f32_select(f32_less(x, f32(-logistic_common_limit)), tail,
+  return f32_select(f32_less(x, f32(-exp_normal_limit)), tail,
                     x / one_plus_exp_of_negative(within_logistic_limit(x), precision));
 }
 

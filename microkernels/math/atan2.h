@@ -3,7 +3,9 @@
 
 #include "microkernels/math/coefficients.h"
 
-static const struct lutra_accuracy atan2_accuracy = {.ulps = 4.0f, .worst = {0, 0}};
+// The worst of 100 million pairs is 1.99 ULP off.
+static const struct lutra_accuracy atan2_accuracy = {.ulps = 2.2f,
+                                                     .worst = {-1.62914407f, 1.40936661f}};
 
 SIMD_INLINE vf32 math_atan2(vf32 y, vf32 x, enum precision precision) {
   const vmask is_steep = f32_less(f32_abs(x), f32_abs(y));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "microkernels/math/coefficients.h"
+#include "microkernels/math/rarity.h"
 
 static const float log2_e = 0x1.715476p0f;
 static const float log2_e_low = 0x1.4ae0cp-26f;
@@ -11,6 +12,12 @@ static const float ln2_low = -0x1.05c61p-29f;
 
 // Adding this rounds a small number to a whole one, which is left in the sum's lowest bits.
 static const float round_to_whole = 0x1.8p23f;
+
+// Within this, exp(x) and exp(-x) are normal numbers.
+static const float exp_normal_limit = 87;
+
+SIMD_INLINE vu32 exp_rarity(vf32 x, enum precision precision) { return magnitude_rarity(x); }
+SIMD_INLINE int32_t exp_rarity_limit(void) { return magnitude_rarity_limit(exp_normal_limit); }
 
 // 2^n for a whole n in [-126, 127], given n + round_to_whole + 127.
 SIMD_INLINE vf32 power_of_two(vf32 biased) { return f32_from_bits(f32_bits(biased) << 23); }

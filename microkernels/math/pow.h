@@ -47,7 +47,9 @@ SIMD_INLINE vf32 pow_of_magnitude(vf32 x, vf32 y, enum precision precision) {
   return f32_scale(f32_fma(evaluate(&exp2_polynomial[precision], fraction), fraction, f32(1)), n);
 }
 
-static const struct lutra_accuracy pow_accuracy = {.ulps = 4.0f, .worst = {0, 0}};
+// The worst of 100 million pairs is 2.43 ULP off.
+static const struct lutra_accuracy pow_accuracy = {.ulps = 2.7f,
+                                                   .worst = {1.41612422f, -243.56282f}};
 
 SIMD_INLINE vf32 math_pow(vf32 x, vf32 y, enum precision precision) {
   const vf32 magnitude = f32_abs(x);

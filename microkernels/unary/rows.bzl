@@ -27,7 +27,7 @@ def _function(name, header, stem, real, **options):
     return _operator(name, "math/" + header, _math("math_" + stem, **options), real = real, accuracy = "&%s_accuracy" % stem)
 
 def _logistic(name):
-    return _function(name, "activations.h", name, "real_" + name, common = name + "_numerator", divisor = "one_plus_exp_of_negative", rarity = "logistic_rarity", is_deep = False)
+    return _function(name, "activations.h", name, "real_" + name, common = name + "_numerator", divisor = "one_plus_exp_of_negative", rarity = "exp_rarity", is_deep = False)
 
 def _square_root(type, rarity, any_period):
     return _math("math_sqrt", [type], common = "math_sqrt_common", rarity = rarity, any_period = any_period)
