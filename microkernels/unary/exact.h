@@ -9,6 +9,8 @@ SIMD_INLINE vf32 f32_sign(vf32 x) {
   return f32_select(f32_less(f32(0), f32_abs(x)), f32_copysign(f32(1), x), x);
 }
 
+SIMD_INLINE vf32 f32_truncate(vf32 x) { return f32_copysign(f32_floor(f32_abs(x)), x); }
+
 // Takes -0 to be below +0: a bound's sign settles the sign of a zero at that bound.
 SIMD_INLINE vf32 f32_clamp(vf32 x, const struct lutra_kernel_params* params) {
   const uint32_t* bounds = params->clamp.bits32;

@@ -61,6 +61,7 @@ UNARY = family("unary", operators = [
     _rounding("bankers_rounding", "f32_round", "rint"),
     _rounding("ceiling", "f32_ceil", "ceil"),
     _rounding("floor", "f32_floor", "floor"),
+    _rounding("truncate", "f32_truncate", "trunc"),
     _exact("bitwise_not", _on(["int32"], "int32_not", ["a"])),
     _exact("count_leading_zeros", _on(["int32"], "u32_leading_zeros", ["a"])),
     _exact("popcount", _on(["int32"], "u32_popcount", ["a"])),

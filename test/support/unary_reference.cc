@@ -94,6 +94,7 @@ Reference ReferenceOf(lutra_unary_operator type) {
     REFERENCE(square, 26, kWhole, x * x);
     REFERENCE(square_root, 27, kExact, std::sqrt(x));
     REFERENCE(tanh, 28, kApproximate, std::tanh(x));
+    REFERENCE(truncate, 29, kWhole, std::trunc(x));
     case lutra_unary_force_32_bits:
       break;
   }
