@@ -196,6 +196,7 @@ enum lutra_unary_operator {
   lutra_unary_square_root = 27,
   lutra_unary_tanh = 28,
   lutra_unary_truncate = 29,  // Toward zero.
+  lutra_unary_log1p = 30,
   lutra_unary_force_32_bits = 0x7FFFFFFF
 };
 

@@ -27,3 +27,26 @@ SIMD_INLINE vf32 math_log(vf32 x, enum precision precision) {
   y = f32_select(f32_equal(x, f32(0)), f32(-INFINITY), y);
   return f32_select(f32_less(x, f32(0)), f32(NAN), y);
 }
+
+SIMD_INLINE vu32 log1p_rarity(vf32 x, enum precision precision) {
+  return abnormality(x + 1, precision);
+}
+
+// For a finite x above -1. The rounded 1 + x gives only n, and m - 1 comes from x itself.
+SIMD_INLINE vf32 math_log1p_common(vf32 x, enum precision precision) {
+  const vu32 exponent = (f32_bits(x + 1) - float_bits(2.0f / 3)) & 0xFF800000u;
+  // 2^-n itself may be too small to be normal.
+  const vf32 four_over_power = f32_from_bits(float_bits(4) - exponent);
+  const vf32 r =
+      f32_from_bits(f32_bits(x) - exponent) + f32_fma(four_over_power, f32(0.25f), f32(-1));
+  const vf32 log_m = f32_fma(evaluate(&log_polynomial[precision], r) * r, r, r);
+  return f32_copysign(f32_fma(f32_from_i32((vi32)exponent), f32(ln2_high * 0x1p-23f), log_m), x);
+}
+
+static const struct lutra_accuracy log1p_accuracy = {.ulps = 1.82f, .worst = {0.333586425f}};
+
+SIMD_INLINE vf32 math_log1p(vf32 x, enum precision precision) {
+  vf32 y = f32_select(f32_less(x, f32(INFINITY)), math_log1p_common(x, precision), x);
+  y = f32_select(f32_equal(x, f32(-1)), f32(-INFINITY), y);
+  return f32_select(f32_less(x, f32(-1)), f32(NAN), y);
+}

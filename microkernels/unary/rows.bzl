@@ -82,6 +82,7 @@ UNARY = family("unary", operators = [
     _function("cube_root", "roots.h", "cbrt", "real_cbrt", common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "abnormality_limit"),
     _function("exp", "exp.h", "exp", "exp"),
     _function("log", "log.h", "log", "log", common = "math_log_common", rarity = "abnormality"),
+    _function("log1p", "log.h", "log1p", "log1p", common = "math_log1p_common", rarity = "log1p_rarity", rare_below = "abnormality_limit"),
     _function("sine", "trigonometry.h", "sine", "sin", common = "math_sine_common", rarity = "wave_rarity"),
     _function("cosine", "trigonometry.h", "cosine", "cos", common = "math_cosine_common", rarity = "wave_rarity"),
     _function("erf", "activations.h", "erf", "erf"),

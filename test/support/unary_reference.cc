@@ -95,6 +95,7 @@ Reference ReferenceOf(lutra_unary_operator type) {
     REFERENCE(square_root, 27, kExact, std::sqrt(x));
     REFERENCE(tanh, 28, kApproximate, std::tanh(x));
     REFERENCE(truncate, 29, kWhole, std::trunc(x));
+    REFERENCE(log1p, 30, kApproximate, std::log1p(x));
     case lutra_unary_force_32_bits:
       break;
   }
