@@ -197,6 +197,7 @@ enum lutra_unary_operator {
   lutra_unary_tanh = 28,
   lutra_unary_truncate = 29,  // Toward zero.
   lutra_unary_log1p = 30,
+  lutra_unary_expm1 = 31,
   lutra_unary_force_32_bits = 0x7FFFFFFF
 };
 

@@ -54,3 +54,21 @@ SIMD_INLINE vf32 expm1_stretched(vf32 x, float k, enum precision precision) {
 SIMD_INLINE vf32 expm1_bounded(vf32 x, enum precision precision) {
   return expm1_stretched(x, 1, precision);
 }
+
+// For |x| up to exp_normal_limit. Beyond it the power of two would not be a normal number.
+SIMD_INLINE vf32 math_expm1_common(vf32 x, enum precision precision) {
+  const vf32 biased = f32_fma(x, f32(log2_e), f32(round_to_whole + 127));
+  const vf32 n = biased - (round_to_whole + 127), scale = power_of_two(biased);
+  vf32 r = f32_fma(n, f32(-ln2_high), x);
+  if (precision == precision_full) r = f32_fma(n, f32(-ln2_low), r);
+  const vf32 small = f32_fma(evaluate(&expm1_polynomial[precision], r) * r, r, r);
+  return f32_copysign(f32_fma(small, scale, scale - 1), x);
+}
+
+static const struct lutra_accuracy expm1_accuracy = {.ulps = 1.94f, .worst = {88.5611191f}};
+
+SIMD_INLINE vf32 math_expm1(vf32 x, enum precision precision) {
+  const vf32 bounded = f32_at_most(f32_at_least(x, f32(-exp_normal_limit)), f32(exp_normal_limit));
+  return f32_select(f32_less(f32(exp_normal_limit), x), math_exp(x, precision),
+                    math_expm1_common(bounded, precision));
+}

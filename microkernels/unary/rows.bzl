@@ -81,6 +81,7 @@ UNARY = family("unary", operators = [
     _function("reciprocal_square_root", "roots.h", "rsqrt", "real_rsqrt", common = "math_rsqrt_common", rarity = "abnormality"),
     _function("cube_root", "roots.h", "cbrt", "real_cbrt", common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "abnormality_limit"),
     _function("exp", "exp.h", "exp", "exp"),
+    _function("expm1", "exp.h", "expm1", "expm1", common = "math_expm1_common", rarity = "exp_rarity"),
     _function("log", "log.h", "log", "log", common = "math_log_common", rarity = "abnormality"),
     _function("log1p", "log.h", "log1p", "log1p", common = "math_log1p_common", rarity = "log1p_rarity", rare_below = "abnormality_limit"),
     _function("sine", "trigonometry.h", "sine", "sin", common = "math_sine_common", rarity = "wave_rarity"),

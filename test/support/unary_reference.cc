@@ -96,6 +96,7 @@ Reference ReferenceOf(lutra_unary_operator type) {
     REFERENCE(tanh, 28, kApproximate, std::tanh(x));
     REFERENCE(truncate, 29, kWhole, std::trunc(x));
     REFERENCE(log1p, 30, kApproximate, std::log1p(x));
+    REFERENCE(expm1, 31, kApproximate, std::expm1(x));
     case lutra_unary_force_32_bits:
       break;
   }
