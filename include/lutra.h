@@ -198,6 +198,7 @@ enum lutra_unary_operator {
   lutra_unary_truncate = 29,  // Toward zero.
   lutra_unary_log1p = 30,
   lutra_unary_expm1 = 31,
+  lutra_unary_softplus = 32,  // log(1 + exp(x))
   lutra_unary_force_32_bits = 0x7FFFFFFF
 };
 

@@ -143,3 +143,12 @@ static inline double real_leaky_relu(double x, const float* slope) { return real
 SIMD_INLINE vf32 math_leaky_relu(vf32 x, vf32 slope) {
   return f32_select(f32_less(x, f32(0)), x * slope, x);
 }
+
+static inline double real_softplus(double x) { return fmax(x, 0) + log1p(exp(-fabs(x))); }
+
+static const struct lutra_accuracy softplus_accuracy = {.ulps = 2.99f, .worst = {-1.09788883f}};
+
+// log(1 + exp(x)), in a form that neither overflows nor cancels.
+SIMD_INLINE vf32 math_softplus(vf32 x, enum precision precision) {
+  return f32_at_least(x, f32(0)) + math_log1p_common(math_exp(-f32_abs(x), precision), precision);
+}

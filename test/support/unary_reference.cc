@@ -97,6 +97,7 @@ Reference ReferenceOf(lutra_unary_operator type) {
     REFERENCE(truncate, 29, kWhole, std::trunc(x));
     REFERENCE(log1p, 30, kApproximate, std::log1p(x));
     REFERENCE(expm1, 31, kApproximate, std::expm1(x));
+    REFERENCE(softplus, 32, kApproximate, x > 40 ? x : std::log1p(std::exp(x)));
     case lutra_unary_force_32_bits:
       break;
   }
