@@ -79,9 +79,9 @@ struct lutra_quantization_params {
 };
 
 // At most one of these: quantized results then equal that framework's, bit for bit. They apply to
-// quantize, dequantize, requantize, add, subtract and multiply, and the ExecuTorch and ONNX flags
-// to every binary operator. Other operators on quantized data refuse them as unsupported, and
-// operators without quantized data ignore them.
+// quantize, dequantize, requantize, add, subtract and multiply, the ExecuTorch and ONNX flags
+// to every binary operator, and the TFLite flag to leaky_relu. Other operators on quantized data
+// refuse them as unsupported, and operators without quantized data ignore them.
 #define LUTRA_FLAG_ARITHMETIC_TVM 0x1
 #define LUTRA_FLAG_ARITHMETIC_EXECUTORCH 0x2
 #define LUTRA_FLAG_ARITHMETIC_TFLITE 0x4
@@ -389,7 +389,8 @@ LUTRA_API enum lutra_status lutra_run_fused_elementwise_nd(
 // ---- Per-channel quantize and dequantize ----
 
 // Takes fp32, fp16 or bf16 to qint8 or quint8, or the reverse. Each channel gets what convert gives
-// with that element of `quantization`. The operator keeps 8 bytes a channel.
+// with that element of `quantization`, except that TVM divides here. The operator keeps 8 bytes a
+// channel.
 LUTRA_API enum lutra_status lutra_create_convert_per_channel_nd(
     enum lutra_datatype input_datatype, enum lutra_datatype output_datatype, size_t channels,
     const struct lutra_quantization_params* quantization, uint32_t flags, lutra_operator_t* op_out);

@@ -28,6 +28,8 @@ struct lutra_binary_descriptor {
   const char* name;
   // For codes, where fp32 would not do.
   double (*real)(double a, double b);
+  // Its result can jump, so it sees a code as dequantize gives it. In double, 10 * 0.1f is above 1.
+  bool jumps;
   // NULL if it is correctly rounded, or defined by fp32 steps that are.
   const struct lutra_accuracy* accuracy;
 };

@@ -22,8 +22,8 @@ def _fixed(method, function, takes, cost, reads, lanes = "32"):
 def _requantized(method, header, function, takes, cost):
     return _on(CODES, header, function, takes, method, then = "requantize", more_headers = ["binary/through_float.h"], reads = "rounding", cost = cost, unit = "through_float")
 
-def _accurate(function, takes = ["params"], cost = 24):
-    return _requantized("accurate", None, function, ["a", "b"] + takes, cost)
+def _accurate(function, takes = ["params"]):
+    return _requantized("accurate", None, function, ["a", "b"] + takes, 24)
 
 def _floats(header, function, takes = [], types = FLOATS, cost = 0, code_cost = 16, **options):
     """The kernels that apply an fp32 function to floats, and to the real values of codes."""
@@ -75,8 +75,9 @@ _OPERATORS = [
     _operator(
         "modulus",
         _floats("math/modulus.h", "math_modulus", cost = 16, code_cost = 32, common = "math_modulus_common", rarity = "modulus_rarity") +
-        _int32("modulus", 48) + _accurate("real_modulus"),
+        _int32("modulus", 48),
         real = "fmod",
+        jumps = True,
     ),
     _operator(
         "atan2",
@@ -87,9 +88,10 @@ _OPERATORS = [
     ),
     _operator(
         "pow",
-        _floats("math/pow.h", "math_pow", ["precision"], cost = 64, code_cost = 80) + _int32("pow", 32) + _accurate("real_pow", cost = 80),
+        _floats("math/pow.h", "math_pow", ["precision"], cost = 64, code_cost = 80) + _int32("pow", 32),
         "math/pow.h",
         real = "pow",
+        jumps = True,
         accuracy = "&pow_accuracy",
     ),
 ] + [

@@ -20,6 +20,21 @@ SIMD_INLINE vi32 quantize_reciprocal_unchecked(vf32 x, const struct lutra_kernel
   return f32_to_i32_unchecked(times_reciprocal(x, params));
 }
 
+// The steps, nudged so that rounding them to even rounds their ties away from zero.
+SIMD_INLINE vf32 for_ties_away(vf32 steps) {
+  // A tie has a clear lowest bit. Setting it moves a tie outwards, and nothing else across one.
+  return f32_from_bits(f32_bits(f32_at_most(f32_at_least(steps, f32(-512)), f32(512))) | 1u);
+}
+
+SIMD_INLINE vi32 quantize_reciprocal_away(vf32 x, const struct lutra_kernel_params* params) {
+  return f32_to_i32(for_ties_away(times_reciprocal(x, params)));
+}
+
+SIMD_INLINE vi32 quantize_reciprocal_away_unchecked(vf32 x,
+                                                    const struct lutra_kernel_params* params) {
+  return f32_to_i32_unchecked(for_ties_away(times_reciprocal(x, params)));
+}
+
 SIMD_INLINE int32_t unchecked_limit(void) { return SIMD_UNCHECKED_BELOW; }
 
 // An fp32 value that rounds to bf16 as x does. Where fp32 would itself round, the lowest 8 bits

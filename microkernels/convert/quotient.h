@@ -4,12 +4,6 @@
 #include "microkernels/convert/convert.h"
 #include "microkernels/convert/per_channel.h"
 
-// x / scale, nudged so that rounding it to even rounds the quotient's ties away from zero.
-SIMD_INLINE vf32 quotient_for_ties_away(vf32 x, vf32 scale) {
-  // A tie has a clear lowest bit. Setting it moves a tie outwards, and nothing else across one.
-  return f32_from_bits(f32_bits(f32_at_most(f32_at_least(x / scale, f32(-512)), f32(512))) | 1u);
-}
-
 SIMD_INLINE vi32 quantize_quotient(vf32 x, const struct lutra_kernel_params* params) {
   return f32_to_i32(x / params->y.scale);
 }
@@ -19,12 +13,12 @@ SIMD_INLINE vi32 quantize_quotient_unchecked(vf32 x, const struct lutra_kernel_p
 }
 
 SIMD_INLINE vi32 quantize_quotient_away(vf32 x, const struct lutra_kernel_params* params) {
-  return f32_to_i32(quotient_for_ties_away(x, f32(params->y.scale)));
+  return f32_to_i32(for_ties_away(x / params->y.scale));
 }
 
 SIMD_INLINE vi32 quantize_quotient_away_unchecked(vf32 x,
                                                   const struct lutra_kernel_params* params) {
-  return f32_to_i32_unchecked(quotient_for_ties_away(x, f32(params->y.scale)));
+  return f32_to_i32_unchecked(for_ties_away(x / params->y.scale));
 }
 
 SIMD_INLINE vi32 channel_quantize_quotient(vf32 x, vf32 scale, vu32 c) {
@@ -32,7 +26,7 @@ SIMD_INLINE vi32 channel_quantize_quotient(vf32 x, vf32 scale, vu32 c) {
 }
 
 SIMD_INLINE vi32 channel_quantize_quotient_away(vf32 x, vf32 scale, vu32 c) {
-  return channel_code(quotient_for_ties_away(x, scale), c);
+  return channel_code(for_ties_away(x / scale), c);
 }
 
 // rne(x / scale), rounded once. An estimate finds the nearest tie, and the exact sign of

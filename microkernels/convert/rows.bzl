@@ -57,6 +57,7 @@ CONVERT = family(
     _convert(CODES, FLOATS, "code_to_f32", ["a", "params"]) +
     _convert(["int32"], CODES, "quantize_i32", ["a", "params"], "quotient.h", False) +
     _quantize("reciprocal", "convert.h", True) +
+    _quantize("reciprocal_away", "convert.h", True) +
     _quantize("quotient", "quotient.h", False) +
     _quantize("quotient_away", "quotient.h", False) +
     _channel_quantize("reciprocal", "per_channel.h", True) +

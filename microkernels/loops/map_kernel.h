@@ -8,9 +8,10 @@ enum { lutra_most_kernel_inputs = 3 };
 
 // How a real value becomes a count of quantization steps.
 enum lutra_rounding {
-  lutra_rounding_reciprocal,     // rne(x * (1 / scale))
-  lutra_rounding_quotient,       // rne(x / scale)
-  lutra_rounding_quotient_away,  // x / scale, ties away from zero
+  lutra_rounding_reciprocal,       // rne(x * (1 / scale))
+  lutra_rounding_reciprocal_away,  // x * (1 / scale), ties away from zero
+  lutra_rounding_quotient,         // rne(x / scale)
+  lutra_rounding_quotient_away,    // x / scale, ties away from zero
 };
 
 // Multiplies by multiplier * 2^(left_shift - 32), and rounds off right_shift bits.
@@ -81,8 +82,11 @@ struct lutra_kernel_params {
       struct lutra_rescale a, b, y;
     } rescale;
     enum lutra_rounding rounding;
-    // A binary operator in double.
-    double (*real)(double a, double b);
+    // A binary operator in double, and whether it sees its inputs rounded to fp32.
+    struct {
+      double (*function)(double a, double b);
+      bool jumps;
+    } real;
     // What a fill kernel writes, in the low bits.
     uint64_t constant;
     struct lutra_key_format keys;

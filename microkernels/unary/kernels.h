@@ -19,6 +19,8 @@ struct lutra_unary_descriptor {
   // For a finite x. An operator with parameters has the second, and gets them in their order.
   double (*real)(double x);
   double (*real_with)(double x, const float* parameters);
+  // Its result can jump, so it sees a code as dequantize gives it. In double, 10 * 0.1f is above 1.
+  bool jumps;
   // It changes no integer, so a copy stands in for that kernel.
   bool keeps_integers;
   // NULL if it is correctly rounded.

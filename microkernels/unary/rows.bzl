@@ -17,7 +17,7 @@ def _exact(name, kernels, **fields):
     return _operator(name, "unary/exact.h", [dict(each, exact = True, unit = "exact") for each in kernels], **fields)
 
 def _rounding(name, function, real):
-    return _exact(name, _on(FLOATS, function, ["float_a"]), real = real, keeps_integers = True)
+    return _exact(name, _on(FLOATS, function, ["float_a"]), real = real, jumps = True, keeps_integers = True)
 
 def _math(function, types = FLOATS, takes = ["float_a", "precision"], cost = 16, is_deep = True, **options):
     return _on(types, function, takes, cost = cost, is_deep = is_deep, unit = "math", **options)

@@ -1,5 +1,6 @@
 #include "test/fuzz/subject.h"
 #include "test/support/fused_reference.h"
+#include "test/support/quantized_reference.h"
 
 namespace lutra::test {
 namespace {
@@ -42,7 +43,7 @@ class PerChannelSubject : public SubjectOf<PerChannelSubject> {
                              const std::vector<Bytes>& outputs) const override {
     for (size_t i = 0; i < Count(shape); i += JudgingStep(Count(shape))) {
       const auto& channel = channels_[i / DenseView(shape).strides[Axis()] % channels_.size()];
-      if (!Judge({lutra_unary_convert, from_, to_, {}, channel, channel, flags_},
+      if (!Judge({lutra_unary_convert, from_, to_, {}, channel, channel, FlagsOfChannel(flags_)},
                  LoadBits(from_, inputs[0].data(), i), LoadBits(to_, outputs[0].data(), i))
                .is_right)
         return false;

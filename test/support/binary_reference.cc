@@ -56,6 +56,10 @@ bool IsApproximate(lutra_binary_operator type) {
   return type == lutra_binary_atan2 || type == lutra_binary_pow;
 }
 
+bool Jumps(lutra_binary_operator type) {
+  return type == lutra_binary_modulus || type == lutra_binary_pow;
+}
+
 Verdict JudgeFloat(const Binary& binary, Bits a_bits, Bits b_bits, Bits output) {
   const lutra_datatype type = binary.datatype;
   const double a = ValueOf(type, a_bits);
@@ -153,6 +157,10 @@ bool IsRightCode(const Binary& binary, double a, double b, double code) {
                             : 0;
     return code >= saturate(QuantizeSteps(real - slack, binary.output.scale, binary.flags)) &&
            code <= saturate(QuantizeSteps(real + slack, binary.output.scale, binary.flags));
+  }
+  if (Jumps(binary.type)) {
+    const double real = TrueValue(binary.type, Dequantize(a, binary.a), Dequantize(b, binary.b));
+    return std::fabs(code - saturate(real / binary.output.scale)) <= 0.501;
   }
   a -= binary.a.zero_point;
   b -= binary.b.zero_point;

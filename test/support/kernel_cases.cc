@@ -125,7 +125,7 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
       params.rescale.y = DrawRescale(random, 17, 17 + far);
       break;
     case lutra_reads_real:
-      params.real = [](double a, double b) { return a / b; };
+      params.real = {[](double a, double b) { return a / b; }, seed % 2 != 0};
       break;
     case lutra_reads_rounding:
       params.rounding = seed % 2 ? lutra_rounding_quotient : lutra_rounding_reciprocal;

@@ -52,7 +52,8 @@ float Dequantize(double code, const lutra_quantization_params& input) {
 }
 
 double QuantizeSteps(float x, float scale, uint32_t flags) {
-  if (flags == kTvm || flags == kTfLite) return std::round(x / scale);
+  if (flags == kTvm) return std::round(x * (1 / scale));
+  if (flags == kTfLite) return std::round(x / scale);
   return std::rint(flags == kOnnx ? x / scale : x * (1 / scale));
 }
 

@@ -19,6 +19,9 @@ double Saturate(double steps, lutra_datatype type, const lutra_quantization_para
 float Dequantize(double code, const lutra_quantization_params& input);
 double QuantizeSteps(float x, float scale, uint32_t flags);
 
+// The flags of the convert that one channel equals. For each channel, TVM divides as TFLite does.
+inline uint32_t FlagsOfChannel(uint32_t flags) { return flags == kTvm ? kTfLite : flags; }
+
 // x * ratio, as TVM and as TFLite round it.
 double TvmRescale(double x, double ratio);
 double TfLiteRescale(double x, double ratio);

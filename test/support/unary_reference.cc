@@ -126,6 +126,16 @@ double ExpectedSteps(const Unary& unary, double x) {
   if (unary.input == kInt32) return std::rint(x / scale);
   if (IsFloat(unary.input)) return QuantizeSteps(static_cast<float>(x), scale, unary.flags);
   const double steps = x - input.zero_point;
+  if (unary.flags == kTfLite && unary.type == lutra_unary_leaky_relu) {
+    const float upper = input.scale / scale,
+                lower = input.scale * unary.params.leaky_relu.negative_slope / scale;
+    if (std::isfinite(upper) && std::isfinite(lower))
+      return TfLiteRescale(steps, steps < 0 ? lower : upper);
+    return std::rint(TrueValue(unary, steps * input.scale) / scale);
+  }
+  if (IsAmong(unary.type, {lutra_unary_bankers_rounding, lutra_unary_ceiling, lutra_unary_floor,
+                           lutra_unary_truncate}))
+    return std::rint(TrueValue(unary, Dequantize(x, input)) / scale);
   if (unary.flags == kTvm) return TvmRescale(steps, double{input.scale} / scale);
   if (unary.flags == kTfLite) return TfLiteRescale(steps, double{input.scale} / scale);
   if (unary.flags != 0) return QuantizeSteps(Dequantize(x, input), scale, unary.flags);

@@ -45,20 +45,13 @@ static void fit_bias(struct lutra_kernel_params* params, const struct lutra_bina
   params->linear.bias = (bias + 64) & ~127;
 }
 
-static bool is_within(float scale, float low, float high) { return scale >= low && scale <= high; }
+static bool is_moderate(float scale) { return scale >= 0x1p-40f && scale <= 0x1p40f; }
 
-// Whether the fp32 kernels stay within 0.001 of a step.
-static bool suits_fp32(const struct lutra_kernel_params* params, enum lutra_binary_operator type) {
-  const float a = params->a.scale, b = params->b.scale, y = params->y.scale;
-  // Nothing overflows or underflows on the way.
-  if (!is_within(a, 0x1p-40f, 0x1p40f) || !is_within(b, 0x1p-40f, 0x1p40f) ||
-      !is_within(y, 0x1p-40f, 0x1p40f))
-    return false;
-  // The quotient's estimate is within a quarter.
-  if (type == lutra_binary_modulus) return a <= b * 0x1p12f;
-  // Rounding the operands to fp32 costs |b| + |log result| roundings' worth, of the 55 to spare.
-  if (type == lutra_binary_pow) return b <= 0.125f && is_within(y, 0x1p-24f, 0x1p16f);
-  return true;
+// Whether nothing overflows or underflows in the fp32 kernels, which then stay within 0.001 of a
+// step.
+static bool suits_fp32(const struct lutra_kernel_params* params) {
+  return is_moderate(params->a.scale) && is_moderate(params->b.scale) &&
+         is_moderate(params->y.scale);
 }
 
 static bool try_method(struct lutra_step* step, const struct lutra_target* target,
@@ -91,14 +84,16 @@ static void choose_default(struct lutra_step* step, const struct lutra_target* t
     return;
   if (try_method(step, target, binary, lutra_method_fixed_point) && fit_fixed_point(step, binary))
     return;
-  if (suits_fp32(params, binary->type)) {
+  if (suits_fp32(params)) {
     params->rounding = lutra_rounding_reciprocal;
     // An operator has an accurate kernel only if the plain one would not do.
     if (!try_method(step, target, binary, lutra_method_accurate))
       try_method(step, target, binary, lutra_method_float);
     return;
   }
-  params->real = lutra_describe_binary(binary->type)->real;
+  const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(binary->type);
+  params->real.function = descriptor->real;
+  params->real.jumps = descriptor->jumps;
   step->kernel = find_kernel(target, lutra_binary_any, lutra_method_double, binary->datatype);
 }
 

@@ -8,9 +8,16 @@
 
 // How quantize rounds under a checked flag, or under none.
 static inline enum lutra_rounding framework_rounding(uint32_t flag) {
-  if (flag == 0 || flag == LUTRA_FLAG_ARITHMETIC_EXECUTORCH) return lutra_rounding_reciprocal;
-  return flag == LUTRA_FLAG_ARITHMETIC_ONNX ? lutra_rounding_quotient
-                                            : lutra_rounding_quotient_away;
+  if (flag == LUTRA_FLAG_ARITHMETIC_ONNX) return lutra_rounding_quotient;
+  if (flag == LUTRA_FLAG_ARITHMETIC_TFLITE) return lutra_rounding_quotient_away;
+  return flag == LUTRA_FLAG_ARITHMETIC_TVM ? lutra_rounding_reciprocal_away
+                                           : lutra_rounding_reciprocal;
+}
+
+// TVM turns only a division by one constant into a product.
+static inline enum lutra_rounding per_channel_rounding(uint32_t flag) {
+  return flag == LUTRA_FLAG_ARITHMETIC_TVM ? lutra_rounding_quotient_away
+                                           : framework_rounding(flag);
 }
 
 // Whether the framework goes from codes to codes without floats.
@@ -18,7 +25,7 @@ static inline bool computes_in_integers(uint32_t flag) {
   return flag == LUTRA_FLAG_ARITHMETIC_TVM || flag == LUTRA_FLAG_ARITHMETIC_TFLITE;
 }
 
-// A positive ratio as significand * 2^(exponent - 31), with the significand in [2^30, 2^31).
+// A ratio as significand * 2^(exponent - 31). The significand is 0, or from 2^30 to 2^31 in size.
 struct fixed_point {
   int64_t significand;
   int exponent;

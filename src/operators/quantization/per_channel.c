@@ -24,7 +24,7 @@ static enum lutra_status choose_kernel(struct lutra_step* step, const struct lut
   step->kernel = find_convert_kernel(
       target->isa,
       (struct lutra_kernel_key){.operation = lutra_convert_per_channel,
-                                .variant = is_quantized(input) ? 0 : framework_rounding(flags),
+                                .variant = is_quantized(input) ? 0 : per_channel_rounding(flags),
                                 .a = input,
                                 .b = lutra_datatype_channel,
                                 .y = output});
@@ -78,7 +78,7 @@ static enum lutra_status init(struct per_channel* op, enum lutra_datatype input,
   }
   LUTRA_RETURN_IF_ERROR(lutra_allocate(channels * sizeof(struct lutra_channel), &base->owned));
   const bool inverts =
-      is_quantized(output) && framework_rounding(flags) == lutra_rounding_reciprocal;
+      is_quantized(output) && per_channel_rounding(flags) == lutra_rounding_reciprocal;
   const struct lutra_float_env saved = enter_default_float_env();
   const enum lutra_status status = pack_channels(
       base->owned, channels, is_quantized(input) ? input : output, quantization, inverts);

@@ -21,13 +21,15 @@ static int64_t requantize_steps(int32_t x, struct fixed_point ratio, uint32_t fl
   return shift_ties_away(shift_ties_up(product, 31), -exponent);
 }
 
+// With one ratio below the zero point, and another from there up.
 static void tabulate_in_integers(uint8_t table[256], const struct lutra_recoding* recoding,
-                                 uint32_t flag) {
+                                 double lower_ratio, double upper_ratio, uint32_t flag) {
   const struct lutra_quantization_params* output = &recoding->output;
-  const struct fixed_point ratio = to_fixed_point((double)recoding->input.scale / output->scale);
+  const struct fixed_point lower = to_fixed_point(lower_ratio), upper = to_fixed_point(upper_ratio);
   for (int byte = 0; byte < 256; byte++) {
     const int32_t steps = steps_of_byte((uint8_t)byte, recoding);
-    const int64_t code = requantize_steps(steps, ratio, flag) + output->zero_point;
+    const int64_t code =
+        requantize_steps(steps, steps < 0 ? lower : upper, flag) + output->zero_point;
     const int64_t raised = code < output->quant_min ? output->quant_min : code;
     table[byte] = (uint8_t)(raised > output->quant_max ? output->quant_max : raised);
   }
@@ -47,8 +49,18 @@ static void tabulate_in_floats(uint8_t table[256], const struct lutra_recoding* 
 void lutra_tabulate_framework_requantize(uint8_t table[256], const struct lutra_recoding* recoding,
                                          uint32_t flag) {
   if (computes_in_integers(flag)) {
-    tabulate_in_integers(table, recoding, flag);
+    const double ratio = (double)recoding->input.scale / recoding->output.scale;
+    tabulate_in_integers(table, recoding, ratio, ratio, flag);
   } else {
     tabulate_in_floats(table, recoding, flag);
   }
+}
+
+bool lutra_tabulate_tflite_leaky_relu(uint8_t table[256], const struct lutra_recoding* recoding,
+                                      float slope) {
+  const float upper = recoding->input.scale / recoding->output.scale;
+  const float lower = recoding->input.scale * slope / recoding->output.scale;
+  if (!isfinite(upper) || !isfinite(lower)) return false;
+  tabulate_in_integers(table, recoding, lower, upper, LUTRA_FLAG_ARITHMETIC_TFLITE);
+  return true;
 }

@@ -15,7 +15,8 @@ static int32_t nearest_code(double real, const struct lutra_quantization_params*
 static uint8_t exact_entry(uint8_t byte, const struct lutra_recoding* recoding,
                            const struct lutra_real_function* function) {
   const struct lutra_unary_descriptor* descriptor = function->descriptor;
-  const double x = (double)steps_of_byte(byte, recoding) * recoding->input.scale;
+  const double exact = (double)steps_of_byte(byte, recoding) * recoding->input.scale;
+  const double x = descriptor->jumps ? (float)exact : exact;
   const double real =
       descriptor->real ? descriptor->real(x) : descriptor->real_with(x, function->parameters);
   return (uint8_t)nearest_code(real, &recoding->output);

@@ -73,15 +73,18 @@ __attribute__((cold)) static enum lutra_status refuse_datatypes(
 static enum lutra_status check_framework(const struct lutra_unary* unary) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
   const uint32_t reals = lutra_floats | lutra_byte_codes;
+  if (unary->flags == LUTRA_FLAG_ARITHMETIC_TFLITE && unary->type == lutra_unary_leaky_relu)
+    return lutra_status_success;
   if (unary->flags == 0 || !(is_quantized(input) || is_quantized(output)) ||
       (unary->type == lutra_unary_convert && is_in_set(input, reals) && is_in_set(output, reals))) {
     return lutra_status_success;
   }
-  return LUTRA_FAIL(unsupported_parameter,
-                    "flags asks for %s arithmetic, which %s from %s to %s does not have; of the "
-                    "unary operators, only quantize, dequantize and requantize do",
-                    lutra_framework_name(unary->flags), lutra_unary_operator_name(unary->type),
-                    lutra_datatype_name(input), lutra_datatype_name(output));
+  return LUTRA_FAIL(
+      unsupported_parameter,
+      "flags asks for %s arithmetic, which %s from %s to %s does not have; of the "
+      "unary operators, only quantize, dequantize, requantize and TFLite's leaky_relu do",
+      lutra_framework_name(unary->flags), lutra_unary_operator_name(unary->type),
+      lutra_datatype_name(input), lutra_datatype_name(output));
 }
 
 // For a kernel whose datatype is not quantized.
@@ -107,11 +110,12 @@ static void choose_for_codes(struct lutra_step* step, const struct lutra_target*
   const bool is_convert = unary->type == lutra_unary_convert;
   const bool is_linear = is_convert || unary->type == lutra_unary_clamp;
   if (is_linear && unary->flags == 0 && lutra_try_clamp_step(step, &recoding, function)) return;
-  if (unary->flags != 0) {
+  if (is_convert && unary->flags != 0) {
     lutra_tabulate_framework_requantize(step->params.table, &recoding, unary->flags);
   } else if (is_convert) {
     lutra_tabulate(step->params.table, &recoding, function, NULL);
-  } else {
+  } else if (unary->flags == 0 || !lutra_tabulate_tflite_leaky_relu(step->params.table, &recoding,
+                                                                    function->parameters[0])) {
     struct lutra_step estimate;
     estimate.kernel =
         find_unary_kernel(target->isa, (struct lutra_kernel_key){.operation = unary->type,

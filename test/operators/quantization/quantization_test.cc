@@ -60,6 +60,7 @@ class PerChannelTest : public testing::TestWithParam<Unary> {
     for (size_t i = 0; i < input.size(); i++) {
       convert.input_quantization = convert.output_quantization =
           channels[i / inner % channels.size()];
+      convert.flags = FlagsOfChannel(convert.flags);
       if (Judge(convert, input[i], LoadBits(convert.output, output, i)).is_right) continue;
       FAIL() << "element " << i << " of " << testing::PrintToString(shape) << " along " << axis;
     }

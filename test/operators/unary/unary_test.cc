@@ -171,7 +171,8 @@ class QuantizationTest : public testing::TestWithParam<Unary> {
     const std::vector<Bits> input = InputsFor(unary);
     for (const uint32_t flags : kArithmetics) {
       unary.flags = flags;
-      if (flags == 0 || HasFrameworkArithmetic(unary)) {
+      if (flags == 0 || HasFrameworkArithmetic(unary) ||
+          (flags == kTfLite && unary.type == lutra_unary_leaky_relu)) {
         ASSERT_TRUE(IsRightOn(unary, input, mode));
       }
     }
@@ -254,7 +255,10 @@ TEST(Activations, TakeAnyFactor) {
     for (const float factor : {0.0f, 1.0f, -0.3f, 1e-30f, 1.999f, 1e30f}) {
       elu.params.elu.alpha = leaky_relu.params.leaky_relu.negative_slope = factor;
       EXPECT_TRUE(IsRightOn(elu, input)) << factor;
-      EXPECT_TRUE(IsRightOn(leaky_relu, input)) << factor;
+      for (const uint32_t flags : {0u, kTfLite}) {
+        leaky_relu.flags = flags;
+        EXPECT_TRUE(IsRightOn(leaky_relu, input)) << factor;
+      }
     }
   }
 }
