@@ -7,13 +7,14 @@
 // What holds for every call:
 // - Results have the same bits on every ISA, for every thread count and in both run modes. Only the
 //   sign and payload of a NaN may differ. The rounding mode and flush-to-zero setting of the caller
-//   and of the pool's threads change no result, and are left as they were.
+//   and of the pool's threads change no result. They and the exception flags are left as they were.
 // - A call that fails changes neither the operator nor any buffer, and sets lutra_last_error().
 // - Parameters are copied. Tensors stay the caller's, and must outlive the runs that use them.
 // - No byte outside the tensors is read or written. A tensor needs no padding, and only the
 //   alignment of its elements. The pointer to an empty tensor may be NULL.
 // - An elementwise output may be exactly an input that has its shape, strides and element size, and
 //   sort may be in place. Any other overlap with an output is lutra_status_invalid_parameter.
+// - A call, and each task that it gives to a pool, takes at most 32 kB of stack.
 // - Any thread may make any call, but an operator serves one call at a time. A NULL threadpool
 //   means the calling thread. Do not pass a pool from within one of its own tasks.
 #ifndef LUTRA_H_
@@ -35,7 +36,7 @@ extern "C" {
 #define LUTRA_API __attribute__((visibility("default")))
 
 #define LUTRA_VERSION_MAJOR 0
-#define LUTRA_VERSION_MINOR 1
+#define LUTRA_VERSION_MINOR 2
 #define LUTRA_VERSION_PATCH 0
 
 #define LUTRA_MAX_DIMS 8
@@ -62,9 +63,11 @@ enum lutra_datatype {
   lutra_datatype_int32 = 4,
   lutra_datatype_qint8 = 5,
   lutra_datatype_quint8 = 6,
-  // These two are only for indices, and for the data of take.
   lutra_datatype_int64 = 7,
+  // Only for indices, and for the data of take and select.
   lutra_datatype_fp64 = 8,
+  // One byte. Any byte but 0 is true, and a result is 0 or 1.
+  lutra_datatype_bool = 9,
   lutra_datatype_force_32_bits = 0x7FFFFFFF
 };
 
@@ -86,6 +89,9 @@ struct lutra_quantization_params {
 #define LUTRA_FLAG_ARITHMETIC_EXECUTORCH 0x2
 #define LUTRA_FLAG_ARITHMETIC_TFLITE 0x4
 #define LUTRA_FLAG_ARITHMETIC_ONNX 0x8
+
+// The other flags are defined with their calls. They lie above all of XNNPACK's, so that one left
+// over from a port is refused.
 
 typedef struct lutra_operator* lutra_operator_t;
 
@@ -132,7 +138,7 @@ struct lutra_host_threads {
   // How many tasks can run at once.
   size_t count;
   // Calls task(argument, i) once for each i below `tasks`, in any order and on any threads, and
-  // returns once all have returned. No task waits for another, and each needs 32 kB of stack.
+  // returns once all have returned. No task waits for another.
   void (*parallel_for)(void* context, void (*task)(void* argument, size_t index), void* argument,
                        size_t tasks);
 };
@@ -161,10 +167,13 @@ LUTRA_API enum lutra_status lutra_operator_output_shape(lutra_operator_t op, siz
 
 // ---- Unary and convert ----
 
-// convert takes any of fp32, fp16, bf16, int32, qint8 and quint8 to any of them. The three bit
-// operators (bitwise_not, count_leading_zeros, popcount) take int32. The others take fp32, fp16 or
-// bf16 to itself, and qint8 or quint8 to either; abs, clamp, negate, sign, square and the three
-// roundings also take int32.
+// For convert from a float to an integer: rounds toward zero, as a C cast does. It still saturates,
+// and takes NaN to 0. A convert that has codes refuses it, and any other convert ignores it.
+#define LUTRA_FLAG_TRUNCATE 0x10000
+
+// docs/operators.md lists the datatypes that each takes. Apart from convert, an operator gives the
+// datatype that it takes, except that qint8 and quint8 may go to either, and that is_nan and
+// is_finite give bool.
 enum lutra_unary_operator {
   lutra_unary_convert = 0,
   lutra_unary_abs = 1,
@@ -199,6 +208,9 @@ enum lutra_unary_operator {
   lutra_unary_log1p = 30,
   lutra_unary_expm1 = 31,
   lutra_unary_softplus = 32,  // log(1 + exp(x))
+  lutra_unary_logical_not = 33,
+  lutra_unary_is_nan = 34,
+  lutra_unary_is_finite = 35,
   lutra_unary_force_32_bits = 0x7FFFFFFF
 };
 
@@ -216,6 +228,10 @@ union lutra_unary_params {
   struct {
     float negative_slope;
   } leaky_relu;
+  // Only for a fused step.
+  struct {
+    uint32_t condition;
+  } select;
 };
 
 // Parameters that the operator or datatype has no use for are ignored, and may be NULL. On
@@ -259,11 +275,13 @@ LUTRA_API enum lutra_status lutra_run_lut_nc(const void* table, uint32_t flags, 
 
 // ---- Binary ----
 
-// fp32, fp16, bf16, qint8 and quint8 take add to pow, and int32 takes all but atan2.
+// docs/operators.md lists the datatypes that each takes.
 // - maximum and minimum pass on a NaN from either side, and put -0 below +0.
 // - prelu is a < 0 ? a * b : a, modulus is C's fmod, and atan2 takes a as its y.
-// - int32 wraps. Division and modulus truncate, and give 0 for a zero divisor. A shift count
-//   outside 0..31 shifts everything out. A negative power is the truncated quotient.
+// - floor_divide and remainder are Python's // and %, as PyTorch computes them.
+// - Integers wrap. Division and modulus truncate, and any zero divisor gives 0. A shift count
+//   outside the datatype's bits shifts everything out. A negative power is the truncated quotient.
+// - The comparisons follow IEEE 754, and compare the real values of codes.
 // - An 8-bit result is within 0.501 of a step of the real one, for any valid scales, unless a
 //   LUTRA_FLAG_ARITHMETIC_* flag asks for a framework's. A NaN becomes the zero point.
 enum lutra_binary_operator {
@@ -285,12 +303,24 @@ enum lutra_binary_operator {
   lutra_binary_shift_left = 15,
   lutra_binary_shift_right_logical = 16,
   lutra_binary_shift_right_arithmetic = 17,
+  lutra_binary_floor_divide = 18,
+  lutra_binary_remainder = 19,
+  lutra_binary_equal = 20,
+  lutra_binary_not_equal = 21,
+  lutra_binary_less = 22,
+  lutra_binary_less_equal = 23,
+  lutra_binary_greater = 24,
+  lutra_binary_greater_equal = 25,
+  lutra_binary_logical_and = 26,
+  lutra_binary_logical_or = 27,
+  lutra_binary_logical_xor = 28,
   lutra_binary_force_32_bits = 0x7FFFFFFF
 };
 
 LUTRA_API const char* lutra_binary_operator_name(enum lutra_binary_operator type);
 
-// All three tensors have the one datatype. Only an 8-bit one needs the quantizations.
+// The tensors have the one datatype, but the output of a comparison is bool. Only a tensor of codes
+// needs its quantization.
 LUTRA_API enum lutra_status lutra_create_binary_elementwise_nd(
     enum lutra_binary_operator type, enum lutra_datatype datatype,
     const struct lutra_quantization_params* a_quantization,
@@ -333,6 +363,8 @@ enum lutra_step_kind {
   lutra_step_kind_unary = 0,  // Convert too.
   lutra_step_kind_binary = 1,
   lutra_step_kind_constant = 2,
+  // a where the bool value params.select.condition is true, and b elsewhere.
+  lutra_step_kind_select = 3,
   lutra_step_kind_force_32_bits = 0x7FFFFFFF
 };
 
@@ -341,9 +373,10 @@ struct lutra_fused_step {
   enum lutra_step_kind kind;
   enum lutra_unary_operator unary;
   enum lutra_binary_operator binary;
-  // The operands: numbers of earlier values. Those of a binary step have one datatype.
+  // The operands: numbers of earlier values. Those of a binary or select step have one datatype.
   uint32_t a, b;
-  // Of the result. lutra_datatype_invalid, which is 0, means a's; a constant has to name one.
+  // Of the result. lutra_datatype_invalid, which is 0, means a's, or bool for an operator that
+  // gives bool. A constant has to name one.
   enum lutra_datatype datatype;
   struct lutra_quantization_params quantization;
   union lutra_unary_params params;
@@ -385,6 +418,27 @@ LUTRA_API enum lutra_status lutra_run_fused_elementwise_nd(
     const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
     uint32_t flags, const struct lutra_layout* input_layouts, const size_t* const* output_strides,
     const void* const* input_data, void* const* output_data, pthreadpool_t threadpool);
+
+// ---- Select ----
+
+// output = condition ? a : b. The condition is bool, and the others have the one datatype, which is
+// any of a byte or more. Elements are copied bit for bit. flags is 0.
+LUTRA_API enum lutra_status lutra_create_select_nd(enum lutra_datatype datatype, uint32_t flags,
+                                                   lutra_operator_t* op_out);
+
+// The layouts are the condition's, a's and b's. They broadcast, and the output is dense.
+LUTRA_API enum lutra_status lutra_reshape_select_nd(lutra_operator_t op,
+                                                    const struct lutra_layout layouts[3],
+                                                    pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_select_nd(lutra_operator_t op, const void* condition,
+                                                  const void* a, const void* b, void* output);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_select_nd(enum lutra_datatype datatype, uint32_t flags,
+                                                const struct lutra_layout layouts[3],
+                                                const void* condition, const void* a, const void* b,
+                                                void* output, pthreadpool_t threadpool);
 
 // ---- Per-channel quantize and dequantize ----
 
@@ -449,8 +503,8 @@ LUTRA_API enum lutra_status lutra_run_choose_quantization_nc(
 // ---- Sort, argsort and topk ----
 
 // These order the rows along one axis of a dense tensor; a negative axis counts from the end.
-// - The datatype is fp32, fp16, bf16, int32, qint8 or quint8, and codes are ordered as numbers. NaN
-//   is the greatest value, and -0 equals +0. flags is 0.
+// - The datatype is fp32, fp16, bf16, int32, int64, qint8 or quint8, and codes are ordered as
+//   numbers. NaN is the greatest value, and -0 equals +0. flags is 0, except for topk.
 // - Indices are int32, int64, fp32 or fp64, and the datatype must hold each of them exactly. Among
 //   equal elements the lower index comes first, in either order.
 // - Reshape reports the bytes of workspace that setup needs, which may have any alignment. It is
@@ -504,6 +558,9 @@ LUTRA_API enum lutra_status lutra_run_argsort_nd(enum lutra_datatype datatype,
                                                  const void* input, void* indices,
                                                  pthreadpool_t threadpool);
 
+// For topk: k == 0 gives empty outputs, as in PyTorch and ONNX.
+#define LUTRA_FLAG_ZERO_K_IS_EMPTY 0x20000
+
 // The first k of argsort, and the elements that they point to: descending gives the largest. An
 // operator that will give only values may have lutra_datatype_invalid as its index_datatype.
 LUTRA_API enum lutra_status lutra_create_topk_nd(enum lutra_datatype datatype,
@@ -511,8 +568,9 @@ LUTRA_API enum lutra_status lutra_create_topk_nd(enum lutra_datatype datatype,
                                                  enum lutra_order order, uint32_t flags,
                                                  lutra_operator_t* op_out);
 
-// k == 0 selects the whole axis. With k from 1 to 1024 the axis may have any length, and the
-// workspace does not grow with a long one. Otherwise the axis has fewer than 2^31 elements.
+// Without that flag, k == 0 selects the whole axis. With k from 1 to 1024 the axis may have any
+// length, and the workspace does not grow with a long one. Otherwise the axis has fewer than 2^31
+// elements.
 LUTRA_API enum lutra_status lutra_reshape_topk_nd(lutra_operator_t op, size_t num_dims,
                                                   const size_t* shape, int32_t axis, size_t k,
                                                   size_t* workspace_size, pthreadpool_t threadpool);

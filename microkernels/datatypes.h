@@ -9,6 +9,7 @@ enum lutra_kind {
   lutra_kind_integer,
   // A quantized value: an integer that stands for a real number, by a scale and a zero point.
   lutra_kind_code,
+  lutra_kind_bool,
   // One of the library's own, which no caller may name: see kernel.h.
   lutra_kind_private,
 };
@@ -32,6 +33,7 @@ static const struct lutra_datatype_row lutra_datatypes[] = {
     [lutra_datatype_int64] = {"int64", 64, lutra_kind_integer, 0, 0, 0},
     [lutra_datatype_qint8] = {"qint8", 8, lutra_kind_code, 0, -128, 127},
     [lutra_datatype_quint8] = {"quint8", 8, lutra_kind_code, 0, 0, 255},
+    [lutra_datatype_bool] = {"bool", 8, lutra_kind_bool, 0, 0, 0},
     [lutra_datatype_bits4] = {"bits4", 4, lutra_kind_private, 0, 0, 0},
     [lutra_datatype_bits8] = {"bits8", 8, lutra_kind_private, 0, 0, 0},
     [lutra_datatype_bits16] = {"bits16", 16, lutra_kind_private, 0, 0, 0},

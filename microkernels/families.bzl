@@ -4,6 +4,7 @@ load("//microkernels/binary:rows.bzl", "BINARY")
 load("//microkernels/convert:rows.bzl", "CONVERT")
 load("//microkernels/ordering:rows.bzl", "ORDERING")
 load("//microkernels/range:rows.bzl", "RANGE")
+load("//microkernels/select:rows.bzl", "SELECT")
 load("//microkernels/table:rows.bzl", "TABLE")
 load("//microkernels/take:rows.bzl", "TAKE")
 load("//microkernels/tile:rows.bzl", "TILE")
@@ -17,5 +18,6 @@ FAMILIES = [
     RANGE,
     ORDERING,
     TAKE,
+    SELECT,
     TILE,
 ]

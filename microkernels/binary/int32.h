@@ -28,6 +28,22 @@ SIMD_INLINE vu32 int32_modulus(vu32 a, vu32 b) {
   return u32_select(i32_equal((vi32)b, i32(0)), b, a - int32_divide(a, b) * b);
 }
 
+// Whether the truncated quotient is one above the floor, given what it leaves.
+SIMD_INLINE vmask is_rounded_up(vu32 rest, vu32 b) {
+  return mask_and(is_negative(rest ^ b), mask_not(i32_equal((vi32)rest, i32(0))));
+}
+
+SIMD_INLINE vu32 int32_floor_divide(vu32 a, vu32 b) {
+  const vu32 quotient = int32_divide(a, b);
+  const vu32 rest = u32_select(i32_equal((vi32)b, i32(0)), b, a - quotient * b);
+  return u32_select(is_rounded_up(rest, b), quotient - 1u, quotient);
+}
+
+SIMD_INLINE vu32 int32_remainder(vu32 a, vu32 b) {
+  const vu32 rest = int32_modulus(a, b);
+  return u32_select(is_rounded_up(rest, b), rest + b, rest);
+}
+
 SIMD_INLINE vu32 int32_copysign(vu32 a, vu32 b) { return u32_select(is_negative(a ^ b), -a, a); }
 
 // A negative power is the truncated quotient: 0, unless the base is 1 or -1.

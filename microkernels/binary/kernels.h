@@ -8,11 +8,13 @@
 // The operation of the one kernel that serves every operator, by lutra_method_double.
 enum { lutra_binary_any = UINT8_MAX };
 
-// A kernel's variant. All but the first are ways to compute on 8-bit codes.
+// A kernel's variant. All but the first two are ways to compute on 8-bit codes.
 enum lutra_method {
   lutra_method_plain,
+  // For pow, with only a: the exponent is 1/2.
+  lutra_method_half_power,
   // The default arithmetic, from the fastest to the most general.
-  lutra_method_alike,        // All three tensors are quantized alike.
+  lutra_method_alike,        // All the tensors of codes are quantized alike.
   lutra_method_fixed_point,  // By `linear`, or for multiply by `product_factor`.
   lutra_method_accurate,     // In fp32, with care for cancellation.
   lutra_method_double,
@@ -30,6 +32,10 @@ struct lutra_binary_descriptor {
   double (*real)(double a, double b);
   // Its result can jump, so it sees a code as dequantize gives it. In double, 10 * 0.1f is above 1.
   bool jumps;
+  bool gives_bool;
+  // It has no kernels, and is `mirror` with the operands swapped.
+  bool is_mirrored;
+  enum lutra_binary_operator mirror;
   // NULL if it is correctly rounded, or defined by fp32 steps that are.
   const struct lutra_accuracy* accuracy;
 };

@@ -1,14 +1,15 @@
 """The binary operators: each one's descriptor and kernels. kernels.h explains the descriptor's fields."""
 
 load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "map_kernel", "operator")
+load(":int64_rows.bzl", "INT64_KERNELS")
 
 def _on(types, header, function, takes, method = "plain", **options):
     """The kernels of one function, for _operator to complete."""
     return [dict(options, type = type, header = header, function = function, takes = takes, method = method) for type in types]
 
-def _row(name, type, method, **options):
+def _row(name, type, method, arity = 2, output = None, **options):
     words = [name, type] if method == "plain" else [name, method, type]
-    return map_kernel("_".join(words), "lutra_binary_" + name, inputs = [type, type], output = type, variant = "lutra_method_" + method, **options)
+    return map_kernel("_".join(words), "lutra_binary_" + name, inputs = [type] * arity, output = output or type, variant = "lutra_method_" + method, **options)
 
 def _operator(name, kernels, header = None, **fields):
     return operator(name, header, [_row(name, **each) for each in kernels], **fields)
@@ -49,6 +50,26 @@ def _arithmetic(name, kernels, cost = 0, int32_cost = 0):
     header = "math/arithmetic.h"
     return _operator(name, _floats(header, "math_" + name, cost = cost) + _int32(name, int32_cost) + kernels, header, real = "real_" + name)
 
+def _division(name):
+    header = "math/modulus.h"
+    return _operator(name, _floats(header, "math_" + name, cost = 32, code_cost = 48) + _int32(name, 48), header, real = "real_" + name, jumps = True)
+
+def _to_bool(types, function, takes, method = "plain", **options):
+    return _on(types, "binary/comparisons.h", function, takes, method, output = "bool", exact = True, unit = "comparisons", **options)
+
+def _comparison(name):
+    return _operator(
+        name,
+        _to_bool(FLOATS, "compare_floats", ["float_a", "float_b", "operation"]) +
+        _to_bool(["int32"], "compare_int32", ["signed_a", "signed_b", "operation"]) +
+        _to_bool(["bool"], "compare_bytes", ["a", "b", "operation", "type"], lanes = "8") +
+        _to_bool(CODES, "compare_bytes", ["a", "b", "operation", "type"], "alike", lanes = "8") +
+        _to_bool(CODES, "compare_floats", ["real_a", "real_b", "operation"], "float", cost = 8),
+        gives_bool = True,
+    )
+
+_HALF_POWERS = _on(FLOATS, "math/pow.h", "math_pow_half", ["float_a"], "half_power", arity = 1, cost = 16, unit = "float")
+
 _SUMS = (
     _fixed("fixed_point", "weighted_sum", ["operation", "type", "params"], 4, "linear", "8") +
     _fixed("tvm", "tvm_sum", ["operation", "params"], 16, "tvm_rescale") +
@@ -88,12 +109,23 @@ _OPERATORS = [
     ),
     _operator(
         "pow",
-        _floats("math/pow.h", "math_pow", ["precision"], cost = 64, code_cost = 80) + _int32("pow", 32),
+        _floats("math/pow.h", "math_pow", ["precision"], cost = 64, code_cost = 80) + _int32("pow", 32) + _HALF_POWERS,
         "math/pow.h",
         real = "pow",
         jumps = True,
         accuracy = "&pow_accuracy",
     ),
+    _division("floor_divide"),
+    _division("remainder"),
+    _comparison("equal"),
+    _comparison("not_equal"),
+    _comparison("less"),
+    _comparison("less_equal"),
+    _operator("greater", [], gives_bool = True, is_mirrored = True, mirror = "lutra_binary_less"),
+    _operator("greater_equal", [], gives_bool = True, is_mirrored = True, mirror = "lutra_binary_less_equal"),
+] + [
+    _operator(name, _to_bool(["bool"], name, ["a", "b"], lanes = "8"), gives_bool = True)
+    for name in ["logical_and", "logical_or", "logical_xor"]
 ] + [
     _operator(name, _int32(name))
     for name in ["bitwise_and", "bitwise_or", "bitwise_xor", "shift_left", "shift_right_logical", "shift_right_arithmetic"]
@@ -101,4 +133,4 @@ _OPERATORS = [
 
 _THROUGH_DOUBLE = _on(CODES, "binary/through_double.h", "through_double", ["a", "b", "params"], "double", reads = "real", cost = 500, scalar_only = True, unit = "through_float")
 
-BINARY = family("binary", [_row("any", **each) for each in _THROUGH_DOUBLE], _OPERATORS)
+BINARY = family("binary", [_row("any", **each) for each in _THROUGH_DOUBLE] + INT64_KERNELS, _OPERATORS)

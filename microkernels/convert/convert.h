@@ -37,6 +37,15 @@ SIMD_INLINE vi32 quantize_reciprocal_away_unchecked(vf32 x,
 
 SIMD_INLINE int32_t unchecked_limit(void) { return SIMD_UNCHECKED_BELOW; }
 
+SIMD_INLINE vi32 truncate_to_i32(vf32 x) {
+  return f32_to_i32(f32_copysign(f32_floor(f32_abs(x)), x));
+}
+
+SIMD_INLINE vu32 int32_to_bool(vi32 x) { return bool_lanes(mask_not(i32_equal(x, i32(0)))); }
+SIMD_INLINE vu32 float_to_bool(vf32 x) { return int32_to_bool((vi32)f32_bits(f32_abs(x))); }
+SIMD_INLINE vu32 bool_to_int32(vu32 x) { return u32_min(x, u32(1)); }
+SIMD_INLINE vf32 bool_to_float(vi32 x) { return f32_select(i32_equal(x, i32(0)), f32(0), f32(1)); }
+
 // An fp32 value that rounds to bf16 as x does. Where fp32 would itself round, the lowest 8 bits
 // collapse into one sticky bit instead.
 SIMD_INLINE vf32 i32_to_f32_for_bf16(vi32 whole) {

@@ -3,8 +3,9 @@
 
 #include "microkernels/loops/map_kernel.h"
 
-// From a float to a code, the variant is a lutra_rounding. There is no kernel to the same datatype,
-// which is a copy, nor between 8-bit codes, which is a table.
+// From a float to a code, the variant is a lutra_rounding, and to an integer 0 or
+// lutra_rounding_toward_zero. There is no kernel to the same datatype, which is a copy, nor between
+// datatypes of one byte, which is a table.
 enum lutra_convert_operation {
   lutra_convert_per_tensor,
   // b is each element's struct lutra_channel.

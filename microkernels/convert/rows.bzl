@@ -1,6 +1,7 @@
 """The convert kernels."""
 
 load("//microkernels:rows.bzl", "CODES", "FLOATS", "family", "map_kernel")
+load(":int64_rows.bzl", "INT64_KERNELS")
 
 def _rows(name, inputs, outputs, function, takes, header = "convert.h", exact = True, per_channel = False, **kwargs):
     return [
@@ -51,6 +52,11 @@ CONVERT = family(
     "convert",
     _convert(FLOATS, FLOATS, None, ["a"]) +
     _convert(FLOATS, ["int32"], "f32_to_i32", ["float_a"]) +
+    _rows("truncate", FLOATS, ["int32"], "truncate_to_i32", ["float_a"], variant = "lutra_rounding_toward_zero") +
+    _convert(FLOATS, ["bool"], "float_to_bool", ["float_a"]) +
+    _convert(["int32"], ["bool"], "int32_to_bool", ["signed_a"]) +
+    _convert(["bool"], FLOATS, "bool_to_float", ["signed_a"]) +
+    _convert(["bool"], ["int32"], "bool_to_int32", ["a"]) +
     _convert(["int32"], ["fp32", "fp16"], "f32_from_i32", ["signed_a"]) +
     _convert(["int32"], ["bf16"], "i32_to_f32_for_bf16", ["signed_a"], common = "f32_from_i32", rarity = "i32_rarity") +
     _convert(CODES, ["int32"], "code_to_i32", ["a", "params"]) +
@@ -63,5 +69,6 @@ CONVERT = family(
     _channel_quantize("reciprocal", "per_channel.h", True) +
     _channel_quantize("quotient", "quotient.h", False) +
     _channel_quantize("quotient_away", "quotient.h", False) +
-    _rows("channel_dequantize", CODES, FLOATS, "channel_real", ["a", "b", "c", "type"], "per_channel.h", per_channel = True),
+    _rows("channel_dequantize", CODES, FLOATS, "channel_real", ["a", "b", "c", "type"], "per_channel.h", per_channel = True) +
+    INT64_KERNELS,
 )

@@ -1,5 +1,6 @@
 // Moves a block of any datatype between memory and 32-bit lanes. In the lanes, the float types are
-// the bits of fp32 values, and the integer types are int32. bits16 is in the upper halves.
+// the bits of fp32 values, and the integer types are int32. bits16 is in the upper halves. A bool
+// is loaded as its byte, and stored from a lane of all ones or all zeros.
 #pragma once
 
 #include "microkernels/datatypes.h"
@@ -50,7 +51,12 @@ SIMD_INLINE vu8 block_narrow(const vu32 steps[], const struct lutra_quantization
                                       : block_narrow_u8(steps, offset);
 }
 
-// For an 8-bit type the lanes count steps from the zero point, and are clamped to the limits.
+SIMD_INLINE vu32 bool_lanes(vmask is_true) { return u32_select(is_true, u32(UINT32_MAX), u32(0)); }
+
+// Each byte as 0 or 1.
+SIMD_INLINE vu8 truth_of(vu8 x) { return u8_min(x, u8(1)); }
+
+// For a code the lanes count steps from the zero point, and are clamped to the limits.
 SIMD_INLINE void block_store(enum lutra_datatype type, void* address, vu32 x[],
                              const struct lutra_quantization_params* codes) {
   if (type == lutra_datatype_fp16) {
@@ -59,6 +65,8 @@ SIMD_INLINE void block_store(enum lutra_datatype type, void* address, vu32 x[],
     SIMD_UNROLLED
     for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) x[i] = round_any_upper16(x[i]);
     block_store_upper16(address, x);
+  } else if (type == lutra_datatype_bool) {
+    u8_store(address, (vu8)block_narrow_i8(x, 0) & 1);
   } else if (size_of(type) == 1) {
     u8_store(address, clamp_codes_if_limited(block_narrow(x, codes, type), codes, type));
   } else {

@@ -6,12 +6,13 @@
 
 enum { lutra_most_kernel_inputs = 3 };
 
-// How a real value becomes a count of quantization steps.
+// How a real value becomes a count of quantization steps, or the last one, an integer.
 enum lutra_rounding {
   lutra_rounding_reciprocal,       // rne(x * (1 / scale))
   lutra_rounding_reciprocal_away,  // x * (1 / scale), ties away from zero
   lutra_rounding_quotient,         // rne(x / scale)
   lutra_rounding_quotient_away,    // x / scale, ties away from zero
+  lutra_rounding_toward_zero,
 };
 
 // Multiplies by multiplier * 2^(left_shift - 32), and rounds off right_shift bits.

@@ -1,4 +1,4 @@
-// C's fmod, which is exact.
+// C's fmod, which is exact, and Python's % and //, which PyTorch computes from it.
 #pragma once
 
 #include "microkernels/math/rarity.h"
@@ -35,4 +35,34 @@ SIMD_INLINE vf32 math_modulus(vf32 a, vf32 b) {
   u32_store(b_lanes, f32_bits(b));
   modulus_of_lanes(a_lanes, b_lanes);
   return f32_from_bits(u32_load(a_lanes));
+}
+
+// Whether the truncated quotient is one above the floor, given what it leaves.
+SIMD_INLINE vmask is_past_floor(vf32 rest, vf32 b) {
+  return f32_less(f32_xor(rest, f32_sign_bit(b)), f32(0));
+}
+
+static inline double real_remainder(double a, double b) {
+  const double rest = fmod(a, b);
+  return (b < 0 ? rest > 0 : rest < 0) ? rest + b : rest;
+}
+
+SIMD_INLINE vf32 math_remainder(vf32 a, vf32 b) {
+  const vf32 rest = math_modulus(a, b);
+  return f32_select(is_past_floor(rest, b), rest + b, rest);
+}
+
+static inline double real_floor_divide(double a, double b) {
+  if (b == 0) return a / b;
+  const double rest = fmod(a, b);
+  return rint((a - rest) / b) - (b < 0 ? rest > 0 : rest < 0);
+}
+
+// The quotient of a - rest would be whole, but for the roundings of large numbers.
+SIMD_INLINE vf32 math_floor_divide(vf32 a, vf32 b) {
+  const vf32 rest = math_modulus(a, b), truncated = (a - rest) / b;
+  const vf32 quotient = f32_select(is_past_floor(rest, b), truncated - 1, truncated);
+  const vf32 below = f32_floor(quotient), plain = a / b;
+  const vf32 whole = f32_select(f32_less(f32(0.5f), quotient - below), below + 1, below);
+  return f32_select(f32_equal(b, f32(0)), plain, f32_copysign(whole, plain));
 }

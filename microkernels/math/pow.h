@@ -47,6 +47,20 @@ SIMD_INLINE vf32 pow_of_magnitude(vf32 x, vf32 y, enum precision precision) {
   return f32_scale(f32_fma(evaluate(&exp2_polynomial[precision], fraction), fraction, f32(1)), n);
 }
 
+// Unlike the square root, it is +0 at -0 and +inf at -inf.
+SIMD_INLINE vf32 math_pow_half(vf32 x) {
+  return f32_select(f32_equal(x, f32(-INFINITY)), f32(INFINITY), f32_sqrt(x) + 0.0f);
+}
+
+// The exponents 2, 1/2 and -1 have kernels of their own, whose correctly rounded results these are.
+SIMD_INLINE vf32 with_plain_powers(vf32 power, vf32 x, vf32 y) {
+  const vmask is_power_of_two = i32_equal((vi32)(f32_bits(y) << 9), i32(0));
+  if (!rarely(mask_any(is_power_of_two))) return power;
+  power = f32_select(f32_equal(y, f32(2)), x * x, power);
+  power = f32_select(f32_equal(y, f32(0.5f)), math_pow_half(x), power);
+  return f32_select(f32_equal(y, f32(-1)), 1 / x, power);
+}
+
 // The worst of 100 million pairs is 2.43 ULP off.
 static const struct lutra_accuracy pow_accuracy = {.ulps = 2.7f,
                                                    .worst = {1.41612422f, -243.56282f}};
@@ -62,5 +76,6 @@ SIMD_INLINE vf32 math_pow(vf32 x, vf32 y, enum precision precision) {
   power = f32_xor(power, u32_select(is_odd, f32_sign_bit(x), u32(0)));
   const vmask is_finite_negative = mask_and(f32_less(x, f32(0)), f32_less(f32(-INFINITY), x));
   power = f32_select(mask_and(is_finite_negative, f32_less(whole, y)), f32(NAN), power);
-  return f32_select(mask_or(f32_equal(x, f32(1)), f32_equal(y, f32(0))), f32(1), power);
+  power = f32_select(mask_or(f32_equal(x, f32(1)), f32_equal(y, f32(0))), f32(1), power);
+  return with_plain_powers(power, x, y);
 }

@@ -68,6 +68,7 @@ SIMD_INLINE vu16 u16_select_less(vi16 a, vi16 b, vu16 yes, vu16 no) {
 SIMD_INLINE vmask i32_less(vi32 a, vi32 b) { return a < b; }
 SIMD_INLINE vmask i32_equal(vi32 a, vi32 b) { return a == b; }
 SIMD_INLINE vmask f32_less(vf32 a, vf32 b) { return a < b; }
+SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) { return a <= b; }
 SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) { return a == b; }
 SIMD_INLINE vmask f32_is_nan(vf32 x) { return (vmask)_mm256_cmp_ps(x, x, _CMP_UNORD_Q); }
 

@@ -46,6 +46,7 @@ SIMD_INLINE vu16 u16_select_less(vi16 a, vi16 b, vu16 yes, vu16 no) {
 SIMD_INLINE vmask i32_less(vi32 a, vi32 b) { return _mm512_cmplt_epi32_mask((vint)a, (vint)b); }
 SIMD_INLINE vmask i32_equal(vi32 a, vi32 b) { return _mm512_cmpeq_epi32_mask((vint)a, (vint)b); }
 SIMD_INLINE vmask f32_less(vf32 a, vf32 b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
 SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
 SIMD_INLINE vmask f32_is_nan(vf32 x) { return _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q); }
 

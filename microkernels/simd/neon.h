@@ -85,6 +85,7 @@ SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
 SIMD_INLINE vf32 f32_maximum(vf32 a, vf32 b) { return vmaxq_f32(a, b); }
 SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) { return vminq_f32(a, b); }
 SIMD_INLINE vmask f32_less(vf32 a, vf32 b) { return a < b; }
+SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) { return a <= b; }
 SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) { return a == b; }
 SIMD_INLINE vmask f32_is_nan(vf32 x) { return (vmask)~vceqq_f32(x, x); }
 SIMD_INLINE vf32 f32_at_least(vf32 x, vf32 bound) { return vmaxq_f32(x, bound); }

@@ -126,6 +126,7 @@ SIMD_INLINE vmask f32_less(vf32 a, vf32 b) {
   return is_less;
 }
 
+SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) { return a <= b; }
 SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) { return a == b; }
 SIMD_INLINE vmask f32_is_nan(vf32 x) { return x != x; }
 

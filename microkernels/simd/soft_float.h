@@ -14,6 +14,14 @@ SIMD_INLINE vmask f32_less(vf32 a, vf32 b) {
   return (soft_order(a) < soft_order(b)) & ~f32_is_nan(a) & ~f32_is_nan(b);
 }
 
+SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) {
+  return (soft_order(a) <= soft_order(b)) & ~f32_is_nan(a) & ~f32_is_nan(b);
+}
+
+SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) {
+  return (soft_order(a) == soft_order(b)) & ~f32_is_nan(a);
+}
+
 SIMD_INLINE vf32 f32_at_least(vf32 x, vf32 bound) {
   return f32_select(f32_less(x, bound), bound, x);
 }

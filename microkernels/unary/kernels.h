@@ -23,6 +23,7 @@ struct lutra_unary_descriptor {
   bool jumps;
   // It changes no integer, so a copy stands in for that kernel.
   bool keeps_integers;
+  bool gives_bool;
   // NULL if it is correctly rounded.
   const struct lutra_accuracy* accuracy;
 };

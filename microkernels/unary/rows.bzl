@@ -1,13 +1,14 @@
 """The unary operators: each one's descriptor and kernels. kernels.h explains the descriptor's fields."""
 
 load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "map_kernel", "operator")
+load(":int64_rows.bzl", "INT64_KERNELS")
 
 def _on(types, function, takes, lanes = "32", **options):
     """The kernels of one function, for _operator to complete."""
     return [dict(options, type = type, function = function, takes = takes, lanes = lanes) for type in types]
 
-def _row(name, header, type, **options):
-    return map_kernel("%s_%s" % (name, type), "lutra_unary_" + name, header, inputs = [type], output = type, **options)
+def _row(name, header, type, output = None, **options):
+    return map_kernel("%s_%s" % (name, type), "lutra_unary_" + name, header, inputs = [type], output = output or type, **options)
 
 def _operator(name, header, kernels, **fields):
     return operator(name, header, [_row(name, **dict({"header": header}, **each)) for each in kernels], **fields)
@@ -18,6 +19,9 @@ def _exact(name, kernels, **fields):
 
 def _rounding(name, function, real):
     return _exact(name, _on(FLOATS, function, ["float_a"]), real = real, jumps = True, keeps_integers = True)
+
+def _predicate(name, kernels):
+    return _operator(name, "unary/predicates.h", [dict(each, output = "bool", exact = True, unit = "exact") for each in kernels], gives_bool = True)
 
 def _math(function, types = FLOATS, takes = ["float_a", "precision"], cost = 16, is_deep = True, **options):
     return _on(types, function, takes, cost = cost, is_deep = is_deep, unit = "math", **options)
@@ -32,7 +36,7 @@ def _logistic(name):
 def _square_root(type, rarity, any_period):
     return _math("math_sqrt", [type], common = "math_sqrt_common", rarity = rarity, any_period = any_period)
 
-UNARY = family("unary", operators = [
+UNARY = family("unary", INT64_KERNELS, [
     _exact("convert", [], real = "real_same"),
     _exact(
         "abs",
@@ -62,6 +66,9 @@ UNARY = family("unary", operators = [
     _rounding("ceiling", "f32_ceil", "ceil"),
     _rounding("floor", "f32_floor", "floor"),
     _rounding("truncate", "f32_truncate", "trunc"),
+    _predicate("logical_not", _on(["bool"], "logical_not", ["a"], "8")),
+    _predicate("is_nan", _on(FLOATS, "lanes_are_nan", ["float_a"])),
+    _predicate("is_finite", _on(FLOATS, "lanes_are_finite", ["float_a"])),
     _exact("bitwise_not", _on(["int32"], "int32_not", ["a"])),
     _exact("count_leading_zeros", _on(["int32"], "u32_leading_zeros", ["a"])),
     _exact("popcount", _on(["int32"], "u32_popcount", ["a"])),

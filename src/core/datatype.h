@@ -13,9 +13,10 @@ enum {
   // fp64 is only for indices and for moving.
   lutra_floats = DATATYPE(fp32) | DATATYPE(fp16) | DATATYPE(bf16),
   lutra_byte_codes = DATATYPE(qint8) | DATATYPE(quint8),
+  lutra_integers = DATATYPE(int32) | DATATYPE(int64),
   // What the elementwise operators compute with.
-  lutra_element_types = lutra_floats | DATATYPE(int32) | lutra_byte_codes,
-  lutra_movable_types = lutra_element_types | DATATYPE(int64) | DATATYPE(fp64),
+  lutra_element_types = lutra_floats | lutra_integers | lutra_byte_codes | DATATYPE(bool),
+  lutra_movable_types = lutra_element_types | DATATYPE(fp64),
 };
 
 // The datatype may be any number.

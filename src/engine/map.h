@@ -68,3 +68,7 @@ static inline void plan_dense_map(struct lutra_map_plan* plan, const struct lutr
 void lutra_run_map(const struct lutra_map_plan* plan, const struct lutra_program* program,
                    const struct lutra_target* target, char* const addresses[],
                    pthreadpool_t threadpool);
+
+// Plans and runs a step of one input on adjacent elements.
+void lutra_run_dense_step(struct lutra_single_step* single, const struct lutra_target* target,
+                          size_t count, const void* input, void* output, pthreadpool_t threadpool);

@@ -187,3 +187,12 @@ void lutra_run_map(const struct lutra_map_plan* plan, const struct lutra_program
   lutra_parallelize(threadpool, is_one_row ? run_one_row : run_tiles, &job, plan->elements,
                     joins_rows ? row_length : lutra_whole_block, program->cost);
 }
+
+void lutra_run_dense_step(struct lutra_single_step* single, const struct lutra_target* target,
+                          size_t count, const void* input, void* output, pthreadpool_t threadpool) {
+  struct lutra_program program;
+  make_program_of_step(&program, single);
+  struct lutra_map_plan plan;
+  plan_dense_map(&plan, &program, target, count);
+  lutra_run_map(&plan, &program, target, (char* const[]){(char*)input, output}, threadpool);
+}

@@ -5,6 +5,8 @@
 #include "src/operators/elementwise/lookup.h"
 #include "src/platform/float_env.h"
 
+enum { a_operand, b_operand, y_operand, operand_count };
+
 static const struct lutra_family family = {"a binary", sizeof(struct lutra_single_elementwise)};
 
 const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
@@ -14,13 +16,14 @@ const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
 
 static enum lutra_status init(struct lutra_single_elementwise* op,
                               const struct lutra_binary* binary) {
+  bool swaps;
   LUTRA_RETURN_IF_ERROR(
-      lutra_make_binary_step(&op->single.step, &op->elementwise.base.target, binary));
+      lutra_make_binary_step(&op->single.step, &op->elementwise.base.target, binary, &swaps));
   finish_single_step(op);
+  op->single.instruction.inputs[0] = swaps ? b_operand : a_operand;
+  op->single.instruction.inputs[1] = swaps ? a_operand : b_operand;
   return lutra_status_success;
 }
-
-enum { a_operand, b_operand, y_operand, operand_count };
 
 static bool is_one_code(const struct lutra_elementwise* op, size_t operand) {
   return op->footprints[operand].span == 1;
@@ -34,8 +37,9 @@ static enum lutra_status run_as_table(const struct lutra_operator* base, pthread
   memset(constant, *(const uint8_t*)op->addresses[varies_a ? b_operand : a_operand],
          sizeof constant);
   const struct lutra_float_env saved = enter_default_float_env();
-  run_step(op->program.instructions->step, 256, varies_a ? lutra_every_byte : constant,
-           varies_a ? constant : lutra_every_byte, table);
+  char* tiles[] = {(char*)constant, (char*)constant};
+  tiles[varies_a ? a_operand : b_operand] = (char*)lutra_every_byte;
+  execute(op->program.instructions, 256, tiles, (char*)table, &lutra_one_row);
   leave_default_float_env(saved);
   lutra_look_up(&base->target, table, op->plan.elements,
                 op->addresses[varies_a ? a_operand : b_operand], op->addresses[y_operand],
@@ -51,6 +55,24 @@ static bool is_better_as_table(const struct lutra_elementwise* op) {
          op->program.cost > cost_of(table_kernel(&op->base.target, lutra_table_lut));
 }
 
+// With one exponent for all, which may change between runs.
+static enum lutra_status run_power(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
+  const enum lutra_datatype datatype = op->program.instructions->step->kernel->key.a;
+  struct lutra_single_step plain;
+  plain.step.kernel = lutra_plain_power_kernel(&base->target, datatype, op->addresses[b_operand]);
+  if (plain.step.kernel == NULL) return lutra_run_plan(base, threadpool);
+  lutra_run_dense_step(&plain, &base->target, op->plan.elements, op->addresses[a_operand],
+                       op->addresses[y_operand], threadpool);
+  return lutra_status_success;
+}
+
+static bool has_one_exponent(const struct lutra_elementwise* op) {
+  return op->plan.elements > 1 &&
+         op->footprints[b_operand].span == op->footprints[b_operand].element_size &&
+         lutra_is_float_pow(op->program.instructions->step->kernel, &op->base.target);
+}
+
 static enum lutra_status reshape(struct lutra_elementwise* op, size_t num_a_dims,
                                  const size_t* a_shape, size_t num_b_dims, const size_t* b_shape) {
   struct lutra_shape a, b, y;
@@ -61,6 +83,7 @@ static enum lutra_status reshape(struct lutra_elementwise* op, size_t num_a_dims
       {"a", &a, NULL}, {"b", &b, NULL}, {"output", &y, NULL}};
   LUTRA_RETURN_IF_ERROR(lutra_reshape_broadcast(op, operands));
   if (is_better_as_table(op)) op->base.run = run_as_table;
+  if (has_one_exponent(op)) op->base.run = run_power;
   return lutra_status_success;
 }
 

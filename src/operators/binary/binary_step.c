@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "microkernels/binary/registry.h"
+#include "microkernels/unary/registry.h"
 #include "src/core/checks.h"
 #include "src/operators/binary/rescale.h"
 #include "src/operators/elementwise/framework.h"
@@ -10,9 +11,14 @@
 
 static const struct lutra_kernel* find_kernel(const struct lutra_target* target, int operation,
                                               enum lutra_method method, enum lutra_datatype type) {
+  const bool gives_bool =
+      operation != lutra_binary_any && lutra_describe_binary(operation)->gives_bool;
   return find_binary_kernel(
-      target->isa, (struct lutra_kernel_key){
-                       .operation = operation, .variant = method, .a = type, .b = type, .y = type});
+      target->isa, (struct lutra_kernel_key){.operation = operation,
+                                             .variant = method,
+                                             .a = type,
+                                             .b = type,
+                                             .y = gives_bool ? lutra_datatype_bool : type});
 }
 
 static bool are_alike(const struct lutra_quantization_params* a,
@@ -97,37 +103,54 @@ static void choose_default(struct lutra_step* step, const struct lutra_target* t
   step->kernel = find_kernel(target, lutra_binary_any, lutra_method_double, binary->datatype);
 }
 
-static enum lutra_status choose_in_integers(struct lutra_step* step,
-                                            const struct lutra_target* target,
-                                            const struct lutra_binary* binary) {
+static void choose_in_integers(struct lutra_step* step, const struct lutra_target* target,
+                               const struct lutra_binary* binary) {
   const bool is_tvm = binary->flags == LUTRA_FLAG_ARITHMETIC_TVM;
-  if (!try_method(step, target, binary, is_tvm ? lutra_method_tvm : lutra_method_tflite)) {
+  try_method(step, target, binary, is_tvm ? lutra_method_tvm : lutra_method_tflite);
+  if (!(is_tvm ? lutra_fit_tvm : lutra_fit_tflite)(&step->params, binary->type))
+    choose_default(step, target, binary);
+}
+
+// Codes that are quantized alike are in the order of their real values, unless those overflow.
+static void choose_comparison(struct lutra_step* step, const struct lutra_target* target,
+                              const struct lutra_binary* binary) {
+  if (are_alike(&step->params.a, &step->params.b) && isfinite(step->params.a.scale * 255))
+    try_method(step, target, binary, lutra_method_alike);
+}
+
+// The kernels are those of `type`, which for a mirrored operator is its mirror. The step has the
+// float method's. This is not inlined, so that its arithmetic stays within the default
+// floating-point environment.
+__attribute__((noinline)) static enum lutra_status choose_for_codes(
+    struct lutra_step* step, const struct lutra_target* target, const struct lutra_binary* given,
+    enum lutra_binary_operator type) {
+  struct lutra_binary binary = *given;
+  binary.type = type;
+  const bool is_mirrored = type != given->type;
+  struct lutra_kernel_params* params = &step->params;
+  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("a_quantization", binary.datatype,
+                                                 binary.a_quantization,
+                                                 is_mirrored ? &params->b : &params->a));
+  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("b_quantization", binary.datatype,
+                                                 binary.b_quantization,
+                                                 is_mirrored ? &params->a : &params->b));
+  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("output_quantization", step->kernel->key.y,
+                                                 binary.output_quantization, &params->y));
+  if (computes_in_integers(binary.flags) &&
+      find_kernel(target, type, lutra_method_tvm, binary.datatype) == NULL) {
     return LUTRA_FAIL(
         unsupported_parameter,
         "flags asks for %s arithmetic, which has add, subtract and multiply but not %s",
-        lutra_framework_name(binary->flags), lutra_binary_operator_name(binary->type));
+        lutra_framework_name(binary.flags), lutra_binary_operator_name(given->type));
   }
-  if (!(is_tvm ? lutra_fit_tvm : lutra_fit_tflite)(&step->params, binary->type))
-    choose_default(step, target, binary);
-  return lutra_status_success;
-}
-
-// The step has the float method's kernel. This is not inlined, so that its arithmetic stays within
-// the default floating-point environment.
-__attribute__((noinline)) static enum lutra_status choose_for_codes(
-    struct lutra_step* step, const struct lutra_target* target, const struct lutra_binary* binary) {
-  const enum lutra_datatype datatype = binary->datatype;
-  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("a_quantization", datatype, binary->a_quantization,
-                                                 &step->params.a));
-  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("b_quantization", datatype, binary->b_quantization,
-                                                 &step->params.b));
-  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("output_quantization", datatype,
-                                                 binary->output_quantization, &step->params.y));
-  if (computes_in_integers(binary->flags)) return choose_in_integers(step, target, binary);
-  if (binary->flags == 0) {
-    choose_default(step, target, binary);
+  if (step->kernel->key.y == lutra_datatype_bool) {
+    choose_comparison(step, target, &binary);
+  } else if (computes_in_integers(binary.flags)) {
+    choose_in_integers(step, target, &binary);
+  } else if (binary.flags == 0) {
+    choose_default(step, target, &binary);
   } else {
-    step->params.rounding = framework_rounding(binary->flags);
+    params->rounding = framework_rounding(binary.flags);
   }
   return lutra_status_success;
 }
@@ -141,10 +164,11 @@ static const struct lutra_kernel* general_kernel(const struct lutra_target* targ
 }
 
 __attribute__((cold)) static enum lutra_status refuse_datatype(const struct lutra_target* target,
-                                                               const struct lutra_binary* binary) {
+                                                               const struct lutra_binary* binary,
+                                                               enum lutra_binary_operator type) {
   uint32_t taken = 0;
-  for (int type = 0; type < lutra_datatype_rows; type++) {
-    if (general_kernel(target, binary->type, type) != NULL) taken |= 1u << type;
+  for (int datatype = 0; datatype < lutra_datatype_rows; datatype++) {
+    if (general_kernel(target, type, datatype) != NULL) taken |= 1u << datatype;
   }
   return LUTRA_FAIL(unsupported_parameter, "%s does not take %s; it takes %s",
                     lutra_binary_operator_name(binary->type), lutra_datatype_name(binary->datatype),
@@ -152,17 +176,50 @@ __attribute__((cold)) static enum lutra_status refuse_datatype(const struct lutr
 }
 
 enum lutra_status lutra_make_binary_step(struct lutra_step* step, const struct lutra_target* target,
-                                         const struct lutra_binary* binary) {
-  if (lutra_describe_binary(binary->type) == NULL)
+                                         const struct lutra_binary* binary, bool* swaps) {
+  const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(binary->type);
+  if (descriptor == NULL)
     return LUTRA_FAIL(invalid_parameter, "type is %d, which is no lutra_binary_operator",
                       (int)binary->type);
   LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(binary->flags));
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", binary->datatype, lutra_element_types));
-  step->kernel = general_kernel(target, binary->type, binary->datatype);
-  if (step->kernel == NULL) return refuse_datatype(target, binary);
+  *swaps = descriptor->is_mirrored;
+  const enum lutra_binary_operator type = *swaps ? descriptor->mirror : binary->type;
+  step->kernel = general_kernel(target, type, binary->datatype);
+  if (step->kernel == NULL) return refuse_datatype(target, binary, type);
   if (!is_quantized(binary->datatype)) return lutra_status_success;
   const struct lutra_float_env saved = enter_default_float_env();
-  const enum lutra_status status = choose_for_codes(step, target, binary);
+  const enum lutra_status status = choose_for_codes(step, target, binary, type);
   leave_default_float_env(saved);
   return status;
+}
+
+bool lutra_is_float_pow(const struct lutra_kernel* kernel, const struct lutra_target* target) {
+  return is_float(kernel->key.a) &&
+         kernel == general_kernel(target, lutra_binary_pow, kernel->key.a);
+}
+
+// The bits of a power of two, in a float datatype of up to 32 bits.
+static uint32_t power_of_two_in(enum lutra_datatype datatype, int exponent) {
+  const unsigned exponent_bits = lutra_datatypes[datatype].exponent_bits;
+  return (uint32_t)((1 << (exponent_bits - 1)) - 1 + exponent)
+         << (bits_of(datatype) - 1 - exponent_bits);
+}
+
+const struct lutra_kernel* lutra_plain_power_kernel(const struct lutra_target* target,
+                                                    enum lutra_datatype datatype,
+                                                    const void* exponent) {
+  uint32_t bits = 0;
+  memcpy(&bits, exponent, size_of(datatype));
+  struct lutra_kernel_key key = {.operation = lutra_binary_pow,
+                                 .variant = lutra_method_half_power,
+                                 .a = datatype,
+                                 .y = datatype};
+  if (bits == power_of_two_in(datatype, -1)) return find_binary_kernel(target->isa, key);
+  const bool is_two = bits == power_of_two_in(datatype, 1);
+  if (!is_two && bits != (power_of_two_in(datatype, 0) | 1u << (bits_of(datatype) - 1)))
+    return NULL;
+  key.operation = is_two ? lutra_unary_square : lutra_unary_reciprocal;
+  key.variant = 0;
+  return find_unary_kernel(target->isa, key);
 }

@@ -2,7 +2,7 @@
 
 #include "src/platform/float_env.h"
 
-static enum lutra_status run_plan(const struct lutra_operator* base, pthreadpool_t threadpool) {
+enum lutra_status lutra_run_plan(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
   lutra_run_map(&op->plan, &op->program, &base->target, op->addresses, threadpool);
   return lutra_status_success;
@@ -23,8 +23,8 @@ static enum lutra_status run_kernel(const struct lutra_operator* base, pthreadpo
 void lutra_finish_reshape(struct lutra_elementwise* op) {
   const struct lutra_map_plan* plan = &op->plan;
   const bool has_few = plan->elements != 0 && plan->elements <= lutra_few_elements;
-  op->base.run =
-      has_few && plan->walk == lutra_walk_one_row && plan->repeats == 0 ? run_kernel : run_plan;
+  op->base.run = has_few && plan->walk == lutra_walk_one_row && plan->repeats == 0 ? run_kernel
+                                                                                   : lutra_run_plan;
   op->base.stage = lutra_stage_reshaped;
 }
 
@@ -92,6 +92,31 @@ enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
   lutra_plan_map(&op->plan, program, &op->base.target);
   lutra_finish_reshape(op);
   return lutra_status_success;
+}
+
+enum lutra_status lutra_reshape_layouts(struct lutra_elementwise* op,
+                                        const char* const input_names[],
+                                        const char* const output_names[],
+                                        const struct lutra_layout input_layouts[],
+                                        const size_t* const* output_strides) {
+  const size_t inputs = op->program.inputs;
+  struct lutra_shape shapes[LUTRA_FUSED_MAX_INPUTS], common = {0};
+  struct lutra_operand operands[lutra_most_operands];
+  for (size_t i = 0; i < inputs; i++) {
+    const struct lutra_layout* layout = &input_layouts[i];
+    LUTRA_RETURN_IF_ERROR(lutra_blame(
+        "input", i,
+        lutra_check_shape("num_dims", "shape", layout->num_dims, layout->shape, &shapes[i])));
+    const struct lutra_shape earlier = common;
+    LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes(input_names[i], &shapes[i],
+                                                 "the earlier inputs' shape", &earlier, &common));
+    operands[i] = (struct lutra_operand){input_names[i], &shapes[i], layout->strides};
+  }
+  for (size_t i = 0; inputs + i < op->program.operands; i++) {
+    operands[inputs + i] = (struct lutra_operand){
+        output_names[i], &common, output_strides == NULL ? NULL : output_strides[i]};
+  }
+  return lutra_reshape_broadcast(op, operands);
 }
 
 static bool have_one_layout(const struct lutra_elementwise* op, size_t a, size_t b) {

@@ -28,6 +28,9 @@ static inline void finish_single_step(struct lutra_single_elementwise* op) {
   op->elementwise.base.kernel_name = op->single.step.kernel->name;
 }
 
+// Runs the plan with the map engine.
+lutra_run_fn lutra_run_plan;
+
 // The last part of a reshape that has made the plan.
 void lutra_finish_reshape(struct lutra_elementwise* op);
 
@@ -41,6 +44,13 @@ struct lutra_operand {
 // Reshapes for the program's operands, whose shapes broadcast to that of the outputs.
 enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
                                           const struct lutra_operand operands[]);
+
+// The same from the caller's layouts. output_strides, or any entry of it, is NULL for dense.
+enum lutra_status lutra_reshape_layouts(struct lutra_elementwise* op,
+                                        const char* const input_names[],
+                                        const char* const output_names[],
+                                        const struct lutra_layout input_layouts[],
+                                        const size_t* const* output_strides);
 
 // `addresses` is by operand.
 enum lutra_status lutra_setup_elementwise(struct lutra_elementwise* op,

@@ -7,9 +7,5 @@ void lutra_look_up(const struct lutra_target* target, const uint8_t table[256], 
   struct lutra_single_step single;
   single.step.kernel = table_kernel(target, lutra_table_lut);
   memcpy(single.step.params.table, table, sizeof single.step.params.table);
-  struct lutra_program program;
-  make_program_of_step(&program, &single);
-  struct lutra_map_plan plan;
-  plan_dense_map(&plan, &program, target, count);
-  lutra_run_map(&plan, &program, target, (char* const[]){(char*)input, output}, threadpool);
+  lutra_run_dense_step(&single, target, count, input, output, threadpool);
 }

@@ -58,24 +58,7 @@ static enum lutra_status reshape(struct lutra_elementwise* op,
                                  const struct lutra_layout* input_layouts,
                                  const size_t* const* output_strides) {
   LUTRA_RETURN_IF_ERROR(check_pointer("input_layouts", input_layouts));
-  const size_t inputs = op->program.inputs;
-  struct lutra_shape shapes[LUTRA_FUSED_MAX_INPUTS], common = {0};
-  struct lutra_operand operands[lutra_most_operands];
-  for (size_t i = 0; i < inputs; i++) {
-    const struct lutra_layout* layout = &input_layouts[i];
-    LUTRA_RETURN_IF_ERROR(lutra_blame(
-        "input", i,
-        lutra_check_shape("num_dims", "shape", layout->num_dims, layout->shape, &shapes[i])));
-    const struct lutra_shape earlier = common;
-    LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes(input_names[i], &shapes[i],
-                                                 "the earlier inputs' shape", &earlier, &common));
-    operands[i] = (struct lutra_operand){input_names[i], &shapes[i], layout->strides};
-  }
-  for (size_t i = 0; inputs + i < op->program.operands; i++) {
-    operands[inputs + i] = (struct lutra_operand){
-        output_names[i], &common, output_strides == NULL ? NULL : output_strides[i]};
-  }
-  return lutra_reshape_broadcast(op, operands);
+  return lutra_reshape_layouts(op, input_names, output_names, input_layouts, output_strides);
 }
 
 static enum lutra_status setup(struct lutra_elementwise* op, const void* const* input_data,

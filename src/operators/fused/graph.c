@@ -1,9 +1,12 @@
 // Checks a description. Each step is made by the code that makes a separate operator's.
 #include "src/operators/fused/graph.h"
 
+#include "microkernels/binary/kernels.h"
 #include "src/core/checks.h"
+#include "src/core/names.h"
 #include "src/engine/tile.h"
 #include "src/operators/binary/binary_step.h"
+#include "src/operators/select/select.h"
 #include "src/operators/unary/unary_step.h"
 
 static enum lutra_status check_count(const char* name, const char* item, size_t count, int most) {
@@ -45,6 +48,8 @@ enum lutra_status lutra_check_fused(const struct lutra_fused* fused) {
 struct value {
   enum lutra_datatype datatype;
   const struct lutra_quantization_params* quantization;
+  // Its one element, if it is a constant.
+  const void* constant;
 };
 
 static enum lutra_status check_operand(const char* name, uint32_t operand, size_t own) {
@@ -65,47 +70,94 @@ static enum lutra_status make_constant(const struct lutra_fused_step* given,
   return lutra_status_success;
 }
 
-static enum lutra_status make_binary(const struct lutra_fused_step* given, const struct value* a,
-                                     const struct value* b, const struct value* y,
-                                     const struct lutra_target* target, struct lutra_step* step) {
-  if (b->datatype != a->datatype || y->datatype != a->datatype) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "a is %s, b is %s and datatype is %s; a binary step has one datatype, so "
-                      "convert first",
-                      lutra_datatype_name(a->datatype), lutra_datatype_name(b->datatype),
-                      lutra_datatype_name(y->datatype));
+static enum lutra_status make_unary(const struct lutra_fused_step* given, const struct value* a,
+                                    struct value* y, const struct lutra_target* target,
+                                    struct lutra_node* node) {
+  if (y->datatype == lutra_datatype_invalid)
+    y->datatype = lutra_usual_unary_output(given->unary, a->datatype);
+  const struct lutra_unary unary = {given->unary,    a->datatype,     y->datatype, &given->params,
+                                    a->quantization, y->quantization, given->flags};
+  return lutra_make_unary_step(&node->step, target, &unary, SIZE_MAX);
+}
+
+// For a step of two operands, whose result is of that datatype.
+static enum lutra_status settle_datatype(const struct value* a, const struct value* b,
+                                         struct value* y, enum lutra_datatype result) {
+  if (y->datatype == lutra_datatype_invalid) y->datatype = result;
+  if (b->datatype == a->datatype && y->datatype == result) return lutra_status_success;
+  return LUTRA_FAIL(
+      invalid_parameter,
+      "a is %s, b is %s and datatype is %s; this step takes one datatype and gives %s, so "
+      "convert first",
+      lutra_datatype_name(a->datatype), lutra_datatype_name(b->datatype),
+      lutra_datatype_name(y->datatype), lutra_datatype_name(result));
+}
+
+static enum lutra_status make_binary(const struct lutra_fused_step* given,
+                                     const struct value values[], struct value* y,
+                                     const struct lutra_target* target, struct lutra_node* node) {
+  const struct value *a = &values[given->a], *b = &values[given->b];
+  const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(given->binary);
+  const bool gives_bool = descriptor != NULL && descriptor->gives_bool;
+  LUTRA_RETURN_IF_ERROR(settle_datatype(a, b, y, gives_bool ? lutra_datatype_bool : a->datatype));
+  const struct lutra_binary binary = {given->binary,   a->datatype,     a->quantization,
+                                      b->quantization, y->quantization, given->flags};
+  bool swaps;
+  LUTRA_RETURN_IF_ERROR(lutra_make_binary_step(&node->step, target, &binary, &swaps));
+  const struct lutra_kernel* plain =
+      b->constant != NULL && lutra_is_float_pow(node->step.kernel, target)
+          ? lutra_plain_power_kernel(target, a->datatype, b->constant)
+          : NULL;
+  if (plain != NULL) {
+    node->step.kernel = plain;
+  } else {
+    memset(node->operands, (int)(swaps ? given->b : given->a), sizeof node->operands);
+    node->operands[1] = (uint8_t)(swaps ? given->a : given->b);
   }
-  return lutra_make_binary_step(
-      step, target,
-      &(struct lutra_binary){given->binary, a->datatype, a->quantization, b->quantization,
-                             y->quantization, given->flags});
+  return lutra_status_success;
+}
+
+static enum lutra_status make_select(const struct lutra_fused_step* given, struct value values[],
+                                     size_t own, const struct lutra_target* target,
+                                     struct lutra_node* node) {
+  const uint32_t condition = given->params.select.condition;
+  LUTRA_RETURN_IF_ERROR(check_operand("params.select.condition", condition, own));
+  if (values[condition].datatype != lutra_datatype_bool) {
+    return LUTRA_FAIL(invalid_parameter,
+                      "the condition is %s; it must be bool, so convert or compare first",
+                      lutra_datatype_name(values[condition].datatype));
+  }
+  const enum lutra_datatype datatype = values[given->a].datatype;
+  LUTRA_RETURN_IF_ERROR(
+      settle_datatype(&values[given->a], &values[given->b], &values[own], datatype));
+  LUTRA_RETURN_IF_ERROR(check_input(&(struct lutra_fused_input){datatype, given->quantization}));
+  node->step.kernel = select_kernel(target, datatype);
+  memcpy(node->operands,
+         (const uint8_t[]){(uint8_t)condition, (uint8_t)given->a, (uint8_t)given->b},
+         sizeof node->operands);
+  return lutra_status_success;
 }
 
 // `values` holds those before `own`, and gets that one.
 static enum lutra_status make_step(const struct lutra_fused_step* given, struct value values[],
                                    size_t own, const struct lutra_target* target,
                                    struct lutra_node* node) {
-  struct lutra_step* step = &node->step;
+  static const char* const kinds[] = {[lutra_step_kind_unary] = "unary",
+                                      [lutra_step_kind_binary] = "binary",
+                                      [lutra_step_kind_constant] = "constant",
+                                      [lutra_step_kind_select] = "select"};
+  LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("kind", given->kind, LUTRA_NAMES(kinds)));
+  const bool is_constant = given->kind == lutra_step_kind_constant;
   struct value* y = &values[own];
-  *y = (struct value){given->datatype, &given->quantization};
-  memset(node->operands, (int)own, sizeof node->operands);
-  if (given->kind == lutra_step_kind_constant) return make_constant(given, target, step);
-  if (given->kind != lutra_step_kind_unary && given->kind != lutra_step_kind_binary) {
-    return LUTRA_FAIL(invalid_parameter, "kind is %d; it must be unary, binary or constant",
-                      (int)given->kind);
-  }
+  *y = (struct value){given->datatype, &given->quantization, is_constant ? given->constant : NULL};
+  memset(node->operands, (int)(is_constant ? own : given->a), sizeof node->operands);
+  if (is_constant) return make_constant(given, target, &node->step);
   LUTRA_RETURN_IF_ERROR(check_operand("a", given->a, own));
-  const struct value* a = &values[given->a];
-  if (y->datatype == lutra_datatype_invalid) y->datatype = a->datatype;
-  memset(node->operands, (int)given->a, sizeof node->operands);
-  if (given->kind == lutra_step_kind_unary) {
-    const struct lutra_unary unary = {given->unary,    a->datatype,     y->datatype, &given->params,
-                                      a->quantization, y->quantization, given->flags};
-    return lutra_make_unary_step(step, target, &unary, SIZE_MAX);
-  }
+  if (given->kind == lutra_step_kind_unary)
+    return make_unary(given, &values[given->a], y, target, node);
   LUTRA_RETURN_IF_ERROR(check_operand("b", given->b, own));
-  node->operands[1] = (uint8_t)given->b;
-  return make_binary(given, a, &values[given->b], y, target, step);
+  if (given->kind == lutra_step_kind_binary) return make_binary(given, values, y, target, node);
+  return make_select(given, values, own, target, node);
 }
 
 enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
@@ -117,7 +169,8 @@ enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
   for (size_t i = 0; i < fused->num_outputs; i++) graph->outputs[i] = (uint8_t)fused->outputs[i];
   for (size_t own = 0; own < graph->values; own++) {
     if (own < graph->inputs) {
-      values[own] = (struct value){fused->inputs[own].datatype, &fused->inputs[own].quantization};
+      values[own] =
+          (struct value){fused->inputs[own].datatype, &fused->inputs[own].quantization, NULL};
     } else {
       const size_t i = own - graph->inputs;
       LUTRA_RETURN_IF_ERROR(lutra_blame(

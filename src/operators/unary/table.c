@@ -69,6 +69,14 @@ void lutra_tabulate(uint8_t table[256], const struct lutra_recoding* recoding,
   }
 }
 
+void lutra_tabulate_with_bool(uint8_t table[256], const struct lutra_recoding* recoding) {
+  const bool gives_codes = is_quantized(recoding->output_datatype);
+  const uint8_t zero =
+      is_quantized(recoding->input_datatype) ? (uint8_t)recoding->input.zero_point : 0;
+  memset(table, gives_codes ? nearest_code(1, &recoding->output) : 1, 256);
+  table[zero] = gives_codes ? (uint8_t)nearest_code(0, &recoding->output) : 0;
+}
+
 bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_recoding* recoding,
                           const struct lutra_real_function* function) {
   if (recoding->input_datatype != recoding->output_datatype ||

@@ -16,6 +16,9 @@ struct lutra_real_function {
 void lutra_tabulate(uint8_t table[256], const struct lutra_recoding* recoding,
                     const struct lutra_real_function* function, const struct lutra_step* estimate);
 
+// For a convert that has bool on one side or both.
+void lutra_tabulate_with_bool(uint8_t table[256], const struct lutra_recoding* recoding);
+
 // For convert and clamp: if both sides are quantized alike, makes the step a clamp of the codes.
 bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_recoding* recoding,
                           const struct lutra_real_function* function);

@@ -33,49 +33,79 @@ static enum lutra_status read_parameters(const union lutra_unary_params* params,
                     is_alpha ? "elu.alpha" : "leaky_relu.negative_slope", values[0]);
 }
 
+static uint32_t arithmetic_of(const struct lutra_unary* unary) {
+  return unary->type == lutra_unary_convert ? unary->flags & ~(uint32_t)LUTRA_FLAG_TRUNCATE
+                                            : unary->flags;
+}
+
+static const struct lutra_kernel* find_convert(const struct lutra_target* target,
+                                               const struct lutra_unary* unary) {
+  const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  if (size_of(input) == 1 && size_of(output) == 1) return table_kernel(target, lutra_table_lut);
+  if (input == output) return sized_tile_kernel(target, lutra_tile_copy, size_of(input));
+  int variant = 0;
+  if (is_float(input) && is_quantized(output)) variant = framework_rounding(arithmetic_of(unary));
+  if (is_float(input) && is_integer(output) && unary->flags & LUTRA_FLAG_TRUNCATE)
+    variant = lutra_rounding_toward_zero;
+  return convert_kernel(target, input, output, variant);
+}
+
 // The kernel that does the whole operator, or NULL. One from codes to codes is a table until a
 // better one is found.
 static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
                                               const struct lutra_unary_descriptor* descriptor,
                                               const struct lutra_unary* unary) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
-  const bool is_convert = unary->type == lutra_unary_convert;
+  if (unary->type == lutra_unary_convert) return find_convert(target, unary);
   if (is_quantized(input) && is_quantized(output))
     return descriptor->real || descriptor->real_with ? table_kernel(target, lutra_table_lut) : NULL;
-  if (input == output && (is_convert || (descriptor->keeps_integers && is_integer(input))))
+  if (input == output && descriptor->keeps_integers && is_integer(input))
     return sized_tile_kernel(target, lutra_tile_copy, size_of(input));
-  if (is_convert) {
-    const bool quantizes = is_float(input) && is_quantized(output);
-    return convert_kernel(target, input, output,
-                          quantizes ? (int)framework_rounding(unary->flags) : 0);
-  }
   return find_unary_kernel(
       target->isa, (struct lutra_kernel_key){.operation = unary->type, .a = input, .y = output});
 }
 
-__attribute__((cold)) static enum lutra_status refuse_datatypes(
-    const struct lutra_target* target, const struct lutra_unary_descriptor* descriptor,
-    const struct lutra_unary* unary) {
-  uint32_t taken = 0;
-  for (int type = 0; type < lutra_datatype_rows; type++) {
-    const struct lutra_unary other = {
-        .type = unary->type, .input_datatype = type, .output_datatype = type};
-    if (is_in_set(type, lutra_element_types) && find_kernel(target, descriptor, &other))
-      taken |= 1u << type;
+// The set of what the operator gives for that input.
+static uint32_t find_outputs(const struct lutra_target* target, enum lutra_unary_operator type,
+                             enum lutra_datatype input) {
+  uint32_t outputs = 0;
+  for (int output = 0; is_in_set(input, lutra_element_types) && output < lutra_datatype_rows;
+       output++) {
+    const struct lutra_unary unary = {
+        .type = type, .input_datatype = input, .output_datatype = output};
+    if (is_in_set(output, lutra_element_types) &&
+        find_kernel(target, lutra_describe_unary(type), &unary))
+      outputs |= 1u << output;
   }
-  return LUTRA_FAIL(unsupported_parameter, "%s does not take %s to %s; it takes %s to itself%s",
-                    descriptor->name, lutra_datatype_name(unary->input_datatype),
-                    lutra_datatype_name(unary->output_datatype),
-                    lutra_list_datatypes(taken & ~lutra_byte_codes).text,
-                    taken & lutra_byte_codes ? ", and qint8 or quint8 to either" : "");
+  return outputs;
 }
 
-static enum lutra_status check_framework(const struct lutra_unary* unary) {
+__attribute__((cold)) static enum lutra_status refuse_datatypes(const struct lutra_target* target,
+                                                                const struct lutra_unary* unary) {
+  const uint32_t outputs = find_outputs(target, unary->type, unary->input_datatype);
+  uint32_t inputs = 0;
+  for (int input = 0; input < lutra_datatype_rows; input++)
+    inputs |= (uint32_t)(find_outputs(target, unary->type, input) != 0) << input;
+  return LUTRA_FAIL(unsupported_parameter, "%s does not take %s to %s; %s %s",
+                    lutra_unary_operator_name(unary->type),
+                    lutra_datatype_name(unary->input_datatype),
+                    lutra_datatype_name(unary->output_datatype),
+                    outputs == 0 ? "it takes" : "for that input it gives",
+                    lutra_list_datatypes(outputs == 0 ? inputs : outputs).text);
+}
+
+static enum lutra_status check_flags_on_codes(const struct lutra_unary* unary) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
   const uint32_t reals = lutra_floats | lutra_byte_codes;
+  if (unary->flags & LUTRA_FLAG_TRUNCATE) {
+    return LUTRA_FAIL(unsupported_parameter,
+                      "flags has LUTRA_FLAG_TRUNCATE, which convert from %s to %s does not take; "
+                      "it is for a float to an integer",
+                      lutra_datatype_name(input), lutra_datatype_name(output));
+  }
   if (unary->flags == LUTRA_FLAG_ARITHMETIC_TFLITE && unary->type == lutra_unary_leaky_relu)
     return lutra_status_success;
-  if (unary->flags == 0 || !(is_quantized(input) || is_quantized(output)) ||
+  if (unary->flags == 0 ||
       (unary->type == lutra_unary_convert && is_in_set(input, reals) && is_in_set(output, reals))) {
     return lutra_status_success;
   }
@@ -141,9 +171,14 @@ __attribute__((noinline)) static enum lutra_status fill_in_params(
                                                  unary->input_quantization, &step->params.a));
   LUTRA_RETURN_IF_ERROR(lutra_check_quantization("output_quantization", output,
                                                  unary->output_quantization, &step->params.y));
-  LUTRA_RETURN_IF_ERROR(check_framework(unary));
+  if (is_quantized(input) || is_quantized(output))
+    LUTRA_RETURN_IF_ERROR(check_flags_on_codes(unary));
   if (is_quantized(input) && is_quantized(output)) {
     choose_for_codes(step, target, unary, &function, expected_elements);
+  } else if (step->kernel->reads == lutra_reads_table) {
+    lutra_tabulate_with_bool(
+        step->params.table,
+        &(struct lutra_recoding){target, input, output, step->params.a, step->params.y});
   } else {
     set_parameters(step, target, &function);
   }
@@ -157,17 +192,23 @@ enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lu
   if (descriptor == NULL)
     return LUTRA_FAIL(invalid_parameter, "type is %d, which is no lutra_unary_operator",
                       (int)unary->type);
-  LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(unary->flags));
+  LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(arithmetic_of(unary)));
   LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_element_types));
   LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", output, lutra_element_types));
   step->kernel = find_kernel(target, descriptor, unary);
-  if (step->kernel == NULL) return refuse_datatypes(target, descriptor, unary);
+  if (step->kernel == NULL) return refuse_datatypes(target, unary);
   if (descriptor->parameters == lutra_parameters_none && !is_quantized(input) &&
-      !is_quantized(output))
+      !is_quantized(output) && step->kernel->reads == lutra_reads_nothing)
     return lutra_status_success;
   const struct lutra_float_env saved = enter_default_float_env();
   const enum lutra_status status =
       fill_in_params(step, target, descriptor, unary, expected_elements);
   leave_default_float_env(saved);
   return status;
+}
+
+enum lutra_datatype lutra_usual_unary_output(enum lutra_unary_operator type,
+                                             enum lutra_datatype input) {
+  const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(type);
+  return descriptor != NULL && descriptor->gives_bool ? lutra_datatype_bool : input;
 }

@@ -14,6 +14,10 @@ struct lutra_unary {
   uint32_t flags;
 };
 
+// What the operator gives for this input unless it is told otherwise. The operator may not exist.
+enum lutra_datatype lutra_usual_unary_output(enum lutra_unary_operator type,
+                                             enum lutra_datatype input);
+
 // Checks the description and chooses the kernel.
 // expected_elements changes no result: it only bounds the time spent looking for a faster kernel.
 enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lutra_target* target,

@@ -1,0 +1,3 @@
+"""The binary kernels that have an int64 operand."""
+
+INT64_KERNELS = []
