@@ -656,6 +656,318 @@ LUTRA_API enum lutra_status lutra_run_take_nd(
     const size_t* indices_shape, int32_t axis, size_t batch_dims, const void* data,
     const void* indices, void* output, pthreadpool_t threadpool);
 
+// ---- Data movement ----
+
+// These move elements of 1, 2, 4 or 8 bytes, whatever their datatype. flags is 0.
+
+// Slicing, expanding, filling, flipping and writing into a cache are all a strided copy.
+LUTRA_API enum lutra_status lutra_create_copy_nd(size_t element_size, uint32_t flags,
+                                                 lutra_operator_t* op_out);
+
+// Strides count elements, may be negative, and are NULL for dense. The input's may be 0.
+LUTRA_API enum lutra_status lutra_reshape_copy_nd(lutra_operator_t op, size_t num_dims,
+                                                  const size_t* shape,
+                                                  const ptrdiff_t* input_strides,
+                                                  const ptrdiff_t* output_strides,
+                                                  pthreadpool_t threadpool);
+
+// Each pointer is to the element whose indices are all 0.
+LUTRA_API enum lutra_status lutra_setup_copy_nd(lutra_operator_t op, const void* input,
+                                                void* output);
+
+LUTRA_API enum lutra_status lutra_run_copy_nd(size_t element_size, uint32_t flags, size_t num_dims,
+                                              const size_t* shape, const ptrdiff_t* input_strides,
+                                              const ptrdiff_t* output_strides, const void* input,
+                                              void* output, pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_create_transpose_nd(size_t element_size, uint32_t flags,
+                                                      lutra_operator_t* op_out);
+
+// The tensors are dense, and `shape` is the input's. The output's dimension i is the input's
+// permutation[i].
+LUTRA_API enum lutra_status lutra_reshape_transpose_nd(lutra_operator_t op, size_t num_dims,
+                                                       const size_t* shape,
+                                                       const size_t* permutation,
+                                                       pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_transpose_nd(lutra_operator_t op, const void* input,
+                                                     void* output);
+
+LUTRA_API enum lutra_status lutra_run_transpose_nd(size_t element_size, uint32_t flags,
+                                                   size_t num_dims, const size_t* shape,
+                                                   const size_t* permutation, const void* input,
+                                                   void* output, pthreadpool_t threadpool);
+
+// `value` is one element, which the padding is made of.
+LUTRA_API enum lutra_status lutra_create_constant_pad_nd(size_t element_size, const void* value,
+                                                         uint32_t flags, lutra_operator_t* op_out);
+
+// The tensors are dense. The output's extent i is before[i] + shape[i] + after[i].
+LUTRA_API enum lutra_status lutra_reshape_constant_pad_nd(lutra_operator_t op, size_t num_dims,
+                                                          const size_t* shape, const size_t* before,
+                                                          const size_t* after,
+                                                          pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_constant_pad_nd(lutra_operator_t op, const void* input,
+                                                        void* output);
+
+LUTRA_API enum lutra_status lutra_run_constant_pad_nd(size_t element_size, const void* value,
+                                                      uint32_t flags, size_t num_dims,
+                                                      const size_t* shape, const size_t* before,
+                                                      const size_t* after, const void* input,
+                                                      void* output, pthreadpool_t threadpool);
+
+// There may be any number of inputs from 1 up.
+LUTRA_API enum lutra_status lutra_create_concatenate_nd(size_t element_size, uint32_t flags,
+                                                        size_t num_inputs,
+                                                        lutra_operator_t* op_out);
+
+// The inputs' shapes differ only along the axis, which counts from the end if it is negative. The
+// output is dense.
+LUTRA_API enum lutra_status lutra_reshape_concatenate_nd(lutra_operator_t op,
+                                                         const struct lutra_layout* layouts,
+                                                         int32_t axis, pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_concatenate_nd(lutra_operator_t op,
+                                                       const void* const* inputs, void* output);
+
+LUTRA_API enum lutra_status lutra_run_concatenate_nd(size_t element_size, uint32_t flags,
+                                                     size_t num_inputs,
+                                                     const struct lutra_layout* layouts,
+                                                     int32_t axis, const void* const* inputs,
+                                                     void* output, pthreadpool_t threadpool);
+
+// ---- Reductions and cumsum ----
+
+// From here on, a row's result has the same bits in any batch and along any axis, and a workspace
+// is as for sort.
+enum lutra_reduce_operator {
+  lutra_reduce_sum = 0,
+  lutra_reduce_mean = 1,
+  lutra_reduce_sum_squared = 2,
+  lutra_reduce_mean_squared = 3,
+  lutra_reduce_max = 4,
+  lutra_reduce_min = 5,
+  lutra_reduce_argmax = 6,
+  lutra_reduce_argmin = 7,
+  lutra_reduce_any = 8,
+  lutra_reduce_all = 9,
+  lutra_reduce_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_reduce_operator_name(enum lutra_reduce_operator type);
+
+// docs/reductions.md lists the datatypes. Only a quantized one needs its quantization. flags is 0.
+LUTRA_API enum lutra_status lutra_create_reduce_nd(
+    enum lutra_reduce_operator type, enum lutra_datatype input_datatype,
+    enum lutra_datatype output_datatype, const struct lutra_quantization_params* input_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags,
+    lutra_operator_t* op_out);
+
+// The tensors are dense. The axes are distinct, in any order, and may count from the end. With
+// none, nothing is reduced. The output's shape is the input's, with 1 along each of the axes.
+LUTRA_API enum lutra_status lutra_reshape_reduce_nd(lutra_operator_t op, size_t num_dims,
+                                                    const size_t* shape, size_t num_axes,
+                                                    const int32_t* axes, size_t* workspace_size,
+                                                    pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_reduce_nd(lutra_operator_t op, void* workspace,
+                                                  const void* input, void* output);
+
+LUTRA_API enum lutra_status lutra_run_reduce_nd(
+    enum lutra_reduce_operator type, enum lutra_datatype input_datatype,
+    enum lutra_datatype output_datatype, const struct lutra_quantization_params* input_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags, size_t num_dims,
+    const size_t* shape, size_t num_axes, const int32_t* axes, const void* input, void* output,
+    pthreadpool_t threadpool);
+
+// The running sum along an axis. Floats are added in order in fp64, and integers wrap. flags is 0.
+LUTRA_API enum lutra_status lutra_create_cumsum_nd(enum lutra_datatype datatype, uint32_t flags,
+                                                   lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_cumsum_nd(lutra_operator_t op, size_t num_dims,
+                                                    const size_t* shape, int32_t axis,
+                                                    pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_cumsum_nd(lutra_operator_t op, const void* input,
+                                                  void* output);
+
+LUTRA_API enum lutra_status lutra_run_cumsum_nd(enum lutra_datatype datatype, uint32_t flags,
+                                                size_t num_dims, const size_t* shape, int32_t axis,
+                                                const void* input, void* output,
+                                                pthreadpool_t threadpool);
+
+// ---- Pooling ----
+
+// The output's size is rounded up, as by PyTorch's ceil_mode.
+#define LUTRA_FLAG_CEIL_MODE 0x400000
+// An average's divisor counts the padding.
+#define LUTRA_FLAG_COUNT_PADDING 0x800000
+
+enum lutra_pooling {
+  lutra_pooling_max = 0,
+  lutra_pooling_average = 1,
+  lutra_pooling_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_pooling_name(enum lutra_pooling type);
+
+// Height, then width.
+struct lutra_window {
+  size_t size[2], stride[2], dilation[2], padding_before[2], padding_after[2];
+};
+
+// The output's sizes and an average's divisors are PyTorch's. An 8-bit output is quantized as its
+// input is.
+LUTRA_API enum lutra_status lutra_create_pooling2d_nhwc(
+    enum lutra_pooling type, enum lutra_datatype datatype,
+    const struct lutra_quantization_params* quantization, const struct lutra_window* window,
+    uint32_t flags, lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_pooling2d_nhwc(lutra_operator_t op, size_t batch_size,
+                                                         size_t height, size_t width,
+                                                         size_t channels, size_t* workspace_size,
+                                                         pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_pooling2d_nhwc(lutra_operator_t op, void* workspace,
+                                                       const void* input, void* output);
+
+LUTRA_API enum lutra_status lutra_run_pooling2d_nhwc(
+    enum lutra_pooling type, enum lutra_datatype datatype,
+    const struct lutra_quantization_params* quantization, const struct lutra_window* window,
+    uint32_t flags, size_t batch_size, size_t height, size_t width, size_t channels,
+    const void* input, void* output, pthreadpool_t threadpool);
+
+// ---- Softmax ----
+
+// The result is log_softmax.
+#define LUTRA_FLAG_LOG 0x40000
+// For the last axis. In each [rows, n] matrix, row i keeps the columns up to i + n - rows.
+#define LUTRA_FLAG_CAUSAL 0x80000
+// A row that is all -inf gives zeros, and not NaN.
+#define LUTRA_FLAG_MASKED_ROWS_ZERO 0x100000
+
+// The softmax of input * scale + mask. A mask is a float type, or bool, where false is -inf.
+// Without one, mask_datatype is lutra_datatype_invalid, and its layout and its pointer are NULL.
+LUTRA_API enum lutra_status lutra_create_softmax_nd(
+    enum lutra_datatype input_datatype, enum lutra_datatype output_datatype,
+    enum lutra_datatype mask_datatype, float scale,
+    const struct lutra_quantization_params* input_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags,
+    lutra_operator_t* op_out);
+
+// The input and the output are dense, and the mask broadcasts to them.
+LUTRA_API enum lutra_status lutra_reshape_softmax_nd(lutra_operator_t op, size_t num_dims,
+                                                     const size_t* shape, int32_t axis,
+                                                     const struct lutra_layout* mask_layout,
+                                                     size_t* workspace_size,
+                                                     pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_softmax_nd(lutra_operator_t op, void* workspace,
+                                                   const void* input, const void* mask,
+                                                   void* output);
+
+LUTRA_API enum lutra_status lutra_run_softmax_nd(
+    enum lutra_datatype input_datatype, enum lutra_datatype output_datatype,
+    enum lutra_datatype mask_datatype, float scale,
+    const struct lutra_quantization_params* input_quantization,
+    const struct lutra_quantization_params* output_quantization, uint32_t flags, size_t num_dims,
+    const size_t* shape, int32_t axis, const struct lutra_layout* mask_layout, const void* input,
+    const void* mask, void* output, pthreadpool_t threadpool);
+
+// ---- Norms ----
+
+enum lutra_norm {
+  lutra_norm_layer = 0,  // (x - mean) / sqrt(variance + epsilon)
+  lutra_norm_rms = 1,    // x / sqrt(mean of squares + epsilon)
+  lutra_norm_l2 = 2,     // x / max(sqrt(sum of squares), epsilon)
+  lutra_norm_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_norm_name(enum lutra_norm type);
+
+// Each row's x = input + residual is normalized, multiplied by the weight, and has the bias added.
+// All the tensors have the one datatype: fp32, fp16 or bf16. flags is 0.
+LUTRA_API enum lutra_status lutra_create_normalize_nc(enum lutra_norm type,
+                                                      enum lutra_datatype datatype, float epsilon,
+                                                      uint32_t flags, lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_normalize_nc(lutra_operator_t op, size_t batch_size,
+                                                       size_t channels, size_t input_stride,
+                                                       size_t output_stride, size_t* workspace_size,
+                                                       pthreadpool_t threadpool);
+
+// residual, weight, bias and sum may each be NULL. `sum` receives x, and it and the residual have
+// the input's stride. The output may be the input, and the sum either addend.
+LUTRA_API enum lutra_status lutra_setup_normalize_nc(lutra_operator_t op, void* workspace,
+                                                     const void* input, const void* residual,
+                                                     const void* weight, const void* bias,
+                                                     void* sum, void* output);
+
+LUTRA_API enum lutra_status lutra_run_normalize_nc(
+    enum lutra_norm type, enum lutra_datatype datatype, float epsilon, uint32_t flags,
+    size_t batch_size, size_t channels, size_t input_stride, size_t output_stride,
+    const void* input, const void* residual, const void* weight, const void* bias, void* sum,
+    void* output, pthreadpool_t threadpool);
+
+// ---- Rotary position embedding ----
+
+// A pair is channels 2i and 2i + 1, and not i and i + rotary_channels / 2.
+#define LUTRA_FLAG_INTERLEAVED 0x200000
+
+// Turns each pair (a, b) into (a cos - b sin, b cos + a sin), and copies the channels from
+// rotary_channels on. The datatype is fp32, fp16 or bf16.
+LUTRA_API enum lutra_status lutra_create_rope_nthc(enum lutra_datatype datatype, uint32_t flags,
+                                                   lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_rope_nthc(lutra_operator_t op, size_t batch_size,
+                                                    size_t tokens, size_t heads, size_t channels,
+                                                    size_t rotary_channels,
+                                                    pthreadpool_t threadpool);
+
+// The two tables are [tokens, rotary_channels / 2]. The output may be the input.
+LUTRA_API enum lutra_status lutra_setup_rope_nthc(lutra_operator_t op, const void* input,
+                                                  const float* cosines, const float* sines,
+                                                  void* output);
+
+LUTRA_API enum lutra_status lutra_run_rope_nthc(enum lutra_datatype datatype, uint32_t flags,
+                                                size_t batch_size, size_t tokens, size_t heads,
+                                                size_t channels, size_t rotary_channels,
+                                                const void* input, const float* cosines,
+                                                const float* sines, void* output,
+                                                pthreadpool_t threadpool);
+
+// ---- Sampling ----
+
+// top_k of 0, top_p of 1 and min_p of 0 leave every token in. A temperature of 0 is argmax.
+struct lutra_sampling {
+  float temperature, top_p, min_p;
+  uint32_t top_k;
+};
+
+// Picks one token for each row of fp32, fp16 or bf16 logits. flags is 0.
+LUTRA_API enum lutra_status lutra_create_sample_nc(enum lutra_datatype datatype,
+                                                   const struct lutra_sampling* sampling,
+                                                   uint32_t flags, lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_sample_nc(lutra_operator_t op, size_t batch_size,
+                                                    size_t channels, size_t stride,
+                                                    size_t* workspace_size,
+                                                    pthreadpool_t threadpool);
+
+// The caller draws one number in [0, 1) for each row. A row with NaN, +inf or no finite logit makes
+// the run fail with lutra_status_invalid_parameter, before any token is written.
+LUTRA_API enum lutra_status lutra_setup_sample_nc(lutra_operator_t op, void* workspace,
+                                                  const void* logits, const float* draws,
+                                                  int32_t* tokens);
+
+LUTRA_API enum lutra_status lutra_run_sample_nc(enum lutra_datatype datatype,
+                                                const struct lutra_sampling* sampling,
+                                                uint32_t flags, size_t batch_size, size_t channels,
+                                                size_t stride, const void* logits,
+                                                const float* draws, int32_t* tokens,
+                                                pthreadpool_t threadpool);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif

@@ -2,9 +2,15 @@
 
 load("//microkernels/binary:rows.bzl", "BINARY")
 load("//microkernels/convert:rows.bzl", "CONVERT")
+load("//microkernels/movement:rows.bzl", "MOVEMENT")
+load("//microkernels/norm:rows.bzl", "NORM")
 load("//microkernels/ordering:rows.bzl", "ORDERING")
+load("//microkernels/pooling:rows.bzl", "POOLING")
 load("//microkernels/range:rows.bzl", "RANGE")
+load("//microkernels/reduce:rows.bzl", "REDUCE")
+load("//microkernels/rope:rows.bzl", "ROPE")
 load("//microkernels/select:rows.bzl", "SELECT")
+load("//microkernels/softmax:rows.bzl", "SOFTMAX")
 load("//microkernels/table:rows.bzl", "TABLE")
 load("//microkernels/take:rows.bzl", "TAKE")
 load("//microkernels/tile:rows.bzl", "TILE")
@@ -19,5 +25,11 @@ FAMILIES = [
     ORDERING,
     TAKE,
     SELECT,
+    MOVEMENT,
+    REDUCE,
+    POOLING,
+    SOFTMAX,
+    NORM,
+    ROPE,
     TILE,
 ]

@@ -8,6 +8,7 @@ def _header(family):
         "extern const struct lutra_registry lutra_%s_registry;" % family.name,
         "static inline const struct lutra_kernel* find_%s_kernel(enum lutra_isa_id isa, struct lutra_kernel_key key) {" % family.name,
         "  const struct lutra_kernel* const* kernels = lutra_%s_registry.by_isa[isa];" % family.name,
+        "  (void)kernels;",
         "  switch (key.operation) {",
     ]
     for operation in {kernel.operation: None for kernel in family.kernels}:
@@ -28,7 +29,7 @@ def _source(family, isas):
     lines, entries, tables = includes([family.name + "/registry.h"]), [], {}
     for name, isa in isas.items():
         own = ["lutra_kernel_%s_%s" % (kernel.name, name) for kernel in family.kernels if has_kernel(isa, kernel)]
-        tables[name] = name + "_kernels" if own else tables[isa.below]
+        tables[name] = name + "_kernels" if own else tables.get(isa.below, "NULL")
         entries += if_built(name, ["    [lutra_isa_%s] = %s," % (name, tables[name])])
         if own:
             best = ["    &lutra_kernel_%s_%s," % (kernel.name, _best_isa(isas, name, kernel)) for kernel in family.kernels]

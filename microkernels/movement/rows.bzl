@@ -1,0 +1,5 @@
+"""The kernels of movement."""
+
+load("//microkernels:rows.bzl", "family")
+
+MOVEMENT = family("movement")

@@ -1,0 +1,5 @@
+"""The kernels of norm."""
+
+load("//microkernels:rows.bzl", "family")
+
+NORM = family("norm")

@@ -1,0 +1,5 @@
+"""The kernels of pooling."""
+
+load("//microkernels:rows.bzl", "family")
+
+POOLING = family("pooling")

@@ -1,0 +1,5 @@
+"""The kernels of reduce."""
+
+load("//microkernels:rows.bzl", "family")
+
+REDUCE = family("reduce")

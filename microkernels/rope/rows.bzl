@@ -1,0 +1,5 @@
+"""The kernels of rope."""
+
+load("//microkernels:rows.bzl", "family")
+
+ROPE = family("rope")

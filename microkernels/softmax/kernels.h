@@ -1,0 +1,3 @@
+#pragma once
+
+#include "microkernels/kernel.h"

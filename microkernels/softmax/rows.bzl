@@ -1,0 +1,5 @@
+"""The kernels of softmax."""
+
+load("//microkernels:rows.bzl", "family")
+
+SOFTMAX = family("softmax")
