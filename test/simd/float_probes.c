@@ -17,6 +17,8 @@ SIMD_INLINE vf32 selected(vmask mask, vf32 yes, vf32 no, int32_t zero_side) {
 LANEWISE(f32_select, 32, selected(to_mask(A(vi32)), B(vf32), C(vf32), n[0]))
 
 LANEWISE(f32_less, 32, from_mask(f32_less(A(vf32), B(vf32))))
+LANEWISE(f32_less_equal, 32, from_mask(f32_less_equal(A(vf32), B(vf32))))
+LANEWISE(f32_equal, 32, from_mask(f32_equal(A(vf32), B(vf32))))
 LANEWISE(f32_is_nan, 32, from_mask(f32_is_nan(A(vf32))))
 LANEWISE(f32_at_least, 32, f32_at_least(A(vf32), B(vf32)))
 LANEWISE(f32_at_most, 32, f32_at_most(A(vf32), B(vf32)))
@@ -37,7 +39,6 @@ SIMD_INLINE vu32 marked(vi32 result, int32_t mark) {
 LANEWISE(f32_to_i32_unchecked, 32, marked(f32_to_i32_unchecked(A(vf32)), n[0]))
 
 #if SIMD_HAS_FLOAT
-LANEWISE(f32_equal, 32, from_mask(f32_equal(A(vf32), B(vf32))))
 LANEWISE(f32_fma, 32, f32_fma(A(vf32), B(vf32), C(vf32)))
 LANEWISE(f32_sqrt, 32, f32_sqrt(A(vf32)))
 LANEWISE(f32_scale, 32, f32_scale(A(vf32), f32_from_i32(B(vi32))))
