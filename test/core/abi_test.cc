@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "test/support/unary_reference.h"
+#include "test/support/binary_reference.h"
 
 namespace {
 
@@ -22,7 +22,7 @@ TEST(Abi, EnumeratorValues) {
   ExpectCountingFromZero<lutra_datatype>(
       {lutra_datatype_invalid, lutra_datatype_fp32, lutra_datatype_fp16, lutra_datatype_bf16,
        lutra_datatype_int32, lutra_datatype_qint8, lutra_datatype_quint8, lutra_datatype_int64,
-       lutra_datatype_fp64});
+       lutra_datatype_fp64, lutra_datatype_bool});
   ExpectCountingFromZero<lutra_unary_operator>({lutra_unary_convert,
                                                 lutra_unary_abs,
                                                 lutra_unary_approxgelu,
@@ -59,8 +59,8 @@ TEST(Abi, EnumeratorValues) {
        lutra_binary_atan2, lutra_binary_pow, lutra_binary_bitwise_and, lutra_binary_bitwise_or,
        lutra_binary_bitwise_xor, lutra_binary_shift_left, lutra_binary_shift_right_logical,
        lutra_binary_shift_right_arithmetic});
-  ExpectCountingFromZero<lutra_step_kind>(
-      {lutra_step_kind_unary, lutra_step_kind_binary, lutra_step_kind_constant});
+  ExpectCountingFromZero<lutra_step_kind>({lutra_step_kind_unary, lutra_step_kind_binary,
+                                           lutra_step_kind_constant, lutra_step_kind_select});
   ExpectCountingFromZero<lutra_scheme>({lutra_scheme_asymmetric, lutra_scheme_symmetric});
   ExpectCountingFromZero<lutra_granularity>(
       {lutra_granularity_per_tensor, lutra_granularity_per_row});
@@ -68,12 +68,22 @@ TEST(Abi, EnumeratorValues) {
   ExpectCountingFromZero<lutra_side>({lutra_side_left, lutra_side_right});
   ExpectCountingFromZero<lutra_take_mode>(
       {lutra_take_mode_checked, lutra_take_mode_clip, lutra_take_mode_wrap});
+  ExpectCountingFromZero<lutra_reduce_operator>(
+      {lutra_reduce_sum, lutra_reduce_mean, lutra_reduce_sum_squared, lutra_reduce_mean_squared,
+       lutra_reduce_max, lutra_reduce_min, lutra_reduce_argmax, lutra_reduce_argmin,
+       lutra_reduce_any, lutra_reduce_all});
+  ExpectCountingFromZero<lutra_norm>({lutra_norm_layer, lutra_norm_rms, lutra_norm_l2});
+  ExpectCountingFromZero<lutra_pooling>({lutra_pooling_max, lutra_pooling_average});
 }
 
-TEST(Abi, UnaryOperatorsHaveTheirReferencesNumbersAndNames) {
+TEST(Abi, OperatorsHaveTheirReferencesNumbersAndNames) {
   for (const lutra_unary_operator type : lutra::test::UnaryOperators()) {
     EXPECT_EQ(lutra::test::NumberAndName(type),
               (std::pair<int, std::string>(type, lutra_unary_operator_name(type))));
+  }
+  for (const lutra_binary_operator type : lutra::test::BinaryOperators()) {
+    EXPECT_EQ(lutra::test::NumberAndName(type),
+              (std::pair<int, std::string>(type, lutra_binary_operator_name(type))));
   }
 }
 
@@ -83,6 +93,10 @@ TEST(Abi, Constants) {
   EXPECT_EQ((Numbers{LUTRA_FLAG_ARITHMETIC_TVM, LUTRA_FLAG_ARITHMETIC_EXECUTORCH,
                      LUTRA_FLAG_ARITHMETIC_TFLITE, LUTRA_FLAG_ARITHMETIC_ONNX}),
             (Numbers{1, 2, 4, 8}));
+  EXPECT_EQ((Numbers{LUTRA_FLAG_TRUNCATE, LUTRA_FLAG_ZERO_K_IS_EMPTY, LUTRA_FLAG_LOG,
+                     LUTRA_FLAG_CAUSAL, LUTRA_FLAG_MASKED_ROWS_ZERO, LUTRA_FLAG_INTERLEAVED,
+                     LUTRA_FLAG_CEIL_MODE, LUTRA_FLAG_COUNT_PADDING}),
+            (Numbers{1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 21, 1 << 22, 1 << 23}));
   EXPECT_EQ((Numbers{LUTRA_MAX_DIMS, LUTRA_FUSED_MAX_INPUTS, LUTRA_FUSED_MAX_STEPS,
                      LUTRA_FUSED_MAX_OUTPUTS}),
             (Numbers{8, 8, 32, 4}));
@@ -119,6 +133,15 @@ TEST(Abi, StructLayouts) {
                      offsetof(lutra_fused_step, flags), offsetof(lutra_fused_step, constant),
                      sizeof(lutra_fused_step)}),
             (Numbers{0, 4, 8, 12, 16, 20, 24, 40, 48, 48 + kWord, 48 + 2 * kWord}));
+  EXPECT_EQ(offsetof(lutra_unary_params, select.condition), 0u);
+  EXPECT_EQ((Numbers{offsetof(lutra_window, size), offsetof(lutra_window, stride),
+                     offsetof(lutra_window, dilation), offsetof(lutra_window, padding_before),
+                     offsetof(lutra_window, padding_after), sizeof(lutra_window)}),
+            (Numbers{0, 2 * kWord, 4 * kWord, 6 * kWord, 8 * kWord, 10 * kWord}));
+  EXPECT_EQ((Numbers{offsetof(lutra_sampling, temperature), offsetof(lutra_sampling, top_p),
+                     offsetof(lutra_sampling, min_p), offsetof(lutra_sampling, top_k),
+                     sizeof(lutra_sampling)}),
+            (Numbers{0, 4, 8, 12, 16}));
   EXPECT_EQ((Numbers{offsetof(lutra_layout, num_dims), offsetof(lutra_layout, shape),
                      offsetof(lutra_layout, strides), sizeof(lutra_layout)}),
             (Numbers{0, kWord, 2 * kWord, 3 * kWord}));

@@ -123,11 +123,11 @@ void ExpectNames(const char* (*name)(Enum), Enum last, const char* last_name) {
 
 TEST(Names, CoverEveryEnumerator) {
   ExpectNames(lutra_status_name, lutra_status_out_of_memory, "out_of_memory");
-  ExpectNames(lutra_datatype_name, lutra_datatype_fp64, "fp64");
+  ExpectNames(lutra_datatype_name, lutra_datatype_bool, "bool");
   const lutra_unary_operator last_unary = UnaryOperators().back();
   ExpectNames(lutra_unary_operator_name, last_unary, NumberAndName(last_unary).second.c_str());
-  ExpectNames(lutra_binary_operator_name, lutra_binary_shift_right_arithmetic,
-              "shift_right_arithmetic");
+  const lutra_binary_operator last_binary = BinaryOperators().back();
+  ExpectNames(lutra_binary_operator_name, last_binary, NumberAndName(last_binary).second.c_str());
   ExpectNames(lutra_order_name, lutra_order_descending, "descending");
   ExpectNames(lutra_side_name, lutra_side_right, "right");
   ExpectNames(lutra_take_mode_name, lutra_take_mode_wrap, "wrap");
@@ -139,7 +139,7 @@ TEST(Names, VersionAndSizes) {
   EXPECT_EQ(lutra_version(), std::to_string(LUTRA_VERSION_MAJOR) + "." +
                                  std::to_string(LUTRA_VERSION_MINOR) + "." +
                                  std::to_string(LUTRA_VERSION_PATCH));
-  for (const lutra_datatype type : kElementTypes)
+  for (const lutra_datatype type : kElementwiseTypes)
     EXPECT_EQ(lutra_datatype_size(type), SizeOf(type));
   EXPECT_EQ(lutra_datatype_size(lutra_datatype_int64), 8u);
   EXPECT_EQ(lutra_datatype_size(lutra_datatype_force_32_bits), 0u);

@@ -13,11 +13,11 @@ const Unary kNegate = {lutra_unary_negate, kFp32, kFp32};
 
 // Both run modes give the status, and write nothing.
 lutra_status Try(const Unary& unary, Rows rows = {1, 4, 4, 4}) {
-  const std::vector<float> input(4, 1);
-  std::vector<float> output(4, 7);
+  const std::vector<float> input(8, 1);
+  std::vector<float> output(8, 7);
   const lutra_status status = Run(unary, Mode::kEager, rows, nullptr, input.data(), output.data());
   EXPECT_EQ(Run(unary, Mode::kLifecycle, rows, nullptr, input.data(), output.data()), status);
-  EXPECT_TRUE(status == lutra_status_success || output == std::vector<float>(4, 7));
+  EXPECT_TRUE(status == lutra_status_success || output == std::vector<float>(8, 7));
   return status;
 }
 
@@ -94,26 +94,27 @@ TEST(Refusals, MissingPointers) {
 }
 
 TEST(Refusals, EveryCombinationThatIsNotListed) {
-  std::set<std::string> supported;
   size_t in_first_release = 0;
   for (const Unary& unary : SupportedUnaries()) {
-    supported.insert(NameOf(unary));
-    in_first_release += NumberAndName(unary.type).first < 29;
+    in_first_release +=
+        NumberAndName(unary.type).first < 29 && unary.input != kBool && unary.output != kBool;
   }
   EXPECT_EQ(in_first_release, 36u + 25 * 7 + 11);
   for (const lutra_unary_operator type : UnaryOperators()) {
-    for (int input = 1; input <= lutra_datatype_fp64; input++) {
-      for (int output = 1; output <= lutra_datatype_fp64; output++) {
+    for (int input = 1; input <= kBool; input++) {
+      for (int output = 1; output <= kBool; output++) {
         const Unary unary = {type, static_cast<lutra_datatype>(input),
                              static_cast<lutra_datatype>(output)};
-        EXPECT_EQ(Try(unary), supported.count(NameOf(unary)) ? lutra_status_success
-                                                             : lutra_status_unsupported_parameter)
+        EXPECT_EQ(Try(unary),
+                  IsSupported(unary) ? lutra_status_success : lutra_status_unsupported_parameter)
             << NameOf(unary);
       }
     }
   }
   EXPECT_TRUE(IsUnsupported(Try({lutra_unary_popcount, kFp32, kFp32}),
                             "popcount does not take fp32 to fp32; it takes int32"));
+  EXPECT_TRUE(
+      IsUnsupported(Try({lutra_unary_is_nan, kFp16, kFp16}), "for that input it gives bool"));
 }
 
 TEST(Refusals, UnknownEnumeratorsAndFlags) {

@@ -15,7 +15,7 @@ void DigestBinaries() {
       Check(lutra_run_binary_elementwise_nd(binary.type, type, &binary.a, &binary.b, &binary.output,
                                             binary.flags, 2, shape, 2, shape, DigestInput(type, 1),
                                             DigestInput(type, 2), output.data(), nullptr));
-      PrintDigest(NameOf(binary), type, output.data(), kDigestElements, binary.flags);
+      PrintDigest(NameOf(binary), OutputType(binary), output.data(), kDigestElements, binary.flags);
       if (!IsCode(type)) break;
     }
   }

@@ -10,7 +10,9 @@ void DigestUnaries() {
   for (const Unary& unary : SupportedUnaries()) {
     Bytes output(n * lutra_datatype_size(unary.output));
     for (const uint32_t flags : kArithmetics) {
-      if (flags != 0 && !HasFrameworkArithmetic(unary)) continue;
+      const bool is_tflites =
+          flags == kTfLite && unary.type == lutra_unary_leaky_relu && IsCode(unary.input);
+      if (flags != 0 && !HasFrameworkArithmetic(unary) && !is_tflites) continue;
       Check(lutra_run_unary_elementwise_nc(unary.type, unary.input, unary.output, &unary.params,
                                            &unary.input_quantization, &unary.output_quantization,
                                            flags, 1, n, n, n, nullptr, DigestInput(unary.input, 1),

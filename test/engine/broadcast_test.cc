@@ -34,14 +34,16 @@ void Check(const Binary& binary, const Shape& a_shape, const Shape& b_shape, Mod
       Apply(binary, Expand(a, a_shape, shape), Expand(b, b_shape, shape));
 
   const GuardedBuffer a_pages(4 * a.size()), b_pages(4 * b.size()), y_pages(4 * expected.size());
-  const size_t size = expected.size() * SizeOf(type);
+  const lutra_datatype y_type = OutputType(binary);
+  if (SizeOf(y_type) != SizeOf(type)) place = Place::kApart;
+  const size_t size = expected.size() * SizeOf(y_type);
   uint8_t* a_data = a_pages.EndingWith(Pack(type, a));
   uint8_t* b_data = b_pages.EndingWith(Pack(type, b));
   uint8_t* output = place == Place::kOnA   ? a_data
                     : place == Place::kOnB ? b_data
                                            : y_pages.At(GuardedBuffer::Edge::kEnd, size);
   ASSERT_TRUE(Succeeds(Run(binary, mode, a_shape, b_shape, Pool(), a_data, b_data, output)));
-  EXPECT_TRUE(SameElements(type, Unpack(type, {output, output + size}), expected));
+  EXPECT_TRUE(SameElements(y_type, Unpack(y_type, {output, output + size}), expected));
 }
 
 using BroadcastTest = testing::TestWithParam<Binary>;
@@ -196,26 +198,23 @@ TEST(BinaryRefusals, Overlap) {
 }
 
 TEST(BinaryRefusals, EveryCombinationThatIsNotListed) {
-  std::set<std::string> supported;
-  for (const Binary& binary : SupportedBinaries()) supported.insert(NameOf(binary));
-  EXPECT_EQ(supported.size(), 12u * 3 + 17 + 2 * (12 * 3 + 3 * 2));
-  for (int type = 0; type <= lutra_binary_shift_right_arithmetic; type++) {
-    for (int datatype = 1; datatype <= lutra_datatype_fp64; datatype++) {
+  size_t in_first_release = 0;
+  for (const Binary& binary : SupportedBinaries())
+    in_first_release += NumberAndName(binary.type).first < 18;
+  EXPECT_EQ(in_first_release, 12u * 3 + 17 + 2 * (12 * 3 + 3 * 2));
+  for (const lutra_binary_operator type : BinaryOperators()) {
+    for (int datatype = 1; datatype <= kBool; datatype++) {
       for (const uint32_t flags : kArithmetics) {
-        Binary binary = {static_cast<lutra_binary_operator>(type),
-                         static_cast<lutra_datatype>(datatype)};
-        // A flag is ignored without quantized data.
-        binary.flags = IsCode(binary.datatype) ? flags : 0;
-        const bool is_supported = supported.count(NameOf(binary)) != 0;
+        Binary binary = {type, static_cast<lutra_datatype>(datatype)};
         binary.flags = flags;
         EXPECT_EQ(Try(binary, {2}, {2}),
-                  is_supported ? lutra_status_success : lutra_status_unsupported_parameter)
+                  IsSupported(binary) ? lutra_status_success : lutra_status_unsupported_parameter)
             << NameOf(binary);
       }
     }
   }
   EXPECT_TRUE(
-      IsInvalid(Try({static_cast<lutra_binary_operator>(18), kFp32}, {}, {}), "type is 18"));
+      IsInvalid(Try({static_cast<lutra_binary_operator>(999), kFp32}, {}, {}), "type is 999"));
   EXPECT_TRUE(IsInvalid(Try({lutra_binary_add, kFp32, {}, {}, {}, kTvm | kOnnx}, {}, {}), "flags"));
   EXPECT_TRUE(IsInvalid(Try({lutra_binary_add, kQint8, {0, 1, 0, 0}, {0, 0, 0, 0}}, {}, {}),
                         "b_quantization->scale"));

@@ -38,7 +38,7 @@ class BinarySubject : public SubjectOf<BinarySubject> {
     return {{binary_.datatype, Count(a_)}, {binary_.datatype, Count(b_)}};
   }
   [[nodiscard]] std::vector<Tensor> Outputs(const Shape& shape) const override {
-    return {{binary_.datatype, Count(shape)}};
+    return {{OutputType(binary_), Count(shape)}};
   }
   [[nodiscard]] bool IsRight(const Shape& shape, lutra_status status,
                              const std::vector<Bytes>& inputs,
@@ -47,7 +47,8 @@ class BinarySubject : public SubjectOf<BinarySubject> {
     const std::vector<Bits> a = Expand(Unpack(type, inputs[0]), a_, shape),
                             b = Expand(Unpack(type, inputs[1]), b_, shape);
     for (size_t i = 0; i < a.size(); i += JudgingStep(a.size())) {
-      if (!Judge(binary_, a[i], b[i], LoadBits(type, outputs[0].data(), i)).is_right) return false;
+      if (!Judge(binary_, a[i], b[i], LoadBits(OutputType(binary_), outputs[0].data(), i)).is_right)
+        return false;
     }
     return status == lutra_status_success;
   }

@@ -91,7 +91,7 @@ class FusedSubject : public SubjectOf<FusedSubject> {
         step.b = value;
         break;
       case 2:
-        step.kind = arguments.UpTo(lutra_step_kind_constant);
+        step.kind = arguments.UpTo(lutra_step_kind_select);
         break;
       case 3:
         step.unary = arguments.UnaryOperator(), step.params = arguments.UnaryParams();

@@ -13,7 +13,8 @@ class UnarySubject : public SubjectOf<UnarySubject> {
     unary_.params = arguments.UnaryParams();
     unary_.input_quantization = arguments.Quantization(unary_.input);
     unary_.output_quantization = arguments.Quantization(unary_.output);
-    unary_.flags = arguments.Arithmetic();
+    unary_.flags =
+        arguments.Arithmetic() | (arguments.PickValueInArray({0, 0, 0, LUTRA_FLAG_TRUNCATE}));
   }
   void DrawShapes(Arguments& arguments) {
     rows_ = arguments.Extent();

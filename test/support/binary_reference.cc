@@ -13,41 +13,108 @@ double Maximum(double a, double b) {
   return a > b || (a == b && std::signbit(b)) ? a : b;
 }
 
-double TrueValue(lutra_binary_operator type, double a, double b) {
-  switch (type) {
-    case lutra_binary_add:
-      return a + b;
-    case lutra_binary_subtract:
-      return a - b;
-    case lutra_binary_multiply:
-      return a * b;
-    case lutra_binary_divide:
-      return a / b;
-    case lutra_binary_maximum:
-      return Maximum(a, b);
-    case lutra_binary_minimum:
-      return -Maximum(-a, -b);
-    case lutra_binary_copysign:
-      return std::copysign(a, b);
-    case lutra_binary_squared_difference:
-      return (a - b) * (a - b);
-    case lutra_binary_prelu:
-      return a < 0 ? a * b : a;
-    case lutra_binary_modulus:
-      return std::fmod(a, b);
-    case lutra_binary_atan2:
-      return std::atan2(a, b);
-    default:
-      return std::pow(a, b);
-  }
+// By PyTorch's steps, each of which is rounded to a Real.
+template <typename Real>
+Real Remainder(Real a, Real b) {
+  const Real rest = std::fmod(a, b);
+  return rest != 0 && (b < 0) != (rest < 0) ? rest + b : rest;
 }
 
-// The two operators that are defined by their fp32 steps take those.
+template <typename Real>
+Real FloorQuotient(Real a, Real b) {
+  if (b == 0) return a / b;
+  const Real rest = std::fmod(a, b);
+  Real quotient = (a - rest) / b;
+  if (rest != 0 && (b < 0) != (rest < 0)) quotient -= 1;
+  if (quotient == 0) return std::copysign(Real{0}, a / b);
+  return std::floor(quotient) + (quotient - std::floor(quotient) > 0.5 ? 1 : 0);
+}
+
+int64_t WholePower(int64_t a, int64_t b) {
+  if (b < 0) return a == 1 || a == -1 ? WholePower(a, -b) : 0;
+  uint32_t power = 1;
+  for (int bit = 31; bit >= 0; bit--)
+    power *= power * (b >> bit & 1 ? static_cast<uint32_t>(a) : 1);
+  return static_cast<int32_t>(power);
+}
+
+bool ShiftsOut(int64_t count) { return count < 0 || count > 31; }
+
+// The datatypes that an operator takes.
+enum Kind { kArithmetic, kOnReals, kOnBits, kComparison, kLogical };
+
+struct Reference {
+  // The enumerator's value and name, which no release may change.
+  int number;
+  const char* name;
+  Kind kind;
+  double (*real)(double a, double b);
+  // To be wrapped.
+  int64_t (*whole)(int64_t a, int64_t b);
+};
+
+// With no default, an operator that has no reference fails to build.
+#pragma GCC diagnostic error "-Wswitch"
+#define REFERENCE(name, number, kind, real, whole)                                                \
+  case lutra_binary_##name:                                                                       \
+    return {                                                                                      \
+      number, #name, kind,                                                                        \
+          []([[maybe_unused]] double a, [[maybe_unused]] double b) -> double { return real; },    \
+          []([[maybe_unused]] int64_t a, [[maybe_unused]] int64_t b) -> int64_t { return whole; } \
+    }
+
+Reference ReferenceOf(lutra_binary_operator type) {
+  switch (type) {
+    REFERENCE(add, 0, kArithmetic, a + b, a + b);
+    REFERENCE(subtract, 1, kArithmetic, a - b, a - b);
+    REFERENCE(multiply, 2, kArithmetic, (a * b), (a * b));
+    REFERENCE(divide, 3, kArithmetic, a / b, b == 0 ? 0 : a / b);
+    REFERENCE(maximum, 4, kArithmetic, Maximum(a, b), std::max(a, b));
+    REFERENCE(minimum, 5, kArithmetic, -Maximum(-a, -b), std::min(a, b));
+    REFERENCE(copysign, 6, kArithmetic, std::copysign(a, b), b < 0 ? -std::abs(a) : std::abs(a));
+    REFERENCE(squared_difference, 7, kArithmetic, (a - b) * (a - b), WholePower(a - b, 2));
+    REFERENCE(prelu, 8, kArithmetic, a < 0 ? a * b : a, a < 0 ? a * b : a);
+    REFERENCE(modulus, 9, kArithmetic, std::fmod(a, b), b == 0 ? 0 : a % b);
+    REFERENCE(atan2, 10, kOnReals, std::atan2(a, b), 0);
+    REFERENCE(pow, 11, kArithmetic, std::pow(a, b), WholePower(a, b));
+    REFERENCE(bitwise_and, 12, kOnBits, 0, (a & b));
+    REFERENCE(bitwise_or, 13, kOnBits, 0, a | b);
+    REFERENCE(bitwise_xor, 14, kOnBits, 0, a ^ b);
+    REFERENCE(shift_left, 15, kOnBits, 0, ShiftsOut(b) ? 0 : a * (int64_t{1} << b));
+    REFERENCE(shift_right_logical, 16, kOnBits, 0, ShiftsOut(b) ? 0 : (a & UINT32_MAX) >> b);
+    REFERENCE(shift_right_arithmetic, 17, kOnBits, 0, a >> (ShiftsOut(b) ? 32 : b));
+    REFERENCE(floor_divide, 18, kArithmetic, FloorQuotient(a, b),
+              b == 0 ? 0 : (a - (a % b + b) % b) / b);
+    REFERENCE(remainder, 19, kArithmetic, Remainder(a, b), b == 0 ? 0 : (a % b + b) % b);
+    REFERENCE(equal, 20, kComparison, a == b, 0);
+    REFERENCE(not_equal, 21, kComparison, a != b, 0);
+    REFERENCE(less, 22, kComparison, a < b, 0);
+    REFERENCE(less_equal, 23, kComparison, a <= b, 0);
+    REFERENCE(greater, 24, kComparison, a > b, 0);
+    REFERENCE(greater_equal, 25, kComparison, a >= b, 0);
+    REFERENCE(logical_and, 26, kLogical, a != 0 && b != 0, 0);
+    REFERENCE(logical_or, 27, kLogical, a != 0 || b != 0, 0);
+    REFERENCE(logical_xor, 28, kLogical, (a != 0) != (b != 0), 0);
+    case lutra_binary_force_32_bits:
+      break;
+  }
+  return {};
+}
+
+double TrueValue(lutra_binary_operator type, double a, double b) {
+  return ReferenceOf(type).real(a, b);
+}
+
+// The operators that are defined by their fp32 steps take those.
 double FloatValue(lutra_binary_operator type, double a, double b) {
   if (type == lutra_binary_squared_difference) {
     const auto difference = static_cast<float>(a - b);
     return difference * difference;
   }
+  if (type == lutra_binary_floor_divide)
+    return FloorQuotient(static_cast<float>(a), static_cast<float>(b));
+  if (type == lutra_binary_remainder)
+    return Remainder(static_cast<float>(a), static_cast<float>(b));
   const double value = TrueValue(type, a, b);
   return type == lutra_binary_prelu ? static_cast<float>(value) : value;
 }
@@ -57,7 +124,8 @@ bool IsApproximate(lutra_binary_operator type) {
 }
 
 bool Jumps(lutra_binary_operator type) {
-  return type == lutra_binary_modulus || type == lutra_binary_pow;
+  return type == lutra_binary_modulus || type == lutra_binary_pow ||
+         type == lutra_binary_floor_divide || type == lutra_binary_remainder;
 }
 
 Verdict JudgeFloat(const Binary& binary, Bits a_bits, Bits b_bits, Bits output) {
@@ -71,55 +139,6 @@ Verdict JudgeFloat(const Binary& binary, Bits a_bits, Bits b_bits, Bits output) 
   }
   const double ulps = UlpError(type, ValueOf(type, output), truth);
   return {ulps <= (type == kFp32 ? 4 : 1), ulps};
-}
-
-int64_t WholePower(int64_t a, int64_t b) {
-  if (b < 0) return a == 1 || a == -1 ? WholePower(a, -b) : 0;
-  uint32_t power = 1;
-  for (int bit = 31; bit >= 0; bit--)
-    power *= power * (b >> bit & 1 ? static_cast<uint32_t>(a) : 1);
-  return static_cast<int32_t>(power);
-}
-
-// To be wrapped.
-int64_t WholeValue(lutra_binary_operator type, int64_t a, int64_t b) {
-  const bool shifts_out = b < 0 || b > 31;
-  switch (type) {
-    case lutra_binary_add:
-      return a + b;
-    case lutra_binary_subtract:
-      return a - b;
-    case lutra_binary_multiply:
-      return a * b;
-    case lutra_binary_divide:
-      return b == 0 ? 0 : a / b;
-    case lutra_binary_maximum:
-      return std::max(a, b);
-    case lutra_binary_minimum:
-      return std::min(a, b);
-    case lutra_binary_copysign:
-      return b < 0 ? -std::abs(a) : std::abs(a);
-    case lutra_binary_squared_difference:
-      return WholePower(a - b, 2);
-    case lutra_binary_prelu:
-      return a < 0 ? a * b : a;
-    case lutra_binary_modulus:
-      return b == 0 ? 0 : a % b;
-    case lutra_binary_bitwise_and:
-      return a & b;
-    case lutra_binary_bitwise_or:
-      return a | b;
-    case lutra_binary_bitwise_xor:
-      return a ^ b;
-    case lutra_binary_shift_left:
-      return shifts_out ? 0 : a * (int64_t{1} << b);
-    case lutra_binary_shift_right_logical:
-      return shifts_out ? 0 : (a & UINT32_MAX) >> b;
-    case lutra_binary_shift_right_arithmetic:
-      return a >> (shifts_out ? 32 : b);
-    default:
-      return WholePower(a, b);
-  }
 }
 
 // The steps from the zero point that TVM or TFLite gives, or NaN where the default stands in.
@@ -172,15 +191,45 @@ bool IsRightCode(const Binary& binary, double a, double b, double code) {
 
 }  // namespace
 
+std::vector<lutra_binary_operator> BinaryOperators() {
+  std::vector<lutra_binary_operator> types;
+  for (int number = 0;; number++) {
+    const auto type = static_cast<lutra_binary_operator>(number);
+    if (ReferenceOf(type).name == nullptr) return types;
+    types.push_back(type);
+  }
+}
+
+std::pair<int, std::string> NumberAndName(lutra_binary_operator type) {
+  return {ReferenceOf(type).number, ReferenceOf(type).name};
+}
+
+lutra_datatype OutputType(lutra_binary_operator type, lutra_datatype input) {
+  return ReferenceOf(type).kind == kComparison ? kBool : input;
+}
+
+bool HasIntegerArithmetic(lutra_binary_operator type) {
+  return type == lutra_binary_add || type == lutra_binary_subtract || type == lutra_binary_multiply;
+}
+
+bool IsSupported(const Binary& binary) {
+  const lutra_datatype type = binary.datatype;
+  const Kind kind = ReferenceOf(binary.type).kind;
+  if (IsCode(type) && (binary.flags == kTvm || binary.flags == kTfLite))
+    return HasIntegerArithmetic(binary.type);
+  if (type == kBool) return kind == kComparison || kind == kLogical;
+  if (IsWhole(type)) return kind != kOnReals && kind != kLogical;
+  return (IsFloat(type) || IsCode(type)) && kind != kOnBits && kind != kLogical;
+}
+
 std::vector<Binary> SupportedBinaries() {
   std::vector<Binary> binaries;
-  for (int index = 0; index <= lutra_binary_shift_right_arithmetic; index++) {
-    const auto type = static_cast<lutra_binary_operator>(index);
-    for (const lutra_datatype datatype : kElementTypes) {
-      if (datatype == kInt32 ? type == lutra_binary_atan2 : type > lutra_binary_pow) continue;
+  for (const lutra_binary_operator type : BinaryOperators()) {
+    for (const lutra_datatype datatype : kElementwiseTypes) {
       for (const uint32_t flags : kArithmetics) {
-        if ((flags != 0 && !IsCode(datatype)) ||
-            ((flags == kTvm || flags == kTfLite) && type > lutra_binary_multiply))
+        // A flag changes only a result that is quantized.
+        if ((flags != 0 && !IsCode(OutputType(type, datatype))) ||
+            !IsSupported({type, datatype, {}, {}, {}, flags}))
           continue;
         const int lowest = LowestCode(datatype);
         binaries.push_back({type,
@@ -203,11 +252,18 @@ std::string NameOf(const Binary& binary) {
 
 Verdict Judge(const Binary& binary, Bits a, Bits b, Bits output) {
   const lutra_datatype type = binary.datatype;
+  if (OutputType(binary.type, type) == kBool) {
+    const auto real = [&](Bits x, const lutra_quantization_params& codes) {
+      return IsCode(type) ? Dequantize(ValueOf(type, x), codes) : ValueOf(type, x);
+    };
+    return {output == BitsOf(kBool, TrueValue(binary.type, real(a, binary.a), real(b, binary.b)))};
+  }
   if (IsFloat(type)) return JudgeFloat(binary, a, b, output);
   if (IsCode(type))
     return {IsRightCode(binary, ValueOf(type, a), ValueOf(type, b), ValueOf(type, output))};
-  return {output == static_cast<Bits>(
-                        WholeValue(binary.type, static_cast<int32_t>(a), static_cast<int32_t>(b)))};
+  return {output ==
+          static_cast<Bits>(
+              ReferenceOf(binary.type).whole(static_cast<int32_t>(a), static_cast<int32_t>(b)))};
 }
 
 }  // namespace lutra::test

@@ -16,7 +16,18 @@ struct Binary {
   uint32_t flags = 0;
 };
 
-// Every combination of operator, datatype and arithmetic that the docs list, with typical scales.
+std::vector<lutra_binary_operator> BinaryOperators();
+// As the references have them.
+std::pair<int, std::string> NumberAndName(lutra_binary_operator type);
+lutra_datatype OutputType(lutra_binary_operator type, lutra_datatype input);
+inline lutra_datatype OutputType(const Binary& binary) {
+  return OutputType(binary.type, binary.datatype);
+}
+// Whether TVM and TFLite have it.
+bool HasIntegerArithmetic(lutra_binary_operator type);
+bool IsSupported(const Binary& binary);
+// Every combination of operator, datatype and arithmetic that the docs list, but for int64, with
+// typical scales.
 std::vector<Binary> SupportedBinaries();
 std::string NameOf(const Binary& binary);
 

@@ -85,6 +85,7 @@ double ValueOf(lutra_datatype type, Bits bits) {
   if (type == kInt32) return static_cast<int32_t>(bits);
   if (type == kQint8) return static_cast<int8_t>(bits);
   if (type == kQuint8) return bits;
+  if (type == kBool) return bits != 0;
   const Format format = FormatOf(type);
   const Bits magnitude = bits & ~format.Sign();
   if (magnitude > format.Infinity()) return NAN;
@@ -98,6 +99,7 @@ double ValueOf(lutra_datatype type, Bits bits) {
 }
 
 Bits BitsOf(lutra_datatype type, double value) {
+  if (type == kBool) return value != 0;
   if (!IsFloat(type)) {
     const double lowest = type == kInt32 ? INT32_MIN : LowestCode(type);
     const double highest = type == kInt32 ? INT32_MAX : lowest + 255;

@@ -12,18 +12,20 @@ namespace lutra::test {
 
 inline constexpr lutra_datatype kFp32 = lutra_datatype_fp32, kFp16 = lutra_datatype_fp16,
                                 kBf16 = lutra_datatype_bf16, kInt32 = lutra_datatype_int32,
-                                kQint8 = lutra_datatype_qint8, kQuint8 = lutra_datatype_quint8;
+                                kQint8 = lutra_datatype_qint8, kQuint8 = lutra_datatype_quint8,
+                                kBool = lutra_datatype_bool;
 inline constexpr lutra_datatype kElementTypes[] = {kFp32, kFp16, kBf16, kInt32, kQint8, kQuint8};
+// Those, and bool. The references hold an element in 32 bits, so int64 has its own.
+inline constexpr lutra_datatype kElementwiseTypes[] = {kFp32,  kFp16,   kBf16, kInt32,
+                                                       kQint8, kQuint8, kBool};
 
 inline bool IsFloat(lutra_datatype type) { return type == kFp32 || type == kFp16 || type == kBf16; }
 inline bool IsCode(lutra_datatype type) { return type == kQint8 || type == kQuint8; }
-inline bool IsElementType(lutra_datatype type) {
-  return IsFloat(type) || IsCode(type) || type == kInt32;
-}
+inline bool IsWhole(lutra_datatype type) { return type == kInt32 || type == lutra_datatype_int64; }
 inline int LowestCode(lutra_datatype type) { return type == kQint8 ? -128 : 0; }
 
 inline size_t SizeOf(lutra_datatype type) {
-  if (IsCode(type)) return 1;
+  if (IsCode(type) || type == kBool) return 1;
   return type == kFp16 || type == kBf16 ? 2 : 4;
 }
 
@@ -40,7 +42,7 @@ size_t Count(const Shape& shape);
 // Spells out a broadcast, element by element.
 std::vector<Bits> Expand(const std::vector<Bits>& elements, const Shape& from, const Shape& to);
 
-// For an 8-bit type, the value is the code.
+// For an 8-bit type, the value is the code, and for bool it is 0 or 1.
 double ValueOf(lutra_datatype type, Bits bits);
 // Rounds to nearest even. The integer types saturate, and take NaN to 0.
 Bits BitsOf(lutra_datatype type, double value);

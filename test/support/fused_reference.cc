@@ -20,18 +20,30 @@ lutra_fused_step RandomStep(Random& random, const Vocabulary& vocabulary, const 
   const auto values = static_cast<int>(graph.inputs.size() + graph.steps.size());
   lutra_fused_step step = {};
   step.a = a;
-  const int kind = random.Between(0, 4);
-  if (kind < 2) {
+  std::vector<uint32_t> masks;
+  for (uint32_t value = 0; value < static_cast<uint32_t>(values); value++) {
+    if (graph.ValueAt(value).datatype == kBool) masks.push_back(value);
+  }
+  const auto pick_b = [&] {
+    do step.b = static_cast<uint32_t>(random.Between(0, values - 1));
+    while (graph.ValueAt(step.b).datatype != type);
+  };
+  const int kind = random.Between(0, masks.empty() ? 4 : 5);
+  if (kind == 5) {
+    pick_b();
+    step.kind = lutra_step_kind_select;
+    step.params.select.condition = Pick(random, masks);
+    step.datatype = type;
+  } else if (kind < 2) {
     Binary binary;
     // The sign of a NaN is not promised, and copysign would pass it to a number.
     do binary = Pick(random, vocabulary.binaries);
     while (binary.datatype != type || (binary.type == lutra_binary_copysign && IsFloat(type)));
-    do step.b = static_cast<uint32_t>(random.Between(0, values - 1));
-    while (graph.ValueAt(step.b).datatype != type);
+    pick_b();
     step.kind = lutra_step_kind_binary;
     step.binary = binary.type;
     step.flags = binary.flags;
-    step.datatype = type;
+    step.datatype = OutputType(binary);
   } else {
     Unary unary;
     do unary = Pick(random, vocabulary.unaries);
@@ -81,6 +93,13 @@ uint32_t Graph::Convert(uint32_t a, lutra_datatype type, lutra_quantization_para
       {lutra_step_kind_unary, lutra_unary_convert, {}, a, 0, type, quantization, {}, 0, nullptr});
 }
 
+uint32_t Graph::Select(uint32_t condition, uint32_t a, uint32_t b) {
+  lutra_fused_step step = {lutra_step_kind_select,  {}, {}, a,      b, {},
+                           ValueAt(a).quantization, {}, 0,  nullptr};
+  step.params.select.condition = condition;
+  return Add(step);
+}
+
 uint32_t Graph::Constant(lutra_datatype type, Bits bits, lutra_quantization_params quantization) {
   return Add({lutra_step_kind_constant,
               {},
@@ -97,8 +116,12 @@ uint32_t Graph::Constant(lutra_datatype type, Bits bits, lutra_quantization_para
 lutra_fused_input Graph::ValueAt(uint32_t value) const {
   if (value < inputs.size()) return inputs[value];
   const lutra_fused_step& step = steps.at(value - inputs.size());
-  return {step.datatype == lutra_datatype_invalid ? ValueAt(step.a).datatype : step.datatype,
-          step.quantization};
+  if (step.datatype != lutra_datatype_invalid) return {step.datatype, step.quantization};
+  const lutra_datatype a = ValueAt(step.a).datatype;
+  if (step.kind == lutra_step_kind_binary) return {OutputType(step.binary, a), step.quantization};
+  const bool is_test = step.kind == lutra_step_kind_unary &&
+                       (step.unary == lutra_unary_is_nan || step.unary == lutra_unary_is_finite);
+  return {is_test ? kBool : a, step.quantization};
 }
 
 Unary Graph::UnaryAt(size_t index) const {
@@ -175,8 +198,12 @@ std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
     } else if (step.kind == lutra_step_kind_binary) {
       const Binary binary = graph.BinaryAt(i);
       status = lutra_run_binary_elementwise_nd(
-          binary.type, type, &binary.a, &binary.b, &binary.output, binary.flags, 1, &n, 1, &n,
-          values[step.a].data(), values[step.b].data(), y.data(), nullptr);
+          binary.type, binary.datatype, &binary.a, &binary.b, &binary.output, binary.flags, 1, &n,
+          1, &n, values[step.a].data(), values[step.b].data(), y.data(), nullptr);
+    } else if (step.kind == lutra_step_kind_select) {
+      const size_t size = y.size() / std::max<size_t>(n, 1);
+      for (size_t j = 0; j < y.size(); j++)
+        y[j] = values[values[step.params.select.condition][j / size] ? step.a : step.b][j];
     }
     if (status != lutra_status_success) {
       (void)std::fprintf(stderr, "step %zu fails on its own: %s\n", i, lutra_last_error());

@@ -20,6 +20,7 @@ class Graph {
   uint32_t Apply(lutra_binary_operator type, uint32_t a, uint32_t b,
                  lutra_quantization_params quantization = {});
   uint32_t Convert(uint32_t a, lutra_datatype type, lutra_quantization_params quantization = {});
+  uint32_t Select(uint32_t condition, uint32_t a, uint32_t b);
   uint32_t Constant(lutra_datatype type, Bits bits, lutra_quantization_params quantization = {});
   uint32_t Add(const lutra_fused_step& step);
 
@@ -40,7 +41,7 @@ class Graph {
 
 // What a random graph is drawn from. Any change to a list changes the graph that a seed gives.
 struct Vocabulary {
-  std::vector<lutra_datatype> types = {std::begin(kElementTypes), std::end(kElementTypes)};
+  std::vector<lutra_datatype> types = {std::begin(kElementwiseTypes), std::end(kElementwiseTypes)};
   std::vector<Unary> unaries = SupportedUnaries();
   std::vector<Binary> binaries = SupportedBinaries();
 };

@@ -72,6 +72,7 @@ lutra_quantization_params Random::Quantization(lutra_datatype type, int low_expo
 
 Bits Random::Element(lutra_datatype type) {
   const int kind = Between(0, 7);
+  if (type == kBool) return kind < 4 ? 0 : kind < 7 ? 1 : Next() >> 24;
   if (IsCode(type) || kind < 2) return Next() >> (32 - 8 * SizeOf(type));
   const double sign = Between(0, 1) ? 1 : -1;
   if (kind == 2) return BitsOf(type, sign * kEdges[Between(0, std::size(kEdges) - 1)]);
@@ -98,7 +99,7 @@ std::vector<Bits> EdgeElements(lutra_datatype type) {
 }
 
 std::vector<Bits> CoveringElements(lutra_datatype type) {
-  std::vector<Bits> elements(IsCode(type) ? 256 : 65536);
+  std::vector<Bits> elements(SizeOf(type) == 1 ? 256 : 65536);
   std::iota(elements.begin(), elements.end(), 0);
   if (SizeOf(type) < 4) return elements;
   Random random(1);

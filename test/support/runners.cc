@@ -119,10 +119,10 @@ lutra_status Run(const Binary& binary, Mode mode, const Shape& a_shape, const Sh
 std::vector<Bits> Apply(const Binary& binary, const std::vector<Bits>& a,
                         const std::vector<Bits>& b, Mode mode) {
   const lutra_datatype type = binary.datatype;
-  std::vector<uint8_t> output(a.size() * SizeOf(type));
+  std::vector<uint8_t> output(a.size() * SizeOf(OutputType(binary)));
   EXPECT_TRUE(Succeeds(Run(binary, mode, {a.size()}, {b.size()}, nullptr, Pack(type, a).data(),
                            Pack(type, b).data(), output.data())));
-  return Unpack(type, output);
+  return Unpack(OutputType(binary), output);
 }
 
 }  // namespace lutra::test

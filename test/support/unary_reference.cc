@@ -42,6 +42,9 @@ enum Kind {
   kWhole,
   // On integers alone.
   kOnBits,
+  // From a float to bool, and from bool to bool.
+  kTest,
+  kLogical,
 };
 
 struct Reference {
@@ -98,6 +101,9 @@ Reference ReferenceOf(lutra_unary_operator type) {
     REFERENCE(log1p, 30, kApproximate, std::log1p(x));
     REFERENCE(expm1, 31, kApproximate, std::expm1(x));
     REFERENCE(softplus, 32, kApproximate, x > 40 ? x : std::log1p(std::exp(x)));
+    REFERENCE(logical_not, 33, kLogical, x == 0);
+    REFERENCE(is_nan, 34, kTest, std::isnan(x));
+    REFERENCE(is_finite, 35, kTest, std::isfinite(x));
     case lutra_unary_force_32_bits:
       break;
   }
@@ -123,7 +129,7 @@ Bits ExpectedInt32(const Unary& unary, Bits x) {
 double ExpectedSteps(const Unary& unary, double x) {
   const lutra_quantization_params& input = unary.input_quantization;
   const float scale = unary.output_quantization.scale;
-  if (unary.input == kInt32) return std::rint(x / scale);
+  if (unary.input == kInt32 || unary.input == kBool) return std::rint(x / scale);
   if (IsFloat(unary.input)) return QuantizeSteps(static_cast<float>(x), scale, unary.flags);
   const double steps = x - input.zero_point;
   if (unary.flags == kTfLite && unary.type == lutra_unary_leaky_relu) {
@@ -189,16 +195,21 @@ bool IsApproximate(lutra_unary_operator type) { return ReferenceOf(type).kind ==
 bool IsSupported(const Unary& unary) {
   const lutra_datatype input = unary.input, output = unary.output;
   const Kind kind = ReferenceOf(unary.type).kind;
-  if (kind == kConvert) return IsElementType(input) && IsElementType(output);
-  if (input == kInt32) return output == input && (kind == kWhole || kind == kOnBits);
+  if (input == lutra_datatype_fp64 || output == lutra_datatype_fp64) return false;
+  if (kind == kConvert)
+    return !(IsCode(input) && output == lutra_datatype_int64) &&
+           !(input == lutra_datatype_int64 && IsCode(output));
+  if (kind == kTest || kind == kLogical)
+    return output == kBool && (kind == kTest ? IsFloat(input) : input == kBool);
+  if (IsWhole(input)) return output == input && (kind == kWhole || kind == kOnBits);
   return kind != kOnBits && (IsFloat(input) ? output == input : IsCode(input) && IsCode(output));
 }
 
 std::vector<Unary> SupportedUnaries() {
   std::vector<Unary> unaries;
   for (const lutra_unary_operator type : UnaryOperators()) {
-    for (const lutra_datatype input : kElementTypes) {
-      for (const lutra_datatype output : kElementTypes) {
+    for (const lutra_datatype input : kElementwiseTypes) {
+      for (const lutra_datatype output : kElementwiseTypes) {
         if (IsSupported({type, input, output}))
           unaries.push_back(TypicalUnary(type, input, output));
       }
@@ -214,7 +225,8 @@ std::string NameOf(const Unary& unary) {
 
 bool HasFrameworkArithmetic(const Unary& unary) {
   return unary.type == lutra_unary_convert && (IsCode(unary.input) || IsCode(unary.output)) &&
-         unary.input != kInt32 && unary.output != kInt32;
+         (IsFloat(unary.input) || IsFloat(unary.output) ||
+          IsCode(unary.input) == IsCode(unary.output));
 }
 
 void RoundTrueValues(const Unary& unary, size_t count, float* values) {
@@ -235,7 +247,9 @@ Verdict Judge(const Unary& unary, Bits input, Bits output) {
     return {output == BitsOf(unary.output, real)};
   }
   if (IsFloat(unary.output)) return JudgeFloat(unary, x, output);
-  return {output == (unary.input == kInt32 ? ExpectedInt32(unary, input) : BitsOf(kInt32, x))};
+  if (unary.output == kBool) return {output == BitsOf(kBool, TrueValue(unary, x))};
+  if (unary.input == kInt32) return {output == ExpectedInt32(unary, input)};
+  return {output == BitsOf(kInt32, unary.flags & LUTRA_FLAG_TRUNCATE ? std::trunc(x) : x)};
 }
 
 }  // namespace lutra::test

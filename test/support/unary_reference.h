@@ -25,7 +25,7 @@ std::vector<lutra_unary_operator> UnaryOperators();
 std::pair<int, std::string> NumberAndName(lutra_unary_operator type);
 bool IsApproximate(lutra_unary_operator type);
 bool IsSupported(const Unary& unary);
-// Every combination of operator and datatypes that the docs list.
+// Every combination of operator and datatypes that the docs list, but for int64.
 std::vector<Unary> SupportedUnaries();
 std::string NameOf(const Unary& unary);
 // Whether it is a quantize, dequantize or requantize.

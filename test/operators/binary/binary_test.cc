@@ -21,10 +21,11 @@ testing::AssertionResult IsRightOn(const Binary& binary, const Pairs& pairs,
     if (verdict.is_right) continue;
     return testing::AssertionFailure()
            << NameOf(binary) << " of " << Describe(binary.datatype, a[i]) << " and "
-           << Describe(binary.datatype, b[i]) << " gave " << Describe(binary.datatype, y[i]) << ", "
-           << verdict.ulps << " ULP off, with scales " << binary.a.scale << ", " << binary.b.scale
-           << ", " << binary.output.scale << " and zero points " << binary.a.zero_point << ", "
-           << binary.b.zero_point << ", " << binary.output.zero_point;
+           << Describe(binary.datatype, b[i]) << " gave " << Describe(OutputType(binary), y[i])
+           << ", " << verdict.ulps << " ULP off, with scales " << binary.a.scale << ", "
+           << binary.b.scale << ", " << binary.output.scale << " and zero points "
+           << binary.a.zero_point << ", " << binary.b.zero_point << ", "
+           << binary.output.zero_point;
   }
   return testing::AssertionSuccess();
 }
@@ -79,6 +80,33 @@ TEST(Pow, KeepsItsBoundWithLargeExponents) {
   }
 }
 
+TEST(Pow, WithOnePlainExponentGivesTheGeneralKernelsBits) {
+  for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
+    const std::vector<Bits> x = Thinned(CoveringElements(type), 7);
+    const Binary pow = {lutra_binary_pow, type};
+    for (const double exponent : {2.0, 0.5, -1.0, 4.0, -0.5}) {
+      const Pairs pairs = {x, std::vector(x.size(), BitsOf(type, exponent))};
+      EXPECT_TRUE(IsRightOn(pow, pairs));
+      for (const Mode mode : kModes)
+        EXPECT_TRUE(SameElements(type, Apply(pow, x, {pairs.b[0]}, mode), Apply(pow, x, pairs.b)))
+            << exponent;
+    }
+  }
+}
+
+TEST(KnownValues, PythonsDivisionAndComparisonsWithNan) {
+  const auto apply = [](lutra_binary_operator type, lutra_datatype datatype,
+                        const std::vector<double>& a, const std::vector<double>& b) {
+    return Apply({type, datatype}, BitsOf(datatype, a), BitsOf(datatype, b));
+  };
+  for (const lutra_datatype type : {kInt32, kFp32, kBf16, kQint8}) {
+    EXPECT_EQ(apply(lutra_binary_floor_divide, type, {-7, 7}, {2, -2}), BitsOf(type, {-4, -4}));
+    EXPECT_EQ(apply(lutra_binary_remainder, type, {-1, -2}, {3, 3}), BitsOf(type, {2, 1}));
+  }
+  EXPECT_EQ(apply(lutra_binary_greater, kFp32, {1}, {NAN}), std::vector<Bits>{0});
+  EXPECT_EQ(apply(lutra_binary_not_equal, kFp32, {NAN}, {NAN}), std::vector<Bits>{1});
+}
+
 class CodeBinaryTest : public testing::TestWithParam<Binary> {
  protected:
   // Add, subtract and multiply get every pair with every set of parameters, unless emulated.
@@ -86,7 +114,7 @@ class CodeBinaryTest : public testing::TestWithParam<Binary> {
     static const Pairs every_pair = EveryPairOf(CoveringElements(kQuint8));
     static const Pairs sample = {Random(1).Elements(kQuint8, 400),
                                  Random(2).Elements(kQuint8, 400)};
-    const bool is_basic = binary.type <= lutra_binary_multiply;
+    const bool is_basic = HasIntegerArithmetic(binary.type);
     EXPECT_TRUE(
         IsRightOn(binary, needs_every_pair || (is_basic && !IsEmulated()) ? every_pair : sample));
   }

@@ -170,6 +170,37 @@ TEST(Fused, GivesTheSameBitsWhenStreamed) {
   }
 }
 
+TEST(Fused, MasksWithComparisonsAndSelect) {
+  Graph graph;
+  const uint32_t x = graph.Input(kFp32), position = graph.Input(kInt32), keep = graph.Input(kBool);
+  const uint32_t is_early = graph.Apply(lutra_binary_greater, graph.Constant(kInt32, 7), position);
+  const uint32_t mask =
+      graph.Apply(lutra_binary_logical_and, graph.Apply(lutra_binary_logical_or, is_early, keep),
+                  graph.Apply(lutra_unary_is_finite, x));
+  graph.outputs = {graph.Select(mask, x, graph.Constant(kFp32, 0xFF800000)), mask};
+  CheckDense(graph);
+
+  graph.steps.back().params.select.condition = x;
+  lutra_operator_t op = nullptr;
+  EXPECT_TRUE(IsInvalid(graph.Create(&op), "the condition is fp32"));
+  graph.steps.back().params.select.condition = 99;
+  EXPECT_TRUE(IsInvalid(graph.Create(&op), "params.select.condition is 99"));
+}
+
+TEST(Fused, TakesAConstantPlainExponentByItsOwnKernel) {
+  for (const auto& [exponent, name] :
+       {std::pair{2.0, "square_bf16"}, {0.5, "pow_half_power_bf16"}, {-1.0, "reciprocal_bf16"}}) {
+    Graph graph;
+    const uint32_t x = graph.Input(kBf16);
+    graph.outputs = {
+        graph.Apply(lutra_binary_pow, x, graph.Constant(kBf16, BitsOf(kBf16, exponent)))};
+    CheckDense(graph);
+    lutra_operator_t op = nullptr;
+    ASSERT_TRUE(Succeeds(graph.Create(&op)));
+    EXPECT_EQ(std::string(lutra_operator_kernel_name(Operator(op).get())).rfind(name, 0), 0u);
+  }
+}
+
 TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
   Graph graph;
   for (int i = 0; i < LUTRA_FUSED_MAX_INPUTS; i++) graph.Input(kInt32);

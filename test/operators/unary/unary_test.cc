@@ -157,7 +157,7 @@ class QuantizationTest : public testing::TestWithParam<Unary> {
  protected:
   // For a wide input: the values at and beside the ties between codes, and some others.
   static std::vector<Bits> InputsFor(const Unary& unary) {
-    if (IsCode(unary.input)) return CoveringElements(unary.input);
+    if (SizeOf(unary.input) == 1) return CoveringElements(unary.input);
     std::vector<Bits> input = Random(3).Elements(unary.input, 100);
     const Bits all_ones = ~0u >> (32 - 8 * SizeOf(unary.input));
     for (int step = -256; step < 256; step++) {
@@ -229,6 +229,23 @@ std::vector<Unary> QuantizedUnaries() {
 
 INSTANTIATE_TEST_SUITE_P(All, QuantizationTest, testing::ValuesIn(Thinned(QuantizedUnaries(), 3)),
                          TestName);
+
+TEST(Convert, TruncatesWithTheFlag) {
+  Unary cast = {lutra_unary_convert, kFp32, kInt32};
+  cast.flags = LUTRA_FLAG_TRUNCATE;
+  EXPECT_EQ(Apply(cast, BitsOf(kFp32, {1.5, 2.7, -2.7})), BitsOf(kInt32, {1, 2, -2}));
+  for (Unary unary : SupportedUnaries()) {
+    unary.flags = LUTRA_FLAG_TRUNCATE;
+    Operator op;
+    if (unary.type != lutra_unary_convert) {
+      EXPECT_TRUE(IsInvalid(Create(unary, &op), "flags is 0x10000"));
+    } else if (IsCode(unary.input) || IsCode(unary.output)) {
+      EXPECT_TRUE(IsUnsupported(Create(unary, &op), "LUTRA_FLAG_TRUNCATE"));
+    } else {
+      EXPECT_TRUE(IsRightOn(unary, Thinned(CoveringElements(unary.input), 5)));
+    }
+  }
+}
 
 TEST(Clamp, TakesAnyBounds) {
   const float bounds[] = {-INFINITY, -7e4f, -2.5f, -1e-10f, -0.0f,   0,
