@@ -81,6 +81,10 @@ void RunTile(const lutra_kernel& kernel, const Arguments& with) {
   // As for [N, 4] + [N, 1].
   if (operation == lutra_tile_gather)
     As<lutra_gather_fn>(kernel)(kElements / 4, 4, 4, with.a, 4, 0, with.output);
+  const size_t offsets[] = {0, 4, 0, 4};
+  // As for [N, 2, 2] + [N, 1, 2].
+  if (operation == lutra_tile_gather_listed)
+    As<lutra_gather_listed_fn>(kernel)(kElements / 4, 4, 4, with.a, 8, offsets, with.output);
   if (operation == lutra_tile_scatter)
     As<lutra_scatter_fn>(kernel)(kElements / 32, 128, with.a, with.output, 132);
   if (operation == lutra_tile_transpose)

@@ -8,6 +8,7 @@ enum lutra_tile_operation {
   lutra_tile_copy,
   lutra_tile_fill,
   lutra_tile_gather,
+  lutra_tile_gather_listed,
   lutra_tile_scatter,
   lutra_tile_transpose,
 };
@@ -19,7 +20,12 @@ enum { lutra_tile_slack = 128 };
 typedef void lutra_gather_fn(size_t rows, size_t columns, size_t element_size, const void* source,
                              size_t row_stride, size_t column_stride, void* tile);
 
-// The reverse, to rows whose elements are adjacent.
+// The same from anywhere in each row: offsets has each column's, in bytes.
+typedef void lutra_gather_listed_fn(size_t rows, size_t columns, size_t element_size,
+                                    const void* source, size_t row_stride, const size_t* offsets,
+                                    void* tile);
+
+// The reverse of gather, to rows whose elements are adjacent.
 typedef void lutra_scatter_fn(size_t rows, size_t row_size, const void* tile, void* destination,
                               size_t row_stride);
 

@@ -14,5 +14,5 @@ def _whole(function, header):
 TILE = family(
     "tile",
     _sized("copy", "nothing") + _sized("fill", "constant") +
-    _whole("gather", "gather.h") + _whole("scatter", "rows.h") + _whole("transpose", "transpose.h"),
+    _whole("gather", "gather.h") + _whole("gather_listed", "gather_listed.h") + _whole("scatter", "rows.h") + _whole("transpose", "transpose.h"),
 )

@@ -3,7 +3,8 @@
 // A kernel wants long dense rows. The two innermost dimensions are the columns and the rows, and a
 // tile is part of a long row, several short ones, or a rectangle where a tensor is transposed. An
 // operand that is not dense across the tile is staged: copied through a small buffer. Broadcasting
-// works the same way, with a stride of 0.
+// works the same way, with a stride of 0. Where those two dimensions are tiny, the columns span
+// several, and the rows are the next.
 #pragma once
 
 #include "src/core/target.h"
@@ -20,6 +21,8 @@ enum {
   lutra_whole_block = 128,
   // Up to here, neither threads, prefetching nor alignment repays the time spent deciding on it.
   lutra_few_elements = 512,
+  // The most columns that span several dimensions.
+  lutra_most_folded = 128,
 };
 
 // How a task goes through its share of the elements.
@@ -39,6 +42,10 @@ struct lutra_map_plan {
   enum lutra_walk walk;
   // A bit for each operand. One that repeats is one element all along a row, and needs no staging.
   uint16_t staged, repeats, prefetched, streamed;
+  // The staged inputs whose elements are not evenly spaced along a row.
+  uint16_t uneven;
+  // How many dimensions the columns span, and how many elements that is.
+  size_t column_rank, row_length;
   size_t tile_rows, tile_columns;
   // Innermost first.
   struct lutra_dimension dimensions[LUTRA_MAX_DIMS];

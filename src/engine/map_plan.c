@@ -67,12 +67,56 @@ static void merge_dimensions(struct lutra_map_plan* plan, const struct lutra_pro
   }
 }
 
+// How many elements a tile has room for, with a buffer for each of these operands.
+static size_t tile_capacity(const struct lutra_program* program, unsigned buffered) {
+  size_t size = (size_t)program->temporary_element_size * program->temporaries;
+  size_t padding = (size_t)lutra_tile_slack * program->temporaries;
+  for (size_t operand = 0; operand < program->operands; operand++) {
+    if ((buffered >> operand & 1) == 0) continue;
+    size += program->element_sizes[operand];
+    padding += (size_t)2 * lutra_tile_slack;
+  }
+  if (program->length == 1) return stage_size / 2 / size_max(size, 1);
+  // The instructions may also work in an output's tile.
+  return (stage_size + free_padding - size_max(padding, free_padding)) /
+         size_max(size, first_size(program));
+}
+
+// Whether the operand's elements are this many bytes apart, all through the first dimensions.
+static bool is_evenly_spaced(const struct lutra_map_plan* plan, size_t rank, size_t operand,
+                             size_t spacing) {
+  for (size_t d = 0; d < rank; spacing *= plan->dimensions[d++].extent) {
+    if (plan->dimensions[d].strides[operand] != spacing) return false;
+  }
+  return true;
+}
+
+// A tile of two tiny dimensions would be all overhead. This lets a row span as many as fit, as long
+// as the outputs are dense along it.
+static void fold_tiny_dimensions(struct lutra_map_plan* plan, const struct lutra_program* program) {
+  enum { tiny_tile = 64 };
+  const struct lutra_dimension* dimensions = plan->dimensions;
+  plan->column_rank = 1;
+  plan->row_length = dimensions[0].extent;
+  if (dimensions[0].extent * dimensions[1].extent > tiny_tile) return;
+  // A tile holds two rows at least, with every operand staged.
+  const size_t most = size_min(lutra_most_folded, tile_capacity(program, UINT16_MAX) / 2);
+  for (size_t rank = 2; rank < plan->rank && dimensions[rank - 1].extent <= most / plan->row_length;
+       rank++) {
+    for (size_t output = program->inputs; output < program->operands; output++) {
+      if (!is_evenly_spaced(plan, rank, output, program->element_sizes[output])) return;
+    }
+    plan->column_rank = rank;
+    plan->row_length *= dimensions[rank - 1].extent;
+  }
+}
+
 // If an operand's elements lie closer along another dimension than along the columns, makes that
 // the rows, and returns how many of them a tile should have. Otherwise returns 1.
 static size_t choose_transposed_rows(struct lutra_map_plan* plan,
                                      const struct lutra_program* program) {
   struct lutra_dimension* dimensions = plan->dimensions;
-  for (size_t operand = 0; operand < program->operands; operand++) {
+  for (size_t operand = 0; plan->column_rank == 1 && operand < program->operands; operand++) {
     size_t closest = 0;
     for (size_t d = 1; d < plan->rank; d++) {
       const size_t stride = dimensions[d].strides[operand];
@@ -92,21 +136,6 @@ static size_t side_of_tile(size_t capacity, size_t other_side) {
   size_t multiple = lutra_whole_block / size_min(other_side & (0 - other_side), lutra_whole_block);
   while (multiple > most) multiple /= 2;
   return most & ~(multiple - 1);
-}
-
-// How many elements a tile has room for, with a buffer for each of these operands.
-static size_t tile_capacity(const struct lutra_program* program, unsigned buffered) {
-  size_t size = (size_t)program->temporary_element_size * program->temporaries;
-  size_t padding = (size_t)lutra_tile_slack * program->temporaries;
-  for (size_t operand = 0; operand < program->operands; operand++) {
-    if ((buffered >> operand & 1) == 0) continue;
-    size += program->element_sizes[operand];
-    padding += (size_t)2 * lutra_tile_slack;
-  }
-  if (program->length == 1) return stage_size / 2 / size_max(size, 1);
-  // The instructions may also work in an output's tile.
-  return (stage_size + free_padding - size_max(padding, free_padding)) /
-         size_max(size, first_size(program));
 }
 
 static size_t tensor_size(const struct lutra_map_plan* plan, const struct lutra_program* program,
@@ -147,16 +176,17 @@ struct survey {
 };
 
 static void survey_strides(const struct lutra_map_plan* plan, struct survey* survey) {
-  const struct lutra_dimension *columns = &plan->dimensions[0], *rows = &plan->dimensions[1];
+  const size_t rank = plan->column_rank;
   for (size_t operand = 0; operand < survey->program->operands; operand++) {
     const size_t size = survey->program->element_sizes[operand];
-    const size_t column_stride = columns->strides[operand], row_stride = rows->strides[operand];
-    const bool skips = row_stride != size * columns->extent;
-    survey->broken_along_row |= (unsigned)(column_stride != size) << operand;
+    const size_t row_stride = plan->dimensions[rank].strides[operand];
+    const bool is_dense = is_evenly_spaced(plan, rank, operand, size);
+    const bool skips = row_stride != size * plan->row_length;
+    survey->broken_along_row |= (unsigned)!is_dense << operand;
     survey->broken_between_rows |= (unsigned)skips << operand;
-    survey->constant |= (unsigned)(column_stride == 0) << operand;
+    survey->constant |= (unsigned)is_evenly_spaced(plan, rank, operand, 0) << operand;
     survey->same_in_each_row |= (unsigned)(row_stride == 0) << operand;
-    survey->has_gaps |= skips && column_stride == size && row_stride != 0;
+    survey->has_gaps |= skips && is_dense && row_stride != 0;
   }
 }
 
@@ -184,19 +214,27 @@ static bool is_column_better_repeated(const struct lutra_map_plan* plan,
   enum { long_row = 256 };
   const struct lutra_program* program = survey->program;
   return (survey->constant & ~survey->same_in_each_row) != 0 && survey->transposed_rows == 1 &&
-         plan->dimensions[0].extent >= long_row / (program->length == 1 ? first_size(program) : 1);
+         plan->row_length >= long_row / (program->length == 1 ? first_size(program) : 1);
+}
+
+// Rows that span several dimensions can only be joined.
+static bool are_rows_short(const struct lutra_map_plan* plan, const struct survey* survey,
+                           size_t tile_elements) {
+  const size_t length = plan->row_length;
+  return plan->column_rank > 1 ||
+         (plan->dimensions[1].extent > 1 &&
+          length <= tile_elements / size_max(survey->transposed_rows, 2) &&
+          (!survey->has_gaps || length <= longest_copied_row(survey->program)) &&
+          !is_column_better_repeated(plan, survey));
 }
 
 // For short rows: a tile is several whole ones.
 static bool try_joining_rows(struct lutra_map_plan* plan, const struct survey* survey) {
   const struct lutra_program* program = survey->program;
-  const size_t length = plan->dimensions[0].extent;
+  const size_t length = plan->row_length;
   const unsigned broken = survey->broken_along_row | survey->broken_between_rows;
   size_t elements = most_tile_elements(survey, broken);
-  if (plan->dimensions[1].extent == 1 || length > elements / size_max(survey->transposed_rows, 2) ||
-      (survey->has_gaps && length > longest_copied_row(program)) ||
-      is_column_better_repeated(plan, survey))
-    return false;
+  if (!are_rows_short(plan, survey, elements)) return false;
   if (program->length == 1 && (broken & ~survey->same_in_each_row) == 0) {
     // The tile is filled once, and that should be a small part of the work.
     enum { least_uses = 16 };
@@ -204,6 +242,8 @@ static bool try_joining_rows(struct lutra_map_plan* plan, const struct survey* s
         elements, size_max(plan->elements / least_uses, size_max(lutra_few_elements, length)));
   }
   plan->staged = (uint16_t)broken;
+  if (plan->column_rank > 1)
+    plan->uneven = (uint16_t)(survey->broken_along_row & ~survey->constant);
   plan->tile_columns = length;
   plan->tile_rows = side_of_tile(elements, length);
   return true;
@@ -228,7 +268,7 @@ static void follow_rows(struct lutra_map_plan* plan, const struct survey* survey
 }
 
 static void choose_hints(struct lutra_map_plan* plan, const struct survey* survey) {
-  const size_t run = plan->tile_rows * size_min(plan->tile_columns, plan->dimensions[0].extent);
+  const size_t run = plan->tile_rows * size_min(plan->tile_columns, plan->row_length);
   plan->prefetched = (uint16_t)(survey->far & ~(plan->staged | plan->repeats));
   plan->streamed = run >= least_streamed_run ? plan->prefetched & survey->streamable : 0;
 }
@@ -237,8 +277,8 @@ static enum lutra_walk choose_walk(const struct lutra_map_plan* plan, const stru
   if (survey->program->length != 1) return lutra_walk_tile_by_tile;
   if (plan->staged == 0)
     return plan->dimensions[1].extent == 1 ? lutra_walk_one_row : lutra_walk_tiles_at_once;
-  const bool is_staged_once = (plan->staged & ~survey->same_in_each_row) == 0 &&
-                              plan->tile_columns == plan->dimensions[0].extent;
+  const bool is_staged_once =
+      (plan->staged & ~survey->same_in_each_row) == 0 && plan->tile_columns == plan->row_length;
   return is_staged_once ? lutra_walk_tiles_at_once : lutra_walk_tile_by_tile;
 }
 
@@ -246,8 +286,9 @@ void lutra_plan_map(struct lutra_map_plan* plan, const struct lutra_program* pro
                     const struct lutra_target* target) {
   merge_dimensions(plan, program);
   plan->walk = lutra_walk_tile_by_tile;
-  plan->repeats = 0;
+  plan->repeats = plan->uneven = 0;
   if (plan->elements == 0) return;
+  fold_tiny_dimensions(plan, program);
   const bool may_stream = target->streams && program->operands == program->inputs + 1;
   struct survey survey = {.program = program,
                           .transposed_rows = choose_transposed_rows(plan, program),

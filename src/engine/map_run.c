@@ -75,7 +75,7 @@ static void walk_tiles_at_once(struct task* task, char* const starts[], size_t r
   const struct map_job* job = task->job;
   const struct lutra_instruction* instruction = job->program->instructions;
   const uint8_t* inputs = instruction->inputs;
-  const size_t* strides = job->plan->dimensions[1].strides;
+  const size_t* strides = job->plan->dimensions[job->plan->column_rank].strides;
   char** tiles = task->stage.tiles;
   for (size_t done = 0; done != rows;) {
     const size_t height = size_min(rows - done, job->plan->tile_rows);
@@ -100,10 +100,13 @@ static void walk_tiles_at_once(struct task* task, char* const starts[], size_t r
 // Hands the walk part of a row at either end of the range, and whole rows between.
 __attribute__((noinline)) static void walk_range(struct task* task, size_t begin, size_t end) {
   const struct map_job* job = task->job;
-  const struct lutra_dimension* dimensions = job->plan->dimensions;
-  const size_t row_length = dimensions[0].extent;
+  // The first of these stands for all that the columns span. The range then has only whole rows.
+  const struct lutra_dimension* dimensions = job->plan->dimensions + job->plan->column_rank - 1;
+  const size_t rank = job->plan->rank - job->plan->column_rank + 1,
+               row_length = job->plan->row_length;
   size_t index[LUTRA_MAX_DIMS] = {0};
-  for (size_t d = 0, rest = begin; rest != 0; d++) {
+  if (begin != 0) index[0] = begin % row_length;
+  for (size_t d = 1, rest = begin < row_length ? 0 : begin / row_length; rest != 0; d++) {
     index[d] = rest % dimensions[d].extent;
     rest /= dimensions[d].extent;
   }
@@ -111,7 +114,7 @@ __attribute__((noinline)) static void walk_range(struct task* task, size_t begin
     char* starts[lutra_most_operands];
     for (size_t operand = 0; operand < job->program->operands; operand++) {
       starts[operand] = job->addresses[operand];
-      for (size_t d = 0; d < job->plan->rank; d++)
+      for (size_t d = 0; d < rank; d++)
         starts[operand] += index[d] * dimensions[d].strides[operand];
     }
     const size_t columns = size_min(row_length - index[0], left);
@@ -125,7 +128,7 @@ __attribute__((noinline)) static void walk_range(struct task* task, size_t begin
     left -= rows * columns;
     index[0] += columns;
     index[1] += rows - 1;
-    for (size_t d = 0; left != 0 && index[d] == dimensions[d].extent; d++) {
+    for (size_t d = 0; left != 0 && index[d] == (d == 0 ? row_length : dimensions[d].extent); d++) {
       index[d] = 0;
       index[d + 1]++;
     }
@@ -182,10 +185,10 @@ void lutra_run_map(const struct lutra_map_plan* plan, const struct lutra_program
   const struct map_job job = {plan,      program,  target,
                               addresses, streamed, program->length > 1 ? streamed : 0};
   const bool is_one_row = plan->walk == lutra_walk_one_row;
-  const size_t row_length = plan->dimensions[0].extent;
-  const bool joins_rows = !is_one_row && plan->tile_rows > 1 && plan->tile_columns == row_length;
+  const bool joins_rows = !is_one_row && plan->tile_columns == plan->row_length &&
+                          (plan->tile_rows > 1 || plan->column_rank > 1);
   lutra_parallelize(threadpool, is_one_row ? run_one_row : run_tiles, &job, plan->elements,
-                    joins_rows ? row_length : lutra_whole_block, program->cost);
+                    joins_rows ? plan->row_length : lutra_whole_block, program->cost);
 }
 
 void lutra_run_dense_step(struct lutra_single_step* single, const struct lutra_target* target,

@@ -47,8 +47,23 @@ static inline size_t lay_out_stage(const struct map_job* job, char* memory, stru
 }
 
 static inline struct lutra_strides strides_of(const struct lutra_map_plan* plan, size_t operand) {
-  return (struct lutra_strides){plan->dimensions[1].strides[operand],
+  return (struct lutra_strides){plan->dimensions[plan->column_rank].strides[operand],
                                 plan->dimensions[0].strides[operand]};
+}
+
+__attribute__((noinline, unused)) static void stage_uneven_input(const struct map_job* job,
+                                                                 size_t input, const char* source,
+                                                                 size_t rows, char* tile) {
+  const struct lutra_map_plan* plan = job->plan;
+  size_t offsets[lutra_most_folded], listed = 1;
+  offsets[0] = 0;
+  for (size_t d = 0; d < plan->column_rank; d++) {
+    const size_t block = listed, end = block * plan->dimensions[d].extent;
+    for (; listed < end; listed++)
+      offsets[listed] = offsets[listed - block] + plan->dimensions[d].strides[input];
+  }
+  gather_listed_of(job->target)(rows, listed, job->program->element_sizes[input], source,
+                                strides_of(plan, input).row, offsets, tile);
 }
 
 static inline void stage_input(const struct map_job* job, size_t input, const char* source,
@@ -61,7 +76,9 @@ static inline void stage_input(const struct map_job* job, size_t input, const ch
   const size_t size = job->program->element_sizes[input];
   const struct lutra_strides strides = strides_of(job->plan, input);
   char* tile = stage->tiles[input];
-  if (strides.column <= size) {
+  if (job->plan->uneven >> input & 1) {
+    stage_uneven_input(job, input, source, rows, tile);
+  } else if (strides.column <= size) {
     gather_of(job->target)(rows, columns, size, source, strides.row, strides.column, tile);
   } else {
     transpose_of(job->target)(rows, columns, size, source, strides, tile,

@@ -23,6 +23,10 @@ static inline lutra_gather_fn* gather_of(const struct lutra_target* target) {
   return (lutra_gather_fn*)tile_kernel(target, lutra_tile_gather)->function;
 }
 
+static inline lutra_gather_listed_fn* gather_listed_of(const struct lutra_target* target) {
+  return (lutra_gather_listed_fn*)tile_kernel(target, lutra_tile_gather_listed)->function;
+}
+
 static inline lutra_scatter_fn* scatter_of(const struct lutra_target* target) {
   return (lutra_scatter_fn*)tile_kernel(target, lutra_tile_scatter)->function;
 }

@@ -51,6 +51,46 @@ TEST_P(GatherKernelTest, PacksRows) {
 INSTANTIATE_TEST_SUITE_P(All, GatherKernelTest,
                          testing::ValuesIn(KernelsOf("tile", lutra_tile_gather)), TestName);
 
+using GatherListedKernelTest = testing::TestWithParam<KernelCase>;
+
+// The offsets and the stride count elements.
+void CheckListed(const KernelCase& kernel, size_t rows, size_t size, size_t row_stride,
+                 std::vector<size_t> offsets) {
+  static const GuardedBuffer source_pages(65536), tile_pages(65536);
+  const size_t columns = offsets.size();
+  for (size_t& offset : offsets) offset *= size;
+  const size_t source_size =
+      (rows - 1) * row_stride * size + *std::max_element(offsets.begin(), offsets.end()) + size;
+  uint8_t* source = source_pages.At(Edge::kEnd, source_size);
+  uint8_t* tile = tile_pages.At(Edge::kEnd, rows * columns * size + lutra_tile_slack);
+  for (size_t i = 0; i < source_size; i++) source[i] = static_cast<uint8_t>(i * 7 + i / 256);
+  kernel.As<lutra_gather_listed_fn>()(rows, columns, size, source, row_stride * size,
+                                      offsets.data(), tile);
+  for (size_t i = 0; i < rows * columns; i++) {
+    ASSERT_EQ(std::memcmp(tile + i * size,
+                          source + i / columns * row_stride * size + offsets[i % columns], size),
+              0)
+        << "element " << i << " of " << rows << " x " << columns << " of size " << size;
+  }
+}
+
+TEST_P(GatherListedKernelTest, PacksRows) {
+  std::vector<size_t> long_row(100);
+  for (size_t i = 0; i < long_row.size(); i++) long_row[i] = i / 3 % 2;
+  for (const size_t size : {1, 2, 4, 8}) {
+    for (const size_t rows : {1, 2, 9, 41}) {
+      CheckListed(GetParam(), rows, size, 2, {0, 1, 0, 1});
+      CheckListed(GetParam(), rows, size, 3, {0, 1, 2, 0, 1, 2, 0, 1, 2});
+      CheckListed(GetParam(), rows, size, 9, {0, 3, 6, 1, 4, 7, 2, 5, 8});
+      for (const size_t row_stride : {0, 2, 5})
+        CheckListed(GetParam(), rows, size, row_stride, long_row);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, GatherListedKernelTest,
+                         testing::ValuesIn(KernelsOf("tile", lutra_tile_gather_listed)), TestName);
+
 using ScatterKernelTest = testing::TestWithParam<KernelCase>;
 
 TEST_P(ScatterKernelTest, LeavesTheGaps) {
