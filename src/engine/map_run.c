@@ -28,6 +28,40 @@ static inline unsigned hints_of(const struct map_job* job, size_t number) {
   return hints;
 }
 
+// How many of `count` elements from y on come before the start of a cache line.
+static inline size_t count_misfits(const char* y, size_t size, size_t count) {
+  return size_min((0 - (uintptr_t)y) % 64 >> __builtin_ctz((unsigned)size), count);
+}
+
+// Gives each row's elements before its first whole cache line a call of their own. Only from there
+// can a kernel stream, and a store that straddles two lines costs more than a load that does.
+static void execute_aligned(const struct lutra_instruction* instruction, size_t count,
+                            char* const tiles[], char* y, const struct lutra_rows* rows) {
+  const struct lutra_step* step = instruction->step;
+  const struct lutra_kernel_key key = step->kernel->key;
+  const struct lutra_rows one = {.count = 1, .hints = rows->hints};
+  const size_t a_size = rows->hints & lutra_repeats_a ? 0 : size_of(key.a),
+               b_size = rows->hints & lutra_repeats_b ? 0 : size_of(key.b),
+               c_size = rows->hints & lutra_repeats_c ? 0 : size_of(key.c);
+  for (size_t row = 0; row < rows->count; row++) {
+    const char* a = tiles[instruction->inputs[0]] + row * rows->a_stride;
+    const char* b = tiles[instruction->inputs[1]] + row * rows->b_stride;
+    const char* c = tiles[instruction->inputs[2]] + row * rows->c_stride;
+    char* to = y + row * rows->y_stride;
+    const size_t head = count_misfits(to, size_of(key.y), count);
+    if (head != 0) map_function(step->kernel)(head, a, b, c, to, &step->params, &one);
+    if (head == count) continue;
+    map_function(step->kernel)(count - head, a + head * a_size, b + head * b_size,
+                               c + head * c_size, to + head * size_of(key.y), &step->params, &one);
+  }
+}
+
+static inline void execute_or_stream(const struct lutra_instruction* instruction, size_t count,
+                                     char* const tiles[], char* y, const struct lutra_rows* rows) {
+  const bool aligns = rows->hints & lutra_streams_y && ((uintptr_t)y | rows->y_stride) % 64 != 0;
+  (aligns ? execute_aligned : execute)(instruction, count, tiles, y, rows);
+}
+
 static inline void run_tile(struct task* task, char* const corners[], size_t rows, size_t columns) {
   const struct map_job* job = task->job;
   const struct lutra_program* program = job->program;
@@ -45,8 +79,8 @@ static inline void run_tile(struct task* task, char* const corners[], size_t row
     const struct lutra_instruction* instruction = &program->instructions[i];
     const bool is_let_out = job->held_back != 0 && i + 1 == program->length;
     row.hints = task->hints[i];
-    execute(instruction, rows * columns, tiles, (is_let_out ? corners : tiles)[instruction->output],
-            &row);
+    execute_or_stream(instruction, rows * columns, tiles,
+                      (is_let_out ? corners : tiles)[instruction->output], &row);
   }
   for (size_t output = program->inputs; output < program->operands; output++) {
     if (staged >> output & 1)
@@ -57,15 +91,22 @@ static inline void run_tile(struct task* task, char* const corners[], size_t row
 static void walk_tile_by_tile(struct task* task, char* const starts[], size_t rows,
                               size_t columns) {
   const struct lutra_map_plan* plan = task->job->plan;
+  const size_t output = task->job->program->inputs;
+  const struct lutra_strides to = strides_of(plan, output);
+  // Along a streamed row, a short first tile lets all the others start on a cache line.
+  const bool aligns = task->job->streamed != 0 && plan->tile_rows == 1 && plan->column_rank == 1;
   for (size_t row = 0; row < rows; row += plan->tile_rows) {
-    for (size_t column = 0; column < columns; column += plan->tile_columns) {
+    const size_t head =
+        aligns ? count_misfits(starts[output] + row * to.row, to.column, plan->tile_columns) : 0;
+    for (size_t column = 0, width = head != 0 ? head : plan->tile_columns; column < columns;
+         column += width, width = plan->tile_columns) {
       char* corners[lutra_most_operands];
       for (size_t operand = 0; operand < task->job->program->operands; operand++) {
         const struct lutra_strides strides = strides_of(plan, operand);
         corners[operand] = starts[operand] + row * strides.row + column * strides.column;
       }
       run_tile(task, corners, size_min(rows - row, plan->tile_rows),
-               size_min(columns - column, plan->tile_columns));
+               size_min(columns - column, width));
     }
   }
 }
@@ -92,7 +133,7 @@ static void walk_tiles_at_once(struct task* task, char* const starts[], size_t r
                                          .c_stride = height * strides[inputs[2]],
                                          .y_stride = height * strides[instruction->output],
                                          .hints = task->hints[0]};
-    execute(instruction, height * columns, tiles, tiles[instruction->output], &tall_rows);
+    execute_or_stream(instruction, height * columns, tiles, tiles[instruction->output], &tall_rows);
     done += tall_rows.count * height;
   }
 }
@@ -152,18 +193,13 @@ static void run_one_row(const void* context, size_t begin, size_t end) {
   const struct map_job* job = context;
   const struct lutra_instruction* instruction = job->program->instructions;
   const size_t* strides = job->plan->dimensions[0].strides;
-  const size_t output = instruction->output, size = strides[output];
   const struct lutra_rows row = {.count = 1, .hints = hints_of(job, 0)};
-  // A store that straddles two cache lines costs more than a load that does.
-  const size_t misfit = (0 - (uintptr_t)(job->addresses[output] + begin * size)) % 64;
-  const size_t head =
-      end - begin > lutra_few_elements ? misfit >> __builtin_ctz((unsigned)size) : 0;
-  for (size_t stop = head == 0 ? end : begin + head; begin != end; begin = stop, stop = end) {
-    char* starts[lutra_most_operands];
-    for (size_t operand = 0; operand < job->program->operands; operand++)
-      starts[operand] = job->addresses[operand] + begin * strides[operand];
-    execute(instruction, stop - begin, starts, starts[output], &row);
-  }
+  char* starts[lutra_most_operands];
+  for (size_t operand = 0; operand < job->program->operands; operand++)
+    starts[operand] = job->addresses[operand] + begin * strides[operand];
+  char* y = starts[instruction->output];
+  const bool aligns = end - begin > lutra_few_elements && (uintptr_t)y % 64 != 0;
+  (aligns ? execute_aligned : execute)(instruction, end - begin, starts, y, &row);
   if (job->streamed != 0) finish_streaming_stores();
 }
 
