@@ -395,7 +395,7 @@ struct lutra_layout {
 
 // `outputs` holds the numbers of the values to write. flags is 0. A stretch of steps that leads
 // from one 8-bit value, and any constants, to another becomes one table. The operator's kernel name
-// lists the kernels that are left, joined by '+'. The operator keeps about 400 bytes a step.
+// lists the kernels that are left, joined by '+'. The operator keeps about 500 bytes a step.
 LUTRA_API enum lutra_status lutra_create_fused_elementwise_nd(
     size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
     const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
@@ -412,7 +412,7 @@ LUTRA_API enum lutra_status lutra_setup_fused_elementwise_nd(lutra_operator_t op
                                                              const void* const* input_data,
                                                              void* const* output_data);
 
-// Allocates about 400 bytes a step while it runs.
+// Allocates about 500 bytes a step while it runs.
 LUTRA_API enum lutra_status lutra_run_fused_elementwise_nd(
     size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
     const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,

@@ -2,10 +2,18 @@
 #include <stdio.h>
 
 #include "src/operators/elementwise/elementwise.h"
-#include "src/operators/fused/graph.h"
+#include "src/operators/fused/hoist.h"
 #include "src/platform/float_env.h"
 
-static const struct lutra_family family = {"a fused", sizeof(struct lutra_elementwise)};
+// It owns the graph's nodes and copies, the instructions, and the kernel name.
+struct fused {
+  struct lutra_elementwise elementwise;
+  struct lutra_graph graph;
+  struct lutra_instruction* hoisted_instructions;
+  struct lutra_hoisting hoisting;
+};
+
+static const struct lutra_family family = {"a fused", sizeof(struct fused)};
 
 static const char* const input_names[LUTRA_FUSED_MAX_INPUTS] = {
     "input 0", "input 1", "input 2", "input 3", "input 4", "input 5", "input 6", "input 7"};
@@ -23,42 +31,59 @@ static void join_kernel_names(const struct lutra_program* program, char* name) {
 }
 
 // Not inlined, so that its arithmetic stays within the default floating-point environment.
-__attribute__((noinline)) static enum lutra_status compile(struct lutra_elementwise* op,
+__attribute__((noinline)) static enum lutra_status compile(struct fused* whole,
                                                            const struct lutra_fused* fused,
                                                            uint32_t flags) {
+  struct lutra_elementwise* op = &whole->elementwise;
   LUTRA_RETURN_IF_ERROR(lutra_check_fused(fused));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const size_t length = fused->num_steps + fused->num_outputs;
+  const size_t instructions = (lutra_most_hoisted + 2) * length;
   LUTRA_RETURN_IF_ERROR(lutra_allocate(fused->num_steps * sizeof(struct lutra_node) +
                                            fused->num_outputs * sizeof(struct lutra_step) +
-                                           length * (sizeof(struct lutra_instruction) + name_size),
+                                           instructions * sizeof(struct lutra_instruction) +
+                                           length * name_size,
                                        &op->base.owned));
-  struct lutra_graph graph = {.nodes = op->base.owned};
-  struct lutra_schedule schedule = {.copies = (struct lutra_step*)(graph.nodes + fused->num_steps)};
-  schedule.instructions = (struct lutra_instruction*)(schedule.copies + fused->num_outputs);
-  char* name = (char*)(schedule.instructions + length);
-  LUTRA_RETURN_IF_ERROR(lutra_build_graph(fused, &op->base.target, &graph));
-  lutra_collapse_tables(&graph, &op->base.target);
-  lutra_schedule(&graph, &op->base.target, &schedule, &op->program);
+  struct lutra_graph* graph = &whole->graph;
+  graph->nodes = op->base.owned;
+  graph->copies = (struct lutra_step*)(graph->nodes + fused->num_steps);
+  struct lutra_instruction* first = (struct lutra_instruction*)(graph->copies + fused->num_outputs);
+  whole->hoisted_instructions = first + length;
+  char* name = (char*)(first + instructions);
+  LUTRA_RETURN_IF_ERROR(lutra_build_graph(fused, &op->base.target, graph));
+  lutra_collapse_tables(graph, &op->base.target);
+  struct lutra_cut cut = {
+      (uint8_t)graph->inputs, (uint8_t)graph->output_count, {0, 1, 2, 3, 4, 5, 6, 7}, {0}};
+  memcpy(cut.outputs, graph->outputs, graph->output_count);
+  lutra_schedule(graph, &cut, first, &op->program);
   join_kernel_names(&op->program, name);
   op->base.kernel_name = name;
   return lutra_status_success;
 }
 
 // The caller frees what the operator owns, even on failure.
-static enum lutra_status init(struct lutra_elementwise* op, const struct lutra_fused* fused,
-                              uint32_t flags) {
+static enum lutra_status init(struct fused* op, const struct lutra_fused* fused, uint32_t flags) {
   const struct lutra_float_env saved = enter_default_float_env();
   const enum lutra_status status = compile(op, fused, flags);
   leave_default_float_env(saved);
   return status;
 }
 
-static enum lutra_status reshape(struct lutra_elementwise* op,
-                                 const struct lutra_layout* input_layouts,
+static enum lutra_status run_hoisting(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct fused* op = (const struct fused*)base;
+  lutra_run_hoisting(&op->elementwise, &op->hoisting, threadpool);
+  return lutra_status_success;
+}
+
+static enum lutra_status reshape(struct fused* op, const struct lutra_layout* input_layouts,
                                  const size_t* const* output_strides) {
   LUTRA_RETURN_IF_ERROR(check_pointer("input_layouts", input_layouts));
-  return lutra_reshape_layouts(op, input_names, output_names, input_layouts, output_strides);
+  LUTRA_RETURN_IF_ERROR(lutra_reshape_layouts(&op->elementwise, input_names, output_names,
+                                              input_layouts, output_strides));
+  if (lutra_plan_hoisting(&op->graph, &op->elementwise.plan, op->hoisted_instructions,
+                          &op->hoisting))
+    op->elementwise.base.run = run_hoisting;
+  return lutra_status_success;
 }
 
 static enum lutra_status setup(struct lutra_elementwise* op, const void* const* input_data,
@@ -81,7 +106,7 @@ enum lutra_status lutra_create_fused_elementwise_nd(size_t num_inputs,
   const struct lutra_fused fused = {num_inputs, num_steps, num_outputs, inputs, steps, outputs};
   lutra_operator_t op;
   LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
-  return lutra_publish_operator(op, init((struct lutra_elementwise*)op, &fused, flags), op_out);
+  return lutra_publish_operator(op, init((struct fused*)op, &fused, flags), op_out);
 }
 
 enum lutra_status lutra_reshape_fused_elementwise_nd(lutra_operator_t op,
@@ -90,7 +115,7 @@ enum lutra_status lutra_reshape_fused_elementwise_nd(lutra_operator_t op,
                                                      pthreadpool_t threadpool) {
   (void)threadpool;
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return reshape((struct lutra_elementwise*)op, input_layouts, output_strides);
+  return reshape((struct fused*)op, input_layouts, output_strides);
 }
 
 enum lutra_status lutra_setup_fused_elementwise_nd(lutra_operator_t op,
@@ -106,12 +131,12 @@ enum lutra_status lutra_run_fused_elementwise_nd(
     uint32_t flags, const struct lutra_layout* input_layouts, const size_t* const* output_strides,
     const void* const* input_data, void* const* output_data, pthreadpool_t threadpool) {
   const struct lutra_fused fused = {num_inputs, num_steps, num_outputs, inputs, steps, outputs};
-  struct lutra_elementwise op;
-  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
+  struct fused op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
   enum lutra_status status = init(&op, &fused, flags);
   if (status == lutra_status_success) status = reshape(&op, input_layouts, output_strides);
-  if (status == lutra_status_success) status = setup(&op, input_data, output_data);
-  if (status == lutra_status_success) status = lutra_run_operator(&op.base, threadpool);
-  lutra_deallocate(op.base.owned);
+  if (status == lutra_status_success) status = setup(&op.elementwise, input_data, output_data);
+  if (status == lutra_status_success) status = lutra_run_operator(&op.elementwise.base, threadpool);
+  lutra_deallocate(op.elementwise.base.owned);
   return status;
 }

@@ -178,5 +178,8 @@ enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
     }
     graph->element_sizes[own] = (uint8_t)size_of(values[own].datatype);
   }
+  for (size_t i = 0; i < fused->num_outputs; i++)
+    graph->copies[i].kernel =
+        sized_tile_kernel(target, lutra_tile_copy, graph->element_sizes[graph->outputs[i]]);
   return lutra_status_success;
 }

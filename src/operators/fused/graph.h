@@ -26,6 +26,8 @@ struct lutra_graph {
   size_t inputs, values, output_count;
   uint8_t element_sizes[lutra_most_values], outputs[LUTRA_FUSED_MAX_OUTPUTS];
   struct lutra_node* nodes;
+  // For each output, the step that copies it.
+  struct lutra_step* copies;
 };
 
 static inline struct lutra_node* node_of(const struct lutra_graph* graph, size_t value) {
@@ -36,20 +38,20 @@ static inline struct lutra_node* node_of(const struct lutra_graph* graph, size_t
 // floating-point environment.
 enum lutra_status lutra_check_fused(const struct lutra_fused* fused);
 
-// Checks each step and chooses its kernel, into graph->nodes.
+// Checks each step and chooses its kernel, into graph->nodes, and fills graph->copies.
 enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
                                     const struct lutra_target* target, struct lutra_graph* graph);
 
 // Makes each 8-bit value that depends on only one other 8-bit value a lookup of that.
 void lutra_collapse_tables(struct lutra_graph* graph, const struct lutra_target* target);
 
-// Room for what a program points to besides the nodes: a copy for each output, and an instruction
-// for each node and each copy.
-struct lutra_schedule {
-  struct lutra_step* copies;
-  struct lutra_instruction* instructions;
+// The part of a graph that makes some values from others.
+struct lutra_cut {
+  uint8_t input_count, output_count;
+  uint8_t inputs[LUTRA_FUSED_MAX_INPUTS], outputs[LUTRA_FUSED_MAX_OUTPUTS];
 };
 
-// Leaves out the nodes that no output needs, and gives the rest registers.
-void lutra_schedule(const struct lutra_graph* graph, const struct lutra_target* target,
-                    struct lutra_schedule* schedule, struct lutra_program* program);
+// Makes the program of a cut: the nodes that its outputs need, with their registers. There is room
+// in `instructions` for one for each node and each output.
+void lutra_schedule(const struct lutra_graph* graph, const struct lutra_cut* cut,
+                    struct lutra_instruction* instructions, struct lutra_program* program);

@@ -1,14 +1,32 @@
 // From values to registers.
-#include "src/engine/tile.h"
 #include "src/operators/fused/graph.h"
 
-// For each value, the last one that is made from it. That is 0 if no output needs it.
-static void find_last_uses(const struct lutra_graph* graph, uint8_t last_uses[]) {
-  memset(last_uses, 0, graph->values);
-  for (size_t i = 0; i < graph->output_count; i++)
-    last_uses[graph->outputs[i]] = (uint8_t)graph->values;
+struct schedule {
+  const struct lutra_graph* graph;
+  const struct lutra_cut* cut;
+  // A bit for each value that the program computes.
+  uint64_t computed;
+  // By value: the last one that is made from it, and its register.
+  uint8_t last_uses[lutra_most_values], registers[lutra_most_values];
+  struct lutra_instruction* instructions;
+  struct lutra_program* program;
+};
+
+static bool is_computed(const struct schedule* schedule, size_t value) {
+  return schedule->computed >> value & 1;
+}
+
+static void find_last_uses(struct schedule* schedule) {
+  const struct lutra_graph* graph = schedule->graph;
+  const struct lutra_cut* cut = schedule->cut;
+  uint8_t* last_uses = schedule->last_uses;
+  for (size_t i = 0; i < cut->output_count; i++)
+    last_uses[cut->outputs[i]] = (uint8_t)graph->values;
   for (size_t value = graph->values; value-- > graph->inputs;) {
-    for (size_t i = 0; last_uses[value] != 0 && i < lutra_most_kernel_inputs; i++) {
+    if (last_uses[value] == 0 || memchr(cut->inputs, (int)value, cut->input_count) != NULL)
+      continue;
+    schedule->computed |= UINT64_C(1) << value;
+    for (size_t i = 0; i < lutra_most_kernel_inputs; i++) {
       const size_t operand = node_of(graph, value)->operands[i];
       if (last_uses[operand] == 0) last_uses[operand] = (uint8_t)value;
     }
@@ -16,87 +34,90 @@ static void find_last_uses(const struct lutra_graph* graph, uint8_t last_uses[])
 }
 
 // An output may be in the place of an input, and must then wait until that has been read.
-static bool may_clobber_input(const struct lutra_graph* graph, const uint8_t last_uses[],
-                              size_t value) {
-  for (size_t input = 0; input < graph->inputs; input++) {
-    if (last_uses[input] > value && graph->element_sizes[input] == graph->element_sizes[value])
-      return true;
+static bool may_clobber_input(const struct schedule* schedule, size_t value) {
+  const uint8_t* sizes = schedule->graph->element_sizes;
+  for (size_t i = 0; i < schedule->cut->input_count; i++) {
+    const size_t input = schedule->cut->inputs[i];
+    if (schedule->last_uses[input] > value && sizes[input] == sizes[value]) return true;
   }
   return false;
 }
 
 // Gives an output's register to its value, and to the chain of values that leads there if each is
-// used up by the next. Working in place keeps the tiles few. The other values' places are 0.
-static void place_in_outputs(const struct lutra_graph* graph, const uint8_t last_uses[],
-                             uint8_t places[]) {
-  memset(places, 0, graph->values);
-  for (size_t i = 0; i < graph->output_count; i++) {
-    size_t value = graph->outputs[i];
-    while (places[value] == 0 && !may_clobber_input(graph, last_uses, value)) {
-      places[value] = (uint8_t)(graph->inputs + i);
+// used up by the next. Working in place keeps the tiles few. Returns a bit for each of those
+// values.
+static uint64_t place_in_outputs(struct schedule* schedule) {
+  const struct lutra_graph* graph = schedule->graph;
+  uint64_t placed = 0;
+  for (size_t i = 0; i < schedule->cut->output_count; i++) {
+    size_t value = schedule->cut->outputs[i];
+    while (is_computed(schedule, value) && (placed >> value & 1) == 0 &&
+           !may_clobber_input(schedule, value)) {
+      placed |= UINT64_C(1) << value;
+      schedule->registers[value] = (uint8_t)(schedule->cut->input_count + i);
       const size_t a = node_of(graph, value)->operands[0];
-      if (a >= graph->inputs && last_uses[a] == value &&
-          graph->element_sizes[a] == graph->element_sizes[value])
+      if (schedule->last_uses[a] == value && graph->element_sizes[a] == graph->element_sizes[value])
         value = a;
     }
   }
+  return placed;
 }
 
-static void append(struct lutra_program* program, struct lutra_schedule* schedule,
-                   struct lutra_instruction instruction) {
+static void append(struct schedule* schedule, struct lutra_instruction instruction) {
+  struct lutra_program* program = schedule->program;
   schedule->instructions[program->length++] = instruction;
   program->cost += (uint32_t)cost_of(instruction.step->kernel);
   if (count_inputs(instruction.step->kernel) == 1)
     program->may_repeat &= (uint16_t) ~(UINT64_C(1) << instruction.inputs[0]);
 }
 
-// For the outputs whose values are in another register.
-static void append_copies(const struct lutra_graph* graph, const struct lutra_target* target,
-                          const uint8_t registers[], struct lutra_schedule* schedule,
-                          struct lutra_program* program) {
-  for (size_t i = 0; i < graph->output_count; i++) {
-    const uint8_t from = registers[graph->outputs[i]], to = (uint8_t)(graph->inputs + i);
-    if (from == to) continue;
-    schedule->copies[i].kernel =
-        sized_tile_kernel(target, lutra_tile_copy, program->element_sizes[to]);
-    append(program, schedule,
-           (struct lutra_instruction){&schedule->copies[i], {from, from, from}, to});
-  }
-}
-
-void lutra_schedule(const struct lutra_graph* graph, const struct lutra_target* target,
-                    struct lutra_schedule* schedule, struct lutra_program* program) {
-  const size_t inputs = graph->inputs, operands = inputs + graph->output_count;
-  uint8_t last_uses[lutra_most_values], places[lutra_most_values], registers[lutra_most_values];
-  find_last_uses(graph, last_uses);
-  place_in_outputs(graph, last_uses, places);
-  *program = (struct lutra_program){.instructions = schedule->instructions,
-                                    .inputs = (uint8_t)inputs,
-                                    .operands = (uint8_t)operands,
-                                    .temporary_element_size = sizeof(uint32_t),
-                                    .may_repeat = UINT16_MAX};
-  for (size_t i = 0; i < operands; i++)
-    program->element_sizes[i] = graph->element_sizes[i < inputs ? i : graph->outputs[i - inputs]];
-  for (size_t input = 0; input < inputs; input++) registers[input] = (uint8_t)input;
-
+static void append_nodes(struct schedule* schedule) {
+  const struct lutra_graph* graph = schedule->graph;
+  struct lutra_program* program = schedule->program;
+  uint8_t* registers = schedule->registers;
+  const uint64_t placed = place_in_outputs(schedule);
   // A bit for each register.
-  const uint64_t operand_bits = (UINT64_C(1) << operands) - 1;
-  uint64_t busy = operand_bits;
-  for (size_t value = inputs; value < graph->values; value++) {
-    if (last_uses[value] == 0) continue;
-    registers[value] = places[value] != 0 ? places[value] : (uint8_t)__builtin_ctzll(~busy);
+  const uint64_t operands = (UINT64_C(1) << program->operands) - 1;
+  uint64_t busy = operands;
+  for (size_t value = graph->inputs; value < graph->values; value++) {
+    if (!is_computed(schedule, value)) continue;
+    if ((placed >> value & 1) == 0) registers[value] = (uint8_t)__builtin_ctzll(~busy);
     busy |= UINT64_C(1) << registers[value];
-    program->temporaries = (uint8_t)size_max(program->temporaries, bit_width(busy) - operands);
+    program->temporaries =
+        (uint8_t)size_max(program->temporaries, bit_width(busy) - program->operands);
     program->temporary_element_size =
         (uint8_t)size_max(program->temporary_element_size, graph->element_sizes[value]);
     const struct lutra_node* node = node_of(graph, value);
     struct lutra_instruction instruction = {.step = &node->step, .output = registers[value]};
     for (size_t i = 0; i < lutra_most_kernel_inputs; i++) {
       instruction.inputs[i] = registers[node->operands[i]];
-      if (last_uses[node->operands[i]] == value)
-        busy &= ~(UINT64_C(1) << instruction.inputs[i]) | operand_bits;
+      if (schedule->last_uses[node->operands[i]] == value)
+        busy &= ~(UINT64_C(1) << instruction.inputs[i]) | operands;
     }
-    append(program, schedule, instruction);
+    append(schedule, instruction);
   }
-  append_copies(graph, target, registers, schedule, program);
+}
+
+void lutra_schedule(const struct lutra_graph* graph, const struct lutra_cut* cut,
+                    struct lutra_instruction* instructions, struct lutra_program* program) {
+  struct schedule schedule = {
+      .graph = graph, .cut = cut, .instructions = instructions, .program = program};
+  *program = (struct lutra_program){.instructions = instructions,
+                                    .inputs = cut->input_count,
+                                    .operands = cut->input_count + cut->output_count,
+                                    .temporary_element_size = sizeof(uint32_t),
+                                    .may_repeat = UINT16_MAX};
+  for (uint8_t i = 0; i < cut->input_count; i++) {
+    program->element_sizes[i] = graph->element_sizes[cut->inputs[i]];
+    schedule.registers[cut->inputs[i]] = i;
+  }
+  find_last_uses(&schedule);
+  append_nodes(&schedule);
+  // Only a cut with the graph's own outputs can have one in another register.
+  for (size_t i = 0; i < cut->output_count; i++) {
+    const uint8_t from = schedule.registers[cut->outputs[i]], to = (uint8_t)(cut->input_count + i);
+    program->element_sizes[to] = graph->element_sizes[cut->outputs[i]];
+    if (from != to)
+      append(&schedule, (struct lutra_instruction){&graph->copies[i], {from, from, from}, to});
+  }
 }

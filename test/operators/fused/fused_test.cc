@@ -201,6 +201,32 @@ TEST(Fused, TakesAConstantPlainExponentByItsOwnKernel) {
   }
 }
 
+// Values that vary along the rows, the columns, both or neither, in one box and in many.
+TEST(Fused, ComputesBroadcastValuesOnTheirOwn) {
+  Graph graph;
+  const uint32_t x = graph.Input(kFp32), row = graph.Input(kFp32), column = graph.Input(kFp16),
+                 scalar = graph.Input(kFp32);
+  const uint32_t sine = graph.Apply(lutra_unary_sine, row);
+  const uint32_t cosine = graph.Convert(graph.Apply(lutra_unary_cosine, column), kFp32);
+  const uint32_t turned = graph.Apply(lutra_binary_add, graph.Apply(lutra_binary_multiply, x, sine),
+                                      graph.Apply(lutra_binary_multiply, x, cosine));
+  const uint32_t constant = graph.Apply(lutra_unary_exp, graph.Constant(kFp32, BitsOf(kFp32, 0.5)));
+  const uint32_t scaled =
+      graph.Apply(lutra_binary_multiply, graph.Apply(lutra_binary_add, turned, constant),
+                  graph.Apply(lutra_unary_tanh, scalar));
+  graph.outputs = {scaled, sine};
+  Random random(1);
+  for (const Shape& shape :
+       Thinned<Shape>({{2, 700, 5}, {1, 9, 1100}, {3, 150, 150}, {1, 5000, 3}}, 3)) {
+    const Call call = {
+        graph,
+        {DenseView(shape), DenseView({shape[1], 1}), DenseView({shape[2]}), DenseView({})},
+        {DenseView(shape), RandomView(random, shape)}};
+    Check(call, random, Mode::kLifecycle, PretendPool(3), /*is_in_place=*/true);
+    Check(call, random, Mode::kEager, Pool());
+  }
+}
+
 TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
   Graph graph;
   for (int i = 0; i < LUTRA_FUSED_MAX_INPUTS; i++) graph.Input(kInt32);

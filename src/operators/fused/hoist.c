@@ -1,0 +1,218 @@
+#include "src/operators/fused/hoist.h"
+
+#include <stdalign.h>
+
+#include "src/engine/parallel.h"
+
+enum {
+  // What the hoisted values of a box share.
+  buffer_size = 2048,
+  // A value that is used less often saves too little to pay for the boxes.
+  least_uses = 3,
+  // The cost that hoisting a value must save: about that of planning its program at each run.
+  least_saving = 16384,
+};
+
+// By value.
+struct reach {
+  // A bit for each dimension that it varies along.
+  unsigned dimensions[lutra_most_values];
+  // A bit for each value that it is made from, and for itself.
+  uint64_t sources[lutra_most_values];
+};
+
+static void find_reach(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
+                       struct reach* reach) {
+  for (size_t value = 0; value < graph->values; value++) {
+    reach->dimensions[value] = 0;
+    reach->sources[value] = UINT64_C(1) << value;
+    for (size_t d = 0; value < graph->inputs && d < plan->rank; d++)
+      reach->dimensions[value] |= (unsigned)(plan->dimensions[d].strides[value] != 0) << d;
+    for (size_t i = 0; value >= graph->inputs && i < lutra_most_kernel_inputs; i++) {
+      const size_t operand = node_of(graph, value)->operands[i];
+      reach->dimensions[value] |= reach->dimensions[operand];
+      reach->sources[value] |= reach->sources[operand];
+    }
+  }
+}
+
+static bool pays_to_hoist(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
+                          const struct reach* reach, size_t value) {
+  size_t uses = 1, cost = 0;
+  for (size_t d = 0; d < plan->rank; d++)
+    uses *= reach->dimensions[value] >> d & 1 ? 1 : plan->dimensions[d].extent;
+  for (size_t source = graph->inputs; source <= value; source++)
+    cost += reach->sources[value] >> source & 1 ? cost_of(node_of(graph, source)->step.kernel) : 0;
+  // Filling a tile with a constant costs no more than reading it would.
+  const bool is_constant = node_of(graph, value)->operands[0] == value;
+  return uses >= least_uses && !is_constant &&
+         plan->elements - plan->elements / uses >= least_saving / cost;
+}
+
+// Returns false if there are too many.
+static bool list_inputs(uint64_t values, struct lutra_cut* cut) {
+  for (cut->input_count = 0; values != 0; values &= values - 1) {
+    if (cut->input_count == LUTRA_FUSED_MAX_INPUTS) return false;
+    cut->inputs[cut->input_count++] = (uint8_t)__builtin_ctzll(values);
+  }
+  return true;
+}
+
+// From the outputs back, the first values on each way that are worth it. Returns what the main
+// program still reads: those, and the graph's inputs that it needs.
+static uint64_t choose_values(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
+                              const struct reach* reach, struct lutra_hoisting* hoisting) {
+  const uint64_t graph_inputs = (UINT64_C(1) << graph->inputs) - 1;
+  uint64_t needed = 0, hoisted = 0;
+  for (size_t i = 0; i < graph->output_count; i++) needed |= UINT64_C(1) << graph->outputs[i];
+  hoisting->count = 0;
+  for (size_t value = graph->values; value-- > graph->inputs;) {
+    if ((needed >> value & 1) == 0) continue;
+    if (hoisting->count < lutra_most_hoisted && pays_to_hoist(graph, plan, reach, value)) {
+      struct lutra_hoisted_program* own = &hoisting->programs[hoisting->count++];
+      own->cut = (struct lutra_cut){.output_count = 1, .outputs = {(uint8_t)value}};
+      list_inputs(reach->sources[value] & graph_inputs, &own->cut);
+      own->dimensions = reach->dimensions[value];
+      hoisted |= UINT64_C(1) << value;
+      continue;
+    }
+    for (size_t i = 0; i < lutra_most_kernel_inputs; i++)
+      needed |= UINT64_C(1) << node_of(graph, value)->operands[i];
+  }
+  return hoisted | (needed & graph_inputs);
+}
+
+// The bytes of the buffer that each hoisted value has.
+static size_t share_of_buffer(const struct lutra_hoisting* hoisting) {
+  return buffer_size / hoisting->count / 64 * 64;
+}
+
+// The inner dimensions get the room first, so that the rows of a box are long.
+static void choose_box(const struct lutra_map_plan* plan, struct lutra_hoisting* hoisting) {
+  size_t room[lutra_most_hoisted];
+  for (size_t i = 0; i < hoisting->count; i++) {
+    const struct lutra_program* program = &hoisting->programs[i].program;
+    room[i] = share_of_buffer(hoisting) / program->element_sizes[program->inputs];
+  }
+  for (size_t d = 0; d < plan->rank; d++) {
+    size_t* extent = &hoisting->box[d];
+    *extent = plan->dimensions[d].extent;
+    for (size_t i = 0; i < hoisting->count; i++) {
+      if (hoisting->programs[i].dimensions >> d & 1) *extent = size_min(*extent, room[i]);
+    }
+    for (size_t i = 0; i < hoisting->count; i++)
+      room[i] /= hoisting->programs[i].dimensions >> d & 1 ? *extent : 1;
+  }
+}
+
+bool lutra_plan_hoisting(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
+                         struct lutra_instruction* instructions, struct lutra_hoisting* hoisting) {
+  if (plan->elements <= lutra_few_elements) return false;
+  struct reach reach;
+  find_reach(graph, plan, &reach);
+  const uint64_t read = choose_values(graph, plan, &reach, hoisting);
+  struct lutra_hoisted_program* rest = &hoisting->programs[hoisting->count];
+  if (hoisting->count == 0 || !list_inputs(read, &rest->cut)) return false;
+  rest->cut.output_count = (uint8_t)graph->output_count;
+  memcpy(rest->cut.outputs, graph->outputs, sizeof graph->outputs);
+  rest->dimensions = UINT8_MAX;
+  for (size_t i = 0; i <= hoisting->count; i++) {
+    struct lutra_hoisted_program* each = &hoisting->programs[i];
+    lutra_schedule(graph, &each->cut, instructions, &each->program);
+    instructions += each->program.length;
+  }
+  choose_box(plan, hoisting);
+  return true;
+}
+
+struct job {
+  const struct lutra_elementwise* op;
+  const struct lutra_hoisting* hoisting;
+  // It judges a box by the size of the whole tensors.
+  struct lutra_target target;
+  // For within a box, if the boxes are not shared out.
+  pthreadpool_t threadpool;
+};
+
+struct box {
+  size_t starts[LUTRA_MAX_DIMS], extents[LUTRA_MAX_DIMS];
+  char* buffer;
+};
+
+// These two give a program's operand its strides, and return its address.
+static char* place_in_tensor(const struct job* job, const struct box* box, size_t tensor,
+                             struct lutra_map_plan* plan, size_t operand) {
+  char* address = job->op->addresses[tensor];
+  for (size_t d = 0; d < plan->rank; d++) {
+    plan->dimensions[d].strides[operand] = job->op->plan.dimensions[d].strides[tensor];
+    address += box->starts[d] * plan->dimensions[d].strides[operand];
+  }
+  return address;
+}
+
+static char* place_in_buffer(const struct job* job, const struct box* box, size_t value,
+                             struct lutra_map_plan* plan, size_t operand) {
+  const struct lutra_hoisted_program* own = job->hoisting->programs;
+  while (own->cut.outputs[0] != value) own++;
+  size_t stride = own->program.element_sizes[own->program.inputs];
+  for (size_t d = 0; d < plan->rank; d++) {
+    const bool varies = own->dimensions >> d & 1;
+    plan->dimensions[d].strides[operand] = varies ? stride : 0;
+    stride *= varies ? box->extents[d] : 1;
+  }
+  return box->buffer + (size_t)(own - job->hoisting->programs) * share_of_buffer(job->hoisting);
+}
+
+static void run_program(const struct job* job, const struct box* box, size_t number) {
+  const struct lutra_hoisted_program* each = &job->hoisting->programs[number];
+  const struct lutra_cut* cut = &each->cut;
+  const size_t inputs = job->op->program.inputs;
+  const bool is_main = number == job->hoisting->count;
+  struct lutra_map_plan plan;
+  char* addresses[lutra_most_operands];
+  plan.rank = job->op->plan.rank;
+  for (size_t d = 0; d < plan.rank; d++)
+    plan.dimensions[d].extent = each->dimensions >> d & 1 ? box->extents[d] : 1;
+  for (size_t i = 0; i < cut->input_count; i++)
+    addresses[i] = (cut->inputs[i] < inputs ? place_in_tensor : place_in_buffer)(
+        job, box, cut->inputs[i], &plan, i);
+  for (size_t i = 0, operand = cut->input_count; i < cut->output_count; i++, operand++) {
+    addresses[operand] = is_main ? place_in_tensor(job, box, inputs + i, &plan, operand)
+                                 : place_in_buffer(job, box, cut->outputs[i], &plan, operand);
+  }
+  lutra_plan_map(&plan, &each->program, &job->target);
+  lutra_run_map(&plan, &each->program, &job->target, addresses, is_main ? job->threadpool : NULL);
+}
+
+static void run_boxes(const void* context, size_t begin, size_t end) {
+  const struct job* job = context;
+  const struct lutra_map_plan* plan = &job->op->plan;
+  alignas(64) char buffer[buffer_size];
+  struct box box = {.buffer = buffer};
+  for (size_t number = begin; number < end; number++) {
+    for (size_t d = 0, rest = number; d < plan->rank; d++) {
+      const size_t extent = plan->dimensions[d].extent, side = job->hoisting->box[d],
+                   boxes = divide_up(extent, side);
+      box.starts[d] = rest % boxes * side;
+      box.extents[d] = size_min(side, extent - box.starts[d]);
+      rest /= boxes;
+    }
+    for (size_t i = 0; i <= job->hoisting->count; i++) run_program(job, &box, i);
+  }
+}
+
+void lutra_run_hoisting(const struct lutra_elementwise* op, const struct lutra_hoisting* hoisting,
+                        pthreadpool_t threadpool) {
+  // With fewer, the threads would end too far apart.
+  enum { least_boxes_for_thread = 4 };
+  size_t boxes = 1;
+  for (size_t d = 0; d < op->plan.rank; d++)
+    boxes *= divide_up(op->plan.dimensions[d].extent, hoisting->box[d]);
+  const size_t cost = hoisting->programs[hoisting->count].program.cost;
+  const bool shares_boxes =
+      boxes >= least_boxes_for_thread * lutra_useful_threads(threadpool, op->plan.elements, cost);
+  struct job job = {op, hoisting, op->base.target, shares_boxes ? NULL : threadpool};
+  job.target.least_prefetched_size = op->plan.prefetched != 0 ? 0 : SIZE_MAX;
+  lutra_parallelize(shares_boxes ? threadpool : NULL, run_boxes, &job, boxes, 1,
+                    op->plan.elements / boxes * cost);
+}
