@@ -25,6 +25,9 @@ def _library(name):
 
 ISA_DEFINES = select_by_isa(_define)
 
+# In a package that has an isa_library named after each ISA.
+ISA_LIBRARIES = select_by_isa(_library)
+
 def isa_library(name, isa, **kwargs):
     """A cc_library that is compiled over the SIMD layer of an entry of ISAS."""
     cc_library(
@@ -67,7 +70,7 @@ def kernel_family(name, family, generated = {}, deps = []):
         hdrs = ["kernels.h", "registry.h"],
         local_defines = ISA_DEFINES,
         visibility = ["//microkernels:__pkg__", "//src/engine:__pkg__", "//src/operators:__subpackages__", "//test:__subpackages__"],
-        deps = [":templates"] + select_by_isa(_library),
+        deps = [":templates"] + ISA_LIBRARIES,
     )
     native.filegroup(
         name = "sources",
