@@ -5,7 +5,7 @@
 #include "microkernels/loops/map_kernel.h"
 #include "microkernels/math/accuracy.h"
 
-// The operation of the one kernel that serves every operator, by lutra_method_double.
+// The operation of the kernels that serve every operator: the composed and the double ones.
 enum { lutra_binary_any = UINT8_MAX };
 
 // A kernel's variant. All but the first two are ways to compute on 8-bit codes.
@@ -20,12 +20,15 @@ enum lutra_method {
   lutra_method_double,
   // Dequantize, the fp32 operator, quantize by `rounding`.
   lutra_method_float,
+  // The same by three kernels, where there is no such one. It serves fp16 and bf16 too.
+  lutra_method_composed,
   // By `rescale`.
   lutra_method_tvm,
   lutra_method_tflite,
 };
 
-// An operator takes the datatypes that it has kernels for.
+// An operator takes the datatypes that it has kernels for. With fp32, it takes the other floats and
+// the codes too.
 struct lutra_binary_descriptor {
   const char* name;
   // For codes, where fp32 would not do.

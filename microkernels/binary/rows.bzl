@@ -1,6 +1,6 @@
 """The binary operators: each one's descriptor and kernels. kernels.h explains the descriptor's fields."""
 
-load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "map_kernel", "operator")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "kernel", "map_kernel", "operator")
 load(":int64_rows.bzl", "INT64_KERNELS")
 
 def _on(types, header, function, takes, method = "plain", **options):
@@ -26,17 +26,17 @@ def _requantized(method, header, function, takes, cost):
 def _accurate(function, takes = ["params"]):
     return _requantized("accurate", None, function, ["a", "b"] + takes, 24)
 
-def _floats(header, function, takes = [], types = FLOATS, cost = 0, code_cost = 16, **options):
-    """The kernels that apply an fp32 function to floats, and to the real values of codes."""
-    return (
-        _on(types, header, function, ["float_a", "float_b"] + takes, cost = cost, unit = "float", **options) +
-        _requantized("float", header, function, ["real_a", "real_b"] + takes, code_cost)
-    )
+def _floats(header, function, takes = [], types = FLOATS, **options):
+    return _on(types, header, function, ["float_a", "float_b"] + takes, unit = "float", **options)
+
+def _floats_and_codes(header, function, **options):
+    """For a function that is so quick that composing would be much slower."""
+    return _floats(header, function, **options) + _requantized("float", header, function, ["real_a", "real_b"], 16)
 
 def _bitwise(name, real, kernels = []):
     """A float operator that needs no arithmetic, and so works on the stored bits of the halves."""
     halves = _on(HALVES, "binary/half.h", "half_" + name, ["a", "b", "type"], lanes = "16", exact = True, unit = "float")
-    return _operator(name, _floats(None, "f32_" + name, types = ["fp32"], exact = True) + halves + _int32(name) + kernels, real = real)
+    return _operator(name, _floats_and_codes(None, "f32_" + name, types = ["fp32"], exact = True) + halves + _int32(name) + kernels, real = real)
 
 def _extreme(name, real):
     return _bitwise(
@@ -48,11 +48,11 @@ def _extreme(name, real):
 
 def _arithmetic(name, kernels, cost = 0, int32_cost = 0):
     header = "math/arithmetic.h"
-    return _operator(name, _floats(header, "math_" + name, cost = cost) + _int32(name, int32_cost) + kernels, header, real = "real_" + name)
+    return _operator(name, _floats_and_codes(header, "math_" + name, cost = cost) + _int32(name, int32_cost) + kernels, header, real = "real_" + name)
 
 def _division(name):
     header = "math/modulus.h"
-    return _operator(name, _floats(header, "math_" + name, cost = 32, code_cost = 48) + _int32(name, 48), header, real = "real_" + name, jumps = True)
+    return _operator(name, _floats(header, "math_" + name, types = ["fp32"], cost = 32) + _int32(name, 48), header, real = "real_" + name, jumps = True)
 
 def _to_bool(types, function, takes, method = "plain", **options):
     return _on(types, "binary/comparisons.h", function, takes, method, output = "bool", exact = True, unit = "comparisons", **options)
@@ -63,8 +63,7 @@ def _comparison(name):
         _to_bool(FLOATS, "compare_floats", ["float_a", "float_b", "operation"]) +
         _to_bool(["int32"], "compare_int32", ["signed_a", "signed_b", "operation"]) +
         _to_bool(["bool"], "compare_bytes", ["a", "b", "operation", "type"], lanes = "8") +
-        _to_bool(CODES, "compare_bytes", ["a", "b", "operation", "type"], "alike", lanes = "8") +
-        _to_bool(CODES, "compare_floats", ["real_a", "real_b", "operation"], "float", cost = 8),
+        _to_bool(CODES, "compare_bytes", ["a", "b", "operation", "type"], "alike", lanes = "8"),
         gives_bool = True,
     )
 
@@ -92,24 +91,24 @@ _OPERATORS = [
     _extreme("maximum", "fmax"),
     _extreme("minimum", "fmin"),
     _bitwise("copysign", "copysign"),
-    _operator("prelu", _floats("math/activations.h", "math_leaky_relu") + _int32("prelu"), "math/activations.h", real = "real_prelu"),
+    _operator("prelu", _floats_and_codes("math/activations.h", "math_leaky_relu") + _int32("prelu"), "math/activations.h", real = "real_prelu"),
     _operator(
         "modulus",
-        _floats("math/modulus.h", "math_modulus", cost = 16, code_cost = 32, common = "math_modulus_common", rarity = "modulus_rarity") +
+        _floats("math/modulus.h", "math_modulus", cost = 16, common = "math_modulus_common", rarity = "modulus_rarity") +
         _int32("modulus", 48),
         real = "fmod",
         jumps = True,
     ),
     _operator(
         "atan2",
-        _floats("math/atan2.h", "math_atan2", ["precision"], cost = 32, code_cost = 48),
+        _floats("math/atan2.h", "math_atan2", ["precision"], cost = 32),
         "math/atan2.h",
         real = "atan2",
         accuracy = "&atan2_accuracy",
     ),
     _operator(
         "pow",
-        _floats("math/pow.h", "math_pow", ["precision"], cost = 64, code_cost = 80) + _int32("pow", 32) + _HALF_POWERS,
+        _floats("math/pow.h", "math_pow", ["precision"], cost = 64) + _int32("pow", 32) + _HALF_POWERS,
         "math/pow.h",
         real = "pow",
         jumps = True,
@@ -133,4 +132,10 @@ _OPERATORS = [
 
 _THROUGH_DOUBLE = _on(CODES, "binary/through_double.h", "through_double", ["a", "b", "params"], "double", reads = "real", cost = 500, scalar_only = True, unit = "through_float")
 
-BINARY = family("binary", [_row("any", **each) for each in _THROUGH_DOUBLE] + INT64_KERNELS, _OPERATORS)
+def _composed(input, output, cost):
+    name = "composed_%s_%s" % (input, output)
+    return kernel(name, "lutra_binary_any", "binary/composed.h", "compose", "lutra_map_fn", [input, input], output, "lutra_method_composed", reads = "composed", cost = cost, unit = "composed")
+
+_COMPOSED = [_composed(type, type, 64) for type in HALVES + CODES] + [_composed(type, "bool", 16) for type in CODES]
+
+BINARY = family("binary", _COMPOSED + [_row("any", **each) for each in _THROUGH_DOUBLE] + INT64_KERNELS, _OPERATORS)

@@ -47,6 +47,7 @@ enum lutra_reads {
   lutra_reads_tflite_product_rescale,
   lutra_reads_rounding,
   lutra_reads_real,
+  lutra_reads_composed,
   lutra_reads_constant,
   lutra_reads_keys,
   lutra_reads_table,
@@ -88,6 +89,10 @@ struct lutra_kernel_params {
       double (*function)(double a, double b);
       bool jumps;
     } real;
+    // To fp32, the operator, and from fp32 unless that is NULL.
+    struct {
+      const struct lutra_kernel *widen, *operate, *narrow;
+    } composed;
     // What a fill kernel writes, in the low bits.
     uint64_t constant;
     struct lutra_key_format keys;

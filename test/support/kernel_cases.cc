@@ -6,8 +6,12 @@
 #include <cstring>
 #include <set>
 
-#include "microkernels/convert/kernels.h"
 #include "test/support/inputs.h"
+
+extern "C" {
+#include "microkernels/binary/registry.h"
+#include "microkernels/convert/registry.h"
+}
 
 namespace lutra::test {
 namespace {
@@ -83,6 +87,20 @@ std::vector<uint8_t> DrawChannels(Random& random, size_t count) {
   return bytes;
 }
 
+// Of scalar's kernels, since each of the three has its own test.
+void DrawComposed(const lutra_kernel& kernel, lutra_kernel_params* params) {
+  const auto convert = [](uint8_t input, uint8_t output) {
+    return find_convert_kernel(lutra_isa_scalar,
+                               {lutra_convert_per_tensor, 0, input, 0, 0, output});
+  };
+  const bool gives_bool = kernel.key.y == kBool;
+  const lutra_kernel_key key =
+      gives_bool ? lutra_kernel_key{lutra_binary_less, 0, kFp32, kFp32, 0, kBool}
+                 : lutra_kernel_key{lutra_binary_subtract, 0, kFp32, kFp32, 0, kFp32};
+  params->composed = {convert(kernel.key.a, kFp32), find_binary_kernel(lutra_isa_scalar, key),
+                      gives_bool ? nullptr : convert(kFp32, kernel.key.y)};
+}
+
 lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint64_t seed) {
   const int low = seed < 12   ? -7
                   : seed < 18 ? -36
@@ -135,6 +153,9 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
       break;
     case lutra_reads_affine:
       DrawAffine(random, &params);
+      break;
+    case lutra_reads_composed:
+      DrawComposed(kernel, &params);
       break;
     case lutra_reads_constant:
       params.constant = DrawWide(random);

@@ -6,19 +6,55 @@
 #include "microkernels/unary/registry.h"
 #include "src/core/checks.h"
 #include "src/operators/binary/rescale.h"
+#include "src/operators/elementwise/convert_kernel.h"
 #include "src/operators/elementwise/framework.h"
 #include "src/platform/float_env.h"
 
-static const struct lutra_kernel* find_kernel(const struct lutra_target* target, int operation,
-                                              enum lutra_method method, enum lutra_datatype type) {
-  const bool gives_bool =
-      operation != lutra_binary_any && lutra_describe_binary(operation)->gives_bool;
+static const struct lutra_kernel* find_variant(const struct lutra_target* target, int operation,
+                                               enum lutra_method method, enum lutra_datatype input,
+                                               enum lutra_datatype output) {
   return find_binary_kernel(
-      target->isa, (struct lutra_kernel_key){.operation = operation,
-                                             .variant = method,
-                                             .a = type,
-                                             .b = type,
-                                             .y = gives_bool ? lutra_datatype_bool : type});
+      target->isa,
+      (struct lutra_kernel_key){
+          .operation = operation, .variant = method, .a = input, .b = input, .y = output});
+}
+
+static enum lutra_datatype output_of(enum lutra_binary_operator type, enum lutra_datatype input) {
+  return lutra_describe_binary(type)->gives_bool ? lutra_datatype_bool : input;
+}
+
+static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
+                                              enum lutra_binary_operator type,
+                                              enum lutra_method method,
+                                              enum lutra_datatype datatype) {
+  return find_variant(target, type, method, datatype, output_of(type, datatype));
+}
+
+// The one that an operator has for any datatype that it takes: its own, or else the composed one.
+static const struct lutra_kernel* general_kernel(const struct lutra_target* target,
+                                                 enum lutra_binary_operator type,
+                                                 enum lutra_datatype datatype) {
+  const struct lutra_kernel* own = find_kernel(
+      target, type, is_quantized(datatype) ? lutra_method_float : lutra_method_plain, datatype);
+  if (own != NULL || find_kernel(target, type, lutra_method_plain, lutra_datatype_fp32) == NULL)
+    return own;
+  return find_variant(target, lutra_binary_any, lutra_method_composed, datatype,
+                      output_of(type, datatype));
+}
+
+// Fills in the parameters of the general kernel. The rounding is that of an output of codes.
+static void prepare_general(struct lutra_step* step, const struct lutra_target* target,
+                            enum lutra_binary_operator type, enum lutra_rounding rounding) {
+  const struct lutra_kernel_key key = step->kernel->key;
+  step->params.rounding = rounding;
+  if (step->kernel->reads != lutra_reads_composed) return;
+  step->params.composed.widen = convert_kernel(target, key.a, lutra_datatype_fp32, 0);
+  step->params.composed.operate =
+      find_kernel(target, type, lutra_method_plain, lutra_datatype_fp32);
+  step->params.composed.narrow = key.y == lutra_datatype_bool
+                                     ? NULL
+                                     : convert_kernel(target, lutra_datatype_fp32, key.y,
+                                                      is_quantized(key.y) ? (int)rounding : 0);
 }
 
 static bool are_alike(const struct lutra_quantization_params* a,
@@ -91,16 +127,17 @@ static void choose_default(struct lutra_step* step, const struct lutra_target* t
   if (try_method(step, target, binary, lutra_method_fixed_point) && fit_fixed_point(step, binary))
     return;
   if (suits_fp32(params)) {
-    params->rounding = lutra_rounding_reciprocal;
-    // An operator has an accurate kernel only if the plain one would not do.
+    // An operator has an accurate kernel only if the general one would not do.
     if (!try_method(step, target, binary, lutra_method_accurate))
-      try_method(step, target, binary, lutra_method_float);
+      step->kernel = general_kernel(target, binary->type, binary->datatype);
+    prepare_general(step, target, binary->type, lutra_rounding_reciprocal);
     return;
   }
   const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(binary->type);
   params->real.function = descriptor->real;
   params->real.jumps = descriptor->jumps;
-  step->kernel = find_kernel(target, lutra_binary_any, lutra_method_double, binary->datatype);
+  step->kernel = find_variant(target, lutra_binary_any, lutra_method_double, binary->datatype,
+                              binary->datatype);
 }
 
 static void choose_in_integers(struct lutra_step* step, const struct lutra_target* target,
@@ -116,10 +153,11 @@ static void choose_comparison(struct lutra_step* step, const struct lutra_target
                               const struct lutra_binary* binary) {
   if (are_alike(&step->params.a, &step->params.b) && isfinite(step->params.a.scale * 255))
     try_method(step, target, binary, lutra_method_alike);
+  prepare_general(step, target, binary->type, lutra_rounding_reciprocal);
 }
 
 // The kernels are those of `type`, which for a mirrored operator is its mirror. The step has the
-// float method's. This is not inlined, so that its arithmetic stays within the default
+// general one. This is not inlined, so that its arithmetic stays within the default
 // floating-point environment.
 __attribute__((noinline)) static enum lutra_status choose_for_codes(
     struct lutra_step* step, const struct lutra_target* target, const struct lutra_binary* given,
@@ -150,17 +188,9 @@ __attribute__((noinline)) static enum lutra_status choose_for_codes(
   } else if (binary.flags == 0) {
     choose_default(step, target, &binary);
   } else {
-    params->rounding = framework_rounding(binary.flags);
+    prepare_general(step, target, type, framework_rounding(binary.flags));
   }
   return lutra_status_success;
-}
-
-// The one that an operator has for any datatype that it takes.
-static const struct lutra_kernel* general_kernel(const struct lutra_target* target,
-                                                 enum lutra_binary_operator type,
-                                                 enum lutra_datatype datatype) {
-  return find_kernel(target, type, is_quantized(datatype) ? lutra_method_float : lutra_method_plain,
-                     datatype);
 }
 
 __attribute__((cold)) static enum lutra_status refuse_datatype(const struct lutra_target* target,
@@ -187,7 +217,10 @@ enum lutra_status lutra_make_binary_step(struct lutra_step* step, const struct l
   const enum lutra_binary_operator type = *swaps ? descriptor->mirror : binary->type;
   step->kernel = general_kernel(target, type, binary->datatype);
   if (step->kernel == NULL) return refuse_datatype(target, binary, type);
-  if (!is_quantized(binary->datatype)) return lutra_status_success;
+  if (!is_quantized(binary->datatype)) {
+    prepare_general(step, target, type, lutra_rounding_reciprocal);
+    return lutra_status_success;
+  }
   const struct lutra_float_env saved = enter_default_float_env();
   const enum lutra_status status = choose_for_codes(step, target, binary, type);
   leave_default_float_env(saved);

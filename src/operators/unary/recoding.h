@@ -1,9 +1,8 @@
 // An operator from 8-bit codes to 8-bit codes is a table, indexed by a code's byte.
 #pragma once
 
-#include "microkernels/convert/registry.h"
 #include "microkernels/datatypes.h"
-#include "src/core/target.h"
+#include "src/operators/elementwise/convert_kernel.h"
 
 // The two sides of such an operator, checked.
 struct lutra_recoding {
@@ -16,14 +15,4 @@ struct lutra_recoding {
 static inline int32_t steps_of_byte(uint8_t byte, const struct lutra_recoding* recoding) {
   const int32_t code = byte > highest_code(recoding->input_datatype) ? byte - 256 : byte;
   return code - recoding->input.zero_point;
-}
-
-// The variant is 0 unless it quantizes a float.
-static inline const struct lutra_kernel* convert_kernel(const struct lutra_target* target,
-                                                        enum lutra_datatype input,
-                                                        enum lutra_datatype output, int variant) {
-  return find_convert_kernel(
-      target->isa,
-      (struct lutra_kernel_key){
-          .operation = lutra_convert_per_tensor, .variant = variant, .a = input, .y = output});
 }
