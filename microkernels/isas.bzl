@@ -17,9 +17,10 @@ def _isa(header, lanes, cpu, below, copts = [], has_float = True, only = None, c
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them as far as registers last.
+# Aligning more than the loops only adds size.
 _X86_TUNING = select({
     "//tools/toolchains:is_clang": ["-mbranches-within-32B-boundaries"],
-    "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fsched-pressure", "-fomit-frame-pointer"],
+    "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fsched-pressure", "-fomit-frame-pointer", "-fno-align-jumps"],
 })
 
 _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING

@@ -143,18 +143,21 @@ SIMD_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
 
 SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) { return -f32_maximum(-a, -b); }
 
-// a * b + c
-SIMD_INLINE vf32 f32_fma(vf32 a, vf32 b, vf32 c) {
+// f32_fma(a, b, c) is a * b + c.
 #if defined(__x86_64__) && !defined(__FMA__)
-  // The product is exact in double, so rounding twice can only go wrong on an fp32 tie or in the
-  // subnormal range. That spares nearly every call to the C library's slow emulation.
+// The product is exact in double, so rounding twice can only go wrong on an fp32 tie or in the
+// subnormal range. That spares nearly every call to the C library's slow emulation. A copy of this
+// for each use would be a tenth of the library.
+SIMD_SHARED vf32 f32_fma(vf32 a, vf32 b, vf32 c) {
   const double sum = (double)a * b + c;
   uint64_t bits;
   memcpy(&bits, &sum, sizeof bits);
   if ((bits & 0x1FFFFFFF) != 0x10000000 && !(fabs(sum) < 0x1p-126 && sum != 0)) return (float)sum;
-#endif
   return fmaf(a, b, c);
 }
+#else
+SIMD_INLINE vf32 f32_fma(vf32 a, vf32 b, vf32 c) { return fmaf(a, b, c); }
+#endif
 
 SIMD_INLINE vf32 f32_sqrt(vf32 x) { return sqrtf(x); }
 
