@@ -7,8 +7,8 @@ def library_part(name, deps, visibility):
     """All the C of the package."""
     cc_library(
         name = name,
-        srcs = native.glob(["*.c"]),
-        hdrs = native.glob(["*.h"]),
+        srcs = native.glob(["*.c"], allow_empty = True),
+        hdrs = native.glob(["*.h"], allow_empty = True),
         copts = LIBRARY_COPTS,
         linkstatic = True,
         visibility = visibility + ["//test:__subpackages__"],
