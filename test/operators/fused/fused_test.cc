@@ -326,8 +326,8 @@ TEST(Fused, RefusalsNameTheStep) {
                         "step 2: output_quantization->scale"));
   EXPECT_TRUE(IsInvalid(CreateChanged([](Graph& g) { g.steps[1].flags = 3; }), "step 1: flags"));
   EXPECT_TRUE(
-      IsInvalid(CreateChanged([](Graph& g) { g.steps[1].kind = static_cast<lutra_step_kind>(3); }),
-                "step 1: kind is 3"));
+      IsInvalid(CreateChanged([](Graph& g) { g.steps[1].kind = static_cast<lutra_step_kind>(4); }),
+                "step 1: kind is 4"));
   EXPECT_TRUE(IsInvalid(
       CreateChanged([](Graph& g) { g.Constant(kFp32, 0), g.steps[2].constant = nullptr; }),
       "step 2: constant is NULL"));

@@ -87,8 +87,11 @@ TEST(Table, ServesEveryOperatorThatIsNotLinear) {
   for (const Unary& unary : SupportedUnaries()) {
     const bool is_linear = unary.type == lutra_unary_convert || unary.type == lutra_unary_clamp;
     if (unary.type == lutra_unary_leaky_relu) continue;
+    const bool has_codes = IsCode(unary.input) && IsCode(unary.output);
+    const bool converts_a_mask = (IsCode(unary.input) && unary.output == kBool) ||
+                                 (unary.input == kBool && IsCode(unary.output));
     const bool is_table =
-        IsCode(unary.input) && IsCode(unary.output) && (!is_linear || LookupBeatsMultiplying());
+        converts_a_mask || (has_codes && (!is_linear || LookupBeatsMultiplying()));
     EXPECT_EQ(KernelName(unary).find("lut") != std::string::npos, is_table) << NameOf(unary);
   }
 }
