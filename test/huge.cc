@@ -81,6 +81,14 @@ TEST_F(HugeTest, Take) {
   ExpectEachRow([](size_t i) { return 250 - i; });
 }
 
+TEST_F(HugeTest, Sort) {
+  ASSERT_TRUE(Succeeds(
+      lutra_run_sort_nd(kQuint8, kAscending, 0, 1, &kElements, 0, &x_[0], &y_[0], nullptr)));
+  for (size_t code = 0; code < kPeriod; code++)
+    ASSERT_EQ(static_cast<size_t>(std::count(&y_[code * kRows], &y_[code * kRows] + kRows, code)),
+              kRows);
+}
+
 TEST_F(HugeTest, Topk) {
   x_[kElements - 5] = 255;
   x_[7] = x_[(size_t{1} << 32) + 1] = 254;

@@ -43,6 +43,12 @@ TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
   }
 }
 
+TEST(Workspace, IsTheCountsForASortOfCodes) {
+  for (const size_t n :
+       {size_t{100000}, SIZE_MAX > UINT32_MAX ? size_t{UINT32_MAX} + 9 : size_t{1} << 30})
+    EXPECT_LE(WorkspaceSize({Kind::kSort, kQint8, {n}, 0}, 1), 2200u) << n;
+}
+
 TEST(Workspace, DoesNotGrowWithTheAxisForSmallK) {
   for (const size_t k : {1, 50, 1024}) {
     const auto size = [&](size_t n) {
