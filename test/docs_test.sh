@@ -1,4 +1,4 @@
 #!/bin/bash
-# The docs' table of families by ISA is the one that the kernel table generates.
+# The tables of docs/operators.md are those that the library gives.
 set -euo pipefail
-diff <(sed -n '/^| Family | scalar/,/^$/p' docs/isas.md | grep .) microkernels/isa_table.md
+diff docs/operators.md test/current_operators.md || { echo "Run tools/update_docs." && exit 1; }
