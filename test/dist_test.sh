@@ -5,17 +5,28 @@ root=$TEST_TMPDIR/unpacked
 mkdir -p "$root"
 tar -xzf lutra.tar.gz -C "$root"
 "$root/bin/lutra" info | grep '^isa: '
-shared=$root/lib/liblutra.so
 
 # A line may be added to exports.txt, and never removed.
 diff test/exports.txt <(grep -oE '\blutra_[a-z_0-9]+\(' "$root/include/lutra.h" | tr -d '(' | LC_ALL=C sort -u)
-diff test/exports.txt <(nm -D --defined-only --format=just-symbols "$shared" | LC_ALL=C sort)
-diff /dev/null <(nm -g --defined-only --format=just-symbols "$root/lib/liblutra.a" | grep -v '^lutra_')
 
-readelf -d "$shared" | grep -F 'soname: [liblutra.so.0]'
-diff /dev/null <(readelf -d "$shared" | grep NEEDED | grep -vE '\[(lib(c|m|pthread|pthreadpool|cpuinfo)\.so|ld-linux)')
-# All its memory comes through the allocator, whose default is the one use of these two.
-diff <(printf '%s\n' free malloc) <(nm -u --format=just-symbols "$root/lib/liblutra.a" | grep -E 'alloc$|memalign|mmap|strdup|^free$' | sort)
-size=$(stat -L -c %s "$shared")
-echo "the shared library has $size bytes"
-((size < 1500000))
+# check_form NAME LIBRARIES, where LIBRARIES is a pattern for all that it may need.
+check_form() {
+  local shared=$root/lib/$1.so static=$root/lib/$1.a size
+  diff test/exports.txt <(nm -D --defined-only --format=just-symbols "$shared" | LC_ALL=C sort)
+  diff /dev/null <(nm -g --defined-only --format=just-symbols "$static" | grep -v '^lutra_')
+  readelf -d "$shared" | grep -F "soname: [$1.so.0]"
+  diff /dev/null <(readelf -d "$shared" | grep NEEDED | grep -vE "\[(lib($2)\.so|ld-linux)")
+  # All its memory comes through the allocator, whose default is the one use of these two.
+  diff <(printf '%s\n' free malloc) <(nm -u --format=just-symbols "$static" | grep -E 'alloc$|memalign|mmap|strdup|^free$' | sort)
+  # `ar x` would lose all but one of the members that share a name.
+  diff /dev/null <(ar t "$static" | sort | uniq -d)
+  size=$(stat -L -c %s "$shared")
+  echo "$1.so has $size bytes"
+  ((size < 2500000))
+}
+
+check_form liblutra 'c|m|pthread|pthreadpool|cpuinfo'
+check_form liblutra_standalone 'c|m'
+diff /dev/null <(nm -u "$root/lib/liblutra_standalone.a" | grep -E ' (pthread|cpuinfo)')
+# These take and return plain numbers, so any version of cpuinfo can answer.
+diff /dev/null <(nm -u "$root/lib/liblutra.a" | grep ' cpuinfo' | grep -vE '_(initialize|get_max_cache_size)$')

@@ -8,3 +8,7 @@ add_executable(from_cxx "${CMAKE_CURRENT_BINARY_DIR}/user.cc")
 set_target_properties(from_c PROPERTIES C_STANDARD 99)
 target_link_libraries(from_c lutra::lutra)
 target_link_libraries(from_cxx lutra::lutra)
+
+add_executable(standalone user.c)
+target_compile_definitions(standalone PRIVATE STANDALONE)
+target_link_libraries(standalone lutra::standalone)

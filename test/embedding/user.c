@@ -1,5 +1,5 @@
 // A new user's program, in what C99 and C++ share. With WITH_XNNPACK it also runs one of XNNPACK's
-// operators, on the same pool.
+// operators, on the same pool. With STANDALONE it has no pool.
 #include <lutra.h>
 #include <stdio.h>
 
@@ -21,7 +21,11 @@ static float x[n + 16];
 
 int main(void) {
   const size_t shape[] = {n};
+#ifdef STANDALONE
+  pthreadpool_t pool = NULL;
+#else
   pthreadpool_t pool = pthreadpool_create(2);
+#endif
   for (size_t i = 0; i < n; i++) x[i] = -(float)i;
 #ifdef WITH_XNNPACK
   if (negate_with_xnnpack(n, x, pool) || x[7] != 7) return 2;
@@ -32,6 +36,8 @@ int main(void) {
     puts(lutra_last_error());
     return 1;
   }
+#ifndef STANDALONE
   pthreadpool_destroy(pool);
+#endif
   return x[0] == n - 1 && x[n - 1] == 0 ? 0 : 1;
 }

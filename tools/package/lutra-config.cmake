@@ -1,35 +1,43 @@
 # Defines lutra::shared and lutra::static. lutra::lutra is the shared library, or the static one if
 # lutra_USE_STATIC_LIBS is set. A pthreadpool or cpuinfo target that the project has is used in place
 # of the system's library.
+#
+# lutra::standalone_shared, lutra::standalone_static and lutra::standalone are the same for the form
+# that needs neither.
 if(TARGET lutra::lutra)
   return()
 endif()
 
-get_filename_component(_lutra_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
-string(REPLACE "-l" "" _lutra_public "@PUBLIC_LIBRARIES@")
-string(REPLACE "-l" "" _lutra_private "@PRIVATE_LIBRARIES@")
-separate_arguments(_lutra_private)
+# public and private are -l options: those that every link needs, and those that a static one adds.
+function(_lutra_add_form file target shared static public private)
+  get_filename_component(prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+  string(REPLACE "-l" "" shared_needs "${public}")
+  string(REPLACE "-l" "" static_needs "${public} ${private}")
+  separate_arguments(shared_needs UNIX_COMMAND "${shared_needs}")
+  separate_arguments(static_needs UNIX_COMMAND "${static_needs}")
 
-add_library(lutra::shared SHARED IMPORTED)
-set_target_properties(lutra::shared PROPERTIES
-  IMPORTED_LOCATION "${_lutra_prefix}/lib/liblutra.so.@VERSION@"
-  IMPORTED_SONAME "liblutra.so.0"
-  INTERFACE_INCLUDE_DIRECTORIES "${_lutra_prefix}/include"
-  INTERFACE_LINK_LIBRARIES "${_lutra_public}")
+  add_library(${shared} SHARED IMPORTED)
+  set_target_properties(${shared} PROPERTIES
+    IMPORTED_LOCATION "${prefix}/lib/${file}.so.@VERSION@"
+    IMPORTED_SONAME "${file}.so.0"
+    INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include"
+    INTERFACE_LINK_LIBRARIES "${shared_needs}")
 
-add_library(lutra::static STATIC IMPORTED)
-set_target_properties(lutra::static PROPERTIES
-  IMPORTED_LOCATION "${_lutra_prefix}/lib/liblutra.a"
-  INTERFACE_INCLUDE_DIRECTORIES "${_lutra_prefix}/include"
-  INTERFACE_LINK_LIBRARIES "${_lutra_public};${_lutra_private}")
+  add_library(${static} STATIC IMPORTED)
+  set_target_properties(${static} PROPERTIES
+    IMPORTED_LOCATION "${prefix}/lib/${file}.a"
+    INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include"
+    INTERFACE_LINK_LIBRARIES "${static_needs}")
 
-add_library(lutra::lutra INTERFACE IMPORTED)
-if(lutra_USE_STATIC_LIBS)
-  set_target_properties(lutra::lutra PROPERTIES INTERFACE_LINK_LIBRARIES lutra::static)
-else()
-  set_target_properties(lutra::lutra PROPERTIES INTERFACE_LINK_LIBRARIES lutra::shared)
-endif()
+  add_library(${target} INTERFACE IMPORTED)
+  if(lutra_USE_STATIC_LIBS)
+    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES ${static})
+  else()
+    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES ${shared})
+  endif()
+endfunction()
 
-unset(_lutra_prefix)
-unset(_lutra_public)
-unset(_lutra_private)
+_lutra_add_form(liblutra lutra::lutra lutra::shared lutra::static
+  "@PUBLIC_LIBRARIES@" "@PRIVATE_LIBRARIES@")
+_lutra_add_form(liblutra_standalone lutra::standalone lutra::standalone_shared lutra::standalone_static
+  "" "-lm")
