@@ -29,7 +29,8 @@ static bool has_contents(const char* path) {
 // Without these files, cpuinfo prints errors or crashes.
 static bool can_start_cpuinfo(void) {
   return has_contents("/proc/cpuinfo") && has_contents("/sys/devices/system/cpu/possible") &&
-         has_contents("/sys/devices/system/cpu/present");
+         has_contents("/sys/devices/system/cpu/present") &&
+         has_contents("/sys/devices/system/cpu/kernel_max");
 }
 
 #else
