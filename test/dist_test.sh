@@ -30,3 +30,19 @@ check_form liblutra_standalone 'c|m'
 diff /dev/null <(nm -u "$root/lib/liblutra_standalone.a" | grep -E ' (pthread|cpuinfo)')
 # These take and return plain numbers, so any version of cpuinfo can answer.
 diff /dev/null <(nm -u "$root/lib/liblutra.a" | grep ' cpuinfo' | grep -vE '_(initialize|get_max_cache_size)$')
+
+# A static program carries only the families that it calls.
+cd "$TEST_TMPDIR"
+cc -I"$root/include" -s -o sort -xc - -xnone "$root/lib/liblutra.a" -lpthreadpool -lcpuinfo -lm <<'END'
+#include <lutra.h>
+int main(void) {
+  float x[] = {2, 3, 1};
+  const size_t n = 3;
+  return lutra_run_sort_nd(lutra_datatype_fp32, lutra_order_ascending, 0, 1, &n, 0, x, x, NULL) ||
+         x[0] != 1 || x[1] != 2 || x[2] != 3;
+}
+END
+./sort
+size=$(stat -c %s sort)
+echo "a program that only sorts has $size bytes"
+((size < 500000))
