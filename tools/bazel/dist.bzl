@@ -4,6 +4,8 @@ The root package loads this file, so every Bazel from 4 on must take it. That ru
 has no one home in them all.
 """
 
+_CC_TOOLCHAIN = "@bazel_tools//tools/cpp:toolchain_type"
+
 _SCRIPT = """
 set -eu
 tarball=$1 ar=$2 header=$3 tool=$4 license=$5 templates=$6 public=$7 private=$8
@@ -62,11 +64,13 @@ def _dist_impl(ctx):
         ctx.actions.write(members, "".join(["%s %s\n" % (object.path, _member_name(object)) for object in own]))
         pairs += [shared, members]
         objects += own
-    ar = ctx.attr._cc_toolchain[platform_common.TemplateVariableInfo].variables["AR"]
+
+    # Later Bazels wrap it.
+    toolchain = getattr(ctx.toolchains[_CC_TOOLCHAIN], "cc", ctx.toolchains[_CC_TOOLCHAIN])
     ctx.actions.run_shell(
         outputs = [tarball],
-        inputs = files + pairs + objects + ctx.files.templates + ctx.files._cc_toolchain,
-        arguments = [tarball.path, ar] + [file.path for file in files] +
+        inputs = depset(files + pairs + objects + ctx.files.templates, transitive = [toolchain.all_files]),
+        arguments = [tarball.path, toolchain.ar_executable] + [file.path for file in files] +
                     [ctx.files.templates[0].dirname, ctx.attr.public_libraries, ctx.attr.private_libraries] +
                     [file.path for file in pairs],
         command = _SCRIPT,
@@ -84,6 +88,6 @@ dist = rule(
         "shared_libraries": attr.label_list(aspects = [_objects], doc = "Each also gives a static library."),
         "templates": attr.label(doc = "The files for pkg-config and CMake."),
         "tool": attr.label(allow_single_file = True),
-        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },
+    toolchains = [_CC_TOOLCHAIN],
 )
