@@ -24,7 +24,7 @@ class DatatypeTable {
            const std::function<lutra_status(lutra_datatype, lutra_operator_t*)>& create) {
     std::string types;
     for (const lutra_datatype type :
-         {kFp32, kFp16, kBf16, kInt32, kInt64, kQint8, kQuint8, kBool}) {
+         {kFp32, kFp16, kBf16, kInt32, lutra_datatype_int64, kQint8, kQuint8, kBool}) {
       lutra_operator_t op = nullptr;
       if (create(type, &op) == lutra_status_success)
         types += (types.empty() ? "" : ", ") + std::string(lutra_datatype_name(type));
@@ -56,7 +56,7 @@ void PrintBound(const char* name, const lutra_accuracy* bound, bool is_binary) {
   if (is_binary) std::printf(" and %.9g", bound->worst[1]);
   std::printf(" | ");
   if (bound->absolute != 0)
-    std::printf("%g for x below %g ", bound->absolute, bound->absolute_below);
+    std::printf("%.3g for x below %g ", bound->absolute, bound->absolute_below);
   std::puts("|");
 }
 

@@ -93,7 +93,6 @@ class StackTest : public testing::Test {
     EXPECT_EQ(watch.status, lutra_status_success) << name;
     EXPECT_FALSE(watch.has_skipped) << name << " stepped over a page";
     EXPECT_LE(watch.depth, kPromised) << name;
-    if (getenv("SHOW")) printf("%zu %s\n", watch.depth, name.c_str());
   }
 
  private:

@@ -88,8 +88,8 @@ TEST(Table, ServesEveryOperatorThatIsNotLinear) {
     const bool is_linear = unary.type == lutra_unary_convert || unary.type == lutra_unary_clamp;
     if (unary.type == lutra_unary_leaky_relu) continue;
     const bool has_codes = IsCode(unary.input) && IsCode(unary.output);
-    const bool converts_a_mask = (IsCode(unary.input) && unary.output == kBool) ||
-                                 (unary.input == kBool && IsCode(unary.output));
+    const bool converts_a_mask = unary.type == lutra_unary_convert && SizeOf(unary.input) == 1 &&
+                                 SizeOf(unary.output) == 1 && !has_codes;
     const bool is_table =
         converts_a_mask || (has_codes && (!is_linear || LookupBeatsMultiplying()));
     EXPECT_EQ(KernelName(unary).find("lut") != std::string::npos, is_table) << NameOf(unary);
