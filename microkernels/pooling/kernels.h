@@ -1,3 +1,26 @@
+// Pooling uses the reductions' band kernels. These are faster ones for the usual max pooling.
 #pragma once
 
-#include "microkernels/kernel.h"
+#include "microkernels/reduce/kernels.h"
+
+enum lutra_pooling_operation {
+  // lutra_reduce_band_fn, for codes.
+  lutra_pooling_max_band,
+  // lutra_slide_fn, whose variant is the stride.
+  lutra_pooling_slide,
+};
+
+// A row of max pooling, by windows that are lutra_slide_width pixels wide and that are all whole
+// across. Neighbouring windows share the max of the columns that both have.
+enum { lutra_slide_width = 3 };
+struct lutra_slide {
+  size_t pixels, channels;
+  // From 1 to lutra_slide_width.
+  size_t rows, row_pitch;
+  const char* input;
+  char* output;
+};
+
+// The channels fill at least a vector. Returns false if the outputs are still to be computed, as a
+// NaN or a -0 needs more care.
+typedef bool lutra_slide_fn(const struct lutra_slide* slide);

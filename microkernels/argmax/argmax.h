@@ -1,0 +1,265 @@
+// argmax and argmin. Each lane keeps its best key and where that first was.
+#pragma once
+
+#include "microkernels/reduce/fold_loops.h"
+
+// A signed integer that is greatest for the element to find. The zeros share one, as do the NaNs.
+SIMD_INLINE vsized float_key(const struct fold* fold, vsized x) {
+  const size_t size = fold->size;
+  const vsized sign = sized_sign_bit(size), magnitude = x & ~sign;
+  const vsized negative = sized_is_negative(size, x ^ fold->flip);
+  const vsized key = sized_add(size, magnitude, negative) ^ negative;
+  return sized_max(size, key, sized_greater(size, magnitude, fold->infinity) ^ sign);
+}
+
+SIMD_INLINE vsized key_of_value(const struct fold* fold, vsized value) {
+  return folds_floats(fold->kind) ? float_key(fold, value) : value;
+}
+
+SIMD_INLINE vsized key_of(const struct fold* fold, vsized x) {
+  return key_of_value(fold, fold_take(fold, x).value);
+}
+
+// Takes in keys whose positions are above all so far.
+SIMD_INLINE void keep_best(size_t size, struct partial* best, vsized keys, vsized positions) {
+  const vsized is_better = sized_greater(size, keys, best->value);
+  best->value = sized_max(size, best->value, keys);
+  best->positions = sized_max_unsigned(size, best->positions, positions & is_better);
+}
+
+SIMD_INLINE struct partial join_best(const struct fold* fold, struct partial a, struct partial b) {
+  const size_t size = fold->size;
+  struct partial best = partial_of(sized_max(size, a.value, b.value));
+  best.positions = sized_min_unsigned(size, a.positions | sized_greater(size, b.value, a.value),
+                                      b.positions | sized_greater(size, a.value, b.value));
+  return best;
+}
+
+// A long row goes in blocks, and only the block that wins is searched. Any position within one fits
+// a byte, and a block of fp32 has a bit for each element in 64.
+SIMD_INLINE size_t block_vectors(size_t size) {
+  return size_min(8, (size == 4 ? 64 : 256) / sized_lanes(size));
+}
+SIMD_INLINE size_t block_length(size_t size) { return block_vectors(size) * sized_lanes(size); }
+
+// The last block overlaps the one before.
+SIMD_INLINE size_t block_start(size_t size, size_t block, size_t length) {
+  return size_min(block * block_length(size), length - block_length(size));
+}
+
+// Where a float comparison does for keys, as the fold has doubts about any NaN.
+SIMD_INLINE bool compares_floats(const struct fold* fold) {
+  return is_hasty(fold->kind) && SIMD_HAS_HASTY_EXTREMES;
+}
+
+SIMD_INLINE void keep_best_block(const struct fold* fold, struct partial* best, vsized value,
+                                 vsized numbers) {
+#if SIMD_HAS_HASTY_EXTREMES
+  if (compares_floats(fold)) {
+    const vf32 x = (vf32)value, kept = (vf32)best->value;
+    const vmask is_better = fold->is_min ? f32_less(x, kept) : f32_less(kept, x);
+    best->value = hasty_extreme(fold, best->value, value);
+    best->positions = (vsized)u32_select(is_better, (vu32)numbers, (vu32)best->positions);
+    return;
+  }
+#endif
+  keep_best(fold->size, best, key_of_value(fold, value), numbers);
+}
+
+// The positions are the blocks' numbers.
+SIMD_INLINE struct partial best_blocks(struct fold* fold, const char* row, size_t length) {
+  const size_t size = fold->size, blocks = divide_up(length, block_length(size));
+  struct partial best = partial_of(compares_floats(fold) ? fold->neutral : sized_sign_bit(size));
+  vsized numbers = sized(size, 0);
+  for (size_t block = 0; block < blocks; block++) {
+    const char* input = row + block_start(size, block, length) * size;
+    const vsized value = fold_value(fold, fold_vectors(fold, input, block_vectors(size)));
+    keep_best_block(fold, &best, value, numbers);
+    numbers = sized_add(size, numbers, sized(size, 1));
+  }
+  if (compares_floats(fold)) best.value = float_key(fold, best.value);
+  return best;
+}
+
+#if SIMD_HAS_HASTY_EXTREMES
+// With no branch, since where it ends cannot be foreseen.
+SIMD_INLINE size_t find_float(const struct fold* fold, const char* block, vsized key) {
+  const vf32 wanted = (vf32)((vsized)i32_abs(key) | ((key ^ fold->flip) & sized_sign_bit(4)));
+  uint64_t found = 0;
+  SIMD_UNROLLED
+  for (size_t i = 0; i < 64 / SIMD_LANES; i++)
+    found |= (uint64_t)f32_equal_bits((vf32)i32_load(block + i * SIMD_BYTES), wanted)
+             << i * SIMD_LANES;
+  // Only a fold that has doubts can miss it.
+  return (size_t)__builtin_ctzll(found | (uint64_t)1 << 63);
+}
+#endif
+
+SIMD_INLINE size_t find_key(const struct fold* fold, const char* row, size_t position, vsized key) {
+  const size_t size = fold->size;
+#if SIMD_HAS_HASTY_EXTREMES
+  if (compares_floats(fold)) return position + find_float(fold, row + position * size, key);
+#endif
+  for (;; position += sized_lanes(size)) {
+    const vsized keys = key_of(fold, sized_load(size, row + position * size));
+    const size_t lane = sized_first_true(size, sized_equal(size, keys, key));
+    if (lane < sized_lanes(size)) return position + lane;
+  }
+}
+
+// One lane wide, a row has no blocks, and its positions need not fit an element.
+SIMD_INLINE size_t position_size(size_t size) { return SIMD_LANES > 1 ? size : 8; }
+
+// For a row shorter than a block.
+SIMD_INLINE struct partial best_elements(const struct fold* fold, const char* row, size_t length,
+                                         const char* end, vsized counted) {
+  const size_t size = fold->size, lanes = sized_lanes(size), wide = position_size(size);
+  vsized positions = sized_lane_index(size);
+  struct partial best = partial_of(sized_sign_bit(size));
+  best.positions = positions;
+  for (size_t first = 0; first + lanes < length; first += lanes) {
+    keep_best(size, &best, key_of(fold, sized_load(size, row + first * size)), positions);
+    positions = sized_add(wide, positions, sized(wide, lanes));
+  }
+  const vsized last = key_of(fold, load_row_end(fold, row, length * size, end, counted));
+  const vsized start = sized(wide, length - size_min(length, lanes));
+  keep_best(size, &best, last, sized_add(wide, sized_lane_index(size), start));
+  return best;
+}
+
+// Returns false if the fold has doubts. A hasty one takes only rows of a block or more.
+SIMD_INLINE bool argmax_rows(enum fold_kind kind, size_t size,
+                             const struct lutra_reduce_rows* shared,
+                             const struct lutra_reduce_params* params) {
+  const struct lutra_reduce_rows rows = *shared;
+  struct fold fold = fold_begin(kind, size, params);
+  const size_t bytes = rows.length * size, batch = batch_rows(size);
+  const bool has_blocks = SIMD_LANES > 1 && rows.length >= block_length(size);
+  if (is_hasty(kind) && !has_blocks) return false;
+  const vsized counted = row_end_lanes(bytes);
+  any32* output = (any32*)rows.output;
+  for (size_t first = 0; first < rows.count; first += batch) {
+    const size_t count = size_min(rows.count - first, batch);
+    const char* input = rows.input + first * bytes;
+    vsized keys[most_batch_rows], positions[most_batch_rows];
+    if (count < batch) {
+      clear_batch(keys);
+      clear_batch(positions);
+    }
+    for (size_t i = 0; i < count; i++) {
+      const char* row = input + i * bytes;
+      const struct partial best = has_blocks
+                                      ? best_blocks(&fold, row, rows.length)
+                                      : best_elements(&fold, row, rows.length, rows.end, counted);
+      keys[i] = best.value;
+      positions[i] = best.positions;
+    }
+    const struct partial best = join_lanes(&fold, join_best, keys, positions);
+    if (size == 4 && !has_blocks) {
+      sized_store(4, output + first, best.positions, count);
+      continue;
+    }
+    keys[0] = best.value;
+    positions[0] = best.positions;
+    for (size_t i = 0; i < count; i++) {
+      const size_t place = i * size_max(size, 4);
+      size_t position = (size_t)element_load(position_size(size), (const char*)positions + place);
+      if (has_blocks) {
+        const vsized key = sized(size, element_load(size, (const char*)keys + place));
+        position =
+            find_key(&fold, input + i * bytes, block_start(size, position, rows.length), key);
+      }
+      output[first + i] = (uint32_t)position;
+    }
+  }
+  return !fold_has_doubts(&fold);
+}
+
+enum { argmax_strip_vectors = 2 };
+
+// The state of each vector of columns is its keys, and then its positions.
+SIMD_INLINE void argmax_strip(const struct lutra_reduce_band* band, struct strip strip,
+                              void* context) {
+  const struct fold* fold = context;
+  const size_t size = fold->size, lanes = sized_lanes(size), step = sized_bytes(size);
+  struct partial best[argmax_strip_vectors];
+  SIMD_UNROLLED
+  for (size_t i = 0; i < strip.vectors; i++) {
+    best[i] = partial_of(sized_sign_bit(size));
+    if (band->resumed == 0) continue;
+    best[i].value = sized_load(size, strip.state + 2 * i * step);
+    best[i].positions = sized_load(size, strip.state + (2 * i + 1) * step);
+  }
+  vsized positions = sized(size, band->position);
+  for (size_t row = 0; row < band->rows; row++) {
+    SIMD_UNROLLED
+    for (size_t i = 0; i < strip.vectors; i++) {
+      const vsized x = strip_load(size, band, strip, band->offsets[row], i);
+      keep_best(size, &best[i], key_of(fold, x), positions);
+    }
+    positions = sized_add(size, positions, sized(size, 1));
+  }
+  SIMD_UNROLLED
+  for (size_t i = 0; i < strip.vectors; i++) {
+    any32* output = (any32*)strip.output + i * lanes;
+    if (band->output == NULL) {
+      sized_store(size, strip.state + 2 * i * step, best[i].value, lanes);
+      sized_store(size, strip.state + (2 * i + 1) * step, best[i].positions, lanes);
+    } else if (size == 4) {
+      sized_store(4, output, best[i].positions, strip.columns);
+    } else {
+      const vsized found = best[i].positions;
+      for (size_t lane = 0; lane < strip.columns; lane++)
+        output[lane] = (uint32_t)element_load(size, (const char*)&found + lane * size);
+    }
+  }
+}
+
+SIMD_INLINE void argmax_band(enum fold_kind kind, size_t size, const struct lutra_reduce_band* band,
+                             const struct lutra_reduce_params* params) {
+  struct fold fold = fold_begin(kind, size, params);
+  const struct strip_shape shape = {.lanes = sized_lanes(size),
+                                    .size = size,
+                                    .state_size = 2 * size,
+                                    .result_size = 4,
+                                    .widest = argmax_strip_vectors};
+  for_each_strip(band, shape, argmax_strip, &fold);
+}
+
+// ---- The kernels ----
+
+#define ARGMAX_KERNELS(name, kind, size)                                   \
+  SIMD_SHARED void name##_rows(const struct lutra_reduce_rows* rows,       \
+                               const struct lutra_reduce_params* params) { \
+    argmax_rows(kind, size, rows, params);                                 \
+  }                                                                        \
+  SIMD_SHARED void name##_band(const struct lutra_reduce_band* band,       \
+                               const struct lutra_reduce_params* params) { \
+    argmax_band(kind, size, band, params);                                 \
+  }
+
+ARGMAX_KERNELS(argmax_integer_bits8, fold_byte_extreme, 1)
+ARGMAX_KERNELS(argmax_integer_bits32, fold_integer_extreme, 4)
+ARGMAX_KERNELS(argmax_integer_bits64, fold_integer_extreme, 8)
+ARGMAX_KERNELS(argmax_float_bits16, fold_float_extreme, 2)
+ARGMAX_KERNELS(argmax_float_bits32, fold_float_extreme, 4)
+
+#ifdef SIMD_HAS_QUADS
+SIMD_SHARED bool hasty_argmax_rows(const struct lutra_reduce_rows* rows,
+                                   const struct lutra_reduce_params* params) {
+  return argmax_rows(fold_hasty_max, 4, rows, params);
+}
+
+SIMD_SHARED bool hasty_argmin_rows(const struct lutra_reduce_rows* rows,
+                                   const struct lutra_reduce_params* params) {
+  return argmax_rows(fold_hasty_min, 4, rows, params);
+}
+#endif
+
+SIMD_SHARED void argmax_hasty_rows(const struct lutra_reduce_rows* rows,
+                                   const struct lutra_reduce_params* params) {
+#ifdef SIMD_HAS_QUADS
+  if (params->is_min ? hasty_argmin_rows(rows, params) : hasty_argmax_rows(rows, params)) return;
+#endif
+  argmax_float_bits32_rows(rows, params);
+}

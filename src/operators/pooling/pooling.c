@@ -1,0 +1,279 @@
+// The public calls of pooling.
+#include "microkernels/pooling/registry.h"
+#include "src/operators/pooling/windows.h"
+#include "src/operators/reduce/lifecycle.h"
+#include "src/operators/reduce/sums_and_extremes.h"
+#include "src/platform/float_env.h"
+
+static const char* const names[] = {
+    [lutra_pooling_max] = "max", [lutra_pooling_average] = "average"};
+
+const char* lutra_pooling_name(enum lutra_pooling type) {
+  return name_among(LUTRA_NAMES(names), type);
+}
+
+struct pooling {
+  struct lutra_operator base;
+  enum lutra_datatype datatype;
+  struct lutra_window window;
+  bool rounds_up;
+  struct lutra_windows windows;
+  // Instead, for a window that is the whole image.
+  struct lutra_method global_method;
+  struct lutra_reduction global;
+  struct lutra_worked_tensors tensors;
+};
+
+static const struct lutra_family family = {"a pooling", sizeof(struct pooling)};
+
+enum { height_axis, width_axis };
+
+// So that no sum of a few of a window's sizes and an image's overflows.
+#define LARGEST_SPAN (SIZE_MAX / 8)
+
+static size_t window_span(const struct lutra_window* window, size_t axis) {
+  return (window->size[axis] - 1) * window->dilation[axis] + 1;
+}
+
+static enum lutra_status check_window_axis(const struct lutra_window* window, size_t axis) {
+  const struct {
+    const char* name;
+    size_t value;
+  } counts[] = {{"size", window->size[axis]},
+                {"stride", window->stride[axis]},
+                {"dilation", window->dilation[axis]}};
+  for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+    if (counts[i].value != 0 && counts[i].value <= LARGEST_SPAN) continue;
+    return LUTRA_FAIL(invalid_parameter, "window->%s[%zu] is %zu; it must be from 1 to %zu",
+                      counts[i].name, axis, counts[i].value, LARGEST_SPAN);
+  }
+  if (window->size[axis] - 1 > LARGEST_SPAN / window->dilation[axis]) {
+    return LUTRA_FAIL(invalid_parameter,
+                      "window->size[%zu] is %zu and its dilation %zu; the span overflows", axis,
+                      window->size[axis], window->dilation[axis]);
+  }
+  const size_t before = window->padding_before[axis], after = window->padding_after[axis];
+  if (size_max(before, after) < window_span(window, axis)) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter,
+                    "window->padding_%s[%zu] is %zu; it must be less than the window's span, %zu",
+                    before >= after ? "before" : "after", axis, size_max(before, after),
+                    window_span(window, axis));
+}
+
+static enum lutra_status check_window(const struct lutra_window* window) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("window", window));
+  LUTRA_RETURN_IF_ERROR(check_window_axis(window, height_axis));
+  LUTRA_RETURN_IF_ERROR(check_window_axis(window, width_axis));
+  size_t taps;
+  if (size_multiply_add(window->size[height_axis], window->size[width_axis], 0, &taps))
+    return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "window->size is %zu by %zu; its area overflows",
+                    window->size[height_axis], window->size[width_axis]);
+}
+
+static enum lutra_status check_flags(enum lutra_pooling type, uint32_t flags) {
+  const bool is_max = type == lutra_pooling_max;
+  if ((flags & ~(LUTRA_FLAG_CEIL_MODE | (is_max ? 0U : LUTRA_FLAG_COUNT_PADDING))) == 0)
+    return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter,
+                    "flags is 0x%" PRIx32 "; %s pooling takes only LUTRA_FLAG_CEIL_MODE%s", flags,
+                    names[type], is_max ? "" : " and LUTRA_FLAG_COUNT_PADDING");
+}
+
+static void choose_max(struct pooling* op, const struct lutra_reduce_types* types) {
+  const enum lutra_isa_id isa = op->base.target.isa;
+  const struct lutra_window* window = &op->window;
+  struct lutra_windows* windows = &op->windows;
+  lutra_choose_extreme(isa, types, false, &windows->method);
+  struct lutra_kernel_key key = {.operation = lutra_pooling_max_band, .a = op->datatype};
+  const struct lutra_kernel* kernel = find_pooling_kernel(isa, key);
+  if (kernel != NULL) {
+    // The merger keeps the band kernel that it has, and neither resumes the other's state.
+    windows->method.reducer.band = (lutra_reduce_band_fn*)kernel->function;
+    windows->method.kernel_name = kernel->name;
+  }
+  windows->empty_output =
+      is_quantized(op->datatype)
+          ? (uint32_t)types->output_quantization.quant_min
+          : windows->method.reducer.params.infinity | 1U << (bits_of(op->datatype) - 1);
+  if (window->size[width_axis] != lutra_slide_width || window->dilation[width_axis] != 1 ||
+      window->size[height_axis] != lutra_slide_width || window->stride[width_axis] > UINT8_MAX)
+    return;
+  key.operation = lutra_pooling_slide;
+  key.variant = (uint8_t)window->stride[width_axis];
+  kernel = find_pooling_kernel(isa, key);
+  if (kernel != NULL) windows->slide = (lutra_slide_fn*)kernel->function;
+}
+
+// Out of line, as it needs the default floating-point environment.
+__attribute__((noinline)) static enum lutra_status choose_method(
+    struct pooling* op, const struct lutra_quantization_params* quantization) {
+  struct lutra_reduce_types types = {.input = op->datatype, .output = op->datatype};
+  if (is_quantized(op->datatype)) {
+    LUTRA_RETURN_IF_ERROR(lutra_check_quantization("quantization", op->datatype, quantization,
+                                                   &types.input_quantization));
+    types.output_quantization = types.input_quantization;
+  }
+  if (op->windows.is_max) {
+    choose_max(op, &types);
+  } else {
+    lutra_choose_sum(op->base.target.isa, &types, false, &op->windows.method);
+    op->windows.empty_output = (uint32_t)lutra_empty_sum(&types, false);
+  }
+  return lutra_status_success;
+}
+
+static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
+                              enum lutra_datatype datatype,
+                              const struct lutra_quantization_params* quantization,
+                              const struct lutra_window* window, uint32_t flags) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("type", type, LUTRA_NAMES(names)));
+  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats | lutra_byte_codes));
+  LUTRA_RETURN_IF_ERROR(check_window(window));
+  LUTRA_RETURN_IF_ERROR(check_flags(type, flags));
+  op->datatype = datatype;
+  op->window = *window;
+  op->rounds_up = (flags & LUTRA_FLAG_CEIL_MODE) != 0;
+  op->windows.is_max = type == lutra_pooling_max;
+  op->windows.counts_padding = (flags & LUTRA_FLAG_COUNT_PADDING) != 0;
+  op->windows.slide = NULL;
+  const struct lutra_float_env saved = enter_default_float_env();
+  const enum lutra_status status = choose_method(op, quantization);
+  leave_default_float_env(saved);
+  LUTRA_RETURN_IF_ERROR(status);
+  op->base.kernel_name = op->windows.method.kernel_name;
+  return lutra_status_success;
+}
+
+static enum lutra_status run_windows(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct pooling* op = (const struct pooling*)base;
+  char* const* addresses = op->tensors.addresses;
+  if (op->tensors.footprints[lutra_worked_output].span != 0) {
+    lutra_run_windows(&op->windows, addresses[lutra_worked_workspace],
+                      addresses[lutra_worked_input], addresses[lutra_worked_output], threadpool);
+  }
+  return lutra_status_success;
+}
+
+static enum lutra_status run_global(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct pooling* op = (const struct pooling*)base;
+  char* const* addresses = op->tensors.addresses;
+  lutra_run_reduction(&op->global_method, &op->global, addresses[lutra_worked_workspace],
+                      addresses[lutra_worked_input], addresses[lutra_worked_output], threadpool);
+  return lutra_status_success;
+}
+
+static enum lutra_status place_windows(const struct pooling* op, size_t axis, size_t extent,
+                                       struct lutra_window_axis* placed) {
+  const struct lutra_window* window = &op->window;
+  const char* name = axis == height_axis ? "height" : "width";
+  const size_t stride = window->stride[axis], before = window->padding_before[axis];
+  const size_t after = window->padding_after[axis], span = window_span(window, axis);
+  if (extent == 0 || extent > SIZE_MAX / 2)
+    return LUTRA_FAIL(invalid_parameter, "%s is %zu; it must be from 1 to %zu", name, extent,
+                      SIZE_MAX / 2);
+  const size_t reach = before + extent + after + (op->rounds_up ? stride - 1 : 0);
+  if (reach < span) {
+    return LUTRA_FAIL(invalid_parameter,
+                      "%s is %zu, and %zu with its padding; it must hold the window's span, %zu",
+                      name, extent, before + extent + after, span);
+  }
+  size_t outputs = (reach - span) / stride + 1;
+  // No window starts after the image.
+  if ((outputs - 1) * stride >= before + extent) outputs--;
+  *placed = (struct lutra_window_axis){
+      extent, window->size[axis], stride, window->dilation[axis], before, after, outputs};
+  return lutra_status_success;
+}
+
+static bool covers_once(const struct lutra_window_axis* axis) {
+  return axis->outputs == 1 && axis->taps == axis->extent && axis->dilation == 1 &&
+         axis->before == 0;
+}
+
+static enum lutra_status plan_global(struct pooling* op, const struct lutra_shape* input,
+                                     size_t* workspace_size, pthreadpool_t threadpool) {
+  struct lutra_method method = op->windows.method;
+  struct lutra_reduction plan;
+  if (!op->windows.is_max) {
+    const size_t length = count_elements(input, 1, 3);
+    const struct lutra_float_env saved = enter_default_float_env();
+    lutra_scale_sum(length, length, &method);
+    leave_default_float_env(saved);
+  }
+  LUTRA_RETURN_IF_ERROR(lutra_plan_reduction(&method, input, 1 << 1 | 1 << 2, threadpool, &plan));
+  op->global_method = method;
+  op->global = plan;
+  *workspace_size = plan.workspace_size;
+  return lutra_status_success;
+}
+
+static enum lutra_status reshape(struct pooling* op, size_t batch_size, size_t height, size_t width,
+                                 size_t channels, size_t* workspace_size,
+                                 pthreadpool_t threadpool) {
+  struct lutra_windows windows = op->windows;
+  windows.batch_size = batch_size;
+  windows.channels = channels;
+  windows.workspace_size = 0;
+  LUTRA_RETURN_IF_ERROR(place_windows(op, height_axis, height, &windows.down));
+  LUTRA_RETURN_IF_ERROR(place_windows(op, width_axis, width, &windows.across));
+  const struct lutra_shape input = {4, {batch_size, height, width, channels}};
+  const struct lutra_shape output = {
+      4, {batch_size, windows.down.outputs, windows.across.outputs, channels}};
+  struct lutra_worked_tensors tensors;
+  LUTRA_RETURN_IF_ERROR(
+      measure_worked_tensors(op->datatype, &input, op->datatype, &output, &tensors));
+  const bool is_empty = tensors.footprints[lutra_worked_output].span == 0;
+  const bool is_global = !is_empty && covers_once(&windows.down) && covers_once(&windows.across);
+  if (is_global) {
+    LUTRA_RETURN_IF_ERROR(plan_global(op, &input, &windows.workspace_size, threadpool));
+  } else if (!is_empty) {
+    LUTRA_RETURN_IF_ERROR(lutra_plan_windows(&windows, threadpool));
+  }
+  *workspace_size = tensors.footprints[lutra_worked_workspace].span = windows.workspace_size;
+  op->windows = windows;
+  op->tensors = tensors;
+  commit_reshape(&op->base, &output, is_global ? run_global : run_windows);
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_create_pooling2d_nhwc(enum lutra_pooling type, enum lutra_datatype datatype,
+                                              const struct lutra_quantization_params* quantization,
+                                              const struct lutra_window* window, uint32_t flags,
+                                              lutra_operator_t* op_out) {
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  const enum lutra_status status =
+      init((struct pooling*)op, type, datatype, quantization, window, flags);
+  return lutra_publish_operator(op, status, op_out);
+}
+
+enum lutra_status lutra_reshape_pooling2d_nhwc(lutra_operator_t op, size_t batch_size,
+                                               size_t height, size_t width, size_t channels,
+                                               size_t* workspace_size, pthreadpool_t threadpool) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
+  return reshape((struct pooling*)op, batch_size, height, width, channels, workspace_size,
+                 threadpool);
+}
+
+enum lutra_status lutra_setup_pooling2d_nhwc(lutra_operator_t op, void* workspace,
+                                             const void* input, void* output) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return setup_worked_tensors(op, &((struct pooling*)op)->tensors, workspace, input, output);
+}
+
+enum lutra_status lutra_run_pooling2d_nhwc(enum lutra_pooling type, enum lutra_datatype datatype,
+                                           const struct lutra_quantization_params* quantization,
+                                           const struct lutra_window* window, uint32_t flags,
+                                           size_t batch_size, size_t height, size_t width,
+                                           size_t channels, const void* input, void* output,
+                                           pthreadpool_t threadpool) {
+  struct pooling op;
+  size_t workspace_size;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
+  LUTRA_RETURN_IF_ERROR(init(&op, type, datatype, quantization, window, flags));
+  LUTRA_RETURN_IF_ERROR(
+      reshape(&op, batch_size, height, width, channels, &workspace_size, threadpool));
+  return run_worked_tensors_once(&op.base, &op.tensors, input, output, threadpool);
+}

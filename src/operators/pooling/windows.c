@@ -1,0 +1,280 @@
+#include "src/operators/pooling/windows.h"
+
+#include "microkernels/simd/elements.h"
+#include "src/operators/reduce/sums_and_extremes.h"
+#include "src/operators/reduce/workers.h"
+
+enum {
+  // The bytes of a step's results, or of its line, which then stay in the first cache.
+  step_size = 8192,
+  // The time for a pass beyond that of its taps, in taps.
+  pass_cost = 2,
+};
+
+static size_t window_span(const struct lutra_window_axis* axis) {
+  return (axis->taps - 1) * axis->dilation + 1;
+}
+
+// The most of a window's taps that can be in the image.
+static size_t most_taps(const struct lutra_window_axis* axis) {
+  return size_min(axis->taps, divide_up(axis->extent, axis->dilation));
+}
+
+static bool fills_vectors(const struct lutra_windows* windows) {
+  return windows->channels >= windows->method.reducer.vector_columns;
+}
+
+static bool slides(const struct lutra_windows* windows) {
+  return windows->slide != NULL && fills_vectors(windows);
+}
+
+// Each input column's max can serve all the windows that have it. That also fills the vectors
+// where the channels are too few to.
+static bool gains_by_line(const struct lutra_windows* windows) {
+  const size_t down = most_taps(&windows->down), across = most_taps(&windows->across);
+  const size_t stride = windows->across.stride;
+  if (!windows->is_max || slides(windows) || down == 1 || stride > across) return false;
+  if (stride > 1 && !fills_vectors(windows)) return true;
+  return stride * (down + pass_cost) + across < down * across;
+}
+
+static enum lutra_status refuse_workspace(const struct lutra_windows* windows) {
+  return LUTRA_FAIL(invalid_parameter, "the size of the workspace overflows: channels is %zu",
+                    windows->channels);
+}
+
+enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_t threadpool) {
+  const struct lutra_reducer* reducer = &windows->method.reducer;
+  const struct lutra_window_axis* across = &windows->across;
+  const size_t pixels = windows->batch_size * windows->down.outputs * across->outputs;
+  const size_t pixel_size = windows->channels * reducer->size;
+  const size_t taps = most_taps(&windows->down) * most_taps(across);
+  // Most taps come from the cache, at about half the cost of a byte that is copied.
+  const size_t pixel_cost = taps * pixel_size / 2 + pixel_size;
+  windows->workers = size_min(count_workers(threadpool, pixels, pixel_cost), pixels);
+  windows->scratch_size = lutra_column_scratch_size(reducer, taps);
+  windows->step_pixels = across->outputs;
+  windows->results_size = windows->line_size = 0;
+  // An average whose divisor fp32 may lack is finished apart, as any that is not fp32 is.
+  const bool is_huge = across->taps >= (1 << 24) / windows->down.taps;
+  if (windows->method.finish != NULL || windows->method.finish_kernel != NULL || is_huge) {
+    if (windows->channels > SIZE_MAX / 16) return refuse_workspace(windows);
+    const size_t size = windows->channels * reducer->result_size;
+    windows->step_pixels = size_min(size_max(step_size / size, 1), across->outputs);
+    windows->results_size =
+        aligned_size(windows->step_pixels * size * divide_up(taps, reducer->longest_column) +
+                     lutra_result_slack * reducer->result_size);
+  }
+  if (gains_by_line(windows)) {
+    // Neighbouring steps take the max of the same columns again, so each has a few windows' worth.
+    const size_t span = size_min(window_span(across), across->extent);
+    const size_t fitting = size_max(step_size / pixel_size, size_min(span, across->extent / 4) * 4);
+    windows->step_pixels = size_min(windows->step_pixels, divide_up(fitting + 1, across->stride));
+    const size_t line =
+        size_min((windows->step_pixels - 1) * across->stride + span, across->extent);
+    windows->line_size = aligned_size(line * pixel_size);
+  }
+  const size_t size = windows->scratch_size + windows->results_size + windows->line_size;
+  if (size_multiply_add(windows->workers, size, size == 0 ? 0 : lutra_scratch_alignment - 1,
+                        &windows->workspace_size))
+    return lutra_status_success;
+  return refuse_workspace(windows);
+}
+
+// The part of one window along an axis that is in the image.
+struct clipped {
+  size_t first, taps;
+  // How many taps are in the image or its padding.
+  size_t padded_taps;
+};
+
+// How many of a window's taps are less than `distance` from its start.
+static size_t taps_within(const struct lutra_window_axis* axis, size_t distance) {
+  return size_min(axis->dilation == 1 ? distance : divide_up(distance, axis->dilation), axis->taps);
+}
+
+static struct clipped clip(const struct lutra_window_axis* axis, size_t output) {
+  // From the start of the padding.
+  const size_t start = output * axis->stride, end = axis->before + axis->extent;
+  const size_t skipped = taps_within(axis, axis->before - size_min(start, axis->before));
+  return (struct clipped){.first = start + skipped * axis->dilation - axis->before,
+                          .taps = taps_within(axis, end - size_min(start, end)) - skipped,
+                          .padded_taps = taps_within(axis, end + axis->after - start)};
+}
+
+struct job {
+  const struct lutra_windows* windows;
+  const char *input, *end;
+  char *output, *workspace;
+  // The outputs across whose windows are whole.
+  size_t first_whole, end_whole;
+};
+
+struct worker {
+  const struct job* job;
+  // An average's is scaled for the last window.
+  struct lutra_method method;
+  size_t divisor;
+  char *scratch, *results, *line;
+};
+
+// The input rows of a row of outputs, from pixel `first_pixel` on.
+struct source {
+  const char *pixels, *end;
+  size_t first_pixel;
+  struct clipped down;
+};
+
+static size_t pixel_size_of(const struct lutra_windows* windows) {
+  return windows->channels * windows->method.reducer.size;
+}
+
+static size_t tap_pitch_down(const struct lutra_windows* windows) {
+  return windows->down.dilation * windows->across.extent * pixel_size_of(windows);
+}
+
+// For an 8-bit average whose sums may not fit the kernels'.
+static void pool_in_chunks(const struct worker* worker, struct lutra_columns columns,
+                           char* output) {
+  const struct lutra_reducer* reducer = &worker->method.reducer;
+  const size_t length = columns.length, outputs = columns.items * columns.width;
+  struct lutra_partials partials = {.pitch = outputs * reducer->result_size};
+  for (; columns.first < length; columns.first += reducer->longest_column, partials.count++) {
+    columns.length = size_min(length - columns.first, reducer->longest_column);
+    columns.output = worker->results + partials.count * partials.pitch;
+    lutra_reduce_columns(reducer, &columns, worker->scratch);
+  }
+  for (size_t i = 0; i < outputs; i++) {
+    partials.results = worker->results + i * reducer->result_size;
+    worker->method.merge(&worker->method, &partials, output + i);
+  }
+}
+
+// Of neighbouring windows that are clipped as the first is.
+static void pool_pixels(struct worker* worker, const struct source* source, struct clipped across,
+                        size_t pixels, char* output) {
+  const struct lutra_windows* windows = worker->job->windows;
+  struct lutra_method* method = &worker->method;
+  const size_t pixel_size = pixel_size_of(windows), outputs = pixels * windows->channels;
+  const size_t length = source->down.taps * across.taps;
+  if (length == 0) {
+    fill_elements(method->output_size, outputs, windows->empty_output, output);
+    return;
+  }
+  const size_t divisor =
+      windows->counts_padding ? source->down.padded_taps * across.padded_taps : length;
+  if (!windows->is_max && (length != method->length || divisor != worker->divisor)) {
+    lutra_scale_sum(length, divisor, method);
+    worker->divisor = divisor;
+  }
+  const struct lutra_span span = {2,
+                                  {{across.taps, windows->across.dilation * pixel_size},
+                                   {source->down.taps, tap_pitch_down(windows)}}};
+  // With a stride of 1, the windows' columns are all adjacent.
+  const bool is_dense = windows->across.stride == 1;
+  const struct lutra_columns columns = {
+      .items = is_dense ? 1 : pixels,
+      .width = is_dense ? outputs : windows->channels,
+      .input_pitch = windows->across.stride * pixel_size,
+      .output_pitch = windows->channels * method->reducer.result_size,
+      .input = source->pixels + (across.first - source->first_pixel) * pixel_size,
+      .end = source->end,
+      .output = method->finish != NULL ? worker->results : output,
+      .span = &span,
+      .step = 1,
+      .length = length};
+  if (method->merge != NULL) {
+    pool_in_chunks(worker, columns, output);
+    return;
+  }
+  if (pixels == 1 || !slides(windows) ||
+      !windows->slide(&(struct lutra_slide){.pixels = pixels,
+                                            .channels = windows->channels,
+                                            .rows = source->down.taps,
+                                            .row_pitch = span.dims[1].stride,
+                                            .input = columns.input,
+                                            .output = columns.output}))
+    lutra_reduce_columns(&method->reducer, &columns, worker->scratch);
+  if (method->finish != NULL) method->finish(method, outputs, worker->results, output);
+}
+
+// Takes the max down each input column that these outputs need, and gives that as one row.
+static struct source take_line(const struct worker* worker, const struct source* rows, size_t first,
+                               size_t end) {
+  const struct lutra_windows* windows = worker->job->windows;
+  const struct lutra_window_axis* axis = &windows->across;
+  const size_t start = size_max(first * axis->stride, axis->before) - axis->before;
+  const size_t stop =
+      size_min((end - 1) * axis->stride + window_span(axis) - axis->before, axis->extent);
+  if (stop <= start || rows->down.taps <= 1) return *rows;
+  const size_t pixel_size = pixel_size_of(windows);
+  const struct lutra_span span = {1, {{rows->down.taps, tap_pitch_down(windows)}}};
+  const struct lutra_columns columns = {.items = 1,
+                                        .width = (stop - start) * windows->channels,
+                                        .input = rows->pixels + start * pixel_size,
+                                        .end = rows->end,
+                                        .output = worker->line,
+                                        .span = &span,
+                                        .step = 1,
+                                        .length = rows->down.taps};
+  lutra_reduce_columns(&worker->method.reducer, &columns, worker->scratch);
+  return (struct source){
+      worker->line, worker->line + (stop - start) * pixel_size, start, {.taps = 1}};
+}
+
+// The outputs from `first` up to `end` of one row, which starts at `output`.
+static void pool_step(struct worker* worker, const struct source* rows, size_t first, size_t end,
+                      char* output) {
+  const struct job* job = worker->job;
+  const struct lutra_windows* windows = job->windows;
+  const struct source source =
+      windows->line_size != 0 ? take_line(worker, rows, first, end) : *rows;
+  for (size_t x = first, pixels; x < end; x += pixels) {
+    pixels = x >= job->first_whole && x < job->end_whole ? size_min(job->end_whole, end) - x : 1;
+    pool_pixels(worker, &source, clip(&windows->across, x), pixels,
+                output + x * pixel_size_of(windows));
+  }
+}
+
+static void pool_share(const void* context, size_t number) {
+  const struct job* job = context;
+  const struct lutra_windows* windows = job->windows;
+  const size_t height = windows->down.outputs, width = windows->across.outputs;
+  const size_t pixels = windows->batch_size * height * width, pixel_size = pixel_size_of(windows);
+  const size_t first = share_start(pixels, windows->workers, number);
+  const size_t end = share_start(pixels, windows->workers, number + 1);
+  struct worker worker = {.job = job, .method = windows->method};
+  worker.scratch = job->workspace +
+                   number * (windows->scratch_size + windows->results_size + windows->line_size);
+  worker.results = worker.scratch + windows->scratch_size;
+  worker.line = worker.results + windows->results_size;
+  for (size_t row = first / width; row * width < end; row++) {
+    struct source source = {
+        .pixels = job->input, .end = job->end, .down = clip(&windows->down, row % height)};
+    if (source.down.taps != 0) {
+      const size_t input_row = row / height * windows->down.extent + source.down.first;
+      source.pixels += input_row * windows->across.extent * pixel_size;
+    }
+    const size_t stop = size_min(end - row * width, width);
+    for (size_t x = first - size_min(first, row * width); x < stop; x += windows->step_pixels) {
+      pool_step(&worker, &source, x, size_min(x + windows->step_pixels, stop),
+                job->output + row * width * pixel_size);
+    }
+  }
+}
+
+void lutra_run_windows(const struct lutra_windows* windows, void* workspace, const void* input,
+                       void* output, pthreadpool_t threadpool) {
+  const struct lutra_window_axis* across = &windows->across;
+  const size_t rows = windows->batch_size * windows->down.extent;
+  const size_t reach = across->before + across->extent, span = window_span(across);
+  const struct job job = {
+      .windows = windows,
+      .input = input,
+      .end = (const char*)input + rows * across->extent * pixel_size_of(windows),
+      .output = output,
+      .workspace = align_workspace(workspace, windows->workspace_size, output),
+      .first_whole = divide_up(across->before, across->stride),
+      .end_whole = reach < span ? 0 : (reach - span) / across->stride + 1};
+  lutra_run_tasks(threadpool, pool_share, &job, windows->workers);
+}

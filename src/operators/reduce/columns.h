@@ -1,0 +1,26 @@
+// Reduces columns: takes a reducer's band kernel down them, a block that fits the cache at a time.
+#pragma once
+
+#include "src/operators/reduce/reducer.h"
+
+// `items` runs of `width` adjacent columns, as in struct lutra_reduce_band.
+struct lutra_columns {
+  size_t items, width, input_pitch, output_pitch;
+  const char *input, *end;
+  // Gets the reducer's results.
+  char* output;
+  // A column is the `length` elements of this span that start at `first`, `step` apart.
+  const struct lutra_span* span;
+  size_t first, step, length;
+  // Whether a float sum's column is one lane of a row, and not all of it.
+  bool is_lane;
+};
+
+// Any vector's.
+enum { lutra_scratch_alignment = 128 };
+
+// The bytes of scratch for columns of up to this length, a multiple of its alignment.
+size_t lutra_column_scratch_size(const struct lutra_reducer* reducer, size_t length);
+
+void lutra_reduce_columns(const struct lutra_reducer* reducer, const struct lutra_columns* columns,
+                          char* scratch);

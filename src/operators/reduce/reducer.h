@@ -1,0 +1,65 @@
+// A reduction's two kernels, and what their callers must know about them.
+#pragma once
+
+#include "microkernels/datatypes.h"
+#include "microkernels/reduce/kernels.h"
+
+struct lutra_reducer {
+  lutra_reduce_rows_fn* rows;
+  lutra_reduce_band_fn* band;
+  struct lutra_reduce_params params;
+  // In bytes: an element, a result, and the state of a column.
+  size_t size, result_size, state_size;
+  // How many columns a vector has.
+  size_t vector_columns;
+  // Whether it is a float sum, which has one order.
+  bool is_ordered;
+  // A column goes in bands of band_rows, unless it fits one band of most_in_sole_band.
+  size_t band_rows, most_in_sole_band;
+  // Powers of two.
+  size_t longest_row, longest_column;
+};
+
+// For a reduction whose order does not matter, and whose results are like its elements.
+static inline struct lutra_reducer plain_reducer(const struct lutra_kernel* rows,
+                                                 const struct lutra_kernel* band,
+                                                 enum lutra_datatype datatype) {
+  const size_t size = size_of(datatype);
+  const bool is_bool = datatype == lutra_datatype_bool;
+  return (struct lutra_reducer){
+      .rows = (lutra_reduce_rows_fn*)rows->function,
+      .band = (lutra_reduce_band_fn*)band->function,
+      .params = {.scale = 1,
+                 .is_signed = !is_bool && datatype != lutra_datatype_quint8,
+                 .is_bool = is_bool,
+                 .infinity =
+                     is_float(datatype) ? infinity_in_top_bits(datatype) >> (32 - 8 * size) : 0},
+      .size = size,
+      .result_size = size,
+      .state_size = size,
+      .vector_columns = band->lanes == 1 ? 1 : 4 * band->lanes / size,
+      .band_rows = lutra_usual_band_rows,
+      // The taps of a 4 x 4 window, which are only four streams.
+      .most_in_sole_band = 16,
+      .longest_row = SIZE_MAX / 2 + 1,
+      .longest_column = SIZE_MAX / 2 + 1};
+}
+
+// The elements that some dimensions span, numbered in row-major order.
+struct lutra_span {
+  size_t rank;
+  // The innermost first, with strides in bytes. Neighbours that are both reduced or both kept have
+  // become one.
+  struct {
+    size_t extent, stride;
+  } dims[LUTRA_MAX_DIMS / 2];
+};
+
+static inline size_t span_offset(const struct lutra_span* span, size_t index) {
+  size_t offset = 0, d = 0;
+  for (; d + 1 < span->rank && index >= span->dims[d].extent; d++) {
+    offset += index % span->dims[d].extent * span->dims[d].stride;
+    index /= span->dims[d].extent;
+  }
+  return offset + index * span->dims[d].stride;
+}

@@ -1,0 +1,208 @@
+#include <cmath>
+
+#include "test/operators/reduce/checks.h"
+#include "test/support/inputs.h"
+
+namespace lutra::test::reductions {
+namespace {
+
+constexpr lutra_pooling kMax = lutra_pooling_max, kAverage = lutra_pooling_average;
+constexpr uint32_t kCeil = LUTRA_FLAG_CEIL_MODE, kCountPadding = LUTRA_FLAG_COUNT_PADDING;
+
+class EveryPooling : public testing::TestWithParam<Pooling> {
+ protected:
+  // With any flags and any quantization.
+  Pooling With(const lutra_window& window, const Shape& shape) {
+    Pooling pooling = {GetParam().type, GetParam().datatype, window, 0, shape};
+    pooling.flags = random_.Next() & (pooling.type == kMax ? kCeil : kCeil | kCountPadding);
+    if (IsCode(pooling.datatype))
+      pooling.quantization = random_.Quantization(pooling.datatype, -8, 8);
+    return pooling;
+  }
+
+  size_t Between(int low, size_t high) { return random_.Between(low, static_cast<int>(high)); }
+
+  Random random_{uint64_t{GetParam().type} << 8 | GetParam().datatype};
+};
+
+std::vector<Pooling> Testable() {
+  std::vector<Pooling> all;
+  for (const lutra_datatype datatype : {kFp32, kFp16, kBf16, kQint8, kQuint8}) {
+    all.push_back({kMax, datatype, {}});
+    if (CanRoundTo(datatype)) all.push_back({kAverage, datatype, {}});
+  }
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryPooling, testing::ValuesIn(Testable()), [](const auto& each) {
+  return std::string(lutra_pooling_name(each.param.type)) + "_" +
+         lutra_datatype_name(each.param.datatype);
+});
+
+TEST_P(EveryPooling, UsualWindows) {
+  for (const lutra_window& window :
+       {SquareWindow(2, 2), SquareWindow(3, 2, 1), SquareWindow(3, 1, 1), SquareWindow(5, 1, 2)}) {
+    for (const size_t channels : Thinned<size_t>({3, 1, 8, 24, 32, 45, 64, 100, 400, 130}, 4))
+      ASSERT_TRUE(IsRightOnSomeInput(With(window, {1, 5, Between(6, 12), channels})));
+  }
+  // A row of several steps.
+  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(3, 2, 1), {1, 4, 150, 70})));
+  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(4, 1, 2), {1, 4, 130, 70})));
+}
+
+TEST_P(EveryPooling, AnyWindow) {
+  for (int turn = 0; turn < (IsEmulated() ? 25 : 400); turn++) {
+    lutra_window window;
+    for (size_t axis = 0; axis < 2; axis++) {
+      window.size[axis] = Between(1, turn % 8 == 0 ? 10 : 4);
+      window.stride[axis] = Between(1, 4);
+      window.dilation[axis] = Between(1, turn % 3 == 0 ? 4 : 1);
+      window.padding_before[axis] = Between(0, (window.size[axis] - 1) * window.dilation[axis]);
+      window.padding_after[axis] = Between(0, (window.size[axis] - 1) * window.dilation[axis]);
+    }
+    const Pooling pooling = With(window, {Between(1, 2), Between(1, 10), Between(1, 12),
+                                          Between(1, turn % 4 == 0 ? 70 : 5)});
+    if (OutputShape(pooling).empty()) {
+      ASSERT_TRUE(IsInvalid(RunEagerly(pooling, nullptr, nullptr), "must hold the window's span"));
+    } else {
+      ASSERT_TRUE(IsRightOnSomeInput(pooling));
+    }
+  }
+}
+
+TEST_P(EveryPooling, WholeImagesAndWindowsOfManyPixels) {
+  for (const size_t channels : {1, 3, 200})
+    ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(7, 1), {2, 7, 7, channels})));
+  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(182, 1), {1, 182, 182, 2})));
+  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(182, 2), {1, 182, 184, 2})));
+}
+
+TEST_P(EveryPooling, OnAnyPool) {
+  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(5, 1, 2), {2, 13, 17, 72}), SomePools()));
+  if (IsEmulated()) return;
+  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(3, 2, 1), {1, 41, 43, 200}), SomePools()));
+  ASSERT_TRUE(IsRightOnSomeInput(With({{1, 9}, {1, 2}, {1, 1}, {0, 4}, {0, 4}}, {1, 1, 20000, 9}),
+                                 SomePools()));
+}
+
+// The fast way for fp32 must notice each of these, wherever it is.
+TEST(Pooling, FindsALoneNanOrZeroInAnyPlace) {
+  for (const lutra_window& window : {SquareWindow(2, 2), SquareWindow(3, 2), SquareWindow(3, 1)}) {
+    const Pooling pooling = {kMax, kFp32, window, 0, {1, 3, 7, 50}};
+    for (const auto& [others, lone] : {std::pair<double, double>{1, NAN}, {-0.0, 0}}) {
+      const Bytes plain = TensorOf(kFp32, std::vector<double>(Count(pooling.shape), others));
+      for (size_t place = 0; place < Count(pooling.shape); place += IsEmulated() ? 97 : 3) {
+        Bytes input = plain;
+        StoreBits(kFp32, input.data(), place, BitsOf(kFp32, lone));
+        ASSERT_EQ(FindFault(pooling, input, Apply(pooling, input)), "")
+            << Describe(pooling) << " at " << place;
+      }
+    }
+  }
+}
+
+// Along the width of one row.
+Bytes Pool1d(lutra_pooling type, lutra_datatype datatype, const std::vector<double>& row,
+             size_t size, size_t stride, size_t padding = 0, uint32_t flags = 0) {
+  const lutra_window window = {{1, size}, {1, stride}, {1, 1}, {0, padding}, {0, padding}};
+  return Apply(Pooling{type, datatype, window, flags, {1, 1, row.size(), 1}},
+               TensorOf(datatype, row));
+}
+
+TEST(Pooling, CountsPaddingButNotWhatIsPastIt) {
+  EXPECT_EQ(Pool1d(kAverage, kFp32, {2, 4, 6, 8, 10, 12}, 3, 2, 1, kCeil | kCountPadding),
+            TensorOf(kFp32, {2, 6, 10, 6}));
+  EXPECT_EQ(Pool1d(kAverage, kFp32, {2, 4, 6, 8, 10, 12}, 3, 2, 1, kCeil),
+            TensorOf(kFp32, {3, 6, 10, 12}));
+}
+
+TEST(Pooling, StartsNoWindowAfterTheImage) {
+  EXPECT_EQ(Pool1d(kMax, kFp32, {1, 2, 3}, 2, 2, 1, kCeil), TensorOf(kFp32, {1, 3}));
+}
+
+TEST(Pooling, PassesOnNan) {
+  for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
+    EXPECT_TRUE(SameTensors(type, Pool1d(kMax, type, {1, NAN, -INFINITY, -INFINITY}, 2, 2),
+                            TensorOf(type, {NAN, -INFINITY})));
+  }
+}
+
+TEST(Pooling, RoundsEveryAverageOfCodesOnceWithTiesToEven) {
+  EXPECT_EQ(Pool1d(kAverage, kQint8, {0, 1, 1, 2, -1, -2}, 2, 2), TensorOf(kQint8, {0, 2, -2}));
+  // As the window slides from one code to the next, its sum takes every value between.
+  for (const size_t size : Thinned<size_t>({6, 49, 14, 100, 250}, 3)) {
+    Bytes ramp;
+    for (int code = 0; code < 256; code++) ramp.insert(ramp.end(), size, code);
+    for (const int32_t zero_point : {0, 255}) {
+      const Pooling pooling = {kAverage,
+                               kQuint8,
+                               {{1, size}, {1, 1}, {1, 1}, {}, {}},
+                               0,
+                               {1, 1, ramp.size(), 1},
+                               {zero_point, 0.1f, 0, 0}};
+      ASSERT_EQ(FindFault(pooling, ramp, Apply(pooling, ramp)), "") << Describe(pooling);
+    }
+  }
+}
+
+TEST(Pooling, TakesAnEmptyBatch) {
+  for (const Shape& shape : {Shape{0, 4, 4, 3}, {2, 4, 4, 0}})
+    EXPECT_TRUE(Succeeds(
+        RunEagerly(Pooling{kAverage, kFp32, SquareWindow(4, 2), 0, shape}, nullptr, nullptr)));
+}
+
+TEST(Pooling, Refuses) {
+  float x[16] = {}, y[16] = {7};
+  const Pooling valid = {kMax, kFp32, SquareWindow(2, 2), 0, {1, 4, 4, 1}};
+  const auto run = [&](const auto& change) {
+    Pooling pooling = valid;
+    change(pooling);
+    return RunEagerly(pooling, x, y);
+  };
+  EXPECT_TRUE(
+      IsInvalid(run([](Pooling& p) { p.type = static_cast<lutra_pooling>(2); }), "type is 2"));
+  EXPECT_TRUE(IsUnsupported(run([](Pooling& p) { p.datatype = kInt32; }), "datatype is int32"));
+  EXPECT_TRUE(
+      IsInvalid(run([](Pooling& p) { p.flags = kCountPadding; }), "max pooling takes only"));
+  EXPECT_TRUE(
+      IsInvalid(run([](Pooling& p) { p.datatype = kQint8, p.quantization.scale = 0; }), "scale"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window.size[1] = 0; }), "window->size[1] is 0"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window.stride[0] = 0; }), "window->stride[0] is 0"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window.dilation[0] = SIZE_MAX; }),
+                        "window->dilation[0] is"));
+  EXPECT_TRUE(
+      IsInvalid(run([](Pooling& p) { p.window.size[0] = p.window.dilation[0] = SIZE_MAX / 16; }),
+                "the span overflows"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window = SquareWindow(SIZE_MAX / 16, 1); }),
+                        "area overflows"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window.padding_after[1] = 2; }),
+                        "window->padding_after[1] is 2"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.shape[1] = 1; }), "height is 1"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.shape[2] = 0; }), "width is 0"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.shape[3] = SIZE_MAX / 8; }), "input overflows"));
+  EXPECT_TRUE(IsInvalid(RunEagerly(valid, y, y), "overlaps input"));
+  EXPECT_TRUE(IsInvalid(
+      lutra_run_pooling2d_nhwc(kMax, kFp32, nullptr, nullptr, 0, 1, 4, 4, 1, x, y, nullptr),
+      "window is NULL"));
+  EXPECT_EQ(y[0], 7);
+}
+
+TEST(Pooling, MayBeReshaped) {
+  Pooling pooling = {kAverage, kQint8, SquareWindow(4, 1), 0, {1, 4, 4, 5}};
+  size_t size = 0;
+  const Operator op = Reshaped(pooling, &size);
+  for (const size_t side : {9, 4, 5}) {
+    pooling.shape = {2, side, side, 5};
+    ASSERT_TRUE(Succeeds(Reshape(pooling, op.get(), &size, nullptr)));
+    const Bytes input = RandomTensor(kQint8, Count(pooling.shape), Mix::kOrdinary, side);
+    Bytes workspace(size), output(OutputSize(pooling));
+    ASSERT_TRUE(Succeeds(Attach(pooling, op.get(), workspace.data(), input.data(), output.data())));
+    EXPECT_TRUE(IsInvalid(lutra_reshape_pooling2d_nhwc(op.get(), 1, 3, 9, 1, &size, nullptr),
+                          "height is 3"));
+    ASSERT_TRUE(Succeeds(lutra_run_operator(op.get(), nullptr)));
+    EXPECT_EQ(FindFault(pooling, input, output), "");
+  }
+}
+
+}  // namespace
+}  // namespace lutra::test::reductions
