@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "test/support/fused_reference.h"
 #include "test/support/pretend_pool.h"
@@ -47,13 +48,15 @@ void* CallWatched(void*) {
   // The calls just below need a little room.
   watch.lowest_open = top - 512 - reinterpret_cast<uintptr_t>(top - 512) % watch.page;
   char* const bottom = watch.lowest_open - kWatched;
-  mprotect(bottom, kWatched, PROT_NONE);
+  // A call that fits cannot step over a larger page, such as Hexagon's under QEMU.
+  if (watch.page <= kPromised) mprotect(bottom, kWatched, PROT_NONE);
   watch.status = (*watch.call)();
   mprotect(bottom, kWatched, PROT_READ | PROT_WRITE);
 
-  const char* deepest = watch.lowest_open;
-  while (*deepest == kPaint && deepest < watch.lowest_open + watch.page) deepest++;
-  watch.depth = top - deepest;
+  static const std::string paint(64, kPaint);
+  watch.depth = 2 * kPromised;
+  while (std::memcmp(top - watch.depth, paint.data(), paint.size()) == 0)
+    watch.depth -= paint.size();
   return nullptr;
 }
 
@@ -82,7 +85,7 @@ class StackTest : public testing::Test {
              0,
              false,
              {}};
-    std::fill(stack_ + kWhole - 2 * kWatched, stack_ + kWhole, kPaint);
+    std::memset(stack_ + kWhole - kWatched, kPaint, kWatched);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     ASSERT_EQ(pthread_attr_setstack(&attributes, stack_, kWhole), 0);
