@@ -136,7 +136,8 @@ double ExpectedSteps(const Unary& unary, double x) {
     const float upper = input.scale / scale,
                 lower = input.scale * unary.params.leaky_relu.negative_slope / scale;
     if (std::isfinite(upper) && std::isfinite(lower))
-      return TfLiteRescale(steps, steps < 0 ? lower : upper);
+      return steps < 0 ? std::copysign(1, lower) * TfLiteRescale(steps, std::fabs(lower))
+                       : TfLiteRescale(steps, upper);
     return std::rint(TrueValue(unary, steps * input.scale) / scale);
   }
   if (IsAmong(unary.type, {lutra_unary_bankers_rounding, lutra_unary_ceiling, lutra_unary_floor,

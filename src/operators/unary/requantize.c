@@ -25,11 +25,13 @@ static int64_t requantize_steps(int32_t x, struct fixed_point ratio, uint32_t fl
 static void tabulate_in_integers(uint8_t table[256], const struct lutra_recoding* recoding,
                                  double lower_ratio, double upper_ratio, uint32_t flag) {
   const struct lutra_quantization_params* output = &recoding->output;
-  const struct fixed_point lower = to_fixed_point(lower_ratio), upper = to_fixed_point(upper_ratio);
+  const struct fixed_point lower = to_fixed_point(fabs(lower_ratio)),
+                           upper = to_fixed_point(upper_ratio);
   for (int byte = 0; byte < 256; byte++) {
     const int32_t steps = steps_of_byte((uint8_t)byte, recoding);
-    const int64_t code =
-        requantize_steps(steps, steps < 0 ? lower : upper, flag) + output->zero_point;
+    const int64_t scaled = requantize_steps(steps, steps < 0 ? lower : upper, flag);
+    // TFLite rounds before it applies a negative slope's sign.
+    const int64_t code = (steps < 0 && lower_ratio < 0 ? -scaled : scaled) + output->zero_point;
     const int64_t raised = code < output->quant_min ? output->quant_min : code;
     table[byte] = (uint8_t)(raised > output->quant_max ? output->quant_max : raised);
   }

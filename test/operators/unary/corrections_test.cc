@@ -40,6 +40,11 @@ TEST(Corrections, TfLiteHasItsOwnLeakyRelu) {
   EXPECT_EQ(Apply(leaky_relu, Code(-124)), Code(-38));
   leaky_relu.flags = 0;
   EXPECT_EQ(Apply(leaky_relu, Code(-124)), Code(-37));
+  // A tie, as LiteRT 2.4.1 gives it.
+  Unary negative = {lutra_unary_leaky_relu, kQint8, kQint8};
+  negative.params.leaky_relu.negative_slope = -0.5f;
+  negative.flags = LUTRA_FLAG_ARITHMETIC_TFLITE;
+  EXPECT_EQ(Apply(negative, Code(-3)), Code(1));
 }
 
 TEST(KnownValues, SoftplusAtBothEnds) {
