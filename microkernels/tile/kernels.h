@@ -29,7 +29,7 @@ typedef void lutra_gather_listed_fn(size_t rows, size_t columns, size_t element_
 typedef void lutra_scatter_fn(size_t rows, size_t row_size, const void* tile, void* destination,
                               size_t row_stride);
 
-// In bytes.
+// In bytes. A negative one has wrapped around.
 struct lutra_strides {
   size_t row, column;
 };

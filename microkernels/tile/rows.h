@@ -16,9 +16,9 @@ SIMD_INLINE void copy_piece(char* to, const char* from, size_t size) {
 // A row of up to two pieces is its first and its last, which may overlap. On short rows that is
 // much faster than a masked vector, which mostly straddles two cache lines.
 SIMD_INLINE void copy_short_rows(size_t piece, size_t rows, size_t size, const char* source,
-                                 size_t source_stride, char* destination,
-                                 size_t destination_stride) {
-  _Pragma("GCC unroll 2") for (size_t row = 0; row < rows; row++) {
+                                 ptrdiff_t source_stride, char* destination,
+                                 ptrdiff_t destination_stride) {
+  _Pragma("GCC unroll 2") for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
     const char* from = source + row * source_stride;
     char* to = destination + row * destination_stride;
     if (piece >= 16) prefetch(to + 8 * destination_stride);
@@ -28,8 +28,8 @@ SIMD_INLINE void copy_short_rows(size_t piece, size_t rows, size_t size, const c
 }
 
 // A store that straddles two cache lines waits long unless both are at hand, hence the prefetches.
-SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t source_stride,
-                           char* destination, size_t destination_stride) {
+SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, ptrdiff_t source_stride,
+                           char* destination, ptrdiff_t destination_stride) {
   // A return in this loop would keep gcc from giving each copy a constant size.
   const int fitting_shift = (int)bit_width((size - 1) / 2);
   bool is_done = false;
@@ -40,7 +40,7 @@ SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t 
     copy_short_rows(piece, rows, size, source, source_stride, destination, destination_stride);
     is_done = true;
   }
-  for (size_t row = 0; row < rows && !is_done; row++) {
+  for (ptrdiff_t row = 0; row < (ptrdiff_t)rows && !is_done; row++) {
     const char* from = source + row * source_stride;
     char* to = destination + row * destination_stride;
     if (SIMD_LANES == 1 || size < sizeof(vu8)) {
@@ -59,5 +59,5 @@ SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t 
 
 SIMD_INLINE void scatter(size_t rows, size_t row_size, const void* tile, void* destination,
                          size_t row_stride) {
-  copy_rows(rows, row_size, tile, row_size, destination, row_stride);
+  copy_rows(rows, row_size, tile, (ptrdiff_t)row_size, destination, (ptrdiff_t)row_stride);
 }
