@@ -1,5 +1,15 @@
-"""The kernels of movement."""
+"""The kernels of copy, transpose, constant pad and concatenate."""
 
-load("//microkernels:rows.bzl", "family")
+load("//microkernels:rows.bzl", "family", "kernel")
 
-MOVEMENT = family("movement")
+def _kernel(function, header, signature):
+    return kernel(function, "lutra_movement_" + function, "movement/" + header, function, signature)
+
+MOVEMENT = family("movement", [
+    _kernel("move_rows", "rows.h", "lutra_move_fn"),
+    _kernel("fill_rows", "rows.h", "lutra_move_fn"),
+    _kernel("stream_transposed", "transpose.h", "lutra_move_fn"),
+    _kernel("shuffle_blocks", "shuffle.h", "lutra_shuffle_blocks_fn"),
+    _kernel("pad_rows", "pad.h", "lutra_pad_rows_fn"),
+    _kernel("join_rows", "join.h", "lutra_join_rows_fn"),
+])

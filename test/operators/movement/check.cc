@@ -1,0 +1,200 @@
+#include "test/operators/movement/check.h"
+
+#include <cstring>
+#include <deque>
+#include <numeric>
+
+#include "test/support/guarded_buffer.h"
+#include "test/support/pretend_pool.h"
+#include "test/support/targets.h"
+
+namespace lutra::test::movement {
+namespace {
+
+using Edge = GuardedBuffer::Edge;
+
+constexpr size_t kCapacity = 6 << 20, kGuardedInputs = 4, kMargin = 256;
+constexpr uint8_t kUntouched = 0xA5;
+
+// Its period is a prime, so that no likely mistake in an offset gives the same bytes.
+Bytes Noise(size_t size, size_t seed) {
+  constexpr size_t kPeriod = 16381;
+  static const Bytes period = [] {
+    Random random(1);
+    Bytes bytes(kPeriod);
+    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random.Next() >> 8);
+    return bytes;
+  }();
+  Bytes noise(size);
+  for (size_t done = 0, start = seed * 1009 % kPeriod; done < size; start = 0) {
+    const size_t more = std::min(size - done, kPeriod - start);
+    std::memcpy(&noise[done], &period[start], more);
+    done += more;
+  }
+  return noise;
+}
+
+struct Setting {
+  lutra_target target;
+  Mode mode;
+  Edge edge;
+  // Of the output, from its guard page.
+  size_t offset;
+  pthreadpool_t pool;
+};
+
+class Trial {
+ public:
+  explicit Trial(const Job& job)
+      : job_(job), expected_(job.Output().Span() * job.element_size, kUntouched) {
+    for (const Layout& layout : job.Inputs())
+      inputs_.push_back(Noise(layout.Span() * job.element_size, inputs_.size()));
+    job.Apply(inputs_, expected_);
+  }
+
+  [[nodiscard]] size_t OutputSize() const { return expected_.size(); }
+
+  testing::AssertionResult Passes(const Setting& setting) {
+    static const GuardedBuffer output_pages(kCapacity);
+    const size_t size = expected_.size(), whole = size + setting.offset + kMargin;
+    if (whole > kCapacity) return testing::AssertionFailure() << "the job is too large";
+    const size_t start = setting.edge == Edge::kStart ? setting.offset : kMargin;
+    Bytes expected(whole, kUntouched);
+    uint8_t* actual = output_pages.At(setting.edge, whole);
+    std::memcpy(actual, expected.data(), whole);
+    std::copy(expected_.begin(), expected_.end(), &expected[start]);
+    const TargetScope scope(setting.target);
+    const testing::AssertionResult ran =
+        Succeeds(Perform(job_, setting.mode, Place(setting.edge), actual + start, setting.pool));
+    if (!ran || std::memcmp(actual, expected.data(), whole) == 0) return ran;
+    const ptrdiff_t wrong = std::mismatch(actual, actual + whole, expected.data()).first - actual;
+    return testing::AssertionFailure()
+           << "byte " << wrong - static_cast<ptrdiff_t>(start) << " is wrong on "
+           << lutra_isa_names[setting.target.isa] << (setting.target.streams ? ", streaming" : "")
+           << ", with elements of " << job_.element_size << " from " << Describe(job_.Inputs()[0])
+           << " to " << Describe(job_.Output());
+  }
+
+ private:
+  static std::string Describe(const Layout& layout) {
+    return testing::PrintToString(layout.shape) + " by " + testing::PrintToString(layout.strides);
+  }
+
+  // An empty input is NULL.
+  std::vector<void*> Place(Edge edge) {
+    static std::deque<GuardedBuffer> pages;
+    while (pages.size() < kGuardedInputs) pages.emplace_back(kCapacity);
+    std::vector<void*> addresses;
+    for (Bytes& input : inputs_) {
+      void* address = input.empty() ? nullptr : input.data();
+      if (address != nullptr && addresses.size() < kGuardedInputs && input.size() <= kCapacity)
+        address =
+            std::memcpy(pages[addresses.size()].At(edge, input.size()), address, input.size());
+      addresses.push_back(address);
+    }
+    return addresses;
+  }
+
+  const Job& job_;
+  std::vector<Bytes> inputs_;
+  Bytes expected_;
+};
+
+}  // namespace
+
+lutra_status Perform(const Job& job, Mode mode, const std::vector<void*>& inputs, void* output,
+                     pthreadpool_t pool) {
+  if (mode == Mode::kEager) return job.RunEagerly(inputs, output, pool);
+  lutra_operator_t op = nullptr;
+  lutra_status status = job.Create(&op);
+  const Operator owner(op);
+  if (!status) status = job.Reshape(op, pool);
+  if (status) return status;
+  size_t rank, shape[LUTRA_MAX_DIMS];
+  EXPECT_TRUE(Succeeds(lutra_operator_output_shape(op, &rank, shape)));
+  EXPECT_EQ(Shape(shape, shape + rank), job.Output().shape);
+  status = job.Setup(op, inputs, output);
+  return status ? status : lutra_run_operator(op, pool);
+}
+
+testing::AssertionResult IsRight(const Job& job) {
+  static Random random(2);
+  Trial trial(job);
+  for (const lutra_isa_id isa : RunnableIsas()) {
+    const lutra_target targets[] = {{isa, false, SIZE_MAX}, {isa, false, 0}, {isa, true, 0}};
+    const int turn = random.Between(0, 2);
+    for (int i = 0; i < 3; i++) {
+      const size_t offset = i == 2 ? random.Between(0, 128) / job.element_size : 0;
+      const Setting setting = {targets[(turn + i) % 3], i == 0 ? Mode::kLifecycle : Mode::kEager,
+                               i == 0 ? Edge::kEnd : Edge::kStart, offset * job.element_size,
+                               nullptr};
+      if (auto result = trial.Passes(setting); !result) return result;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+testing::AssertionResult IsRightOnPools(const Job& job) {
+  Trial trial(job);
+  if (trial.OutputSize() < 600000) return testing::AssertionFailure() << "the job is too small";
+  const Setting settings[] = {
+      {DefaultTarget(), Mode::kLifecycle, Edge::kEnd, 0, PretendPool(2)},
+      {StreamingTarget(), Mode::kEager, Edge::kStart, 3 * job.element_size, PretendPool(64)},
+      {StreamingTarget(), Mode::kLifecycle, Edge::kStart, 0, Pool()}};
+  for (const Setting& setting : settings) {
+    if (auto result = trial.Passes(setting); !result) return result;
+  }
+  return testing::AssertionSuccess();
+}
+
+testing::AssertionResult IsRefused(const Job& job, const std::string& words, lutra_status status) {
+  std::vector<uint64_t> input(64, 1), output(64, 2);
+  lutra_operator_t op = nullptr;
+  lutra_status given = job.Create(&op);
+  const Operator owner(op);
+  if (auto result = Fails(given ? given : job.Reshape(op, nullptr), status, words); !result)
+    return result;
+  given = job.RunEagerly(std::vector<void*>(8, input.data()), output.data(), nullptr);
+  if (output != std::vector<uint64_t>(64, 2))
+    return testing::AssertionFailure() << "the output was changed";
+  return Fails(given, status, words);
+}
+
+bool IsSampled(size_t n) {
+  static Random random(3);
+  return !IsEmulated() || random.Between(1, static_cast<int>(n)) == 1;
+}
+
+Shape RandomShape(Random& random, size_t rank, size_t most_elements) {
+  Shape shape;
+  while (shape.size() < rank) {
+    const int extents[] = {1,
+                           random.Between(2, 5),
+                           random.Between(2, 5),
+                           random.Between(2, 20),
+                           1 << random.Between(1, 8),
+                           random.Between(2, 300)};
+    const auto extent = static_cast<size_t>(extents[random.Between(0, 5)]);
+    const size_t fitting = std::min(extent, most_elements / Count(shape));
+    shape.insert(shape.begin() + random.Between(0, static_cast<int>(shape.size())), fitting);
+  }
+  return shape;
+}
+
+Strides RandomStrides(Random& random, const Shape& shape) {
+  Shape order(shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  const bool shuffles = random.Between(0, 1) == 0;
+  for (size_t d = 1; shuffles && d < order.size(); d++)
+    std::swap(order[d], order[random.Between(0, static_cast<int>(d))]);
+  Strides strides(shape.size());
+  ptrdiff_t stride = 1;
+  for (const size_t d : order) {
+    if (random.Between(0, 9) == 0) stride += random.Between(1, 2);
+    strides[d] = stride;
+    stride *= static_cast<ptrdiff_t>(std::max<size_t>(shape[d], 1));
+  }
+  return strides;
+}
+
+}  // namespace lutra::test::movement
