@@ -16,7 +16,7 @@ SIMD_INLINE void join_long_parts(struct lutra_joined_rows j, size_t first, size_
   for (size_t row = first; row < end; row++) {
     for (const struct lutra_part* part = j.parts; part != j.parts + j.part_count; part++) {
       const size_t size = part->size;
-      copy_span(to, part_of_row(part, row), size, NULL, false);
+      copy_span(to, part_of_row(part, row), size, to, false);
       to += size;
     }
   }

@@ -51,6 +51,7 @@ SIMD_INLINE void copy_chunk(char* to, const char* from, size_t size, const char*
 // first cores with AVX2 take two cycles for a whole vector.
 enum { end_size = sizeof(vu8) == 32 ? 16 : sizeof(vu8) };
 
+// `fetched` is any valid address, even if it is not prefetched.
 SIMD_INLINE void copy_span(char* to, const char* from, size_t size, const char* fetched,
                            bool prefetches) {
   enum { chunk_size = 4 * sizeof(vu8) };

@@ -67,7 +67,7 @@ SIMD_INLINE void stream_copy(struct stream* stream, const char* from, size_t siz
                              ptrdiff_t ahead) {
   prefetch(from + ahead);
   if (size < lutra_line_size) {
-    copy_span(next_in_buffer(stream), from, size, NULL, false);
+    copy_span(next_in_buffer(stream), from, size, from, false);
     accept_bytes(stream, size);
     return;
   }
