@@ -1,5 +1,40 @@
-"""The kernels of softmax."""
+"""The kernels of softmax, which sampling uses too."""
 
-load("//microkernels:rows.bzl", "family")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "family", "kernel")
 
-SOFTMAX = family("softmax")
+def _row(name, operation, header, function, inputs = [], signature = None, **kwargs):
+    signature = signature or "lutra_softmax_%s_fn" % operation
+    return kernel("softmax_" + name, "lutra_softmax_" + operation, "softmax/" + header, function, signature, inputs, **kwargs)
+
+def _from_input(operation, inputs):
+    return _row("_".join([operation] + inputs), operation, "weights.h", "softmax_" + operation, inputs, takes_types = True, exact = False)
+
+def _float_row(name, operation, function, **kwargs):
+    return _row(name, operation, "results.h", function, exact = False, **kwargs)
+
+# The other inputs become logits first, which takes one more pass over the first cache.
+_WEIGHED_DIRECTLY = [[type] for type in FLOATS] + [[type, type] for type in FLOATS] + [["fp32", "bool"]]
+
+_FLOAT_ROWS = [
+    _from_input("logits", [type] + mask)
+    for type in FLOATS
+    for mask in [[], ["bool"]] + [[each] for each in FLOATS]
+] + [_from_input("weights", inputs) for inputs in _WEIGHED_DIRECTLY] + [
+    _row("weights_unscaled", "weights", "weights.h", "softmax_unscaled_weights", ["fp32"], variant = "lutra_softmax_unscaled", takes_types = True, exact = False),
+    _float_row("sums", "sums", "softmax_sums"),
+    _float_row("merge", "merge", "merge_chunks", signature = "lutra_merge_chunks_fn"),
+    _float_row("maxima", "maxima", "softmax_maxima"),
+    _float_row("reciprocals", "factors", "softmax_reciprocals"),
+    _float_row("logarithms", "factors", "softmax_logarithms", variant = "lutra_softmax_log"),
+] + [
+    _float_row("%s_%s" % (name, type), "results", "softmax_" + name, output = type, variant = variant, takes_types = True)
+    for name, variant in [("results", None), ("log_results", "lutra_softmax_log")]
+    for type in FLOATS
+]
+
+_CODE_ROWS = [_row("code_weights", "code_weights", "codes.h", "softmax_code_weights", exact = False)] + [
+    _row("codes_" + type, "codes", "codes.h", "softmax_codes", output = type, takes_types = True)
+    for type in CODES
+]
+
+SOFTMAX = family("softmax", _FLOAT_ROWS + _CODE_ROWS)

@@ -1,0 +1,138 @@
+// Adds up one or two functions of a row's elements in one pass, in the order of every float sum.
+#pragma once
+
+#include "microkernels/float_rows/batch.h"
+#include "microkernels/float_rows/write.h"
+#include "microkernels/math/pairwise_sum.h"
+
+// A leaf of 8 groups keeps the counter's loads and stores to an eighth of the row's.
+enum { leaf_length = 8 * PAIRWISE_LANES, leaf_levels = 5 };
+
+_Static_assert(lutra_chunk_length / leaf_length < 1 << leaf_levels, "a chunk fits the counter");
+_Static_assert(lutra_chunk_lanes == PAIRWISE_LANES, "a chunk's sum is a group");
+
+struct terms {
+  vf32 of[2];
+};
+
+struct summands {
+  bool has_two;
+  // Like a float_source, in the given row. The lanes past the count are 0.
+  struct terms (*terms)(const void* context, const char* row, size_t first, size_t count);
+  const void* context;
+};
+
+SIMD_INLINE struct terms add_terms(struct terms a, struct terms b) {
+  return (struct terms){{a.of[0] + b.of[0], a.of[1] + b.of[1]}};
+}
+
+// One vector's lanes of 1, 2, 4 or 8 groups.
+SIMD_INLINE struct terms sum_groups(struct summands summands, const char* row, size_t first,
+                                    size_t groups) {
+  struct terms tree[8];
+  SIMD_UNROLLED
+  for (size_t i = 0; i < groups; i++) {
+    tree[i] = summands.terms(summands.context, row, first + i * PAIRWISE_LANES, SIMD_LANES);
+    if (i % 2 == 1) tree[i] = add_terms(tree[i - 1], tree[i]);
+    if (i % 4 == 3) tree[i] = add_terms(tree[i - 2], tree[i]);
+    if (i % 8 == 7) tree[i] = add_terms(tree[i - 4], tree[i]);
+  }
+  return tree[groups - 1];
+}
+
+SIMD_INLINE void set_terms(struct pairwise_lanes sums[2], size_t vector, struct terms terms) {
+  sums[0].vectors[vector] = terms.of[0];
+  sums[1].vectors[vector] = terms.of[1];
+}
+
+// Adds the subtree of so many groups that follows the row's larger ones, if the length has one.
+SIMD_INLINE void add_subtree(struct summands summands, const char* row, size_t length,
+                             size_t groups, struct pairwise_lanes sums[2]) {
+  const size_t size = groups * PAIRWISE_LANES;
+  if ((length & size) == 0) return;
+  PAIRWISE_UNROLLED
+  for (size_t i = 0; i < PAIRWISE_VECTORS; i++) {
+    const struct terms later = {{sums[0].vectors[i], sums[1].vectors[i]}};
+    const size_t first = (length & ~(2 * size - 1)) + i * SIMD_LANES;
+    set_terms(sums, i, add_terms(sum_groups(summands, row, first, groups), later));
+  }
+}
+
+SIMD_INLINE void load_last_group(struct summands summands, const char* row, size_t length,
+                                 struct pairwise_lanes sums[2]) {
+  pairwise_clear(&sums[0]);
+  pairwise_clear(&sums[1]);
+  const size_t rest = length % PAIRWISE_LANES, odd = length % SIMD_LANES;
+  if (rest == 0) return;
+  struct terms last = {{f32(0), f32(0)}};
+  if (odd != 0) last = summands.terms(summands.context, row, length - odd, odd);
+  PAIRWISE_UNROLLED
+  for (size_t i = 0; i < PAIRWISE_VECTORS; i++) {
+    const size_t first = length - rest + i * SIMD_LANES;
+    if (i + 1 < PAIRWISE_VECTORS && i < rest / SIMD_LANES) {
+      set_terms(sums, i, summands.terms(summands.context, row, first, SIMD_LANES));
+    } else {
+      set_terms(sums, i, last);
+      last = (struct terms){{f32(0), f32(0)}};
+    }
+  }
+}
+
+// All but the fold, of up to lutra_chunk_length elements.
+SIMD_INLINE void sum_lanes(struct summands summands, const char* row, size_t length,
+                           struct pairwise_lanes sums[2]) {
+  struct pairwise_lanes levels[2][leaf_levels];
+  const size_t leaves = length / leaf_length;
+  for (size_t leaf = 0; leaf < leaves; leaf++) {
+    PAIRWISE_UNROLLED
+    for (size_t i = 0; i < PAIRWISE_VECTORS; i++)
+      set_terms(sums, i, sum_groups(summands, row, leaf * leaf_length + i * SIMD_LANES, 8));
+    pairwise_push(levels[0], leaf, &sums[0]);
+    if (summands.has_two) pairwise_push(levels[1], leaf, &sums[1]);
+  }
+  load_last_group(summands, row, length, sums);
+  add_subtree(summands, row, length, 1, sums);
+  add_subtree(summands, row, length, 2, sums);
+  add_subtree(summands, row, length, 4, sums);
+  pairwise_finish(levels[0], leaves, &sums[0]);
+  if (summands.has_two) pairwise_finish(levels[1], leaves, &sums[1]);
+}
+
+// Writes the sums of each row of `a` in turn. With a chunk_pitch, the one row is a chunk instead,
+// and its second sum goes that many floats after its first.
+SIMD_INLINE void sum_rows(struct summands summands, const struct lutra_row_batch* rows,
+                          size_t chunk_pitch, float* results) {
+  const size_t count = rows->count, growth = rows->growth, pitch = rows->a_pitch;
+  const char* row = rows->a;
+  vf32 waiting[SIMD_LANES + 1];
+  size_t filled = 0;
+  for (size_t i = 0, length = rows->length; i < count; i++, length += growth, row += pitch) {
+    struct pairwise_lanes sums[2];
+    sum_lanes(summands, row, length, sums);
+    if (rarely(chunk_pitch != 0)) {
+      pairwise_store(results, &sums[0]);
+      if (summands.has_two) pairwise_store(results + chunk_pitch, &sums[1]);
+      return;
+    }
+    waiting[filled++] = pairwise_fold_vectors(&sums[0]);
+    if (summands.has_two) waiting[filled++] = pairwise_fold_vectors(&sums[1]);
+    if (SIMD_LANES > 1 && filled == SIMD_LANES) {
+      vf32 full[SIMD_LANES];
+      SIMD_UNROLLED
+      for (size_t j = 0; j < SIMD_LANES; j++) full[j] = waiting[j];
+      u32_store(results, f32_bits(pairwise_fold_rows(full)));
+      results += SIMD_LANES;
+      filled = 0;
+    } else if (SIMD_LANES == 1 || i + 1 == count) {
+      for (size_t j = 0; j < filled; j++)
+        *results++ = float_from_bits(i32_first((vi32)f32_bits(pairwise_fold_lanes(waiting[j]))));
+      filled = 0;
+    }
+  }
+}
+
+SIMD_INLINE float merge_chunks(size_t count, float* chunks) {
+  struct pairwise_lanes sum;
+  pairwise_merge(chunks, count, &sum);
+  return pairwise_fold(&sum);
+}

@@ -1,0 +1,131 @@
+// From a softmax's logits and weights to its results.
+#pragma once
+
+#include "microkernels/float_rows/sums.h"
+#include "microkernels/math/log.h"
+#include "microkernels/softmax/weights.h"
+
+SIMD_INLINE struct terms weight_terms(const void* context, const char* row, size_t first,
+                                      size_t count) {
+  return (struct terms){{floats_load(lutra_datatype_fp32, row, first, count), f32(0)}};
+}
+
+// From 1 to SIMD_LANES floats, and then zeros.
+SIMD_INLINE vf32 load_last_floats(const char* address, size_t count) {
+#ifdef SIMD_HAS_MASKED_MEMORY
+  return (vf32)i32_load_masked(address, mask_first(count));
+#else
+  return floats_load(lutra_datatype_fp32, address, 0, count);
+#endif
+}
+
+// The sums of a vector of rows, whose last vector of `vectors` has `last` elements.
+SIMD_INLINE vf32 sum_short_rows(const char* row, size_t pitch, size_t vectors, size_t last) {
+  vf32 rows[SIMD_LANES];
+  SIMD_UNROLLED
+  for (size_t i = 0; i < SIMD_LANES; i++, row += pitch) {
+    rows[i] = load_last_floats(row + (vectors - 1) * sizeof(vf32), last);
+    if (vectors == 3) rows[i] += floats_load(lutra_datatype_fp32, row, 0, SIMD_LANES);
+    if (vectors >= 2)
+      rows[i] += floats_load(lutra_datatype_fp32, row, (vectors - 2) * SIMD_LANES, SIMD_LANES);
+  }
+  return pairwise_fold_rows(rows);
+}
+
+SIMD_INLINE void softmax_sums(const struct lutra_row_batch* batch, size_t chunk_pitch,
+                              float* sums) {
+  struct lutra_row_batch rows = *batch;
+  const size_t vectors = divide_up(rows.length, SIMD_LANES),
+               last = (rows.length - 1) % SIMD_LANES + 1;
+  const bool are_short =
+      SIMD_LANES > 1 && rows.growth == 0 && vectors <= size_min(3, PAIRWISE_VECTORS);
+  for (; are_short && rows.count >= SIMD_LANES; rows.count -= SIMD_LANES, sums += SIMD_LANES) {
+    const vf32 sum = vectors == 1   ? sum_short_rows(rows.a, rows.a_pitch, 1, last)
+                     : vectors == 2 ? sum_short_rows(rows.a, rows.a_pitch, 2, last)
+                                    : sum_short_rows(rows.a, rows.a_pitch, 3, last);
+    u32_store(sums, f32_bits(sum));
+    rows.a += SIMD_LANES * rows.a_pitch;
+  }
+  sum_rows((struct summands){false, weight_terms, NULL}, &rows, chunk_pitch, sums);
+}
+
+// Up to a vector of `count` floats, with the first of them again in any other lanes.
+SIMD_INLINE vu32 u32_load_or_first(const void* address, size_t count) {
+  if (SIMD_LANES == 1 || count >= SIMD_LANES) return u32_load(address);
+  return u32_select(mask_first(count), lanes_load(lutra_datatype_fp32, address, count),
+                    u32(*(const any32*)address));
+}
+
+// The greatest float is the greatest signed integer, or if all are negative the least unsigned one.
+SIMD_INLINE float row_maximum(const char* row, size_t length) {
+  vu32 least = u32_load_or_first(row, length);
+  vi32 greatest = (vi32)least;
+  for (size_t end = length; end > SIMD_LANES; end -= SIMD_LANES) {
+    const vu32 x = u32_load(row + (end - SIMD_LANES) * sizeof(float));
+    least = u32_min(least, x);
+    greatest = i32_max(greatest, (vi32)x);
+  }
+  // Keys that fall as the floats rise.
+  const vu32 keys = u32_select(i32_less(greatest, i32(0)), least ^ F32_SIGN, ~(vu32)greatest);
+  const int32_t key = i32_least((vi32)keys);
+  return float_from_bits(key < 0 ? ~(uint32_t)key : (uint32_t)key ^ F32_SIGN);
+}
+
+SIMD_INLINE void softmax_maxima(const struct lutra_row_batch* rows, float* maxima) {
+  for (size_t i = 0; i < rows->count; i++)
+    maxima[i] = row_maximum(rows->a + i * rows->a_pitch, rows->length + i * rows->growth);
+}
+
+SIMD_INLINE void softmax_reciprocals(size_t count, const float* sums, const float* maxima,
+                                     const struct lutra_softmax_window* window, float* factors) {
+  for (size_t i = 0; i < count; i += SIMD_LANES)
+    u32_store(factors + i, f32_bits(1 / f32_from_bits(u32_load_or_first(sums + i, count - i))));
+}
+
+SIMD_INLINE void softmax_logarithms(size_t count, const float* sums, const float* maxima,
+                                    const struct lutra_softmax_window* window, float* factors) {
+  const struct window_lanes lanes = spread_window(window);
+  for (size_t i = 0; i < count; i += SIMD_LANES) {
+    vf32 peak = f32_from_bits(u32_load_or_first(maxima + i, count - i)) + lanes.offset;
+    weigh(&lanes, 1, &peak);
+    const vf32 sum = f32_from_bits(u32_load_or_first(sums + i, count - i));
+    u32_store(factors + i, f32_bits(math_log_common(sum / peak, precision_full)));
+  }
+}
+
+struct result_source {
+  const char* row;
+  vf32 factor, maximum;
+};
+
+SIMD_INLINE vf32 probability_at(const void* context, size_t first, size_t count) {
+  const struct result_source* source = context;
+  return floats_load(lutra_datatype_fp32, source->row, first, count) * source->factor;
+}
+
+SIMD_INLINE vf32 log_probability_at(const void* context, size_t first, size_t count) {
+  const struct result_source* source = context;
+  const vf32 logit = floats_load(lutra_datatype_fp32, source->row, first, count);
+  return logit - source->maximum - source->factor;
+}
+
+SIMD_INLINE void write_results(struct map_types types, bool is_log,
+                               const struct lutra_row_batch* batch, const float* factors,
+                               const float* maxima) {
+  struct lutra_row_batch rows = *batch;
+  for (size_t i = 0; i < rows.count; i++, rows.length += rows.growth) {
+    const struct result_source source = {rows.a + i * rows.a_pitch, f32(factors[i]),
+                                         f32(is_log ? maxima[i] : 0)};
+    write_float_row(types.y, rows.y + i * rows.y_pitch, rows.length, true,
+                    is_log ? log_probability_at : probability_at, &source);
+  }
+}
+
+#define softmax_results(types, ...) write_results(types, false, __VA_ARGS__)
+#define softmax_log_results(types, ...) write_results(types, true, __VA_ARGS__)
+
+#define WITH_TYPES_lutra_softmax_results_fn(name, function, types)           \
+  static void name(const struct lutra_row_batch* rows, const float* factors, \
+                   const float* maxima) {                                    \
+    function(types, rows, factors, maxima);                                  \
+  }

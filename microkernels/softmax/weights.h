@@ -1,0 +1,140 @@
+// From a softmax's input to its logits and their weights.
+#pragma once
+
+#include "microkernels/float_rows/write.h"
+#include "microkernels/loops/cursor.h"
+#include "microkernels/math/exp.h"
+#include "microkernels/softmax/kernels.h"
+
+// On Zen 1, six chains of multiply-adds ran 7% faster than four. 16 registers hold no more.
+enum { most_at_once = SIMD_LANES == 1 ? 1 : 6 };
+
+// Keeps gcc from finishing one vector before it starts the next, to save registers.
+SIMD_INLINE void end_step(void) {
+  if (SIMD_LANES > 1) __asm__ volatile("");
+}
+
+struct window_lanes {
+  vf32 offset, bias, lowest;
+  vi32 highest;
+};
+
+SIMD_INLINE struct window_lanes spread_window(const struct lutra_softmax_window* window) {
+  return (struct window_lanes){f32(window->offset), f32(round_to_whole + window->exponent),
+                               f32(window->lowest), (vi32)f32_bits(f32(window->highest))};
+}
+
+// The window's power of two goes straight into the exponent, so nothing is rounded to make room.
+// One part of ln 2 is enough: the rest would stretch all logits by 3e-9, which is at most 4 ULP
+// between any two that have a normal result.
+SIMD_INLINE void weigh(const struct window_lanes* window, size_t vectors, vf32 x[]) {
+  const float* coefficients = exp_polynomial[precision_full].coefficients;
+  const int degree = exp_polynomial[precision_full].terms;
+  vf32 biased[most_at_once], sum[most_at_once];
+  SIMD_UNROLLED
+  for (size_t i = 0; i < vectors; i++) {
+    // An integer minimum can take other ports. It turns a positive NaN into an infinite weight.
+    const vi32 bits = (vi32)f32_bits(f32_at_least(x[i], window->lowest));
+    x[i] = f32_from_bits((vu32)i32_min(bits, window->highest));
+    biased[i] = f32_fma(x[i], f32(log2_e), window->bias);
+  }
+  end_step();
+  SIMD_UNROLLED
+  for (size_t i = 0; i < vectors; i++) {
+    x[i] = f32_fma(biased[i] - window->bias, f32(-ln2_high), x[i]);
+    sum[i] = f32(coefficients[degree - 1]);
+  }
+  SIMD_UNROLLED
+  for (int power = degree - 1; power >= 0; power--) {
+    end_step();
+    SIMD_UNROLLED
+    for (size_t i = 0; i < vectors; i++)
+      sum[i] = f32_fma(sum[i], x[i], f32(power == 0 ? 1 : coefficients[power - 1]));
+  }
+  SIMD_UNROLLED
+  for (size_t i = 0; i < vectors; i++) x[i] = sum[i] * power_of_two(biased[i]);
+}
+
+struct logit_source {
+  struct map_types types;
+  bool scales;
+  const char *input, *mask;
+  vf32 scale, offset;
+};
+
+SIMD_INLINE struct logit_source source_of_row(struct map_types types, bool scales,
+                                              const struct lutra_row_batch* rows, size_t index,
+                                              vf32 scale, vf32 offset) {
+  const char* mask = types.b == lutra_datatype_invalid ? NULL : rows->b + index * rows->b_pitch;
+  return (struct logit_source){types, scales, rows->a + index * rows->a_pitch, mask, scale, offset};
+}
+
+SIMD_INLINE vf32 mask_at(enum lutra_datatype type, const char* mask, size_t first, size_t count) {
+  if (is_float(type)) return floats_load(type, mask, first, count);
+  const vu32 bytes = count < SIMD_LANES ? lanes_load(lutra_datatype_quint8, mask + first, count)
+                                        : u32_load_u8(mask + first);
+  return f32_select(i32_equal((vi32)bytes, i32(0)), f32(-INFINITY), f32(0));
+}
+
+SIMD_INLINE vf32 logit_at(const void* context, size_t first, size_t count) {
+  const struct logit_source* source = context;
+  const vf32 x = floats_load(source->types.a, source->input, first, count);
+  if (source->types.b != lutra_datatype_invalid)
+    return x * source->scale + mask_at(source->types.b, source->mask, first, count);
+  return source->scales ? f32_fma(x, source->scale, source->offset) : x;
+}
+
+SIMD_INLINE void softmax_logits(struct map_types types, const struct lutra_row_batch* batch,
+                                float scale) {
+  const struct lutra_row_batch rows = *batch;
+  for (size_t i = 0; i < rows.count; i++) {
+    const struct logit_source source = source_of_row(types, true, &rows, i, f32(scale), f32(-0.0f));
+    write_float_row(lutra_datatype_fp32, rows.y + i * rows.y_pitch, rows.length, false, logit_at,
+                    &source);
+  }
+}
+
+// Of some whole vectors, or of one that has `count` elements.
+SIMD_INLINE void write_weights(const struct logit_source* source, const struct window_lanes* window,
+                               size_t first, size_t vectors, size_t count, char* row) {
+  vf32 x[most_at_once];
+  SIMD_UNROLLED
+  for (size_t i = 0; i < vectors; i++) x[i] = logit_at(source, first + i * SIMD_LANES, count);
+  weigh(window, vectors, x);
+  SIMD_UNROLLED
+  for (size_t i = 0; i < vectors; i++)
+    floats_store(lutra_datatype_fp32, row, first + i * SIMD_LANES, count, x[i]);
+}
+
+SIMD_INLINE void weigh_rows(struct map_types types, bool scales,
+                            const struct lutra_row_batch* batch, float scale,
+                            const struct lutra_softmax_window* window) {
+  const struct lutra_row_batch rows = *batch;
+  const struct window_lanes lanes = spread_window(window);
+  const size_t step = most_at_once * SIMD_LANES, odd = rows.length % SIMD_LANES;
+  for (size_t i = 0; i < rows.count; i++) {
+    const struct logit_source source =
+        source_of_row(types, scales, &rows, i, f32(scale), lanes.offset);
+    char* row = rows.y + i * rows.y_pitch;
+    size_t done = 0;
+    for (; SIMD_LANES > 1 && done + step <= rows.length; done += step)
+      write_weights(&source, &lanes, done, most_at_once, SIMD_LANES, row);
+    for (; done < rows.length - odd; done += SIMD_LANES)
+      write_weights(&source, &lanes, done, 1, SIMD_LANES, row);
+    if (odd != 0) write_weights(&source, &lanes, done, 1, odd, row);
+  }
+}
+
+#define softmax_weights(types, ...) weigh_rows(types, true, __VA_ARGS__)
+#define softmax_unscaled_weights(types, ...) weigh_rows(types, false, __VA_ARGS__)
+
+#define WITH_TYPES_lutra_softmax_logits_fn(name, function, types)     \
+  static void name(const struct lutra_row_batch* rows, float scale) { \
+    function(types, rows, scale);                                     \
+  }
+
+#define WITH_TYPES_lutra_softmax_weights_fn(name, function, types)  \
+  static void name(const struct lutra_row_batch* rows, float scale, \
+                   const struct lutra_softmax_window* window) {     \
+    function(types, rows, scale, window);                           \
+  }

@@ -1,0 +1,46 @@
+// Cuts a softmax's rows into tiles, and takes each to the method for its datatype.
+#pragma once
+
+#include "src/engine/axis.h"
+#include "src/operators/softmax/codes.h"
+#include "src/operators/softmax/floats.h"
+#include "src/operators/softmax/mask.h"
+
+struct lutra_softmax_method {
+  size_t input_size, mask_size, output_size;
+  bool has_codes;
+  union {
+    struct lutra_float_softmax floats;
+    struct lutra_code_softmax codes;
+  };
+};
+
+struct lutra_softmax_plan {
+  // From the caller of lutra_plan_softmax: the axis's outer and inner, and the next three.
+  struct lutra_axis axis;
+  size_t width;
+  // The rows in each matrix of a causal softmax. 1 keeps every column.
+  size_t matrix_rows;
+  struct lutra_mask_map mask;
+  // The rows in a tile, and in one that needs no scratch for its weights.
+  size_t tile_rows, roomy_tile_rows;
+  // A worker's scratch: the method's, then a tile's mask, then a group's input and output. The
+  // last three are for rows whose elements are not adjacent.
+  size_t mask_offset, input_offset, output_offset;
+  bool has_scratch_on_stack;
+};
+
+// No extent is 0.
+enum lutra_status lutra_plan_softmax(const struct lutra_softmax_method* method,
+                                     struct lutra_softmax_plan* plan, size_t* workspace_size,
+                                     pthreadpool_t threadpool);
+
+struct lutra_softmax_job {
+  const struct lutra_softmax_method* method;
+  const struct lutra_softmax_plan* plan;
+  const struct lutra_target* target;
+  const char* mask;
+};
+
+// A lutra_axis_fn for that job, whose tensors are the input and the output.
+void lutra_softmax_rows(const void* job, const struct lutra_axis_rows* rows);

@@ -1,0 +1,116 @@
+// Runs an operator with each of its tensors, and its workspace, against a guard page.
+#pragma once
+
+#include <cstdlib>
+#include <deque>
+#include <functional>
+
+#include "test/support/guarded_buffer.h"
+#include "test/support/inputs.h"
+#include "test/support/pretend_pool.h"
+#include "test/support/runners.h"
+#include "test/support/targets.h"
+
+namespace lutra::test {
+
+// The ways to run that must not change a result.
+struct Way {
+  Mode mode = Mode::kEager;
+  pthreadpool_t pool = nullptr;
+  bool is_in_place = false;
+  GuardedBuffer::Edge edge = GuardedBuffer::Edge::kEnd;
+};
+
+// Any 16 neighbouring numbers give every mix.
+inline Way NthWay(size_t n) {
+  return {n & 1 ? Mode::kLifecycle : Mode::kEager, n & 8 ? PretendPool(3) : nullptr, (n & 2) != 0,
+          n & 4 ? GuardedBuffer::Edge::kStart : GuardedBuffer::Edge::kEnd};
+}
+
+class PlacedRun {
+ public:
+  explicit PlacedRun(const Way& way) : way_(way) {}
+
+  uint8_t* Room(size_t size) {
+    uint8_t* room = buffers_.emplace_back(size).At(way_.edge, size);
+    std::fill_n(room, size, 0xA5);
+    return room;
+  }
+
+  // Null if there are none.
+  uint8_t* Place(lutra_datatype type, const std::vector<Bits>& elements) {
+    if (elements.empty()) return nullptr;
+    const std::vector<uint8_t> bytes = Pack(type, elements);
+    uint8_t* room = Room(bytes.size());
+    std::copy(bytes.begin(), bytes.end(), room);
+    return room;
+  }
+
+  static std::vector<Bits> Read(lutra_datatype type, const uint8_t* data, size_t count) {
+    return Unpack(type, {data, data + count * SizeOf(type)});
+  }
+
+  // `call` has the methods Create, Reshape, Setup and RunEagerly. The last two take the tensors.
+  template <typename Call, typename... Tensors>
+  lutra_status Run(const Call& call, Tensors... tensors) {
+    if (way_.mode == Mode::kEager) return call.RunEagerly(tensors..., way_.pool);
+    lutra_operator_t created = nullptr;
+    if (const lutra_status status = call.Create(&created)) return status;
+    const Operator op(created);
+    size_t size = 0;
+    if (const lutra_status status = call.Reshape(created, &size, way_.pool)) return status;
+    if (const lutra_status status =
+            call.Setup(created, size == 0 ? nullptr : Room(size), tensors...))
+      return status;
+    return lutra_run_operator(created, way_.pool);
+  }
+
+ private:
+  Way way_;
+  std::deque<GuardedBuffer> buffers_;
+};
+
+// What `run` gives on the best ISA. It is a failure if another gives other elements.
+inline std::vector<Bits> OnEveryIsa(lutra_datatype type,
+                                    const std::function<std::vector<Bits>()>& run) {
+  std::vector<Bits> best = run();
+  // Bochs rounds ties to fp16 wrongly, which AVX2 shares with AVX-512 and scalar does not.
+  const bool is_in_bochs = std::getenv("LUTRA_IN_BOCHS") != nullptr;
+  for (const lutra_isa_id isa : RunnableIsas()) {
+    if (isa == DefaultTarget().isa || (is_in_bochs && isa != lutra_isa_avx2)) continue;
+    const TargetScope scope(isa);
+    EXPECT_TRUE(SameElements(type, run(), best)) << "on ISA " << isa;
+  }
+  return best;
+}
+
+template <typename Call>
+size_t WorkspaceSize(const Call& call, pthreadpool_t pool = nullptr) {
+  lutra_operator_t created = nullptr;
+  EXPECT_TRUE(Succeeds(call.Create(&created)));
+  const Operator op(created);
+  size_t size = SIZE_MAX;
+  EXPECT_TRUE(Succeeds(call.Reshape(created, &size, pool)));
+  return size;
+}
+
+// A host with four threads, which counts the tasks that it is given.
+class CountingPool {
+ public:
+  CountingPool() { lutra_wrap_host_threads(&host_, &pool_); }
+  [[nodiscard]] pthreadpool_t Get() const { return pool_; }
+  [[nodiscard]] size_t MostTasks() const { return most_tasks_; }
+
+ private:
+  size_t most_tasks_ = 0;
+  lutra_host_threads host_ = {
+      &most_tasks_, 4,
+      [](void* context, void (*task)(void*, size_t), void* argument, size_t tasks) {
+        size_t& most = *static_cast<size_t*>(context);
+        most = std::max(most, tasks);
+        for (size_t i = 0; i < tasks; i++) task(argument, i);
+      }};
+  pthreadpool_t pool_ = nullptr;
+};
+
+}  // namespace lutra::test

@@ -1,0 +1,140 @@
+#include "test/support/softmax_reference.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lutra::test {
+namespace {
+
+lutra_layout MaskLayout(const Softmax& softmax) {
+  return {softmax.mask_shape.size(), softmax.mask_shape.data(),
+          softmax.mask_strides.empty() ? nullptr : softmax.mask_strides.data()};
+}
+
+double Rounded(double value) { return ValueOf(kFp32, BitsOf(kFp32, value)); }
+
+double MaskAt(const Softmax& softmax, const std::vector<Bits>& mask, size_t element) {
+  size_t offset = 0, dense = 1;
+  for (size_t d = 1; d <= softmax.mask_shape.size(); d++) {
+    const size_t own = softmax.mask_shape.size() - d,
+                 extent = softmax.shape[softmax.shape.size() - d];
+    const size_t stride = softmax.mask_strides.empty() ? dense : softmax.mask_strides[own];
+    if (softmax.mask_shape[own] != 1) offset += element % extent * stride;
+    element /= extent;
+    dense *= softmax.mask_shape[own];
+  }
+  if (IsFloat(softmax.mask)) return ValueOf(softmax.mask, mask[offset]);
+  return mask[offset] != 0 ? 0 : -INFINITY;
+}
+
+// Rounding a sum or product of two floats to double first does not change its rounding to fp32.
+double LogitAt(const Softmax& softmax, const std::vector<Bits>& x, const std::vector<Bits>& mask,
+               size_t element) {
+  const double value = ValueOf(softmax.input, x[element]);
+  if (IsCode(softmax.input))
+    return (value - softmax.input_quantization.zero_point) * softmax.input_quantization.scale *
+           softmax.scale;
+  const double product = Rounded(value * softmax.scale);
+  return softmax.mask == lutra_datatype_invalid ? product
+                                                : Rounded(product + MaskAt(softmax, mask, element));
+}
+
+std::vector<double> SoftmaxOf(std::vector<double> row, uint32_t flags) {
+  const bool is_invalid =
+      std::any_of(row.begin(), row.end(), [](double t) { return !(t < INFINITY); });
+  const auto greatest = std::max_element(row.begin(), row.end());
+  const double maximum = *greatest;
+  if (is_invalid || maximum == -INFINITY) {
+    row.assign(row.size(), !is_invalid && (flags & LUTRA_FLAG_MASKED_ROWS_ZERO) ? 0 : NAN);
+    return row;
+  }
+  double others = 0;
+  for (const double& t : row) others += &t == &*greatest ? 0 : std::exp(t - maximum);
+  const double logarithm = std::log1p(others);
+  for (double& t : row)
+    t = flags & LUTRA_FLAG_LOG ? t - maximum - logarithm : std::exp(t - maximum) / (1 + others);
+  return row;
+}
+
+bool IsCloseCode(const Softmax& softmax, double code, double truth) {
+  const lutra_quantization_params& codes = softmax.output_quantization;
+  const bool is_whole = codes.quant_min == 0 && codes.quant_max == 0;
+  const double lowest = is_whole ? LowestCode(softmax.output) : codes.quant_min;
+  const double steps = std::isnan(truth) ? 0 : truth / codes.scale;
+  return std::fabs(code - std::clamp<double>(steps + codes.zero_point, lowest,
+                                             is_whole ? lowest + 255 : codes.quant_max)) <= 0.51;
+}
+
+bool IsClose(const Softmax& softmax, double actual, double truth) {
+  if (IsCode(softmax.output)) return IsCloseCode(softmax, actual, truth);
+  if (std::isnan(truth)) return std::isnan(actual);
+  const double bound = softmax.flags & LUTRA_FLAG_LOG ? 4 * 0x1p-23 * std::max(1.0, -truth)
+                                                      : 16 * UlpAt(kFp32, truth);
+  if (truth == -INFINITY || truth == 0) return actual == truth;
+  if (actual == -INFINITY)
+    return ValueOf(softmax.output, BitsOf(softmax.output, truth - bound)) == -INFINITY;
+  return std::fabs(actual - truth) <=
+         bound + (softmax.output == kFp32 ? 0 : UlpAt(softmax.output, truth) / 2);
+}
+
+}  // namespace
+
+lutra_status Softmax::Create(lutra_operator_t* op) const {
+  return lutra_create_softmax_nd(input, output, mask, scale, &input_quantization,
+                                 &output_quantization, flags, op);
+}
+
+lutra_status Softmax::Reshape(lutra_operator_t op, size_t* workspace_size,
+                              pthreadpool_t pool) const {
+  const lutra_layout layout = MaskLayout(*this);
+  return lutra_reshape_softmax_nd(op, shape.size(), shape.data(), axis,
+                                  mask == lutra_datatype_invalid ? nullptr : &layout,
+                                  workspace_size, pool);
+}
+
+lutra_status Softmax::Setup(lutra_operator_t op, void* workspace, const void* x, const void* m,
+                            void* y) {
+  return lutra_setup_softmax_nd(op, workspace, x, m, y);
+}
+
+lutra_status Softmax::RunEagerly(const void* x, const void* m, void* y, pthreadpool_t pool) const {
+  const lutra_layout layout = MaskLayout(*this);
+  return lutra_run_softmax_nd(input, output, mask, scale, &input_quantization, &output_quantization,
+                              flags, shape.size(), shape.data(), axis,
+                              mask == lutra_datatype_invalid ? nullptr : &layout, x, m, y, pool);
+}
+
+size_t Softmax::MaskSpan() const {
+  if (mask == lutra_datatype_invalid) return 0;
+  if (mask_strides.empty() || Count(mask_shape) == 0) return Count(mask_shape);
+  size_t span = 1;
+  for (size_t d = 0; d < mask_shape.size(); d++) span += (mask_shape[d] - 1) * mask_strides[d];
+  return span;
+}
+
+std::string FindFault(const Softmax& softmax, const std::vector<Bits>& x,
+                      const std::vector<Bits>& mask, const std::vector<Bits>& y) {
+  const Shape& shape = softmax.shape;
+  if (Count(shape) == 0) return "";
+  const size_t axis = softmax.axis < 0 ? shape.size() + softmax.axis : softmax.axis;
+  const size_t length = shape[axis],
+               inner = Count({shape.data() + axis + 1, shape.data() + shape.size()});
+  const size_t matrix_rows = softmax.flags & LUTRA_FLAG_CAUSAL && axis != 0 ? shape[axis - 1] : 1;
+  for (size_t row = 0; row < Count(shape) / length; row++) {
+    const size_t first = row / inner * inner * length + row % inner;
+    std::vector<double> logits(length, -INFINITY);
+    for (size_t i = 0; i < length && i + matrix_rows <= row % matrix_rows + length; i++)
+      logits[i] = LogitAt(softmax, x, mask, first + i * inner);
+    const std::vector<double> truths = SoftmaxOf(logits, softmax.flags);
+    for (size_t i = 0; i < length; i++) {
+      const Bits actual = y.at(first + i * inner);
+      if (IsClose(softmax, ValueOf(softmax.output, actual), truths[i])) continue;
+      return "element " + std::to_string(i) + " of " + std::to_string(length) + " in row " +
+             std::to_string(row) + " is " + Describe(softmax.output, actual) + ", for " +
+             Describe(kFp32, BitsOf(kFp32, truths[i]));
+    }
+  }
+  return "";
+}
+
+}  // namespace lutra::test

@@ -1,0 +1,37 @@
+// A softmax's arguments, its calls, and what it should give.
+#pragma once
+
+#include <string>
+
+#include "test/support/row_reference.h"
+
+namespace lutra::test {
+
+struct Softmax {
+  lutra_datatype input, output;
+  Shape shape;
+  uint32_t flags = 0;
+  float scale = 1;
+  int32_t axis = -1;
+  lutra_datatype mask = lutra_datatype_invalid;
+  // No strides mean a dense mask.
+  Shape mask_shape = {}, mask_strides = {};
+  lutra_quantization_params input_quantization = {}, output_quantization = {};
+
+  lutra_status Create(lutra_operator_t* op) const;
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const;
+  static lutra_status Setup(lutra_operator_t op, void* workspace, const void* x, const void* m,
+                            void* y);
+  lutra_status RunEagerly(const void* x, const void* m, void* y, pthreadpool_t pool) const;
+
+  // What the mask's elements are packed as.
+  [[nodiscard]] lutra_datatype MaskStorage() const { return IsFloat(mask) ? mask : kQuint8; }
+  // From its first element to its last.
+  [[nodiscard]] size_t MaskSpan() const;
+};
+
+// The first result that is not within its bound, or "" if there is none.
+std::string FindFault(const Softmax& softmax, const std::vector<Bits>& x,
+                      const std::vector<Bits>& mask, const std::vector<Bits>& y);
+
+}  // namespace lutra::test
