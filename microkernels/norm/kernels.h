@@ -1,3 +1,42 @@
+// The kernels of the norms. Every tensor has the one datatype, and a row's length does not grow.
 #pragma once
 
-#include "microkernels/kernel.h"
+#include "microkernels/float_rows/batch.h"
+
+enum lutra_norm_operation {
+  // lutra_norm_add_fn.
+  lutra_norm_add,
+  // lutra_norm_moments_fn, in each variant, and lutra_merge_chunks_fn.
+  lutra_norm_moments,
+  lutra_norm_merge,
+  // lutra_norm_results_fn.
+  lutra_norm_results,
+};
+
+// What the moments of a row are.
+enum lutra_norm_variant {
+  // The sum of its squares.
+  lutra_norm_squares,
+  // Its sum, and then that of its squares.
+  lutra_norm_both,
+  // The same two, of x * stretch - pivot.
+  lutra_norm_moved,
+};
+
+// Takes x to (x * stretch - pivot) * factor + offset, with one rounding after each of the two sums.
+struct lutra_norm_line {
+  float stretch, pivot, factor, offset;
+};
+
+// y = a + b
+typedef void lutra_norm_add_fn(const struct lutra_row_batch* rows);
+
+// As sum_rows in float_rows/sums.h. Only the moved variant reads the line.
+typedef void lutra_norm_moments_fn(const struct lutra_row_batch* rows,
+                                   const struct lutra_norm_line* line, size_t chunk_pitch,
+                                   float* moments);
+
+// y = line(a) * weight + bias, with a line for each row. The weight and the bias may be NULL.
+typedef void lutra_norm_results_fn(const struct lutra_row_batch* rows,
+                                   const struct lutra_norm_line* lines, const void* weight,
+                                   const void* bias);

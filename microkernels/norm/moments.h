@@ -1,0 +1,44 @@
+// The sums that a norm is found from.
+#pragma once
+
+#include "microkernels/float_rows/sums.h"
+#include "microkernels/loops/cursor.h"
+#include "microkernels/norm/kernels.h"
+
+struct moment_source {
+  enum lutra_datatype type;
+  enum lutra_norm_variant variant;
+  vf32 stretch, pivot;
+};
+
+SIMD_INLINE struct terms moment_terms(const void* context, const char* row, size_t first,
+                                      size_t count) {
+  const struct moment_source* source = context;
+  vf32 x = floats_load(source->type, row, first, count);
+  if (source->variant == lutra_norm_squares) return (struct terms){{x * x, f32(0)}};
+  if (source->variant == lutra_norm_moved) {
+    x = f32_fma(x, source->stretch, -source->pivot);
+    if (count < SIMD_LANES) x = f32_select(mask_first(count), x, f32(0));
+  }
+  return (struct terms){{x, x * x}};
+}
+
+SIMD_INLINE void sum_moments(struct map_types types, enum lutra_norm_variant variant,
+                             const struct lutra_row_batch* rows, const struct lutra_norm_line* line,
+                             size_t chunk_pitch, float* moments) {
+  const bool moves = variant == lutra_norm_moved;
+  const struct moment_source source = {types.a, variant, f32(moves ? line->stretch : 1),
+                                       f32(moves ? line->pivot : 0)};
+  sum_rows((struct summands){variant != lutra_norm_squares, moment_terms, &source}, rows,
+           chunk_pitch, moments);
+}
+
+#define norm_squares(types, ...) sum_moments(types, lutra_norm_squares, __VA_ARGS__)
+#define norm_both(types, ...) sum_moments(types, lutra_norm_both, __VA_ARGS__)
+#define norm_moved(types, ...) sum_moments(types, lutra_norm_moved, __VA_ARGS__)
+
+#define WITH_TYPES_lutra_norm_moments_fn(name, function, types)                            \
+  static void name(const struct lutra_row_batch* rows, const struct lutra_norm_line* line, \
+                   size_t chunk_pitch, float* moments) {                                   \
+    function(types, rows, line, chunk_pitch, moments);                                     \
+  }

@@ -1,0 +1,35 @@
+// Normalizes rows: a pass for their moments, a line from those, and a pass that applies it.
+#pragma once
+
+#include "microkernels/norm/kernels.h"
+#include "src/engine/axis.h"
+
+enum { lutra_norm_input, lutra_norm_residual, lutra_norm_sum, lutra_norm_output };
+
+struct lutra_normalizer {
+  // From lutra_prepare_normalizer.
+  enum lutra_norm type;
+  size_t element_size;
+  float epsilon;
+  lutra_norm_add_fn* add;
+  lutra_norm_moments_fn *moments, *moved_moments;
+  lutra_merge_chunks_fn* merge;
+  lutra_norm_results_fn* results;
+  const char* kernel_name;
+};
+
+void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, enum lutra_isa_id isa,
+                              enum lutra_norm type, enum lutra_datatype datatype, float epsilon);
+
+// A multiple of 64. It is 0 for all but very long rows.
+size_t lutra_normalizer_scratch_size(size_t channels);
+
+struct lutra_norm_job {
+  const struct lutra_normalizer* normalizer;
+  size_t channels, parts;
+  // Either may be NULL.
+  const char *weight, *bias;
+};
+
+// A lutra_axis_fn for that job, with the four tensors above.
+void lutra_normalize_rows(const void* job, const struct lutra_axis_rows* rows);
