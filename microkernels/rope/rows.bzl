@@ -1,5 +1,9 @@
-"""The kernels of rope."""
+"""The kernels of RoPE."""
 
-load("//microkernels:rows.bzl", "family")
+load("//microkernels:rows.bzl", "FLOATS", "family", "kernel")
 
-ROPE = family("rope")
+ROPE = family("rope", [
+    kernel("rope_%s_%s" % (variant, type), "lutra_rope_turn", "rope/turn.h", "turn_" + variant, "lutra_rope_fn", [type], variant = "lutra_rope_" + variant, takes_types = True, exact = False)
+    for type in FLOATS
+    for variant in ["halves", "neighbours"]
+])
