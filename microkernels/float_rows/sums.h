@@ -5,10 +5,9 @@
 #include "microkernels/float_rows/write.h"
 #include "microkernels/math/pairwise_sum.h"
 
-// A leaf of 8 groups keeps the counter's loads and stores to an eighth of the row's.
-enum { leaf_length = 8 * PAIRWISE_LANES, leaf_levels = 5 };
+enum { most_leaf_groups = 8, leaf_levels = 8 };
 
-_Static_assert(lutra_chunk_length / leaf_length < 1 << leaf_levels, "a chunk fits the counter");
+_Static_assert(lutra_chunk_length / PAIRWISE_LANES < 1 << leaf_levels, "a chunk fits the counter");
 _Static_assert(lutra_chunk_lanes == PAIRWISE_LANES, "a chunk's sum is a group");
 
 struct terms {
@@ -17,6 +16,8 @@ struct terms {
 
 struct summands {
   bool has_two;
+  // 1, 2, 4 or 8. A longer leaf spares loads and stores of the counter, and takes more code.
+  size_t leaf_groups;
   // Like a float_source, in the given row. The lanes past the count are 0.
   struct terms (*terms)(const void* context, const char* row, size_t first, size_t count);
   const void* context;
@@ -29,7 +30,7 @@ SIMD_INLINE struct terms add_terms(struct terms a, struct terms b) {
 // One vector's lanes of 1, 2, 4 or 8 groups.
 SIMD_INLINE struct terms sum_groups(struct summands summands, const char* row, size_t first,
                                     size_t groups) {
-  struct terms tree[8];
+  struct terms tree[most_leaf_groups];
   SIMD_UNROLLED
   for (size_t i = 0; i < groups; i++) {
     tree[i] = summands.terms(summands.context, row, first + i * PAIRWISE_LANES, SIMD_LANES);
@@ -49,7 +50,7 @@ SIMD_INLINE void set_terms(struct pairwise_lanes sums[2], size_t vector, struct 
 SIMD_INLINE void add_subtree(struct summands summands, const char* row, size_t length,
                              size_t groups, struct pairwise_lanes sums[2]) {
   const size_t size = groups * PAIRWISE_LANES;
-  if ((length & size) == 0) return;
+  if (groups >= summands.leaf_groups || (length & size) == 0) return;
   PAIRWISE_UNROLLED
   for (size_t i = 0; i < PAIRWISE_VECTORS; i++) {
     const struct terms later = {{sums[0].vectors[i], sums[1].vectors[i]}};
@@ -82,11 +83,13 @@ SIMD_INLINE void load_last_group(struct summands summands, const char* row, size
 SIMD_INLINE void sum_lanes(struct summands summands, const char* row, size_t length,
                            struct pairwise_lanes sums[2]) {
   struct pairwise_lanes levels[2][leaf_levels];
-  const size_t leaves = length / leaf_length;
+  const size_t leaf_length = summands.leaf_groups * PAIRWISE_LANES, leaves = length / leaf_length;
   for (size_t leaf = 0; leaf < leaves; leaf++) {
     PAIRWISE_UNROLLED
     for (size_t i = 0; i < PAIRWISE_VECTORS; i++)
-      set_terms(sums, i, sum_groups(summands, row, leaf * leaf_length + i * SIMD_LANES, 8));
+      set_terms(
+          sums, i,
+          sum_groups(summands, row, leaf * leaf_length + i * SIMD_LANES, summands.leaf_groups));
     pairwise_push(levels[0], leaf, &sums[0]);
     if (summands.has_two) pairwise_push(levels[1], leaf, &sums[1]);
   }
@@ -103,6 +106,7 @@ SIMD_INLINE void sum_lanes(struct summands summands, const char* row, size_t len
 SIMD_INLINE void sum_rows(struct summands summands, const struct lutra_row_batch* rows,
                           size_t chunk_pitch, float* results) {
   const size_t count = rows->count, growth = rows->growth, pitch = rows->a_pitch;
+  if (SIMD_LANES == 1) summands.leaf_groups = 1;
   const char* row = rows->a;
   vf32 waiting[SIMD_LANES + 1];
   size_t filled = 0;

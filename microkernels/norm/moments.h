@@ -29,8 +29,9 @@ SIMD_INLINE void sum_moments(struct map_types types, enum lutra_norm_variant var
   const bool moves = variant == lutra_norm_moved;
   const struct moment_source source = {types.a, variant, f32(moves ? line->stretch : 1),
                                        f32(moves ? line->pivot : 0)};
-  sum_rows((struct summands){variant != lutra_norm_squares, moment_terms, &source}, rows,
-           chunk_pitch, moments);
+  sum_rows((struct summands){variant != lutra_norm_squares, moves ? 2 : most_leaf_groups,
+                             moment_terms, &source},
+           rows, chunk_pitch, moments);
 }
 
 #define norm_squares(types, ...) sum_moments(types, lutra_norm_squares, __VA_ARGS__)

@@ -132,7 +132,7 @@ SIMD_INLINE void norm_results(struct map_types types, const struct lutra_row_bat
   const size_t columns = rows.length / SIMD_BLOCK * SIMD_BLOCK, skipped = columns * size_of(type);
   if (form == only_scales) {
     write_down_columns(type, only_scales, &rows, columns, lines, weight, bias);
-  } else if (form == also_shifts) {
+  } else if (form == also_shifts && SIMD_LANES > 1) {
     write_down_columns(type, also_shifts, &rows, columns, lines, weight, bias);
   } else {
     write_down_columns(type, also_moves, &rows, columns, lines, weight, bias);

@@ -44,7 +44,9 @@ typedef void lutra_softmax_logits_fn(const struct lutra_row_batch* rows, float s
 typedef void lutra_softmax_weights_fn(const struct lutra_row_batch* rows, float scale,
                                       const struct lutra_softmax_window* window);
 
-// As sum_rows in float_rows/sums.h.
+// As sum_rows in float_rows/sums.h. If there are several rows of up to lutra_chunk_lanes weights,
+// it may read lutra_short_row_slack bytes past the last.
+enum { lutra_short_row_slack = 64 };
 typedef void lutra_softmax_sums_fn(const struct lutra_row_batch* rows, size_t chunk_pitch,
                                    float* sums);
 

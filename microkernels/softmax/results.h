@@ -10,21 +10,14 @@ SIMD_INLINE struct terms weight_terms(const void* context, const char* row, size
   return (struct terms){{floats_load(lutra_datatype_fp32, row, first, count), f32(0)}};
 }
 
-// From 1 to SIMD_LANES floats, and then zeros.
-SIMD_INLINE vf32 load_last_floats(const char* address, size_t count) {
-#ifdef SIMD_HAS_MASKED_MEMORY
-  return (vf32)i32_load_masked(address, mask_first(count));
-#else
-  return floats_load(lutra_datatype_fp32, address, 0, count);
-#endif
-}
-
 // The sums of a vector of rows, whose last vector of `vectors` has `last` elements.
 SIMD_INLINE vf32 sum_short_rows(const char* row, size_t pitch, size_t vectors, size_t last) {
   vf32 rows[SIMD_LANES];
   SIMD_UNROLLED
   for (size_t i = 0; i < SIMD_LANES; i++, row += pitch) {
-    rows[i] = load_last_floats(row + (vectors - 1) * sizeof(vf32), last);
+    // A masked load would take twice as long on Zen 1.
+    rows[i] = floats_load(lutra_datatype_fp32, row, (vectors - 1) * SIMD_LANES, SIMD_LANES);
+    rows[i] = f32_select(mask_first(last), rows[i], f32(0));
     if (vectors == 3) rows[i] += floats_load(lutra_datatype_fp32, row, 0, SIMD_LANES);
     if (vectors >= 2)
       rows[i] += floats_load(lutra_datatype_fp32, row, (vectors - 2) * SIMD_LANES, SIMD_LANES);
@@ -46,7 +39,8 @@ SIMD_INLINE void softmax_sums(const struct lutra_row_batch* batch, size_t chunk_
     u32_store(sums, f32_bits(sum));
     rows.a += SIMD_LANES * rows.a_pitch;
   }
-  sum_rows((struct summands){false, weight_terms, NULL}, &rows, chunk_pitch, sums);
+  sum_rows((struct summands){false, most_leaf_groups, weight_terms, NULL}, &rows, chunk_pitch,
+           sums);
 }
 
 // Up to a vector of `count` floats, with the first of them again in any other lanes.

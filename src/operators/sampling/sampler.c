@@ -171,6 +171,7 @@ static void find_probabilities(const struct lutra_sampler_job* job, const char* 
                                                    .y = scratch + plan->probabilities_offset},
                                           .width = plan->candidates,
                                           .scratch = scratch,
+                                          .weighs_in_output = true,
                                           .parts = plan->axis.parts,
                                           .threadpool = threadpool};
   lutra_run_float_softmax(&softmax, &tile);

@@ -241,7 +241,7 @@ static void run_lone_row(const struct lutra_float_softmax* softmax,
 void lutra_run_float_softmax(const struct lutra_float_softmax* softmax,
                              const struct lutra_softmax_tile* tile) {
   struct lutra_row_batch rows = tile->rows;
-  if (!weighs_in_output(softmax, rows.a, rows.y)) {
+  if (!tile->weighs_in_output) {
     rows.y = tile->scratch + chunk_scratch_size(tile->width);
     rows.y_pitch = tile->width * sizeof(float);
   }

@@ -28,14 +28,8 @@ void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, enum lutra
                                  enum lutra_datatype input, enum lutra_datatype mask,
                                  enum lutra_datatype output, float scale, uint32_t flags);
 
-// Whether the output can hold the weights until the results replace them.
-static inline bool weighs_in_output(const struct lutra_float_softmax* softmax, const void* input,
-                                    const void* output) {
-  return softmax->output_size == sizeof(float) && input != output;
-}
-
 // A tile's scratch starts with these bytes, which are a multiple of 64. Its weights follow, unless
-// they go to the output.
+// they go to the output, and then lutra_short_row_slack.
 static inline size_t chunk_scratch_size(size_t width) {
   return round_up(divide_up(width, lutra_chunk_length) * (lutra_chunk_lanes + 1) * sizeof(float),
                   64);

@@ -13,6 +13,9 @@ struct lutra_softmax_tile {
   size_t width;
   // Aligned to 64 bytes.
   char* scratch;
+  // Whether the output holds the weights until the results replace them. It is then fp32, and apart
+  // from the input.
+  bool weighs_in_output;
   // How many tasks a long row is shared out as.
   size_t parts;
   pthreadpool_t threadpool;

@@ -36,7 +36,8 @@ static size_t lay_out(const struct lutra_softmax_method* method, struct lutra_so
   plan->mask_offset =
       method->has_codes
           ? lutra_code_softmax_scratch_size(&method->codes, plan->width, plan->axis.parts)
-          : chunk_scratch_size(plan->width) + round_up(tile * sizeof(float), 64);
+          : chunk_scratch_size(plan->width) + round_up(tile * sizeof(float), 64) +
+                lutra_short_row_slack;
   plan->input_offset =
       plan->mask_offset + (copies_mask(method, plan) ? round_up(tile * method->mask_size, 64) : 0);
   plan->output_offset = plan->input_offset + round_up(group * method->input_size, 64);
@@ -67,7 +68,9 @@ enum lutra_status lutra_plan_softmax(const struct lutra_softmax_method* method,
       method->has_codes ? lutra_most_tile_rows : count_tile_rows(tile_elements / width);
   const size_t row_size =
       width * (sizeof(float) + (copies_mask(method, plan) ? method->mask_size : 0));
-  const size_t room = stack_scratch_size - chunk_scratch_size(1) - 64;
+  // The weights and the mask are each rounded up to whole cache lines.
+  const size_t room = stack_scratch_size - chunk_scratch_size(1) - lutra_short_row_slack -
+                      (copies_mask(method, plan) ? 64 : 0);
   if (!method->has_codes && axis->inner == 1 && row_size <= room)
     plan->tile_rows = count_tile_rows(room / row_size);
   if (copies_mask(method, plan)) plan->roomy_tile_rows = plan->tile_rows;
@@ -113,10 +116,12 @@ static void run_tiles(const struct lutra_softmax_job* job, const struct lutra_ax
                                       .y = rows->data[1],
                                       .a_pitch = rows->pitches[0],
                                       .y_pitch = rows->pitches[1]};
-  const bool is_roomy = !method->has_codes && weighs_in_output(&method->floats, all.a, all.y);
-  const size_t most = is_roomy ? plan->roomy_tile_rows : plan->tile_rows;
+  const bool weighs_in_output =
+      method->output_size == sizeof(float) && all.a != all.y && plan->width > lutra_chunk_lanes;
+  const size_t most = weighs_in_output ? plan->roomy_tile_rows : plan->tile_rows;
   struct lutra_softmax_tile tile = {.width = plan->width,
                                     .scratch = scratch,
+                                    .weighs_in_output = weighs_in_output,
                                     .parts = plan->axis.parts,
                                     .threadpool = rows->threadpool};
   for (size_t done = 0; done < rows->count; done += tile.rows.count) {
