@@ -4,83 +4,107 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
-#define FOR_EACH_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define FOR_EACH_WIDTH
 #endif
 
 namespace lutra::bench {
 namespace {
 
-using Line = int32_t __attribute__((vector_size(64), aligned(1), may_alias));
-enum class Style { kPlain, kPrefetching, kStreaming, kStreamingLines };
+constexpr size_t kLineBytes = 64;
+// One for each width of register, as gcc keeps a wider vector in memory.
+using Bytes16 = int32_t __attribute__((vector_size(16), aligned(1), may_alias));
+using Bytes32 = int32_t __attribute__((vector_size(32), aligned(1), may_alias));
+using Bytes64 = int32_t __attribute__((vector_size(64), aligned(1), may_alias));
+enum class Style { kPlain, kPrefetching, kStreaming };
 
-__attribute__((always_inline)) inline void Stream(Line* to, const Line& line) {
+struct Narrow {
+  using Vector = Bytes16;
+  static void Stream(Vector* to, const Vector& vector) {
 #ifdef __x86_64__
-  for (size_t i = 0; i < 4; i++) {
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i,
-                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(&line) + i));
-  }
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to), reinterpret_cast<__m128i>(vector));
 #else
-  *to = line;
+    *to = vector;
 #endif
-}
-
-#ifdef __x86_64__
-__attribute__((target("avx512f"))) inline void StreamWhole(Line* to, const Line& line) {
-  _mm512_stream_si512(reinterpret_cast<__m512i*>(to), _mm512_loadu_si512(&line));
-}
-#endif
+  }
+};
 
 // 64 elements are as many lines of each tensor as an element has bytes.
-__attribute__((always_inline)) inline void CopyWith(Style style, size_t elements, Traffic traffic,
-                                                    Tensors tensors) {
-  const auto *a = static_cast<const Line*>(tensors.a), *b = static_cast<const Line*>(tensors.b);
-  auto* y = static_cast<Line*>(tensors.y);
-  for (size_t done = 0; done < elements; done += 64) {
-    Line line = {};
+template <typename Width, Style kStyle>
+inline void CopyWith(size_t elements, Traffic traffic, Tensors tensors) {
+  using Vector = typename Width::Vector;
+  constexpr size_t kParts = kLineBytes / sizeof(Vector), kAhead = 32 * kParts;
+  const auto* a = static_cast<const Vector*>(tensors.a);
+  const auto* b = static_cast<const Vector*>(tensors.b);
+  auto* y = static_cast<Vector*>(tensors.y);
+  for (size_t done = 0; done < elements; done += kLineBytes) {
+    Vector mixed = {};
     for (size_t i = 0; i < traffic.a; i++) {
-      if (style != Style::kPlain) __builtin_prefetch(a + 32);
-      if (style != Style::kPlain && traffic.b != 0) __builtin_prefetch(b + 32);
-      line ^= *a++;
-      if (traffic.b != 0) line ^= *b++;
+      if (kStyle != Style::kPlain) __builtin_prefetch(a + kAhead);
+      if (kStyle != Style::kPlain && traffic.b != 0) __builtin_prefetch(b + kAhead);
+      Vector line = {};
+#pragma GCC unroll 4
+      for (size_t part = 0; part < kParts; part++) line ^= traffic.b != 0 ? *a++ ^ *b++ : *a++;
+      mixed ^= line;
     }
-    for (size_t i = 0; i < traffic.y; i++, y++) {
-      if (style == Style::kPrefetching) __builtin_prefetch(y + 32);
-      if (style == Style::kStreaming) Stream(y, line);
-#ifdef __x86_64__
-      if (style == Style::kStreamingLines) StreamWhole(y, line);
-#endif
-      if (style < Style::kStreaming) *y = line;
+    for (size_t i = 0; i < traffic.y; i++) {
+      if (kStyle == Style::kPrefetching) __builtin_prefetch(y + kAhead);
+#pragma GCC unroll 4
+      for (size_t part = 0; part < kParts; part++, y++) {
+        if (kStyle == Style::kStreaming) Width::Stream(y, mixed);
+        if (kStyle != Style::kStreaming) *y = mixed;
+      }
     }
   }
 }
 
-FOR_EACH_WIDTH void Copy(Style style, size_t elements, Traffic traffic, Tensors tensors) {
-  if (style == Style::kPlain) CopyWith(Style::kPlain, elements, traffic, tensors);
-  if (style == Style::kPrefetching) CopyWith(Style::kPrefetching, elements, traffic, tensors);
-  if (style == Style::kStreaming) CopyWith(Style::kStreaming, elements, traffic, tensors);
+#ifdef __x86_64__
+struct Avx2 {
+  using Vector = Bytes32;
+  __attribute__((target("avx2"))) static void Stream(Vector* to, const Vector& vector) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to), reinterpret_cast<__m256i>(vector));
+  }
+};
+
+struct Avx512 {
+  using Vector = Bytes64;
+  __attribute__((target("avx512f"))) static void Stream(Vector* to, const Vector& vector) {
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(to), reinterpret_cast<__m512i>(vector));
+  }
+};
+
+template <Style kStyle>
+__attribute__((target("avx2"), flatten)) void CopyAvx2(size_t elements, Traffic traffic,
+                                                       Tensors tensors) {
+  CopyWith<Avx2, kStyle>(elements, traffic, tensors);
 }
 
-#ifdef __x86_64__
-__attribute__((target("avx512f"))) void CopyLines(size_t elements, Traffic traffic,
-                                                  Tensors tensors) {
-  CopyWith(Style::kStreamingLines, elements, traffic, tensors);
+template <Style kStyle>
+__attribute__((target("avx512f"), flatten)) void CopyAvx512(size_t elements, Traffic traffic,
+                                                            Tensors tensors) {
+  CopyWith<Avx512, kStyle>(elements, traffic, tensors);
 }
 #endif
+
+// In the widest vectors that the CPU has.
+template <Style kStyle>
+Contender CopyLoop(size_t elements, Traffic traffic, Tensors tensors) {
+  auto* copy = CopyWith<Narrow, kStyle>;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) copy = CopyAvx2<kStyle>;
+  if (__builtin_cpu_supports("avx512f")) copy = CopyAvx512<kStyle>;
+#endif
+  return {[=] { copy(elements, traffic, tensors); }};
+}
 
 }  // namespace
 
 std::vector<Contender> CopyLoops(size_t elements, Traffic traffic, Tensors tensors) {
-  std::vector<Contender> loops;
-  for (const Style style : {Style::kPlain, Style::kPrefetching, Style::kStreaming}) {
-    if (style == Style::kPlain || elements >= 1 << 20)
-      loops.push_back({[=] { Copy(style, elements, traffic, tensors); }});
+  std::vector<Contender> loops = {CopyLoop<Style::kPlain>(elements, traffic, tensors)};
+  if (elements >= 1 << 20) {
+    loops.push_back(CopyLoop<Style::kPrefetching>(elements, traffic, tensors));
+    // Streaming stores need their vectors aligned.
+    if (reinterpret_cast<uintptr_t>(tensors.y) % kLineBytes == 0)
+      loops.push_back(CopyLoop<Style::kStreaming>(elements, traffic, tensors));
   }
-#ifdef __x86_64__
-  if (elements >= 1 << 20 && __builtin_cpu_supports("avx512f"))
-    loops.push_back({[=] { CopyLines(elements, traffic, tensors); }});
-#endif
   if (traffic.a == traffic.y && traffic.b == 0)
     loops.push_back({[=] { std::memcpy(tensors.y, tensors.a, elements * traffic.a); }});
   return loops;
