@@ -39,7 +39,7 @@ class LiteRt:
             tensor.quantization.quantizedDimension = axis
         return tensor
 
-    def _build(self, builtin, options, inputs, dtype, quantizations, axis=0):
+    def _build(self, builtin, options, inputs, dtype, quantizations, axis=0, **settings):
         code = schema.OperatorCodeT()
         code.builtinCode = code.deprecatedBuiltinCode = getattr(schema.BuiltinOperator, builtin)
         operator = schema.OperatorT()
@@ -49,6 +49,7 @@ class LiteRt:
         if options:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
             operator.builtinOptions = getattr(schema, options + "T")()
+            vars(operator.builtinOptions).update(settings)
         graph.operators = [operator]
         layouts = [(x.shape, x.dtype) for x in inputs]
         layouts.append((np.broadcast_shapes(*(x.shape for x in inputs)), dtype))
@@ -84,6 +85,10 @@ class LiteRt:
         builtin = name[:3].upper()
         options = builtin.capitalize() + "Options"
         return self._build(builtin, options, [a, b], a.dtype, [[side] for side in sides])
+
+    def leaky_relu(self, x, slope, source, target):
+        sides = [[source], [target]]
+        return self._build("LEAKY_RELU", "LeakyReluOptions", [x], x.dtype, sides, alpha=slope)
 
 
 class OnnxRuntime:

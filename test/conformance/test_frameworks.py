@@ -1,8 +1,8 @@
 """Under each arithmetic flag, Lutra gives what the real framework gives."""
 
-import lutra
 import numpy as np
 import pytest
+import results
 from frameworks import ExecuTorch, LiteRt, OnnxRuntime
 from lutra import Quantization
 from numpy.testing import assert_array_equal
@@ -55,7 +55,7 @@ def reals_for(scale):
 def test_quantize(framework, dtype):
     for [target] in parameter_sets(framework, dtype):
         x = reals_for(target.scale)
-        ours = lutra.unary("convert", x, dtype, target=target, flags=framework.flag)
+        ours = results.unary("convert", x, dtype, target=target, flags=framework.flag)
         assert_array_equal(ours, framework.convert(x, dtype, None, [target])(), str(target))
 
 
@@ -64,7 +64,7 @@ def test_quantize(framework, dtype):
 def test_dequantize(framework, dtype):
     for [source] in parameter_sets(framework, dtype):
         x, source = every_code(dtype), Quantization(*source[:2])
-        ours = lutra.unary("convert", x, np.float32, source=source, flags=framework.flag)
+        ours = results.unary("convert", x, np.float32, source=source, flags=framework.flag)
         assert_array_equal(ours, framework.convert(x, np.float32, [source], None)(), str(source))
 
 
@@ -75,9 +75,19 @@ def test_requantize(framework, dtype, target_dtype):
     for source, target in parameter_sets(framework, dtype, target_dtype):
         x = every_code(dtype)
         sides = {"source": source, "target": target}
-        ours = lutra.unary("convert", x, target_dtype, flags=framework.flag, **sides)
+        ours = results.unary("convert", x, target_dtype, flags=framework.flag, **sides)
         theirs = framework.convert(x, target_dtype, [source], [target])()
         assert_array_equal(ours, theirs, str(sides))
+
+
+@each_dtype
+@pytest.mark.parametrize("slope", [0, 0.01, 0.2, 0.5, 1.7, -0.3])
+def test_leaky_relu(dtype, slope):
+    framework, x = LiteRt(), every_code(dtype)
+    for source, target in parameter_sets(framework, dtype, dtype):
+        sides = {"source": source, "target": target}
+        ours = results.unary("leaky_relu", x, params=(slope, 0), flags=framework.flag, **sides)
+        assert_array_equal(ours, framework.leaky_relu(x, slope, source, target)(), str(sides))
 
 
 @each_framework
@@ -86,9 +96,9 @@ def test_requantize(framework, dtype, target_dtype):
 def test_per_channel(framework, dtype, axis):
     channels = [Quantization(*side[:2]) for [side] in parameter_sets(framework, dtype)]
     x = np.stack([reals_for(channel.scale) for channel in channels], axis)
-    codes = lutra.per_channel(x, dtype, channels, axis, framework.flag)
+    codes = results.per_channel(x, dtype, channels, axis, framework.flag)
     assert_array_equal(codes, framework.convert(x, dtype, None, channels, axis)())
-    reals = lutra.per_channel(codes, np.float32, channels, axis, framework.flag)
+    reals = results.per_channel(codes, np.float32, channels, axis, framework.flag)
     assert_array_equal(reals, framework.convert(codes, np.float32, channels, None, axis)())
 
 
@@ -101,7 +111,7 @@ def test_per_channel(framework, dtype, axis):
 def test_binary_on_every_pair(framework, name, dtype):
     a, b = np.repeat(every_code(dtype), 256), np.tile(every_code(dtype), 256)
     for sides in parameter_sets(framework, dtype, dtype, dtype):
-        ours = lutra.binary(name, a, b, sides=sides, flags=framework.flag)
+        ours = results.binary(name, a, b, sides=sides, flags=framework.flag)
         theirs = framework.binary(name, a, b, sides)()
         # Quantizing the NaN or infinity of a zero divisor is undefined in the frameworks.
         defined = (b != sides[1].zero_point) | (name not in ("divide", "modulus"))
