@@ -11,8 +11,10 @@ namespace {
 
 constexpr char kUsage[] =
     R"(usage: tools/benchmark [OPTION...]           the elementwise operators, beside XNNPACK
-       tools/benchmark models [OPTION...]    the operators of two pretrained models
+       tools/benchmark families [REGEX...]   masks, data movement, reductions, softmax, norms, RoPE
+                                             and pooling; it has a --help of its own
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
+       tools/benchmark models                the operators of two pretrained models
 
 Times Lutra, XNNPACK and a copy loop in turns. The ratio is Lutra's speed over the faster peer's.
 A mean counts each of Lutra's kernels once, however many cells run it.
@@ -49,7 +51,7 @@ void Main(const std::vector<std::string>& arguments) {
       {"unary", UnarySuite},   {"binary", BinarySuite},   {"eager", EagerSuite},
       {"create", CreateSuite}, {"strided", StridedSuite}, {"unaligned", UnalignedSuite},
       {"memory", MemorySuite}, {"peak", PeakSuite},       {"scaling", ScalingSuite},
-      {"fused", FusedSuite},   {"replay", ReplaySuite}};
+      {"fused", FusedSuite}};
   std::vector<std::string> suites = {"unary", "binary"};
   std::vector<Result> results;
   std::string chart;
@@ -77,8 +79,6 @@ void Main(const std::vector<std::string>& arguments) {
       options.filters = items;
     } else if (option == "--chart") {
       chart = arguments[i + 1];
-    } else if (option == "--traces") {
-      options.traces = arguments[i + 1];
     } else {
       throw std::runtime_error("there is no option " + option + "; see --help");
     }

@@ -15,6 +15,5 @@ void MemorySuite(const Options& options);
 void PeakSuite(const Options& options);
 void ScalingSuite(const Options& options);
 void FusedSuite(const Options& options);
-void ReplaySuite(const Options& options);
 
 }  // namespace lutra::bench

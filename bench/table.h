@@ -16,8 +16,6 @@ struct Options {
   std::vector<size_t> sizes, threads;
   // Only the cells whose names contain one of these, if there are any.
   std::vector<std::string> filters;
-  // The folder of the replay suite's models.
-  std::string traces;
   // Every table adds its cells.
   std::vector<Result>* results;
 

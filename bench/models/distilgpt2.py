@@ -22,20 +22,18 @@ def run(prompt: str, record: Recorder) -> Array:
     ops = Operators(record)
 
     def normalize(x: Array, name: str) -> Array:
-        centred = ops.real("subtract", x, x.mean(-1, keepdims=True))
-        variance = ops.real("add", ops.real("square", centred).mean(-1, keepdims=True), 1e-5)
-        unit = ops.real("multiply", centred, ops.real("reciprocal_square_root", variance))
-        scaled = ops.real("multiply", unit, weights[f"{name}.weight"])
-        return ops.real("add", scaled, weights[f"{name}.bias"])
+        return ops.real("layer_norm", x, weights[f"{name}.weight"], weights[f"{name}.bias"])
 
     def linear(x: Array, name: str) -> Array:
         return ops.real("add", x @ weights[f"{name}.weight"], weights[f"{name}.bias"])
 
     def attend(x: Array, name: str) -> Array:
-        q, k, v = linear(x, f"{name}.c_attn").reshape(len(x), 3, HEADS, -1).transpose(1, 2, 0, 3)
+        packed = linear(x, f"{name}.c_attn").reshape(len(x), 3, HEADS, -1)
+        q, k, v = ops.transpose(packed, 1, 2, 0, 3)
         scores = ops.real("multiply", q @ k.swapaxes(1, 2), q.shape[-1] ** -0.5)
-        shares = ops.softmax(ops.real("add", scores, np.triu(np.full(scores.shape[1:], -1e4), 1)))
-        return linear((shares @ v).swapaxes(0, 1).reshape(x.shape), f"{name}.c_proj")
+        masked = ops.real("add", scores, np.triu(np.full(scores.shape[1:], -1e4), 1))
+        mixed = ops.transpose(ops.real("softmax", masked) @ v, 1, 0, 2)
+        return linear(mixed.reshape(x.shape), f"{name}.c_proj")
 
     tokens = np.array(tokenizer().encode(prompt).ids, np.int32)
     x = ops.real(
@@ -47,5 +45,5 @@ def run(prompt: str, record: Recorder) -> Array:
         x = ops.real("add", x, linear(hidden, f"{layer}.mlp.c_proj"))
     logits: Array = weights["wte.weight"] @ normalize(x[-1:], "ln_f")[0]
     tempered = ops.real("divide", logits, 0.8)
-    ops.softmax(tempered[ops.topk(tempered, 50)])
+    ops.real("softmax", tempered[ops.topk(tempered, 50)])
     return logits

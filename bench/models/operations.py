@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 Array = np.ndarray[Any, Any]
 
@@ -28,9 +29,30 @@ class Operation:
     name: str
     inputs: list[Tensor]
     output: Tensor
+    # Of a transpose.
+    permutation: tuple[int, ...] = ()
 
 
 Recorder = Callable[[Operation], None]
+
+EPSILON = 1e-5
+
+
+def _layer_norm(x: Array, weight: Array, bias: Array) -> Any:
+    centred = x - x.mean(-1, keepdims=True)
+    return centred / np.sqrt(x.var(-1, keepdims=True) + EPSILON) * weight + bias
+
+
+def _softmax(x: Array) -> Any:
+    powers = np.exp(x - x.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def windows(x: Array, size: int, stride: int) -> Array:
+    """Of an image with the channels last, which is padded with zeros."""
+    padded = np.pad(x, [(size // 2,) * 2, (size // 2,) * 2, (0, 0)])
+    return sliding_window_view(padded, (size, size), (0, 1))[::stride, ::stride]
+
 
 FUNCTIONS: dict[str, Callable[..., Array]] = {
     "add": np.add,
@@ -38,11 +60,13 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "multiply": np.multiply,
     "divide": np.divide,
     "convert": np.positive,
-    "square": np.square,
-    "exp": np.exp,
-    "reciprocal_square_root": lambda x: 1 / np.sqrt(x),
     "approxgelu": lambda x: x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))),
     "clamp": lambda x: np.maximum(x, 0),
+    "layer_norm": _layer_norm,
+    "softmax": _softmax,
+    # 3 x 3 with a stride of 2. It follows a ReLU, so the zeros around the image never win.
+    "max_pooling": lambda x: windows(x, 3, 2).max((3, 4)),
+    "global_average": lambda x: x.mean((0, 1)),
 }
 
 
@@ -69,7 +93,7 @@ class Operators:
 
     def quantized(self, name: str, *inputs: Tensor) -> Tensor:
         result = FUNCTIONS[name](*(x.reals().astype(np.float64) for x in inputs))
-        output = quantize(result, inputs[0] if name == "clamp" else None)
+        output = quantize(result, inputs[0] if name in ("clamp", "max_pooling") else None)
         self.record(Operation(name, list(inputs), output))
         return output
 
@@ -83,6 +107,7 @@ class Operators:
         self.record(Operation("topk", [Tensor(x)], Tensor(indices)))
         return indices
 
-    def softmax(self, x: Array) -> Array:
-        powers = self.real("exp", self.real("subtract", x, x.max(-1, keepdims=True)))
-        return self.real("divide", powers, powers.sum(-1, keepdims=True))
+    def transpose(self, x: Array, *permutation: int) -> Array:
+        y = np.ascontiguousarray(x.transpose(permutation))
+        self.record(Operation("transpose", [Tensor(x)], Tensor(y), permutation))
+        return y

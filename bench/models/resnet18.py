@@ -6,17 +6,11 @@ together with their dequantized inputs and their batch norms.
 
 import numpy as np
 from huggingface_hub import hf_hub_download
-from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file
 
-from models.operations import Array, Operators, Recorder, Tensor
+from models.operations import Array, Operators, Recorder, Tensor, windows
 
 MODEL = "timm/resnet18.a1_in1k"
-
-
-def windows(x: Array, size: int, stride: int) -> Array:
-    padded = np.pad(x, [(size // 2,) * 2, (size // 2,) * 2, (0, 0)], constant_values=0)
-    return sliding_window_view(padded, (size, size), (0, 1))[::stride, ::stride]
 
 
 def run(image: Array, record: Recorder) -> Array:
@@ -41,8 +35,7 @@ def run(image: Array, record: Recorder) -> Array:
         "convert", Tensor(ops.real("multiply", centred, 1 / np.array([0.229, 0.224, 0.225])))
     )
     x = ops.quantized("clamp", convolve(x, "conv1", "bn1", 2))
-    pooled = windows(x.data.astype(np.int32) - x.zero_point, 3, 2).max((3, 4)) + x.zero_point
-    x = Tensor(pooled.astype(np.int8), x.scale, x.zero_point)
+    x = ops.quantized("max_pooling", x)
     for block in (f"layer{layer}.{number}" for layer in range(1, 5) for number in range(2)):
         shrinks = f"{block}.downsample.0.weight" in weights
         y = ops.quantized("clamp", convolve(x, f"{block}.conv1", f"{block}.bn1", 1 + shrinks))
@@ -50,5 +43,6 @@ def run(image: Array, record: Recorder) -> Array:
         if shrinks:
             x = convolve(x, f"{block}.downsample.0", f"{block}.downsample.1", 2)
         x = ops.quantized("clamp", ops.quantized("add", x, y))
-    scores = weights["fc.weight"] @ x.reals().mean((0, 1)) + weights["fc.bias"]
-    return ops.topk(ops.softmax(ops.real("convert", ops.quantized("convert", Tensor(scores)))), 5)
+    scores = weights["fc.weight"] @ ops.quantized("global_average", x).reals() + weights["fc.bias"]
+    logits = ops.real("convert", ops.quantized("convert", Tensor(scores)))
+    return ops.topk(ops.real("softmax", logits), 5)

@@ -1,0 +1,1 @@
+"""The benchmark of masks, data movement, reductions, softmax, norms, RoPE and pooling."""

@@ -1,0 +1,112 @@
+"""Jobs that a simple engine does slowly, each beside a plain neighbour of the same size."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import lutra
+import numpy as np
+
+from families import native
+from families.cell import Array, Case, Cell, Shape, Table, Tensors, text
+
+Bind = Callable[[], lutra.Operator]
+# Far past the last cache, so that the output is streamed.
+LARGE = 16384, 1024
+POWERS = {2: "square", 0.5: "square_root", -1: "reciprocal"}
+
+
+def beside(y: Array, expected: Array, ours: Bind, neighbour: Bind) -> Cell:
+    return Cell(y.size, y, expected, ours, baselines=[native.operator(neighbour)])
+
+
+def broadcast_add(a_shape: Shape, b_shape: Shape) -> Cell:
+    tensors, shape = Tensors(), np.broadcast_shapes(a_shape, b_shape)
+    a, b = tensors.normal(a_shape, "fp32"), tensors.normal(b_shape, "fp32")
+    y, add = tensors.empty(shape, "fp32"), partial(lutra.bind_binary, "add")
+    dense = (tensors.holding(np.broadcast_to(x, shape), "fp32") for x in (a, b))
+    return beside(y, a + b, partial(add, a, b, y), partial(add, *dense, y))
+
+
+def small_transposes(shape: Shape) -> Cell:
+    tensors = Tensors()
+    x, y = tensors.normal(shape, "fp32"), tensors.empty(shape, "fp32")
+    ours = partial(lutra.bind_transpose, x, y, (0, 2, 1))
+    return beside(y, x.swapaxes(1, 2), ours, partial(lutra.bind_copy, x, y))
+
+
+def transposed_view(datatype: str, shape: Shape) -> Cell:
+    tensors = Tensors()
+    x, y = tensors.normal(shape, datatype), tensors.empty(shape, datatype)
+    view, steps = x.swapaxes(-1, -2), [("abs", 0)]
+    ours, dense = (partial(lutra.bind_fused, [each], steps, y) for each in (view, x))
+    return beside(y, abs(view.astype(np.float32)), ours, dense)
+
+
+def step_on_broadcast(shape: Shape, r_shape: Shape) -> Cell:
+    tensors = Tensors()
+    x, r = tensors.normal(shape, "fp32"), tensors.normal(r_shape, "fp32")
+    y = tensors.empty(shape, "fp32")
+    ours = partial(lutra.bind_fused, [x, r], [("sine", 1), ("multiply", 0, 2)], y)
+    return beside(y, x * np.sin(r), ours, partial(lutra.bind_binary, "multiply", x, r, y))
+
+
+def power(exponent: float) -> Cell:
+    tensors = Tensors()
+    x = tensors.holding(abs(tensors.normal((16384,), "fp32")) + 0.1, "fp32")
+    y = tensors.empty(x.shape, "fp32")
+    ours = partial(lutra.bind_binary, "pow", x, np.array(exponent, np.float32), y)
+    return beside(y, x**exponent, ours, partial(lutra.bind_unary, POWERS[exponent], x, y))
+
+
+def off_a_line(is_fused: bool) -> Cell:
+    """16 bytes off, as malloc gives a large block."""
+    tensors = Tensors()
+    x = tensors.holding(np.broadcast_to(tensors.normal((LARGE[0], 1), "fp32"), LARGE), "fp32")
+    row = tensors.normal(LARGE[1:], "fp32")
+    y, aligned = tensors.empty(LARGE, "fp32", 16), tensors.empty(LARGE, "fp32")
+    bind = partial(lutra.bind_binary, "add", x, row)
+    if is_fused:
+        bind = partial(lutra.bind_fused, [x, row], [("add", 0, 1), ("abs", 2)])
+    return beside(
+        y, abs(x + row) if is_fused else x + row, partial(bind, y), partial(bind, aligned)
+    )
+
+
+def top_one(shape: Shape) -> Cell:
+    tensors = Tensors()
+    x, y = tensors.normal(shape, "fp32"), tensors.empty((shape[0], 1), "int64")
+    ours = partial(lutra.bind_ordering, "topk", x, indices=y, is_descending=True)
+    argmax = native.operator(partial(lutra.bind_reduce, "argmax", x, y, [1]))
+    return Cell(x.size, y, x.argmax(1), ours, baselines=[argmax])
+
+
+def cases() -> Iterator[Case]:
+    group = "Tiny inner dimensions"
+    for n in 3, 2:
+        make = partial(broadcast_add, (4096, n, n), (4096, 1, n))
+        yield Case(group, f"[N,{n},{n}] + [N,1,{n}], beside the dense add", make)
+    make = partial(broadcast_add, (4, 1) * 4, (1, 4) * 4)
+    yield Case(group, "[4,1,4,1,4,1,4,1] + [1,4,1,4,1,4,1,4], beside the dense add", make)
+    matrices = 4096, 3, 3
+    yield Case(
+        group, "3 x 3 transposes, beside the dense copy", partial(small_transposes, matrices)
+    )
+    make = partial(transposed_view, "fp32", matrices)
+    yield Case(group, "abs of transposed 3 x 3 views, beside the dense abs", make)
+    for datatype in "fp32", "fp16", "qint8":
+        label = f"abs of a transposed {datatype} view of 320 x 320, beside the dense abs"
+        yield Case("Transposed views", label, partial(transposed_view, datatype, (320, 320)))
+    for r in (128, 1), (768,):
+        label = f"x * sin(r) on 128 x 768 with r of {text(r)}, beside x * r"
+        yield Case("A step on a broadcast value", label, partial(step_on_broadcast, (128, 768), r))
+    for exponent, name in POWERS.items():
+        label = f"pow with a scalar {exponent}, beside {name}"
+        yield Case("Scalar exponents", label, partial(power, exponent))
+    for name, is_fused in ("broadcast add", False), ("fused add and abs", True):
+        label = f"{name} of {text(LARGE)}, 16 bytes off a line, beside the aligned one"
+        yield Case("Large outputs off a line", label, partial(off_a_line, is_fused))
+    for shape in (768, 128), (128, 768), (100, 1000), (1, 49152):
+        yield Case("Top-1", f"top-1 of {text(shape)}, beside argmax", partial(top_one, shape))
+
+
+TABLE = Table("Awkward jobs", (), "plain neighbour", cases())

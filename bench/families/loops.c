@@ -1,0 +1,75 @@
+// The loops that Python is too slow for: one that repeats calls, and those that only move bytes.
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+// A function of up to five pointers or integers, which returns 0 on success. The ABIs of x86-64 and
+// AArch64 pass these in registers, so one that takes fewer ignores the rest.
+struct call {
+  int (*function)(void*, void*, void*, void*, void*);
+  void* arguments[5];
+};
+
+int repeat_calls(const struct call* calls, size_t count, size_t repeats) {
+  for (size_t done = 0; done < repeats; done++) {
+    for (const struct call* call = calls; call != calls + count; call++) {
+      void* const* arguments = call->arguments;
+      const int status =
+          call->function(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+      if (status != 0) return status;
+    }
+  }
+  return 0;
+}
+
+int copy_bytes(void* to, const void* from, size_t size) {
+  memcpy(to, from, size);
+  return 0;
+}
+
+// A block is 256 bytes: enough that the loops around it cost nothing.
+enum { block_words = 32, line_words = 8, prefetch_words = 256 };
+
+// A tensor, and how many of its blocks each turn of move_bytes reads or writes.
+struct stream {
+  uint64_t* data;
+  size_t blocks;
+  // NULL, or a second input of the same size. Reading the two side by side is faster than in turns.
+  const uint64_t* twin;
+};
+
+static inline void prefetch_block(const uint64_t* block) {
+  for (size_t i = 0; i < block_words; i += line_words)
+    __builtin_prefetch(block + prefetch_words + i);
+}
+
+static inline void mix_block(uint64_t* restrict mixed, const uint64_t* block, size_t prefetches) {
+  if (prefetches) prefetch_block(block);
+  for (size_t i = 0; i < block_words; i++) mixed[i] ^= block[i];
+}
+
+// The streams are `inputs` inputs, and then the output. Its first block is written once more at the
+// end, so that the compiler keeps the reads of a pass that writes nothing else.
+#ifdef __x86_64__
+__attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
+int move_bytes(const struct stream* streams, size_t inputs, size_t turns, size_t prefetches) {
+  uint64_t mixed[block_words] = {0};
+  const struct stream* output = streams + inputs;
+  for (size_t turn = 0; turn < turns; turn++) {
+    for (const struct stream* input = streams; input != output; input++) {
+      const size_t words = input->blocks * block_words;
+      for (size_t at = turn * words; at != (turn + 1) * words; at += block_words) {
+        mix_block(mixed, input->data + at, prefetches);
+        if (input->twin != NULL) mix_block(mixed, input->twin + at, prefetches);
+      }
+    }
+    uint64_t* to = output->data + turn * output->blocks * block_words;
+    for (size_t left = output->blocks; left != 0; left--, to += block_words) {
+      if (prefetches) prefetch_block(to);
+      for (size_t i = 0; i < block_words; i++) to[i] = mixed[i];
+    }
+  }
+  for (size_t i = 0; i < block_words; i++) output->data[i] = mixed[i];
+  return 0;
+}

@@ -1,0 +1,111 @@
+"""Calls into C, repeated there so that Python's overhead is lost. LUTRA_LOOPS is libloops.so."""
+
+import ctypes
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import lutra
+import numpy as np
+
+from families.cell import Array, Job, Way
+
+# A C function and up to five arguments.
+Call = tuple[Any, ...]
+
+LOOPS = ctypes.CDLL(os.environ["LUTRA_LOOPS"])
+# What move_bytes counts in.
+BLOCK_BYTES = 256
+
+
+def load_isolated(path: str) -> ctypes.CDLL:
+    """With its own copy of every dependency, as the peers need different versions of the same."""
+    libc = ctypes.CDLL(None)
+    libc.dlmopen.restype, libc.dlerror.restype = ctypes.c_void_p, ctypes.c_char_p
+    new_namespace = ctypes.c_long(-1)
+    handle = libc.dlmopen(new_namespace, path.encode(), os.RTLD_NOW)
+    if not handle:
+        raise OSError(libc.dlerror().decode())
+    return ctypes.CDLL(path, handle=handle)
+
+
+def read_header(path: str) -> str:
+    return re.sub(r"//.*", "", Path(path).read_text())
+
+
+def enumerators(header: str) -> dict[str, int]:
+    """Those whose values are plain numbers, or follow one."""
+    values = {}
+    for body in re.findall(r"\benum\b[\w\s]*\{(.*?)\}", header, re.DOTALL):
+        value: int | None = -1
+        for name, given in re.findall(r"(\w+)\s*(?:=\s*([^,]*?))?\s*(?:,|\Z)", body):
+            if given:
+                number = re.fullmatch(r"(-?\d+|0x[\da-fA-F]+)[uU]?", given)
+                value = int(number[1], 0) if number else None
+            elif value is not None:
+                value += 1
+            if value is not None:
+                values[name] = value
+    return values
+
+
+def repeat(calls: Sequence[Call], count: int, owners: object = None) -> Job:
+    """Makes the calls in order, `count` times over. The job keeps `owners` alive."""
+    table = np.zeros((len(calls), 6), np.uintp)
+    for row, (function, *arguments) in zip(table, calls, strict=True):
+        words = [x.ctypes.data if isinstance(x, np.ndarray) else x or 0 for x in arguments]
+        row[: 1 + len(words)] = [ctypes.cast(function, ctypes.c_void_p).value or 0, *words]
+    loop = lutra.bind(LOOPS.repeat_calls, table, len(calls), count)
+
+    def job(_: object = (calls, owners)) -> None:
+        if status := loop():
+            raise RuntimeError(f"{calls[0][0].__name__} failed with status {status}")
+
+    return job
+
+
+def operator(bind: Callable[[], lutra.Operator]) -> Way:
+    """Only the run, of one of Lutra's operators that is set up."""
+
+    def way(count: int) -> Job:
+        op = bind()
+        return repeat([(lutra.library.lutra_run_operator, op.handle, op.pool)], count, op)
+
+    return way
+
+
+def _moves(inputs: Sequence[Array], y: Array, turn_elements: int, writes: bool = True) -> list[Way]:
+    """Without prefetching, and with it."""
+    streams = [[x.ctypes.data, turn_elements * x.itemsize // BLOCK_BYTES, 0] for x in (*inputs, y)]
+    streams[-1][1] *= writes
+    if len(inputs) > 1 and inputs[-2].itemsize == inputs[-1].itemsize:
+        streams[-3][2] = inputs[-1].ctypes.data
+        del streams[-2]
+    call = LOOPS.move_bytes, np.array(streams, np.uintp), len(streams) - 1
+    turns = inputs[0].size // turn_elements
+
+    def way(prefetches: bool) -> Way:
+        return lambda count: repeat([(*call, turns, prefetches)], count, (inputs, y))
+
+    return [way(False), way(True)]
+
+
+def memcpy(x: Array, y: Array) -> Way:
+    """As many bytes as y has."""
+    assert x.nbytes >= y.nbytes
+    return lambda count: repeat([(LOOPS.copy_bytes, y, x, y.nbytes)], count)
+
+
+def copy_loops(inputs: Sequence[Array], y: Array) -> list[Way]:
+    """Loops that write y, and read those of the inputs that are not broadcast."""
+    whole = [x for x in inputs if x.size == y.size]
+    is_plain_copy = [x.nbytes for x in whole] == [y.nbytes]
+    # Short turns overlap the tensors' traffic, and long ones have less overhead.
+    loops = _moves(whole, y, 256) + _moves(whole, y, 2048)
+    return loops + [memcpy(whole[0], y)] if is_plain_copy else loops
+
+
+def read_loops(x: Array) -> list[Way]:
+    return _moves([x], np.empty(BLOCK_BYTES, np.uint8), x.size, writes=False)
