@@ -29,8 +29,7 @@ void BinarySuite(const Options& options) {
   Table table(options, "binary, 16384 outputs", 1);
   std::string slow_rows;
   double lowest_share = 1;
-  for (const Binary& binary : test::SupportedBinaries()) {
-    if (!options.Wants(NameOf(binary))) continue;
+  for (const Binary& binary : Binaries(options)) {
     const auto cell_for = [&](const Layout& layout) {
       Cell cell = BinaryCell(binary, layout.a, layout.b, arena);
       cell.name += std::string(" ") + layout.name;

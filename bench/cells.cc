@@ -28,9 +28,9 @@ void Fill(Arena& arena, const Binary& binary) {
   const double high = is_whole ? 1000 : 5;
   arena.FillA(binary.datatype, binary.type == lutra_binary_pow && !is_whole ? 0.01 : -high, high);
   // Divisors, exponents and shift counts as models have them.
-  const bool needs_positive =
-      IsAmong(lutra_binary_operator_name(binary.type),
-              "divide modulus pow shift_left shift_right_logical shift_right_arithmetic");
+  const bool needs_positive = IsAmong(lutra_binary_operator_name(binary.type),
+                                      "divide floor_divide modulus remainder pow shift_left "
+                                      "shift_right_logical shift_right_arithmetic");
   arena.FillB(binary.datatype, needs_positive ? 1 : -high, needs_positive ? 9 : high);
 }
 
@@ -44,6 +44,7 @@ std::string GroupOf(lutra_datatype type) {
 std::vector<Unary> Unaries(const Options& options) {
   std::vector<Unary> unaries;
   for (Unary unary : test::SupportedUnaries()) {
+    if (unary.input == test::kBool || unary.output == test::kBool) continue;
     // As in a model, and the only form of it that XNNPACK vectorizes.
     if (unary.type == lutra_unary_clamp) unary.output_quantization = unary.input_quantization;
     if ((unary.input == unary.output || unary.type == lutra_unary_convert) &&
@@ -54,10 +55,18 @@ std::vector<Unary> Unaries(const Options& options) {
   return unaries;
 }
 
+std::vector<Binary> Binaries(const Options& options) {
+  std::vector<Binary> binaries;
+  for (const Binary& binary : test::SupportedBinaries()) {
+    if (OutputType(binary) != test::kBool && options.Wants(NameOf(binary)))
+      binaries.push_back(binary);
+  }
+  return binaries;
+}
+
 Cell UnaryCell(const Unary& unary, Rows rows, Arena& arena) {
-  const bool needs_positive = unary.type == lutra_unary_log ||
-                              unary.type == lutra_unary_square_root ||
-                              unary.type == lutra_unary_reciprocal_square_root;
+  const bool needs_positive = IsAmong(lutra_unary_operator_name(unary.type),
+                                      "log log1p square_root reciprocal_square_root");
   const double high = unary.input == test::kInt32 ? 100 : 5;
   arena.FillA(unary.input, needs_positive ? 0.01 : -high, high);
   const size_t elements = rows.batch_size * rows.channels;

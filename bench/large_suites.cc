@@ -19,8 +19,8 @@ std::vector<Sized> DenseCells(const Options& options) {
   std::vector<Sized> cells;
   for (const Unary& unary : Unaries(options))
     cells.emplace_back([=](size_t n, Arena& arena) { return UnaryCell(unary, {1, n, n}, arena); });
-  for (const Binary& binary : test::SupportedBinaries()) {
-    if (binary.flags == 0 && options.Wants(NameOf(binary)))
+  for (const Binary& binary : Binaries(options)) {
+    if (binary.flags == 0)
       cells.emplace_back(
           [=](size_t n, Arena& arena) { return BinaryCell(binary, {n}, {n}, arena); });
   }
