@@ -53,6 +53,13 @@ def each_dtype(*dtypes):
     return pytest.mark.parametrize("dtype", dtypes, ids=str)
 
 
+def ulp(values, dtype):
+    """The distance between the datatype's numbers at each value."""
+    limits = ml_dtypes.finfo(dtype)
+    _, exponents = np.frexp(np.maximum(abs(np.asarray(values)), float(limits.smallest_normal)))
+    return np.ldexp(float(limits.eps), exponents - 1)
+
+
 class Trial:
     def __init__(self, seed):
         self.seed, self.random = seed, np.random.default_rng(seed)
@@ -114,9 +121,7 @@ class Trial:
         exact, allowed = exact.numpy(), np.asarray(allowed)
         with np.errstate(all="ignore"):
             if actual.dtype in FLOATS:
-                limits = ml_dtypes.finfo(actual.dtype)
-                size = np.maximum(abs(exact) + allowed, float(limits.smallest_normal))
-                allowed = allowed + float(limits.eps) / 2 * size
+                allowed = allowed + ulp(abs(exact) + allowed, actual.dtype) / 2
                 # Too large for the datatype, or not finite.
                 rounded = exact.astype(actual.dtype).astype(float)
                 exact = np.where(np.isfinite(rounded), exact, rounded)

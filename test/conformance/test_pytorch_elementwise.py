@@ -10,12 +10,12 @@ from random_tensors import (
     CODES,
     FLOATS,
     INTEGERS,
-    ULP,
     dequantized,
     each_dtype,
     to_torch,
     torch_dtype,
     trials,
+    ulp,
 )
 
 INT64 = np.dtype(np.int64)
@@ -99,7 +99,9 @@ def test_function(name, dtype):
     for trial in trials():
         x = trial.tensor(trial.shape(), dtype, 0.05) * dtype.type(trial.pick([1e-3, 1, 3]))
         exact = function(to_torch(x).double())
-        trial.assert_near(results.unary(name, x), exact, 4 * ULP * exact.abs())
+        # With the rounding that assert_near allows for, this is 4 ULP in fp32, and otherwise 1.
+        allowed = (3.5 if dtype == np.float32 else 0.5) * ulp(exact, dtype)
+        trial.assert_near(results.unary(name, x), exact, allowed)
 
 
 @each_dtype(*FLOATS, *INTEGERS, *CODES, BOOL)
@@ -118,9 +120,10 @@ def test_python_division(name, dtype):
     for trial in trials():
         a, b = operands(trial, dtype)
         b = as_divisors(b) if dtype in INTEGERS else b
-        trial.assert_same(
-            results.binary(name, a, b), getattr(torch, name)(to_torch(a), to_torch(b))
-        )
+        # In 16 bits PyTorch rounds each step of a floor division, and so may miss the floor.
+        wide = (to_torch(x.astype(np.float32) if dtype in FLOATS else x) for x in (a, b))
+        theirs = getattr(torch, name)(*wide).to(torch_dtype(dtype))
+        trial.assert_same(results.binary(name, a, b), theirs)
 
 
 @pytest.mark.parametrize("name", INT64_BINARY)

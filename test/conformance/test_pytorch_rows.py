@@ -121,7 +121,8 @@ def masked(trial, scores, dtype):
         return None, scores
     mask = trial.tensor(trial.broadcastable(scores.shape), mask_dtype)
     if mask_dtype == BOOL:
-        return mask, scores.masked_fill(~to_torch(mask), -math.inf)
+        # Added, as by PyTorch's attention, so it does not hide a NaN.
+        return mask, scores + torch.where(to_torch(mask), 0, -math.inf)
     mask[trial.random.random(mask.shape) < 0.2] = -np.inf
     return mask, scores + to_torch(mask).float()
 
