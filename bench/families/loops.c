@@ -3,6 +3,12 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __x86_64__
+#define FOR_EACH_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define FOR_EACH_WIDTH
+#endif
+
 // A function of up to five pointers or integers, which returns 0 on success. The ABIs of x86-64 and
 // AArch64 pass these in registers, so one that takes fewer ignores the rest.
 struct call {
@@ -50,10 +56,8 @@ static inline void mix_block(uint64_t* restrict mixed, const uint64_t* block, si
 
 // The streams are `inputs` inputs, and then the output. Its first block is written once more at the
 // end, so that the compiler keeps the reads of a pass that writes nothing else.
-#ifdef __x86_64__
-__attribute__((target_clones("avx512f", "avx2", "default")))
-#endif
-int move_bytes(const struct stream* streams, size_t inputs, size_t turns, size_t prefetches) {
+FOR_EACH_WIDTH int move_bytes(const struct stream* streams, size_t inputs, size_t turns,
+                              size_t prefetches) {
   uint64_t mixed[block_words] = {0};
   const struct stream* output = streams + inputs;
   for (size_t turn = 0; turn < turns; turn++) {
@@ -71,5 +75,19 @@ int move_bytes(const struct stream* streams, size_t inputs, size_t turns, size_t
     }
   }
   for (size_t i = 0; i < block_words; i++) output->data[i] = mixed[i];
+  return 0;
+}
+
+// Where all three tensors have one size, a line of each in turn is faster than a block of each.
+FOR_EACH_WIDTH int merge_bytes(const uint64_t* restrict a, const uint64_t* restrict b,
+                               uint64_t* restrict y, size_t size, size_t prefetches) {
+  for (size_t lines = size / sizeof *y / line_words; lines != 0; lines--) {
+    if (prefetches) {
+      __builtin_prefetch(a + prefetch_words);
+      __builtin_prefetch(b + prefetch_words);
+      __builtin_prefetch(y + prefetch_words);
+    }
+    for (size_t i = 0; i < line_words; i++) *y++ = *a++ ^ *b++;
+  }
   return 0;
 }

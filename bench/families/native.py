@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,8 +77,11 @@ def operator(bind: Callable[[], lutra.Operator]) -> Way:
     return way
 
 
+def _with_and_without_prefetching(call: Call, owners: object = None) -> list[Way]:
+    return [partial(repeat, [(*call, prefetches)], owners=owners) for prefetches in (False, True)]
+
+
 def _moves(inputs: Sequence[Array], y: Array, turn_elements: int, writes: bool = True) -> list[Way]:
-    """Without prefetching, and with it."""
     streams = [[x.ctypes.data, turn_elements * x.itemsize // BLOCK_BYTES, 0] for x in (*inputs, y)]
     streams[-1][1] *= writes
     if len(inputs) > 1 and inputs[-2].itemsize == inputs[-1].itemsize:
@@ -85,11 +89,7 @@ def _moves(inputs: Sequence[Array], y: Array, turn_elements: int, writes: bool =
         del streams[-2]
     call = LOOPS.move_bytes, np.array(streams, np.uintp), len(streams) - 1
     turns = inputs[0].size // turn_elements
-
-    def way(prefetches: bool) -> Way:
-        return lambda count: repeat([(*call, turns, prefetches)], count, (inputs, y))
-
-    return [way(False), way(True)]
+    return _with_and_without_prefetching((*call, turns), (inputs, y))
 
 
 def memcpy(x: Array, y: Array) -> Way:
@@ -101,10 +101,14 @@ def memcpy(x: Array, y: Array) -> Way:
 def copy_loops(inputs: Sequence[Array], y: Array) -> list[Way]:
     """Loops that write y, and read those of the inputs that are not broadcast."""
     whole = [x for x in inputs if x.size == y.size]
-    is_plain_copy = [x.nbytes for x in whole] == [y.nbytes]
     # Short turns overlap the tensors' traffic, and long ones have less overhead.
     loops = _moves(whole, y, 256) + _moves(whole, y, 2048)
-    return loops + [memcpy(whole[0], y)] if is_plain_copy else loops
+    sizes = [x.nbytes for x in whole]
+    if sizes == [y.nbytes]:
+        loops.append(memcpy(whole[0], y))
+    if sizes == [y.nbytes] * 2:
+        loops += _with_and_without_prefetching((LOOPS.merge_bytes, *whole, y, y.nbytes))
+    return loops
 
 
 def read_loops(x: Array) -> list[Way]:

@@ -91,16 +91,16 @@ def rope(datatype: str, shape: Shape) -> Cell:
 
 
 def cases() -> Iterator[Case]:
-    group = "Max pooling, global average and RoPE"
-    for datatype in "fp32", "fp16", "qint8":
+    # Few peers have these 16-bit operators, whose larger ratios would swamp the mean.
+    usual, rare = "Max pooling, global average and RoPE", "fp16 pooling and bf16 RoPE"
+    for datatype, group in ("fp32", usual), ("qint8", usual), ("fp16", rare):
         for image, size in ((112, 112, 64), 3), ((56, 56, 128), 2):
             label = f"max pooling {datatype}, {size} x {size} / 2 on {text(image)}"
             yield Case(group, label, partial(max_pooling, datatype, image, size))
-    for datatype in "fp32", "fp16", "qint8":
         for family in "mean", "pooling":
             label = f"global average {datatype} as {family}, 7 x 7 x 512"
             yield Case(group, label, partial(global_average, datatype, (7, 7, 512), family))
-    for datatype in FLOATS:
+    for datatype, group in ("fp32", usual), ("fp16", usual), ("bf16", rare):
         label = f"RoPE {datatype}, 128 x 12 x 64"
         yield Case(group, label, partial(rope, datatype, (128, 12, 64)))
 
