@@ -21,6 +21,11 @@ def saved(array, version=None):
     return stream.getvalue()
 
 
+def bf16(values):
+    """The bits of values that bf16 holds exactly."""
+    return (np.float32(values).view(np.uint32) >> 16).astype(np.uint16)
+
+
 class ToolCase(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -39,17 +44,31 @@ class ToolCase(unittest.TestCase):
         nobody = {"user": 65534, "group": 65534, "extra_groups": []} if IS_ROOT else {}
         return {"executable": "./lutra", **nobody}
 
+    def save(self, **arrays):
+        for name, array in arrays.items():
+            np.save(self.folder / name, array)
+
     def call_run(self, command, *inputs, **kwargs):
-        names = [f"in {i}.npy" for i in range(len(inputs))]
-        for name, content in zip(names, inputs, strict=True):
-            (self.folder / name).write_bytes(content if type(content) is bytes else saved(content))
+        """An input is an array, a file's bytes, or a word to pass as it is."""
+        names = [each if type(each) is str else f"in {i}.npy" for i, each in enumerate(inputs)]
+        for name, each in zip(names, inputs, strict=True):
+            if type(each) is not str:
+                (self.folder / name).write_bytes(each if type(each) is bytes else saved(each))
         operator, *options = command.split(" ")
         return self.call("run", operator, *names, "-o", "out.npy", *options, **kwargs)
 
-    def expect(self, expected, command, *inputs):
+    def result(self, command, *inputs):
         result = self.call_run(command, *inputs)
-        self.assertEqual((result.returncode, result.stderr), (0, b""))
-        np.testing.assert_array_equal(np.load(self.output), expected, strict=True)
+        self.assertEqual((result.returncode, result.stderr), (0, b""), command)
+        return np.load(self.output)
+
+    def expect(self, expected, command, *inputs):
+        np.testing.assert_array_equal(self.result(command, *inputs), expected, command, strict=True)
+
+    def expect_close(self, expected, command, *inputs):
+        result = self.result(command, *inputs)
+        self.assertEqual((result.dtype, result.shape), (np.float32, expected.shape), command)
+        np.testing.assert_allclose(result, expected, rtol=2e-6, atol=1e-6, err_msg=command)
 
     def expect_refusal(self, words, command, *inputs, **kwargs):
         self.output.write_bytes(b"earlier")

@@ -3,6 +3,7 @@
 
 import io
 import os
+import re
 import resource
 import unittest
 
@@ -29,7 +30,6 @@ class ToolTest(ToolCase):
     def test_converts_only_when_told_to(self):
         self.expect_refusal("--input-type fp32", "abs", X.astype(np.float64))
         self.expect(abs(X), "abs --input-type fp32", X.astype(">f8"))
-        self.expect_refusal("--input-type int32", "abs", np.arange(3))
         self.expect(np.int32([0, -1, -2]), "negate --input-type=int32", np.arange(3))
         self.expect_refusal("does not fit", "abs --input-type int32", np.int64([2**31]))
         self.expect_refusal("cannot be read as fp16", "abs --input-type fp16", X)
@@ -114,7 +114,7 @@ class ToolTest(ToolCase):
             "tuple of sizes": with_header(header % "(-1,)"),
             "dictionary": with_header("{'descr': '<f4'}"),
             "structured": np.zeros(2, "f4,i4"),
-            "'|b1'": X > 0,
+            "'<i2'": X.astype(np.int16),
             "'<c8'": X.astype(np.complex64),
             "'|O'": np.array([None]),
         }
@@ -166,9 +166,20 @@ class ToolTest(ToolCase):
             "QuantizeLinear": "convert",
             "LeakyRelu": "leaky_relu",
             "top-k": "topk",
+            "np.where": "select",
+            "torch.cat": "concatenate",
+            "ReduceSum": "sum\n",
+            "torch.max": "max\n",
+            "mod": "remainder for the divisor's sign",
+            "isnan": "is_nan",
+            "GreaterOrEqual": "greater_equal",
+            "LayerNormalization": "layer_norm",
+            "avg_pool2d": "average_pool",
+            "permute": "transpose",
         }
         for name, hint in cases.items():
             self.expect_refusal(f'no operator "{name}"; try {hint}', name, X)
+        self.expect_refusal("inputs is 2; try maximum", "max", X, X)
 
     def test_reads_names_as_they_are_typed(self):
         self.expect(np.sort(X)[..., ::-1], "sort --order \tDESCENDING\r\n", X)
@@ -204,6 +215,12 @@ class ToolTest(ToolCase):
         self.assertIn(" reciprocal_square_root", info)
         self.assertIn(b"--output-quantization", self.call("run", "--help").stdout)
         self.assertEqual(self.call().returncode, 1)
+
+    def test_knows_every_option_in_its_help(self):
+        text = self.call("--help").stdout.decode()
+        self.assertLessEqual(max(map(len, text.splitlines())), 100)
+        for option in set(re.findall(r"--[a-z-]+", text)):
+            self.assertNotIn(b"no option", self.call("run", "abs", option).stderr)
 
     def test_fails_if_it_cannot_print(self):
         for word in "info", "--version", "--help":

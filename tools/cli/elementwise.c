@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "tools/cli/die.h"
+#include "tools/cli/inputs.h"
 #include "tools/cli/npy.h"
+#include "tools/cli/number.h"
 #include "tools/cli/operators.h"
 
 static union lutra_unary_params unary_params(struct options* options,
@@ -22,8 +24,14 @@ static union lutra_unary_params unary_params(struct options* options,
 
 struct results run_unary(struct options* options, int type, pthreadpool_t pool) {
   const struct tensor input = read_input(options, 0);
-  const struct tensor output = tensor_allocate(
-      datatype_option(options, option_output_type, input.datatype), input.rank, input.shape);
+  const bool gives_bool = type == lutra_unary_is_nan || type == lutra_unary_is_finite;
+  const struct tensor output =
+      tensor_allocate(datatype_option(options, option_output_type,
+                                      gives_bool ? lutra_datatype_bool : input.datatype),
+                      input.rank, input.shape);
+  uint32_t flags = arithmetic_option(options);
+  if (type == lutra_unary_convert && switch_option(options, option_truncate))
+    flags |= LUTRA_FLAG_TRUNCATE;
   const union lutra_unary_params params = unary_params(options, type);
   const struct lutra_quantization_params from =
       quantization_option(options, option_input_quantization, 0, input.datatype);
@@ -31,8 +39,8 @@ struct results run_unary(struct options* options, int type, pthreadpool_t pool) 
       quantization_option(options, option_output_quantization, 0, output.datatype);
   const size_t n = tensor_elements(&input);
   die_unless_success(lutra_run_unary_elementwise_nc(type, input.datatype, output.datatype, &params,
-                                                    &from, &to, arithmetic_option(options), 1, n, n,
-                                                    n, pool, input.data, output.data));
+                                                    &from, &to, flags, 1, n, n, n, pool, input.data,
+                                                    output.data));
   free(input.data);
   return (struct results){.output = output};
 }
@@ -41,9 +49,8 @@ struct results run_lut(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
   struct tensor codes = read_input(options, 0);
   const struct tensor table = npy_read(options->inputs[1], lutra_datatype_invalid);
-  if (lutra_datatype_size(codes.datatype) != 1)
-    die("%s: lut takes int8 or uint8", options->inputs[0]);
-  if (lutra_datatype_size(table.datatype) != 1 || tensor_elements(&table) != 256) {
+  if (!is_code_datatype(codes.datatype)) die("%s: lut takes int8 or uint8", options->inputs[0]);
+  if (!is_code_datatype(table.datatype) || tensor_elements(&table) != 256) {
     die("%s: a table is 256 elements of int8 or uint8", options->inputs[1]);
   }
   const size_t n = tensor_elements(&codes);
@@ -53,26 +60,63 @@ struct results run_lut(struct options* options, int type, pthreadpool_t pool) {
   return (struct results){.output = codes};
 }
 
+static bool is_comparison(enum lutra_binary_operator type) {
+  return type == lutra_binary_equal || type == lutra_binary_not_equal ||
+         type == lutra_binary_less || type == lutra_binary_less_equal ||
+         type == lutra_binary_greater || type == lutra_binary_greater_equal;
+}
+
+struct operands {
+  struct tensor tensors[2];
+  struct lutra_quantization_params quantization[2];
+};
+
+// Beside an array of codes, a number is a real value, and brings its own quantization.
+static struct operands read_array_and_number(struct options* options, size_t array, size_t number) {
+  struct operands operands = {0};
+  operands.tensors[array] = read_input(options, array);
+  const enum lutra_datatype datatype = operands.tensors[array].datatype;
+  const char* word = options->inputs[number];
+  operands.quantization[array] =
+      quantization_option(options, option_input_quantization, 0, datatype);
+  if (options->values[option_input_quantization][1] != NULL)
+    die("--input-quantization is given twice, but %s is a real value and needs none", word);
+  operands.tensors[number] = is_code_datatype(datatype)
+                                 ? quantized_number(word, datatype, &operands.quantization[number])
+                                 : number_tensor(word, datatype);
+  return operands;
+}
+
+static struct operands read_operands(struct options* options) {
+  const bool is_a_number = stands_for_number(options->inputs[0]);
+  if (is_a_number != stands_for_number(options->inputs[1]))
+    return read_array_and_number(options, is_a_number, !is_a_number);
+  struct operands operands;
+  read_two_inputs(options, &operands.tensors[0], &operands.tensors[1]);
+  for (size_t i = 0; i < 2; i++) {
+    operands.quantization[i] =
+        quantization_option(options, option_input_quantization, i, operands.tensors[i].datatype);
+  }
+  return operands;
+}
+
 struct results run_binary(struct options* options, int type, pthreadpool_t pool) {
-  struct tensor a, b;
-  read_two_inputs(options, &a, &b);
-  const struct lutra_quantization_params from_a =
-      quantization_option(options, option_input_quantization, 0, a.datatype);
-  const struct lutra_quantization_params from_b =
-      quantization_option(options, option_input_quantization, 1, a.datatype);
+  const struct operands operands = read_operands(options);
+  const struct tensor *a = &operands.tensors[0], *b = &operands.tensors[1];
+  const enum lutra_datatype datatype = is_comparison(type) ? lutra_datatype_bool : a->datatype;
   const struct lutra_quantization_params to =
-      quantization_option(options, option_output_quantization, 0, a.datatype);
+      quantization_option(options, option_output_quantization, 0, datatype);
   lutra_operator_t op;
-  die_unless_success(lutra_create_binary_elementwise_nd(type, a.datatype, &from_a, &from_b, &to,
-                                                        arithmetic_option(options), &op));
+  die_unless_success(lutra_create_binary_elementwise_nd(
+      type, a->datatype, &operands.quantization[0], &operands.quantization[1], &to,
+      arithmetic_option(options), &op));
   die_unless_success(
-      lutra_reshape_binary_elementwise_nd(op, a.rank, a.shape, b.rank, b.shape, pool));
-  const struct tensor output = allocate_output(op, a.datatype);
-  die_unless_success(lutra_setup_binary_elementwise_nd(op, a.data, b.data, output.data));
-  die_unless_success(lutra_run_operator(op, pool));
-  lutra_delete_operator(op);
-  free(a.data);
-  free(b.data);
+      lutra_reshape_binary_elementwise_nd(op, a->rank, a->shape, b->rank, b->shape, pool));
+  const struct tensor output = allocate_output(op, datatype);
+  die_unless_success(lutra_setup_binary_elementwise_nd(op, a->data, b->data, output.data));
+  run_and_delete(op, pool);
+  free(a->data);
+  free(b->data);
   return (struct results){.output = output};
 }
 

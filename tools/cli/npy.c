@@ -18,7 +18,7 @@ enum { magic_size = sizeof magic - 1, max_header_size = 1 << 20 };
 static const char* const type_codes[] = {
     [lutra_datatype_fp32] = "f4",  [lutra_datatype_fp16] = "f2",  [lutra_datatype_bf16] = "u2",
     [lutra_datatype_int32] = "i4", [lutra_datatype_qint8] = "i1", [lutra_datatype_quint8] = "u1",
-    [lutra_datatype_int64] = "i8", [lutra_datatype_fp64] = "f8",
+    [lutra_datatype_int64] = "i8", [lutra_datatype_fp64] = "f8",  [lutra_datatype_bool] = "b1",
 };
 
 static void read_exactly(FILE* file, const char* path, void* data, size_t size, const char* part) {
@@ -80,7 +80,8 @@ static enum lutra_datatype stored_datatype(const char* path, const char* descr,
     if (type_codes[datatype] != NULL && strcmp(code, type_codes[datatype]) == 0)
       return (enum lutra_datatype)datatype;
   }
-  die("%s: its dtype is '%s'; use astype for float32, float16, int32, int8 or uint8", path, descr);
+  die("%s: its dtype is '%s'; use astype for float32, float16, int32, int64, bool, int8 or uint8",
+      path, descr);
 }
 
 // Returns false for the likes of a pipe, which is found short only by reading it.
@@ -120,16 +121,20 @@ static void reorder_from_fortran(struct tensor* tensor) {
   *tensor = ordered;
 }
 
+static bool can_narrow(enum lutra_datatype stored, enum lutra_datatype wanted) {
+  return (stored == lutra_datatype_fp64 && wanted == lutra_datatype_fp32) ||
+         (stored == lutra_datatype_int64 && wanted == lutra_datatype_int32);
+}
+
 static void narrow(struct tensor* tensor, const char* path, enum lutra_datatype wanted) {
-  const bool is_float = tensor->datatype == lutra_datatype_fp64 && wanted == lutra_datatype_fp32;
-  if (!is_float && !(tensor->datatype == lutra_datatype_int64 && wanted == lutra_datatype_int32)) {
+  if (!can_narrow(tensor->datatype, wanted)) {
     die("%s: it holds %s, which cannot be read as %s; the convert operator changes datatypes", path,
         lutra_datatype_name(tensor->datatype), lutra_datatype_name(wanted));
   }
   const struct tensor narrowed = tensor_allocate(wanted, tensor->rank, tensor->shape);
   const size_t elements = tensor_elements(tensor);
   for (size_t i = 0; i < elements; i++) {
-    if (is_float) {
+    if (wanted == lutra_datatype_fp32) {
       ((float*)narrowed.data)[i] = (float)((const double*)tensor->data)[i];
       continue;
     }
@@ -142,7 +147,8 @@ static void narrow(struct tensor* tensor, const char* path, enum lutra_datatype 
   *tensor = narrowed;
 }
 
-struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype datatype) {
+static struct tensor read_stream(FILE* file, const char* path, enum lutra_datatype datatype,
+                                 bool insists) {
   const struct npy_header header = read_header(file, path);
   struct tensor tensor = {.datatype = stored_datatype(path, header.descr, datatype),
                           .rank = header.rank};
@@ -153,18 +159,32 @@ struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype 
 
   if (header.descr[0] == '>') swap_bytes(tensor.data, size, lutra_datatype_size(tensor.datatype));
   if (header.is_fortran_order) reorder_from_fortran(&tensor);
-  if (datatype != lutra_datatype_invalid && datatype != tensor.datatype)
+  const bool is_wanted = datatype == lutra_datatype_invalid || datatype == tensor.datatype;
+  if (!is_wanted && (insists || can_narrow(tensor.datatype, datatype)))
     narrow(&tensor, path, datatype);
   return tensor;
 }
 
-struct tensor npy_read(const char* path, enum lutra_datatype datatype) {
-  if (strcmp(path, "-") == 0) return npy_read_stream(stdin, "standard input", datatype);
+static struct tensor read_path(const char* path, enum lutra_datatype datatype, bool insists) {
+  if (strcmp(path, "-") == 0) return read_stream(stdin, "standard input", datatype, insists);
+  if (path[0] == '\0') die("an input's name is empty");
   FILE* file = fopen(path, "rb");
   if (file == NULL) die("%s: %s", path, strerror(errno));
-  const struct tensor tensor = npy_read_stream(file, path, datatype);
+  const struct tensor tensor = read_stream(file, path, datatype, insists);
   (void)fclose(file);
   return tensor;
+}
+
+struct tensor npy_read(const char* path, enum lutra_datatype datatype) {
+  return read_path(path, datatype, true);
+}
+
+struct tensor npy_read_preferring(const char* path, enum lutra_datatype datatype) {
+  return read_path(path, datatype, false);
+}
+
+struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype datatype) {
+  return read_stream(file, path, datatype, true);
 }
 
 size_t npy_format_header(const struct tensor* tensor, char header[npy_longest_header]) {

@@ -9,7 +9,10 @@
 // read as fp32, int64 as int32, and uint16 or two raw bytes as bf16. "-" is standard input.
 struct tensor npy_read(const char* path, enum lutra_datatype datatype);
 
-// The same from an open file, which `path` names in messages.
+// As npy_read, but an array that cannot be read as the datatype is read as what it is.
+struct tensor npy_read_preferring(const char* path, enum lutra_datatype datatype);
+
+// As npy_read, from an open file, which `path` names in messages.
 struct tensor npy_read_stream(FILE* file, const char* path, enum lutra_datatype datatype);
 
 // Whatever a header claims, the memory taken is at most this and twice the bytes that came.

@@ -5,28 +5,7 @@
 #include <strings.h>
 
 #include "tools/cli/die.h"
-#include "tools/cli/npy.h"
 #include "tools/cli/operator_hints.h"
-
-struct tensor read_input(struct options* options, size_t index) {
-  const char* path = options->inputs[index];
-  const struct tensor input =
-      npy_read(path, datatype_option(options, option_input_type, lutra_datatype_invalid));
-  if (input.datatype == lutra_datatype_fp64)
-    die("%s: it holds float64; pass --input-type fp32 to round it", path);
-  if (input.datatype == lutra_datatype_int64)
-    die("%s: it holds int64; pass --input-type int32 to narrow it", path);
-  return input;
-}
-
-void read_two_inputs(struct options* options, struct tensor* a, struct tensor* b) {
-  *a = read_input(options, 0);
-  *b = read_input(options, 1);
-  if (a->datatype != b->datatype) {
-    die("%s holds %s and %s holds %s; they must have one datatype", options->inputs[0],
-        lutra_datatype_name(a->datatype), options->inputs[1], lutra_datatype_name(b->datatype));
-  }
-}
 
 struct tensor allocate_output(lutra_operator_t op, enum lutra_datatype datatype) {
   size_t rank, shape[LUTRA_MAX_DIMS];
@@ -34,27 +13,53 @@ struct tensor allocate_output(lutra_operator_t op, enum lutra_datatype datatype)
   return tensor_allocate(datatype, rank, shape);
 }
 
+void run_and_delete(lutra_operator_t op, pthreadpool_t pool) {
+  die_unless_success(lutra_run_operator(op, pool));
+  lutra_delete_operator(op);
+}
+
+static const char* reduce_name(int type) { return lutra_reduce_operator_name(type); }
 static const char* binary_name(int type) { return lutra_binary_operator_name(type); }
 static const char* unary_name(int type) { return lutra_unary_operator_name(type); }
+
+enum { one_or_more = 0 };
 
 static const struct family {
   // The operator's name, or the family's if it has `member_name`.
   const char* name;
-  const char* (*member_name)(int type);
   size_t input_count;
   const char* inputs;
   run_fn* run;
+  // One of these gives `run` its type.
+  const char* (*member_name)(int type);
+  int type;
 } families[] = {
-    {"unary", unary_name, 1, "IN.npy", run_unary},
-    {"binary", binary_name, 2, "A.npy B.npy", run_binary},
-    {"lut", NULL, 2, "IN.npy TABLE.npy", run_lut},
-    {"convert_per_channel", NULL, 2, "IN.npy QUANTIZATION.npy", run_per_channel},
-    {"choose_quantization", NULL, 1, "IN.npy", run_choose_quantization},
-    {"sort", NULL, 1, "IN.npy", run_sort},
-    {"argsort", NULL, 1, "IN.npy", run_argsort},
-    {"topk", NULL, 1, "IN.npy", run_topk},
-    {"searchsorted", NULL, 2, "SEQUENCE.npy VALUES.npy", run_searchsorted},
-    {"take", NULL, 2, "DATA.npy INDICES.npy", run_take},
+    {"unary", 1, "IN.npy", .run = run_unary, .member_name = unary_name},
+    {"binary", 2, "A.npy B.npy", .run = run_binary, .member_name = binary_name},
+    {"reductions", 1, "IN.npy", .run = run_reduce, .member_name = reduce_name},
+    {"lut", 2, "IN.npy TABLE.npy", .run = run_lut},
+    {"convert_per_channel", 2, "IN.npy QUANTIZATION.npy", .run = run_per_channel},
+    {"choose_quantization", 1, "IN.npy", .run = run_choose_quantization},
+    {"sort", 1, "IN.npy", .run = run_sort},
+    {"argsort", 1, "IN.npy", .run = run_argsort},
+    {"topk", 1, "IN.npy", .run = run_topk},
+    {"searchsorted", 2, "SEQUENCE.npy VALUES.npy", .run = run_searchsorted},
+    {"take", 2, "DATA.npy INDICES.npy", .run = run_take},
+    {"select", 3, "CONDITION.npy A.npy B.npy", .run = run_select},
+    {"slice", 1, "IN.npy", .run = run_slice},
+    {"transpose", 1, "IN.npy", .run = run_transpose},
+    {"pad", 1, "IN.npy", .run = run_pad},
+    {"concatenate", one_or_more, "IN.npy...", .run = run_concatenate},
+    {"cumsum", 1, "IN.npy", .run = run_cumsum},
+    {"max_pool", 1, "IN.npy", .run = run_pooling, .type = lutra_pooling_max},
+    {"average_pool", 1, "IN.npy", .run = run_pooling, .type = lutra_pooling_average},
+    {"softmax", 1, "IN.npy", .run = run_softmax},
+    {"log_softmax", 1, "IN.npy", .run = run_softmax, .type = LUTRA_FLAG_LOG},
+    {"layer_norm", 1, "IN.npy", .run = run_norm, .type = lutra_norm_layer},
+    {"rms_norm", 1, "IN.npy", .run = run_norm, .type = lutra_norm_rms},
+    {"l2_norm", 1, "IN.npy", .run = run_norm, .type = lutra_norm_l2},
+    {"rope", 3, "IN.npy COSINES.npy SINES.npy", .run = run_rope},
+    {"sample", 2, "LOGITS.npy DRAWS.npy", .run = run_sample},
 };
 
 enum { family_count = sizeof families / sizeof families[0] };
@@ -89,15 +94,21 @@ static _Noreturn void refuse_operator(const char* typed) {
   die("there is no operator \"%s\"; lutra info lists them", typed);
 }
 
+static void check_input_count(const struct options* options, const struct family* family) {
+  const size_t count = options->input_count;
+  if (family->input_count == one_or_more ? count != 0 : count == family->input_count) return;
+  // Elsewhere, the likes of max also take two arrays.
+  const char* hint = count == 2 ? operator_hint(options->operator_name) : NULL;
+  die("%s takes %s, but the number of inputs is %zu%s%s", options->operator_name, family->inputs,
+      count, hint == NULL ? "" : "; try ", hint == NULL ? "" : hint);
+}
+
 struct results run_operator(struct options* options, pthreadpool_t pool) {
   for (const struct family* family = families; family < families + family_count; family++) {
     for (int type = 0; operator_name(family, type) != NULL; type++) {
       if (strcasecmp(options->operator_name, operator_name(family, type)) != 0) continue;
-      if (options->input_count != family->input_count) {
-        die("%s takes %s, but the number of inputs is %zu", options->operator_name, family->inputs,
-            options->input_count);
-      }
-      return family->run(options, type, pool);
+      check_input_count(options, family);
+      return family->run(options, family->member_name != NULL ? type : family->type, pool);
     }
   }
   refuse_operator(options->operator_name);

@@ -1,69 +1,99 @@
 #include "tools/cli/options.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <math.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "tools/cli/die.h"
+#include "tools/cli/number.h"
+#include "tools/cli/scan.h"
 
-static const char* const option_names[option_count] = {
-    [option_output] = "--output",
-    [option_input_type] = "--input-type",
-    [option_output_type] = "--output-type",
-    [option_input_quantization] = "--input-quantization",
-    [option_output_quantization] = "--output-quantization",
-    [option_arithmetic] = "--arithmetic",
-    [option_min] = "--min",
-    [option_max] = "--max",
-    [option_alpha] = "--alpha",
-    [option_negative_slope] = "--negative-slope",
-    [option_axis] = "--axis",
-    [option_scheme] = "--scheme",
-    [option_threads] = "--threads",
-    [option_order] = "--order",
-    [option_k] = "--k",
-    [option_indices] = "--indices",
-    [option_index_type] = "--index-type",
-    [option_side] = "--side",
-    [option_mode] = "--mode",
-    [option_batch_dims] = "--batch-dims",
+static const struct {
+  const char* name;
+  // It takes no value.
+  bool is_switch;
+} known[option_count] = {
+    [option_output] = {"--output"},
+    [option_input_type] = {"--input-type"},
+    [option_output_type] = {"--output-type"},
+    [option_input_quantization] = {"--input-quantization"},
+    [option_output_quantization] = {"--output-quantization"},
+    [option_arithmetic] = {"--arithmetic"},
+    [option_min] = {"--min"},
+    [option_max] = {"--max"},
+    [option_alpha] = {"--alpha"},
+    [option_negative_slope] = {"--negative-slope"},
+    [option_axis] = {"--axis"},
+    [option_scheme] = {"--scheme"},
+    [option_threads] = {"--threads"},
+    [option_order] = {"--order"},
+    [option_k] = {"--k"},
+    [option_indices] = {"--indices"},
+    [option_index_type] = {"--index-type"},
+    [option_side] = {"--side"},
+    [option_mode] = {"--mode"},
+    [option_batch_dims] = {"--batch-dims"},
+    [option_slice] = {"--slice"},
+    [option_permutation] = {"--permutation"},
+    [option_padding] = {"--padding"},
+    [option_padding_before] = {"--padding-before"},
+    [option_padding_after] = {"--padding-after"},
+    [option_value] = {"--value"},
+    [option_window] = {"--window"},
+    [option_stride] = {"--stride"},
+    [option_dilation] = {"--dilation"},
+    [option_scale] = {"--scale"},
+    [option_mask] = {"--mask"},
+    [option_epsilon] = {"--epsilon"},
+    [option_weight] = {"--weight"},
+    [option_bias] = {"--bias"},
+    [option_residual] = {"--residual"},
+    [option_sum] = {"--sum"},
+    [option_temperature] = {"--temperature"},
+    [option_top_k] = {"--top-k"},
+    [option_top_p] = {"--top-p"},
+    [option_min_p] = {"--min-p"},
+    [option_truncate] = {"--truncate", true},
+    [option_zero_k_is_empty] = {"--zero-k-is-empty", true},
+    [option_keep_dims] = {"--keep-dims", true},
+    [option_ceil_mode] = {"--ceil-mode", true},
+    [option_count_padding] = {"--count-padding", true},
+    [option_causal] = {"--causal", true},
+    [option_masked_rows_zero] = {"--masked-rows-zero", true},
+    [option_interleaved] = {"--interleaved", true},
 };
 
 // Unlike getopt_long, this takes no abbreviation, which a later option could make ambiguous.
 static enum option_id find_option(const char* word, size_t length) {
   if (length == 2 && word[1] == 'o') return option_output;
   for (int id = 0; id < option_count; id++) {
-    if (strlen(option_names[id]) == length && strncmp(word, option_names[id], length) == 0)
-      return id;
+    if (strlen(known[id].name) == length && strncmp(word, known[id].name, length) == 0) return id;
   }
   die("there is no option %.*s; see lutra --help", (int)length, word);
 }
 
 static void add_value(struct options* options, enum option_id id, const char* value) {
   size_t given = 0;
-  while (given < max_inputs && options->values[id][given] != NULL) given++;
-  if (given == (id == option_input_quantization ? max_inputs : 1))
-    die("%s is given too often", option_names[id]);
+  while (given < max_repeats && options->values[id][given] != NULL) given++;
+  if (given == (id == option_input_quantization ? max_repeats : 1))
+    die("%s is given too often", known[id].name);
   options->values[id][given] = value;
 }
 
 struct options parse_options(int argc, char** argv) {
-  struct options options = {0};
+  struct options options = {.inputs = allocate_or_die((size_t)argc * sizeof(const char*))};
   for (int i = 0; i < argc; i++) {
     const char* word = argv[i];
-    if (word[0] == '-' && word[1] != '\0') {
+    if (word[0] == '-' && word[1] != '\0' && !is_number(word) && !resembles_number(word)) {
       const size_t length = strcspn(word, "=");
       const enum option_id id = find_option(word, length);
-      if (word[length] == '\0' && ++i == argc) die("%s needs a value", word);
-      add_value(&options, id, word[length] == '=' ? word + length + 1 : argv[i]);
+      const bool has_value = word[length] == '=';
+      if (known[id].is_switch && has_value) die("%s takes no value", known[id].name);
+      if (!known[id].is_switch && !has_value && ++i == argc) die("%s needs a value", word);
+      add_value(&options, id, has_value ? word + length + 1 : argv[i]);
     } else if (options.operator_name == NULL) {
       options.operator_name = word;
     } else {
-      if (options.input_count == max_inputs) die("%s is one input too many", word);
       options.inputs[options.input_count++] = word;
     }
   }
@@ -73,11 +103,11 @@ struct options parse_options(int argc, char** argv) {
 
 void refuse_unused_options(const struct options* options) {
   for (int id = 0; id < option_count; id++) {
-    if (options->values[id][0] != NULL && !options->is_used[id]) {
-      die("%s does not apply to %s with these datatypes", option_names[id], options->operator_name);
+    if (is_given(options, id) && !options->is_used[id]) {
+      die("%s does not apply to %s with these datatypes", known[id].name, options->operator_name);
     }
   }
-  if (options->input_count < max_inputs &&
+  if (options->input_count < max_repeats &&
       options->values[option_input_quantization][options->input_count] != NULL) {
     die("--input-quantization is given more often than there are inputs");
   }
@@ -88,57 +118,77 @@ const char* text_option(struct options* options, enum option_id id) {
   return options->values[id][0];
 }
 
-static const char* past_spaces(const char* text) {
-  while (isspace((unsigned char)*text)) text++;
-  return text;
-}
-
-// Each of these two reads a number and the spaces round it, and says whether there was one.
-static bool take_float(const char** at, float* value) {
-  char* end;
-  errno = 0;
-  *value = strtof(*at, &end);
-  const bool is_number = end != *at && !(errno == ERANGE && isinf(*value));
-  *at = past_spaces(end);
-  return is_number;
-}
-
-static bool take_integer(const char** at, long min, long max, long* value) {
-  char* end;
-  errno = 0;
-  *value = strtol(*at, &end, 10);
-  const bool is_number = end != *at && errno == 0 && *value >= min && *value <= max;
-  *at = past_spaces(end);
-  return is_number;
+bool switch_option(struct options* options, enum option_id id) {
+  return text_option(options, id) != NULL;
 }
 
 float float_option(struct options* options, enum option_id id, float otherwise) {
   const char* text = text_option(options, id);
   const char* at = text;
   if (text != NULL && (!take_float(&at, &otherwise) || *at != '\0')) {
-    die("%s is \"%s\"; it must be a number that fits fp32, such as -0.5", option_names[id], text);
+    die("%s is \"%s\"; it must be a number that fits fp32, such as -0.5", known[id].name, text);
   }
   return otherwise;
 }
 
-long integer_option(struct options* options, enum option_id id, long otherwise, long min,
-                    long max) {
+int64_t integer_option(struct options* options, enum option_id id, int64_t otherwise, int64_t min,
+                       int64_t max) {
   const char* text = text_option(options, id);
   const char* at = text;
   if (text != NULL && (!take_integer(&at, min, max, &otherwise) || *at != '\0')) {
-    die("%s is \"%s\"; it must be a whole number from %ld to %ld", option_names[id], text, min,
-        max);
+    die("%s is \"%s\"; it must be a whole number from %" PRId64 " to %" PRId64, known[id].name,
+        text, min, max);
   }
   return otherwise;
 }
 
-// Like a number, a name may have spaces round it.
+struct integer_list {
+  int64_t min, max;
+  struct integers found;
+};
+
+static bool take_listed_integer(const char** at, void* context) {
+  struct integer_list* list = context;
+  return list->found.count < tensor_max_rank &&
+         take_integer(at, list->min, list->max, &list->found.each[list->found.count++]);
+}
+
+struct integers integers_option(struct options* options, enum option_id id, int64_t min,
+                                int64_t max) {
+  const char* text = text_option(options, id);
+  struct integer_list list = {min, max, {.is_given = text != NULL}};
+  if (text != NULL && !scan_list(text, take_listed_integer, &list)) {
+    die("%s is \"%s\"; it must be whole numbers from %" PRId64 " to %" PRId64
+        ", with commas between",
+        known[id].name, text, min, max);
+  }
+  return list.found;
+}
+
+bool sizes_option(struct options* options, enum option_id id, size_t count, size_t* sizes) {
+  const struct integers given = integers_option(options, id, 0, INT32_MAX);
+  if (!given.is_given) return false;
+  if (given.count != 1 && given.count != count) {
+    die("%s has %zu numbers; it takes one, or one for each of %zu axes", known[id].name,
+        given.count, count);
+  }
+  for (size_t i = 0; i < count; i++) sizes[i] = (size_t)given.each[given.count == 1 ? 0 : i];
+  return true;
+}
+
+bool padding_options(struct options* options, size_t count, size_t* before, size_t* after) {
+  const bool has_before = sizes_option(options, option_padding_before, count, before),
+             has_after = sizes_option(options, option_padding_after, count, after);
+  if (!is_given(options, option_padding)) return has_before || has_after;
+  if (has_before || has_after)
+    die("--padding sets both sides, so it cannot go with --padding-before or --padding-after");
+  sizes_option(options, option_padding, count, before);
+  return sizes_option(options, option_padding, count, after);
+}
+
 static const struct choice* find_choice(const struct choice* choices, const char* text) {
-  text = past_spaces(text);
   for (const struct choice* choice = choices; choice->name != NULL; choice++) {
-    const size_t length = strlen(choice->name);
-    if (strncasecmp(text, choice->name, length) == 0 && *past_spaces(text + length) == '\0')
-      return choice;
+    if (is_word(text, choice->name)) return choice;
   }
   return NULL;
 }
@@ -147,29 +197,22 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise) {
   // Lutra's name and NumPy's.
   static const struct choice datatypes[] = {
-      {"fp32", lutra_datatype_fp32},
-      {"float32", lutra_datatype_fp32},
-      {"fp16", lutra_datatype_fp16},
-      {"float16", lutra_datatype_fp16},
-      {"bf16", lutra_datatype_bf16},
-      {"bfloat16", lutra_datatype_bf16},
-      {"fp64", lutra_datatype_fp64},
-      {"float64", lutra_datatype_fp64},
-      {"qint8", lutra_datatype_qint8},
-      {"int8", lutra_datatype_qint8},
-      {"quint8", lutra_datatype_quint8},
-      {"uint8", lutra_datatype_quint8},
-      {"int32", lutra_datatype_int32},
-      {"int64", lutra_datatype_int64},
-      {0},
+      {"fp32", lutra_datatype_fp32},     {"float32", lutra_datatype_fp32},
+      {"fp16", lutra_datatype_fp16},     {"float16", lutra_datatype_fp16},
+      {"bf16", lutra_datatype_bf16},     {"bfloat16", lutra_datatype_bf16},
+      {"fp64", lutra_datatype_fp64},     {"float64", lutra_datatype_fp64},
+      {"qint8", lutra_datatype_qint8},   {"int8", lutra_datatype_qint8},
+      {"quint8", lutra_datatype_quint8}, {"uint8", lutra_datatype_quint8},
+      {"int32", lutra_datatype_int32},   {"int64", lutra_datatype_int64},
+      {"bool", lutra_datatype_bool},     {0},
   };
   const char* text = text_option(options, id);
   if (text == NULL) return otherwise;
   const struct choice* datatype = find_choice(datatypes, text);
   if (datatype != NULL) return datatype->value;
-  die("%s is \"%s\"; it must be %s", option_names[id], text,
+  die("%s is \"%s\"; it must be %s", known[id].name, text,
       id == option_index_type ? "int32, int64, fp32 or fp64"
-                              : "fp32, fp16, bf16, int32, qint8 or quint8");
+                              : "fp32, fp16, bf16, int32, int64, bool, qint8 or quint8");
 }
 
 int choice_option(struct options* options, enum option_id id, const struct choice* choices,
@@ -184,7 +227,7 @@ int choice_option(struct options* options, enum option_id id, const struct choic
     const size_t length = strlen(list);
     (void)snprintf(list + length, sizeof list - length, "%s%s", separator, choice->name);
   }
-  die("%s is \"%s\"; it must be %s", option_names[id], text, list);
+  die("%s is \"%s\"; it must be %s", known[id].name, text, list);
 }
 
 int32_t axis_option(struct options* options, int32_t otherwise) {
@@ -206,14 +249,14 @@ uint32_t arithmetic_option(struct options* options) {
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,
                                                      size_t input, enum lutra_datatype datatype) {
   struct lutra_quantization_params params = {0};
-  if (datatype != lutra_datatype_qint8 && datatype != lutra_datatype_quint8) return params;
+  if (!is_code_datatype(datatype)) return params;
   const char* text = text_option(options, id);
   if (text == NULL)
-    die("%s needs %s SCALE,ZERO_POINT", lutra_datatype_name(datatype), option_names[id]);
+    die("%s needs %s SCALE,ZERO_POINT", lutra_datatype_name(datatype), known[id].name);
   if (options->values[id][input] != NULL) text = options->values[id][input];
 
   const char* at = text;
-  long integers[3] = {0};
+  int64_t integers[3] = {0};
   size_t count = 0;
   bool is_valid = take_float(&at, &params.scale);
   for (; is_valid && count < 3 && *at == ','; count++) {
@@ -222,7 +265,7 @@ struct lutra_quantization_params quantization_option(struct options* options, en
   }
   if (!is_valid || *at != '\0' || count % 2 == 0) {
     die("%s is \"%s\"; it must be SCALE,ZERO_POINT or SCALE,ZERO_POINT,MIN,MAX, such as 0.05,-3",
-        option_names[id], text);
+        known[id].name, text);
   }
   params.zero_point = (int32_t)integers[0];
   params.quant_min = (int32_t)integers[1];

@@ -3,9 +3,10 @@
 
 #include <stdbool.h>
 
-#include "lutra.h"
+#include "tools/cli/tensor.h"
 
-enum { max_inputs = 3 };
+// --input-quantization can be given for each of two inputs. No other option can be repeated.
+enum { max_repeats = 2 };
 
 enum option_id {
   option_output,
@@ -28,15 +29,43 @@ enum option_id {
   option_side,
   option_mode,
   option_batch_dims,
+  option_slice,
+  option_permutation,
+  option_padding,
+  option_padding_before,
+  option_padding_after,
+  option_value,
+  option_window,
+  option_stride,
+  option_dilation,
+  option_scale,
+  option_mask,
+  option_epsilon,
+  option_weight,
+  option_bias,
+  option_residual,
+  option_sum,
+  option_temperature,
+  option_top_k,
+  option_top_p,
+  option_min_p,
+  option_truncate,
+  option_zero_k_is_empty,
+  option_keep_dims,
+  option_ceil_mode,
+  option_count_padding,
+  option_causal,
+  option_masked_rows_zero,
+  option_interleaved,
   option_count,
 };
 
 struct options {
   const char* operator_name;
-  const char* inputs[max_inputs];
+  const char** inputs;
   size_t input_count;
-  // What was typed for each option. Only --input-quantization can be repeated.
-  const char* values[option_count][max_inputs];
+  // What was typed for each option.
+  const char* values[option_count][max_repeats];
   bool is_used[option_count];
 };
 
@@ -45,14 +74,35 @@ struct choice {
   int value;
 };
 
+struct integers {
+  bool is_given;
+  size_t count;
+  int64_t each[tensor_max_rank];
+};
+
 // Everything here dies on a mistake, and names it. Reading an option marks it as used.
+// The caller frees `inputs`.
 struct options parse_options(int argc, char** argv);
 void refuse_unused_options(const struct options* options);
 
+// This alone leaves the option unmarked.
+static inline bool is_given(const struct options* options, enum option_id id) {
+  return options->values[id][0] != NULL;
+}
+
+// For an option that takes no value.
+bool switch_option(struct options* options, enum option_id id);
 // NULL if it was not given.
 const char* text_option(struct options* options, enum option_id id);
 float float_option(struct options* options, enum option_id id, float otherwise);
-long integer_option(struct options* options, enum option_id id, long otherwise, long min, long max);
+int64_t integer_option(struct options* options, enum option_id id, int64_t otherwise, int64_t min,
+                       int64_t max);
+struct integers integers_option(struct options* options, enum option_id id, int64_t min,
+                                int64_t max);
+// One size for each of `count` axes, or one for them all. These two say whether they were given,
+// and change nothing if not.
+bool sizes_option(struct options* options, enum option_id id, size_t count, size_t* sizes);
+bool padding_options(struct options* options, size_t count, size_t* before, size_t* after);
 enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise);
 // `choices` ends in one with no name.

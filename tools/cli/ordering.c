@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tools/cli/die.h"
-#include "tools/cli/npy.h"
+#include "tools/cli/inputs.h"
 #include "tools/cli/operators.h"
 
 static const struct choice orders[] = {
@@ -50,21 +50,22 @@ struct results run_topk(struct options* options, int type, pthreadpool_t pool) {
   const enum lutra_datatype index_type =
       has_indices ? datatype_option(options, option_index_type, lutra_datatype_int64)
                   : lutra_datatype_invalid;
+  const uint32_t flags =
+      switch_option(options, option_zero_k_is_empty) ? LUTRA_FLAG_ZERO_K_IS_EMPTY : 0;
   lutra_operator_t op;
   size_t size;
-  die_unless_success(lutra_create_topk_nd(x.datatype, index_type,
-                                          order_option(options, lutra_order_descending), 0, &op));
+  die_unless_success(lutra_create_topk_nd(
+      x.datatype, index_type, order_option(options, lutra_order_descending), flags, &op));
   die_unless_success(lutra_reshape_topk_nd(
       op, x.rank, x.shape, axis_option(options, -1),
       (size_t)integer_option(options, option_k, 0, 0, INT32_MAX), &size, pool));
   struct results results = {0};
   if (text_option(options, option_output) != NULL) results.output = allocate_output(op, x.datatype);
-  if (has_indices) results.indices = allocate_output(op, index_type);
+  if (has_indices) results.second = allocate_output(op, index_type);
   void* workspace = allocate_or_die(size);
   die_unless_success(
-      lutra_setup_topk_nd(op, workspace, x.data, results.output.data, results.indices.data));
-  die_unless_success(lutra_run_operator(op, pool));
-  lutra_delete_operator(op);
+      lutra_setup_topk_nd(op, workspace, x.data, results.output.data, results.second.data));
+  run_and_delete(op, pool);
   free(workspace);
   free(x.data);
   return results;
@@ -86,9 +87,9 @@ struct results run_searchsorted(struct options* options, int type, pthreadpool_t
 
 struct results run_take(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
-  const struct tensor data = npy_read(
-      options->inputs[0], datatype_option(options, option_input_type, lutra_datatype_invalid));
-  const struct tensor indices = npy_read(options->inputs[1], lutra_datatype_invalid);
+  const struct tensor data = read_data(options);
+  const struct tensor indices =
+      read_operand(options->inputs[1], lutra_datatype_invalid, lutra_datatype_int64);
   lutra_operator_t op;
   die_unless_success(lutra_create_take_nd(
       data.datatype, indices.datatype,
@@ -98,8 +99,7 @@ struct results run_take(struct options* options, int type, pthreadpool_t pool) {
       (size_t)integer_option(options, option_batch_dims, 0, 0, LUTRA_MAX_DIMS), pool));
   const struct tensor output = allocate_output(op, data.datatype);
   die_unless_success(lutra_setup_take_nd(op, data.data, indices.data, output.data));
-  die_unless_success(lutra_run_operator(op, pool));
-  lutra_delete_operator(op);
+  run_and_delete(op, pool);
   free(data.data);
   free(indices.data);
   return (struct results){.output = output};
