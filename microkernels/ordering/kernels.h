@@ -19,6 +19,10 @@ enum lutra_ordering_operation {
   lutra_ordering_partition,
   lutra_ordering_sort_short,
   lutra_ordering_argsort_short,
+  lutra_ordering_load_wide_keys,
+  lutra_ordering_store_wide_keys,
+  lutra_ordering_wide_range,
+  lutra_ordering_wide_search,
 };
 
 enum {
@@ -74,3 +78,53 @@ typedef void lutra_argsort_short_fn(size_t count, int32_t* keys, const int32_t* 
 // flips, how many are not above it. The sequence has fewer than 2^31.
 typedef void lutra_search_fn(size_t count, const int32_t* keys, size_t length, const void* sequence,
                              const struct lutra_key_format* format, int32_t* counts);
+
+// ---- For int64 elements, which are wider than a key. These kernels need no slack. ----
+
+// The key is 32 bits of an element's distance from `least`. It stands for one element only if no
+// bits are dropped below them.
+struct lutra_wide_format {
+  uint64_t least;
+  uint32_t dropped_bits;
+  // 0 or -1, which reverses the order.
+  int32_t flip;
+};
+
+// What takes the unsigned bits of a distance to a key, and back, by XOR.
+static inline uint32_t word_flip(struct lutra_wide_format format) {
+  return (uint32_t)(format.flip ^ INT32_MIN);
+}
+
+static inline int32_t wide_key(struct lutra_wide_format format, int64_t element) {
+  const uint64_t distance = (uint64_t)element - format.least;
+  return (int32_t)((uint32_t)(distance >> format.dropped_bits) ^ word_flip(format));
+}
+
+// For a format that drops no bits.
+static inline int64_t element_of_wide_key(struct lutra_wide_format format, int32_t key) {
+  return (int64_t)(format.least + ((uint32_t)key ^ word_flip(format)));
+}
+
+// Both ends are included.
+struct lutra_wide_range {
+  int64_t low, high;
+};
+
+static inline struct lutra_wide_range widen_range(struct lutra_wide_range range, int64_t element) {
+  return (struct lutra_wide_range){element < range.low ? element : range.low,
+                                   element > range.high ? element : range.high};
+}
+
+// wide_key and element_of_wide_key, on arrays.
+typedef void lutra_load_wide_keys_fn(size_t count, const int64_t* x,
+                                     struct lutra_wide_format format, int32_t* keys);
+typedef void lutra_store_wide_keys_fn(size_t count, const int32_t* keys,
+                                      struct lutra_wide_format format, int64_t* y);
+
+// Of at least one element.
+typedef struct lutra_wide_range lutra_wide_range_fn(size_t count, const int64_t* x);
+
+// For each value, how many of an ascending sequence's elements are below it, or with counts_equals
+// not above it. The sequence has fewer than 2^31.
+typedef void lutra_wide_search_fn(size_t count, const int64_t* values, size_t length,
+                                  const int64_t* sequence, bool counts_equals, int32_t* counts);

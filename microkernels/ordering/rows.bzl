@@ -31,5 +31,8 @@ ORDERING = family(
     [
         kernel(function, "lutra_ordering_" + function, "ordering/argsort.h", function, "lutra_%s_fn" % function, unit = "sort")
         for function in ["key_range", "collect", "tally", "partition", "sort_short", "argsort_short"]
+    ] + [
+        kernel(function, "lutra_ordering_" + function, "ordering/wide.h", function, "lutra_%s_fn" % function, scalar_only = function == "wide_search", unit = "wide")
+        for function in ["load_wide_keys", "store_wide_keys", "wide_range", "wide_search"]
     ],
 )

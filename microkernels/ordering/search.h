@@ -11,6 +11,11 @@ SIMD_INLINE uint32_t element_in_lane(enum lutra_datatype type, const char* eleme
                             : ((const any32*)elements)[index];
 }
 
+// Not quite half, so that a long sequence's probes do not all fall in one cache set.
+SIMD_INLINE size_t search_step(size_t choices) {
+  return choices / 2 - (choices > 4096 ? choices / 64 : 0);
+}
+
 SIMD_INLINE void advance(enum lutra_datatype type, size_t count, const int32_t* keys,
                          const char* sequence, uint32_t step,
                          const struct lutra_key_format* restrict format, uint32_t* probes,
@@ -65,8 +70,7 @@ SIMD_INLINE void search(enum lutra_datatype type, size_t count, const int32_t* k
   for (size_t first = 0; first < count; first += lockstep) {
     // The answer is one of `choices`, from the count so far.
     for (size_t choices = first_choices, step; choices > 1; choices -= step) {
-      // Not quite half, so that a long sequence's probes do not all fall in one cache set.
-      step = choices / 2 - (choices > 4096 ? choices / 64 : 0);
+      step = search_step(choices);
       advance(type, size_min(count - first, lockstep), keys + first, sequence, (uint32_t)step,
               format, probes, counts + first);
     }

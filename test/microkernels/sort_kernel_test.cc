@@ -4,6 +4,7 @@
 
 #include "microkernels/ordering/kernels.h"
 #include "test/support/guarded_buffer.h"
+#include "test/support/int64_reference.h"
 #include "test/support/kernel_cases.h"
 #include "test/support/ordering_reference.h"
 #include "test/support/runners.h"
@@ -202,6 +203,47 @@ SORT_KERNEL_TEST(SearchTest, lutra_ordering_search) {
     GetParam().As<lutra_search_fn>()(keys.size(), Place(0, keys), length,
                                      pages.EndingWith(Pack(type, sequence)), &format, counts);
     ASSERT_EQ(Keys(counts, counts + keys.size()), expected) << length;
+  }
+}
+
+template <typename T>
+T* AtGuardPage(const GuardedBuffer& pages, const std::vector<T>& elements) {
+  auto* placed =
+      reinterpret_cast<T*>(pages.At(GuardedBuffer::Edge::kEnd, sizeof(T) * elements.size()));
+  std::copy(elements.begin(), elements.end(), placed);
+  return placed;
+}
+
+SORT_KERNEL_TEST(LoadWideKeysTest, lutra_ordering_load_wide_keys) {
+  const GuardedBuffer elements(4096), keys(4096);
+  for (uint32_t count = 0; count <= 140; count++) {
+    const Wides x = MakeWideRow(Spread::kAnyBits, count, count);
+    const lutra_wide_format format = {count * 0x9E3779B97F4A7C15, count % 33, count % 2 ? -1 : 0};
+    int32_t* y = AtGuardPage(keys, Keys(count));
+    GetParam().As<lutra_load_wide_keys_fn>()(count, AtGuardPage(elements, x), format, y);
+    for (size_t i = 0; i < count; i++) ASSERT_EQ(y[i], wide_key(format, x[i])) << count;
+  }
+}
+
+SORT_KERNEL_TEST(StoreWideKeysTest, lutra_ordering_store_wide_keys) {
+  const GuardedBuffer elements(4096), keys(4096);
+  for (uint32_t count = 0; count <= 140; count++) {
+    const Keys x = RandomKeys(count);
+    const lutra_wide_format format = {count * 0x9E3779B97F4A7C15, 0, count % 2 ? -1 : 0};
+    int64_t* y = AtGuardPage(elements, Wides(count));
+    GetParam().As<lutra_store_wide_keys_fn>()(count, AtGuardPage(keys, x), format, y);
+    for (size_t i = 0; i < count; i++) ASSERT_EQ(y[i], element_of_wide_key(format, x[i])) << count;
+  }
+}
+
+SORT_KERNEL_TEST(WideRangeTest, lutra_ordering_wide_range) {
+  const GuardedBuffer pages(4096);
+  for (size_t count = 1; count <= 200; count++) {
+    const Wides x = MakeWideRow(kSpreads[count % std::size(kSpreads)], count, count);
+    const lutra_wide_range range =
+        GetParam().As<lutra_wide_range_fn>()(count, AtGuardPage(pages, x));
+    ASSERT_EQ(range.low, *std::min_element(x.begin(), x.end()));
+    ASSERT_EQ(range.high, *std::max_element(x.begin(), x.end()));
   }
 }
 

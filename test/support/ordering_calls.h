@@ -27,17 +27,17 @@ inline lutra_status Setup(const Ordering& o, lutra_operator_t op, void* workspac
 }
 
 inline lutra_status RunEagerly(const Ordering& o, const void* input, void* values, void* indices,
-                               pthreadpool_t pool) {
+                               pthreadpool_t pool, uint32_t flags = 0) {
   const size_t rank = o.shape.size();
   if (o.kind == Kind::kSort)
-    return lutra_run_sort_nd(o.datatype, o.order, 0, rank, o.shape.data(), o.axis, input, values,
-                             pool);
+    return lutra_run_sort_nd(o.datatype, o.order, flags, rank, o.shape.data(), o.axis, input,
+                             values, pool);
   if (o.kind == Kind::kArgsort) {
-    return lutra_run_argsort_nd(o.datatype, o.index_datatype, o.order, 0, rank, o.shape.data(),
+    return lutra_run_argsort_nd(o.datatype, o.index_datatype, o.order, flags, rank, o.shape.data(),
                                 o.axis, input, indices, pool);
   }
-  return lutra_run_topk_nd(o.datatype, o.index_datatype, o.order, 0, rank, o.shape.data(), o.axis,
-                           o.k, input, values, indices, pool);
+  return lutra_run_topk_nd(o.datatype, o.index_datatype, o.order, flags, rank, o.shape.data(),
+                           o.axis, o.k, input, values, indices, pool);
 }
 
 }  // namespace lutra::test

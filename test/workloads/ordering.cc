@@ -29,6 +29,8 @@ const Family kFamily("ordering", [] {
   return std::vector{Of({Kind::kSort, kFp32, {kRows, kColumns}, 0}),
                      Of({Kind::kSort, kQint8, {8 * kElements}}),
                      Of({Kind::kArgsort, kFp32, {kElements}}),
+                     Of({Kind::kSort, kInt64, {kElements}}),
+                     Of({Kind::kTopk, kInt64, {4, kElements}, 1, kAscending, kInt32, 9}),
                      Of({Kind::kTopk, kFp32, {8 * kElements}, 0, kDescending, kInt32, 9})};
 });
 

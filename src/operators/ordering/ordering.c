@@ -21,13 +21,12 @@ enum {
 static const struct lutra_row_method* choose_method(const struct lutra_ordering* ordering) {
   const size_t length = ordering->plan.length, kept = ordering->plan.kept;
   const size_t size = ordering->keys.element_size;
+  const bool keeps_few =
+      ordering->is_stable && kept <= lutra_most_selected &&
+      length >= size_max(least_elements_for_each_kept * kept, least_selected_from);
+  if (is_wide(&ordering->keys)) return keeps_few ? &lutra_wide_selection : &lutra_wide_sort;
   if (length <= network_capacity(&ordering->keys.kernels)) return &lutra_network_sort;
-  if (ordering->is_stable) {
-    const bool keeps_few =
-        kept <= lutra_most_selected &&
-        length >= size_max(least_elements_for_each_kept * kept, least_selected_from);
-    return keeps_few ? &lutra_selection : &lutra_quicksort;
-  }
+  if (ordering->is_stable) return keeps_few ? &lutra_selection : &lutra_quicksort;
   if (size == 1 && length >= least_counted_bytes) return &lutra_counting_sort;
   // The counters of 16-bit keys have 32 bits, so that they fit the second cache.
   const bool counts = size == 2 && length >= least_counted_halves && (uint64_t)length >> 32 == 0;
@@ -52,8 +51,8 @@ enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpo
                                       size_t* workspace_size) {
   struct lutra_ordering_plan* plan = &ordering->plan;
   plan->method = choose_method(ordering);
-  const bool selects = plan->method == &lutra_selection;
-  if (!selects && ordering->is_stable && plan->length > INT32_MAX) {
+  const bool selects = plan->method == &lutra_selection || plan->method == &lutra_wide_selection;
+  if (!selects && (ordering->is_stable || is_wide(&ordering->keys)) && plan->length > INT32_MAX) {
     return LUTRA_FAIL(unsupported_parameter,
                       "the axis has %zu elements; it must have fewer than 2^31, except for topk "
                       "with k up to %d",
@@ -73,8 +72,8 @@ static void order_rows(const void* context, const struct lutra_axis_rows* rows) 
   const struct lutra_ordering* ordering = context;
   struct lutra_row row = {rows->data[lutra_ordering_input], rows->data[lutra_ordering_values],
                           rows->data[lutra_ordering_indices], rows->stride};
-  const bool may_tally =
-      ordering->plan.length >= least_tallied && !ordering->is_stable && row.stride == 1;
+  const bool may_tally = ordering->plan.length >= least_tallied && !ordering->is_stable &&
+                         !is_wide(&ordering->keys) && row.stride == 1;
   for (size_t left = rows->count; left != 0; left--) {
     if (!may_tally || !lutra_try_tally(ordering, &row, rows->threadpool))
       ordering->plan.method->order(ordering, &row, rows->scratch, rows->threadpool);

@@ -18,7 +18,7 @@ struct lutra_row_method {
   struct lutra_axis_costs costs;
 };
 
-// For any row.
+// For any row whose keys are chosen.
 extern const struct lutra_row_method lutra_quicksort;
 // For a row that fits one network.
 extern const struct lutra_row_method lutra_network_sort;
@@ -26,6 +26,13 @@ extern const struct lutra_row_method lutra_network_sort;
 extern const struct lutra_row_method lutra_counting_sort;
 // For up to lutra_most_selected results, in memory that does not grow with the row.
 extern const struct lutra_row_method lutra_selection;
+// For any int64 row: fits the keys to it, and then is the quicksort.
+extern const struct lutra_row_method lutra_wide_sort;
+// Selection, for an int64 row.
+extern const struct lutra_row_method lutra_wide_selection;
+
+#define LUTRA_QUICKSORT_COSTS \
+  { .least_share = 2048, .least_part = 16384, .most_parts = lutra_most_parts }
 
 // For a sort. Whether a sample of the row repeats itself.
 bool lutra_sample_repeats(const struct lutra_ordering* ordering, const struct lutra_row* row);

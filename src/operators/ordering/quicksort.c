@@ -2,43 +2,32 @@
 #include <stdalign.h>
 
 #include "src/engine/parallel.h"
-#include "src/operators/ordering/ordering.h"
-#include "src/operators/ordering/sorter.h"
+#include "src/operators/ordering/results.h"
+#include "src/operators/ordering/wide.h"
+
+static enum lutra_sorter_kind sorter_kind(const struct lutra_ordering* ordering) {
+  if (drops_bits(&ordering->keys)) return lutra_sorter_nesting;
+  return ordering->is_stable ? lutra_sorter_indexed : lutra_sorter_plain;
+}
 
 static size_t quicksort_size(const struct lutra_ordering* ordering) {
   const size_t length = ordering->plan.length;
-  const size_t size = lutra_sorter_size(&ordering->keys.kernels, length, ordering->is_stable);
+  // Any int64 row may turn out to drop bits.
+  const enum lutra_sorter_kind kind =
+      is_wide(&ordering->keys) ? lutra_sorter_nesting : sorter_kind(ordering);
+  const size_t size = lutra_sorter_size(&ordering->keys.kernels, length, kind);
   // The parts divide the keys between them, but each has a sorter's overhead.
-  const size_t overhead = size - length * (ordering->is_stable ? 16 : 8);
+  const size_t overhead = size - length * (kind == lutra_sorter_plain ? 8 : 16);
   return size + (ordering->plan.parts - 1) * round_up(overhead + 512, 64);
 }
 
-static bool sorts_dense_words(const struct lutra_ordering* ordering, const struct lutra_row* row) {
-  return !ordering->is_stable && ordering->keys.element_size == 4 && row->stride == 1;
-}
-
-static inline void store_run(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                             size_t first, size_t count, const int32_t* run) {
-  if (!ordering->is_stable) {
-    lutra_store_keys(&ordering->keys, row, first, count, run);
-    return;
-  }
-  if (row->indices != NULL)
-    lutra_store_indices(&ordering->keys, &ordering->index_type, row, first, count, run);
-  for (size_t i = 0; row->values != NULL && i < count; i++)
-    store_value(ordering->keys.element_size, row, first + i, (size_t)run[i]);
-}
-
-// Writes a started sorter's results, which are the row's from `first` on.
 static void finish(const struct lutra_ordering* ordering, const struct lutra_row* row,
                    struct lutra_sorter* sorter, size_t first) {
-  if (sorts_dense_words(ordering, row)) {
-    lutra_sort_into(sorter, &ordering->keys, (int32_t*)row->values + first);
-    return;
+  if (drops_bits(&ordering->keys)) {
+    lutra_settle_and_store(ordering, row, sorter, first);
+  } else {
+    store_sorted(ordering, row, sorter, first);
   }
-  const int32_t* run;
-  for (size_t length; (length = lutra_next_run(sorter, &run)) != 0; first += length)
-    store_run(ordering, row, first, length, run);
 }
 
 struct split_row {
@@ -56,7 +45,7 @@ static void choose_ranges(const struct split_row* split, char* memory) {
   enum { samples = 2048 };
   const struct lutra_ordering_plan* plan = &split->ordering->plan;
   struct lutra_sorter sorter =
-      lutra_make_sorter(&split->ordering->keys.kernels, memory, samples, false);
+      lutra_make_sorter(&split->ordering->keys.kernels, memory, samples, lutra_sorter_plain);
   lutra_sample_keys(&split->ordering->keys, split->row, plan->length, samples, sorter.arrays.keys);
   lutra_start_sorter(&sorter, samples, samples);
   for (size_t part = 0; part < plan->parts; part++)
@@ -105,6 +94,8 @@ static void collect_part(const void* context, size_t part) {
     lutra_load_keys(&split->ordering->keys, split->row, first, count, keys);
     const size_t kept =
         split->ordering->keys.kernels.collect(count, keys, (int32_t)first, split->ranges[part], to);
+    if (drops_bits(&split->ordering->keys))
+      lutra_carry_second_keys(split->ordering, split->row, kept, to.indices);
     to.keys += kept;
     if (to.indices != NULL) to.indices += kept;
   }
@@ -135,8 +126,9 @@ static void sort_in_parts(const struct lutra_ordering* ordering, const struct lu
   firsts[parts] = ordering->plan.length;
   for (size_t part = 0; part < parts; part++) {
     const size_t count = firsts[part + 1] - firsts[part];
-    sorters[part] = lutra_make_sorter(&ordering->keys.kernels, memory, count, ordering->is_stable);
-    memory += lutra_sorter_size(&ordering->keys.kernels, count, ordering->is_stable);
+    sorters[part] =
+        lutra_make_sorter(&ordering->keys.kernels, memory, count, sorter_kind(ordering));
+    memory += lutra_sorter_size(&ordering->keys.kernels, count, sorter_kind(ordering));
   }
   lutra_run_tasks(threadpool, collect_part, &split, parts);
   lutra_run_tasks(threadpool, sort_part, &split, parts);
@@ -150,15 +142,16 @@ static void quicksort(const struct lutra_ordering* ordering, const struct lutra_
   }
   const size_t length = ordering->plan.length;
   struct lutra_sorter sorter =
-      lutra_make_sorter(&ordering->keys.kernels, memory, length, ordering->is_stable);
+      lutra_make_sorter(&ordering->keys.kernels, memory, length, sorter_kind(ordering));
   lutra_start_on_row(&sorter, &ordering->keys, row, length, ordering->plan.kept);
+  for (size_t i = 0; drops_bits(&ordering->keys) && i < sorter.pending; i++) {
+    const struct lutra_segment* segment = &sorter.segments[i];
+    lutra_carry_second_keys(ordering, row, segment->count, sorter.arrays.indices + segment->start);
+  }
   finish(ordering, row, &sorter, 0);
 }
 
-const struct lutra_row_method lutra_quicksort = {
-    quicksort_size,
-    quicksort,
-    {.least_share = 2048, .least_part = 16384, .most_parts = lutra_most_parts}};
+const struct lutra_row_method lutra_quicksort = {quicksort_size, quicksort, LUTRA_QUICKSORT_COSTS};
 
 static size_t network_size(const struct lutra_ordering* ordering) {
   return round_up((ordering->plan.length + lutra_most_slack) * sizeof(int32_t), 64);

@@ -2,9 +2,12 @@
 
 #include "src/operators/ordering/key_format.h"
 
-ALWAYS_INLINE const struct lutra_kernel* key_kernel(const struct lutra_target* target,
-                                                    enum lutra_ordering_operation operation) {
-  return ordering_kernel(target, operation, lutra_datatype_invalid, lutra_datatype_invalid);
+static struct lutra_wide_keys choose_wide_keys(const struct lutra_target* target, int32_t flip) {
+  return (struct lutra_wide_keys){
+      {.flip = flip},
+      (lutra_load_wide_keys_fn*)key_kernel(target, lutra_ordering_load_wide_keys)->function,
+      (lutra_store_wide_keys_fn*)key_kernel(target, lutra_ordering_store_wide_keys)->function,
+      (lutra_wide_range_fn*)key_kernel(target, lutra_ordering_wide_range)->function};
 }
 
 void lutra_choose_keys(struct lutra_keys* keys, const struct lutra_target* target,
@@ -18,7 +21,7 @@ void lutra_choose_keys(struct lutra_keys* keys, const struct lutra_target* targe
       bits, lutra_datatype_int32);
   keys->store = ordering_kernel(target, lutra_ordering_store_keys, lutra_datatype_int32, bits);
   keys->kernels = (struct lutra_key_kernels){
-      keys->load->lanes,
+      key_kernel(target, lutra_ordering_partition)->lanes,
       (lutra_key_range_fn*)key_kernel(target, lutra_ordering_key_range)->function,
       (lutra_collect_fn*)key_kernel(target, lutra_ordering_collect)->function,
       (lutra_tally_fn*)key_kernel(target, lutra_ordering_tally)->function,
@@ -26,6 +29,8 @@ void lutra_choose_keys(struct lutra_keys* keys, const struct lutra_target* targe
       (lutra_sort_short_fn*)key_kernel(target, lutra_ordering_sort_short)->function,
       (lutra_argsort_short_fn*)key_kernel(target, lutra_ordering_argsort_short)->function};
   keys->params.keys = lutra_key_format_of(datatype, is_descending);
+  keys->wide = is_wide(keys) ? choose_wide_keys(target, keys->params.keys.flip)
+                             : (struct lutra_wide_keys){0};
 }
 
 struct lutra_index_type lutra_choose_index_type(const struct lutra_target* target,
@@ -48,8 +53,22 @@ const void* lutra_dense_elements(const struct lutra_keys* keys, const struct lut
   return block;
 }
 
+static void load_wide_keys(const struct lutra_wide_keys* wide, const struct lutra_row* row,
+                           size_t first, size_t count, int32_t* loaded) {
+  if (row->stride == 1) {
+    wide->load(count, (const int64_t*)row->input + first, wide->format, loaded);
+    return;
+  }
+  for (size_t i = 0; i < count; i++)
+    loaded[i] = wide_key(wide->format, wide_element(row, first + i));
+}
+
 void lutra_load_keys(const struct lutra_keys* keys, const struct lutra_row* row, size_t first,
                      size_t count, int32_t* loaded) {
+  if (is_wide(keys)) {
+    load_wide_keys(&keys->wide, row, first, count, loaded);
+    return;
+  }
   int32_t block[lutra_row_block];
   for (size_t done = 0, step = 0; done < count; done += step) {
     step = dense_step(row, count - done);
@@ -63,6 +82,11 @@ void lutra_sample_keys(const struct lutra_keys* keys, const struct lutra_row* ro
   int32_t block[lutra_row_block];
   const struct lutra_row picking = {row->input, (char*)block, NULL, 1};
   const size_t step = length / count;
+  if (is_wide(keys)) {
+    for (uint32_t i = 0; i < count; i++)
+      samples[i] = wide_key(keys->wide.format, wide_element(row, sample_place(step, i)));
+    return;
+  }
   for (size_t done = 0; done < count; done += lutra_row_block) {
     const size_t taken = size_min(count - done, lutra_row_block);
     for (size_t i = 0; i < taken; i++) {
@@ -101,7 +125,17 @@ static void store_through(const struct lutra_kernel* kernel, const struct lutra_
 
 void lutra_store_keys(const struct lutra_keys* keys, const struct lutra_row* row, size_t first,
                       size_t count, const int32_t* sorted) {
-  store_through(keys->store, keys, row->values, row->stride, first, count, sorted);
+  if (!is_wide(keys)) {
+    store_through(keys->store, keys, row->values, row->stride, first, count, sorted);
+    return;
+  }
+  int64_t* values = (int64_t*)row->values + first * row->stride;
+  if (row->stride == 1) {
+    keys->wide.store(count, sorted, keys->wide.format, values);
+    return;
+  }
+  for (size_t i = 0; i < count; i++)
+    values[i * row->stride] = element_of_wide_key(keys->wide.format, sorted[i]);
 }
 
 void lutra_repeat_key(const struct lutra_keys* keys, const struct lutra_row* row, size_t first,

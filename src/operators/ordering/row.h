@@ -5,7 +5,7 @@
 #include "src/core/datatype.h"
 #include "src/engine/tile.h"
 
-enum { lutra_ordered_types = lutra_floats | DATATYPE(int32) | lutra_byte_codes };
+enum { lutra_ordered_types = lutra_floats | DATATYPE(int32) | DATATYPE(int64) | lutra_byte_codes };
 
 static inline const struct lutra_kernel* ordering_kernel(const struct lutra_target* target,
                                                          enum lutra_ordering_operation operation,
@@ -13,6 +13,12 @@ static inline const struct lutra_kernel* ordering_kernel(const struct lutra_targ
                                                          enum lutra_datatype output) {
   return find_ordering_kernel(
       target->isa, (struct lutra_kernel_key){.operation = operation, .a = input, .y = output});
+}
+
+// One that is the same for every datatype that it serves.
+static inline const struct lutra_kernel* key_kernel(const struct lutra_target* target,
+                                                    enum lutra_ordering_operation operation) {
+  return ordering_kernel(target, operation, lutra_datatype_invalid, lutra_datatype_invalid);
 }
 
 // The kernels that work on keys alone, and the lanes of their vectors.
@@ -26,14 +32,28 @@ struct lutra_key_kernels {
   lutra_argsort_short_fn* argsort_short;
 };
 
+// How int64 elements become keys: see wide.h. The format is fitted to each row.
+struct lutra_wide_keys {
+  struct lutra_wide_format format;
+  lutra_load_wide_keys_fn* load;
+  lutra_store_wide_keys_fn* store;
+  lutra_wide_range_fn* range;
+};
+
 // A datatype's elements in one order.
 struct lutra_keys {
   const struct lutra_target* target;
   size_t element_size;
+  // For int64 these are NULL, and `wide` serves in their place.
   const struct lutra_kernel *load, *store;
+  struct lutra_wide_keys wide;
   struct lutra_key_kernels kernels;
   struct lutra_kernel_params params;
 };
+
+static inline bool is_wide(const struct lutra_keys* keys) {
+  return keys->element_size == sizeof(int64_t);
+}
 
 // With `merges`, equal values get equal keys, which then no longer tell the elements' bits.
 void lutra_choose_keys(struct lutra_keys* keys, const struct lutra_target* target,
@@ -56,6 +76,10 @@ struct lutra_row {
   // In elements, for all three.
   size_t stride;
 };
+
+static inline int64_t wide_element(const struct lutra_row* row, size_t index) {
+  return ((const int64_t*)row->input)[index * row->stride];
+}
 
 enum {
   // How many elements go through the stack at a time.
@@ -123,4 +147,5 @@ static inline void store_value(size_t element_size, const struct lutra_row* row,
   if (element_size == 1) row->values[to] = row->input[from];
   if (element_size == 2) ((any16*)row->values)[to] = ((const any16*)row->input)[from];
   if (element_size == 4) ((any32*)row->values)[to] = ((const any32*)row->input)[from];
+  if (element_size == 8) ((any64*)row->values)[to] = ((const any64*)row->input)[from];
 }

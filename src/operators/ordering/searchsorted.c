@@ -12,7 +12,8 @@ enum { sequence_tensor, values_tensor, indices_tensor, tensor_count };
 struct search {
   struct lutra_operator base;
   struct lutra_keys keys;
-  lutra_search_fn* kernel;
+  // A lutra_search_fn, or for int64 a lutra_wide_search_fn.
+  const struct lutra_kernel* kernel;
   struct lutra_index_type index_type;
   // Each of the sequence's rows has `length` elements, and row_values values to place.
   size_t length, row_values, values;
@@ -39,30 +40,43 @@ static enum lutra_status init(struct search* op, enum lutra_datatype datatype,
   // Flipped keys make the kernel count the elements that are not above a value.
   lutra_choose_keys(&op->keys, target, datatype, side == lutra_side_right, true);
   op->index_type = lutra_choose_index_type(target, index_datatype);
-  const struct lutra_kernel* kernel = ordering_kernel(
-      target, lutra_ordering_search, bits_of_size(size_of(datatype)), lutra_datatype_invalid);
-  op->kernel = (lutra_search_fn*)kernel->function;
-  op->base.kernel_name = kernel->name;
+  op->kernel = is_wide(&op->keys)
+                   ? key_kernel(target, lutra_ordering_wide_search)
+                   : ordering_kernel(target, lutra_ordering_search, bits_of_size(size_of(datatype)),
+                                     lutra_datatype_invalid);
+  op->base.kernel_name = op->kernel->name;
   return lutra_status_success;
+}
+
+// The values from `first` on, which lie in one row. Unless they are int64, `keys` has theirs.
+static void search_row(const struct search* op, size_t row, size_t first, size_t count,
+                       const int32_t* keys, int32_t* counts) {
+  const size_t row_size = op->length * op->keys.element_size;
+  const void* sequence = row_size == 0 ? NULL : op->addresses[sequence_tensor] + row * row_size;
+  const struct lutra_key_format* format = &op->keys.params.keys;
+  if (is_wide(&op->keys)) {
+    const int64_t* values = (const int64_t*)op->addresses[values_tensor] + first;
+    ((lutra_wide_search_fn*)op->kernel->function)(count, values, op->length, sequence,
+                                                  format->flip != 0, counts);
+  } else {
+    ((lutra_search_fn*)op->kernel->function)(count, keys, op->length, sequence, format, counts);
+  }
 }
 
 static void search_values(const void* context, size_t begin, size_t end) {
   const struct search* op = context;
   const struct lutra_row all = {op->addresses[values_tensor], NULL, op->addresses[indices_tensor],
                                 1};
-  const char* sequence = op->addresses[sequence_tensor];
-  const size_t row_size = op->length * op->keys.element_size;
   alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
   alignas(64) int32_t counts[lutra_row_block + lutra_most_slack];
   size_t row = begin / op->row_values, row_end = (row + 1) * op->row_values;
   for (size_t first = begin; first < end; first += lutra_row_block) {
     const size_t count = size_min(end - first, lutra_row_block);
-    lutra_load_keys(&op->keys, &all, first, count, keys);
+    if (!is_wide(&op->keys)) lutra_load_keys(&op->keys, &all, first, count, keys);
     for (size_t done = 0, taken; done < count; done += taken) {
       if (first + done == row_end) row++, row_end += op->row_values;
       taken = size_min(count - done, row_end - first - done);
-      op->kernel(taken, keys + done, op->length, row_size == 0 ? NULL : sequence + row * row_size,
-                 &op->keys.params.keys, counts + done);
+      search_row(op, row, first + done, taken, keys + done, counts + done);
     }
     lutra_store_indices(&op->keys, &op->index_type, &all, first, count, counts);
   }

@@ -3,8 +3,8 @@
 // One pass without branches finds the least key in each lane of each group of vectors. The k-th
 // least of those minima is a limit that k keys meet, so only the few groups that have a minimum
 // within it are read again. To share a row, each thread selects from one stretch of it.
+#include "src/operators/ordering/selection.h"
 #include "src/engine/parallel.h"
-#include "src/operators/ordering/ordering.h"
 #include "src/operators/ordering/sorter.h"
 
 enum { most_minima = 8192, chunk_length = most_minima * lutra_group_vectors };
@@ -34,37 +34,29 @@ struct selection {
   struct lutra_sorter minima_sorter, candidate_sorter;
 };
 
-// Candidates are pruned once there are more than this.
-static size_t most_waiting(const struct lutra_ordering_plan* plan) {
-  return plan->kept * 3 / 2 + 64;
-}
-
-// Only counts the bytes if there is no memory.
-static char* take(char* memory, size_t* used, size_t size) {
-  const size_t start = *used;
-  *used += round_up(size, 64);
-  return memory == NULL ? NULL : memory + start;
-}
-
 static size_t lay_out(const struct lutra_ordering* ordering, char* memory,
                       struct selection* selection) {
   const struct lutra_ordering_plan* plan = &ordering->plan;
   const struct lutra_key_kernels* kernels = &ordering->keys.kernels;
-  const size_t capacity = most_waiting(plan) + size_max(group_length(ordering), plan->kept);
+  const size_t capacity = most_waiting(plan->kept) + size_max(group_length(ordering), plan->kept);
   const size_t minima = size_min(plan->length, chunk_length) / lutra_group_vectors;
   const size_t slack = lutra_slack_vectors * kernels->lanes;
   size_t used = 0;
-  selection->found.keys = (int32_t*)take(memory, &used, (capacity + slack) * sizeof(int32_t));
-  selection->found.indices = (size_t*)take(memory, &used, capacity * sizeof(size_t));
-  selection->spare.keys = (int32_t*)take(memory, &used, plan->kept * sizeof(int32_t));
-  selection->spare.indices = (size_t*)take(memory, &used, plan->kept * sizeof(size_t));
-  selection->minima = (int32_t*)take(memory, &used, (minima + slack) * sizeof(int32_t));
-  selection->places = (int32_t*)take(memory, &used, (minima + slack) * sizeof(int32_t));
-  char* minima_memory = take(memory, &used, lutra_sorter_size(kernels, minima, false));
-  char* candidate_memory = take(memory, &used, lutra_sorter_size(kernels, capacity, true));
+  selection->found.keys = carve(memory, &used, (capacity + slack) * sizeof(int32_t));
+  selection->found.indices = carve(memory, &used, capacity * sizeof(size_t));
+  selection->spare.keys = carve(memory, &used, plan->kept * sizeof(int32_t));
+  selection->spare.indices = carve(memory, &used, plan->kept * sizeof(size_t));
+  selection->minima = carve(memory, &used, (minima + slack) * sizeof(int32_t));
+  selection->places = carve(memory, &used, (minima + slack) * sizeof(int32_t));
+  char* minima_memory =
+      carve(memory, &used, lutra_sorter_size(kernels, minima, lutra_sorter_plain));
+  char* candidate_memory =
+      carve(memory, &used, lutra_sorter_size(kernels, capacity, lutra_sorter_indexed));
   if (memory != NULL) {
-    selection->minima_sorter = lutra_make_sorter(kernels, minima_memory, minima, false);
-    selection->candidate_sorter = lutra_make_sorter(kernels, candidate_memory, capacity, true);
+    selection->minima_sorter =
+        lutra_make_sorter(kernels, minima_memory, minima, lutra_sorter_plain);
+    selection->candidate_sorter =
+        lutra_make_sorter(kernels, candidate_memory, capacity, lutra_sorter_indexed);
   }
   return used;
 }
@@ -118,7 +110,7 @@ static void visit(struct selection* selection, size_t first, size_t count, size_
   for (size_t i = 0; i < kept; i++)
     found->indices[found->count + i] = first + (size_t)block.indices[i] * spacing;
   found->count += kept;
-  if (found->count > most_waiting(&selection->ordering->plan)) prune(selection);
+  if (found->count > most_waiting(selection->ordering->plan.kept)) prune(selection);
 }
 
 static lutra_least_keys_fn* least_keys_of(const struct lutra_keys* keys, size_t element_size) {
@@ -229,11 +221,7 @@ static void select_first(const struct lutra_ordering* ordering, const struct lut
     best->found.count = 2 * k;
     prune(best);
   }
-  for (size_t i = 0; i < k; i++) {
-    const size_t index = best->found.indices[i];
-    if (row->indices != NULL) store_index(ordering->index_type.datatype, row, i, index);
-    if (row->values != NULL) store_value(ordering->keys.element_size, row, i, index);
-  }
+  store_selected(ordering, row, best->found.indices);
 }
 
 const struct lutra_row_method lutra_selection = {

@@ -22,6 +22,17 @@ const char* lutra_order_name(enum lutra_order order) {
   return name_among(LUTRA_NAMES(order_names), order);
 }
 
+static enum lutra_status check_topk_flags(uint32_t flags) {
+  if ((flags & ~(uint32_t)LUTRA_FLAG_ZERO_K_IS_EMPTY) == 0) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter,
+                    "flags is 0x%" PRIx32 "; topk takes only LUTRA_FLAG_ZERO_K_IS_EMPTY", flags);
+}
+
+// The values have a footprint even where they are not written.
+static bool has_results(const struct lutra_footprint footprints[]) {
+  return footprints[values_tensor].span != 0;
+}
+
 static enum lutra_status init(struct lutra_sort* op, enum lutra_datatype datatype,
                               enum lutra_datatype index_datatype, enum lutra_order order,
                               uint32_t flags) {
@@ -31,18 +42,17 @@ static enum lutra_status init(struct lutra_sort* op, enum lutra_datatype datatyp
   if (family == &argsort_family || index_datatype != lutra_datatype_invalid)
     LUTRA_RETURN_IF_ERROR(check_datatype("index_datatype", index_datatype, lutra_index_types));
   LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("order", order, LUTRA_NAMES(order_names)));
-  LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
+  LUTRA_RETURN_IF_ERROR(family == &topk_family ? check_topk_flags(flags) : check_no_flags(flags));
+  op->zero_k_is_empty = flags & LUTRA_FLAG_ZERO_K_IS_EMPTY;
   struct lutra_ordering* ordering = &op->ordering;
   ordering->is_stable = family != &sort_family;
   ordering->has_values = family != &argsort_family;
   ordering->index_type = lutra_choose_index_type(target, index_datatype);
   lutra_choose_keys(&ordering->keys, target, datatype, order == lutra_order_descending,
                     ordering->is_stable);
-  op->base.kernel_name =
-      ordering_kernel(
-          target, ordering->is_stable ? lutra_ordering_argsort_short : lutra_ordering_sort_short,
-          lutra_datatype_invalid, lutra_datatype_invalid)
-          ->name;
+  op->base.kernel_name = key_kernel(target, ordering->is_stable ? lutra_ordering_argsort_short
+                                                                : lutra_ordering_sort_short)
+                             ->name;
   return lutra_status_success;
 }
 
@@ -57,7 +67,7 @@ static enum lutra_status create(const struct lutra_family* family, enum lutra_da
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct lutra_sort* op = (const struct lutra_sort*)base;
-  if (op->footprints[input_tensor].span != 0)
+  if (has_results(op->footprints))
     lutra_run_ordering(&op->ordering, op->addresses, op->workspace, threadpool);
   return lutra_status_success;
 }
@@ -89,7 +99,7 @@ static enum lutra_status reshape(struct lutra_operator* base, const struct lutra
                       length);
   }
   struct lutra_shape output = input;
-  if (k != 0) output.extents[index] = k;
+  if (k != 0 || op->zero_k_is_empty) output.extents[index] = k;
   struct lutra_footprint footprints[tensor_count];
   LUTRA_RETURN_IF_ERROR(measure(op, &input, &output, footprints));
   struct lutra_ordering ordering = op->ordering;
@@ -97,7 +107,7 @@ static enum lutra_status reshape(struct lutra_operator* base, const struct lutra
   ordering.axis = (struct lutra_axis){.outer = count_elements(&input, 0, index),
                                       .inner = count_elements(&input, index + 1, num_dims)};
   size_t size = 0;
-  if (footprints[input_tensor].span != 0) {
+  if (has_results(footprints)) {
     LUTRA_RETURN_IF_ERROR(check_index_range(ordering.index_type.datatype, length - 1));
     LUTRA_RETURN_IF_ERROR(lutra_plan_ordering(&ordering, threadpool, &size));
   }
@@ -127,7 +137,7 @@ static enum lutra_status setup(struct lutra_operator* base, const struct lutra_f
   LUTRA_RETURN_IF_ERROR(lutra_check_family(base, family));
   struct lutra_sort* op = (struct lutra_sort*)base;
   LUTRA_RETURN_IF_ERROR(check_reshaped(base));
-  if (op->footprints[input_tensor].span != 0) {
+  if (has_results(op->footprints)) {
     if (family == &topk_family) LUTRA_RETURN_IF_ERROR(check_topk_outputs(op, values, indices));
     struct lutra_footprint used[tensor_count];
     memcpy(used, op->footprints, sizeof used);

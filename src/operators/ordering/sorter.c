@@ -12,26 +12,32 @@ enum {
 
 static unsigned sampled_pivots(size_t count) { return 2 * bit_width(count); }
 
-static size_t most_segments(const struct lutra_key_kernels* kernels, size_t capacity) {
+static size_t most_segments(const struct lutra_key_kernels* kernels, size_t capacity,
+                            enum lutra_sorter_kind kind) {
   // One for each pivot: the sampled ones, 32 that halve the range, and a few to spare.
-  return capacity <= network_capacity(kernels) ? 1 : sampled_pivots(capacity) + 35;
+  const size_t depth = sampled_pivots(capacity) + 35;
+  if (capacity <= network_capacity(kernels)) return 1;
+  return kind == lutra_sorter_nesting ? 2 * depth : depth;
 }
 
-static size_t stack_length(const struct lutra_key_kernels* kernels, size_t capacity) {
+static size_t stack_length(const struct lutra_key_kernels* kernels, size_t capacity,
+                           enum lutra_sorter_kind kind) {
   const size_t slack =
-      lutra_slack_vectors * kernels->lanes + alignment * most_segments(kernels, capacity);
+      lutra_slack_vectors * kernels->lanes + alignment * most_segments(kernels, capacity, kind);
   return round_up(capacity + slack, alignment);
 }
 
 size_t lutra_sorter_size(const struct lutra_key_kernels* kernels, size_t capacity,
-                         bool has_indices) {
-  return stack_length(kernels, capacity) * sizeof(int32_t) * (has_indices ? 4 : 2) +
-         round_up(most_segments(kernels, capacity) * sizeof(struct lutra_segment), 64);
+                         enum lutra_sorter_kind kind) {
+  const bool has_indices = kind != lutra_sorter_plain;
+  return stack_length(kernels, capacity, kind) * sizeof(int32_t) * (has_indices ? 4 : 2) +
+         round_up(most_segments(kernels, capacity, kind) * sizeof(struct lutra_segment), 64);
 }
 
 struct lutra_sorter lutra_make_sorter(const struct lutra_key_kernels* kernels, char* memory,
-                                      size_t capacity, bool has_indices) {
-  const size_t length = stack_length(kernels, capacity);
+                                      size_t capacity, enum lutra_sorter_kind kind) {
+  const bool has_indices = kind != lutra_sorter_plain;
+  const size_t length = stack_length(kernels, capacity, kind);
   int32_t* keys = (int32_t*)memory;
   return (struct lutra_sorter){
       .kernels = kernels,
@@ -110,11 +116,6 @@ ALWAYS_INLINE int32_t choose_pivot(const struct lutra_key_kernels* kernels, cons
   return pivot + (pivot == range->low && pivot != range->high);
 }
 
-static struct lutra_keyed arrays_at(const struct lutra_sorter* sorter, size_t offset) {
-  int32_t* indices = sorter->arrays.indices;
-  return (struct lutra_keyed){sorter->arrays.keys + offset, indices ? indices + offset : NULL};
-}
-
 // Once `moved` keys have gone: leaves the high side pending, and makes the segment its low side.
 ALWAYS_INLINE void divide(struct lutra_sorter* sorter, struct lutra_segment* segment, int32_t pivot,
                           size_t moved) {
@@ -173,6 +174,20 @@ ALWAYS_INLINE struct lutra_segment next_leaf(struct lutra_sorter* sorter) {
                                       arrays_at(sorter, segment.spare)));
   }
   return segment;
+}
+
+struct lutra_segment lutra_next_leaf(struct lutra_sorter* sorter) {
+  return next_leaf(sorter);
+}
+
+struct lutra_sorter lutra_nest_sorter(const struct lutra_sorter* sorter, struct lutra_segment leaf,
+                                      size_t wanted) {
+  struct lutra_sorter nested = *sorter;
+  nested.segments += sorter->pending;
+  lutra_start_sorter(&nested, leaf.count, wanted);
+  nested.segments[0].start = leaf.start;
+  nested.segments[0].spare = leaf.spare;
+  return nested;
 }
 
 void lutra_sort_into(struct lutra_sorter* sorter, const struct lutra_keys* keys, int32_t* output) {

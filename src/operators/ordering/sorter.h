@@ -28,11 +28,24 @@ struct lutra_sorter {
   size_t wanted;
 };
 
+enum lutra_sorter_kind {
+  lutra_sorter_plain,
+  // Indices travel with the keys.
+  lutra_sorter_indexed,
+  // The same, and with room for lutra_nest_sorter.
+  lutra_sorter_nesting,
+};
+
 // The bytes that a sorter of up to `capacity` keys needs. A multiple of 64, as its address must be.
 size_t lutra_sorter_size(const struct lutra_key_kernels* kernels, size_t capacity,
-                         bool has_indices);
+                         enum lutra_sorter_kind kind);
 struct lutra_sorter lutra_make_sorter(const struct lutra_key_kernels* kernels, char* memory,
-                                      size_t capacity, bool has_indices);
+                                      size_t capacity, enum lutra_sorter_kind kind);
+
+static inline struct lutra_keyed arrays_at(const struct lutra_sorter* sorter, size_t offset) {
+  int32_t* indices = sorter->arrays.indices;
+  return (struct lutra_keyed){sorter->arrays.keys + offset, indices ? indices + offset : NULL};
+}
 
 // Fills a sorter's indices from `start` up.
 void lutra_count_up(size_t start, size_t count, int32_t* indices);
@@ -50,6 +63,14 @@ size_t lutra_next_run(struct lutra_sorter* sorter, const int32_t** run);
 
 // In place of the runs, where all the keys are wanted: writes them as adjacent 32-bit elements.
 void lutra_sort_into(struct lutra_sorter* sorter, const struct lutra_keys* keys, int32_t* output);
+
+// In place of the runs: the lowest segment, not yet sorted, once it fits a network or all its keys
+// are equal. Its spare room is as long as it is. The caller lowers `wanted`.
+struct lutra_segment lutra_next_leaf(struct lutra_sorter* sorter);
+
+// A started sorter for that leaf, whose keys the caller may replace. It lasts until the next leaf.
+struct lutra_sorter lutra_nest_sorter(const struct lutra_sorter* sorter, struct lutra_segment leaf,
+                                      size_t wanted);
 
 // Sorts as far as it takes to return the last key wanted.
 int32_t lutra_last_wanted_key(struct lutra_sorter* sorter);

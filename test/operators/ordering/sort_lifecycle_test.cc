@@ -25,7 +25,7 @@ size_t WorkspaceSize(const Ordering& ordering, size_t threads) {
 
 TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
   for (const Kind kind : {Kind::kSort, Kind::kArgsort, Kind::kTopk}) {
-    for (const lutra_datatype type : Thinned<lutra_datatype>({kFp32, kFp16, kQint8}, 3)) {
+    for (const lutra_datatype type : Thinned<lutra_datatype>({kFp32, kFp16, kQint8, kInt64}, 3)) {
       for (const size_t n : {1, 100, 1024, 16384, 40000, 60000, 1000000}) {
         for (const size_t threads : {1, 2, 16}) {
           for (const size_t k : {size_t{0}, size_t{1}, std::min<size_t>(n, 1024)}) {
@@ -50,12 +50,14 @@ TEST(Workspace, IsTheCountsForASortOfCodes) {
 }
 
 TEST(Workspace, DoesNotGrowWithTheAxisForSmallK) {
-  for (const size_t k : {1, 50, 1024}) {
-    const auto size = [&](size_t n) {
-      return WorkspaceSize({Kind::kTopk, kFp32, {n}, 0, kAscending, kInt32, k}, 1);
-    };
-    EXPECT_EQ(size(200000), size(500000000));
-    EXPECT_LE(size(500000000), 256000u);
+  for (const lutra_datatype type : {kFp32, kInt64}) {
+    for (const size_t k : {1, 50, 1024}) {
+      const auto size = [&](size_t n) {
+        return WorkspaceSize({Kind::kTopk, type, {n}, 0, kAscending, kInt32, k}, 1);
+      };
+      EXPECT_EQ(size(200000), size(250000000));
+      EXPECT_LE(size(250000000), 256000u);
+    }
   }
 }
 
@@ -81,7 +83,7 @@ TEST(Ordering, RunsOnAnyPoolWhicheverReshapeSaw) {
 
 TEST(Ordering, RefusesAtCreate) {
   lutra_operator_t op = nullptr;
-  EXPECT_TRUE(IsUnsupported(lutra_create_sort_nd(kInt64, kAscending, 0, &op), "datatype is int64"));
+  EXPECT_TRUE(IsUnsupported(lutra_create_sort_nd(kFp64, kAscending, 0, &op), "datatype is fp64"));
   EXPECT_TRUE(
       IsInvalid(lutra_create_sort_nd(kFp32, static_cast<lutra_order>(2), 0, &op), "order is 2"));
   EXPECT_TRUE(IsInvalid(lutra_create_sort_nd(kFp32, kAscending, 1, &op), "flags is 0x1"));
@@ -112,6 +114,7 @@ TEST(Ordering, RefusesAtReshape) {
     EXPECT_TRUE(Succeeds(Reshapes({Kind::kTopk, kFp32, {n}, 0, kAscending, kInt64, 1})));
     EXPECT_TRUE(
         IsUnsupported(Reshapes({Kind::kArgsort, kFp32, {n}, 0, kAscending, kInt64}), "2^31"));
+    EXPECT_TRUE(IsUnsupported(Reshapes({Kind::kSort, kInt64, {n}}), "2^31"));
   }
 }
 
@@ -152,6 +155,33 @@ TEST(Topk, NeedsNoIndexDatatypeForValuesAlone) {
   EXPECT_EQ(value, -2);
   EXPECT_TRUE(
       IsInvalid(RunEagerly(ordering, x, &value, &index, nullptr), "index_datatype is invalid"));
+}
+
+TEST(Topk, WithItsFlagGivesNothingForZeroK) {
+  constexpr uint32_t kFlag = LUTRA_FLAG_ZERO_K_IS_EMPTY;
+  Ordering ordering = {Kind::kTopk, kInt32, {2, 3}, 1, kDescending, kInt32, 0};
+  const int32_t x[] = {5, -2, 7, 1, 9, 3};
+  std::vector<int32_t> values(6, -1), indices(6, -1);
+  EXPECT_TRUE(Succeeds(RunEagerly(ordering, x, values.data(), indices.data(), Pool(), kFlag)));
+  lutra_operator_t op = nullptr;
+  ASSERT_TRUE(Succeeds(Create(ordering, kFlag, &op)));
+  const Operator owner(op);
+  size_t size = 1, rank = 0, shape[LUTRA_MAX_DIMS];
+  ASSERT_TRUE(Succeeds(Reshape(ordering, op, &size, nullptr)));
+  EXPECT_EQ(size, 0u);
+  ASSERT_TRUE(Succeeds(lutra_operator_output_shape(op, &rank, shape)));
+  EXPECT_EQ(Shape(shape, shape + rank), (Shape{2, 0}));
+  ASSERT_TRUE(Succeeds(lutra_setup_topk_nd(op, nullptr, x, nullptr, nullptr)));
+  EXPECT_TRUE(Succeeds(lutra_run_operator(op, nullptr)));
+  EXPECT_EQ(values, std::vector<int32_t>(6, -1));
+  EXPECT_EQ(indices, values);
+
+  ordering.k = 1;
+  EXPECT_TRUE(Succeeds(RunEagerly(ordering, x, values.data(), nullptr, nullptr, kFlag)));
+  EXPECT_EQ(values, (std::vector{7, 9, -1, -1, -1, -1}));
+  EXPECT_TRUE(IsInvalid(Create(ordering, kFlag | 1, &op), "flags is 0x20001"));
+  for (const Kind kind : {Kind::kSort, Kind::kArgsort})
+    EXPECT_TRUE(IsInvalid(Create({kind, kInt32, {}}, kFlag, &op), "flags is 0x20000"));
 }
 
 TEST(Ordering, OfAnEmptyTensorTouchesNothing) {

@@ -1,0 +1,156 @@
+#include "src/operators/ordering/wide.h"
+
+#include "src/operators/ordering/results.h"
+
+struct lutra_wide_range lutra_find_wide_range(const struct lutra_keys* keys,
+                                              const struct lutra_row* row, size_t first,
+                                              size_t count) {
+  if (row->stride == 1) return keys->wide.range(count, (const int64_t*)row->input + first);
+  struct lutra_wide_range range = {INT64_MAX, INT64_MIN};
+  for (size_t i = 0; i < count; i++) range = widen_range(range, wide_element(row, first + i));
+  return range;
+}
+
+// `second_keys` may be `indices`.
+static void load_second_keys(struct lutra_wide_format format, struct lutra_row row, size_t count,
+                             const int32_t* indices, int32_t* second_keys) {
+  format.dropped_bits = 0;
+  for (size_t i = 0; i < count; i++)
+    second_keys[i] = wide_key(format, wide_element(&row, (uint32_t)indices[i]));
+}
+
+void lutra_carry_second_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                             size_t count, int32_t* indices) {
+  if (!ordering->is_stable)
+    load_second_keys(ordering->keys.wide.format, *row, count, indices, indices);
+}
+
+// A segment that the sorter has divided as far as it can.
+struct leaf {
+  size_t count;
+  // Its keys, with indices or for a sort second keys; and as much room again.
+  struct lutra_keyed own, spare;
+};
+
+static void get_second_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                            const struct leaf* leaf, int32_t* second_keys) {
+  if (ordering->is_stable) {
+    load_second_keys(ordering->keys.wide.format, *row, leaf->count, leaf->own.indices, second_keys);
+  } else {
+    memcpy(second_keys, leaf->own.indices, leaf->count * sizeof *second_keys);
+  }
+}
+
+// The next two give a short leaf's indices in order, or for a sort its positions, in spare.keys.
+
+static void order_by_keys(const struct lutra_ordering* ordering, const struct leaf* leaf) {
+  memcpy(leaf->spare.keys, leaf->own.keys, leaf->count * sizeof(int32_t));
+  ordering->keys.kernels.argsort_short(leaf->count, leaf->spare.keys,
+                                       ordering->is_stable ? leaf->own.indices : NULL);
+}
+
+// As in a radix sort: by the second keys, and then stably by the first.
+static void order_by_both_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                               const struct leaf* leaf) {
+  int32_t* positions = leaf->spare.indices;
+  get_second_keys(ordering, row, leaf, positions);
+  ordering->keys.kernels.argsort_short(leaf->count, positions, NULL);
+  for (size_t i = 0; i < leaf->count; i++) leaf->spare.keys[i] = leaf->own.keys[positions[i]];
+  for (size_t i = 0; ordering->is_stable && i < leaf->count; i++)
+    positions[i] = leaf->own.indices[positions[i]];
+  ordering->keys.kernels.argsort_short(leaf->count, leaf->spare.keys, positions);
+}
+
+static bool is_in_order(const struct lutra_row* row, int32_t flip, size_t count,
+                        const int32_t* indices) {
+  int64_t previous = INT64_MIN;
+  size_t falls = 0;
+  for (size_t i = 0; i < count; i++) {
+    const int64_t rank = wide_rank(wide_element(row, (uint32_t)indices[i]), flip);
+    falls += rank < previous;
+    previous = rank;
+  }
+  return falls == 0;
+}
+
+// Rebuilds a sort's elements from their two keys. Returns whether they are in order.
+static bool store_joined(struct lutra_wide_format format, const struct lutra_row* row, size_t first,
+                         const struct leaf* leaf) {
+  const struct leaf at = *leaf;
+  const size_t stride = row->stride;
+  int64_t *values = (int64_t*)row->values + first * stride, previous = INT64_MIN;
+  size_t falls = 0;
+  for (size_t i = 0; i < at.count; i++) {
+    const uint32_t position = (uint32_t)at.spare.keys[i];
+    const uint64_t high = (uint32_t)at.own.keys[position] ^ word_flip(format);
+    const uint64_t low = (uint32_t)at.own.indices[position] ^ word_flip(format);
+    // Where the two words overlap, they agree.
+    const int64_t element = (int64_t)((high << format.dropped_bits | low) + format.least);
+    values[i * stride] = element;
+    falls += wide_rank(element, format.flip) < previous;
+    previous = wide_rank(element, format.flip);
+  }
+  return falls == 0;
+}
+
+// Equal keys mostly come from equal elements, so the second keys are tried only if they are needed.
+static void store_short_leaf(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                             const struct leaf* leaf, size_t first, size_t wanted) {
+  const struct lutra_wide_format format = ordering->keys.wide.format;
+  order_by_keys(ordering, leaf);
+  if (ordering->is_stable) {
+    if (!is_in_order(row, format.flip, leaf->count, leaf->spare.keys))
+      order_by_both_keys(ordering, row, leaf);
+    store_run(ordering, row, first, wanted, leaf->spare.keys);
+  } else if (!store_joined(format, row, first, leaf)) {
+    order_by_both_keys(ordering, row, leaf);
+    store_joined(format, row, first, leaf);
+  }
+}
+
+// All its keys are equal, so it is a row of its own whose second keys drop no bits.
+static void store_long_leaf(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                            const struct leaf* leaf, struct lutra_sorter nested, size_t first) {
+  struct lutra_ordering exact = *ordering;
+  struct lutra_wide_format* format = &exact.keys.wide.format;
+  const uint64_t high = (uint32_t)leaf->own.keys[0] ^ word_flip(*format);
+  format->least += high << format->dropped_bits & ~(uint64_t)UINT32_MAX;
+  get_second_keys(ordering, row, leaf, leaf->own.keys);
+  format->dropped_bits = 0;
+  if (!ordering->is_stable) nested.arrays.indices = NULL;
+  store_sorted(&exact, row, &nested, first);
+}
+
+void lutra_settle_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                            struct lutra_sorter* sorter, size_t first) {
+  while (sorter->wanted != 0) {
+    const struct lutra_segment segment = lutra_next_leaf(sorter);
+    const struct leaf leaf = {segment.count, arrays_at(sorter, segment.start),
+                              arrays_at(sorter, segment.spare)};
+    const size_t wanted = size_min(segment.count, sorter->wanted);
+    if (segment.count <= network_capacity(sorter->kernels)) {
+      store_short_leaf(ordering, row, &leaf, first, wanted);
+    } else {
+      store_long_leaf(ordering, row, &leaf, lutra_nest_sorter(sorter, segment, wanted), first);
+    }
+    sorter->wanted -= wanted;
+    first += wanted;
+  }
+}
+
+static size_t wide_sort_size(const struct lutra_ordering* ordering) {
+  return lutra_quicksort.size(ordering);
+}
+
+static void wide_sort(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                      char* memory, pthreadpool_t threadpool) {
+  const struct lutra_wide_range range =
+      lutra_find_wide_range(&ordering->keys, row, 0, ordering->plan.length);
+  struct lutra_ordering fitted = *ordering;
+  fitted.keys.wide.format.least = (uint64_t)range.low;
+  fitted.keys.wide.format.dropped_bits =
+      bit_width(((uint64_t)range.high - (uint64_t)range.low) >> 32);
+  lutra_quicksort.order(&fitted, row, memory, threadpool);
+}
+
+const struct lutra_row_method lutra_wide_sort = {wide_sort_size, wide_sort, LUTRA_QUICKSORT_COSTS};
