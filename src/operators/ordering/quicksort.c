@@ -94,8 +94,8 @@ static void collect_part(const void* context, size_t part) {
     lutra_load_keys(&split->ordering->keys, split->row, first, count, keys);
     const size_t kept =
         split->ordering->keys.kernels.collect(count, keys, (int32_t)first, split->ranges[part], to);
-    if (drops_bits(&split->ordering->keys))
-      lutra_carry_second_keys(split->ordering, split->row, kept, to.indices);
+    if (carries_second_keys(split->ordering))
+      lutra_pick_second_keys(&split->ordering->keys, split->row, kept, to.indices, to.indices);
     to.keys += kept;
     if (to.indices != NULL) to.indices += kept;
   }
@@ -143,11 +143,9 @@ static void quicksort(const struct lutra_ordering* ordering, const struct lutra_
   const size_t length = ordering->plan.length;
   struct lutra_sorter sorter =
       lutra_make_sorter(&ordering->keys.kernels, memory, length, sorter_kind(ordering));
-  lutra_start_on_row(&sorter, &ordering->keys, row, length, ordering->plan.kept);
-  for (size_t i = 0; drops_bits(&ordering->keys) && i < sorter.pending; i++) {
-    const struct lutra_segment* segment = &sorter.segments[i];
-    lutra_carry_second_keys(ordering, row, segment->count, sorter.arrays.indices + segment->start);
-  }
+  const struct lutra_wide_keys second_keys = second_keys_of(&ordering->keys);
+  lutra_start_on_row(&sorter, &ordering->keys, carries_second_keys(ordering) ? &second_keys : NULL,
+                     row, length, ordering->plan.kept);
   finish(ordering, row, &sorter, 0);
 }
 

@@ -53,8 +53,8 @@ const void* lutra_dense_elements(const struct lutra_keys* keys, const struct lut
   return block;
 }
 
-static void load_wide_keys(const struct lutra_wide_keys* wide, const struct lutra_row* row,
-                           size_t first, size_t count, int32_t* loaded) {
+void lutra_load_wide_keys(const struct lutra_wide_keys* wide, const struct lutra_row* row,
+                          size_t first, size_t count, int32_t* loaded) {
   if (row->stride == 1) {
     wide->load(count, (const int64_t*)row->input + first, wide->format, loaded);
     return;
@@ -66,7 +66,7 @@ static void load_wide_keys(const struct lutra_wide_keys* wide, const struct lutr
 void lutra_load_keys(const struct lutra_keys* keys, const struct lutra_row* row, size_t first,
                      size_t count, int32_t* loaded) {
   if (is_wide(keys)) {
-    load_wide_keys(&keys->wide, row, first, count, loaded);
+    lutra_load_wide_keys(&keys->wide, row, first, count, loaded);
     return;
   }
   int32_t block[lutra_row_block];

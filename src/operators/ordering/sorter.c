@@ -135,7 +135,8 @@ ALWAYS_INLINE void divide(struct lutra_sorter* sorter, struct lutra_segment* seg
 }
 
 void lutra_start_on_row(struct lutra_sorter* sorter, const struct lutra_keys* keys,
-                        const struct lutra_row* row, size_t count, size_t wanted) {
+                        const struct lutra_wide_keys* carried, const struct lutra_row* row,
+                        size_t count, size_t wanted) {
   // A row that outgrows the first cache has its first partition while each block is still there.
   enum { block_length = 1024, least_blocks = 16 };
   lutra_start_sorter(sorter, count, wanted);
@@ -151,7 +152,11 @@ void lutra_start_on_row(struct lutra_sorter* sorter, const struct lutra_keys* ke
     const size_t length = size_min(count - first, step);
     const struct lutra_keyed block = arrays_at(sorter, first - moved);
     lutra_load_keys(keys, row, first, length, block.keys);
-    if (block.indices != NULL) lutra_count_up(first, length, block.indices);
+    if (carried != NULL) {
+      lutra_load_wide_keys(carried, row, first, length, block.indices);
+    } else if (block.indices != NULL) {
+      lutra_count_up(first, length, block.indices);
+    }
     if (estimate.seems_constant) return;
     moved += sorter->kernels->partition(length, block, estimate.pivot,
                                         arrays_at(sorter, sorter->second_stack + moved));

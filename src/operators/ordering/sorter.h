@@ -53,9 +53,11 @@ void lutra_count_up(size_t start, size_t count, int32_t* indices);
 // For 0 < wanted <= count.
 void lutra_start_sorter(struct lutra_sorter* sorter, size_t count, size_t wanted);
 
-// The same for a whole row, which it loads.
+// The same for a whole row, which it loads. `carried`, unless it is NULL, gives what travels with
+// the keys in place of their indices.
 void lutra_start_on_row(struct lutra_sorter* sorter, const struct lutra_keys* keys,
-                        const struct lutra_row* row, size_t count, size_t wanted);
+                        const struct lutra_wide_keys* carried, const struct lutra_row* row,
+                        size_t count, size_t wanted);
 
 // The next sorted keys, or their indices if there are any. They last until the next call. Returns
 // how many, which is 0 once all that were wanted have been given.

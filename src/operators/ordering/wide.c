@@ -11,18 +11,11 @@ struct lutra_wide_range lutra_find_wide_range(const struct lutra_keys* keys,
   return range;
 }
 
-// `second_keys` may be `indices`.
-static void load_second_keys(struct lutra_wide_format format, struct lutra_row row, size_t count,
-                             const int32_t* indices, int32_t* second_keys) {
-  format.dropped_bits = 0;
+void lutra_pick_second_keys(const struct lutra_keys* keys, const struct lutra_row* row,
+                            size_t count, const int32_t* indices, int32_t* second_keys) {
+  const struct lutra_wide_format format = second_keys_of(keys).format;
   for (size_t i = 0; i < count; i++)
-    second_keys[i] = wide_key(format, wide_element(&row, (uint32_t)indices[i]));
-}
-
-void lutra_carry_second_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                             size_t count, int32_t* indices) {
-  if (!ordering->is_stable)
-    load_second_keys(ordering->keys.wide.format, *row, count, indices, indices);
+    second_keys[i] = wide_key(format, wide_element(row, (uint32_t)indices[i]));
 }
 
 // A segment that the sorter has divided as far as it can.
@@ -35,21 +28,20 @@ struct leaf {
 static void get_second_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
                             const struct leaf* leaf, int32_t* second_keys) {
   if (ordering->is_stable) {
-    load_second_keys(ordering->keys.wide.format, *row, leaf->count, leaf->own.indices, second_keys);
+    lutra_pick_second_keys(&ordering->keys, row, leaf->count, leaf->own.indices, second_keys);
   } else {
     memcpy(second_keys, leaf->own.indices, leaf->count * sizeof *second_keys);
   }
 }
 
-// The next two give a short leaf's indices in order, or for a sort its positions, in spare.keys.
-
+// Leaves a short leaf's positions in spare.keys, in the order of their keys.
 static void order_by_keys(const struct lutra_ordering* ordering, const struct leaf* leaf) {
   memcpy(leaf->spare.keys, leaf->own.keys, leaf->count * sizeof(int32_t));
-  ordering->keys.kernels.argsort_short(leaf->count, leaf->spare.keys,
-                                       ordering->is_stable ? leaf->own.indices : NULL);
+  ordering->keys.kernels.argsort_short(leaf->count, leaf->spare.keys, NULL);
 }
 
-// As in a radix sort: by the second keys, and then stably by the first.
+// The same as in a radix sort: by the second keys, and then stably by the first. A stable ordering
+// gets the indices in place of the positions.
 static void order_by_both_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
                                const struct leaf* leaf) {
   int32_t* positions = leaf->spare.indices;
@@ -59,6 +51,19 @@ static void order_by_both_keys(const struct lutra_ordering* ordering, const stru
   for (size_t i = 0; ordering->is_stable && i < leaf->count; i++)
     positions[i] = leaf->own.indices[positions[i]];
   ordering->keys.kernels.argsort_short(leaf->count, leaf->spare.keys, positions);
+}
+
+// Returns whether any two of the keys are equal.
+static bool replace_positions_by_indices(struct leaf leaf) {
+  uint32_t previous = ~(uint32_t)leaf.own.keys[leaf.spare.keys[0]];
+  size_t ties = 0;
+  _Pragma("GCC unroll 4") for (size_t i = 0; i < leaf.count; i++) {
+    const uint32_t position = (uint32_t)leaf.spare.keys[i], key = (uint32_t)leaf.own.keys[position];
+    leaf.spare.keys[i] = leaf.own.indices[position];
+    ties += key == previous;
+    previous = key;
+  }
+  return ties != 0;
 }
 
 static bool is_in_order(const struct lutra_row* row, int32_t flip, size_t count,
@@ -80,7 +85,7 @@ static bool store_joined(struct lutra_wide_format format, const struct lutra_row
   const size_t stride = row->stride;
   int64_t *values = (int64_t*)row->values + first * stride, previous = INT64_MIN;
   size_t falls = 0;
-  for (size_t i = 0; i < at.count; i++) {
+  _Pragma("GCC unroll 4") for (size_t i = 0; i < at.count; i++) {
     const uint32_t position = (uint32_t)at.spare.keys[i];
     const uint64_t high = (uint32_t)at.own.keys[position] ^ word_flip(format);
     const uint64_t low = (uint32_t)at.own.indices[position] ^ word_flip(format);
@@ -93,18 +98,27 @@ static bool store_joined(struct lutra_wide_format format, const struct lutra_row
   return falls == 0;
 }
 
-// Equal keys mostly come from equal elements, so the second keys are tried only if they are needed.
-static void store_short_leaf(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                             const struct leaf* leaf, size_t first, size_t wanted) {
+// Equal keys mostly come from equal elements, and then the first keys are enough. If they are not,
+// this returns false, and the results are still to be written.
+static bool store_by_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                          const struct leaf* leaf, size_t first, size_t wanted) {
   const struct lutra_wide_format format = ordering->keys.wide.format;
   order_by_keys(ordering, leaf);
+  if (!ordering->is_stable) return store_joined(format, row, first, leaf);
+  if (replace_positions_by_indices(*leaf) &&
+      !is_in_order(row, format.flip, leaf->count, leaf->spare.keys))
+    return false;
+  store_run(ordering, row, first, wanted, leaf->spare.keys);
+  return true;
+}
+
+static void store_by_both_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                               const struct leaf* leaf, size_t first, size_t wanted) {
+  order_by_both_keys(ordering, row, leaf);
   if (ordering->is_stable) {
-    if (!is_in_order(row, format.flip, leaf->count, leaf->spare.keys))
-      order_by_both_keys(ordering, row, leaf);
     store_run(ordering, row, first, wanted, leaf->spare.keys);
-  } else if (!store_joined(format, row, first, leaf)) {
-    order_by_both_keys(ordering, row, leaf);
-    store_joined(format, row, first, leaf);
+  } else {
+    store_joined(ordering->keys.wide.format, row, first, leaf);
   }
 }
 
@@ -123,15 +137,20 @@ static void store_long_leaf(const struct lutra_ordering* ordering, const struct 
 
 void lutra_settle_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
                             struct lutra_sorter* sorter, size_t first) {
+  // Where the first keys were not enough for one leaf, this many more do not try them alone. That
+  // spares a row of close groups most of the tries, and costs little after a chance tie.
+  enum { distrusted_leaves = 8 };
+  size_t distrust = 0;
   while (sorter->wanted != 0) {
     const struct lutra_segment segment = lutra_next_leaf(sorter);
     const struct leaf leaf = {segment.count, arrays_at(sorter, segment.start),
                               arrays_at(sorter, segment.spare)};
     const size_t wanted = size_min(segment.count, sorter->wanted);
-    if (segment.count <= network_capacity(sorter->kernels)) {
-      store_short_leaf(ordering, row, &leaf, first, wanted);
-    } else {
+    if (segment.count > network_capacity(sorter->kernels)) {
       store_long_leaf(ordering, row, &leaf, lutra_nest_sorter(sorter, segment, wanted), first);
+    } else if (distrust != 0 || !store_by_keys(ordering, row, &leaf, first, wanted)) {
+      distrust = distrust != 0 ? distrust - 1 : distrusted_leaves;
+      store_by_both_keys(ordering, row, &leaf, first, wanted);
     }
     sorter->wanted -= wanted;
     first += wanted;

@@ -18,13 +18,22 @@ struct lutra_wide_range lutra_find_wide_range(const struct lutra_keys* keys,
                                               const struct lutra_row* row, size_t first,
                                               size_t count);
 
-// The rest is for keys that drop bits, and a sorter that nests.
+// A sort's keys carry their second keys in place of indices, so that the row is not read again once
+// results are written.
+static inline bool carries_second_keys(const struct lutra_ordering* ordering) {
+  return drops_bits(&ordering->keys) && !ordering->is_stable;
+}
 
-// For a sort, puts the second keys in place of the indices, so that the row is not read again once
-// results are written. It leaves the indices of any other ordering.
-void lutra_carry_second_keys(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                             size_t count, int32_t* indices);
+static inline struct lutra_wide_keys second_keys_of(const struct lutra_keys* keys) {
+  struct lutra_wide_keys second = keys->wide;
+  second.format.dropped_bits = 0;
+  return second;
+}
 
-// As store_sorted.
+// Of the elements at those indices. `second_keys` may be `indices`.
+void lutra_pick_second_keys(const struct lutra_keys* keys, const struct lutra_row* row,
+                            size_t count, const int32_t* indices, int32_t* second_keys);
+
+// As store_sorted, for keys that drop bits and a sorter that nests.
 void lutra_settle_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
                             struct lutra_sorter* sorter, size_t first);
