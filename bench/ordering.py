@@ -23,6 +23,8 @@ Cell = tuple[str, int, Callable[[], dict[str, Job]]]
 
 SIZES = [100, 6000, 122640, 1000000]
 PATTERNS = ["normal", "uniform", "rising", "falling", "organ pipe", "16 values", "equal"]
+# For int64 alone: numbers that need few bits, and the same with a group's number from bit 40 up.
+WIDE_PATTERNS = ["ids", "grouped ids"]
 PEERS = ctypes.CDLL(os.environ["LUTRA_PEERS"])
 HIGHWAY = ctypes.CDLL(f"{sys.prefix}/lib/libhwy_contrib.so")
 RANDOM = np.random.default_rng(1)
@@ -31,6 +33,9 @@ RANDOM = np.random.default_rng(1)
 def make_rows(pattern: str, dtype: str, n: int) -> Array:
     """Enough different rows that no branch predictor learns them, and a call's overhead is lost."""
     shape = max(1, 120000 // n), n
+    if pattern in WIDE_PATTERNS:
+        groups = RANDOM.integers(0, 1 + (pattern == "grouped ids") * n // 20, shape)
+        return groups << 40 | RANDOM.integers(0, 10**6, shape)
     reals = RANDOM.uniform(-4, 4, shape) if pattern == "uniform" else RANDOM.normal(0, 1, shape)
     if pattern == "16 values":
         reals = RANDOM.choice(reals[0, :16], shape)
@@ -43,7 +48,8 @@ def make_rows(pattern: str, dtype: str, n: int) -> Array:
     if pattern == "organ pipe":
         reals = np.hstack([reals[:, ::2], reals[:, ::-2]])
     if np.dtype(dtype).kind == "i":
-        reals = np.clip(reals / 4, -1, 1) * np.iinfo(dtype).max
+        # The greatest int64 would round up, and overflow.
+        reals = np.clip(reals / 4, -1, 1) * min(np.iinfo(dtype).max, 2**63 - 1024)
     return np.ascontiguousarray(reals, dtype)
 
 
@@ -70,7 +76,7 @@ def sort_jobs(x: Array) -> dict[str, Job]:
 
     jobs = {
         "Lutra": lutra.bind_ordering("sort", x, values=y),
-        "vqsort": vqsort(x if x.itemsize == 4 else narrow_keys),
+        "vqsort": vqsort(x if x.itemsize >= 4 else narrow_keys),
         "NumPy": copy_and_sort,
         "PyTorch": lambda: torch.sort(tensor),
     }
@@ -83,11 +89,12 @@ def argsort_jobs(x: Array) -> dict[str, Job]:
     indices, tensor = np.empty(x.shape, "int64"), torch.from_numpy(x)
     jobs = {
         "Lutra": lutra.bind_ordering("argsort", x, indices=indices),
-        # It is given the pairs ready made, and does not unpack them.
-        "vqsort": vqsort(signed_keys(x).astype("int64") << 32 | np.arange(x.shape[1])),
         "NumPy": lambda: np.argsort(x, kind="stable"),
         "PyTorch": lambda: torch.argsort(tensor, stable=True),
     }
+    if x.itemsize <= 4:
+        # It is given the pairs ready made, and does not unpack them.
+        jobs["vqsort"] = vqsort(signed_keys(x).astype("int64") << 32 | np.arange(x.shape[1]))
     if x.dtype == "float32":
         jobs["std"] = lutra.bind(PEERS.std_argsort_rows, *x.shape, x, indices)
     return jobs
@@ -96,27 +103,31 @@ def argsort_jobs(x: Array) -> dict[str, Job]:
 def topk_jobs(x: Array, k: int) -> dict[str, Job]:
     values, indices = np.empty((len(x), k), x.dtype), np.empty((len(x), k), "int64")
     tensor = torch.from_numpy(x)
-    return {
+    jobs = {
         "Lutra": lutra.bind_ordering("topk", x, values, indices, is_descending=True),
         # It does not put the k in order.
         "NumPy": lambda: np.argpartition(x, -k),
         "PyTorch": lambda: torch.topk(tensor, k),
-        # The form that leaves its input alone. It gives no indices.
-        "std::partial_sort": lutra.bind(PEERS.std_topk_rows, *x.shape, k, x, values),
-        "max scan": lutra.bind(PEERS.max_scan, x.size, x),
+        "max scan": lutra.bind(PEERS.max_scan, x.nbytes // 4, x),
     }
+    if x.dtype == "float32":
+        # The form that leaves its input alone. It gives no indices.
+        jobs["std::partial_sort"] = lutra.bind(PEERS.std_topk_rows, *x.shape, k, x, values)
+    return jobs
 
 
-def searchsorted_jobs(n: int, count: int) -> dict[str, Job]:
-    sequence = np.sort(RANDOM.normal(0, 1, n).astype("float32"))
-    values, indices = RANDOM.normal(0, 1, count).astype("float32"), np.empty(count, "int64")
+def searchsorted_jobs(dtype: str, n: int, count: int) -> dict[str, Job]:
+    sequence = np.sort(make_rows("normal", dtype, n)[0])
+    values, indices = make_rows("normal", dtype, count)[0], np.empty(count, "int64")
     tensors = torch.from_numpy(sequence), torch.from_numpy(values)
-    return {
+    jobs = {
         "Lutra": lutra.bind_searchsorted(sequence, values, indices),
         "NumPy": lambda: np.searchsorted(sequence, values),
         "PyTorch": lambda: torch.searchsorted(*tensors),
-        "std": lutra.bind(PEERS.std_searchsorted, n, sequence, count, values, indices),
     }
+    if dtype == "float32":
+        jobs["std"] = lutra.bind(PEERS.std_searchsorted, n, sequence, count, values, indices)
+    return jobs
 
 
 def take_jobs(shape: tuple[int, ...], axis: int, count: int, mode: Any) -> dict[str, Job]:
@@ -162,19 +173,20 @@ def row_cells(
         return make(make_rows(pattern, dtype, n), *arguments)
 
     for n in SIZES:
-        for pattern in PATTERNS:
+        for pattern in PATTERNS + WIDE_PATTERNS * (dtype == "int64"):
             yield cell(f"{name} {dtype} {n} {pattern}", max(1, 120000 // n) * n, jobs, pattern, n)
 
 
 def cells() -> Iterator[Cell]:
-    for dtype in "float32", "int32", "float16", "int8":
+    for dtype in "float32", "int32", "int64", "float16", "int8":
         yield from row_cells("sort", dtype, sort_jobs)
-    for dtype in "float32", "float16":
+    for dtype in "float32", "int64", "float16":
         yield from row_cells("argsort", dtype, argsort_jobs)
-    for k in 5, 50:
-        yield from row_cells(f"topk {k}", "float32", topk_jobs, k)
-    for n in 1000, 1000000:
-        yield cell(f"searchsorted in {n}", 1000000, searchsorted_jobs, n, 1000000)
+    for dtype in "float32", "int64":
+        for k in 5, 50:
+            yield from row_cells(f"topk {k}", dtype, topk_jobs, k)
+        for n in 1000, 1000000:
+            yield cell(f"searchsorted {dtype} in {n}", 10**6, searchsorted_jobs, dtype, n, 10**6)
     for mode in "raise", "clip", "wrap":
         for n in SIZES:
             yield cell(f"take {mode} from {n}", 122640, take_jobs, (n,), 0, 122640, mode)

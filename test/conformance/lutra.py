@@ -117,7 +117,7 @@ def bind_ordering(name, x, values=None, indices=None, axis=-1, is_descending=Fal
     outputs = {"sort": [values], "argsort": [indices], "topk": [values, indices]}[name]
     k = [(indices if values is None else values).shape[axis]] * (name == "topk")
     op, size = np.zeros((2, 1), np.uintp)
-    _bound(f"lutra_create_{name}_nd", DATATYPES[x.dtype], *index_type, is_descending, 0, op)()
+    _bound(f"lutra_create_{name}_nd", ALL_DATATYPES[x.dtype], *index_type, is_descending, 0, op)()
     op = int(op[0])
     _bound(f"lutra_reshape_{name}_nd", op, *_shape(x), axis, *k, size, pool)()
     tensors = [np.empty(size[0], np.uint8), x, *outputs]
@@ -129,7 +129,7 @@ def bind_ordering(name, x, values=None, indices=None, axis=-1, is_descending=Fal
 
 
 def bind_searchsorted(sequence, values, indices, is_right=False):
-    types = DATATYPES[values.dtype], ALL_DATATYPES[indices.dtype], is_right, 0
+    types = ALL_DATATYPES[values.dtype], ALL_DATATYPES[indices.dtype], is_right, 0
     shapes = *_shape(sequence), *_shape(values)
     return _bound("lutra_run_searchsorted_nd", *types, *shapes, sequence, values, indices, None)
 
