@@ -1,5 +1,6 @@
 #include "test/fuzz/subject.h"
-#include "test/support/binary_reference.h"
+#include "test/support/fused_reference.h"
+#include "test/support/int64_reference.h"
 
 namespace lutra::test {
 namespace {
@@ -44,10 +45,13 @@ class BinarySubject : public SubjectOf<BinarySubject> {
                              const std::vector<Bytes>& inputs,
                              const std::vector<Bytes>& outputs) const override {
     const lutra_datatype type = binary_.datatype;
-    const std::vector<Bits> a = Expand(Unpack(type, inputs[0]), a_, shape),
-                            b = Expand(Unpack(type, inputs[1]), b_, shape);
-    for (size_t i = 0; i < a.size(); i += JudgingStep(a.size())) {
-      if (!Judge(binary_, a[i], b[i], LoadBits(OutputType(binary_), outputs[0].data(), i)).is_right)
+    const std::vector<size_t> in_a = DenseView(a_).Offsets(shape),
+                              in_b = DenseView(b_).Offsets(shape);
+    for (size_t i = 0; i < in_a.size(); i += JudgingStep(in_a.size())) {
+      const int64_t a = LoadWide(type, inputs[0], in_a[i]), b = LoadWide(type, inputs[1], in_b[i]);
+      const int64_t y = LoadWide(OutputType(binary_), outputs[0], i);
+      if (type == kInt64 ? y != ExpectedWide(binary_.type, a, b)
+                         : !Judge(binary_, a, b, y).is_right)
         return false;
     }
     return status == lutra_status_success;

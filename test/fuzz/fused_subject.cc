@@ -1,5 +1,6 @@
 #include "test/fuzz/subject.h"
 #include "test/support/fused_reference.h"
+#include "test/support/int64_reference.h"
 
 namespace lutra::test {
 namespace {
@@ -9,6 +10,7 @@ class FusedSubject : public SubjectOf<FusedSubject> {
   explicit FusedSubject(Arguments& arguments) {
     Random random(arguments.ConsumeIntegral<uint32_t>());
     Graph graph = RandomGraph(random);
+    if (arguments.ConsumeBool()) WidenIntegers(graph);
     for (int changes = arguments.ConsumeIntegralInRange(0, 3); changes != 0; changes--)
       Change(arguments, graph);
     graph_ = std::make_shared<const Graph>(std::move(graph));
@@ -60,17 +62,22 @@ class FusedSubject : public SubjectOf<FusedSubject> {
   [[nodiscard]] bool IsRight(const Shape& shape, lutra_status status,
                              const std::vector<Bytes>& inputs,
                              const std::vector<Bytes>& outputs) const override {
-    std::vector<std::vector<Bits>> expanded(inputs.size());
+    std::vector<Bytes> values;
     for (size_t i = 0; i < inputs.size(); i++) {
+      const lutra_datatype type = graph_->inputs[i].datatype;
+      Wides expanded;
       for (const size_t offset : inputs_[i].Offsets(shape))
-        expanded[i].push_back(LoadBits(graph_->inputs[i].datatype, inputs[i].data(), offset));
+        expanded.push_back(LoadWide(type, inputs[i], offset));
+      values.push_back(PackWide(type, expanded));
     }
-    const std::vector<std::vector<Bits>> expected = RunSeparately(*graph_, expanded);
+    values = ComputeEachValue(*graph_, Count(shape), std::move(values));
     for (size_t i = 0; i < outputs.size(); i++) {
       const lutra_datatype type = graph_->ValueAt(graph_->outputs[i]).datatype;
       const std::vector<size_t> offsets = View{shape, outputs_[i].strides}.Offsets(shape);
       for (size_t j = 0; j < offsets.size(); j++) {
-        if (!SameElement(type, LoadBits(type, outputs[i].data(), offsets[j]), expected[i][j]))
+        const int64_t actual = LoadWide(type, outputs[i], offsets[j]),
+                      expected = LoadWide(type, values[graph_->outputs[i]], j);
+        if (actual != expected && !(IsFloat(type) && SameElement(type, actual, expected)))
           return false;
       }
     }
@@ -78,6 +85,12 @@ class FusedSubject : public SubjectOf<FusedSubject> {
   }
 
  private:
+  static void WidenIntegers(Graph& graph) {
+    for (lutra_fused_input& input : graph.inputs)
+      input.datatype = input.datatype == kInt32 ? kInt64 : input.datatype;
+    for (lutra_fused_step& step : graph.steps)
+      step.datatype = step.datatype == kInt32 ? kInt64 : step.datatype;
+  }
   static void Change(Arguments& arguments, Graph& graph) {
     lutra_fused_step& step =
         graph.steps[arguments.ConsumeIntegralInRange<size_t>(0, graph.steps.size() - 1)];

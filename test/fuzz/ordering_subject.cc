@@ -1,4 +1,5 @@
 #include "test/fuzz/subject.h"
+#include "test/support/int64_reference.h"
 #include "test/support/ordering_calls.h"
 
 namespace lutra::test {
@@ -9,7 +10,7 @@ class OrderingSubject : public SubjectOf<OrderingSubject> {
   OrderingSubject(Arguments& arguments, Kind kind)
       : ordering_{kind, arguments.Datatype(),        {},
                   0,    arguments.UpTo(kDescending), arguments.IndexType()},
-        flags_(arguments.NoFlags()) {}
+        flags_(arguments.Strays() ? LUTRA_FLAG_ZERO_K_IS_EMPTY : arguments.NoFlags()) {}
   void DrawShapes(Arguments& arguments) {
     ordering_.shape = arguments.AnyShape();
     ordering_.axis = arguments.Axis(ordering_.shape);
@@ -28,7 +29,7 @@ class OrderingSubject : public SubjectOf<OrderingSubject> {
   }
   lutra_status RunEagerly(const Buffers& b, pthreadpool_t pool) const override {
     return test::RunEagerly(ordering_, b.inputs[0], b.outputs[0],
-                            HasIndices() ? b.outputs[1] : nullptr, pool);
+                            HasIndices() ? b.outputs[1] : nullptr, pool, flags_);
   }
   [[nodiscard]] std::vector<Tensor> Inputs() const override {
     return {{ordering_.datatype, Count(ordering_.shape)}};
@@ -37,9 +38,13 @@ class OrderingSubject : public SubjectOf<OrderingSubject> {
     return {{ordering_.datatype, ordering_.kind == Kind::kArgsort ? 0 : Count(shape)},
             {ordering_.index_datatype, HasIndices() ? Count(shape) : 0}};
   }
-  [[nodiscard]] bool IsRight(const Shape&, lutra_status status, const std::vector<Bytes>& inputs,
+  [[nodiscard]] bool IsRight(const Shape& shape, lutra_status status,
+                             const std::vector<Bytes>& inputs,
                              const std::vector<Bytes>& outputs) const override {
-    const Ordered expected = Expected(ordering_, Unpack(ordering_.datatype, inputs[0]));
+    if (flags_ != 0 && ordering_.k == 0) return status == lutra_status_success && Count(shape) == 0;
+    const Ordered expected = ordering_.datatype == kInt64
+                                 ? ExpectedWideOrder(ordering_, UnpackWide(kInt64, inputs[0]))
+                                 : Expected(ordering_, Unpack(ordering_.datatype, inputs[0]));
     return status == lutra_status_success && outputs[0] == expected.values &&
            (!HasIndices() || outputs[1] == expected.indices);
   }

@@ -1,4 +1,5 @@
 #include "test/fuzz/subject.h"
+#include "test/support/int64_reference.h"
 
 namespace lutra::test {
 namespace {
@@ -37,15 +38,19 @@ class SearchSubject : public SubjectOf<SearchSubject> {
     return {{index_type_, Count(shape)}};
   }
   void Prepare(std::vector<Bytes>& inputs) const override {
-    inputs[0] = Expected({Kind::kTopk, type_, sequence_}, Unpack(type_, inputs[0])).values;
+    const Ordering sorting = {Kind::kTopk, type_, sequence_};
+    inputs[0] = type_ == kInt64 ? ExpectedWideOrder(sorting, UnpackWide(type_, inputs[0])).values
+                                : Expected(sorting, Unpack(type_, inputs[0])).values;
   }
   [[nodiscard]] bool IsRight(const Shape&, lutra_status status, const std::vector<Bytes>& inputs,
                              const std::vector<Bytes>& outputs) const override {
     const size_t rows = Count({sequence_.begin(), sequence_.end() - 1});
-    return status == lutra_status_success &&
-           outputs[0] ==
-               PackIndices(index_type_, ExpectedPlaces(type_, side_, rows, Unpack(type_, inputs[0]),
-                                                       Unpack(type_, inputs[1])));
+    const Wides places = type_ == kInt64
+                             ? ExpectedWidePlaces(side_, rows, UnpackWide(type_, inputs[0]),
+                                                  UnpackWide(type_, inputs[1]))
+                             : ExpectedPlaces(type_, side_, rows, Unpack(type_, inputs[0]),
+                                              Unpack(type_, inputs[1]));
+    return status == lutra_status_success && outputs[0] == PackIndices(index_type_, places);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "test/fuzz/subject.h"
 #include "test/support/fused_reference.h"
+#include "test/support/int64_reference.h"
 
 namespace lutra::test {
 namespace {
@@ -48,9 +49,10 @@ class UnarySubject : public SubjectOf<UnarySubject> {
                              const std::vector<Bytes>& outputs) const override {
     for (size_t i = 0; i < rows_ * channels_; i += JudgingStep(rows_ * channels_)) {
       const size_t row = i / channels_, channel = i % channels_;
-      if (!Judge(unary_, LoadBits(unary_.input, inputs[0].data(), row * strides_[0] + channel),
-                 LoadBits(unary_.output, outputs[0].data(), row * strides_[1] + channel))
-               .is_right)
+      const int64_t x = LoadWide(unary_.input, inputs[0], row * strides_[0] + channel);
+      const int64_t y = LoadWide(unary_.output, outputs[0], row * strides_[1] + channel);
+      if (unary_.input == kInt64 || unary_.output == kInt64 ? y != ExpectedWide(unary_, x)
+                                                            : !Judge(unary_, x, y).is_right)
         return false;
     }
     return status == lutra_status_success;

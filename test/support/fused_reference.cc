@@ -176,18 +176,17 @@ Graph RandomGraph(Random& random, const Vocabulary& vocabulary) {
   return graph;
 }
 
-std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
-                                             std::vector<std::vector<Bits>> inputs) {
-  const size_t n = inputs[0].size();
-  std::vector<std::vector<uint8_t>> values;
-  for (size_t i = 0; i < inputs.size(); i++)
-    values.push_back(Pack(graph.inputs[i].datatype, inputs[i]));
+std::vector<std::vector<uint8_t>> ComputeEachValue(const Graph& graph, size_t count,
+                                                   std::vector<std::vector<uint8_t>> inputs) {
+  const size_t n = count;
+  std::vector<std::vector<uint8_t>> values = std::move(inputs);
   for (size_t i = 0; i < graph.steps.size(); i++) {
     const lutra_fused_step& step = graph.steps[i];
     const lutra_datatype type = graph.ValueAt(static_cast<uint32_t>(values.size())).datatype;
-    const bool is_constant = step.kind == lutra_step_kind_constant;
-    std::vector<uint8_t> y =
-        Pack(type, std::vector<Bits>(n, is_constant ? LoadBits(type, step.constant, 0) : 0));
+    const size_t size = lutra_datatype_size(type);
+    std::vector<uint8_t> y(n * size);
+    for (size_t j = 0; step.kind == lutra_step_kind_constant && j < y.size(); j++)
+      y[j] = static_cast<const uint8_t*>(step.constant)[j % size];
     lutra_status status = lutra_status_success;
     if (step.kind == lutra_step_kind_unary) {
       const Unary unary = graph.UnaryAt(i);
@@ -201,7 +200,6 @@ std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
           binary.type, binary.datatype, &binary.a, &binary.b, &binary.output, binary.flags, 1, &n,
           1, &n, values[step.a].data(), values[step.b].data(), y.data(), nullptr);
     } else if (step.kind == lutra_step_kind_select) {
-      const size_t size = y.size() / std::max<size_t>(n, 1);
       for (size_t j = 0; j < y.size(); j++)
         y[j] = values[values[step.params.select.condition][j / size] ? step.a : step.b][j];
     }
@@ -211,6 +209,15 @@ std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
     }
     values.push_back(std::move(y));
   }
+  return values;
+}
+
+std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
+                                             std::vector<std::vector<Bits>> inputs) {
+  std::vector<std::vector<uint8_t>> values;
+  for (size_t i = 0; i < inputs.size(); i++)
+    values.push_back(Pack(graph.inputs[i].datatype, inputs[i]));
+  values = ComputeEachValue(graph, inputs[0].size(), std::move(values));
   std::vector<std::vector<Bits>> outputs;
   for (const uint32_t value : graph.outputs)
     outputs.push_back(Unpack(graph.ValueAt(value).datatype, values[value]));

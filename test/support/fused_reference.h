@@ -36,7 +36,8 @@ class Graph {
   std::vector<uint32_t> outputs;
 
  private:
-  std::deque<Bits> constants_;
+  // Wide enough for any datatype.
+  std::deque<uint64_t> constants_;
 };
 
 // What a random graph is drawn from. Any change to a list changes the graph that a seed gives.
@@ -53,6 +54,10 @@ Graph RandomGraph(Random& random);
 // By output. Each input has an element for each element of the outputs.
 std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
                                              std::vector<std::vector<Bits>> inputs);
+
+// The same on `count` packed elements of any datatype, int64 included. It gives every value.
+std::vector<std::vector<uint8_t>> ComputeEachValue(const Graph& graph, size_t count,
+                                                   std::vector<std::vector<uint8_t>> inputs);
 
 // A tensor within a buffer of elements.
 struct View {
