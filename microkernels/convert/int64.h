@@ -46,23 +46,45 @@ SIMD_INLINE v64 f32_truncate_to_i64(vu32 bits) {
                         u32_select(overflows, signs ^ INT32_MAX, (high ^ signs) - carry));
 }
 
-// The next two are long, so the float types share one loop of each.
-
-SIMD_SHARED void widen_floats(const vu32 x[], bool rounds, vu32 y[]) {
+// The float types share one function for each direction. Inlined, those would be long, and take
+// more than a page of stack on HVX.
+SIMD_SHARED void float_to_int64(enum lutra_datatype type, bool rounds, const char* a, vu32 y[]) {
+  vu32 x[SIMD_BLOCK_VECTORS];
+  if (type == lutra_datatype_fp16) {
+    block_load_f16(a, x);
+  } else if (type == lutra_datatype_bf16) {
+    block_load_upper16(a, x);
+  } else {
+    block_load(lutra_datatype_fp32, a, x);
+  }
   for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
     const vu32 bits = rounds ? f32_bits(f32_round(f32_from_bits(x[i]))) : x[i];
     u64_store_at(y, i, f32_truncate_to_i64(bits));
   }
 }
 
-SIMD_SHARED void narrow_to_floats(const char* a, bool is_for_bf16, vu32 x[]) {
-  for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) x[i] = i64_to_f32(u64_load_at(a, i), is_for_bf16);
-}
-
-SIMD_INLINE void float_to_int64(enum lutra_datatype type, bool rounds, const char* a, vu32 y[]) {
-  vu32 x[SIMD_BLOCK_VECTORS];
-  block_load(type, a, x);
-  widen_floats(x, rounds, y);
+SIMD_SHARED void int64_to_float(const char* a, vu32 y[], enum lutra_datatype type) {
+  // Most integers are exact in fp32, and any other is too large for fp16 however it is rounded.
+  vu32 x[SIMD_BLOCK_VECTORS], widest = u32(0);
+  SIMD_UNROLLED
+  for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
+    const vi32 saturated = (vi32)i64_saturate_to_i32(u64_load_at(a, i));
+    widest |= i32_abs(saturated);
+    x[i] = f32_bits(f32_from_i32(saturated));
+  }
+  if (type == lutra_datatype_fp16) {
+    block_store_f16(y, x);
+    return;
+  }
+  const bool is_bf16 = type == lutra_datatype_bf16;
+  if (mask_any(i32_less(i32(0), (vi32)(widest >> 24)))) {
+    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) x[i] = i64_to_f32(u64_load_at(a, i), is_bf16);
+  }
+  if (is_bf16) {
+    block_store(lutra_datatype_bf16, y, x, NULL);
+  } else {
+    block_store(lutra_datatype_fp32, y, x, NULL);
+  }
 }
 
 SIMD_INLINE void round_to_int64(const char* a, vu32 y[], enum lutra_datatype type) {
@@ -76,20 +98,6 @@ SIMD_INLINE void truncate_to_int64(const char* a, vu32 y[], enum lutra_datatype 
 SIMD_INLINE void int64_to_int32(const char* a, vu32 y[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) y[i] = i64_saturate_to_i32(u64_load_at(a, i));
-}
-
-SIMD_INLINE void int64_to_float(const char* a, vu32 y[], enum lutra_datatype type) {
-  // Most integers are exact in fp32, and any other is too large for fp16 however it is rounded.
-  vu32 x[SIMD_BLOCK_VECTORS], widest = u32(0);
-  int64_to_int32(a, x);
-  SIMD_UNROLLED
-  for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
-    widest |= i32_abs((vi32)x[i]);
-    x[i] = f32_bits(f32_from_i32((vi32)x[i]));
-  }
-  if (type != lutra_datatype_fp16 && mask_any(i32_less(i32(0), (vi32)(widest >> 24))))
-    narrow_to_floats(a, type == lutra_datatype_bf16, x);
-  block_store(type, y, x, NULL);
 }
 
 SIMD_INLINE void int32_to_int64(const char* a, vu32 y[]) {
