@@ -137,10 +137,10 @@ SIMD_INLINE void load_code_table(const struct lutra_softmax_codes* params,
 SIMD_INLINE int64_t weigh_codes(const struct code_table* table, const char* row, size_t length,
                                 uint8_t flip, uint8_t least, uint32_t* weights) {
   const uint64_t bytes = 0x0101010101010101u;
-  int64_t sum = 0;
+  int64_t sum = 0, odd_sum = 0;
   size_t done = 0;
   // Taking the codes out of a register leaves the address units to the weights.
-  for (; length - done >= 8; done += 8) {
+  for (; done < length / 8 * 8; done += 8) {
     uint64_t distances;
     memcpy(&distances, row + done, sizeof distances);
     distances = (distances ^ flip * bytes) - least * bytes;
@@ -150,7 +150,8 @@ SIMD_INLINE int64_t weigh_codes(const struct code_table* table, const char* row,
                      odd = table->weights[distances >> 8 & 0xFF];
       weights[done + i] = even;
       weights[done + i + 1] = odd;
-      sum += even + odd;
+      sum += even;
+      odd_sum += odd;
       distances >>= 16;
       // Or gcc would shift a new copy for each byte.
       __asm__("" : "+r"(distances));
@@ -158,7 +159,7 @@ SIMD_INLINE int64_t weigh_codes(const struct code_table* table, const char* row,
   }
   for (; done < length; done++)
     sum += weights[done] = table->weights[((uint8_t)row[done] ^ flip) - least];
-  return sum;
+  return sum + odd_sum;
 }
 
 #endif
@@ -187,7 +188,7 @@ SIMD_INLINE vu8 codes_of(enum lutra_datatype type, const uint32_t* weights, floa
   SIMD_UNROLLED
   for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
     steps[i] = steps_of(u32_load(weights + i * SIMD_LANES), factor);
-  return clamp_codes(block_narrow(steps, output, type), output, type);
+  return clamp_codes_if_limited(block_narrow(steps, output, type), output, type);
 }
 
 SIMD_INLINE void write_codes(enum lutra_datatype type, const uint32_t* weights, size_t length,
@@ -197,10 +198,10 @@ SIMD_INLINE void write_codes(enum lutra_datatype type, const uint32_t* weights, 
     u8_store_partial(row, codes_of(type, weights, factor, output), length);
     return;
   }
-  for (size_t done = 0; done < length; done += SIMD_BLOCK) {
-    const size_t first = size_min(done, length - SIMD_BLOCK);
+  const size_t last = length - SIMD_BLOCK;
+  for (size_t first = 0; first < last; first += SIMD_BLOCK)
     u8_store(row + first, codes_of(type, weights + first, factor, output));
-  }
+  u8_store(row + last, codes_of(type, weights + last, factor, output));
 }
 
 // Three rows are in progress at once, since each stage ends in a long wait for one number.

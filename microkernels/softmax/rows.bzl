@@ -20,7 +20,9 @@ _FLOAT_ROWS = [
     for type in FLOATS
     for mask in [[], ["bool"]] + [[each] for each in FLOATS]
 ] + [_from_input("weights", inputs) for inputs in _WEIGHED_DIRECTLY] + [
-    _row("weights_unscaled", "weights", "weights.h", "softmax_unscaled_weights", ["fp32"], variant = "lutra_softmax_unscaled", takes_types = True, exact = False),
+    _row("weights_unscaled_" + type, "weights", "weights.h", "softmax_unscaled_weights", [type], variant = "lutra_softmax_unscaled", takes_types = True, exact = False)
+    for type in FLOATS
+] + [
     _float_row("sums", "sums", "softmax_sums"),
     _float_row("merge", "merge", "merge_chunks", signature = "lutra_merge_chunks_fn"),
     _float_row("maxima", "maxima", "softmax_maxima"),

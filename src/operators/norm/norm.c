@@ -1,6 +1,7 @@
 // The public calls of normalize.
 #include "src/core/operator.h"
 #include "src/operators/norm/normalizer.h"
+#include "src/platform/float_env.h"
 
 enum {
   input_tensor,
@@ -62,8 +63,17 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
                         [lutra_norm_residual] = at[residual_tensor],
                         [lutra_norm_sum] = at[sum_tensor],
                         [lutra_norm_output] = at[output_tensor]};
-  lutra_run_axis(&op->axis, &base->target, rows, at[workspace_tensor], lutra_normalize_rows, &job,
-                 threadpool);
+  if (op->axis.outer == 1 && op->axis.parts == 1 && op->workspace_size == 0) {
+    // On one short row, the way through the engine would take a fifth of the time.
+    const struct lutra_axis_rows row = {
+        .count = 1, .data = {rows[0], rows[1], rows[2], rows[3]}, .stride = 1};
+    const struct lutra_float_env saved = enter_default_float_env();
+    lutra_normalize_rows(&job, &row);
+    leave_default_float_env(saved);
+  } else {
+    lutra_run_axis(&op->axis, &base->target, rows, at[workspace_tensor], lutra_normalize_rows, &job,
+                   threadpool);
+  }
   return lutra_status_success;
 }
 

@@ -43,10 +43,12 @@ void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, enum lutra
                                  enum lutra_datatype output, float scale, uint32_t flags) {
   const enum lutra_datatype fp32 = lutra_datatype_fp32, none = lutra_datatype_invalid;
   const bool is_log = (flags & LUTRA_FLAG_LOG) != 0;
-  const bool has_logits = input == fp32 && mask == none && float_bits(scale) == float_bits(1);
+  const bool is_unscaled = mask == none && float_bits(scale) == float_bits(1);
+  const bool has_logits = is_unscaled && input == fp32;
   const enum lutra_softmax_variant usual = lutra_softmax_usual;
   const enum lutra_softmax_variant variant = is_log ? lutra_softmax_log : usual;
-  const struct lutra_kernel* direct = find(isa, lutra_softmax_weights, usual, input, mask, none);
+  const struct lutra_kernel* direct = find(
+      isa, lutra_softmax_weights, is_unscaled ? lutra_softmax_unscaled : usual, input, mask, none);
   const struct lutra_kernel* results =
       find(isa, lutra_softmax_results, variant, none, none, output);
   const size_t size = size_of(output);
@@ -57,9 +59,8 @@ void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, enum lutra
                            : (lutra_softmax_logits_fn*)find(isa, lutra_softmax_logits, usual, input,
                                                             mask, none)
                                  ->function,
-      .direct_weights = direct == NULL || has_logits || is_log
-                            ? NULL
-                            : (lutra_softmax_weights_fn*)direct->function,
+      .direct_weights =
+          direct == NULL || is_log ? NULL : (lutra_softmax_weights_fn*)direct->function,
       .weights = (lutra_softmax_weights_fn*)find(isa, lutra_softmax_weights, lutra_softmax_unscaled,
                                                  fp32, none, none)
                      ->function,
