@@ -103,24 +103,36 @@ SIMD_INLINE vf32 log_probability_at(const void* context, size_t first, size_t co
   return logit - source->maximum - source->factor;
 }
 
-SIMD_INLINE void write_results(struct map_types types, bool is_log,
-                               const struct lutra_row_batch* batch, const float* factors,
-                               const float* maxima) {
+SIMD_INLINE void write_rows(struct map_types types, bool is_log, bool aligns,
+                            const struct lutra_row_batch* batch, const float* factors,
+                            const float* maxima) {
   float_source* result_at = is_log ? log_probability_at : probability_at;
-  const bool may_align =
-      SIMD_LANES > 1 && types.y == lutra_datatype_fp32 && batch->length >= 2 * SIMD_BLOCK;
+
   struct lutra_row_batch rows = *batch;
   for (size_t i = 0; i < rows.count; i++, rows.length += rows.growth) {
     struct result_source source = {rows.a + i * rows.a_pitch, f32(factors[i]),
                                    f32(is_log ? maxima[i] : 0)};
     char* row = rows.y + i * rows.y_pitch;
-    // Stores bound this loop, and a misaligned one takes twice as long. So a first vector overlaps.
-    const size_t skipped = may_align ? (0 - (uintptr_t)row) % sizeof(vf32) : 0;
+    // The bytes up to the first aligned vector, which one more vector covers.
+    const size_t skipped = aligns ? (0 - (uintptr_t)row) % sizeof(vf32) : 0;
     const vf32 first = skipped != 0 ? result_at(&source, 0, SIMD_LANES) : f32(0);
     source.row += skipped;
     write_float_row(types.y, row + skipped, rows.length - skipped / sizeof(float), true, result_at,
                     &source);
     if (skipped != 0) floats_store(types.y, row, 0, SIMD_LANES, first);
+  }
+}
+
+SIMD_INLINE void write_results(struct map_types types, bool is_log,
+                               const struct lutra_row_batch* rows, const float* factors,
+                               const float* maxima) {
+  // Stores bound the loop for fp32, and a misaligned one takes twice as long.
+  const bool is_misaligned = ((uintptr_t)rows->y | rows->y_pitch) % sizeof(vf32) != 0;
+  if (SIMD_LANES > 1 && types.y == lutra_datatype_fp32 && is_misaligned &&
+      rows->length / SIMD_BLOCK >= 2) {
+    write_rows(types, is_log, true, rows, factors, maxima);
+  } else {
+    write_rows(types, is_log, false, rows, factors, maxima);
   }
 }
 

@@ -3,8 +3,8 @@
 #include "src/engine/tile.h"
 
 enum {
-  // A tile's input, weights and output then fit the first cache together.
-  tile_elements = 2048,
+  // A tile's weights stay in the first cache. Half as many ran 3% slower on Zen 1.
+  tile_elements = 4096,
   // As much as a frame can take.
   stack_scratch_size = 3840,
   // Neighbouring rows that are not along the last axis are copied in groups that fit the second
