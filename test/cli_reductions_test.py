@@ -48,8 +48,8 @@ class ReductionsTest(ToolCase):
         self.expect(np.zeros((2, 8, 3), np.float32), "sum --axis 1", X[:, :0])
         for text in "", "0,", "0;1", "1.0", "0\t1", "0," * 64 + "0":
             self.expect_refusal("with commas between", f"sum --axis={text}", X)
-        for text in "4", "-5", "1,-3":
-            self.expect_refusal("axes[", f"sum --axis {text}", X)
+        for text, words in ("0,4", "is 4"), ("-5", "is -5"), ("1,-3", "distinct"):
+            self.expect_refusal(words, f"sum --axis {text}", X)
         self.expect_refusal("invalid_parameter", "max --axis 1", X[:, :0])
 
     def test_chooses_the_datatype(self):
