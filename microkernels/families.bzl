@@ -1,5 +1,6 @@
 """Every family of kernels, for the tests and the docs. The library takes only those that it calls."""
 
+load("//microkernels/argmax:rows.bzl", "ARGMAX")
 load("//microkernels/binary:rows.bzl", "BINARY")
 load("//microkernels/convert:rows.bzl", "CONVERT")
 load("//microkernels/movement:rows.bzl", "MOVEMENT")
@@ -27,6 +28,7 @@ FAMILIES = [
     SELECT,
     MOVEMENT,
     REDUCE,
+    ARGMAX,
     POOLING,
     SOFTMAX,
     NORM,
