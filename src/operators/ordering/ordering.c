@@ -70,16 +70,14 @@ enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpo
 
 static void order_rows(const void* context, const struct lutra_axis_rows* rows) {
   const struct lutra_ordering* ordering = context;
-  struct lutra_row row = {rows->data[lutra_ordering_input], rows->data[lutra_ordering_values],
-                          rows->data[lutra_ordering_indices], rows->stride};
+  if (lutra_try_top_one(ordering, rows)) return;
+  struct lutra_row row = first_row(rows);
   const bool may_tally = ordering->plan.length >= least_tallied && !ordering->is_stable &&
                          !is_wide(&ordering->keys) && row.stride == 1;
   for (size_t left = rows->count; left != 0; left--) {
     if (!may_tally || !lutra_try_tally(ordering, &row, rows->threadpool))
       ordering->plan.method->order(ordering, &row, rows->scratch, rows->threadpool);
-    row.input += rows->pitches[lutra_ordering_input];
-    if (row.values != NULL) row.values += rows->pitches[lutra_ordering_values];
-    if (row.indices != NULL) row.indices += rows->pitches[lutra_ordering_indices];
+    to_next_row(&row, rows);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "src/engine/axis.h"
 #include "src/operators/ordering/row.h"
+#include "src/operators/reduce/reducer.h"
 
 struct lutra_ordering;
 
@@ -40,6 +41,9 @@ bool lutra_sample_repeats(const struct lutra_ordering* ordering, const struct lu
 bool lutra_try_tally(const struct lutra_ordering* ordering, const struct lutra_row* row,
                      pthreadpool_t threadpool);
 
+// Finds each row's greatest element if that is all that is wanted, or returns false.
+bool lutra_try_top_one(const struct lutra_ordering* ordering, const struct lutra_axis_rows* rows);
+
 enum { lutra_most_selected = 1024, lutra_most_parts = 16 };
 
 struct lutra_ordering_plan {
@@ -56,6 +60,8 @@ struct lutra_ordering {
   // A stable ordering goes by merged keys, and carries the indices along.
   bool is_stable, has_values;
   struct lutra_index_type index_type;
+  // For a descending topk. Otherwise its kernels are NULL.
+  struct lutra_reducer argmax;
   // From reshape.
   struct lutra_ordering_plan plan;
   struct lutra_axis axis;
@@ -63,6 +69,17 @@ struct lutra_ordering {
 
 // The tensors of the axis.
 enum { lutra_ordering_input, lutra_ordering_values, lutra_ordering_indices };
+
+static inline struct lutra_row first_row(const struct lutra_axis_rows* rows) {
+  return (struct lutra_row){rows->data[lutra_ordering_input], rows->data[lutra_ordering_values],
+                            rows->data[lutra_ordering_indices], rows->stride};
+}
+
+static inline void to_next_row(struct lutra_row* row, const struct lutra_axis_rows* rows) {
+  row->input += rows->pitches[lutra_ordering_input];
+  if (row->values != NULL) row->values += rows->pitches[lutra_ordering_values];
+  if (row->indices != NULL) row->indices += rows->pitches[lutra_ordering_indices];
+}
 
 // Completes an ordering that has its plan's two lengths and its axis's two extents, none of them 0.
 enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpool_t threadpool,

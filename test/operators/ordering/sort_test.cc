@@ -219,6 +219,23 @@ TEST(Topk, TvmsCases) {
   }
 }
 
+// It goes through argmax, 128 rows or 32,768 elements at a time.
+TEST(Topk, OfOne) {
+  Runner runner;
+  size_t variant = 0;
+  for (const lutra_datatype type : {kFp32, kFp16, kBf16, kInt32, kQint8, kQuint8}) {
+    for (const Shape& shape : {Shape{300, 7}, Shape{3, 1000}, Shape{2, 50, 3}, Shape{2, 32768},
+                               Shape{2, 32769}, Shape{1, 98304}}) {
+      for (const Pattern pattern : kPatterns) {
+        if (++variant % (IsEmulated() ? 23 : Count(shape) > 10000 ? 5 : 1) != 0) continue;
+        const lutra_datatype index_type = kIndexTypes[variant % std::size(kIndexTypes)];
+        ASSERT_TRUE(
+            runner.IsRight({Kind::kTopk, type, shape, 1, kDescending, index_type, 1}, pattern));
+      }
+    }
+  }
+}
+
 TEST(Topk, OfTheLeastKey) {
   const Ordering ordering = {Kind::kTopk, kInt32, {140000}, 0, kAscending, kInt32, 3};
   const Bytes least = Pack(kInt32, std::vector<Bits>(3, 0x80000000));
