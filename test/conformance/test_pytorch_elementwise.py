@@ -148,7 +148,7 @@ def test_truncating_convert(dtype, integer):
 @pytest.mark.parametrize(
     ("source", "target"),
     [
-        *((INT64, dtype) for dtype in FLOATS),
+        (INT64, FLOATS[0]),
         (INTEGERS[0], INT64),
         *((dtype, BOOL) for dtype in (*FLOATS, *INTEGERS)),
         *((BOOL, dtype) for dtype in (*FLOATS, *INTEGERS)),
@@ -159,6 +159,14 @@ def test_convert(source, target):
     for trial in trials():
         x = trial.tensor(trial.shape(), source, 0.2)
         trial.assert_same(results.unary("convert", x, target), to_torch(x).to(torch_dtype(target)))
+
+
+@each_dtype(*FLOATS[1:])
+def test_int64_to_16_bits(dtype):
+    """PyTorch's own cast rounds twice, by way of fp32."""
+    for trial in trials():
+        x = trial.tensor(trial.shape(), INT64)
+        trial.assert_near(results.unary("convert", x, dtype), to_torch(x).double(), 0)
 
 
 def test_int64_that_fits_int32():
