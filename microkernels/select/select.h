@@ -2,6 +2,7 @@
 #pragma once
 
 #include "microkernels/loops/map_block.h"
+#include "microkernels/simd/interleave.h"
 
 #if SIMD_LANES == 1
 
@@ -18,6 +19,19 @@ SIMD_INLINE void spread_falsehood(const char* condition, size_t size, vu32 masks
     masks[0] = (vu32)(truth_of(u8_load(condition)) - 1);
     return;
   }
+  if (size == 2) {
+    // Each segment doubles half of its bytes: the first half for one mask, the second for the
+    // other.
+    const size_t half = SIMD_SEGMENT / 2;
+    vu8 first = segments_load(condition, half),
+        second = segments_load(condition + SIMD_BLOCK / 2 - half, half);
+    vu8 first_again = first, second_again = second;
+    segments_zip(&first, &first_again, 1);
+    segments_zip(&second_again, &second, 1);
+    masks[0] = (vu32)(truth_of(first) - 1);
+    masks[1] = (vu32)(truth_of(second) - 1);
+    return;
+  }
   vu32 lanes[SIMD_BLOCK_VECTORS];
   block_load_u8(condition, lanes);
   SIMD_UNROLLED
@@ -26,7 +40,6 @@ SIMD_INLINE void spread_falsehood(const char* condition, size_t size, vu32 masks
     if (size == 4) masks[i] = lanes[i];
     if (size == 8) u32_widen(lanes[i], masks + 2 * i);
   }
-  if (size == 2) block_store_upper16(masks, lanes);
   // Widening has left the upper halves clear.
   SIMD_UNROLLED
   for (size_t i = 0; size == 8 && i < most_block_vectors; i++) {
