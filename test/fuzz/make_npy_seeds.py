@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-DTYPES = ["<f4", ">f2", "<i4", "u1", ">i8", "<f8", "<u2"]
+DTYPES = ["<f4", ">f2", "<i4", "u1", ">i8", "<f8", "<u2", "?"]
 SHAPES = [(), (0, 2), (2, 3, 2)]
 
 for number, (dtype, shape, order) in enumerate(itertools.product(DTYPES, SHAPES, "CF")):

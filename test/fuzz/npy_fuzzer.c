@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size < 2) return 0;
   input_size = size - 1;
   allocation_count = 0;
-  const enum lutra_datatype wanted = data[input_size] / 2 % (lutra_datatype_fp64 + 1);
+  const enum lutra_datatype wanted = data[input_size] / 2 % (lutra_datatype_bool + 1);
   FILE* file = open_bytes(data, input_size, data[input_size] % 2 == 0);
   if (setjmp(refused) == 0) {
     const struct tensor tensor = npy_read_stream(file, "input", wanted);
