@@ -26,15 +26,13 @@ SIMD_INLINE void copy_each_row(struct lutra_move m, size_t fixed_size, bool pref
 static const size_t least_libc_row = sizeof(vu8) == 128 ? SIZE_MAX : 4096;
 
 // Rows whose size is a power of two up to 256 are common, and need no branch.
-SIMD_SHARED void copy_cached_rows(const struct lutra_move* m) {
-  const bool prefetches =
-      m->rows > 1 && (has_gaps_in_source(m) || m->distance != lutra_distance_near);
+SIMD_INLINE bool try_fixed_size(const struct lutra_move* m, bool prefetches) {
   const uintptr_t addresses = (uintptr_t)m->destination | (uintptr_t)m->destination_stride;
   bool is_done = false;
   SIMD_UNROLLED
   for (int shift = 0; shift <= 8; shift++) {
     const size_t size = (size_t)1 << shift;
-    if (SIMD_LANES == 1 || m->row_size != size || (size >= 64 && addresses % 16 != 0)) continue;
+    if (m->row_size != size || (size >= lutra_line_size && addresses % 16 != 0)) continue;
     if (size >= lutra_line_size && prefetches) {
       copy_each_row(*m, size, true);
     } else {
@@ -42,16 +40,24 @@ SIMD_SHARED void copy_cached_rows(const struct lutra_move* m) {
     }
     is_done = true;
   }
-  if (is_done) return;
+  return is_done;
+}
+
+SIMD_INLINE bool is_worth_prefetching(const struct lutra_move* m) {
+  return m->rows > 1 && (has_gaps_in_source(m) || m->distance != lutra_distance_near);
+}
+
+SIMD_SHARED void copy_cached_rows(const struct lutra_move* m) {
+  if (SIMD_LANES > 1 && try_fixed_size(m, is_worth_prefetching(m))) return;
   if (m->row_size >= least_libc_row) {
     for (ptrdiff_t row = 0; row < (ptrdiff_t)m->rows; row++) {
       memcpy(m->destination + row * m->destination_stride, m->source + row * m->source_stride,
              m->row_size);
     }
-  } else if (SIMD_LANES == 1 || m->row_size < size_max(sizeof(vu8), 64)) {
-    copy_rows(m->rows, m->row_size, m->source, m->source_stride, m->destination,
-              m->destination_stride);
-  } else if (prefetches) {
+  } else if (SIMD_LANES == 1 || m->row_size < size_max(sizeof(vu8), lutra_line_size)) {
+    copy_rows(m->rows, m->row_size, m->source, (size_t)m->source_stride, m->destination,
+              (size_t)m->destination_stride);
+  } else if (is_worth_prefetching(m)) {
     copy_each_row(*m, 0, true);
   } else {
     copy_each_row(*m, 0, false);

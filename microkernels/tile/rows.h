@@ -28,8 +28,11 @@ SIMD_INLINE void copy_short_rows(size_t piece, size_t rows, size_t size, const c
 }
 
 // A store that straddles two cache lines waits long unless both are at hand, hence the prefetches.
-SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, ptrdiff_t source_stride,
-                           char* destination, ptrdiff_t destination_stride) {
+// A negative stride has wrapped around.
+SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t source_step,
+                           char* destination, size_t destination_step) {
+  const ptrdiff_t source_stride = (ptrdiff_t)source_step;
+  const ptrdiff_t destination_stride = (ptrdiff_t)destination_step;
   // A return in this loop would keep gcc from giving each copy a constant size.
   const int fitting_shift = (int)bit_width((size - 1) / 2);
   bool is_done = false;
@@ -59,5 +62,5 @@ SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, ptrdiff
 
 SIMD_INLINE void scatter(size_t rows, size_t row_size, const void* tile, void* destination,
                          size_t row_stride) {
-  copy_rows(rows, row_size, tile, (ptrdiff_t)row_size, destination, (ptrdiff_t)row_stride);
+  copy_rows(rows, row_size, tile, row_size, destination, row_stride);
 }

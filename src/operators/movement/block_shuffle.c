@@ -77,6 +77,12 @@ static ptrdiff_t blocks_reached(ptrdiff_t overrun, ptrdiff_t stride) {
   return overrun > 0 ? (ptrdiff_t)divide_up((size_t)overrun, magnitude(stride)) : 0;
 }
 
+// The last of several pieces overlaps the one before.
+static ptrdiff_t start_of_piece(ptrdiff_t piece, ptrdiff_t segment, ptrdiff_t period_size) {
+  return piece == 0 || (piece + 1) * segment <= period_size ? piece * segment
+                                                            : period_size - segment;
+}
+
 // Returns false if a period of this many blocks needs too many segments.
 static bool plan_period(struct lutra_block_shuffle* shuffle, struct extremes block,
                         ptrdiff_t blocks, ptrdiff_t segment) {
@@ -96,16 +102,13 @@ static bool plan_period(struct lutra_block_shuffle* shuffle, struct extremes blo
   const ptrdiff_t written = blocks_reached(segment - period_size, shuffle->block_size);
   shuffle->spare_blocks = read > written ? read : written;
 
-  int16_t offsets[most_period_size];
+  int16_t offsets[most_period_size] = {0};
   list_period(shuffle, offsets);
-  const int16_t* piece_offsets[lutra_most_pieces];
   shuffle->windows = 0;
   for (ptrdiff_t piece = 0; piece < shuffle->pieces; piece++) {
-    const ptrdiff_t first =
-        piece + 1 < shuffle->pieces ? piece * segment : period_size - piece_size;
-    piece_offsets[piece] = offsets + first;
-    const ptrdiff_t windows = place_windows(piece_offsets[piece], piece_size, segment, latest,
-                                            shuffle->window_starts[piece]);
+    const ptrdiff_t windows =
+        place_windows(offsets + start_of_piece(piece, segment, period_size), piece_size, segment,
+                      latest, shuffle->window_starts[piece]);
     if (windows == 0) return false;
     if (windows > shuffle->windows) shuffle->windows = windows;
   }
@@ -114,8 +117,8 @@ static bool plan_period(struct lutra_block_shuffle* shuffle, struct extremes blo
   uint8_t* indices = shuffle->shuffles;
   for (ptrdiff_t piece = 0; piece < shuffle->pieces; piece++) {
     for (ptrdiff_t w = 0; w < shuffle->windows; w++, indices += segment) {
-      write_shuffle(piece_offsets[piece], piece_size, segment, shuffle->window_starts[piece][w],
-                    indices);
+      write_shuffle(offsets + start_of_piece(piece, segment, period_size), piece_size, segment,
+                    shuffle->window_starts[piece][w], indices);
     }
   }
   return true;

@@ -50,6 +50,12 @@ static enum lutra_status allocate_lists(struct concatenate_operator* op) {
   return lutra_status_success;
 }
 
+// This way the compiler sees that the status stays as it is.
+static enum lutra_status blame_input(size_t input, enum lutra_status status) {
+  if (status != lutra_status_success) lutra_blame("input", input, status);
+  return status;
+}
+
 static bool is_empty(const struct input* input) { return input->tensor.footprint.span == 0; }
 
 static enum lutra_status join_inputs(const struct lutra_operator* base, pthreadpool_t threadpool) {
@@ -159,9 +165,8 @@ static enum lutra_status measure_inputs(const struct concatenate_operator* op,
   size_t length = 0;
   for (size_t i = 0; i < op->input_count; i++) {
     struct input unkept;
-    LUTRA_RETURN_IF_ERROR(lutra_blame("input", i,
-                                      measure_input(op->element_size, &layouts[i], shape, axis,
-                                                    &length, inputs ? &inputs[i] : &unkept)));
+    LUTRA_RETURN_IF_ERROR(blame_input(i, measure_input(op->element_size, &layouts[i], shape, axis,
+                                                       &length, inputs ? &inputs[i] : &unkept)));
   }
   shape->extents[axis] = length;
   return lutra_status_success;
@@ -172,9 +177,8 @@ static enum lutra_status reshape(struct concatenate_operator* op,
   LUTRA_RETURN_IF_ERROR(check_pointer("layouts", layouts));
   struct lutra_shape shape;
   size_t index;
-  LUTRA_RETURN_IF_ERROR(lutra_blame(
-      "input", 0,
-      lutra_check_shape("num_dims", "shape", layouts->num_dims, layouts->shape, &shape)));
+  LUTRA_RETURN_IF_ERROR(blame_input(
+      0, lutra_check_shape("num_dims", "shape", layouts->num_dims, layouts->shape, &shape)));
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&shape, axis, &index));
   // An earlier shape must last until this one is known to be good.
   const bool has_shape = op->base.stage != lutra_stage_created;
@@ -198,8 +202,8 @@ static enum lutra_status check_addresses(const struct concatenate_operator* op,
   for (size_t i = 0; i < op->input_count; i++) {
     const struct input* input = &op->inputs[i];
     if (is_empty(input)) continue;
-    LUTRA_RETURN_IF_ERROR(lutra_blame(
-        "input", i, lutra_check_strided_addresses(&input->tensor, inputs[i], &op->output, output)));
+    LUTRA_RETURN_IF_ERROR(blame_input(
+        i, lutra_check_strided_addresses(&input->tensor, inputs[i], &op->output, output)));
   }
   return lutra_status_success;
 }

@@ -105,11 +105,12 @@ static void copy_items(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   const struct lutra_copy_plan* plan = job->plan;
   const struct lutra_copy_dimension cut = plan->cuts_columns ? plan->columns : plan->rows;
-  const struct lutra_copy_dimension* outer_loops = plan->loops + plan->inner_loop_count;
-  const size_t outer_count = plan->loop_count - plan->inner_loop_count;
+  const size_t inner_count = plan->inner_loop_count;
+  const struct lutra_copy_dimension* outer_loops = plan->loops + inner_count;
+  const size_t outer_count = plan->loop_count - inner_count;
   const size_t first_step = begin == 0 ? 0 : begin / cut.extent;
   struct position inner, outer;
-  seek(&inner, plan->loops, plan->inner_loop_count, 0);
+  seek(&inner, plan->loops, inner_count, 0);
   seek(&outer, outer_loops, outer_count, first_step);
   for (size_t index = begin - first_step * cut.extent; begin < end;) {
     const size_t count = size_min(size_min(cut.extent - index, end - begin), plan->chunk);
@@ -117,7 +118,7 @@ static void copy_items(const void* context, size_t begin, size_t end) {
     char* destination = job->destination + (outer.to + (ptrdiff_t)index * cut.to);
     do {
       call_kernel(job, count, source + inner.from, destination + inner.to);
-    } while (advance(&inner, plan->loops, plan->inner_loop_count));
+    } while (advance(&inner, plan->loops, inner_count));
     begin += count;
     index += count;
     if (index == cut.extent) index = 0, advance(&outer, outer_loops, outer_count);
