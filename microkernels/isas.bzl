@@ -23,11 +23,18 @@ _X86_TUNING = select({
     "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fsched-pressure", "-fomit-frame-pointer", "-fno-align-jumps"],
 })
 
+# On x86, nearly every CPU has AVX2, so scalar's kernels are not padded for speed.
+_SCALAR = select({
+    "//tools/toolchains:is_x86_64": ["-fomit-frame-pointer", "-fno-align-functions", "-fno-align-jumps", "-fno-align-loops"],
+    "//tools/toolchains:is_x86_64_with_clang": [],
+    "//conditions:default": [],
+})
+
 _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]
 
 ISAS = {
-    "scalar": _isa("scalar.h", 1, None, None, costs = {"affine": 10, "affine_bent": 10}),
+    "scalar": _isa("scalar.h", 1, None, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10}),
     "avx2": _isa("avx2.h", 8, "x86_64", "scalar", _AVX2, costs = {"lut": 10}),
     "avx512": _isa("avx512.h", 16, "x86_64", "avx2", _AVX512),
     "avx512vbmi": _isa("avx512.h", 16, "x86_64", "avx512", _AVX512 + ["-mavx512vbmi"], only = ["lut"], costs = {"lut": 1}),

@@ -4,6 +4,7 @@ load(":isas.bzl", "has_kernel", "if_built")
 load(":kernels.bzl", "datatypes", "includes")
 
 def _header(family):
+    """The search is inline, so that the compiler resolves a key that is constant."""
     lines = ["#pragma once"] + includes([family.name + "/kernels.h"]) + [
         "extern const struct lutra_registry lutra_%s_registry;" % family.name,
         "static inline const struct lutra_kernel* find_%s_kernel(enum lutra_isa_id isa, struct lutra_kernel_key key) {" % family.name,
