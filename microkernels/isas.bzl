@@ -23,9 +23,10 @@ _X86_TUNING = select({
     "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fsched-pressure", "-fomit-frame-pointer", "-fno-align-jumps"],
 })
 
-# On x86, nearly every CPU has AVX2, so scalar's kernels are not padded for speed.
+# On x86, nearly every CPU has AVX2, so scalar's kernels are kept small: they are not padded, and a
+# debugger gets past them by their frame pointers.
 _SCALAR = select({
-    "//tools/toolchains:is_x86_64": ["-fomit-frame-pointer", "-fno-align-functions", "-fno-align-jumps", "-fno-align-loops"],
+    "//tools/toolchains:is_x86_64": ["-fno-asynchronous-unwind-tables", "-fno-align-functions", "-fno-align-jumps", "-fno-align-loops"],
     "//tools/toolchains:is_x86_64_with_clang": [],
     "//conditions:default": [],
 })

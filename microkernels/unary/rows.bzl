@@ -96,7 +96,7 @@ UNARY = family("unary", INT64_KERNELS, [
     _function("erf", "activations.h", "erf", "erf"),
     _function("gelu", "activations.h", "gelu", "real_gelu"),
     _function("approxgelu", "activations.h", "approxgelu", "real_approxgelu"),
-    _function("softplus", "activations.h", "softplus", "real_softplus"),
+    _function("softplus", "activations.h", "softplus", "real_softplus", is_deep = False),
     _function("hardswish", "activations.h", "hardswish", "real_hardswish", takes = ["float_a"], cost = 0, is_deep = False),
     _function("tanh", "activations.h", "tanh", "tanh", common = "tanh_numerator", divisor = "tanh_denominator", is_deep = False),
     _logistic("sigmoid"),
