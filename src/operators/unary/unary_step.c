@@ -1,5 +1,6 @@
 #include "src/operators/unary/unary_step.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "microkernels/unary/registry.h"
@@ -185,6 +186,14 @@ __attribute__((noinline)) static enum lutra_status fill_in_params(
   return lutra_status_success;
 }
 
+// Whether the scale can be checked without raising an exception flag: it is positive and normal.
+static bool is_quiet(enum lutra_datatype datatype,
+                     const struct lutra_quantization_params* quantization) {
+  return !is_quantized(datatype) ||
+         (quantization != NULL && float_bits(quantization->scale) - float_bits(FLT_MIN) <=
+                                      float_bits(FLT_MAX) - float_bits(FLT_MIN));
+}
+
 enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lutra_target* target,
                                         const struct lutra_unary* unary, size_t expected_elements) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
@@ -197,9 +206,14 @@ enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lu
   LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", output, lutra_element_types));
   step->kernel = find_kernel(target, descriptor, unary);
   if (step->kernel == NULL) return refuse_datatypes(target, unary);
-  if (descriptor->parameters == lutra_parameters_none && !is_quantized(input) &&
-      !is_quantized(output) && step->kernel->reads == lutra_reads_nothing)
-    return lutra_status_success;
+  if (descriptor->parameters == lutra_parameters_none) {
+    if (step->kernel->reads == lutra_reads_nothing && !is_quantized(input) && !is_quantized(output))
+      return lutra_status_success;
+    // Saving the flags would be a tenth of a short eager quantize, which computes nothing here.
+    if (step->kernel->reads != lutra_reads_table && is_quiet(input, unary->input_quantization) &&
+        is_quiet(output, unary->output_quantization))
+      return fill_in_params(step, target, descriptor, unary, expected_elements);
+  }
   const struct lutra_float_env saved = enter_default_float_env();
   const enum lutra_status status =
       fill_in_params(step, target, descriptor, unary, expected_elements);
