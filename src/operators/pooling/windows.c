@@ -150,9 +150,12 @@ static void pool_in_chunks(const struct worker* worker, struct lutra_columns col
   }
 }
 
-// Of neighbouring windows that are clipped as the first is.
-static void pool_pixels(struct worker* worker, const struct source* source, struct clipped across,
-                        size_t pixels, char* output) {
+// Of neighbouring windows that are clipped as the first is. Once it is inlined, LLVM 20 for Hexagon
+// keeps the caller's position in a register that the kernels may overwrite.
+__attribute__((noinline)) static void pool_pixels(struct worker* worker,
+                                                  const struct source* source,
+                                                  struct clipped across, size_t pixels,
+                                                  char* output) {
   const struct lutra_windows* windows = worker->job->windows;
   struct lutra_method* method = &worker->method;
   const size_t pixel_size = pixel_size_of(windows), outputs = pixels * windows->channels;
