@@ -28,20 +28,21 @@ SIMD_INLINE vu32 int32_modulus(vu32 a, vu32 b) {
   return u32_select(i32_equal((vi32)b, i32(0)), b, a - int32_divide(a, b) * b);
 }
 
-// Whether the truncated quotient is one above the floor, given what it leaves.
-SIMD_INLINE vmask is_rounded_up(vu32 rest, vu32 b) {
-  return mask_and(is_negative(rest ^ b), mask_not(i32_equal((vi32)rest, i32(0))));
+// All ones where the truncated quotient is one above the floor, given what it leaves. For HVX,
+// clang 20 gets the same thing wrong as a mask and a select.
+SIMD_INLINE vu32 rounded_up(vu32 rest, vu32 b) {
+  return (vu32)((vi32)((rest ^ b) & (rest | -rest)) >> 31);
 }
 
 SIMD_INLINE vu32 int32_floor_divide(vu32 a, vu32 b) {
   const vu32 quotient = int32_divide(a, b);
   const vu32 rest = u32_select(i32_equal((vi32)b, i32(0)), b, a - quotient * b);
-  return u32_select(is_rounded_up(rest, b), quotient - 1u, quotient);
+  return quotient + rounded_up(rest, b);
 }
 
 SIMD_INLINE vu32 int32_remainder(vu32 a, vu32 b) {
   const vu32 rest = int32_modulus(a, b);
-  return u32_select(is_rounded_up(rest, b), rest + b, rest);
+  return rest + (b & rounded_up(rest, b));
 }
 
 SIMD_INLINE vu32 int32_copysign(vu32 a, vu32 b) { return u32_select(is_negative(a ^ b), -a, a); }
