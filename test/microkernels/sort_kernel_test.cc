@@ -63,7 +63,7 @@ class SortKernelTest : public testing::TestWithParam<KernelCase> {
   [[nodiscard]] Keys MergedKeys(const std::vector<Bits>& elements,
                                 const lutra_key_format& format) const {
     Keys keys;
-    const int spare = 32 - 8 * OperandSize(kernel_.key.a);
+    const size_t spare = 32 - 8 * OperandSize(kernel_.key.a);
     for (const Bits element : elements) {
       const Bits x = element << spare;
       int32_t key = static_cast<int32_t>((x >> 31 ? x ^ format.fold : x) - format.offset) >> spare;

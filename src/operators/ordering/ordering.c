@@ -61,7 +61,10 @@ enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpo
   describe_tensors(ordering);
   lutra_share_axis(&ordering->axis, plan->method->costs, threadpool);
   plan->parts = ordering->axis.parts;
-  const bool fits = selects || plan->length <= PTRDIFF_MAX / most_scratch_for_element;
+  const bool counts_bytes =
+      plan->method == &lutra_counting_sort && ordering->keys.element_size == 1;
+  const bool fits =
+      selects || counts_bytes || plan->length <= PTRDIFF_MAX / most_scratch_for_element;
   const size_t scratch_size = fits ? plan->method->size(ordering) : SIZE_MAX;
   if (!selects || plan->length <= most_staged_selection)
     lutra_try_staging(&ordering->axis, scratch_size);
