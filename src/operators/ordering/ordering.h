@@ -41,6 +41,9 @@ bool lutra_sample_repeats(const struct lutra_ordering* ordering, const struct lu
 bool lutra_try_tally(const struct lutra_ordering* ordering, const struct lutra_row* row,
                      pthreadpool_t threadpool);
 
+// The last part of every create, once the keys are chosen.
+void lutra_prepare_top_one(struct lutra_ordering* ordering, enum lutra_datatype datatype,
+                           bool is_descending_topk);
 // Finds each row's greatest element if that is all that is wanted, or returns false.
 bool lutra_try_top_one(const struct lutra_ordering* ordering, const struct lutra_axis_rows* rows);
 

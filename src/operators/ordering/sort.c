@@ -2,7 +2,6 @@
 #include "src/operators/ordering/sort.h"
 
 #include "src/operators/ordering/index_type.h"
-#include "src/operators/reduce/argmax.h"
 
 enum {
   input_tensor = lutra_ordering_input,
@@ -51,12 +50,8 @@ static enum lutra_status init(struct lutra_sort* op, enum lutra_datatype datatyp
   ordering->index_type = lutra_choose_index_type(target, index_datatype);
   lutra_choose_keys(&ordering->keys, target, datatype, order == lutra_order_descending,
                     ordering->is_stable);
-  ordering->argmax.rows = NULL;
-  if (family == &topk_family && order == lutra_order_descending) {
-    struct lutra_method method;
-    lutra_choose_argmax(target->isa, datatype, lutra_datatype_int32, false, &method);
-    ordering->argmax = method.reducer;
-  }
+  lutra_prepare_top_one(ordering, datatype,
+                        family == &topk_family && order == lutra_order_descending);
   op->base.kernel_name = key_kernel(target, ordering->is_stable ? lutra_ordering_argsort_short
                                                                 : lutra_ordering_sort_short)
                              ->name;

@@ -1,7 +1,17 @@
 // A descending topk with k = 1 is argmax, whose kernel needs no keys.
 #include "src/operators/ordering/ordering.h"
+#include "src/operators/reduce/argmax.h"
 
 enum { chunk_length = lutra_longest_narrow_row, most_at_once = 128 };
+
+void lutra_prepare_top_one(struct lutra_ordering* ordering, enum lutra_datatype datatype,
+                           bool is_descending_topk) {
+  ordering->argmax.rows = NULL;
+  if (!is_descending_topk) return;
+  struct lutra_method method;
+  lutra_choose_argmax(ordering->keys.target->isa, datatype, lutra_datatype_int32, false, &method);
+  ordering->argmax = method.reducer;
+}
 
 static void find_in_rows(const struct lutra_reducer* argmax, size_t count, size_t length,
                          const char* input, uint32_t* positions) {

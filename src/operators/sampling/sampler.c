@@ -33,6 +33,7 @@ void lutra_prepare_sampler(struct lutra_sampler* sampler, const struct lutra_tar
   topk->is_stable = topk->has_values = true;
   topk->index_type = lutra_choose_index_type(target, lutra_datatype_int32);
   lutra_choose_keys(&topk->keys, target, datatype, true, true);
+  lutra_prepare_top_one(topk, datatype, true);
 }
 
 // Raises *size to the ordering's workspace.
