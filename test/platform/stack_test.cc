@@ -119,7 +119,7 @@ TEST_F(StackTest, HoldsEveryWorkload) {
 }
 
 TEST_F(StackTest, HoldsEveryEagerElementwiseCall) {
-  Bytes x(8 * 1000, 1), y(x.size());
+  Bytes x(size_t{8} * 1000, 1), y(x.size());
   for (const lutra_isa_id isa : RunnableIsas()) {
     const TargetScope scope(isa);
     const std::string on = std::string(" on ") + lutra_isa_names[isa];
@@ -139,7 +139,7 @@ TEST_F(StackTest, HoldsEveryEagerElementwiseCall) {
 
 TEST_F(StackTest, HoldsEagerFusedGraphs) {
   const size_t shape[] = {30, 30}, transposed[] = {1, 30};
-  const Bytes x(8 * 30 * 30, 1);
+  const Bytes x(size_t{8} * 30 * 30, 1);
   std::vector<Bytes> y(LUTRA_FUSED_MAX_OUTPUTS, x);
   const std::vector<const void*> inputs(LUTRA_FUSED_MAX_INPUTS, x.data());
   std::vector<void*> outputs(y.size());

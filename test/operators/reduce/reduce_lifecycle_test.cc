@@ -151,7 +151,7 @@ TEST(Reduce, AsksEachThreadForAtMostAFewRows) {
     const Operator op = Reshaped(reduce, &size);
     const size_t element = lutra_datatype_size(reduce.input);
     for (const size_t threads : {1, 2, 64}) {
-      for (size_t i = 0; i < 9 * 9 * 4; i++) {
+      for (size_t i = 0; i < size_t{9} * 9 * 4; i++) {
         const Shape shape = {extents[i % 4], extents[i / 4 % 9], extents[i / 36]};
         if (uint64_t{shape[0]} * shape[1] * shape[2] * 8 > PTRDIFF_MAX) continue;
         for (const std::vector<int32_t>& axes : {std::vector{1}, {2}, {0, 2}}) {

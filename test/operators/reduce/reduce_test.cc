@@ -20,7 +20,8 @@ Reduce Quantized(Reduce reduce, Random& random) {
   reduce.output_quantization =
       random.Quantization(reduce.output, is_wild ? -100 : 0, is_wild ? 100 : 1);
   if (is_wild) return reduce;
-  const auto length = static_cast<float>(Count(reduce.shape) / Count(OutputShape(reduce)));
+  const size_t elements = Count(reduce.shape) / Count(OutputShape(reduce));
+  const auto length = static_cast<float>(elements);
   float& scale = reduce.output_quantization.scale;
   if (reduce.type == lutra_reduce_sum || reduce.type == lutra_reduce_sum_squared) scale *= length;
   if (reduce.type == lutra_reduce_sum_squared || reduce.type == lutra_reduce_mean_squared)

@@ -68,7 +68,7 @@ TEST(Sample, TakesExtremeTemperatures) {
 
 TEST(Sample, NeverGivesAMaskedToken) {
   for (const size_t channels : {10, 300, 5000}) {
-    std::vector<double> logits(channels, -INFINITY);
+    std::vector<double> logits(channels, -HUGE_VAL);
     logits[3] = logits[5] = logits[8] = 0.3;
     for (const uint32_t top_k : {0, 7})
       EXPECT_EQ(Tokens({0.7f, 1, 0, top_k}, logits, {0, 0.5, kLastDraw}), (Elements{3, 5, 8}));
@@ -128,7 +128,7 @@ TEST(Sample, AnInvalidRowFailsTheRunAndNoTokenIsWritten) {
       for (const double bad : {double{NAN}, -double{NAN}, HUGE_VAL, -HUGE_VAL}) {
         const Sample sample = {type, {bad > 0 ? 0.0f : 1.0f, 1, 0, 0}, rows, 5};
         Elements logits(sample.Span());
-        std::fill_n(logits.end() - 5, 5, BitsOf(type, -INFINITY));
+        std::fill_n(logits.end() - 5, 5, BitsOf(type, -HUGE_VAL));
         logits.back() = BitsOf(type, bad) | (std::signbit(bad) ? BitsOf(type, -0.0) : 0);
         const std::vector<float> draws(rows);
         std::vector<int32_t> tokens(rows, -7);

@@ -40,7 +40,7 @@ Elements MaskFor(const Softmax& softmax) {
   Random random(3);
   for (Bits& element : mask) {
     if (random.Between(0, 3) == 0)
-      element = IsFloat(softmax.mask) ? BitsOf(softmax.mask, -INFINITY) : 0;
+      element = IsFloat(softmax.mask) ? BitsOf(softmax.mask, -HUGE_VAL) : 0;
   }
   return mask;
 }
@@ -76,7 +76,7 @@ std::vector<size_t> Lengths() {
 // ---- Known results ----
 
 TEST(Softmax, IgnoresALongRunOfMinusInfinity) {
-  std::vector<double> x(300, -INFINITY);
+  std::vector<double> x(300, -HUGE_VAL);
   x.insert(x.end(), {0, 1});
   const Elements y = Apply({kFp32, kFp32, {302}}, Fp32(x));
   EXPECT_EQ(Slice(y, 0, 300), Elements(300, 0));
@@ -339,7 +339,7 @@ TEST(Softmax, EveryWayToHideColumnsGivesTheSameBits) {
     Elements bools(n * n), floats(n * n), padded = x;
     for (size_t i = 0; i < n * n; i++) {
       bools[i] = i % n <= i / n;
-      floats[i] = BitsOf(kFp32, bools[i] ? 0 : -INFINITY);
+      floats[i] = BitsOf(kFp32, bools[i] ? 0 : -HUGE_VAL);
       if (!bools[i]) padded[i] = floats[i];
     }
     EXPECT_EQ(Apply({kFp32, kFp32, {n, n}, flags, 0.3f, 1, lutra_datatype_bool, {n, n}}, x, bools),
