@@ -23,9 +23,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __has_include
 #if __has_include(<pthreadpool.h>)
 #include <pthreadpool.h>
-#else
+#endif
+#endif
+// For a program without pthreadpool.h.
+#ifndef PTHREADPOOL_FLAG_DISABLE_DENORMALS
 typedef struct pthreadpool* pthreadpool_t;
 #endif
 
@@ -33,7 +37,14 @@ typedef struct pthreadpool* pthreadpool_t;
 extern "C" {
 #endif
 
+// A build may define this itself: to export the calls from a DLL, or as nothing to hide them.
+#ifndef LUTRA_API
+#if defined(__GNUC__) && !defined(_WIN32)
 #define LUTRA_API __attribute__((visibility("default")))
+#else
+#define LUTRA_API
+#endif
+#endif
 
 #define LUTRA_VERSION_MAJOR 0
 #define LUTRA_VERSION_MINOR 2
