@@ -245,7 +245,7 @@ Element Pooled(const Pooling& pooling, const Row& row, size_t padded) {
   const lutra_quantization_params& codes = pooling.quantization;
   const auto code = [&](double steps) { return BitsOf(type, ClampedCode(type, codes, steps)); };
   if (pooling.type == lutra_pooling_max) {
-    if (row.empty()) return IsCode(type) ? code(-256) : BitsOf(type, -INFINITY);
+    if (row.empty()) return IsCode(type) ? code(-256) : BitsOf(type, -HUGE_VAL);
     const Element max = row[FindExtreme(type, row, false, true)];
     return IsCode(type) ? code(Real(type, max) - codes.zero_point) : max;
   }

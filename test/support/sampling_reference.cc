@@ -13,7 +13,7 @@ Distribution::Distribution(const Sample& sample, const std::vector<Bits>& logits
     x[i] = ValueOf(sample.datatype, logits[row * sample.stride + i]);
   if (std::any_of(x.begin(), x.end(), [](double each) { return !(each < INFINITY); })) return;
   const double greatest = *std::max_element(x.begin(), x.end());
-  if (greatest == -INFINITY) return;
+  if (greatest == -HUGE_VAL) return;
   tokens_.resize(x.size());
   std::iota(tokens_.begin(), tokens_.end(), 0);
   std::stable_sort(tokens_.begin(), tokens_.end(), [&](size_t a, size_t b) { return x[a] > x[b]; });

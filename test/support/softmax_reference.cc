@@ -24,7 +24,7 @@ double MaskAt(const Softmax& softmax, const std::vector<Bits>& mask, size_t elem
     dense *= softmax.mask_shape[own];
   }
   if (IsFloat(softmax.mask)) return ValueOf(softmax.mask, mask[offset]);
-  return mask[offset] != 0 ? 0 : -INFINITY;
+  return mask[offset] != 0 ? 0 : -HUGE_VAL;
 }
 
 // Rounding a sum or product of two floats to double first does not change its rounding to fp32.
@@ -44,7 +44,7 @@ std::vector<double> SoftmaxOf(std::vector<double> row, uint32_t flags) {
       std::any_of(row.begin(), row.end(), [](double t) { return !(t < INFINITY); });
   const auto greatest = std::max_element(row.begin(), row.end());
   const double maximum = *greatest;
-  if (is_invalid || maximum == -INFINITY) {
+  if (is_invalid || maximum == -HUGE_VAL) {
     row.assign(row.size(), !is_invalid && (flags & LUTRA_FLAG_MASKED_ROWS_ZERO) ? 0 : NAN);
     return row;
   }
@@ -70,9 +70,9 @@ bool IsClose(const Softmax& softmax, double actual, double truth) {
   if (std::isnan(truth)) return std::isnan(actual);
   const double bound = softmax.flags & LUTRA_FLAG_LOG ? 4 * 0x1p-23 * std::max(1.0, -truth)
                                                       : 16 * UlpAt(kFp32, truth);
-  if (truth == -INFINITY || truth == 0) return actual == truth;
-  if (actual == -INFINITY)
-    return ValueOf(softmax.output, BitsOf(softmax.output, truth - bound)) == -INFINITY;
+  if (truth == -HUGE_VAL || truth == 0) return actual == truth;
+  if (actual == -HUGE_VAL)
+    return ValueOf(softmax.output, BitsOf(softmax.output, truth - bound)) == -HUGE_VAL;
   return std::fabs(actual - truth) <=
          bound + (softmax.output == kFp32 ? 0 : UlpAt(softmax.output, truth) / 2);
 }
@@ -122,7 +122,7 @@ std::string FindFault(const Softmax& softmax, const std::vector<Bits>& x,
   const size_t matrix_rows = softmax.flags & LUTRA_FLAG_CAUSAL && axis != 0 ? shape[axis - 1] : 1;
   for (size_t row = 0; row < Count(shape) / length; row++) {
     const size_t first = row / inner * inner * length + row % inner;
-    std::vector<double> logits(length, -INFINITY);
+    std::vector<double> logits(length, -HUGE_VAL);
     for (size_t i = 0; i < length && i + matrix_rows <= row % matrix_rows + length; i++)
       logits[i] = LogitAt(softmax, x, mask, first + i * inner);
     const std::vector<double> truths = SoftmaxOf(logits, softmax.flags);
