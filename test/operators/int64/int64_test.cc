@@ -40,9 +40,17 @@ void ExpectUnary(const Unary& unary, const Wides& x, const Wides& expected) {
   SCOPED_TRACE(NameOf(unary));
   const size_t n = x.size();
   const uint8_t* input = Place(0, unary.input, x);
-  ExpectGives(unary.output, expected, [&](Mode mode, void* y) {
+  const auto run = [&](Mode mode, void* y) {
     return Run(unary, mode, {1, n, n, n}, Pool(), input, y);
-  });
+  };
+  if (unary.output != kFp16 || std::getenv("LUTRA_IN_BOCHS") == nullptr)
+    return ExpectGives(unary.output, expected, run);
+  // Bochs rounds ties to fp16 wrongly, so there AVX-512 is held to AVX2, which shares the fault.
+  Bytes best(2 * n), of_avx2(2 * n);
+  ASSERT_TRUE(Succeeds(run(Mode::kEager, best.data())));
+  const TargetScope scope(lutra_isa_avx2);
+  ASSERT_TRUE(Succeeds(run(Mode::kEager, of_avx2.data())));
+  EXPECT_EQ(best, of_avx2);
 }
 
 void ExpectUnary(const Unary& unary, const Wides& x) {
