@@ -70,6 +70,12 @@ class PlacedRun {
   std::deque<GuardedBuffer> buffers_;
 };
 
+// The floats that this CPU rounds to as a reference does. Bochs gets the ties of fp16 wrong.
+inline std::vector<lutra_datatype> TrulyRoundedFloats() {
+  if (std::getenv("LUTRA_IN_BOCHS") != nullptr) return {kFp32, kBf16};
+  return {kFp32, kFp16, kBf16};
+}
+
 // What `run` gives on the best ISA. It is a failure if another gives other elements.
 inline std::vector<Bits> OnEveryIsa(lutra_datatype type,
                                     const std::function<std::vector<Bits>()>& run) {

@@ -120,7 +120,7 @@ TEST(Norm, IsWithinItsBoundAtEveryLength) {
   for (size_t length = 1; length <= 67; length++) lengths.push_back(length);
   size_t n = 0;
   for (const size_t length : Thinned(lengths, 6)) {
-    for (const lutra_datatype datatype : kRowFloats) {
+    for (const lutra_datatype datatype : TrulyRoundedFloats()) {
       for (const lutra_norm type : kNorms) {
         for (const double center : {0, 20}) {
           const Norm norm = {type, datatype,
@@ -139,7 +139,7 @@ TEST(Norm, IsWithinItsBoundAtEveryLength) {
 
 TEST(Norm, TakesEveryMixOfTensorsAndStrides) {
   size_t n = 0;
-  for (const lutra_datatype datatype : kRowFloats) {
+  for (const lutra_datatype datatype : TrulyRoundedFloats()) {
     for (size_t parts = 0; parts < 8; parts++) {
       for (const Sum sum : {Sum::kNone, Sum::kApart, Sum::kInput, Sum::kResidual}) {
         for (const size_t rows : Thinned<size_t>({1, 4, 2}, 2)) {
@@ -211,7 +211,7 @@ TEST(Norm, SixteenBitResultsAreThoseOfFp32Rounded) {
 }
 
 TEST(Norm, TheResidualGivesWhatAddingItFirstGives) {
-  for (const lutra_datatype datatype : kRowFloats) {
+  for (const lutra_datatype datatype : TrulyRoundedFloats()) {
     const Norm norm = {kLayer, datatype, 5, 90};
     const NormInputs inputs = InputsFor(norm, 7);
     EXPECT_EQ(Apply(norm, inputs),

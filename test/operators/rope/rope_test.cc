@@ -39,7 +39,7 @@ TEST(Rope, TurnsTheHalvesAndCopiesTheRest) {
 TEST(Rope, IsExactForEveryNumberOfPairs) {
   size_t n = 0;
   for (size_t pairs = 0; pairs <= 83; pairs += IsEmulated() ? 7 : 1) {
-    for (const lutra_datatype type : kRowFloats) {
+    for (const lutra_datatype type : TrulyRoundedFloats()) {
       for (const uint32_t flags : {0, LUTRA_FLAG_INTERLEAVED}) {
         for (const size_t unturned : {0, 3}) {
           ASSERT_TRUE(IsExact({type, 2, 2, 1 + n % 3, 2 * pairs + unturned, 2 * pairs, flags},
@@ -54,7 +54,7 @@ TEST(Rope, IsExactForEveryNumberOfPairs) {
 
 TEST(Rope, TakesAnyBitsInItsTensorsAndTables) {
   Random random(1);
-  for (const lutra_datatype type : kRowFloats) {
+  for (const lutra_datatype type : TrulyRoundedFloats()) {
     for (const uint32_t flags : {0, LUTRA_FLAG_INTERLEAVED}) {
       const Rope rope = {type, 1, IsEmulated() ? 2u : 100u, 2, 120, 110, flags};
       const Elements x = random.Elements(type, rope.Elements()),
