@@ -58,6 +58,7 @@ static void execute_aligned(const struct lutra_instruction* instruction, size_t 
 
 static inline void execute_or_stream(const struct lutra_instruction* instruction, size_t count,
                                      char* const tiles[], char* y, const struct lutra_rows* rows) {
+  // NOLINTNEXTLINE(clang-analyzer-core.*): each instruction has its hints.
   const bool aligns = rows->hints & lutra_streams_y && ((uintptr_t)y | rows->y_stride) % 64 != 0;
   (aligns ? execute_aligned : execute)(instruction, count, tiles, y, rows);
 }
@@ -103,6 +104,7 @@ static void walk_tile_by_tile(struct task* task, char* const starts[], size_t ro
       char* corners[lutra_most_operands];
       for (size_t operand = 0; operand < task->job->program->operands; operand++) {
         const struct lutra_strides strides = strides_of(plan, operand);
+        // NOLINTNEXTLINE(clang-analyzer-core.*): every program has an output.
         corners[operand] = starts[operand] + row * strides.row + column * strides.column;
       }
       run_tile(task, corners, size_min(rows - row, plan->tile_rows),
@@ -147,6 +149,7 @@ __attribute__((noinline)) static void walk_range(struct task* task, size_t begin
                row_length = job->plan->row_length;
   size_t index[LUTRA_MAX_DIMS] = {0};
   if (begin != 0) index[0] = begin % row_length;
+  // NOLINTNEXTLINE(clang-analyzer-core.*): a plan that runs has elements.
   for (size_t d = 1, rest = begin < row_length ? 0 : begin / row_length; rest != 0; d++) {
     index[d] = rest % dimensions[d].extent;
     rest /= dimensions[d].extent;
@@ -209,6 +212,7 @@ static unsigned streamed_unless_in_place(const struct lutra_map_plan* plan,
                                          const struct lutra_program* program,
                                          char* const addresses[]) {
   for (size_t input = 0; plan->streamed != 0 && input < program->inputs; input++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): each operand has an address.
     if (addresses[input] == addresses[program->inputs]) return 0;
   }
   return plan->streamed;

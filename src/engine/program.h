@@ -69,6 +69,7 @@ struct lutra_single_step {
 // The step is filled in.
 static inline void make_program_of_step(struct lutra_program* program,
                                         struct lutra_single_step* single) {
+  // NOLINTNEXTLINE(clang-analyzer-core.*): the caller has filled in the step.
   const struct lutra_kernel* kernel = single->step.kernel;
   const uint8_t inputs = (uint8_t)count_inputs(kernel);
   single->instruction =

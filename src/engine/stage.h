@@ -69,6 +69,7 @@ __attribute__((noinline, unused)) static void stage_uneven_input(const struct ma
 static inline void stage_input(const struct map_job* job, size_t input, const char* source,
                                size_t rows, size_t columns, struct stage* stage) {
   struct contents* held = &stage->contents[input];
+  // NOLINTNEXTLINE(clang-analyzer-core.*): laying out the stage has set it.
   if (held->source == source &&
       (rows == 1 ? columns <= held->columns : columns == held->columns && rows <= held->rows))
     return;

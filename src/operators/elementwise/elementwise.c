@@ -81,6 +81,7 @@ enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
       LUTRA_RETURN_IF_ERROR(
           measure_strided(&operands[i], size, i >= program->inputs, &footprints[i]));
   }
+  // NOLINTNEXTLINE(clang-analyzer-core.*): every program has an output.
   op->base.output_shape = *operands[program->inputs].shape;
   op->plan.rank = op->base.output_shape.rank;
   for (size_t d = 0; d < op->plan.rank; d++)

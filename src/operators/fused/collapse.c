@@ -37,6 +37,7 @@ static void tabulate(const struct lutra_graph* graph, const uint8_t sources[], s
   enum { room = 1024 };
   alignas(64) uint64_t results[room];
   const size_t source = sources[last];
+  // NOLINTNEXTLINE(clang-analyzer-core.*): a graph has fewer values than `room`.
   const size_t piece = size_min((size_t)1 << (bit_width(room / (last + 1)) - 1), 256);
   for (size_t first = 0; first < 256; first += piece) {
     memcpy(results + source * piece, lutra_every_byte + first, piece);

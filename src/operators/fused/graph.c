@@ -176,6 +176,7 @@ enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
       LUTRA_RETURN_IF_ERROR(lutra_blame(
           "step", i, make_step(&fused->steps[i], values, own, target, &graph->nodes[i])));
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.*): lutra_blame passes a failure on.
     graph->element_sizes[own] = (uint8_t)size_of(values[own].datatype);
   }
   for (size_t i = 0; i < fused->num_outputs; i++)

@@ -46,6 +46,7 @@ static bool pays_to_hoist(const struct lutra_graph* graph, const struct lutra_ma
   // Filling a tile with a constant costs no more than reading it would.
   const bool is_constant = node_of(graph, value)->operands[0] == value;
   return uses >= least_uses && !is_constant &&
+         // NOLINTNEXTLINE(clang-analyzer-core.*): the value's own step has a cost.
          plan->elements - plan->elements / uses >= least_saving / cost;
 }
 

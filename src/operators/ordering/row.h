@@ -52,6 +52,7 @@ struct lutra_keys {
 };
 
 static inline bool is_wide(const struct lutra_keys* keys) {
+  // NOLINTNEXTLINE(clang-analyzer-core.*): lutra_choose_keys has set it.
   return keys->element_size == sizeof(int64_t);
 }
 

@@ -15,6 +15,7 @@ void lutra_pick_second_keys(const struct lutra_keys* keys, const struct lutra_ro
                             size_t count, const int32_t* indices, int32_t* second_keys) {
   const struct lutra_wide_format format = second_keys_of(keys).format;
   for (size_t i = 0; i < count; i++)
+    // NOLINTNEXTLINE(clang-analyzer-core.*): wide keys come with indices.
     second_keys[i] = wide_key(format, wide_element(row, (uint32_t)indices[i]));
 }
 
@@ -30,6 +31,7 @@ static void get_second_keys(const struct lutra_ordering* ordering, const struct 
   if (ordering->is_stable) {
     lutra_pick_second_keys(&ordering->keys, row, leaf->count, leaf->own.indices, second_keys);
   } else {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): wide keys come with indices.
     memcpy(second_keys, leaf->own.indices, leaf->count * sizeof *second_keys);
   }
 }
@@ -59,6 +61,7 @@ static bool replace_positions_by_indices(struct leaf leaf) {
   size_t ties = 0;
   _Pragma("GCC unroll 4") for (size_t i = 0; i < leaf.count; i++) {
     const uint32_t position = (uint32_t)leaf.spare.keys[i], key = (uint32_t)leaf.own.keys[position];
+    // NOLINTNEXTLINE(clang-analyzer-core.*): wide keys come with indices.
     leaf.spare.keys[i] = leaf.own.indices[position];
     ties += key == previous;
     previous = key;
@@ -88,6 +91,7 @@ static bool store_joined(struct lutra_wide_format format, const struct lutra_row
   _Pragma("GCC unroll 4") for (size_t i = 0; i < at.count; i++) {
     const uint32_t position = (uint32_t)at.spare.keys[i];
     const uint64_t high = (uint32_t)at.own.keys[position] ^ word_flip(format);
+    // NOLINTNEXTLINE(clang-analyzer-core.*): wide keys come with indices.
     const uint64_t low = (uint32_t)at.own.indices[position] ^ word_flip(format);
     // Where the two words overlap, they agree.
     const int64_t element = (int64_t)((high << format.dropped_bits | low) + format.least);

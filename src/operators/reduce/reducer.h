@@ -37,7 +37,7 @@ static inline struct lutra_reducer plain_reducer(const struct lutra_kernel* rows
       .size = size,
       .result_size = size,
       .state_size = size,
-      .vector_columns = band->lanes == 1 ? 1 : 4 * band->lanes / size,
+      .vector_columns = band->lanes == 1 ? 1 : (size_t)4 * band->lanes / size,
       .band_rows = lutra_usual_band_rows,
       // The taps of a 4 x 4 window, which are only four streams.
       .most_in_sole_band = 16,
@@ -58,6 +58,7 @@ struct lutra_span {
 static inline size_t span_offset(const struct lutra_span* span, size_t index) {
   size_t offset = 0, d = 0;
   for (; d + 1 < span->rank && index >= span->dims[d].extent; d++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): a span has no empty dimension.
     offset += index % span->dims[d].extent * span->dims[d].stride;
     index /= span->dims[d].extent;
   }

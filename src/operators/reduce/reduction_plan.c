@@ -80,6 +80,7 @@ static size_t count_shared_chunks(const struct lutra_method* method,
     return 1;
   // All the rows' partial results are kept at once. Each worker has room for two rows, and a bit.
   const size_t outputs = divide_up(plan->items * plan->width, plan->workers);
+  // NOLINTNEXTLINE(clang-analyzer-core.*): an empty tensor is not planned.
   const size_t room = (plan->length * reducer->size + 3 * step_size / 2) / outputs;
   const size_t partials = room / reducer->result_size * 2;
   if (plan->width > 1 && plan->length / reducer->longest_column >= partials) return 1;
@@ -130,6 +131,7 @@ static void choose_units(const struct lutra_method* method, struct lutra_reducti
       plan->cuts = divide_up(plan->width, plan->unit_width);
     }
   }
+  // NOLINTNEXTLINE(clang-analyzer-core.*): an empty tensor is not planned.
   plan->most_items = plan->cuts > 1 ? 1 : size_max(outputs / plan->width, 1);
   if (plan->width == 1) {
     // The row kernels take up to 16 rows at once.

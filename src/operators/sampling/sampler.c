@@ -73,7 +73,7 @@ enum lutra_status lutra_plan_sampler(const struct lutra_sampler* sampler, size_t
        kept *= lutra_most_selected / first_attempt)
     LUTRA_RETURN_IF_ERROR(add_attempt(sampler, kept, plan, &size, threadpool));
   LUTRA_RETURN_IF_ERROR(add_attempt(sampler, candidates, plan, &size, threadpool));
-  if (!size_multiply_add(candidates, 12, size + 4 * 64, &total))
+  if (!size_multiply_add(candidates, 12, size + (size_t)4 * 64, &total))
     return LUTRA_FAIL(invalid_parameter, "the size of the workspace overflows: channels is %zu",
                       channels);
   plan->values_offset = round_up(size, 64);
