@@ -343,7 +343,7 @@ USUAL_TREES(DEFINE_SUM_LINES)
 
 SIMD_INLINE bool try_sum_lines(const struct lutra_reduce_band* band,
                                const struct lutra_reduce_params* params) {
-  if (SIMD_LANES == 1 || band->width < line_vectors * SIMD_LANES) return false;
+  if (SIMD_LANES == 1 || band->width < (size_t)line_vectors * SIMD_LANES) return false;
   switch (band->present) {
     USUAL_TREES(CASE_SUM_LINES)
     default:
@@ -360,7 +360,7 @@ SIMD_INLINE void float_sum_band(struct terms terms, const struct lutra_reduce_ba
       .state_size = 4,
       .result_size = 4,
       .widest = size_of(terms.type) == 2 && !terms.squares ? 4 : line_vectors};
-  if (shape.lacks_only_ends && band->width % (line_vectors * SIMD_LANES) == 0) return;
+  if (shape.lacks_only_ends && band->width % ((size_t)line_vectors * SIMD_LANES) == 0) return;
   struct float_band floats = {.terms = terms,
                               .is_last = band->output != NULL,
                               .present = band->present,

@@ -111,7 +111,7 @@ SIMD_INLINE void weigh_rows(struct map_types types, bool scales,
                             const struct lutra_softmax_window* window) {
   const struct lutra_row_batch rows = *batch;
   const struct window_lanes lanes = spread_window(window);
-  const size_t step = most_at_once * SIMD_LANES, odd = rows.length % SIMD_LANES;
+  const size_t step = (size_t)most_at_once * SIMD_LANES, odd = rows.length % SIMD_LANES;
   for (size_t i = 0; i < rows.count; i++) {
     const struct logit_source source =
         source_of_row(types, scales, &rows, i, f32(scale), lanes.offset);
