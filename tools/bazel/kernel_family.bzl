@@ -51,7 +51,7 @@ def kernel_family(name, family, generated = {}, deps = []):
     text_files(name = "generated", files = generated)
     cc_library(
         name = "templates",
-        textual_hdrs = native.glob(["*.h"], allow_empty = True) + generated.keys(),
+        textual_hdrs = native.glob(["*.h"], allow_empty = True) + list(generated),
         visibility = ["//microkernels:__subpackages__"],
         deps = ["//microkernels/loops"] + deps,
     )
