@@ -8,6 +8,11 @@
 #include "test/support/float_settings.h"
 #include "test/support/workloads.h"
 
+// Windows has no least size.
+#ifndef PTHREAD_STACK_MIN
+#define PTHREAD_STACK_MIN 0
+#endif
+
 namespace lutra::test {
 namespace {
 

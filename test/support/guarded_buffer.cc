@@ -1,12 +1,29 @@
 #include "test/support/guarded_buffer.h"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 #include <cstdio>
 #include <cstdlib>
 
 namespace lutra::test {
+
+#ifdef _WIN32
+
+GuardedBuffer::GuardedBuffer(size_t capacity)
+    : page_size_(4096), capacity_((capacity / page_size_ + 1) * page_size_) {
+  void* pages = VirtualAlloc(nullptr, capacity_ + 2 * page_size_, MEM_RESERVE, PAGE_NOACCESS);
+  start_ = static_cast<uint8_t*>(pages) + page_size_;
+  if (!pages || !VirtualAlloc(start_, capacity_, MEM_COMMIT, PAGE_READWRITE)) std::abort();
+}
+
+GuardedBuffer::~GuardedBuffer() { VirtualFree(start_ - page_size_, 0, MEM_RELEASE); }
+
+#else
 
 GuardedBuffer::GuardedBuffer(size_t capacity)
     : page_size_(static_cast<size_t>(sysconf(_SC_PAGESIZE))),
@@ -21,5 +38,7 @@ GuardedBuffer::GuardedBuffer(size_t capacity)
 }
 
 GuardedBuffer::~GuardedBuffer() { munmap(start_ - page_size_, capacity_ + 2 * page_size_); }
+
+#endif
 
 }  // namespace lutra::test

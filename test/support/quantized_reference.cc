@@ -52,8 +52,12 @@ float Dequantize(double code, const lutra_quantization_params& input) {
 }
 
 double QuantizeSteps(float x, float scale, uint32_t flags) {
-  if (flags == kTvm) return std::round(x * (1 / scale));
-  if (flags == kTfLite) return std::round(x / scale);
+  // MinGW's roundf takes the float just above -0.5 to -1.
+  const auto round_away = [](double steps) {
+    return std::trunc(steps + std::copysign(0.5, steps));
+  };
+  if (flags == kTvm) return round_away(x * (1 / scale));
+  if (flags == kTfLite) return round_away(x / scale);
   return std::rint(flags == kOnnx ? x / scale : x * (1 / scale));
 }
 

@@ -6,6 +6,14 @@
 
 #include "test/support/quantized_reference.h"
 
+// MinGW's own sin and cos are the x87's, which lose a large angle. These are those of Windows.
+#ifdef __MINGW32__
+extern "C" double (*const Sine)(double) __asm__("__imp_sin");
+extern "C" double (*const Cosine)(double) __asm__("__imp_cos");
+#else
+constexpr double (*Sine)(double) = sin, (*Cosine)(double) = cos;
+#endif
+
 namespace lutra::test {
 namespace {
 
@@ -74,7 +82,7 @@ Reference ReferenceOf(lutra_unary_operator type) {
     REFERENCE(bitwise_not, 4, kOnBits, -1 - x);
     REFERENCE(ceiling, 5, kWhole, std::ceil(x));
     REFERENCE(clamp, 6, kWhole, Clamp(x, p.clamp.min, p.clamp.max));
-    REFERENCE(cosine, 7, kApproximate, std::cos(x));
+    REFERENCE(cosine, 7, kApproximate, Cosine(x));
     REFERENCE(count_leading_zeros, 8, kOnBits, x > 0 ? 31 - std::ilogb(x) : x == 0 ? 32 : 0);
     REFERENCE(cube_root, 9, kApproximate, CubeRoot(x));
     REFERENCE(elu, 10, kApproximate, x < 0 ? p.elu.alpha * std::expm1(x) : x);
@@ -93,7 +101,7 @@ Reference ReferenceOf(lutra_unary_operator type) {
     REFERENCE(sigmoid, 22, kApproximate, Logistic(x));
     REFERENCE(sign, 23, kWhole, x == 0 || std::isnan(x) ? x : std::copysign(1, x));
     REFERENCE(silu, 24, kApproximate, Gate(x, Logistic(x)));
-    REFERENCE(sine, 25, kApproximate, std::sin(x));
+    REFERENCE(sine, 25, kApproximate, Sine(x));
     REFERENCE(square, 26, kWhole, x * x);
     REFERENCE(square_root, 27, kExact, std::sqrt(x));
     REFERENCE(tanh, 28, kApproximate, std::tanh(x));
