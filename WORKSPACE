@@ -15,9 +15,19 @@ load("//tools/toolchains:cross.bzl", "cross_toolchain")
 cross_toolchain(
     name = "aarch64_toolchain",
     cpu = "aarch64",
+    recipe = "aarch64",
 )
 
 cross_toolchain(
     name = "hexagon_toolchain",
     cpu = "hexagon",
+    recipe = "hexagon",
+)
+
+cross_toolchain(
+    name = "windows_toolchain",
+    compiler = "gcc",
+    cpu = "x86_64",
+    os = "windows",
+    recipe = "windows",
 )

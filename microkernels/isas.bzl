@@ -25,11 +25,18 @@ _X86_TUNING = select({
 
 # On x86, nearly every CPU has AVX2, so scalar's kernels are kept small: they are not padded, and a
 # debugger gets past them by their frame pointers.
-_SCALAR = select({
-    "//tools/toolchains:is_x86_64": ["-fno-asynchronous-unwind-tables", "-fno-align-functions", "-fno-align-jumps", "-fno-align-loops"],
-    "//tools/toolchains:is_x86_64_with_clang": [],
+_SMALL_CODE = select({
+    "//tools/toolchains:is_x86_64_linux": ["-fno-asynchronous-unwind-tables", "-fno-align-functions", "-fno-align-jumps", "-fno-align-loops"],
+    "//tools/toolchains:is_x86_64_linux_with_clang": [],
     "//conditions:default": [],
 })
+
+def unless_libm_is_sound(values):
+    """A select() that is empty where fmaf is an instruction or is glibc's, and there is no MinGW."""
+    exact = {"//tools/toolchains:is_" + target: [] for target in ["aarch64", "hexagon", "x86_64_linux"]}
+    return select(dict(exact, **{"//conditions:default": values}))
+
+_SCALAR = _SMALL_CODE + unless_libm_is_sound(["--include=microkernels/sound_libm.h"])
 
 _AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]

@@ -5,7 +5,8 @@
 
 #include "microkernels/loops/cursor.h"
 
-enum { composed_piece = 256 };
+// HVX's converts take much of a stack that is small, so there a piece is one block.
+enum { composed_piece = SIMD_LANES == 32 ? 128 : 256 };
 
 // With the hints of a. An input that repeats stays one element.
 SIMD_INLINE void widen_piece(const struct lutra_kernel_params* params, size_t count, const char* x,

@@ -1,20 +1,27 @@
 #include "src/core/default_target.h"
 
-#include <strings.h>
-
 #include "src/core/error.h"
 #include "src/core/list.h"
 #include "src/platform/cpu.h"
 #include "src/platform/lock.h"
+#include "src/platform/os.h"
 
 const struct lutra_target* _Atomic lutra_default_target;
+
+// In either case. The name is in lower case.
+static bool spells(const char* text, const char* name) {
+  for (; *name != '\0'; text++, name++) {
+    if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *name) return false;
+  }
+  return *text == '\0';
+}
 
 // Another architecture's name limits nothing, so that one setting can serve a mixed fleet.
 static bool choose_isa(const char* limit, enum lutra_isa_id* best) {
   bool is_limit_known = *limit == '\0';
   for (int isa = 0; isa < lutra_isa_count; isa++) {
     const bool runs = lutra_is_isa_built[isa] && lutra_cpu_runs(lutra_isa_names[isa]);
-    const bool is_limit = strcasecmp(limit, lutra_isa_names[isa]) == 0;
+    const bool is_limit = spells(limit, lutra_isa_names[isa]);
     is_limit_known |= is_limit;
     if (runs) *best = isa;
     if (runs && is_limit) break;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "include/lutra.h"
+#include "src/platform/os.h"
 
 // Sets this thread's lutra_last_error().
-__attribute__((cold, format(printf, 1, 2))) void lutra_set_error(const char* format, ...);
+__attribute__((cold, format(LUTRA_PRINTF_FORMAT, 1, 2))) void lutra_set_error(const char* format,
+                                                                              ...);
 
 // Passes the status on. If it is a failure, starts the message with the likes of "step 3: ".
 enum lutra_status lutra_blame(const char* item, size_t number, enum lutra_status status);

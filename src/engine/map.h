@@ -9,6 +9,7 @@
 
 #include "src/core/target.h"
 #include "src/engine/program.h"
+#include "src/platform/stack.h"
 
 struct lutra_dimension {
   size_t extent;
@@ -23,6 +24,8 @@ enum {
   lutra_few_elements = 512,
   // The most columns that span several dimensions.
   lutra_most_folded = 128,
+  // Of each buffer that a task works in. A small stack has no room to pad them all to a vector.
+  lutra_stage_alignment = lutra_has_small_stack ? 8 : 128,
 };
 
 // How a task goes through its share of the elements.

@@ -4,9 +4,11 @@
 
 enum {
   // What the buffers of a task share. It fits any first cache, beside the data that streams past.
-  stage_size = 16384,
+  stage_size = lutra_has_small_stack ? 2560 : 16384,
+  // The same for a program of one instruction.
+  single_stage_size = lutra_has_small_stack ? stage_size : stage_size / 2,
   // The buffers' padding may add this much to it. More than that comes off their size.
-  free_padding = 1024,
+  free_padding = lutra_has_small_stack ? 512 : 1024,
   // Of a transposed operand, so that a tile uses the whole of each cache line that it touches.
   transposed_bytes = 64,
   // Memory stands idle during the instructions that do not touch it. On tensors that outgrow the
@@ -70,13 +72,13 @@ static void merge_dimensions(struct lutra_map_plan* plan, const struct lutra_pro
 // How many elements a tile has room for, with a buffer for each of these operands.
 static size_t tile_capacity(const struct lutra_program* program, unsigned buffered) {
   size_t size = (size_t)program->temporary_element_size * program->temporaries;
-  size_t padding = (size_t)lutra_tile_slack * program->temporaries;
+  size_t padding = (size_t)lutra_stage_alignment * program->temporaries;
   for (size_t operand = 0; operand < program->operands; operand++) {
     if ((buffered >> operand & 1) == 0) continue;
     size += program->element_sizes[operand];
-    padding += (size_t)2 * lutra_tile_slack;
+    padding += (size_t)lutra_stage_alignment + lutra_tile_slack;
   }
-  if (program->length == 1) return stage_size / 2 / size_max(size, 1);
+  if (program->length == 1) return single_stage_size / size_max(size, 1);
   // The instructions may also work in an output's tile.
   return (stage_size + free_padding - size_max(padding, free_padding)) /
          size_max(size, first_size(program));

@@ -41,7 +41,7 @@ static inline size_t lay_out_stage(const struct map_job* job, char* memory, stru
     if (memory != NULL) stage->tiles[i] = memory + used;
     if (i < program->inputs) stage->contents[i] = (struct contents){NULL, 0, 0};
     const size_t size = is_operand ? program->element_sizes[i] : program->temporary_element_size;
-    used += round_up(elements * size, lutra_tile_slack) + (is_operand ? lutra_tile_slack : 0);
+    used += round_up(elements * size, lutra_stage_alignment) + (is_operand ? lutra_tile_slack : 0);
   }
   return used;
 }

@@ -3,7 +3,6 @@
 #include "src/platform/cpu.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "src/platform/cache.h"
@@ -98,12 +97,3 @@ size_t lutra_last_cache_size_from_cpu(void) { return 0; }
 #endif
 
 bool lutra_cpu_runs(const char* isa) { return is_same(isa, "scalar") || runs_vector_isa(isa); }
-
-const char* lutra_isa_limit(void) {
-#if defined(__hexagon__) && !defined(__linux__)
-  // A DSP's own OS has no environment.
-  return NULL;
-#else
-  return getenv("LUTRA_MAX_ISA");
-#endif
-}

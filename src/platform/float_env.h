@@ -5,30 +5,39 @@
 // it cannot see into.
 #pragma once
 
-#include <float.h>
 #include <stdint.h>
 
-#if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0
-#error "Excess precision would change the results. On i386, compile with -msse2 -mfpmath=sse."
-#endif
+#include "src/platform/requirements.h"
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 
 #include <xmmintrin.h>
 
+#include "src/platform/x87_env.h"
+
 struct lutra_float_env {
   uint32_t mxcsr;
+#if LUTRA_LIBM_USES_X87
+  struct lutra_x87_env x87;
+#endif
 };
 
 static inline struct lutra_float_env enter_default_float_env(void) {
   const uint32_t settings = 0xFFC0, default_settings = 0x1F80;
-  const struct lutra_float_env saved = {_mm_getcsr()};
+  struct lutra_float_env saved;
+  saved.mxcsr = _mm_getcsr();
   if ((saved.mxcsr & settings) != default_settings)
     _mm_setcsr((saved.mxcsr & ~settings) | default_settings);
+#if LUTRA_LIBM_USES_X87
+  saved.x87 = enter_default_x87_env();
+#endif
   return saved;
 }
 
 static inline void leave_default_float_env(struct lutra_float_env saved) {
+#if LUTRA_LIBM_USES_X87
+  leave_default_x87_env(saved.x87);
+#endif
   _mm_setcsr(saved.mxcsr);
 }
 
@@ -61,6 +70,29 @@ static inline void leave_default_float_env(struct lutra_float_env saved) {
   if (read_fpsr() != saved.fpsr) __asm__ volatile("msr fpsr, %0" : : "r"(saved.fpsr) : "memory");
 }
 
+#elif defined(__arm__) && defined(__ARM_FP)
+
+struct lutra_float_env {
+  uint32_t fpscr;
+};
+
+static inline void write_fpscr(uint32_t fpscr) {
+  __asm__ volatile("vmsr fpscr, %0" : : "r"(fpscr) : "memory");
+}
+
+static inline struct lutra_float_env enter_default_float_env(void) {
+  // The formats, flush-to-zero, the rounding mode and the traps, whose defaults are 0.
+  const uint32_t settings = 0x1Fu << 22 | 0x9Fu << 8;
+  struct lutra_float_env saved;
+  __asm__ volatile("vmrs %0, fpscr" : "=r"(saved.fpscr) : : "memory");
+  if ((saved.fpscr & settings) != 0) write_fpscr(saved.fpscr & ~settings);
+  return saved;
+}
+
+static inline void leave_default_float_env(struct lutra_float_env saved) {
+  write_fpscr(saved.fpscr);
+}
+
 #elif defined(__hexagon__)
 
 struct lutra_float_env {
@@ -82,7 +114,7 @@ static inline void leave_default_float_env(struct lutra_float_env saved) { write
 
 #else
 
-// Slower, and right everywhere: FE_DFL_ENV also turns off flush-to-zero, which C has no name for.
+// C has no name for flush-to-zero, so on a CPU that has it, FE_DFL_ENV may leave it on.
 #include <fenv.h>
 
 struct lutra_float_env {

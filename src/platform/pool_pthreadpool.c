@@ -4,11 +4,23 @@
 #endif
 
 #include <pthreadpool.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "src/platform/pool.h"
+
+#if defined(_WIN32)
+
+#include <windows.h>
+
+static size_t count_cores(void) {
+  const size_t active = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+  return active > 0 ? active : SIZE_MAX;
+}
+
+#else
+
+#include <sched.h>
+#include <unistd.h>
 
 // Those of the main thread. If only it is pinned, the process has more.
 static size_t count_cores(void) {
@@ -20,6 +32,8 @@ static size_t count_cores(void) {
   const long online = sysconf(_SC_NPROCESSORS_ONLN);
   return online > 0 ? (size_t)online : SIZE_MAX;
 }
+
+#endif
 
 static size_t known_cores(void) {
   static atomic_size_t known;

@@ -1,7 +1,15 @@
-// Keeps a large array on the stack from stepping over a guard page.
+// How much stack a call may take, and how to keep a large array there from stepping over a guard
+// page.
 #pragma once
 
 #include <stddef.h>
+
+// A call has 32 kB. On Hexagon it has the 16 kB of a DSP's thread, and a kernel may take half.
+#if defined(__hexagon__)
+enum { lutra_has_small_stack = 1 };
+#else
+enum { lutra_has_small_stack = 0 };
+#endif
 
 // For an array of variable length, before any other use of it or any call. Not every compiler can
 // be told to do this itself.

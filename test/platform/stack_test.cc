@@ -1,109 +1,68 @@
 // How much stack a call takes, and that it cannot step over a guard page.
-#include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <cstring>
-
+#include "test/platform/stack_watch.h"
 #include "test/support/fused_reference.h"
+#include "test/support/ordering_calls.h"
 #include "test/support/pretend_pool.h"
+#include "test/support/sampling_reference.h"
 #include "test/support/targets.h"
 #include "test/support/workloads.h"
 
 namespace lutra::test {
 namespace {
 
-constexpr size_t kPromised = 32 << 10, kWatched = 128 << 10, kWhole = 1 << 20;
-constexpr char kPaint = 0x5A;
-
-// A stack whose pages are locked until they are touched, so that the order of the touches shows.
-struct Watch {
-  const std::function<lutra_status()>* call;
-  size_t page, shift;
-  char* lowest_open;
-  size_t depth;
-  bool has_skipped;
-  lutra_status status;
-} watch;
-
-void OpenPages(int, siginfo_t* fault, void*) {
-  char* address = static_cast<char*>(fault->si_addr);
-  if (address >= watch.lowest_open || address < watch.lowest_open - kWatched) std::abort();
-  const size_t pages = (watch.lowest_open - 1 - address) / watch.page + 1;
-  watch.has_skipped |= pages > 1;
-  watch.lowest_open -= pages * watch.page;
-  mprotect(watch.lowest_open, pages * watch.page, PROT_READ | PROT_WRITE);
-}
-
-void* CallWatched(void*) {
-  static char signal_stack[1 << 17];
-  stack_t alternate = {};
-  alternate.ss_sp = signal_stack;
-  alternate.ss_size = sizeof signal_stack;
-  sigaltstack(&alternate, nullptr);
-
-  char* top = static_cast<char*>(__builtin_alloca(watch.shift + 16));
-  *static_cast<volatile char*>(top) = 0;
-  // The calls just below need a little room.
-  watch.lowest_open = top - 512 - reinterpret_cast<uintptr_t>(top - 512) % watch.page;
-  char* const bottom = watch.lowest_open - kWatched;
-  // A call that fits cannot step over a larger page, such as Hexagon's under QEMU.
-  if (watch.page <= kPromised) mprotect(bottom, kWatched, PROT_NONE);
-  watch.status = (*watch.call)();
-  mprotect(bottom, kWatched, PROT_READ | PROT_WRITE);
-
-  static const std::string paint(64, kPaint);
-  watch.depth = 2 * kPromised;
-  while (std::memcmp(top - watch.depth, paint.data(), paint.size()) == 0)
-    watch.depth -= paint.size();
-  return nullptr;
-}
+#ifdef __hexagon__
+constexpr size_t kPromised = 16 << 10;
+#else
+constexpr size_t kPromised = 32 << 10;
+#endif
 
 class StackTest : public testing::Test {
  protected:
-  StackTest() {
-    struct sigaction action = {};
-    action.sa_sigaction = OpenPages;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    sigaction(SIGSEGV, &action, &before_);
-  }
-  ~StackTest() override {
-    sigaction(SIGSEGV, &before_, nullptr);
-    munmap(stack_, kWhole);
-  }
+  ~StackTest() override { std::printf("%zu bytes for %s\n", most_, deepest_.c_str()); }
 
-  // The depth includes the few frames of the test that lead to the library.
   void ExpectFits(const std::string& name, const std::function<lutra_status()>& call) {
     // The first call also binds the C library's functions and makes the inputs.
     ASSERT_TRUE(Succeeds(call())) << name;
-    // Each call meets the pages' edges at another place.
-    watch = {&call,
-             static_cast<size_t>(sysconf(_SC_PAGESIZE)),
-             calls_++ * 1584 % 4096,
-             nullptr,
-             0,
-             false,
-             {}};
-    std::memset(stack_ + kWhole - kWatched, kPaint, kWatched);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    ASSERT_EQ(pthread_attr_setstack(&attributes, stack_, kWhole), 0);
-    pthread_t thread;
-    ASSERT_EQ(pthread_create(&thread, &attributes, CallWatched, nullptr), 0);
-    pthread_join(thread, nullptr);
-    pthread_attr_destroy(&attributes);
-    EXPECT_EQ(watch.status, lutra_status_success) << name;
-    EXPECT_FALSE(watch.has_skipped) << name << " stepped over a page";
-    EXPECT_LE(watch.depth, kPromised) << name;
+    lutra_status status = lutra_status_invalid_state;
+    const StackUse use = WatchStack([&] { status = call(); });
+    EXPECT_EQ(status, lutra_status_success) << name;
+    EXPECT_FALSE(use.has_skipped) << name << " stepped over a page";
+    EXPECT_LE(use.depth, kPromised) << name;
+    if (use.depth > most_) deepest_ = name;
+    most_ = std::max(most_, use.depth);
+  }
+
+  // On inputs of ones, in a square. The second input is a column of it if `broadcasts`.
+  void ExpectGraphFits(const std::string& name, const Graph& graph, size_t side, bool transposes,
+                       bool broadcasts) {
+    const size_t shape[] = {side, side}, column[] = {side, 1}, transposed[] = {1, side};
+    const Bytes x(8 * side * side, 1);
+    std::vector<Bytes> y(graph.outputs.size(), x);
+    const std::vector<const void*> inputs(graph.inputs.size(), x.data());
+    std::vector<void*> outputs(y.size());
+    std::transform(y.begin(), y.end(), outputs.begin(), [](Bytes& bytes) { return bytes.data(); });
+    std::vector<lutra_layout> layouts(inputs.size(), {2, shape, transposes ? transposed : nullptr});
+    if (broadcasts) layouts.at(1) = {2, column, nullptr};
+    ExpectFits(name, [&] {
+      return lutra_run_fused_elementwise_nd(
+          graph.inputs.size(), graph.inputs.data(), graph.steps.size(), graph.steps.data(),
+          graph.outputs.size(), graph.outputs.data(), 0, layouts.data(), nullptr, inputs.data(),
+          outputs.data(), PretendPool(3));
+    });
   }
 
  private:
-  char* const stack_ = static_cast<char*>(
-      mmap(nullptr, kWhole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  struct sigaction before_ = {};
-  size_t calls_ = 0;
+  size_t most_ = 0;
+  std::string deepest_;
 };
+
+TEST(StackWatch, SeesALargeFrame) {
+  const StackUse use = WatchStack([] {
+    volatile char frame[20000];
+    for (size_t i = sizeof frame; i != 0; i--) frame[i - 1] = 0;
+  });
+  EXPECT_NEAR(use.depth, 20400, 400);
+}
 
 TEST_F(StackTest, HoldsEveryWorkload) {
   for (const lutra_isa_id isa : RunnableIsas()) {
@@ -123,7 +82,7 @@ TEST_F(StackTest, HoldsEveryEagerElementwiseCall) {
   for (const lutra_isa_id isa : RunnableIsas()) {
     const TargetScope scope(isa);
     const std::string on = std::string(" on ") + lutra_isa_names[isa];
-    for (const Unary& unary : Thinned(SupportedUnaries(), 3))
+    for (const Unary& unary : SupportedUnaries())
       ExpectFits(NameOf(unary) + on, [&] {
         return test::Run(unary, Mode::kEager, {100, 3, 5, 7}, nullptr, x.data(), y.data());
       });
@@ -138,23 +97,65 @@ TEST_F(StackTest, HoldsEveryEagerElementwiseCall) {
 }
 
 TEST_F(StackTest, HoldsEagerFusedGraphs) {
-  const size_t shape[] = {30, 30}, transposed[] = {1, 30};
-  const Bytes x(size_t{8} * 30 * 30, 1);
-  std::vector<Bytes> y(LUTRA_FUSED_MAX_OUTPUTS, x);
-  const std::vector<const void*> inputs(LUTRA_FUSED_MAX_INPUTS, x.data());
-  std::vector<void*> outputs(y.size());
-  std::transform(y.begin(), y.end(), outputs.begin(), [](Bytes& bytes) { return bytes.data(); });
   for (uint64_t seed = 0; seed < (IsEmulated() ? 30 : 200); seed++) {
     Random random(seed);
-    const Graph graph = RandomGraph(random);
-    const std::vector<lutra_layout> layouts(inputs.size(),
-                                            {2, shape, seed % 2 ? transposed : nullptr});
-    ExpectFits("graph " + std::to_string(seed), [&] {
-      return lutra_run_fused_elementwise_nd(
-          graph.inputs.size(), graph.inputs.data(), graph.steps.size(), graph.steps.data(),
-          graph.outputs.size(), graph.outputs.data(), 0, layouts.data(), nullptr, inputs.data(),
-          outputs.data(), PretendPool(3));
-    });
+    ExpectGraphFits("graph " + std::to_string(seed), RandomGraph(random), 30, seed % 2, false);
+  }
+}
+
+// The kernels on codes have the largest frames. Here they are below a hoisted value and a full
+// stage.
+TEST_F(StackTest, HoldsEachOperatorOnCodesInAHoistingGraph) {
+  for (const Binary& binary : SupportedBinaries()) {
+    if (binary.datatype != kQint8) continue;
+    Graph graph;
+    const uint32_t x = graph.Input(kQint8, binary.a), column = graph.Input(kFp32);
+    const uint32_t hoisted = graph.Convert(graph.Apply(lutra_unary_sine, column), kQint8, binary.b);
+    const uint32_t y = graph.Apply(binary.type, x, hoisted, binary.output);
+    graph.steps.back().flags = binary.flags;
+    graph.outputs = {graph.Convert(y, kFp32)};
+    ExpectGraphFits(NameOf(binary), graph, 64, true, true);
+  }
+}
+
+// A row's length, datatype and values choose its method.
+TEST_F(StackTest, HoldsEachWayOfOrdering) {
+  for (const lutra_datatype type : {kQint8, kFp16, kFp32, kInt64}) {
+    for (const Shape& shape : {Shape{300, 2}, Shape{20000, 2}, Shape{70000}}) {
+      const size_t count = shape[0] * shape.size();
+      Bytes values(8 * count), indices(8 * count);
+      for (const Pattern pattern : {Pattern::kAnyBits, Pattern::kFew}) {
+        const Bytes x = Pack(type == kInt64 ? kInt32 : type,
+                             MakeRow(pattern, type == kInt64 ? kInt32 : type, 2 * count, 1));
+        for (const auto& [kind, k] : {std::pair{Kind::kSort, 0},
+                                      {Kind::kArgsort, 0},
+                                      {Kind::kTopk, 1},
+                                      {Kind::kTopk, 70}}) {
+          const Ordering ordering = {kind, type, shape, 0, kDescending, kInt64, size_t(k)};
+          ExpectFits(NameOf(ordering), [&] {
+            return RunEagerly(ordering, x.data(), values.data(), indices.data(), PretendPool(3));
+          });
+        }
+      }
+    }
+  }
+}
+
+// Sampling's own frames come on top of an ordering's or a softmax's.
+TEST_F(StackTest, HoldsEachWayOfSampling) {
+  const float draw = 0.99f;
+  int32_t token;
+  for (const lutra_datatype type : {kFp16, kFp32}) {
+    for (const size_t channels : {20, 100, 400, 3000, 70000}) {
+      std::vector<Bits> logits;
+      for (size_t i = 0; i < channels; i++) logits.push_back(BitsOf(type, i * 37 % 1009 / 256.));
+      const Bytes x = Pack(type, logits);
+      for (const uint32_t top_k : {0, 1, 10, 700}) {
+        const Sample sample = {type, {1, 0.9f, 0, top_k}, 1, channels};
+        ExpectFits("top " + std::to_string(top_k) + " of " + std::to_string(channels),
+                   [&] { return sample.RunEagerly(x.data(), &draw, &token, PretendPool(3)); });
+      }
+    }
   }
 }
 

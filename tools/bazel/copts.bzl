@@ -8,14 +8,25 @@ EXACT_FLOAT_COPTS = ["-fno-fast-math", "-ffp-contract=off", "-fno-math-errno"]
 C_COPTS = ["-std=c11"] + WARNING_COPTS
 
 # A large frame touches each of its pages in turn, so that it cannot step over a guard page. For
-# AArch64, gcc would otherwise count on a guard of 64 kB.
+# AArch64, gcc would otherwise count on a guard of 64 kB. On Windows, every frame does so anyway.
 _STACK_PROBE_COPTS = select({
     "//tools/toolchains:is_aarch64": ["-fstack-clash-protection", "--param=stack-clash-protection-guard-size=12", "-Wno-unused-command-line-argument"],
-    "//tools/toolchains:is_x86_64": ["-fstack-clash-protection"],
+    "//tools/toolchains:is_armv7": ["-fstack-clash-protection"],
+    "//tools/toolchains:is_x86_32": ["-fstack-clash-protection"],
+    "//tools/toolchains:is_x86_64_android": ["-fstack-clash-protection"],
+    "//tools/toolchains:is_x86_64_linux": ["-fstack-clash-protection"],
     "//conditions:default": [],
 })
 
-LIBRARY_COPTS = C_COPTS + EXACT_FLOAT_COPTS + ["-fvisibility=hidden"] + _STACK_PROBE_COPTS
+_TARGET_COPTS = select({
+    # The x87 has excess precision.
+    "//tools/toolchains:is_x86_32": ["-msse2", "-mfpmath=sse"],
+    # gcc spills vectors of 32 and 64 bytes as if the stack there were aligned for them.
+    "//tools/toolchains:is_x86_64_windows_with_gcc": ["-Wa,-muse-unaligned-vector-move"],
+    "//conditions:default": [],
+})
+
+LIBRARY_COPTS = C_COPTS + EXACT_FLOAT_COPTS + ["-fvisibility=hidden"] + _STACK_PROBE_COPTS + _TARGET_COPTS
 
 KERNEL_COPTS = LIBRARY_COPTS + [
     # Not optimized, as in an embedder's debug build, kernels would be huge and take much stack.

@@ -4,6 +4,7 @@ cc_library(
     name = "pthreadpool",
     linkopts = select({
         "@lutra//tools/toolchains:is_hexagon": [],
+        "@lutra//tools/toolchains:is_x86_64_without_dependencies": [],
         "//conditions:default": ["-lpthreadpool"],
     }),
     visibility = ["//visibility:public"],

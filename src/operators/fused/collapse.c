@@ -3,6 +3,7 @@
 
 #include "src/operators/elementwise/lookup.h"
 #include "src/operators/fused/graph.h"
+#include "src/platform/stack.h"
 
 // A value's source is the earliest 8-bit value that settles it, which may be itself, or one of
 // these.
@@ -34,7 +35,7 @@ static bool becomes_table(const struct lutra_graph* graph, const uint8_t sources
 // Runs the steps from the source to `last`, on as many codes at a time as there is room for.
 static void tabulate(const struct lutra_graph* graph, const uint8_t sources[], size_t last,
                      uint8_t table[256]) {
-  enum { room = 1024 };
+  enum { room = lutra_has_small_stack ? 256 : 1024 };
   alignas(64) uint64_t results[room];
   const size_t source = sources[last];
   // NOLINTNEXTLINE(clang-analyzer-core.*): a graph has fewer values than `room`.

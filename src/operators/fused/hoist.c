@@ -3,10 +3,11 @@
 #include <stdalign.h>
 
 #include "src/engine/parallel.h"
+#include "src/platform/stack.h"
 
 enum {
   // What the hoisted values of a box share.
-  buffer_size = 2048,
+  buffer_size = lutra_has_small_stack ? 512 : 2048,
   // A value that is used less often saves too little to pay for the boxes.
   least_uses = 3,
   // The cost that hoisting a value must save: about that of planning its program at each run.

@@ -119,7 +119,9 @@ static lutra_least_keys_fn* least_keys_of(const struct lutra_keys* keys, size_t 
       ->function;
 }
 
-static void find_minima(const struct selection* selection, size_t first, size_t length) {
+// Not inlined, so that its block is off the stack when the sorter runs.
+__attribute__((noinline)) static void find_minima(const struct selection* selection, size_t first,
+                                                  size_t length) {
   const struct lutra_keys* keys = &selection->ordering->keys;
   int32_t block[lutra_row_block];
   for (size_t done = 0, step = 0; done < length; done += step) {

@@ -4,8 +4,9 @@
 
 #include "src/engine/parallel.h"
 #include "src/operators/ordering/ordering.h"
+#include "src/platform/stack.h"
 
-enum { samples = 16, most_values = 16, block_length = 2048 };
+enum { samples = 16, most_values = 16, block_length = lutra_has_small_stack ? 512 : 2048 };
 
 struct tally {
   const struct lutra_ordering* ordering;

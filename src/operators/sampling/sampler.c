@@ -4,12 +4,13 @@
 #include <math.h>
 
 #include "src/operators/ordering/index_type.h"
+#include "src/platform/stack.h"
 
 enum {
   // A language model's first 64 tokens settle most draws, and cost little more than its first.
   first_attempt = 64,
   // As much as a frame can take.
-  stack_scratch_size = 3840,
+  stack_scratch_size = lutra_has_small_stack ? 1792 : 3840,
   logits_tensor = 0,
   draws_tensor,
   tokens_tensor,
@@ -233,8 +234,18 @@ __attribute__((noinline)) static void sample_rows(const struct lutra_sampler_job
   }
 }
 
-void lutra_sample_rows(const void* job, const struct lutra_axis_rows* rows) {
+// Not inlined, since the ordering of long rows needs this stack itself.
+__attribute__((noinline)) static void sample_short_rows(const struct lutra_sampler_job* job,
+                                                        const struct lutra_axis_rows* rows) {
   _Alignas(64) float stack[stack_scratch_size / sizeof(float)];
-  const bool is_on_stack = ((const struct lutra_sampler_job*)job)->plan->has_scratch_on_stack;
-  sample_rows(job, rows, is_on_stack ? (char*)stack : rows->scratch);
+  sample_rows(job, rows, (char*)stack);
+}
+
+void lutra_sample_rows(const void* context, const struct lutra_axis_rows* rows) {
+  const struct lutra_sampler_job* job = context;
+  if (job->plan->has_scratch_on_stack) {
+    sample_short_rows(job, rows);
+  } else {
+    sample_rows(job, rows, rows->scratch);
+  }
 }

@@ -4,11 +4,12 @@
 #include "src/core/operator.h"
 #include "src/operators/sampling/sampler.h"
 #include "src/platform/float_env.h"
+#include "src/platform/stack.h"
 
 enum { logits_tensor, draws_tensor, tokens_tensor, workspace_tensor, tensor_count };
 
 // A failed run writes no token, so they wait on the stack. More rows are all checked beforehand.
-enum { most_waiting_tokens = 512 };
+enum { most_waiting_tokens = lutra_has_small_stack ? 64 : 512 };
 
 struct sample {
   struct lutra_operator base;
