@@ -99,7 +99,8 @@ class Workspace:
             return set()
         setting = self.target(condition)
         constraints = {label.split(":")[-1] for label in setting.get("constraint_values", [])}
-        return constraints | set(setting.get("flag_values", {}).values())
+        values = {**setting.get("flag_values", {}), **setting.get("define_values", {})}
+        return constraints | set(values.values())
 
     def _select(self, values: Attributes) -> Any:
         """As in Bazel, the most specific condition that holds."""
