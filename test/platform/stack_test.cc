@@ -148,7 +148,8 @@ TEST_F(StackTest, HoldsEachWayOfSampling) {
   for (const lutra_datatype type : {kFp16, kFp32}) {
     for (const size_t channels : {20, 100, 400, 3000, 70000}) {
       std::vector<Bits> logits;
-      for (size_t i = 0; i < channels; i++) logits.push_back(BitsOf(type, i * 37 % 1009 / 256.));
+      for (size_t i = 0; i < channels; i++)
+        logits.push_back(BitsOf(type, static_cast<double>(i * 37 % 1009) / 256));
       const Bytes x = Pack(type, logits);
       for (const uint32_t top_k : {0, 1, 10, 700}) {
         const Sample sample = {type, {1, 0.9f, 0, top_k}, 1, channels};
