@@ -1,0 +1,237 @@
+#include "call.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "arguments.h"
+#include "numpy_arrays.h"
+#include "python_side.h"
+#include "torch_tensors.h"
+
+namespace lutra {
+namespace {
+
+// Of two numbers, the one of the higher kind gives the type.
+int rank_of_kind(nb::handle number) {
+  if (PyBool_Check(number.ptr())) return 0;
+  return PyIndex_Check(number.ptr()) ? 1 : 2;
+}
+
+void require_type_of_out(const Type& out, const char* name, const Type& type) {
+  if (out.datatype != type.datatype) {
+    fail(PyExc_TypeError, "%s is %s; the result is %s", name, out.datatype->name,
+         type.datatype->name);
+  }
+  if (!out.is_quantized() || out.quantization.is(type.quantization)) return;
+  if (!type.is_quantized() || type.is_per_channel() || out.is_per_channel() ||
+      std::memcmp(&out.params, &type.params, sizeof out.params) != 0) {
+    fail(PyExc_ValueError, "the quantization of %s is %R, and that of the result %R", name,
+         out.quantization.ptr(), type.is_quantized() ? type.quantization.ptr() : Py_None);
+  }
+}
+
+}  // namespace
+
+bool is_array_of_any_kind(nb::handle object) {
+  return numpy::is_array_or_subclass(object) || is_instance(object, python_side().quantized) ||
+         torch::is_tensor_or_subclass(object);
+}
+
+Tensor Call::read(nb::handle object, const char* name, Channels channels, bool is_written) {
+  const PythonSide& python = python_side();
+  nb::object array = nb::borrow(object), quantization;
+  if (!numpy::is_array(array) && is_instance(array, python.quantized)) {
+    quantization = nb::getattr(array, python.quantization_attribute);
+    array = nb::getattr(array, python.codes_attribute);
+  }
+  if (!numpy::is_array(array) && !torch::is_tensor(array))
+    array = python.as_array(array, name, is_written);
+  Tensor tensor;
+  if (numpy::is_array(array)) {
+    job_->owners.push_back(numpy::read(array, name, is_written, tensor));
+  } else {
+    job_->owners.push_back(torch::read(array, name, is_written, tensor));
+    is_for_torch_ = true;
+    if (is_written) written_torch_tensors_.push_back(array);
+  }
+  if (quantization.is_valid())
+    tensor.type = quantized_type(tensor.type.datatype, quantization, name);
+  if (channels == Channels::refused && tensor.type.is_per_channel()) {
+    fail(PyExc_TypeError, "%s has a ChannelQuantization, which only quantize and dequantize take",
+         name);
+  }
+  elements_ += tensor.shape.elements();
+  return tensor;
+}
+
+Destination Call::destination(nb::handle out, const char* name, Channels channels) {
+  Destination destination;
+  destination.name = name;
+  if (out.is_none()) return destination;
+  destination.object = nb::borrow(out);
+  destination.given = read(out, name, channels, true);
+  has_out_ = true;
+  inputs_.reserve(3);
+  return destination;
+}
+
+Tensor Call::input(nb::handle object, const char* name, Channels channels) {
+  Tensor tensor = read(object, name, channels, false);
+  tensor.input_bit = input_count_ < 32 ? uint32_t{1} << input_count_++ : 0;
+  if (has_out_) inputs_.push_back(tensor);
+  return tensor;
+}
+
+Tensor Call::input(nb::handle object, const char* name, Strides strides) {
+  Tensor tensor = input(object, name);
+  arrange(tensor, strides);
+  return tensor;
+}
+
+Tensor Call::input(const Number& number) {
+  Tensor tensor;
+  tensor.type = number.type;
+  job_->number = number.storage;
+  tensor.data = reinterpret_cast<char*>(&job_->number);
+  return tensor;
+}
+
+std::pair<Tensor, int32_t> Call::input_along(nb::handle object, nb::handle axis) {
+  Tensor tensor = input(object, "x", Strides::dense);
+  if (axis.is_none()) flatten(tensor);
+  return {std::move(tensor), axis.is_none() ? 0 : to_int32(axis, "axis")};
+}
+
+std::pair<Tensor, Tensor> Call::inputs(nb::handle a, const char* a_name, nb::handle b,
+                                       const char* b_name, NumberRule rule) {
+  const bool is_b_number = is_number(b);
+  if (is_number(a) && (!is_b_number || rank_of_kind(a) < rank_of_kind(b))) {
+    Tensor second = input(b, b_name);
+    Tensor first = input(rule(a, a_name, second.type));
+    return {std::move(first), std::move(second)};
+  }
+  Tensor first = input(a, a_name);
+  Tensor second = is_b_number ? input(rule(b, b_name, first.type)) : input(b, b_name);
+  return {std::move(first), std::move(second)};
+}
+
+Tensor Call::temporary(const Type& type, const Shape& shape) {
+  // As bytes, since NumPy may lack the datatype.
+  Tensor bytes;
+  bytes.type.datatype = datatype_of(lutra_datatype_quint8);
+  bytes.shape = {2, {shape.elements(), type.datatype->size}};
+  job_->owners.push_back(numpy::allocate(bytes));
+  Tensor tensor;
+  tensor.type = type;
+  tensor.set_dense(shape);
+  tensor.data = bytes.data;
+  return tensor;
+}
+
+Operator Call::copier(const Tensor& from, const Tensor& to) const {
+  Operator op = create_operator(lutra_create_copy_nd, from.element_size(), 0u);
+  check(lutra_reshape_copy_nd(op.get(), from.shape.rank, from.shape.extents, from.strides,
+                              to.strides, pool()));
+  check(lutra_setup_copy_nd(op.get(), from.data, to.data));
+  return op;
+}
+
+void Call::arrange(Tensor& tensor, Strides strides) {
+  if (tensor.has(strides)) return;
+  Tensor copy = temporary(tensor.type, tensor.shape);
+  job_->before.push_back(copier(tensor, copy));
+  tensor = std::move(copy);
+}
+
+void Call::flatten(Tensor& tensor) {
+  arrange(tensor, Strides::dense);
+  tensor.set_dense({1, {tensor.shape.elements()}});
+}
+
+void Call::convert(Tensor& tensor, const Datatype* datatype) {
+  if (tensor.type.datatype == datatype) return;
+  arrange(tensor, Strides::dense);
+  Tensor converted = temporary({datatype}, tensor.shape);
+  const size_t count = tensor.shape.elements();
+  Operator op =
+      create_operator(lutra_create_unary_elementwise_nc, lutra_unary_convert, tensor.type.id(),
+                      datatype->id, nullptr, &tensor.type.params, &converted.type.params, 0u);
+  check(lutra_reshape_unary_elementwise_nc(op.get(), 1, count, count, count, pool()));
+  check(lutra_setup_unary_elementwise_nc(op.get(), tensor.data, converted.data));
+  job_->before.push_back(std::move(op));
+  tensor = std::move(converted);
+}
+
+lutra_operator_t Call::use(Operator op) {
+  job_->main = std::move(op);
+  return job_->main.get();
+}
+
+Shape Call::output_shape() const {
+  Shape shape;
+  check(lutra_operator_output_shape(job_->main.get(), &shape.rank, shape.extents));
+  return shape;
+}
+
+void* Call::workspace(size_t size) {
+  return size == 0 ? nullptr : temporary({datatype_of(lutra_datatype_quint8)}, {1, {size}}).data;
+}
+
+bool Call::must_stage(const Tensor& out, Strides strides, uint32_t in_place) const {
+  return !out.has(strides) || std::any_of(inputs_.begin(), inputs_.end(), [&](const Tensor& each) {
+    return may_overlap(out, each) && !((each.input_bit & in_place) != 0 && coincide(out, each));
+  });
+}
+
+Tensor Call::output(Destination& destination, const Type& type, const Shape& shape, Strides strides,
+                    uint32_t in_place) {
+  destination.type = type;
+  if (!destination.given) {
+    Tensor tensor;
+    tensor.type = type;
+    tensor.set_dense(shape);
+    destination.object = is_for_torch_ ? torch::allocate(tensor) : numpy::allocate(tensor);
+    job_->owners.push_back(destination.object);
+    elements_ += shape.elements();
+    return tensor;
+  }
+  const Tensor& out = *destination.given;
+  require_type_of_out(out.type, destination.name, type);
+  require_shape(out, destination.name, shape);
+  const bool is_staged = must_stage(out, strides, in_place);
+  // The library sees for itself whether those that it writes directly overlap.
+  for (const auto& [other, is_other_staged] : outputs_and_whether_staged_) {
+    if ((is_staged || is_other_staged) && may_overlap(out, other))
+      fail(PyExc_ValueError, "%s may overlap another output; they must be apart", destination.name);
+  }
+  outputs_and_whether_staged_.emplace_back(out, is_staged);
+  Tensor tensor = is_staged ? temporary(type, shape) : out;
+  if (is_staged) job_->after.push_back(copier(tensor, out));
+  tensor.type = type;
+  return tensor;
+}
+
+void Call::run(PyObject* invalid) {
+  run_then([] { return lutra_status_success; }, invalid);
+}
+
+void Call::after_run() {
+  for (const nb::object& tensor : written_torch_tensors_) torch::note_write(tensor);
+  offer_to_recording(job_);
+}
+
+nb::object Call::result(Destination& destination) const {
+  nb::object object = std::move(destination.object);
+  if (destination.type.is_quantized()) {
+    if (destination.given && destination.given->type.is_quantized()) return object;
+    return python_side().quantized(object, destination.type.quantization);
+  }
+  return destination.given || is_for_torch_ ? object : numpy::as_result(std::move(object));
+}
+
+nb::object Call::finish(Destination& destination) {
+  run();
+  return result(destination);
+}
+
+}  // namespace lutra

@@ -1,0 +1,65 @@
+// The one table of the datatypes that the package takes.
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+
+#include "errors.h"
+
+namespace lutra {
+
+enum class Kind { boolean, integer, code, floating };
+
+enum DlpackCode : uint8_t { dl_int = 0, dl_uint = 1, dl_float = 2, dl_bfloat = 4, dl_bool = 6 };
+
+// In place of NumPy's letter for a kind, where the dtype comes from that package.
+constexpr char from_ml_dtypes = '\0';
+
+struct Datatype {
+  lutra_datatype id;
+  // In NumPy, ml_dtypes and PyTorch alike.
+  const char* name;
+  Kind kind;
+  size_t size;
+  char numpy_kind;
+  DlpackCode dlpack_code;
+  // Of all but the floats.
+  int64_t lowest = 0, highest = 0;
+};
+
+inline constexpr Datatype datatypes[] = {
+    {lutra_datatype_fp32, "float32", Kind::floating, 4, 'f', dl_float},
+    {lutra_datatype_fp16, "float16", Kind::floating, 2, 'f', dl_float},
+    {lutra_datatype_bf16, "bfloat16", Kind::floating, 2, from_ml_dtypes, dl_bfloat},
+    {lutra_datatype_fp64, "float64", Kind::floating, 8, 'f', dl_float},
+    {lutra_datatype_int32, "int32", Kind::integer, 4, 'i', dl_int, INT32_MIN, INT32_MAX},
+    {lutra_datatype_int64, "int64", Kind::integer, 8, 'i', dl_int, INT64_MIN, INT64_MAX},
+    {lutra_datatype_qint8, "int8", Kind::code, 1, 'i', dl_int, INT8_MIN, INT8_MAX},
+    {lutra_datatype_quint8, "uint8", Kind::code, 1, 'u', dl_uint, 0, UINT8_MAX},
+    {lutra_datatype_bool, "bool", Kind::boolean, 1, 'b', dl_bool, 0, 1},
+};
+
+constexpr size_t datatype_count = std::size(datatypes);
+
+inline size_t row_of(const Datatype* datatype) { return static_cast<size_t>(datatype - datatypes); }
+
+// The first that fits, or null.
+template <typename Predicate>
+const Datatype* find_datatype(Predicate fits) {
+  for (const Datatype& datatype : datatypes) {
+    if (fits(datatype)) return &datatype;
+  }
+  return nullptr;
+}
+
+inline const Datatype* datatype_of(lutra_datatype id) {
+  return find_datatype([id](const Datatype& each) { return each.id == id; });
+}
+
+// A dtype of NumPy's or PyTorch's, or its name.
+const Datatype* to_datatype(nb::handle dtype);
+
+// For the argument of that name, whose dtype has no row.
+[[noreturn]] void refuse_dtype(const char* name, nb::handle dtype);
+
+}  // namespace lutra

@@ -1,0 +1,179 @@
+// The unary and binary operators, select, and the byte table.
+#include "arguments.h"
+#include "families.h"
+#include "graph.h"
+#include "quantization.h"
+
+namespace lutra {
+namespace {
+
+// Whether the operator for dense tensors will do. Other strides take a fused operator of one step.
+bool is_all_dense(const Destination& destination, const Tensor& a, const Tensor& b) {
+  return a.has(Strides::dense) && b.has(Strides::dense) &&
+         (!destination.given || destination.given->has(Strides::dense));
+}
+
+nb::object run_strided(Call& call, Step step, Tensor* inputs, uint32_t count,
+                       Destination& destination) {
+  const lutra_fused_input types[] = {fused_input(inputs[0].type),
+                                     fused_input(inputs[count - 1].type)};
+  step.description.b = count - 1;
+  lutra_operator_t op = call.create(lutra_create_fused_elementwise_nd, count, types, 1u,
+                                    &step.description, 1u, &count, 0u);
+  set_up_fused(call, op, inputs, count, &destination, &step.result, 1);
+  return call.finish(destination);
+}
+
+// For an operator that has the unary reshape and setup.
+nb::object run_on_rows(Call& call, lutra_operator_t op, Tensor& x, const Type& type,
+                       Destination& destination) {
+  call.arrange(x, Strides::rows);
+  const Tensor y = call.output(destination, type, x.shape, Strides::rows, x.input_bit);
+  const size_t count = x.shape.elements();
+  check(x.has(Strides::dense) && y.has(Strides::dense)
+            ? lutra_reshape_unary_elementwise_nc(op, 1, count, count, count, call.pool())
+            : lutra_reshape_unary_elementwise_nc(op, x.rows(), x.channels(), x.row_stride(),
+                                                 y.row_stride(), call.pool()));
+  check(lutra_setup_unary_elementwise_nc(op, x.data, y.data));
+  return call.finish(destination);
+}
+
+nb::object apply_unary(lutra_unary_operator type, nb::handle x_object,
+                       const lutra_unary_params& params, uint32_t flags, nb::handle dtype,
+                       nb::handle quantization, nb::handle out) {
+  if (Graph* graph = graph_of({x_object}, out)) {
+    const uint32_t x = graph->operand(x_object, "x");
+    return graph->add(unary_step(type, graph->types[x], params, flags, {dtype, quantization}), x);
+  }
+  const Channels channels = type == lutra_unary_convert ? Channels::allowed : Channels::refused;
+  Call call;
+  Destination destination = call.destination(out, "out", channels);
+  Tensor x = call.input(x_object, "x", channels);
+  const Wanted wanted = destination.wanted(dtype, quantization);
+  if (channels == Channels::allowed && has_channels(x.type, wanted))
+    return convert_per_channel(call, x, result_type(x.type.datatype, wanted), flags, destination);
+  const Step step = unary_step(type, x.type, params, flags, wanted);
+  if (!is_all_dense(destination, x, x)) return run_strided(call, step, &x, 1, destination);
+  lutra_operator_t op =
+      call.create(lutra_create_unary_elementwise_nc, type, x.type.id(), step.result.id(), &params,
+                  &x.type.params, &step.result.params, flags);
+  return run_on_rows(call, op, x, step.result, destination);
+}
+
+nb::object unary(int type, nb::handle x, nb::handle quantization, nb::handle out) {
+  return apply_unary(static_cast<lutra_unary_operator>(type), x, {}, 0, nb::none(), quantization,
+                     out);
+}
+
+nb::object clip(nb::handle x, nb::handle min, nb::handle max, nb::handle quantization,
+                nb::handle out) {
+  lutra_unary_params params;
+  params.clamp = {to_float(min, "min"), to_float(max, "max")};
+  return apply_unary(lutra_unary_clamp, x, params, 0, nb::none(), quantization, out);
+}
+
+nb::object elu(nb::handle x, nb::handle alpha, nb::handle quantization, nb::handle out) {
+  lutra_unary_params params = {};
+  params.elu.alpha = to_float(alpha, "alpha");
+  return apply_unary(lutra_unary_elu, x, params, 0, nb::none(), quantization, out);
+}
+
+nb::object leaky_relu(nb::handle x, nb::handle slope, nb::handle quantization,
+                      nb::handle arithmetic, nb::handle out) {
+  lutra_unary_params params = {};
+  params.leaky_relu.negative_slope = to_float(slope, "negative_slope");
+  return apply_unary(lutra_unary_leaky_relu, x, params, to_arithmetic_flag(arithmetic), nb::none(),
+                     quantization, out);
+}
+
+nb::object convert(nb::handle x, nb::handle dtype, nb::handle truncate, nb::handle quantization,
+                   nb::handle arithmetic, nb::handle out) {
+  const uint32_t flags = to_arithmetic_flag(arithmetic) | flag_if(truncate, LUTRA_FLAG_TRUNCATE);
+  return apply_unary(lutra_unary_convert, x, {}, flags, dtype, quantization, out);
+}
+
+nb::object binary(int number, nb::handle a_object, nb::handle b_object, nb::handle truncate,
+                  nb::handle quantization, nb::handle arithmetic, nb::handle out) {
+  const auto type = static_cast<lutra_binary_operator>(number);
+  const uint32_t flags = to_arithmetic_flag(arithmetic);
+  const bool truncates = to_bool(truncate);
+  if (Graph* graph = graph_of({a_object, b_object}, out)) {
+    const auto [a, b] = graph->operands(a_object, b_object, to_operand);
+    return graph->add(binary_step(type, graph->types[a], graph->types[b], flags, truncates,
+                                  {nb::none(), quantization}),
+                      a, b);
+  }
+  Call call;
+  Destination destination = call.destination(out);
+  auto [a, b] = call.inputs(a_object, "a", b_object, "b", to_operand);
+  const Step step = binary_step(type, a.type, b.type, flags, truncates,
+                                destination.wanted(nb::none(), quantization));
+  if (!is_all_dense(destination, a, b)) {
+    Tensor inputs[] = {a, b};
+    return run_strided(call, step, inputs, 2, destination);
+  }
+  lutra_operator_t op = call.create(lutra_create_binary_elementwise_nd, type, a.type.id(),
+                                    &a.type.params, &b.type.params, &step.result.params, flags);
+  check(lutra_reshape_binary_elementwise_nd(op, a.shape.rank, a.shape.extents, b.shape.rank,
+                                            b.shape.extents, call.pool()));
+  const Tensor y = call.output(destination, step.result, call.output_shape(), Strides::dense, ~0u);
+  check(lutra_setup_binary_elementwise_nd(op, a.data, b.data, y.data));
+  return call.finish(destination);
+}
+
+nb::object where(nb::handle condition_object, nb::handle a_object, nb::handle b_object,
+                 nb::handle out) {
+  if (Graph* graph = graph_of({condition_object, a_object, b_object}, out)) {
+    const uint32_t condition = graph->operand(condition_object, "condition");
+    const auto [a, b] = graph->operands(a_object, b_object, to_element);
+    Step step = select_step(graph->types[condition], graph->types[a], graph->types[b]);
+    step.description.params.select.condition = condition;
+    return graph->add(step, a, b);
+  }
+  Call call;
+  Destination destination = call.destination(out);
+  const Tensor condition = call.input(condition_object, "condition", Strides::forward);
+  auto [a, b] = call.inputs(a_object, "a", b_object, "b", to_element);
+  call.arrange(a, Strides::forward);
+  call.arrange(b, Strides::forward);
+  const Type type = select_step(condition.type, a.type, b.type).result;
+  lutra_operator_t op = call.create(lutra_create_select_nd, type.id(), 0u);
+  const lutra_layout layouts[] = {condition.layout(), a.layout(), b.layout()};
+  check(lutra_reshape_select_nd(op, layouts, call.pool()));
+  const Tensor y = call.output(destination, type, call.output_shape(), Strides::dense, ~0u);
+  check(lutra_setup_select_nd(op, condition.data, a.data, b.data, y.data));
+  return call.finish(destination);
+}
+
+nb::object lookup(nb::handle table_object, nb::handle x_object, nb::handle out) {
+  constexpr ptrdiff_t entries = 256;
+  Call call;
+  Destination destination = call.destination(out);
+  const Tensor table = call.input(table_object, "table");
+  Tensor x = call.input(x_object, "x");
+  require_shape(table, "table", {1, {entries}});
+  if (table.element_size() != 1 || x.element_size() != 1) {
+    fail(PyExc_TypeError, "table is %s and x is %s; both must have elements of one byte",
+         table.type.datatype->name, x.type.datatype->name);
+  }
+  char bytes[entries];
+  for (ptrdiff_t i = 0; i < entries; i++) bytes[i] = table.data[i * table.strides[0]];
+  return run_on_rows(call, call.create(lutra_create_lut_nc, bytes, 0u), x, table.type, destination);
+}
+
+}  // namespace
+
+void define_elementwise(nb::module_& module) {
+  module.attr("UNARY") = enumerators(lutra_unary_operator_name);
+  module.attr("BINARY") = enumerators(lutra_binary_operator_name);
+  define(module, "unary", unary);
+  define(module, "clip", clip);
+  define(module, "elu", elu);
+  define(module, "leaky_relu", leaky_relu);
+  define(module, "convert", convert);
+  define(module, "binary", binary);
+  define(module, "where", where);
+  define(module, "lookup", lookup);
+}
+
+}  // namespace lutra

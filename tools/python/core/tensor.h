@@ -1,0 +1,68 @@
+// An array of any framework, as the library sees it.
+#pragma once
+
+#include "type.h"
+
+namespace lutra {
+
+struct Shape {
+  size_t rank = 0;
+  size_t extents[LUTRA_MAX_DIMS] = {};
+
+  size_t elements() const;
+  bool operator==(const Shape& other) const;
+  // For messages.
+  nb::object to_tuple() const;
+};
+
+// The strides that an operator takes.
+enum class Strides {
+  dense,
+  // Dense rows, each the same distance after the last.
+  rows,
+  // None is negative.
+  forward,
+  any,
+};
+
+struct Tensor {
+  Type type;
+  Shape shape;
+  // In elements. They are 0 along an extent of 1, and in an empty tensor.
+  ptrdiff_t strides[LUTRA_MAX_DIMS] = {};
+  char* data = nullptr;
+  // One bit, which tells an input from the call's others.
+  uint32_t input_bit = 0;
+
+  // Takes the strides in units of which an element has `units`. Refuses too many dimensions.
+  template <typename Integer>
+  void set_layout(const char* name, int rank, const Integer* extents, const Integer* steps,
+                  Integer units) {
+    set_rank(name, static_cast<size_t>(rank));
+    for (int i = 0; i < rank; i++) shape.extents[i] = static_cast<size_t>(extents[i]);
+    for (int i = 0; shape.elements() != 0 && i < rank; i++)
+      strides[i] = extents[i] == 1 ? 0 : static_cast<ptrdiff_t>(steps[i] / units);
+  }
+  void set_rank(const char* name, size_t rank);
+  void set_dense(const Shape& new_shape);
+
+  size_t element_size() const { return type.datatype->size; }
+  bool has(Strides kind) const;
+  // As a matrix whose rows are along the last axis, of which there is at least one.
+  size_t channels() const { return shape.extents[shape.rank - 1]; }
+  size_t rows() const;
+  // Of a tensor that has Strides::rows.
+  size_t row_stride() const;
+  // It points into this tensor, which has Strides::forward.
+  lutra_layout layout() const;
+};
+
+// Whether the bytes from the lowest to the highest of each have one in common.
+bool may_overlap(const Tensor& a, const Tensor& b);
+// Whether each element of one is exactly that of the other.
+bool coincide(const Tensor& a, const Tensor& b);
+
+void require_rank(const Tensor& tensor, const char* name, size_t least, size_t most);
+void require_shape(const Tensor& tensor, const char* name, const Shape& shape);
+
+}  // namespace lutra

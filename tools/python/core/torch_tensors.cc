@@ -1,0 +1,153 @@
+#include "torch_tensors.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "arguments.h"
+#include "dlpack.h"
+#include "python_side.h"
+
+namespace lutra::torch {
+namespace {
+
+struct Torch {
+  nb::handle module, tensor, parameter, is_grad_enabled, is_neg, increment_version;
+  nb::handle requires_grad;
+
+  const dlpack::Exchange* exchange = nullptr;
+};
+
+Torch loaded;
+
+bool is_derived_from_tensor(PyTypeObject* type) {
+  for (; type != nullptr; type = type->tp_base) {
+    if (std::strcmp(type->tp_name, "torch._C.TensorBase") == 0) return true;
+  }
+  return false;
+}
+
+// Looks no further than the object's type until it meets a tensor, so PyTorch is whole by then.
+bool is_loaded_by(nb::handle object) {
+  if (loaded.tensor.is_valid()) return true;
+  if (!is_derived_from_tensor(Py_TYPE(object.ptr()))) return false;
+  const nb::module_ module = nb::module_::import_("torch");
+  const nb::object tensor = module.attr("Tensor");
+  const nb::object capsule = nb::getattr(tensor, "__dlpack_c_exchange_api__", nb::none());
+  const auto* exchange = static_cast<const dlpack::Exchange*>(
+      PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+  if (exchange == nullptr || exchange->version.major != 1) {
+    PyErr_Clear();
+    fail(PyExc_TypeError,
+         "PyTorch %S lacks DLPack 1's exchange API, through which Lutra takes tensors; install a "
+         "PyTorch that has it, or pass tensor.numpy()",
+         nb::object(module.attr("__version__")).ptr());
+  }
+  loaded = {kept(module),
+            kept(tensor),
+            kept(module.attr("nn").attr("Parameter")),
+            kept(module.attr("is_grad_enabled")),
+            kept(tensor.attr("is_neg")),
+            kept(module.attr("_C").attr("_increment_version")),
+            interned("requires_grad"),
+            exchange};
+  return true;
+}
+
+void refuse_gradients(nb::handle object, const char* name) {
+  if (to_bool(nb::getattr(object, loaded.requires_grad)) && to_bool(loaded.is_grad_enabled())) {
+    fail(PyExc_RuntimeError,
+         "%s requires grad, and Lutra computes no gradients; use torch.no_grad(), or detach it",
+         name);
+  }
+}
+
+dlpack::View view_of(nb::handle object, const char* name) {
+  dlpack::View view;
+  if (loaded.exchange->view(object.ptr(), &view) != 0 || view.device.device_type != dlpack::cpu) {
+    PyErr_Clear();
+    python_side().refuse_tensor(object, name);
+  }
+  return view;
+}
+
+// One block of memory has this, and then the elements.
+struct Allocation {
+  dlpack::Managed managed;
+  int64_t shape[LUTRA_MAX_DIMS], strides[LUTRA_MAX_DIMS];
+};
+
+}  // namespace
+
+bool is_tensor(nb::handle object) {
+  return is_loaded_by(object) &&
+         (object.type().is(loaded.tensor) || object.type().is(loaded.parameter));
+}
+
+bool is_tensor_or_subclass(nb::handle object) {
+  return is_loaded_by(object) && is_instance(object, loaded.tensor);
+}
+
+nb::object read(nb::handle object, const char* name, bool is_written, Tensor& tensor) {
+  refuse_gradients(object, name);
+  nb::object owner = nb::borrow(object);
+  // Such as x.conj().imag, whose memory has the other sign.
+  if (to_bool(loaded.is_neg(object))) {
+    if (is_written) fail(PyExc_ValueError, "%s is a negated view, which cannot be written", name);
+    owner = object.attr("resolve_neg")();
+  }
+  const dlpack::View view = view_of(owner, name);
+  tensor.type.datatype = find_datatype([&](const Datatype& each) {
+    return view.dtype ==
+           nb::dlpack::dtype{each.dlpack_code, static_cast<uint8_t>(each.size * 8), 1};
+  });
+  if (tensor.type.datatype == nullptr) refuse_dtype(name, object.attr("dtype"));
+  tensor.set_layout<int64_t>(name, view.ndim, view.shape, view.strides, 1);
+  if (view.data == nullptr && tensor.shape.elements() != 0)
+    python_side().refuse_tensor(object, name);
+  tensor.data = static_cast<char*>(view.data) + view.byte_offset;
+  return owner;
+}
+
+// torch.empty would take half of a small call's time.
+nb::object allocate(Tensor& tensor) {
+  constexpr size_t alignment = 64;
+  const size_t elements = tensor.shape.elements(), size = tensor.element_size();
+  size_t space = elements * size + alignment;
+  void* memory = elements > PTRDIFF_MAX / size ? nullptr : std::malloc(sizeof(Allocation) + space);
+  if (memory == nullptr) {
+    fail(PyExc_MemoryError, "could not allocate a tensor of shape %S",
+         tensor.shape.to_tuple().ptr());
+  }
+  auto* allocation = new (memory) Allocation{};
+  void* data = allocation + 1;
+  tensor.data = static_cast<char*>(std::align(alignment, elements * size, data, space));
+  int64_t stride = 1;
+  for (size_t i = tensor.shape.rank; i-- > 0;) {
+    allocation->shape[i] = static_cast<int64_t>(tensor.shape.extents[i]);
+    allocation->strides[i] = stride;
+    stride *= std::max<int64_t>(allocation->shape[i], 1);
+  }
+  const nb::dlpack::dtype dtype = {tensor.type.datatype->dlpack_code,
+                                   static_cast<uint8_t>(size * 8), 1};
+  allocation->managed = {{1, 0},
+                         nullptr,
+                         [](dlpack::Managed* self) { std::free(self); },
+                         0,
+                         {tensor.data,
+                          {dlpack::cpu, 0},
+                          static_cast<int32_t>(tensor.shape.rank),
+                          dtype,
+                          allocation->shape,
+                          allocation->strides,
+                          0}};
+  PyObject* object = nullptr;
+  if (loaded.exchange->to_python(&allocation->managed, &object) != 0) throw nb::python_error();
+  return nb::steal(object);
+}
+
+nb::object dtype_of(const Datatype* datatype) { return loaded.module.attr(datatype->name); }
+
+void note_write(nb::handle object) { loaded.increment_version(nb::make_tuple(object)); }
+
+}  // namespace lutra::torch

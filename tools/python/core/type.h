@@ -1,0 +1,44 @@
+// What an element means: its datatype, and for codes their quantization.
+#pragma once
+
+#include "datatypes.h"
+
+namespace lutra {
+
+struct Type {
+  const Datatype* datatype = nullptr;
+  // A Quantization or a ChannelQuantization. Codes without one are their own real values.
+  nb::object quantization = {};
+  lutra_quantization_params params = {0, 1, 0, 0};
+
+  lutra_datatype id() const { return datatype->id; }
+  bool is(Kind kind) const { return datatype->kind == kind; }
+  bool is_quantized() const { return quantization.is_valid(); }
+  bool is_per_channel() const;
+};
+
+// `name` is the argument that the quantization came with.
+Type quantized_type(const Datatype* datatype, nb::handle quantization, const char* name);
+
+// From a quantization's quant_min and quant_max, either of which may be None.
+void set_limits(lutra_quantization_params& params, const Datatype* datatype, nb::handle quant_min,
+                nb::handle quant_max);
+
+// Refuses int8 and uint8 that stand for nothing but themselves, which NumPy would let wrap.
+void require_quantization(const Type& type, const char* name);
+
+void require_same_dtype(const Type& a, const char* a_name, const Type& b, const char* b_name);
+
+// Also the same scale and zero point, for operators that mix the codes of both.
+void require_same_meaning(const Type& a, const char* a_name, const Type& b, const char* b_name);
+
+// What the caller has said about a result. Each part may be missing.
+struct Wanted {
+  nb::handle dtype = nb::none(), quantization = nb::none();
+  const Type* out = nullptr;
+};
+
+// The type of a result that is computed, and has `usual` unless another is wanted.
+Type result_type(const Datatype* usual, const Wanted& wanted);
+
+}  // namespace lutra

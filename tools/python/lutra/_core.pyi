@@ -1,0 +1,65 @@
+"""The compiled module. tools/python/core has the arguments of its functions."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+Result = TypeVar("Result")
+
+class _Function(Protocol):
+    # Its caller knows what it gives.
+    def __call__(self, *arguments: object) -> Result: ...  # type: ignore[type-var]
+
+# The library's enumerators, by name.
+UNARY: dict[str, int]
+BINARY: dict[str, int]
+REDUCTIONS: dict[str, int]
+POOLINGS: dict[str, int]
+NORMS: dict[str, int]
+
+argsort: _Function
+binary: _Function
+choose_quantization: _Function
+clip: _Function
+concatenate: _Function
+convert: _Function
+copy: _Function
+cumsum: _Function
+elu: _Function
+leaky_relu: _Function
+lookup: _Function
+normalize: _Function
+pad: _Function
+pool2d: _Function
+reduce: _Function
+rope: _Function
+sample: _Function
+searchsorted: _Function
+softmax: _Function
+sort: _Function
+take: _Function
+topk: _Function
+transpose: _Function
+unary: _Function
+where: _Function
+
+def isa() -> str: ...
+def version() -> str: ...
+def get_num_threads() -> int: ...
+def set_num_threads(count: int, /) -> None: ...
+def forget_threads() -> None: ...
+
+class Value:
+    @property
+    def dtype(self) -> Any: ...
+    @property
+    def quantization(self) -> Any: ...
+
+class Traces:
+    def __init__(self, expression_class: type[Value], /) -> None: ...
+    call: _Function
+
+class Recording:
+    def __call__(self) -> None: ...
+    def calls(self) -> list[tuple[int, int, int]]: ...
+
+def record(function: Callable[[], object], /) -> Recording: ...

@@ -1,0 +1,184 @@
+"""The elementwise functions of one array."""
+
+import math
+from typing import Any, Literal, Protocol, cast
+
+import numpy as np
+
+from lutra import _core
+from lutra._binary import maximum, minimum
+from lutra._functions import named
+from lutra._types import Arithmetic, Array, ArrayT, DType, Quantization
+
+_KEYWORDS = """\
+The result has the shape of x, and is written to out if that is given. If x is Quantized, the result
+needs a quantization: this keyword's, or that of out."""
+
+
+class Unary(Protocol):
+    def __call__(
+        self, x: ArrayT, /, *, quantization: Quantization | None = None, out: Array | None = None
+    ) -> ArrayT: ...
+
+
+class Predicate(Protocol):
+    def __call__(self, x: Array, /, *, out: Array | None = None) -> Any: ...
+
+
+def _unary(name: str, operator: str, summary: str) -> Unary:
+    number, run = _core.UNARY[operator], _core.unary
+
+    def function(
+        x: ArrayT, /, *, quantization: Quantization | None = None, out: Array | None = None
+    ) -> ArrayT:
+        return run(number, x, quantization, out)
+
+    return named(function, name, summary, _KEYWORDS)
+
+
+def _predicate(name: str, operator: str, summary: str) -> Predicate:
+    number, run = _core.UNARY[operator], _core.unary
+
+    def function(x: Array, /, *, out: Array | None = None) -> Any:
+        return run(number, x, None, out)
+
+    return named(function, name, summary, "The result is bool, and goes to out if that is given.")
+
+
+abs = _unary("abs", "abs", "The absolute value of each element.")
+bitwise_count = _unary("bitwise_count", "popcount", "The bits that are 1, in two's complement.")
+bitwise_not = _unary("bitwise_not", "bitwise_not", "Each integer with its bits inverted.")
+cbrt = _unary("cbrt", "cube_root", "The cube root of each element.")
+ceil = _unary("ceil", "ceiling", "Each element rounded up.")
+cos = _unary("cos", "cosine", "The cosine of each element, in radians.")
+count_leading_zeros = _unary(
+    "count_leading_zeros", "count_leading_zeros", "The bits above the highest that is 1."
+)
+erf = _unary("erf", "erf", "The error function of each element.")
+exp = _unary("exp", "exp", "e to the power of each element.")
+expm1 = _unary("expm1", "expm1", "exp(x) - 1, accurate near 0.")
+floor = _unary("floor", "floor", "Each element rounded down.")
+hardswish = _unary("hardswish", "hardswish", "x * clip(x + 3, 0, 6) / 6.")
+log = _unary("log", "log", "The natural logarithm of each element.")
+log1p = _unary("log1p", "log1p", "log(1 + x), accurate near 0.")
+negative = _unary("negative", "negate", "-x.")
+reciprocal = _unary("reciprocal", "reciprocal", "1 / x.")
+rint = _unary("rint", "bankers_rounding", "Each element rounded to the nearest, with ties to even.")
+rsqrt = _unary("rsqrt", "reciprocal_square_root", "1 / sqrt(x).")
+sigmoid = _unary("sigmoid", "sigmoid", "1 / (1 + exp(-x)).")
+sign = _unary("sign", "sign", "-1, 0 or 1, as each element is below, at or above 0.")
+silu = _unary("silu", "silu", "x * sigmoid(x).")
+sin = _unary("sin", "sine", "The sine of each element, in radians.")
+softplus = _unary("softplus", "softplus", "log(1 + exp(x)).")
+sqrt = _unary("sqrt", "square_root", "The square root of each element.")
+square = _unary("square", "square", "x * x.")
+tanh = _unary("tanh", "tanh", "The hyperbolic tangent of each element.")
+trunc = _unary("trunc", "truncate", "Each element rounded toward 0.")
+
+isfinite = _predicate("isfinite", "is_finite", "Whether each element is neither infinite nor NaN.")
+isnan = _predicate("isnan", "is_nan", "Whether each element is NaN.")
+logical_not = _predicate("logical_not", "logical_not", "Whether each bool is false.")
+
+_GELUS = {"none": _core.UNARY["gelu"], "tanh": _core.UNARY["approxgelu"]}
+_NUMBERS = int, float, np.generic
+# The library's bounds are float32, which has every integer up to this one.
+_EXACT = 1 << 24
+
+
+def gelu(
+    x: ArrayT,
+    /,
+    *,
+    approximate: Literal["none", "tanh"] = "none",
+    quantization: Quantization | None = None,
+    out: Array | None = None,
+) -> ArrayT:
+    """x * (1 + erf(x / sqrt(2))) / 2, or with approximate="tanh" the form that has a tanh."""
+    if approximate not in _GELUS:
+        raise ValueError(f"approximate is {approximate!r}; it must be 'none' or 'tanh'")
+    return _core.unary(_GELUS[approximate], x, quantization, out)
+
+
+def elu(
+    x: ArrayT,
+    /,
+    alpha: float = 1.0,
+    *,
+    quantization: Quantization | None = None,
+    out: Array | None = None,
+) -> ArrayT:
+    """x where it is above 0, and elsewhere alpha * expm1(x)."""
+    return _core.elu(x, alpha, quantization, out)
+
+
+def leaky_relu(
+    x: ArrayT,
+    /,
+    negative_slope: float = 0.01,
+    *,
+    quantization: Quantization | None = None,
+    arithmetic: Arithmetic | None = None,
+    out: Array | None = None,
+) -> ArrayT:
+    """x where it is above 0, and elsewhere negative_slope * x. Only "tflite" is an arithmetic."""
+    return _core.leaky_relu(x, negative_slope, quantization, arithmetic, out)
+
+
+def relu(
+    x: ArrayT, /, *, quantization: Quantization | None = None, out: Array | None = None
+) -> ArrayT:
+    """clip(x, 0)."""
+    return _core.clip(x, 0.0, math.inf, quantization, out)
+
+
+def _suits_clamp(bound: Any, x: Any) -> bool:
+    if not isinstance(bound, _NUMBERS):
+        return bound is None
+    is_exact = -_EXACT <= bound <= _EXACT or not math.isfinite(bound)
+    return is_exact or not str(getattr(x, "dtype", "int64")).endswith(("int32", "int64"))
+
+
+def clip(
+    x: ArrayT,
+    /,
+    min: Array | float | None = None,
+    max: Array | float | None = None,
+    *,
+    quantization: Quantization | None = None,
+    out: Array | None = None,
+) -> ArrayT:
+    """Each element, brought within min and max. A bound is a real value, an array, or None.
+
+    As numbers, min must not be above max. As arrays, they make it minimum(maximum(x, min), max).
+    """
+    if _suits_clamp(min, x) and _suits_clamp(max, x):
+        low, high = -math.inf if min is None else min, math.inf if max is None else max
+        return _core.clip(x, low, high, quantization, out)
+    result: Any = x
+    if min is not None:
+        between = quantization or getattr(out, "quantization", None)
+        result = maximum(result, min, quantization=between, out=out if max is None else None)
+    if max is not None:
+        result = minimum(result, max, quantization=quantization, out=out)
+    return cast(ArrayT, result)
+
+
+def convert(
+    x: Array, /, dtype: DType = None, *, truncate: bool = False, out: Array | None = None
+) -> Any:
+    """The values of x in another dtype: this one, or else that of out.
+
+    Unlike astype, it rounds to the nearest integer unless truncate is set, saturates, and takes NaN
+    to 0. Plain int8 and uint8 are integers here, and a Quantized gives its real values.
+    """
+    if dtype is None and out is None:
+        raise TypeError("convert needs a dtype, or an out")
+    return _core.convert(x, dtype, truncate, None, None, out)
+
+
+def lookup(table: Array, x: Array, /, *, out: Array | None = None) -> Any:
+    """table[x], for 256 one-byte entries and int8 or uint8 elements. A code of -1 reads entry 255.
+
+    The result has the table's dtype, and its quantization if the table is Quantized.
+    """
+    return _core.lookup(table, x, out)
