@@ -1,7 +1,9 @@
 #include "call.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <thread>
 
 #include "arguments.h"
 #include "numpy_arrays.h"
@@ -213,6 +215,19 @@ Tensor Call::output(Destination& destination, const Type& type, const Shape& sha
 
 void Call::run(PyObject* invalid) {
   run_then([] { return lutra_status_success; }, invalid);
+}
+
+// Once Python is exiting, it ends a daemon thread here by unwinding its stack, which would release
+// objects without the GIL. Such a thread sleeps instead.
+void Call::take_gil(PyThreadState* state) {
+  struct Sleeper {
+    bool has_gil = false;
+    ~Sleeper() {
+      while (!has_gil) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } sleeper;
+  PyEval_RestoreThread(state);
+  sleeper.has_gil = true;
 }
 
 void Call::after_run() {

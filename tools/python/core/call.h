@@ -81,7 +81,7 @@ class Call {
     PyThreadState* state = elements_ > few_elements ? PyEval_SaveThread() : nullptr;
     lutra_status status = job_->run();
     if (status == lutra_status_success) status = function();
-    if (state != nullptr) PyEval_RestoreThread(state);
+    if (state != nullptr) take_gil(state);
     check(status, invalid);
     after_run();
   }
@@ -96,6 +96,7 @@ class Call {
   Tensor read(nb::handle object, const char* name, Channels channels, bool is_written);
   Tensor temporary(const Type& type, const Shape& shape);
   bool must_stage(const Tensor& out, Strides strides, uint32_t in_place) const;
+  static void take_gil(PyThreadState* state);
   void after_run();
 
   std::unique_ptr<Job> job_ = std::make_unique<Job>();

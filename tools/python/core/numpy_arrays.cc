@@ -72,7 +72,7 @@ nb::object read(nb::handle array, const char* name, bool is_written, Tensor& ten
   tensor.type.datatype = datatype;
   tensor.data = PyArray_BYTES(usable);
   tensor.set_layout<npy_intp>(name, PyArray_NDIM(usable), PyArray_DIMS(usable),
-                              PyArray_STRIDES(usable), PyArray_ITEMSIZE(usable));
+                              PyArray_STRIDES(usable), __builtin_ctzll(datatype->size));
   return owner;
 }
 

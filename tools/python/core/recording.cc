@@ -28,8 +28,10 @@ Recording record(nb::handle function) {
   return recording;
 }
 
-void replay(const Recording& recording) {
-  for (const auto& job : recording.jobs) check(job->run());
+void replay(const Recording& recording, size_t times) {
+  for (size_t i = 0; i < times; i++) {
+    for (const auto& job : recording.jobs) check(job->run());
+  }
 }
 
 nb::list calls_of(const Recording& recording) {
@@ -53,7 +55,8 @@ void offer_to_recording(std::unique_ptr<Job>& job) {
 
 void define_recording(nb::module_& module) {
   nb::class_<Recording>(module, "Recording")
-      .def("__call__", replay, "Runs the operators again, on the same memory.")
+      .def("__call__", replay, nb::arg("times") = 1,
+           "Runs the operators again, on the same memory.")
       .def("calls", calls_of, "The addresses of lutra_run_operator and its arguments, for each.");
   module.def("record", record, "Calls the function, and keeps the operators that it runs.");
 }

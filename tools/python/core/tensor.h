@@ -34,14 +34,17 @@ struct Tensor {
   // One bit, which tells an input from the call's others.
   uint32_t input_bit = 0;
 
-  // Takes the strides in units of which an element has `units`. Refuses too many dimensions.
+  // The strides are in elements times 2^shift. Refuses too many dimensions.
   template <typename Integer>
   void set_layout(const char* name, int rank, const Integer* extents, const Integer* steps,
-                  Integer units) {
+                  int shift) {
     set_rank(name, static_cast<size_t>(rank));
-    for (int i = 0; i < rank; i++) shape.extents[i] = static_cast<size_t>(extents[i]);
-    for (int i = 0; shape.elements() != 0 && i < rank; i++)
-      strides[i] = extents[i] == 1 ? 0 : static_cast<ptrdiff_t>(steps[i] / units);
+    bool is_empty = false;
+    for (int i = 0; i < rank; i++) is_empty |= extents[i] == 0;
+    for (int i = 0; i < rank; i++) {
+      shape.extents[i] = static_cast<size_t>(extents[i]);
+      strides[i] = is_empty || extents[i] == 1 ? 0 : static_cast<ptrdiff_t>(steps[i] >> shift);
+    }
   }
   void set_rank(const char* name, size_t rank);
   void set_dense(const Shape& new_shape);

@@ -90,23 +90,24 @@ bool is_tensor_or_subclass(nb::handle object) {
 
 nb::object read(nb::handle object, const char* name, bool is_written, Tensor& tensor) {
   refuse_gradients(object, name);
-  nb::object owner = nb::borrow(object);
-  // Such as x.conj().imag, whose memory has the other sign.
-  if (to_bool(loaded.is_neg(object))) {
+  const dlpack::View view = view_of(object, name);
+  // The memory of x.conj().imag has the other sign. Asking takes as long as all the rest, and is
+  // needless where elements are adjacent, since a complex tensor's imaginary parts never are.
+  if ((view.ndim == 0 || view.strides[view.ndim - 1] != 1 || view.shape[view.ndim - 1] == 1) &&
+      to_bool(loaded.is_neg(object))) {
     if (is_written) fail(PyExc_ValueError, "%s is a negated view, which cannot be written", name);
-    owner = object.attr("resolve_neg")();
+    return read(object.attr("resolve_neg")(), name, false, tensor);
   }
-  const dlpack::View view = view_of(owner, name);
   tensor.type.datatype = find_datatype([&](const Datatype& each) {
     return view.dtype ==
            nb::dlpack::dtype{each.dlpack_code, static_cast<uint8_t>(each.size * 8), 1};
   });
   if (tensor.type.datatype == nullptr) refuse_dtype(name, object.attr("dtype"));
-  tensor.set_layout<int64_t>(name, view.ndim, view.shape, view.strides, 1);
+  tensor.set_layout<int64_t>(name, view.ndim, view.shape, view.strides, 0);
   if (view.data == nullptr && tensor.shape.elements() != 0)
     python_side().refuse_tensor(object, name);
   tensor.data = static_cast<char*>(view.data) + view.byte_offset;
-  return owner;
+  return nb::borrow(object);
 }
 
 // torch.empty would take half of a small call's time.

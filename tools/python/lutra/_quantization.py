@@ -48,10 +48,20 @@ def quantize(
     return _core.convert(x, dtype, False, quantization, arithmetic, out)
 
 
-def dequantize(x: Array, /, dtype: DType = None, *, out: Array | None = None) -> Any:
-    """The real values of a Quantized. The dtype is this one, or that of out, or else float32."""
+def dequantize(
+    x: Array,
+    /,
+    dtype: DType = None,
+    *,
+    arithmetic: Arithmetic | None = None,
+    out: Array | None = None,
+) -> Any:
+    """The real values of a Quantized. The dtype is this one, or that of out, or else float32.
+
+    Every arithmetic gives the same result.
+    """
     if getattr(x, "quantization", None) is None:
         raise TypeError("x has no quantization; wrap its codes in lutra.Quantized")
     if dtype is None and out is None:
         dtype = "float32"
-    return _core.convert(x, dtype, False, None, None, out)
+    return _core.convert(x, dtype, False, None, arithmetic, out)
