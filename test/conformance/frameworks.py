@@ -9,7 +9,6 @@ from importlib.metadata import version
 import executorch.extension.pybindings.portable_lib  # The kernels below link against it.
 import executorch.kernels.quantized  # noqa: F401
 import flatbuffers
-import lutra
 import numpy as np
 import onnxruntime
 import torch
@@ -19,7 +18,7 @@ from onnx import helper, numpy_helper
 
 
 class LiteRt:
-    flag = lutra.TFLITE
+    arithmetic = "tflite"
     operators = ("add", "subtract", "multiply")
     has_limits = False
 
@@ -92,7 +91,7 @@ class LiteRt:
 
 
 class OnnxRuntime:
-    flag = lutra.ONNX
+    arithmetic = "onnx"
     name = f"ONNX Runtime {onnxruntime.__version__} (no graph optimization)"
     has_limits = False
     NODES = (
@@ -103,7 +102,7 @@ class OnnxRuntime:
         ("maximum", "Max", {}),
         ("minimum", "Min", {}),
         ("prelu", "PRelu", {}),
-        ("modulus", "Mod", {"fmod": 1}),
+        ("fmod", "Mod", {"fmod": 1}),
     )
     operators = tuple(name for name, _, _ in NODES)
 
@@ -160,7 +159,7 @@ class ExecuTorch:
     operator, whose fp32 result IEEE 754 fixes.
     """
 
-    flag = lutra.EXECUTORCH
+    arithmetic = "executorch"
     name = f"ExecuTorch {version('executorch')}"
     operators = ("add", "subtract", "multiply", "divide", "maximum", "minimum", "copysign")
     has_limits = True

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import torch
 
-FLOATS = [np.dtype(np.float32), np.dtype(np.float16), lutra.BFLOAT16]
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+FLOATS = [np.dtype(np.float32), np.dtype(np.float16), BFLOAT16]
 INTEGERS = [np.dtype(np.int32), np.dtype(np.int64)]
 CODES = [np.dtype(np.int8), np.dtype(np.uint8)]
 BOOL = np.dtype(bool)
@@ -140,14 +141,14 @@ def trials():
 
 def to_torch(x):
     x = np.array(x, order="C")
-    if x.dtype == lutra.BFLOAT16:
+    if x.dtype == BFLOAT16:
         return torch.from_numpy(x.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(x)
 
 
 def to_numpy(tensor):
     if tensor.dtype == torch.bfloat16:
-        return tensor.view(torch.int16).numpy().view(lutra.BFLOAT16)
+        return tensor.view(torch.int16).numpy().view(BFLOAT16)
     return tensor.numpy()
 
 

@@ -1,10 +1,10 @@
 """Under each arithmetic flag, Lutra gives what the real framework gives."""
 
+import lutra
 import numpy as np
 import pytest
-import results
 from frameworks import ExecuTorch, LiteRt, OnnxRuntime
-from lutra import Quantization
+from lutra import ChannelQuantization, Quantization, Quantized
 from numpy.testing import assert_array_equal
 
 FRAMEWORKS = [LiteRt(), ExecuTorch(), OnnxRuntime()]
@@ -55,7 +55,7 @@ def reals_for(scale):
 def test_quantize(framework, dtype):
     for [target] in parameter_sets(framework, dtype):
         x = reals_for(target.scale)
-        ours = results.unary("convert", x, dtype, target=target, flags=framework.flag)
+        ours = lutra.quantize(x, target, dtype, arithmetic=framework.arithmetic).codes
         assert_array_equal(ours, framework.convert(x, dtype, None, [target])(), str(target))
 
 
@@ -64,7 +64,7 @@ def test_quantize(framework, dtype):
 def test_dequantize(framework, dtype):
     for [source] in parameter_sets(framework, dtype):
         x, source = every_code(dtype), Quantization(*source[:2])
-        ours = results.unary("convert", x, np.float32, source=source, flags=framework.flag)
+        ours = lutra.dequantize(Quantized(x, source), arithmetic=framework.arithmetic)
         assert_array_equal(ours, framework.convert(x, np.float32, [source], None)(), str(source))
 
 
@@ -73,11 +73,10 @@ def test_dequantize(framework, dtype):
 @pytest.mark.parametrize("target_dtype", CODES)
 def test_requantize(framework, dtype, target_dtype):
     for source, target in parameter_sets(framework, dtype, target_dtype):
-        x = every_code(dtype)
-        sides = {"source": source, "target": target}
-        ours = results.unary("convert", x, target_dtype, flags=framework.flag, **sides)
-        theirs = framework.convert(x, target_dtype, [source], [target])()
-        assert_array_equal(ours, theirs, str(sides))
+        x = Quantized(every_code(dtype), source)
+        ours = lutra.quantize(x, target, target_dtype, arithmetic=framework.arithmetic)
+        theirs = framework.convert(x.codes, target_dtype, [source], [target])()
+        assert_array_equal(ours.codes, theirs, f"{source} to {target}")
 
 
 @each_dtype
@@ -85,9 +84,10 @@ def test_requantize(framework, dtype, target_dtype):
 def test_leaky_relu(dtype, slope):
     framework, x = LiteRt(), every_code(dtype)
     for source, target in parameter_sets(framework, dtype, dtype):
-        sides = {"source": source, "target": target}
-        ours = results.unary("leaky_relu", x, params=(slope, 0), flags=framework.flag, **sides)
-        assert_array_equal(ours, framework.leaky_relu(x, slope, source, target)(), str(sides))
+        settings = {"quantization": target, "arithmetic": framework.arithmetic}
+        ours = lutra.leaky_relu(Quantized(x, source), slope, **settings)
+        theirs = framework.leaky_relu(x, slope, source, target)()
+        assert_array_equal(ours.codes, theirs, f"{source} to {target}")
 
 
 @each_framework
@@ -96,10 +96,12 @@ def test_leaky_relu(dtype, slope):
 def test_per_channel(framework, dtype, axis):
     channels = [Quantization(*side[:2]) for [side] in parameter_sets(framework, dtype)]
     x = np.stack([reals_for(channel.scale) for channel in channels], axis)
-    codes = results.per_channel(x, dtype, channels, axis, framework.flag)
-    assert_array_equal(codes, framework.convert(x, dtype, None, channels, axis)())
-    reals = results.per_channel(codes, np.float32, channels, axis, framework.flag)
-    assert_array_equal(reals, framework.convert(codes, np.float32, channels, None, axis)())
+    scales, zero_points, *_ = zip(*channels, strict=True)
+    quantization = ChannelQuantization(scales, zero_points, axis)
+    ours = lutra.quantize(x, quantization, dtype, arithmetic=framework.arithmetic)
+    assert_array_equal(ours.codes, framework.convert(x, dtype, None, channels, axis)())
+    reals = lutra.dequantize(ours, arithmetic=framework.arithmetic)
+    assert_array_equal(reals, framework.convert(ours.codes, np.float32, channels, None, axis)())
 
 
 @each_dtype
@@ -111,8 +113,10 @@ def test_per_channel(framework, dtype, axis):
 def test_binary_on_every_pair(framework, name, dtype):
     a, b = np.repeat(every_code(dtype), 256), np.tile(every_code(dtype), 256)
     for sides in parameter_sets(framework, dtype, dtype, dtype):
-        ours = results.binary(name, a, b, sides=sides, flags=framework.flag)
+        operands = map(Quantized, (a, b), sides)
+        settings = {"quantization": sides[2], "arithmetic": framework.arithmetic}
+        ours = getattr(lutra, name)(*operands, **settings).codes
         theirs = framework.binary(name, a, b, sides)()
         # Quantizing the NaN or infinity of a zero divisor is undefined in the frameworks.
-        defined = (b != sides[1].zero_point) | (name not in ("divide", "modulus"))
+        defined = (b != sides[1].zero_point) | (name not in ("divide", "fmod"))
         assert_array_equal(ours[defined], theirs[defined], str(sides))

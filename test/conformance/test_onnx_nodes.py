@@ -1,6 +1,5 @@
 """ONNX's own node tests, for the operators and datatypes that Lutra has."""
 
-import lutra
 import numpy as np
 import onnx
 import pytest
@@ -9,6 +8,7 @@ from onnx_nodes import BINARY, COMPARISONS, FUNCTIONS, MOVING, Node
 
 # In ONNX 1.24. A case that drops out unseen would look like a pass.
 CASE_COUNT = 431
+DTYPES = {"float32", "float16", "bfloat16", "float64", "int32", "int64", "int8", "uint8", "bool"}
 # The one value of each of these attributes that Lutra has.
 FIXED_ATTRIBUTES = {
     "block_size": 0,
@@ -46,7 +46,7 @@ def has_datatypes(node):
         return True
     dtypes = {x.dtype for x in [*node.inputs, *node.outputs] if x is not None}
     names = {dtype.name for dtype in dtypes}
-    return dtypes <= lutra.DATATYPES.keys() and (
+    return names <= DTYPES and (
         node.operator in MOVING
         or (
             "float64" not in names

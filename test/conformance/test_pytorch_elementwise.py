@@ -3,7 +3,6 @@
 import lutra
 import numpy as np
 import pytest
-import results
 import torch
 from random_tensors import (
     BOOL,
@@ -24,15 +23,15 @@ INT64_BINARY = {
     "subtract": torch.sub,
     "multiply": torch.mul,
     "divide": lambda a, b: torch.div(a, b, rounding_mode="trunc"),
-    "modulus": torch.fmod,
+    "fmod": torch.fmod,
     "maximum": torch.maximum,
     "minimum": torch.minimum,
     "pow": torch.pow,
     "bitwise_and": torch.bitwise_and,
     "bitwise_or": torch.bitwise_or,
     "bitwise_xor": torch.bitwise_xor,
-    "shift_left": torch.bitwise_left_shift,
-    "shift_right_arithmetic": torch.bitwise_right_shift,
+    "left_shift": torch.bitwise_left_shift,
+    "right_shift": torch.bitwise_right_shift,
 }
 
 
@@ -54,12 +53,13 @@ def test_comparison(name, dtype):
     function = getattr(torch, "eq" if name == "equal" else name)
     for trial in trials():
         a, b = operands(trial, dtype)
-        sides, reals = [None] * 3, [to_torch(a), to_torch(b)]
+        reals = [to_torch(a), to_torch(b)]
         if dtype in CODES:
             first = trial.quantization(dtype)
-            sides[:2] = first, trial.pick([first, trial.quantization(dtype)])
+            sides = first, trial.pick([first, trial.quantization(dtype)])
             reals = [dequantized(a, sides[0]).float(), dequantized(b, sides[1]).float()]
-        trial.assert_same(results.binary(name, a, b, bool, sides=sides), function(*reals))
+            a, b = map(lutra.Quantized, (a, b), sides)
+        trial.assert_same(getattr(lutra, name)(a, b), function(*reals))
 
 
 @pytest.mark.parametrize("name", ["logical_and", "logical_or", "logical_xor"])
@@ -67,7 +67,7 @@ def test_logical(name):
     for trial in trials():
         a, b = operands(trial, BOOL)
         trial.assert_same(
-            results.binary(name, a, b), getattr(torch, name)(to_torch(a), to_torch(b))
+            getattr(lutra, name)(a, b), getattr(torch, name)(to_torch(a), to_torch(b))
         )
 
 
@@ -75,10 +75,10 @@ def test_logical(name):
     ("name", "function", "dtype"),
     [
         ("logical_not", torch.logical_not, BOOL),
-        *(("is_nan", torch.isnan, dtype) for dtype in FLOATS),
-        *(("is_finite", torch.isfinite, dtype) for dtype in FLOATS),
+        *(("isnan", torch.isnan, dtype) for dtype in FLOATS),
+        *(("isfinite", torch.isfinite, dtype) for dtype in FLOATS),
         ("abs", torch.abs, INT64),
-        ("negate", torch.neg, INT64),
+        ("negative", torch.neg, INT64),
         ("sign", torch.sign, INT64),
         ("square", torch.square, INT64),
         ("bitwise_not", torch.bitwise_not, INT64),
@@ -88,8 +88,7 @@ def test_logical(name):
 def test_exact_unary(name, function, dtype):
     for trial in trials():
         x = trial.tensor(trial.shape(), dtype, 0.2)
-        ours = results.unary(name, x, INT64 if dtype == INT64 else BOOL)
-        trial.assert_same(ours, function(to_torch(x)))
+        trial.assert_same(getattr(lutra, name)(x), function(to_torch(x)))
 
 
 @each_dtype(*FLOATS)
@@ -101,7 +100,7 @@ def test_function(name, dtype):
         exact = function(to_torch(x).double())
         # With the rounding that assert_near allows for, this is 4 ULP in fp32, and otherwise 1.
         allowed = (3.5 if dtype == np.float32 else 0.5) * ulp(exact, dtype)
-        trial.assert_near(results.unary(name, x), exact, allowed)
+        trial.assert_near(getattr(lutra, name)(x), exact, allowed)
 
 
 @each_dtype(*FLOATS, *INTEGERS, *CODES, BOOL)
@@ -111,7 +110,7 @@ def test_select(dtype):
         inputs = [
             trial.tensor(trial.broadcastable(shape), each, 0.2) for each in (BOOL, dtype, dtype)
         ]
-        trial.assert_same(results.select(*inputs), torch.where(*map(to_torch, inputs)))
+        trial.assert_same(lutra.where(*inputs), torch.where(*map(to_torch, inputs)))
 
 
 @each_dtype(*FLOATS, *INTEGERS)
@@ -123,7 +122,7 @@ def test_python_division(name, dtype):
         # In 16 bits PyTorch rounds each step of a floor division, and so may miss the floor.
         wide = (to_torch(x.astype(np.float32) if dtype in FLOATS else x) for x in (a, b))
         theirs = getattr(torch, name)(*wide).to(torch_dtype(dtype))
-        trial.assert_same(results.binary(name, a, b), theirs)
+        trial.assert_same(getattr(lutra, name)(a, b), theirs)
 
 
 @pytest.mark.parametrize("name", INT64_BINARY)
@@ -131,7 +130,8 @@ def test_int64_binary(name):
     for trial in trials():
         a, b = operands(trial, INT64)
         b = np.asarray(b % 70) if name == "pow" or "shift" in name else as_divisors(b)
-        trial.assert_same(results.binary(name, a, b), INT64_BINARY[name](to_torch(a), to_torch(b)))
+        ours = lutra.divide(a, b, truncate=True) if name == "divide" else getattr(lutra, name)(a, b)
+        trial.assert_same(ours, INT64_BINARY[name](to_torch(a), to_torch(b)))
 
 
 @each_dtype(*FLOATS)
@@ -141,7 +141,7 @@ def test_truncating_convert(dtype, integer):
     largest = min(np.iinfo(integer).max / 32, 2000 if dtype == np.float16 else np.inf)
     for trial in trials():
         x = (trial.tensor(trial.shape(), FLOATS[0]) * trial.pick([1, 77, largest])).astype(dtype)
-        ours = results.unary("convert", x, integer, flags=lutra.TRUNCATE)
+        ours = lutra.convert(x, integer, truncate=True)
         trial.assert_same(ours, to_torch(x).to(torch_dtype(integer)))
 
 
@@ -158,7 +158,7 @@ def test_truncating_convert(dtype, integer):
 def test_convert(source, target):
     for trial in trials():
         x = trial.tensor(trial.shape(), source, 0.2)
-        trial.assert_same(results.unary("convert", x, target), to_torch(x).to(torch_dtype(target)))
+        trial.assert_same(lutra.convert(x, target), to_torch(x).to(torch_dtype(target)))
 
 
 @each_dtype(*FLOATS[1:])
@@ -166,10 +166,10 @@ def test_int64_to_16_bits(dtype):
     """PyTorch's own cast rounds twice, by way of fp32."""
     for trial in trials():
         x = trial.tensor(trial.shape(), INT64)
-        trial.assert_near(results.unary("convert", x, dtype), to_torch(x).double(), 0)
+        trial.assert_near(lutra.convert(x, dtype), to_torch(x).double(), 0)
 
 
 def test_int64_that_fits_int32():
     for trial in trials():
         x = trial.tensor(trial.shape(), INTEGERS[0]).astype(INT64)
-        trial.assert_same(results.unary("convert", x, np.int32), to_torch(x).int())
+        trial.assert_same(lutra.convert(x, np.int32), to_torch(x).int())
