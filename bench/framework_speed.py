@@ -1,11 +1,13 @@
 """Times each arithmetic flag beside its framework's own kernel: tools/conformance --speed."""
 
+from functools import partial
 from typing import Any
 
 import lutra
 import numpy as np
 from ai_edge_litert.interpreter import OpResolverType
 from frameworks import ExecuTorch, LiteRt, OnnxRuntime
+from lutra_operator import set_up
 from race import Job, race
 
 SIDES = [lutra.Quantization(*side) for side in [(0.0437, 117), (0.0289, 101), (0.0713, 103)]]
@@ -22,21 +24,31 @@ def ratios(framework: Any, dtype: Any, size: int) -> list[float]:
     a, b, y = random.integers(0, 256, (3, size)).astype(dtype)
     reals, scratch = random.normal(0, 3, (2, size)).astype(np.float32)
     source, _, target = SIDES
-    flags = framework.flag
+    first, second, result = map(lutra.Quantized, (a, b, y), SIDES)
     pairs = [
-        (lutra.bind_binary(name, a, b, y, SIDES, flags), framework.binary(name, a, b, SIDES))
-        for name in ("add", "subtract", "multiply")
-    ]
-    for x, out, before, after in [
-        (reals, y, None, target),
-        (a, scratch, source, None),
-        (a, y, source, target),
-    ]:
-        ours = lutra.bind_unary("convert", x, out, source=before, target=after, flags=flags)
-        pairs.append(
-            (ours, framework.convert(x, out.dtype, before and [before], after and [after]))
+        (
+            partial(getattr(lutra, name), first, second, out=result),
+            framework.binary(name, a, b, SIDES),
         )
-    return [ratio(*pair) for pair in pairs]
+        for name in ("add", "subtract", "multiply")
+    ] + [
+        (
+            partial(lutra.quantize, reals, out=result),
+            framework.convert(reals, dtype, None, [target]),
+        ),
+        (
+            partial(lutra.dequantize, first, out=scratch),
+            framework.convert(a, scratch.dtype, [source], None),
+        ),
+        (
+            partial(lutra.quantize, first, out=result),
+            framework.convert(a, dtype, [source], [target]),
+        ),
+    ]
+    return [
+        ratio(set_up(partial(ours, arithmetic=framework.arithmetic)), theirs)
+        for ours, theirs in pairs
+    ]
 
 
 def main() -> None:

@@ -12,9 +12,11 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import c_calls
 import lutra
 import numpy as np
 import torch
+from lutra_operator import set_up
 from race import Job, race
 
 Array = np.ndarray[Any, Any]
@@ -62,7 +64,9 @@ def vqsort(keys: Array) -> Job:
     code = {"float32": "f", "int32": "i", "int16": "s", "int64": "l"}[keys.dtype.name]
     sort = HIGHWAY[f"_ZN3hwy6VQSortEP{code}mNS_13SortAscendingE"]
     address = ctypes.cast(sort, ctypes.c_void_p).value
-    job: Job = lutra.bind(PEERS.vqsort_rows, address, *keys.shape, keys.itemsize, keys, keys.copy())
+    job: Job = c_calls.bind(
+        PEERS.vqsort_rows, address, *keys.shape, keys.itemsize, keys, keys.copy()
+    )
     return job
 
 
@@ -74,21 +78,21 @@ def sort_jobs(x: Array) -> dict[str, Job]:
         y[...] = x
         y.sort()
 
-    jobs = {
-        "Lutra": lutra.bind_ordering("sort", x, values=y),
+    jobs: dict[str, Job] = {
+        "Lutra": set_up(lambda: lutra.sort(x, out=y)),
         "vqsort": vqsort(x if x.itemsize >= 4 else narrow_keys),
         "NumPy": copy_and_sort,
         "PyTorch": lambda: torch.sort(tensor),
     }
     if x.dtype == "float32":
-        jobs["std"] = lutra.bind(PEERS.std_sort_rows, *x.shape, x, y)
+        jobs["std"] = c_calls.bind(PEERS.std_sort_rows, *x.shape, x, y)
     return jobs
 
 
 def argsort_jobs(x: Array) -> dict[str, Job]:
     indices, tensor = np.empty(x.shape, "int64"), torch.from_numpy(x)
-    jobs = {
-        "Lutra": lutra.bind_ordering("argsort", x, indices=indices),
+    jobs: dict[str, Job] = {
+        "Lutra": set_up(lambda: lutra.argsort(x, out=indices)),
         "NumPy": lambda: np.argsort(x, kind="stable"),
         "PyTorch": lambda: torch.argsort(tensor, stable=True),
     }
@@ -96,23 +100,23 @@ def argsort_jobs(x: Array) -> dict[str, Job]:
         # It is given the pairs ready made, and does not unpack them.
         jobs["vqsort"] = vqsort(signed_keys(x).astype("int64") << 32 | np.arange(x.shape[1]))
     if x.dtype == "float32":
-        jobs["std"] = lutra.bind(PEERS.std_argsort_rows, *x.shape, x, indices)
+        jobs["std"] = c_calls.bind(PEERS.std_argsort_rows, *x.shape, x, indices)
     return jobs
 
 
 def topk_jobs(x: Array, k: int) -> dict[str, Job]:
     values, indices = np.empty((len(x), k), x.dtype), np.empty((len(x), k), "int64")
     tensor = torch.from_numpy(x)
-    jobs = {
-        "Lutra": lutra.bind_ordering("topk", x, values, indices, is_descending=True),
+    jobs: dict[str, Job] = {
+        "Lutra": set_up(lambda: lutra.topk(x, k, out=(values, indices))),
         # It does not put the k in order.
         "NumPy": lambda: np.argpartition(x, -k),
         "PyTorch": lambda: torch.topk(tensor, k),
-        "max scan": lutra.bind(PEERS.max_scan, x.nbytes // 4, x),
+        "max scan": c_calls.bind(PEERS.max_scan, x.nbytes // 4, x),
     }
     if x.dtype == "float32":
         # The form that leaves its input alone. It gives no indices.
-        jobs["std::partial_sort"] = lutra.bind(PEERS.std_topk_rows, *x.shape, k, x, values)
+        jobs["std::partial_sort"] = c_calls.bind(PEERS.std_topk_rows, *x.shape, k, x, values)
     return jobs
 
 
@@ -120,13 +124,13 @@ def searchsorted_jobs(dtype: str, n: int, count: int) -> dict[str, Job]:
     sequence = np.sort(make_rows("normal", dtype, n)[0])
     values, indices = make_rows("normal", dtype, count)[0], np.empty(count, "int64")
     tensors = torch.from_numpy(sequence), torch.from_numpy(values)
-    jobs = {
-        "Lutra": lutra.bind_searchsorted(sequence, values, indices),
+    jobs: dict[str, Job] = {
+        "Lutra": set_up(lambda: lutra.searchsorted(sequence, values, out=indices)),
         "NumPy": lambda: np.searchsorted(sequence, values),
         "PyTorch": lambda: torch.searchsorted(*tensors),
     }
     if dtype == "float32":
-        jobs["std"] = lutra.bind(PEERS.std_searchsorted, n, sequence, count, values, indices)
+        jobs["std"] = c_calls.bind(PEERS.std_searchsorted, n, sequence, count, values, indices)
     return jobs
 
 
@@ -135,7 +139,7 @@ def take_jobs(shape: tuple[int, ...], axis: int, count: int, mode: Any) -> dict[
     y = np.take(data, indices, axis)
     other, tensors = y.copy(), (torch.from_numpy(data), axis, torch.from_numpy(indices))
     return {
-        "Lutra": lutra.bind_take(data, indices, y, axis, mode.replace("raise", "checked")),
+        "Lutra": set_up(lambda: lutra.take(data, indices, axis, mode=mode, out=y)),
         # With `out`, the checked mode would copy twice.
         "NumPy": lambda: np.take(data, indices, axis, None if mode == "raise" else y, mode),
         "PyTorch": lambda: torch.index_select(*tensors),
@@ -143,13 +147,10 @@ def take_jobs(shape: tuple[int, ...], axis: int, count: int, mode: Any) -> dict[
     }
 
 
-def own_job(name: str, x: Array, axis: int = -1, pool: int | None = None) -> Job:
-    shape = list(x.shape)
-    shape[axis] = 5 if name == "topk" else shape[axis]
-    values = None if name == "argsort" else np.empty(shape, x.dtype)
-    indices = None if name == "sort" else np.empty(shape, "int64")
-    job: Job = lutra.bind_ordering(name, x, values, indices, axis, pool=pool)
-    return job
+def own_job(name: str, x: Array, axis: int = -1, threads: int = 1) -> Job:
+    if name == "topk":
+        return set_up(lambda: lutra.topk(x, 5, axis, largest=False), threads)
+    return set_up(lambda: getattr(lutra, name)(x, axis), threads)
 
 
 def inner_axis_jobs(name: str, shape: tuple[int, int, int]) -> dict[str, Job]:
@@ -159,7 +160,7 @@ def inner_axis_jobs(name: str, shape: tuple[int, int, int]) -> dict[str, Job]:
 
 def two_thread_jobs(name: str, dtype: str, shape: tuple[int, int]) -> dict[str, Job]:
     x = make_rows("normal", dtype, shape[0] * shape[1]).reshape(shape)
-    return {"Lutra": own_job(name, x, pool=lutra.pool(2)), "one thread": own_job(name, x)}
+    return {"Lutra": own_job(name, x, threads=2), "one thread": own_job(name, x)}
 
 
 def cell(name: str, elements: int, make: Callable[..., dict[str, Job]], *arguments: object) -> Cell:

@@ -12,7 +12,7 @@ from typing import Any
 import lutra
 import numpy as np
 import torch
-from lutra import _core
+from lutra_operator import set_up
 from race import race
 
 REPEATS = 200
@@ -59,7 +59,7 @@ def namespace(convert: Callable[[Any], Any]) -> dict[str, Any]:
 
 
 def added_nanoseconds(call: str, names: dict[str, Any]) -> float:
-    operator = _core.record(lambda: eval(call, names))
+    operator = set_up(lambda: eval(call, names))
     whole = partial(Timer(call, globals=names).timeit, REPEATS)
     seconds = race({"call": whole, "run": partial(operator, REPEATS)})
     return (seconds["call"] - seconds["run"]) / REPEATS * 1e9

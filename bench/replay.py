@@ -13,19 +13,24 @@ from functools import partial
 import lutra
 import numpy as np
 from families import native, report, xnnpack
-from families.cell import NAMES, Array, Cell, Tensors, Way
+from families.cell import NAMES, Array, Cell, Ours, Tensors, Way, quantized
 from families.measure import OURS, measure
 from families.options import add_shared_options
 from models import distilgpt2, resnet18
 from models.operations import EPSILON, Operation, Recorder
 from sklearn.datasets import load_sample_image
 
-Contenders = tuple[Callable[[], lutra.Operator], list[Way]]
+Contenders = tuple[Ours, list[Way]]
 
 PEER = "best peer"
 EXACT = "take", "topk", "transpose", "max_pooling"
 # The clamps are all ReLU.
 RELU = 0, 1e6
+UNARY: dict[str, Callable[..., object]] = {
+    "approxgelu": partial(lutra.gelu, approximate="tanh"),
+    "clamp": partial(lutra.clip, min=RELU[0], max=RELU[1]),
+    "convert": lutra.convert,
+}
 PROMPT = (
     "An otter slid down the muddy bank at dawn, chased a trout through the cold water under the "
     "old stone bridge, and came up again by the reeds to eat its breakfast in the first light of "
@@ -40,19 +45,21 @@ def take(table: Array, indices: Array, y: Array) -> Contenders:
     """XNNPACK has none, so the peer is one memcpy for each row."""
     rows = zip(y, indices, strict=True)
     calls = [(native.LOOPS.copy_bytes, row, table[index], row.nbytes) for row, index in rows]
-    return partial(lutra.bind_take, table, indices, y, 0), [partial(native.repeat, calls)]
+    return partial(lutra.take, table, indices, 0, out=y), [partial(native.repeat, calls)]
 
 
 def topk(x: Array, y: Array) -> Contenders:
     """XNNPACK has none, so the peer is the C++ library's partial sort."""
     call = native.LOOPS.partial_argsort, x, np.arange(x.size, dtype=np.int32), x.size, y, y.size
-    ours = partial(lutra.bind_ordering, "topk", x, indices=y, is_descending=True)
+    ours = partial(lutra.topk, x, y.size, out=(None, y))
     return ours, [partial(native.repeat, [call])]
 
 
 def contenders(operation: Operation, x: Array, others: list[Array], y: Array) -> Contenders:
     tensors, name = [*operation.inputs, operation.output], operation.name
     sides = [lutra.Quantization(tensor.scale, tensor.zero_point) for tensor in tensors]
+    source, target = quantized(x, sides[0]), quantized(y, sides[-1])
+    ours: Ours
     rows, y_rows = (each.reshape(-1, each.shape[-1]) for each in (x, y))
     match name, others:
         case "take", [indices]:
@@ -61,24 +68,22 @@ def contenders(operation: Operation, x: Array, others: list[Array], y: Array) ->
             return topk(x, y)
         case "transpose", []:
             order = operation.permutation
-            return partial(lutra.bind_transpose, x, y, order), xnnpack.transpose(x, y, order)
+            return partial(lutra.transpose, x, order, out=y), xnnpack.transpose(x, y, order)
         case "softmax", []:
-            return partial(lutra.bind_softmax, x, y), xnnpack.softmax(rows, y_rows)
+            return partial(lutra.softmax, x, out=y), xnnpack.softmax(rows, y_rows)
         case "layer_norm", [weight, bias]:
-            ours = partial(lutra.bind_normalize, "layer", x, y, EPSILON, weight, bias)
+            ours = partial(lutra.layer_norm, x, weight, bias, eps=EPSILON, out=y)
             return ours, xnnpack.normalize(rows, y_rows, EPSILON, weight, bias)
         case "max_pooling", []:
-            window = lutra.Window((3, 3), (2, 2), (1, 1), (1, 1), (1, 1))
-            ours = partial(lutra.bind_pooling, "max", x[None], y, window, sides[0])
+            ours = partial(lutra.max_pool, quantized(x[None], sides[0]), 3, 2, 1, out=y[None])
             return ours, xnnpack.max_pooling(x[None], y, 3, 2, 1)
         case "global_average", []:
-            ours = partial(lutra.bind_reduce, "mean", x, y, [0, 1], *sides)
+            ours = partial(lutra.mean, source, (0, 1), out=target)
             return ours, xnnpack.reduce("mean", rows, y, 0, sides)
         case _, [b]:
-            ours = partial(lutra.bind_binary, name, x, b, y, sides)
+            ours = partial(getattr(lutra, name), source, quantized(b, sides[1]), out=target)
             return ours, xnnpack.binary(name, x, b, y, sides)
-    ours = partial(lutra.bind_unary, name, x, y, RELU, *sides)
-    return ours, xnnpack.unary(name, x, y, sides, RELU)
+    return partial(UNARY[name], source, out=target), xnnpack.unary(name, x, y, sides, RELU)
 
 
 def cell_of(operation: Operation) -> Cell:

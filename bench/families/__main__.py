@@ -1,8 +1,7 @@
 """Times masks, data movement, reductions, softmax, norms, RoPE and pooling beside their peers.
 
 Every result is first checked against NumPy's. A ratio is Lutra's speed over the other's. The exit
-status is 1 if a result is wrong, or if Lutra refuses or lacks a call. LUTRA_LIBRARY, if it is set,
-is the path of the liblutra.so to time.
+status is 1 if a result is wrong, or if Lutra refuses a call.
 """
 
 import argparse
@@ -80,7 +79,7 @@ def main() -> None:
         xnnpack.builds += [xnnpack.Build(*paths) for paths in options.xnnpack]
     if "oneDNN" in needed:
         onednn.loaded.append(onednn.OneDnn(options.onednn))
-    print(f"Lutra's instruction set is {lutra.library.lutra_isa().decode()}.")
+    print(f"Lutra's instruction set is {lutra.isa()}.")
     report = Report()
     for table, cases in chosen:
         peers = [peer for peer in table.peers if peer in needed]

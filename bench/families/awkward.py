@@ -1,44 +1,46 @@
 """Jobs that a simple engine does slowly, each beside a plain neighbour of the same size."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import lutra
 import numpy as np
 
 from families import native
-from families.cell import Array, Case, Cell, Shape, Table, Tensors, text
+from families.cell import Array, Case, Cell, Ours, Shape, Table, Tensors, quantized, text
 
-Bind = Callable[[], lutra.Operator]
 # Far past the last cache, so that the output is streamed.
 LARGE = 16384, 1024
-POWERS = {2: "square", 0.5: "square_root", -1: "reciprocal"}
+POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal"}
 
 
-def beside(y: Array, expected: Array, ours: Bind, neighbour: Bind) -> Cell:
+def beside(y: Array, expected: Array, ours: Ours, neighbour: Ours) -> Cell:
     return Cell(y.size, y, expected, ours, baselines=[native.operator(neighbour)])
 
 
 def broadcast_add(a_shape: Shape, b_shape: Shape) -> Cell:
     tensors, shape = Tensors(), np.broadcast_shapes(a_shape, b_shape)
     a, b = tensors.normal(a_shape, "fp32"), tensors.normal(b_shape, "fp32")
-    y, add = tensors.empty(shape, "fp32"), partial(lutra.bind_binary, "add")
+    y = tensors.empty(shape, "fp32")
     dense = (tensors.holding(np.broadcast_to(x, shape), "fp32") for x in (a, b))
-    return beside(y, a + b, partial(add, a, b, y), partial(add, *dense, y))
+    return beside(y, a + b, partial(lutra.add, a, b, out=y), partial(lutra.add, *dense, out=y))
 
 
 def small_transposes(shape: Shape) -> Cell:
     tensors = Tensors()
     x, y = tensors.normal(shape, "fp32"), tensors.empty(shape, "fp32")
-    ours = partial(lutra.bind_transpose, x, y, (0, 2, 1))
-    return beside(y, x.swapaxes(1, 2), ours, partial(lutra.bind_copy, x, y))
+    ours = partial(lutra.transpose, x, (0, 2, 1), out=y)
+    return beside(y, x.swapaxes(1, 2), ours, partial(lutra.copy, x, out=y))
 
 
 def transposed_view(datatype: str, shape: Shape) -> Cell:
     tensors = Tensors()
     x, y = tensors.normal(shape, datatype), tensors.empty(shape, datatype)
-    view, steps = x.swapaxes(-1, -2), [("abs", 0)]
-    ours, dense = (partial(lutra.bind_fused, [each], steps, y) for each in (view, x))
+    view, fused = (
+        x.swapaxes(-1, -2),
+        lutra.fuse(lambda x: lutra.abs(x, quantization=x.quantization)),
+    )
+    ours, dense = (partial(fused, quantized(each), out=y) for each in (view, x))
     return beside(y, abs(view.astype(np.float32)), ours, dense)
 
 
@@ -46,16 +48,16 @@ def step_on_broadcast(shape: Shape, r_shape: Shape) -> Cell:
     tensors = Tensors()
     x, r = tensors.normal(shape, "fp32"), tensors.normal(r_shape, "fp32")
     y = tensors.empty(shape, "fp32")
-    ours = partial(lutra.bind_fused, [x, r], [("sine", 1), ("multiply", 0, 2)], y)
-    return beside(y, x * np.sin(r), ours, partial(lutra.bind_binary, "multiply", x, r, y))
+    ours = partial(lutra.fuse(lambda x, r: x * lutra.sin(r)), x, r, out=y)
+    return beside(y, x * np.sin(r), ours, partial(lutra.multiply, x, r, out=y))
 
 
 def power(exponent: float) -> Cell:
     tensors = Tensors()
     x = tensors.holding(abs(tensors.normal((16384,), "fp32")) + 0.1, "fp32")
     y = tensors.empty(x.shape, "fp32")
-    ours = partial(lutra.bind_binary, "pow", x, np.array(exponent, np.float32), y)
-    return beside(y, x**exponent, ours, partial(lutra.bind_unary, POWERS[exponent], x, y))
+    ours = partial(lutra.pow, x, exponent, out=y)
+    return beside(y, x**exponent, ours, partial(getattr(lutra, POWERS[exponent]), x, out=y))
 
 
 def off_a_line(is_fused: bool) -> Cell:
@@ -64,19 +66,16 @@ def off_a_line(is_fused: bool) -> Cell:
     x = tensors.holding(np.broadcast_to(tensors.normal((LARGE[0], 1), "fp32"), LARGE), "fp32")
     row = tensors.normal(LARGE[1:], "fp32")
     y, aligned = tensors.empty(LARGE, "fp32", 16), tensors.empty(LARGE, "fp32")
-    bind = partial(lutra.bind_binary, "add", x, row)
-    if is_fused:
-        bind = partial(lutra.bind_fused, [x, row], [("add", 0, 1), ("abs", 2)])
-    return beside(
-        y, abs(x + row) if is_fused else x + row, partial(bind, y), partial(bind, aligned)
-    )
+    function = lutra.fuse(lambda x, row: abs(x + row)) if is_fused else lutra.add
+    ours, neighbour = (partial(function, x, row, out=each) for each in (y, aligned))
+    return beside(y, abs(x + row) if is_fused else x + row, ours, neighbour)
 
 
 def top_one(shape: Shape) -> Cell:
     tensors = Tensors()
     x, y = tensors.normal(shape, "fp32"), tensors.empty((shape[0], 1), "int64")
-    ours = partial(lutra.bind_ordering, "topk", x, indices=y, is_descending=True)
-    argmax = native.operator(partial(lutra.bind_reduce, "argmax", x, y, [1]))
+    ours = partial(lutra.topk, x, 1, out=(None, y))
+    argmax = native.operator(partial(lutra.argmax, x, 1, keepdims=True, out=y))
     return Cell(x.size, y, x.argmax(1), ours, baselines=[argmax])
 
 

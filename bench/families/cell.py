@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import lutra
+import ml_dtypes
 import numpy as np
 
 Array = np.ndarray[Any, Any]
 Shape = tuple[int, ...]
+# A call of one of Lutra's functions, which writes to the cell's output.
+Ours = Callable[[], object]
 # Returns its result only if it cannot write to the cell's output.
 Job = Callable[[], Array | None]
 # Given a count, prepares a job that runs so many times in one call from Python.
@@ -17,7 +20,7 @@ Way = Callable[[int], Job]
 DTYPES = {
     "fp32": np.dtype(np.float32),
     "fp16": np.dtype(np.float16),
-    "bf16": lutra.BFLOAT16,
+    "bf16": np.dtype(ml_dtypes.bfloat16),
     "int32": np.dtype(np.int32),
     "int64": np.dtype(np.int64),
     "qint8": np.dtype(np.int8),
@@ -28,12 +31,23 @@ NAMES = {dtype: name for name, dtype in DTYPES.items()}
 FLOATS, CODES = ("fp32", "fp16", "bf16"), ("qint8", "quint8")
 # Loose enough for the peers, some of which round to 16 bits between their steps.
 TOLERANCES = {"fp32": 1e-4, "fp16": 2e-2, "bf16": 3e-2}
+# With this, a code is its own real value.
+UNIT = lutra.Quantization(1)
 PAGE, LINE = 4096, 64
 KERNEL_LIBRARIES = "XNNPACK", "ONNX Runtime", "oneDNN", "PyTorch"
 
 
 class Unsupported(Exception):
     """The peer does not have this operator or datatype."""
+
+
+class Refused(Exception):
+    """Lutra does not, which is a fault."""
+
+
+def quantized(x: Array, quantization: lutra.Quantization = UNIT) -> Any:
+    """The tensor as Lutra takes it: codes have a quantization."""
+    return lutra.Quantized(x, quantization) if NAMES[x.dtype] in CODES else x
 
 
 @dataclass
@@ -43,14 +57,15 @@ class Cell:
     output: Array
     # By NumPy, in fp64 where rounding matters.
     expected: Array
-    # One that can use a pool takes it by keyword.
-    ours: Callable[..., lutra.Operator]
+    ours: Ours
     # Each build of XNNPACK has a way of its own.
     peers: dict[str, list[Way]] = field(default_factory=dict)
     # The fastest of these is what the table calls its baseline. Their results are not checked.
     baselines: list[Way] = field(default_factory=list)
     # How far a result may be from the expected one, if not what is usual for its datatype.
     allowed: Array | float | None = None
+    # Lutra's.
+    threads: int = 1
 
     def agrees(self, result: Array) -> bool:
         expected, datatype = self.expected.astype(np.float64), NAMES[self.output.dtype]

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import lutra
 import numpy as np
 
-from families.cell import Array, Job, Unsupported, Way
+from families.cell import DTYPES, Array, Job, Unsupported, Way
 
 
 def numpy(run: Callable[[], Array]) -> list[Way]:
@@ -32,7 +31,7 @@ def pytorch(expression: str, **arrays: Array) -> list[Way]:
         torch.set_num_threads(1)
         tensors = [
             torch.from_numpy(x.view(np.int16)).view(torch.bfloat16)
-            if x.dtype == lutra.BFLOAT16
+            if x.dtype == DTYPES["bf16"]
             else torch.from_numpy(x)
             for x in arrays.values()
         ]
@@ -49,7 +48,7 @@ def pytorch(expression: str, **arrays: Array) -> list[Way]:
                 result = script.run(count, *tensors)
             is_bfloat = result.dtype == torch.bfloat16
             array: Array = (result.view(torch.int16) if is_bfloat else result).numpy()
-            return array.view(lutra.BFLOAT16) if is_bfloat else array
+            return array.view(DTYPES["bf16"]) if is_bfloat else array
 
         return job
 

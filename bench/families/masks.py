@@ -34,7 +34,7 @@ def binary(name: str, datatype: str, b_shape: Shape) -> Cell:
         "ONNX Runtime": onnx_runtime(node, [a, b], y) if node else [],
         "PyTorch": pytorch(f"torch.{method}(a, b, out=y)", a=a, b=b, y=y),
     }
-    ours = partial(lutra.bind_binary, name, a, b, y, [lutra.UNIT] * 3)
+    ours = partial(getattr(lutra, name), a, b, out=y)
     return Cell(y.size, y, function(a, b), ours, peers, native.copy_loops([a, b], y))
 
 
@@ -49,7 +49,7 @@ def unary(name: str, datatype: str) -> Cell:
         "ONNX Runtime": onnx_runtime(node, [a], y),
         "PyTorch": pytorch(f"torch.{call}", a=a, y=y),
     }
-    ours = partial(lutra.bind_unary, name, a, y)
+    ours = partial(getattr(lutra, function.__name__), a, out=y)
     return Cell(y.size, y, function(a), ours, peers, native.copy_loops([a], y))
 
 
@@ -65,7 +65,7 @@ def select(datatype: str, mask_shape: Shape, b_shape: Shape) -> Cell:
         "ONNX Runtime": onnx_runtime("Where", [mask, a, b], y),
         "PyTorch": pytorch("torch.where(mask, a, b, out=y)", mask=mask, a=a, b=b, y=y),
     }
-    ours, loops = partial(lutra.bind_select, mask, a, b, y), native.copy_loops([mask, a, b], y)
+    ours, loops = partial(lutra.where, mask, a, b, out=y), native.copy_loops([mask, a, b], y)
     return Cell(y.size, y, np.where(mask, a, b), ours, peers, loops, allowed=0)
 
 

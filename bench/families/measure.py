@@ -5,12 +5,11 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 
-import lutra
 import numpy as np
 from race import race
 
 from families import native
-from families.cell import Cell, Job, Unsupported, Way
+from families.cell import Cell, Job, Refused, Unsupported, Way
 
 OURS, BASELINE = "Lutra", "baseline"
 # A job repeats until it takes this long, which is 25 times the costliest peer's call from Python.
@@ -47,7 +46,7 @@ def _gives_the_result(cell: Cell, job: Job) -> bool:
 
 
 def measure(cell: Cell, peers: Collection[str], is_busy: bool) -> Measurement:
-    ways = [(OURS, native.operator(cell.ours))]
+    ways = [(OURS, native.operator(cell.ours, cell.threads))]
     ways += [(name, way) for name in peers for way in cell.peers.get(name, [])]
     ways += [(BASELINE, way) for way in cell.baselines]
     entrants: list[tuple[str, Job, int]] = []
@@ -57,7 +56,7 @@ def measure(cell: Cell, peers: Collection[str], is_busy: bool) -> Measurement:
             job = way(1)
         except Unsupported:
             continue
-        except lutra.Error as error:
+        except Refused as error:
             faults.append(str(error))
             continue
         if name == BASELINE or _gives_the_result(cell, job):

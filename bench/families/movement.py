@@ -7,7 +7,7 @@ import lutra
 import numpy as np
 
 from families import native, xnnpack
-from families.cell import Array, Case, Cell, Shape, Table, Tensors, Way, text
+from families.cell import Array, Case, Cell, Ours, Shape, Table, Tensors, Way, text
 
 DATATYPES = {4: "fp32", 2: "fp16", 1: "quint8"}
 TRANSPOSES = {
@@ -23,7 +23,7 @@ TRANSPOSES = {
 LONG_ROW = 256
 
 
-def moved(y: Array, expected: Array, ours: partial[lutra.Operator], theirs: list[Way]) -> Cell:
+def moved(y: Array, expected: Array, ours: Ours, theirs: list[Way]) -> Cell:
     copy = native.memcpy(Tensors().empty((y.nbytes,), "quint8"), y)
     return Cell(y.size, y, expected, ours, {"XNNPACK": theirs}, [copy], allowed=0)
 
@@ -32,7 +32,7 @@ def transpose(shape: Shape, permutation: Shape, size: int) -> Cell:
     tensors = Tensors()
     x = tensors.normal(shape, DATATYPES[size], 40)
     y = tensors.empty(x.transpose(permutation).shape, DATATYPES[size])
-    ours = partial(lutra.bind_transpose, x, y, permutation)
+    ours = partial(lutra.transpose, x, permutation, out=y)
     return moved(y, x.transpose(permutation), ours, xnnpack.transpose(x, y, permutation))
 
 
@@ -41,15 +41,16 @@ def middle_third(shape: Shape, size: int) -> Cell:
     tensors, (rows, n) = Tensors(), shape
     x, y = tensors.normal((rows, 3 * n), DATATYPES[size], 40), tensors.empty(shape, DATATYPES[size])
     view = x[:, n : 2 * n]
-    return moved(y, view, partial(lutra.bind_copy, view, y), xnnpack.slice_from(x, y, (0, n)))
+    return moved(y, view, partial(lutra.copy, view, out=y), xnnpack.slice_from(x, y, (0, n)))
 
 
 def pad(shape: Shape, margins: Shape, size: int) -> Cell:
     tensors = Tensors()
     x = tensors.normal(shape, DATATYPES[size], 40)
-    expected = np.pad(x, [(margin, margin) for margin in margins])
+    widths = [(margin, margin) for margin in margins]
+    expected = np.pad(x, widths)
     y = tensors.empty(expected.shape, DATATYPES[size])
-    ours = partial(lutra.bind_pad, x, y, margins, margins)
+    ours = partial(lutra.pad, x, widths, out=y)
     return moved(y, expected, ours, xnnpack.pad(x, y, margins))
 
 
@@ -58,7 +59,7 @@ def concatenate(shapes: list[Shape], size: int) -> Cell:
     inputs = [tensors.normal(shape, DATATYPES[size], 40) for shape in shapes]
     expected = np.concatenate(inputs, 1)
     y = tensors.empty(expected.shape, DATATYPES[size])
-    ours = partial(lutra.bind_concatenate, inputs, y, 1)
+    ours = partial(lutra.concatenate, inputs, 1, out=y)
     return moved(y, expected, ours, xnnpack.concatenate(inputs, y, 1))
 
 

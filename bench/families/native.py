@@ -3,15 +3,16 @@
 import ctypes
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import lutra
+import c_calls
 import numpy as np
+from lutra_operator import set_up
 
-from families.cell import Array, Job, Way
+from families.cell import Array, Job, Ours, Refused, Way
 
 # A C function and up to five arguments.
 Call = tuple[Any, ...]
@@ -58,7 +59,7 @@ def repeat(calls: Sequence[Call], count: int, owners: object = None) -> Job:
     for row, (function, *arguments) in zip(table, calls, strict=True):
         words = [x.ctypes.data if isinstance(x, np.ndarray) else x or 0 for x in arguments]
         row[: 1 + len(words)] = [ctypes.cast(function, ctypes.c_void_p).value or 0, *words]
-    loop = lutra.bind(LOOPS.repeat_calls, table, len(calls), count)
+    loop = c_calls.bind(LOOPS.repeat_calls, table, len(calls), count)
 
     def job(_: object = (calls, owners)) -> None:
         if status := loop():
@@ -67,12 +68,18 @@ def repeat(calls: Sequence[Call], count: int, owners: object = None) -> Job:
     return job
 
 
-def operator(bind: Callable[[], lutra.Operator]) -> Way:
-    """Only the run, of one of Lutra's operators that is set up."""
+def operator(call: Ours, threads: int = 1) -> Way:
+    """Only the run, of the one of Lutra's operators that the call sets up."""
 
     def way(count: int) -> Job:
-        op = bind()
-        return repeat([(lutra.library.lutra_run_operator, op.handle, op.pool)], count, op)
+        try:
+            op = set_up(call, threads)
+        except (TypeError, ValueError) as error:
+            raise Refused(error) from error
+        [(address, *arguments)] = op.calls()
+        run: Any = ctypes.CFUNCTYPE(ctypes.c_int)(address)
+        run.__name__ = "lutra_run_operator"
+        return repeat([(run, *arguments)], count, op)
 
     return way
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 
-import lutra
+import c_calls
 import numpy as np
 
 from families import native
@@ -27,7 +27,7 @@ class OneDnn:
     def call(self, name: str, *arguments: object) -> None:
         """A string among the arguments names an enumerator."""
         words = [self.values[f"dnnl_{x}"] if isinstance(x, str) else x for x in arguments]
-        status = lutra.bind(getattr(self.library, f"dnnl_{name}"), *words)()
+        status = c_calls.bind(getattr(self.library, f"dnnl_{name}"), *words)()
         if status == self.values["dnnl_unimplemented"]:
             raise Unsupported
         if status != 0:

@@ -8,7 +8,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from families import native, onednn, xnnpack
-from families.cell import FLOATS, KERNEL_LIBRARIES, Case, Cell, Shape, Table, Tensors, text
+from families.cell import (
+    FLOATS,
+    KERNEL_LIBRARIES,
+    Case,
+    Cell,
+    Shape,
+    Table,
+    Tensors,
+    quantized,
+    text,
+)
 from families.frameworks import onnx_runtime, pytorch
 
 # To PyTorch an image is NCHW, whatever its strides.
@@ -32,8 +42,7 @@ def max_pooling(datatype: str, image: Shape, size: int) -> Cell:
         # It has no float pooling with the channels last.
         geometry = {"kernel_shape": [size] * 2, "strides": [stride] * 2, "pads": [padding] * 4}
         peers["ONNX Runtime"] = onnx_runtime("NhwcMaxPool", [x], y, (), "com.microsoft", **geometry)
-    window = lutra.Window((size,) * 2, (stride,) * 2, (1, 1), (padding,) * 2, (padding,) * 2)
-    ours = partial(lutra.bind_pooling, "max", x, y, window, lutra.UNIT)
+    ours = partial(lutra.max_pool, x, size, stride, padding, out=y)
     return Cell(x.size, y, expected, ours, peers, native.read_loops(x), allowed=0)
 
 
@@ -55,10 +64,8 @@ def global_average(datatype: str, image: Shape, family: str) -> Cell:
             "QLinearGlobalAveragePool", [x], y, sides, "com.microsoft", channels_last=1
         )
     ours = {
-        "mean": partial(lutra.bind_reduce, "mean", x, y, [1, 2], lutra.UNIT, lutra.UNIT),
-        "pooling": partial(
-            lutra.bind_pooling, "average", x, y, lutra.Window((side, side)), lutra.UNIT
-        ),
+        "mean": partial(lutra.mean, quantized(x), (1, 2), keepdims=True, out=quantized(y)),
+        "pooling": partial(lutra.average_pool, quantized(x), side, 1, out=y),
     }[family]
     return Cell(x.size, y, matrix.astype(np.float64).mean(0), ours, peers, native.read_loops(x))
 
@@ -86,7 +93,7 @@ def rope(datatype: str, shape: Shape) -> Cell:
             f"x * c + torch.cat([-x[..., {half}:], x[..., :{half}]], -1) * s", x=x, c=c, s=s
         ),
     }
-    ours = partial(lutra.bind_rope, x, y, cosines, sines)
+    ours = partial(lutra.rope, x, cosines, sines, out=y)
     return Cell(x.size, y, expected, ours, peers, native.read_loops(x))
 
 

@@ -7,7 +7,7 @@ import lutra
 import numpy as np
 
 from families import native, onednn, xnnpack
-from families.cell import KERNEL_LIBRARIES, Case, Cell, Shape, Table, Tensors, text
+from families.cell import KERNEL_LIBRARIES, Case, Cell, Shape, Table, Tensors, quantized, text
 from families.frameworks import onnx_runtime, pytorch
 
 # 384 kB of fp32: past the first cache, and within most second ones.
@@ -26,7 +26,7 @@ def reduce(name: str, datatype: str, shape: Shape, axis: int) -> Cell:
     else:
         peers["ONNX Runtime"] = onnx_runtime(f"Reduce{name.title()}", [x], y, [np.array([axis])])
         peers |= {"XNNPACK": xnnpack.reduce(name, x, y, axis), "oneDNN": onednn.reduce(name, x, y)}
-    ours = partial(lutra.bind_reduce, name, x, y, [axis], lutra.UNIT, lutra.UNIT)
+    ours = partial(getattr(lutra, name), quantized(x), axis, keepdims=True, out=quantized(y))
     return Cell(x.size, y, expected, ours, peers, native.read_loops(x))
 
 

@@ -7,7 +7,18 @@ import lutra
 import numpy as np
 
 from families import native, onednn, xnnpack
-from families.cell import FLOATS, KERNEL_LIBRARIES, Case, Cell, Shape, Table, Tensors, text
+from families.cell import (
+    FLOATS,
+    KERNEL_LIBRARIES,
+    UNIT,
+    Case,
+    Cell,
+    Shape,
+    Table,
+    Tensors,
+    quantized,
+    text,
+)
 from families.frameworks import onnx_runtime, pytorch
 
 ATTENTION = (1536, 128), (2364, 197)
@@ -20,7 +31,7 @@ def softmax(datatype: str, shape: Shape) -> Cell:
     tensors = Tensors()
     x, y = tensors.normal(shape, datatype), tensors.empty(shape, datatype)
     powers = np.exp(x.astype(np.float64))
-    expected, target = powers / powers.sum(1, keepdims=True), None
+    expected, target = powers / powers.sum(1, keepdims=True), UNIT
     peers = {"XNNPACK": xnnpack.softmax(x, y), "oneDNN": onednn.softmax(x, y)}
     if datatype in FLOATS:
         peers["ONNX Runtime"] = onnx_runtime("Softmax", [x], y)
@@ -31,13 +42,13 @@ def softmax(datatype: str, shape: Shape) -> Cell:
         expected = np.minimum(np.rint(256 * expected) + codes.min, codes.max)
         sides = [
             value
-            for side in (lutra.UNIT, target)
+            for side in (UNIT, target)
             for value in (np.array(side.scale, np.float32), np.array(side.zero_point, y.dtype))
         ]
         peers["ONNX Runtime"] = onnx_runtime(
             "QLinearSoftmax", [x], y, sides, "com.microsoft", axis=-1, opset=13
         )
-    ours = partial(lutra.bind_softmax, x, y, source=lutra.UNIT, target=target)
+    ours = partial(lutra.softmax, quantized(x), out=quantized(y, target))
     return Cell(x.size, y, expected, ours, peers, native.copy_loops([x], y))
 
 
@@ -63,7 +74,7 @@ def normalize(name: str, datatype: str, shape: Shape) -> Cell:
         node, call = "LayerNormalization", f"torch.layer_norm(x, [{n}], w, b, {EPSILON})"
         peers["ONNX Runtime"] = onnx_runtime(node, [x], y, [weight, bias], epsilon=EPSILON)
         peers["PyTorch"] = pytorch(call, x=x, w=weight, b=bias)
-    ours = partial(lutra.bind_normalize, name, x, y, EPSILON, weight, bias)
+    ours = partial(getattr(lutra, f"{name}_norm"), x, weight, bias, eps=EPSILON, out=y)
     return Cell(x.size, y, expected, ours, peers, [native.memcpy(x, y)])
 
 

@@ -1,10 +1,8 @@
-"""Lutra on a pool of two threads, beside itself on the calling thread."""
+"""Lutra on two of the Python package's threads, beside itself on the calling thread."""
 
 import dataclasses
 from collections.abc import Iterator
 from functools import partial
-
-import lutra
 
 from families import native
 from families.cell import Case, Cell, Table
@@ -30,8 +28,7 @@ CELLS = {
 
 def on_two_threads(make: partial[Cell]) -> Cell:
     cell = make()
-    ours = partial(cell.ours, pool=lutra.pool(2))
-    return dataclasses.replace(cell, ours=ours, baselines=[native.operator(cell.ours)])
+    return dataclasses.replace(cell, threads=2, baselines=[native.operator(cell.ours)])
 
 
 def cases() -> Iterator[Case]:

@@ -8,17 +8,18 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec
 
+import c_calls
 import lutra
 import numpy as np
 
 from families import native
-from families.cell import NAMES, Array, Job, Shape, Tensors, Unsupported, Way
+from families.cell import NAMES, UNIT, Array, Job, Shape, Tensors, Unsupported, Way
 
 P = ParamSpec("P")
 SUFFIXES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16", "qint8": "s8", "quint8": "u8"}
 # The quantization of each tensor, the output's last.
 Sides = Sequence[lutra.Quantization]
-UNITS = [lutra.UNIT] * 3
+UNITS = [UNIT] * 3
 
 
 class Build:
@@ -64,7 +65,7 @@ class Chain:
     def call(self, name: str, *arguments: object) -> None:
         function = getattr(self.build.library, f"xnn_{name}", None)
         self.arguments.append(arguments)
-        if function is None or lutra.bind(function, *arguments)() != 0:
+        if function is None or c_calls.bind(function, *arguments)() != 0:
             raise Unsupported
 
     def create(self, family: str, *arguments: object) -> int:

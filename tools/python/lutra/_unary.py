@@ -80,7 +80,7 @@ isnan = _predicate("isnan", "is_nan", "Whether each element is NaN.")
 logical_not = _predicate("logical_not", "logical_not", "Whether each bool is false.")
 
 _GELUS = {"none": _core.UNARY["gelu"], "tanh": _core.UNARY["approxgelu"]}
-_NUMBERS = int, float, np.generic
+_NUMBERS: Any = int, float, np.generic
 # The library's bounds are float32, which has every integer up to this one.
 _EXACT = 1 << 24
 
@@ -169,7 +169,7 @@ def convert(
     """The values of x in another dtype: this one, or else that of out.
 
     Unlike astype, it rounds to the nearest integer unless truncate is set, saturates, and takes NaN
-    to 0. Plain int8 and uint8 are integers here, and a Quantized gives its real values.
+    to 0. Plain int8 and uint8 are integers here, and a Quantized stands for its real values.
     """
     if dtype is None and out is None:
         raise TypeError("convert needs a dtype, or an out")
