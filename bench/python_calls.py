@@ -4,8 +4,9 @@ Each line has the nanoseconds of a call on 4 x 16 elements, less those of runnin
 that is set up. So they include the library's own create, reshape and setup.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from timeit import Timer
 from typing import Any
 
@@ -13,9 +14,9 @@ import lutra
 import numpy as np
 import torch
 from lutra_operator import set_up
-from race import race
+from race import Job, race
 
-REPEATS = 200
+REPEATS, ROUNDS = 200, 25
 # Each also takes out=, and is timed with and without it.
 CALLS = [
     "exp(x)",
@@ -58,32 +59,39 @@ def namespace(convert: Callable[[Any], Any]) -> dict[str, Any]:
     }
 
 
-def added_nanoseconds(call: str, names: dict[str, Any]) -> float:
-    operator = set_up(lambda: eval(call, names))
-    whole = partial(Timer(call, globals=names).timeit, REPEATS)
-    seconds = race({"call": whole, "run": partial(operator, REPEATS)})
-    return (seconds["call"] - seconds["run"]) / REPEATS * 1e9
+def repeated(call: str, names: dict[str, Any]) -> Job:
+    return partial(Timer(call, globals=names).timeit, REPEATS)
+
+
+def jobs_of(call: str, names: dict[str, Any]) -> Iterator[Job]:
+    """The run alone, the call, and the call with out."""
+    names = {**names, "y": eval(call, names)}
+    yield partial(set_up(lambda: eval(call, names)), REPEATS)
+    yield repeated(call, names)
+    yield repeated(f"{call[:-1]}, out=y)", names)
 
 
 def main() -> None:
-    print(*__doc__.splitlines()[2:], sep="\n")
-    print(f"{'':46}{'NumPy':>8}{'out=':>8}{'PyTorch':>8}{'out=':>8}")
-    namespaces = [namespace(np.asarray), namespace(torch.from_numpy)]
-    for call in CALLS:
-        times = [
-            added_nanoseconds(form, {**names, "y": eval(call, names)})
-            for names in namespaces
-            for form in (call, f"{call[:-1]}, out=y)")
-        ]
-        print(f"{call:46}", *(f"{each:8.0f}" for each in times), sep="", flush=True)
-    x = namespaces[0]["x"]
-    peers = {
-        "numpy.add": partial(np.add, x, x),
-        "torch.add": partial(torch.add, *[namespaces[1]["x"]] * 2),
+    namespaces = {"NumPy": namespace(np.asarray), "PyTorch": namespace(torch.from_numpy)}
+    jobs = {
+        f"{name} {call} {form}": job
+        for name, names in namespaces.items()
+        for call in CALLS
+        for form, job in zip(("run", "call", "out"), jobs_of(call, names), strict=True)
     }
-    seconds = race({name: partial(Timer(job).timeit, REPEATS) for name, job in peers.items()})
-    for name, each in seconds.items():
-        print(f"All of {name}(x, x) takes {each / REPEATS * 1e9:.0f}.")
+    for name, function in ("NumPy", np.add), ("PyTorch", torch.add):
+        jobs[name] = repeated("add(x, x)", {**namespaces[name], "add": function})
+    # A busy neighbour doubles these times for seconds on end, so each has many tries, far apart.
+    rounds = [race(jobs, 1) for _ in range(ROUNDS)]
+    best = {key: min(each[key] for each in rounds) / REPEATS * 1e9 for key in jobs}
+    print(*__doc__.splitlines()[2:], sep="\n")
+    print(f"{'':46}", *(f"{name:>8}{'out=':>8}" for name in namespaces), sep="")
+    for call in CALLS:
+        keys = product((f"{name} {call}" for name in namespaces), ("call", "out"))
+        added = (best[f"{key} {form}"] - best[f"{key} run"] for key, form in keys)
+        print(f"{call:46}", *(f"{each:8.0f}" for each in added), sep="")
+    for name in namespaces:
+        print(f"All of {name}'s own add(x, x) takes {best[name]:.0f}.")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 The other tests hold the results for dense NumPy arrays to references. These hold the rest to those.
 """
 
+import itertools
 import tracemalloc
 
 import lutra
@@ -166,6 +167,14 @@ def test_an_empty_batch(name):
     assert function(*map(to_torch, empty)).shape == expected
 
 
+def test_reductions_of_every_transposed_view():
+    for view in map(random((3, 1, 5, 40)).transpose, itertools.permutations(range(4))):
+        for is_reduced in itertools.product([False, True], repeat=4):
+            axes = list(itertools.compress([0, -3, 2, -1], is_reduced))
+            for function in lutra.sum, lutra.argmax:
+                assert_same(function(view, axes), function(view.copy(), axes))
+
+
 def test_no_dimensions():
     x = np.array(4, np.float32)
     for function, expected in [
@@ -212,7 +221,7 @@ def peak_bytes(function):
 @pytest.mark.parametrize("convert", [np.asarray, to_torch])
 @pytest.mark.parametrize("dtype", [np.float32, BFLOAT16], ids=str)
 def test_views_are_not_copied(dtype, convert):
-    x = random((256, 256), dtype)
+    x = random((2048, 256), dtype)
     dense, flags = convert(x.copy()), convert(x > 0)
     for name, layout in FORWARD_LAYOUTS.items():
         view, out = convert(layout(x)), convert(layout(x))
@@ -222,7 +231,7 @@ def test_views_are_not_copied(dtype, convert):
             lutra.add(view, dense[0], out=out)
             lutra.add(out, 1, out=out)
             swiglu(view, dense, out=out)
-            lutra.transpose(view, out=out)
+            lutra.copy(view, out=out)
             lutra.where(flags, view, 0, out=dense)
             lutra.concatenate([view[:100], view[100:]], out=dense)
             lutra.softmax(dense, mask=view, out=dense)
@@ -231,7 +240,10 @@ def test_views_are_not_copied(dtype, convert):
                 lutra.choose_quantization(view)
 
         assert peak_bytes(call_each) < x.nbytes / 4, name
-    assert peak_bytes(lambda: lutra.sum(convert(x.T), 0)) >= x.nbytes
+    planes = convert(x.reshape(32, 32, 32, 16).transpose(0, 3, 1, 2))
+    assert peak_bytes(lambda: lutra.mean(planes, (2, 3))) < x.nbytes / 4
+    # A copy would be seen.
+    assert peak_bytes(lambda: lutra.mean(planes)) >= x.nbytes
 
 
 @each_call

@@ -29,6 +29,7 @@ def test_gradients():
             y = torch.empty(3)
             assert lutra.add(weight, 1, out=y).tolist() == [2] * 3
             assert type(lutra.negative(weight)) is torch.Tensor
+        assert lutra.negative(y, out=y).tolist() == [-2] * 3
 
 
 def test_autograd_notices_a_write():

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <thread>
 
 #include "arguments.h"
@@ -25,8 +24,9 @@ void require_type_of_out(const Type& out, const char* name, const Type& type) {
          type.datatype->name);
   }
   if (!out.is_quantized() || out.quantization.is(type.quantization)) return;
-  if (!type.is_quantized() || type.is_per_channel() || out.is_per_channel() ||
-      std::memcmp(&out.params, &type.params, sizeof out.params) != 0) {
+  if (type.is_per_channel() || out.is_per_channel() || !are_quantized_alike(out, type) ||
+      out.params.quant_min != type.params.quant_min ||
+      out.params.quant_max != type.params.quant_max) {
     fail(PyExc_ValueError, "the quantization of %s is %R, and that of the result %R", name,
          out.quantization.ptr(), type.is_quantized() ? type.quantization.ptr() : Py_None);
   }
@@ -54,7 +54,10 @@ Tensor Call::read(nb::handle object, const char* name, Channels channels, bool i
   } else {
     job_->owners.push_back(torch::read(array, name, is_written, tensor));
     is_for_torch_ = true;
-    if (is_written) written_torch_tensors_.push_back(array);
+    if (is_written) {
+      if (!written_torch_tensors_) written_torch_tensors_.emplace();
+      written_torch_tensors_->append(array);
+    }
   }
   if (quantization.is_valid())
     tensor.type = quantized_type(tensor.type.datatype, quantization, name);
@@ -176,7 +179,8 @@ Shape Call::output_shape() const {
 }
 
 void* Call::workspace(size_t size) {
-  return size == 0 ? nullptr : temporary({datatype_of(lutra_datatype_quint8)}, {1, {size}}).data;
+  if (size != 0) job_->workspace.reset(new char[size]);
+  return job_->workspace.get();
 }
 
 bool Call::must_stage(const Tensor& out, Strides strides, uint32_t in_place) const {
@@ -231,7 +235,7 @@ void Call::take_gil(PyThreadState* state) {
 }
 
 void Call::after_run() {
-  for (const nb::object& tensor : written_torch_tensors_) torch::note_write(tensor);
+  if (written_torch_tensors_) torch::note_writes(*written_torch_tensors_);
   offer_to_recording(job_);
 }
 

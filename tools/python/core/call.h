@@ -103,7 +103,7 @@ class Call {
   // These are kept only if the caller gave an output.
   std::vector<Tensor> inputs_;
   std::vector<std::pair<Tensor, bool>> outputs_and_whether_staged_;
-  std::vector<nb::object> written_torch_tensors_;
+  std::optional<nb::list> written_torch_tensors_;
   bool has_out_ = false, is_for_torch_ = false;
   size_t input_count_ = 0, elements_ = 0;
 };

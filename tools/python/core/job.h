@@ -53,6 +53,7 @@ struct Job {
   std::vector<Operator> before, after;
   Operator main;
   std::vector<nb::object> owners;
+  std::unique_ptr<char[]> workspace;
   // No operator has more than one operand that takes another's type.
   uint64_t number = 0;
 };

@@ -60,7 +60,7 @@ nb::object transpose(nb::handle x_object, nb::handle axes, nb::handle out) {
 // As NumPy reads pad_width: one number, one pair, or a pair for each axis.
 nb::object margins_of(nb::handle pad_width, size_t axis, size_t rank) {
   if (!is_sequence(pad_width)) return nb::borrow(pad_width);
-  const nb::tuple items = to_tuple(pad_width, "pad_width");
+  nb::tuple items = to_tuple(pad_width, "pad_width");
   if (items.size() == 1) return items[0];
   if (items.size() != 0 && !is_sequence(items[0])) return items;
   return item_or_all(items, "pad_width", axis, rank);

@@ -1,4 +1,6 @@
 // reduce, cumsum and pooling.
+#include <algorithm>
+
 #include "arguments.h"
 #include "call.h"
 #include "families.h"
@@ -29,15 +31,47 @@ Axes to_axes(nb::handle axis, size_t rank) {
 }
 
 // For axes that the library has checked.
+bool is_among(size_t axis, const Axes& axes, size_t rank) {
+  return std::any_of(axes.values, axes.values + axes.count, [&](int32_t each) {
+    return static_cast<size_t>(each < 0 ? each + static_cast<int32_t>(rank) : each) == axis;
+  });
+}
+
 Shape without_axes(const Shape& shape, const Axes& axes) {
-  const auto rank = static_cast<int32_t>(shape.rank);
-  bool is_reduced[LUTRA_MAX_DIMS] = {};
-  for (size_t i = 0; i < axes.count; i++) is_reduced[(axes.values[i] + rank) % rank] = true;
   Shape rest;
   for (size_t i = 0; i < shape.rank; i++) {
-    if (!is_reduced[i]) rest.extents[rest.rank++] = shape.extents[i];
+    if (!is_among(i, axes, shape.rank)) rest.extents[rest.rank++] = shape.extents[i];
   }
   return rest;
+}
+
+// A transposed view, such as channels last seen as planes, is a dense tensor with other axes. It
+// gives the same result as long as the reduced axes stay in their order, and the others in theirs.
+// Merges the two lists by their strides, and changes nothing unless that makes the view dense.
+bool try_untransposing(Tensor& x, Axes& axes) {
+  const size_t rank = x.shape.rank;
+  Tensor dense = x;
+  dense.shape.rank = 0;
+  Axes moved;
+  size_t kept = 0, reduced = 0;
+  const auto advance = [&](size_t& axis, bool is_reduced) {
+    while (axis < rank && (is_among(axis, axes, rank) != is_reduced || x.shape.extents[axis] == 1))
+      axis++;
+    return axis < rank;
+  };
+  for (;;) {
+    const bool has_kept = advance(kept, false), has_reduced = advance(reduced, true);
+    if (!has_kept && !has_reduced) break;
+    const bool takes_reduced = !has_kept || (has_reduced && x.strides[reduced] > x.strides[kept]);
+    const size_t from = takes_reduced ? reduced++ : kept++, to = dense.shape.rank++;
+    dense.shape.extents[to] = x.shape.extents[from];
+    dense.strides[to] = x.strides[from];
+    if (takes_reduced) moved.values[moved.count++] = static_cast<int32_t>(to);
+  }
+  if (!dense.has(Strides::dense)) return false;
+  x = dense;
+  axes = moved;
+  return true;
 }
 
 // As in NumPy and PyTorch, integers and bools add up as int64.
@@ -50,7 +84,7 @@ Type reduced_type(lutra_reduce_operator type, const Type& x, const Wanted& wante
   if (type == lutra_reduce_argmax || type == lutra_reduce_argmin)
     return result_type(datatype_of(lutra_datatype_int64), wanted);
   if (type == lutra_reduce_any || type == lutra_reduce_all)
-    return {datatype_of(lutra_datatype_bool)};
+    return result_type(datatype_of(lutra_datatype_bool), wanted);
   const bool is_extreme = type == lutra_reduce_max || type == lutra_reduce_min;
   Type y = result_type(is_extreme ? x.datatype : usual_sum(x), wanted);
   if (is_extreme && y.datatype == x.datatype && !y.is_quantized()) return x;
@@ -64,8 +98,8 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
   const auto type = static_cast<lutra_reduce_operator>(number);
   Call call;
   Destination destination = call.destination(out);
-  Tensor x = call.input(x_object, "x", Strides::dense);
-  const Axes axes = to_axes(axis, x.shape.rank);
+  Tensor x = call.input(x_object, "x");
+  Axes axes = to_axes(axis, x.shape.rank);
   const Type result = reduced_type(type, x.type, destination.wanted(dtype, quantization));
   if ((type == lutra_reduce_sum || type == lutra_reduce_sum_squared) && x.type.is(Kind::integer) &&
       result.id() == lutra_datatype_int64)
@@ -73,9 +107,14 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
   lutra_operator_t op = call.create(lutra_create_reduce_nd, type, x.type.id(), result.id(),
                                     &x.type.params, &result.params, 0u);
   size_t size;
-  check(lutra_reshape_reduce_nd(op, x.shape.rank, x.shape.extents, axes.count, axes.values, &size,
-                                call.pool()));
+  const auto reshape = [&] {
+    check(lutra_reshape_reduce_nd(op, x.shape.rank, x.shape.extents, axes.count, axes.values, &size,
+                                  call.pool()));
+  };
+  reshape();
   const Shape shape = to_bool(keepdims) ? call.output_shape() : without_axes(x.shape, axes);
+  if (!x.has(Strides::dense) && try_untransposing(x, axes)) reshape();
+  call.arrange(x, Strides::dense);
   const Tensor y = call.output(destination, result, shape);
   check(lutra_setup_reduce_nd(op, call.workspace(size), x.data, y.data));
   return call.finish(destination);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 #include "arguments.h"
@@ -149,6 +150,6 @@ nb::object allocate(Tensor& tensor) {
 
 nb::object dtype_of(const Datatype* datatype) { return loaded.module.attr(datatype->name); }
 
-void note_write(nb::handle object) { loaded.increment_version(nb::make_tuple(object)); }
+void note_writes(const nb::list& tensors) { loaded.increment_version(tensors); }
 
 }  // namespace lutra::torch

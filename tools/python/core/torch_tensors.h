@@ -15,6 +15,6 @@ nb::object allocate(Tensor& tensor);
 nb::object dtype_of(const Datatype* datatype);
 
 // So that autograd refuses to go back through a value that has been overwritten.
-void note_write(nb::handle object);
+void note_writes(const nb::list& tensors);
 
 }  // namespace lutra::torch

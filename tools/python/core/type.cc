@@ -54,10 +54,14 @@ void require_same_dtype(const Type& a, const char* a_name, const Type& b, const 
   }
 }
 
+bool are_quantized_alike(const Type& a, const Type& b) {
+  return a.is_quantized() == b.is_quantized() && a.params.scale == b.params.scale &&
+         a.params.zero_point == b.params.zero_point;
+}
+
 void require_same_meaning(const Type& a, const char* a_name, const Type& b, const char* b_name) {
   require_same_dtype(a, a_name, b, b_name);
-  if (a.is_quantized() != b.is_quantized() || a.params.scale != b.params.scale ||
-      a.params.zero_point != b.params.zero_point) {
+  if (!are_quantized_alike(a, b)) {
     fail(PyExc_ValueError, "%s and %s must be quantized alike; quantize one as the other first",
          a_name, b_name);
   }

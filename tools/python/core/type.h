@@ -29,7 +29,10 @@ void require_quantization(const Type& type, const char* name);
 
 void require_same_dtype(const Type& a, const char* a_name, const Type& b, const char* b_name);
 
-// Also the same scale and zero point, for operators that mix the codes of both.
+// Whether a code stands for the same in both.
+bool are_quantized_alike(const Type& a, const Type& b);
+
+// The same dtype and quantized alike, for operators that mix the elements of both.
 void require_same_meaning(const Type& a, const char* a_name, const Type& b, const char* b_name);
 
 // What the caller has said about a result. Each part may be missing.
