@@ -1,0 +1,79 @@
+"""Runs several programs in turns in this process, and times them and their operators."""
+
+import collections
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import lutra_executorch
+import torch
+from executorch.devtools.etdump.serialize import deserialize_from_etdump_flatcc
+from executorch.extension.pybindings import portable_lib
+from executorch.runtime import Program, Runtime
+
+WARMING_ROUNDS = 2
+
+
+@dataclass
+class Result:
+    """Each time is a median over the rounds, in milliseconds."""
+
+    total: float
+    # In the kernels, which is all that XNNPACK does not run.
+    outside: float
+    by_operator: dict[str, float]
+    # The largest difference from the first program's output, over that output's largest magnitude.
+    difference: float
+
+
+def _milliseconds_by_operator(program: Program) -> list[dict[str, float]]:
+    """For each timed run, from ExecuTorch's own profiler."""
+    with tempfile.TemporaryDirectory() as folder:
+        program.write_etdump_result_to_file(f"{folder}/dump", f"{folder}/unused")
+        dump = deserialize_from_etdump_flatcc(Path(folder, "dump").read_bytes())
+    runs = []
+    for block in [block for block in dump.run_data if block.name == "Execute"][WARMING_ROUNDS:]:
+        times: dict[str, float] = collections.defaultdict(float)
+        inner = ""
+        # A kernel's own event, which has its name, ends before the call's does.
+        for event in (event.profile_event for event in block.events if event.profile_event):
+            if event.name == "OPERATOR_CALL":
+                name = inner.removeprefix("native_call_").split("::")[-1]
+                times[name or "primitives"] += (event.end_time - event.start_time) / 1e6
+            inner = "" if event.name in ("OPERATOR_CALL", "DELEGATE_CALL") else event.name or ""
+        runs.append(times)
+    return runs
+
+
+def measure(
+    contenders: Mapping[str, tuple[Path, bool]], threads: int, rounds: int, tick: Callable[[], None]
+) -> dict[str, Result]:
+    """Each contender is a .pte file, and whether it runs on Lutra's kernels."""
+    # XNNPACK keeps the pool that it was loaded with, so no earlier method may be in use.
+    portable_lib._unsafe_reset_threadpool(threads)
+    programs, methods = {}, {}
+    for name, (path, uses_lutra) in contenders.items():
+        (lutra_executorch.register if uses_lutra else lutra_executorch.unregister)()
+        programs[name] = Runtime.get().load_program(path, enable_etdump=True)
+        methods[name] = programs[name].load_method("forward")
+    inputs = torch.load(next(iter(contenders.values()))[0].with_suffix(".pt"))
+    totals, outputs, names = collections.defaultdict(list), {}, list(contenders)
+    for number in range(WARMING_ROUNDS + rounds):
+        for name in names[:: -1 if number % 2 else 1]:
+            start = time.perf_counter()
+            (outputs[name],) = methods[name].execute(inputs, clone_outputs=False)
+            totals[name].append(1e3 * (time.perf_counter() - start))
+        tick()
+    results, expected = {}, outputs[names[0]]
+    for name in names:
+        runs = _milliseconds_by_operator(programs[name])
+        results[name] = Result(
+            statistics.median(totals[name][WARMING_ROUNDS:]),
+            statistics.median(sum(run.values()) for run in runs),
+            {operator: statistics.median(run[operator] for run in runs) for operator in runs[0]},
+            float((outputs[name] - expected).abs().max() / expected.abs().max()),
+        )
+    return results

@@ -1,0 +1,102 @@
+"""The benchmark's models, each with its published weights and one seeded input."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch.nn import functional
+
+Inputs = tuple[torch.Tensor, ...]
+
+
+class Network(torch.nn.Module):  # type: ignore[misc]
+    """A model with positional inputs and one output, as a .pte file has."""
+
+    def __init__(self, model: Any, call: Callable[..., torch.Tensor], *inputs: torch.Tensor):
+        super().__init__()
+        self.model, self.call, self.inputs = model, call, inputs
+        self.eval()
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        return self.call(self.model, *inputs)
+
+
+def _pretrained(kind: str, name: str, attention: str, **changes: int) -> Any:
+    return getattr(transformers, kind).from_pretrained(
+        name, attn_implementation=attention, dtype=torch.float32, **changes
+    )
+
+
+def _tokens(count: int) -> torch.Tensor:
+    return torch.randint(1000, 20000, (1, count))
+
+
+def _images(count: int) -> torch.Tensor:
+    return functional.interpolate(torch.randn(count, 3, 28, 28), 224, mode="bilinear")
+
+
+def minilm(attention: str) -> Network:
+    def embed(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        states = model(tokens, attention_mask=mask).last_hidden_state
+        weights = mask.unsqueeze(-1).float()
+        return functional.normalize((states * weights).sum(1) / weights.sum(1))
+
+    model = _pretrained("AutoModel", "sentence-transformers/all-MiniLM-L6-v2", attention)
+    return Network(model, embed, _tokens(128), (torch.arange(128) < 100).long()[None])
+
+
+def whisper(attention: str) -> Network:
+    def transcribe(model: Any, spectrogram: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
+        return model(spectrogram, decoder_input_ids=tokens, use_cache=False).logits
+
+    layers = {"encoder_layers": 2, "decoder_layers": 2}
+    model = _pretrained("AutoModelForSpeechSeq2Seq", "openai/whisper-tiny", attention, **layers)
+    return Network(model, transcribe, torch.randn(1, 80, 3000) / 2, _tokens(32))
+
+
+def vit(attention: str) -> Network:
+    model = _pretrained("AutoModelForImageClassification", "google/vit-base-patch16-224", attention)
+    return Network(model, lambda model, image: model(image).logits, _images(1))
+
+
+def smollm(attention: str) -> Network:
+    model = _pretrained("AutoModelForCausalLM", "HuggingFaceTB/SmolLM2-135M-Instruct", attention)
+    return Network(model, lambda model, tokens: model(tokens, use_cache=False).logits, _tokens(128))
+
+
+def _classify(weights: Any, image: torch.Tensor) -> torch.Tensor:
+    def convolve(x: torch.Tensor, name: str, norm: str, stride: int = 1) -> torch.Tensor:
+        kernel = getattr(weights, f"{name}_weight")
+        parts = ("running_mean", "running_var", "weight", "bias")
+        y = functional.conv2d(x, kernel, stride=stride, padding=kernel.shape[-1] // 2)
+        return functional.batch_norm(y, *(getattr(weights, f"{norm}_{part}") for part in parts))
+
+    x = functional.max_pool2d(convolve(image, "conv1", "bn1", 2).relu(), 3, 2, 1)
+    for block in (f"layer{layer}_{number}" for layer in range(1, 5) for number in range(2)):
+        shrinks = hasattr(weights, f"{block}_downsample_0_weight")
+        y = convolve(x, f"{block}_conv1", f"{block}_bn1", 1 + shrinks).relu()
+        if shrinks:
+            x = convolve(x, f"{block}_downsample_0", f"{block}_downsample_1", 2)
+        x = (x + convolve(y, f"{block}_conv2", f"{block}_bn2")).relu()
+    features = functional.adaptive_avg_pool2d(x, 1).flatten(1)
+    return functional.linear(features, weights.fc_weight, weights.fc_bias)
+
+
+def resnet(_attention: str) -> Network:
+    from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
+    from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
+
+    weights = torch.nn.Module()
+    path = hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
+    for name, tensor in load_file(path).items():
+        weights.register_parameter(name.replace(".", "_"), torch.nn.Parameter(tensor, False))
+    network = Network(weights, _classify, _images(1))
+    quantizer = xnnpack.XNNPACKQuantizer()
+    quantizer.set_global(xnnpack.get_symmetric_quantization_config(is_per_channel=True))
+    observed = prepare_pt2e(torch.export.export(network, network.inputs).module(), quantizer)
+    observed(*network.inputs)
+    network.model, network.call = convert_pt2e(observed), lambda model, image: model(image)
+    return network

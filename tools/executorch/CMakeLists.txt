@@ -1,0 +1,47 @@
+# The kernel library for ExecuTorch, lutra::executorch: see docs/executorch.md.
+cmake_minimum_required(VERSION 3.24...3.31)
+project(lutra_executorch LANGUAGES CXX)
+
+set(LUTRA_EXECUTORCH_RUNTIME "" CACHE STRING
+  "The targets with ExecuTorch's runtime and threads. If empty, find_package looks for its wheel")
+
+set(runtime ${LUTRA_EXECUTORCH_RUNTIME})
+if(NOT runtime)
+  find_package(executorch 1.6 CONFIG REQUIRED)
+  # The package's own targets need CMake 3.28, and its list of libraries has every backend.
+  set(runtime lutra_executorch_runtime)
+  add_library(${runtime} INTERFACE)
+  target_include_directories(${runtime} SYSTEM INTERFACE ${EXECUTORCH_INCLUDE_DIRS})
+  target_compile_definitions(${runtime} INTERFACE ${EXECUTORCH_COMPILE_DEFINITIONS} ET_USE_THREADPOOL)
+  target_link_directories(${runtime} INTERFACE ${EXECUTORCH_RUNTIME_LIBRARY_DIR})
+  target_link_libraries(${runtime} INTERFACE executorch executorch_threadpool)
+endif()
+
+# The standalone form leaves ExecuTorch its own pthreadpool and cpuinfo.
+if(NOT TARGET lutra::standalone)
+  set(lutra_USE_STATIC_LIBS ON)
+  find_package(lutra CONFIG QUIET)
+endif()
+if(NOT TARGET lutra::standalone)
+  add_subdirectory(../.. lutra)
+endif()
+
+add_library(lutra_executorch STATIC
+  src/call.cc src/copies.cc src/elementwise.cc src/expression.cc src/indexing.cc src/quantized.cc
+  src/reductions.cc src/registry.cc src/rows.cc src/views.cc)
+add_library(lutra::executorch ALIAS lutra_executorch)
+# ExecuTorch's headers take longer to compile than these files do.
+set_target_properties(lutra_executorch PROPERTIES
+  POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_features(lutra_executorch PUBLIC cxx_std_17)
+target_include_directories(lutra_executorch PUBLIC include)
+target_link_libraries(lutra_executorch PUBLIC ${runtime} PRIVATE lutra::standalone)
+
+if(SKBUILD_PROJECT_NAME STREQUAL "lutra-executorch")
+  add_library(lutra_executorch_python MODULE src/python.cc)
+  target_link_libraries(lutra_executorch_python PRIVATE lutra::executorch)
+  # The lutra package has a copy of its own.
+  target_link_options(lutra_executorch_python PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(lutra_executorch_python PROPERTIES OUTPUT_NAME kernels)
+  install(TARGETS lutra_executorch_python DESTINATION lutra_executorch)
+endif()

@@ -1,0 +1,179 @@
+#include "call.h"
+
+#include <executorch/runtime/core/exec_aten/util/dim_order_util.h>
+#include <executorch/runtime/core/exec_aten/util/tensor_util.h>
+#include <executorch/runtime/kernel/thread_parallel_interface.h>
+
+#include <cstdlib>
+#include <limits>
+#include <numeric>
+
+namespace lutra_executorch {
+namespace {
+
+using executorch::aten::SizesType;
+
+// Lutra has one allocator for the process, and the program may call Lutra itself.
+thread_local Call* current_call = nullptr;
+
+void* allocate_for_lutra(void*, size_t size) {
+  return current_call != nullptr ? current_call->allocate(size) : std::malloc(size);
+}
+
+void deallocate_for_lutra(void*, void* pointer) {
+  if (current_call == nullptr) std::free(pointer);
+}
+
+void parallel_for(void*, void (*task)(void*, size_t), void* argument, size_t tasks) {
+  executorch::extension::parallel_for(0, static_cast<int64_t>(tasks), 1,
+                                      [&](int64_t begin, int64_t end) {
+                                        for (int64_t i = begin; i < end; i++) task(argument, i);
+                                      });
+}
+
+}  // namespace
+
+void use_temporary_memory() {
+  const lutra_allocator allocator = {nullptr, allocate_for_lutra, deallocate_for_lutra};
+  lutra_initialize(&allocator);
+}
+
+Call::Call(const Operator& op, OpFunction stock, KernelRuntimeContext& context, Span<EValue*> stack)
+    : op_(op), stock_(stock), context_(context), stack_(stack) {
+  current_call = this;
+}
+
+Call::~Call() { current_call = nullptr; }
+
+bool Call::offer() {
+  // The stack ends with what the operator returns.
+  if (stack_.size() <= op_.signature.size()) return leave("there are too few arguments");
+  for (size_t i = 0; i < op_.signature.size(); i++) {
+    const char letter = op_.signature[i];
+    const bool is_optional = letter >= 'a';
+    if (is_optional && !has(i)) continue;
+    reason_ = "an argument is of the wrong kind";
+    if (!fits(is_optional ? static_cast<char>(letter - 'a' + 'A') : letter, *stack_[i]))
+      return false;
+  }
+  return op_.handler(*this);
+}
+
+bool Call::fits(char letter, const EValue& value) {
+  switch (letter) {
+    case 'S':
+      return value.isScalar();
+    case 'I':
+      return value.isInt();
+    case 'A':
+      return value.isInt() && are_axes(value.toInt());
+    case 'L':
+      return value.isIntList();
+    case 'Z':
+      return value.isIntList() && are_axes(value.toIntList());
+    case 'F':
+      return value.isDouble();
+    case 'G':
+      return value.isDoubleList();
+    case 'B':
+      return value.isBool();
+    case 'W':
+      return value.isString();
+    case 'X':
+      if (!value.isTensorList()) return false;
+      for (const Tensor& tensor : value.toTensorList()) {
+        if (!fits('T', tensor)) return false;
+      }
+      return true;
+    case 'Y':
+      if (!value.isListOptionalTensor()) return false;
+      for (const std::optional<Tensor>& tensor : value.toListOptionalTensor()) {
+        if (tensor && !fits('T', *tensor)) return false;
+      }
+      return true;
+    case '-':
+      return true;
+    default:
+      return value.isTensor() && fits(letter, value.toTensor());
+  }
+}
+
+bool Call::fits(char letter, const Tensor& tensor) {
+  if (tensor.dim() > LUTRA_MAX_DIMS) return leave("a tensor has more than 8 dimensions");
+  if ((letter == 'N' || letter == 'R') &&
+      datatype_of(tensor.scalar_type()) == lutra_datatype_invalid)
+    return leave("Lutra does not compute with a tensor's dtype");
+  if ((letter == 'D' || letter == 'R') &&
+      !executorch::runtime::is_contiguous_dim_order(tensor.dim_order().data(), tensor.dim()))
+    return leave("a tensor's dimensions are not in the default order");
+  return true;
+}
+
+bool Call::are_axes(ArrayRef<int64_t> axes) {
+  const int64_t rank = stack_[0]->toTensor().dim();
+  unsigned seen = 0;
+  for (const int64_t axis : axes) {
+    if (axis < -rank || axis >= rank) return leave("the tensor has no such axis");
+    if (seen >> normalized(axis) & 1) return leave("an axis is named twice");
+    seen |= 1u << normalized(axis);
+  }
+  return true;
+}
+
+std::optional<View> Call::resized(Tensor tensor, const View& like) {
+  if (View view(tensor); view.has_shape_of(like)) return view;
+  SizesType sizes[View::most_dims];
+  std::copy_n(like.shape, like.rank, sizes);
+  const auto is_a_size = [](size_t extent) {
+    return extent <= std::numeric_limits<SizesType>::max();
+  };
+  if (std::all_of(like.shape, like.shape + like.rank, is_a_size) &&
+      executorch::runtime::resize_tensor(tensor, ArrayRef<SizesType>(sizes, like.rank)) ==
+          executorch::runtime::Error::Ok)
+    return View(tensor);
+  leave("an output cannot take the result's shape");
+  return std::nullopt;
+}
+
+void* Call::allocate(size_t size) {
+  const auto memory = context_.allocate_temp(std::max<size_t>(size, 1), 64);
+  if (memory.ok()) return *memory;
+  leave("there is not enough temporary memory");
+  return nullptr;
+}
+
+std::optional<View> Call::temporary(const View& like, ScalarType type) {
+  View view = like;
+  view.type = type;
+  view.make_dense();
+  view.data = static_cast<char*>(allocate(view.count() * view.element_size()));
+  return view.data != nullptr ? std::optional(view) : std::nullopt;
+}
+
+pthreadpool_t Call::pool() {
+  // The pool may have been resized since the last call.
+  if (threads_.count == 0) {
+    threads_ = {nullptr, static_cast<size_t>(executorch::extension::get_thread_count()),
+                parallel_for};
+  }
+  pthreadpool_t pool = nullptr;
+  if (threads_.count > 1) lutra_wrap_host_threads(&threads_, &pool);
+  return pool;
+}
+
+void Call::run_stock_on(const View& dense) {
+  SizesType sizes[View::most_dims];
+  executorch::aten::StridesType strides[View::most_dims];
+  executorch::aten::DimOrderType order[View::most_dims];
+  std::copy_n(dense.shape, dense.rank, sizes);
+  std::copy_n(dense.strides, dense.rank, strides);
+  std::iota(order, order + dense.rank, 0);
+  executorch::aten::TensorImpl tensor(dense.type, static_cast<ssize_t>(dense.rank), sizes,
+                                      dense.data, order, strides);
+  EValue first{Tensor(&tensor)};
+  EValue* const original = std::exchange(stack_[0], &first);
+  stock_(context_, stack_);
+  stack_[0] = original;
+}
+
+}  // namespace lutra_executorch

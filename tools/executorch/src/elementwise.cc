@@ -1,0 +1,276 @@
+// Elementwise operators, with ExecuTorch's type promotion.
+#include <cmath>
+#include <initializer_list>
+
+#include "expression.h"
+#include "handlers.h"
+
+namespace lutra_executorch {
+namespace {
+
+using executorch::runtime::isFloatingType;
+using Value = Expression::Value;
+
+double real_of(const EValue& scalar) {
+  if (scalar.isDouble()) return scalar.toDouble();
+  return scalar.isInt() ? static_cast<double>(scalar.toInt()) : scalar.toBool();
+}
+
+// A scalar only counts if it is of a higher kind than the tensors: bool, integer or float.
+ScalarType promoted(const Call& call, std::initializer_list<size_t> operands) {
+  ScalarType type = ScalarType::Bool;
+  for (const size_t i : operands) {
+    if (call[i].isTensor()) type = executorch::runtime::promoteTypes(type, call.type(i));
+  }
+  for (const size_t i : operands) {
+    if (call[i].isInt() && type == ScalarType::Bool) type = ScalarType::Long;
+    if (call[i].isDouble() && !isFloatingType(type)) type = ScalarType::Float;
+  }
+  return type;
+}
+
+ScalarType as_float(ScalarType type) { return isFloatingType(type) ? type : ScalarType::Float; }
+
+// What takes several steps, or has a scalar, is computed in fp32 and rounded once.
+ScalarType widened(ScalarType type) { return isFloatingType(type) ? ScalarType::Float : type; }
+
+bool run_unary(Call& call, lutra_unary_operator type, ScalarType operand_type,
+               lutra_unary_params params = {}) {
+  Expression e(call);
+  return e.run(e.unary(type, e.operand(call[0], operand_type), params));
+}
+
+lutra_binary_operator for_bools(lutra_binary_operator type) {
+  switch (type) {
+    case lutra_binary_add:
+    case lutra_binary_maximum:
+    case lutra_binary_bitwise_or:
+      return lutra_binary_logical_or;
+    case lutra_binary_multiply:
+    case lutra_binary_minimum:
+    case lutra_binary_bitwise_and:
+      return lutra_binary_logical_and;
+    case lutra_binary_bitwise_xor:
+      return lutra_binary_logical_xor;
+    default:
+      return type;
+  }
+}
+
+// a `type` alpha * b. Alpha is the third argument, if that is a scalar.
+bool run_binary(Call& call, lutra_binary_operator type, ScalarType common, size_t a = 0,
+                size_t b = 1) {
+  const bool has_alpha = call[2].isScalar() && real_of(call[2]) != 1;
+  if (has_alpha && call[2].isDouble() && !isFloatingType(common))
+    return call.leave("alpha is a float, and the operands are not");
+  const auto is_common = [&](size_t i) { return call[i].isTensor() && call.type(i) == common; };
+  if (has_alpha || !is_common(a) || !is_common(b)) common = widened(common);
+  Expression e(call);
+  const Value x = e.operand(call[a], common);
+  Value y = e.operand(call[b], common);
+  if (has_alpha) y = e.binary(lutra_binary_multiply, y, e.operand(call[2], common));
+  return e.run(e.binary(common == ScalarType::Bool ? for_bools(type) : type, x, y));
+}
+
+template <typename Element>
+bool has_element(const View& view, Element element) {
+  const Element* const first = view.as<Element>();
+  return std::find(first, first + view.count(), element) != first + view.count();
+}
+
+bool has_no_zero(const EValue& divisor) {
+  if (divisor.isScalar()) return real_of(divisor) != 0;
+  const View view(divisor.toTensor());
+  if (view.element_size() == 1) return !has_element<char>(view, 0);
+  return !(view.element_size() == 4 ? has_element<int32_t>(view, 0)
+                                    : has_element<int64_t>(view, 0));
+}
+
+// Lutra gives 0 where the stock kernel reports an error.
+bool run_division(Call& call, lutra_binary_operator type) {
+  const ScalarType common = promoted(call, {0, 1});
+  if (!isFloatingType(common) && !has_no_zero(call[1]))
+    return call.leave("an integer is divided by zero");
+  return run_binary(call, type, common);
+}
+
+// A mask that hides whole rows seldom hides any. Then the other operand need not be read.
+std::optional<size_t> find_only_choice(const Call& call) {
+  enum { least_uses_of_an_element = 32 };
+  const View condition = call.view(0);
+  if (condition.count() * least_uses_of_an_element >
+      std::max(call.view(1).count(), call.view(2).count()))
+    return std::nullopt;
+  const char* const first = condition.data;
+  if (std::all_of(first, first + condition.count(), [](char c) { return c == 0; })) return 2;
+  return has_element<char>(condition, 0) ? std::nullopt : std::optional<size_t>(1);
+}
+
+}  // namespace
+
+bool unary(Call& call) {
+  return run_unary(call, call.variant<lutra_unary_operator>(), call.type(0));
+}
+
+bool float_unary(Call& call) {
+  const bool is_kept = call.type(0) == call.type(1) || call.type(1) == ScalarType::Bool;
+  return run_unary(call, call.variant<lutra_unary_operator>(),
+                   is_kept ? as_float(call.type(0)) : ScalarType::Float);
+}
+
+bool logical_not(Call& call) { return run_unary(call, lutra_unary_logical_not, ScalarType::Bool); }
+
+bool bitwise_not(Call& call) {
+  if (call.type(0) == ScalarType::Bool) return logical_not(call);
+  return run_unary(call, lutra_unary_bitwise_not, call.type(0));
+}
+
+bool is_infinite(Call& call) {
+  Expression e(call);
+  const Value size = e.unary(lutra_unary_abs, e.operand(call[0], as_float(call.type(0))));
+  return e.run(e.binary(lutra_binary_equal, size, e.operand(HUGE_VAL, size.type)));
+}
+
+bool gelu(Call& call) {
+  const std::string_view form = call[1].toString();
+  if (form != "none" && form != "tanh") return call.leave("there is no such approximation");
+  return run_unary(call, form == "tanh" ? lutra_unary_approxgelu : lutra_unary_gelu, call.type(0));
+}
+
+bool elu(Call& call) {
+  if (real_of(call[2]) != 1 || real_of(call[3]) != 1) return call.leave("elu has a scale");
+  lutra_unary_params params = {};
+  params.elu.alpha = static_cast<float>(real_of(call[1]));
+  return run_unary(call, lutra_unary_elu, call.type(0), params);
+}
+
+bool leaky_relu(Call& call) {
+  lutra_unary_params params = {};
+  params.leaky_relu.negative_slope = static_cast<float>(real_of(call[1]));
+  return run_unary(call, lutra_unary_leaky_relu, call.type(0), params);
+}
+
+bool glu(Call& call) {
+  View values = call.view(0), gates = values;
+  const size_t axis = call.axis(1), half = values.shape[axis] / 2;
+  if (values.shape[axis] % 2 != 0) return call.leave("the axis has an odd length");
+  values.narrow(axis, 0, half);
+  gates.narrow(axis, half, half);
+  const ScalarType type = widened(values.type);
+  Expression e(call);
+  const Value gate = e.unary(lutra_unary_sigmoid, e.convert(e.input(gates), type));
+  return e.run(e.binary(lutra_binary_multiply, e.convert(e.input(values), type), gate));
+}
+
+bool relu(Call& call) {
+  Expression e(call);
+  const Value x = e.operand(call[0], call.type(0));
+  return e.run(e.binary(lutra_binary_maximum, x, e.operand(int64_t{0}, x.type)));
+}
+
+bool clamp(Call& call) {
+  if (!call.has(1) && !call.has(2)) return call.leave("clamp has no bound");
+  const ScalarType common = promoted(call, {0, 1, 2});
+  if (isFloatingType(common) && call[1].isScalar() && call[2].isScalar() &&
+      real_of(call[1]) <= real_of(call[2])) {
+    lutra_unary_params params = {};
+    params.clamp = {static_cast<float>(real_of(call[1])), static_cast<float>(real_of(call[2]))};
+    return run_unary(call, lutra_unary_clamp, common, params);
+  }
+  // In this order, a lower bound that is above the upper one gives the upper.
+  Expression e(call);
+  Value x = e.operand(call[0], widened(common));
+  if (call.has(1)) x = e.binary(lutra_binary_maximum, x, e.operand(call[1], x.type));
+  if (call.has(2)) x = e.binary(lutra_binary_minimum, x, e.operand(call[2], x.type));
+  return e.run(x);
+}
+
+bool binary(Call& call) {
+  return run_binary(call, call.variant<lutra_binary_operator>(), promoted(call, {0, 1}));
+}
+
+bool float_binary(Call& call) {
+  return run_binary(call, call.variant<lutra_binary_operator>(), as_float(promoted(call, {0, 1})));
+}
+
+bool power(Call& call) {
+  // The stock kernel goes through double, and so does not wrap.
+  if (!isFloatingType(promoted(call, {0, 1}))) return call.leave("the power is of integers");
+  return run_binary(call, lutra_binary_pow, promoted(call, {0, 1}));
+}
+
+bool reversed_subtract(Call& call) {
+  return run_binary(call, lutra_binary_subtract, promoted(call, {0, 1}), 1, 0);
+}
+
+bool divide(Call& call) { return run_division(call, call.variant<lutra_binary_operator>()); }
+
+bool divide_with_mode(Call& call) {
+  const ScalarType common = promoted(call, {0, 1});
+  if (!call.has(2)) return run_binary(call, lutra_binary_divide, as_float(common));
+  if (call[2].toString() == "floor") return run_division(call, lutra_binary_floor_divide);
+  if (call[2].toString() != "trunc") return call.leave("there is no such rounding mode");
+  if (!isFloatingType(common)) return run_division(call, lutra_binary_divide);
+  Expression e(call);
+  const Value a = e.operand(call[0], ScalarType::Float), b = e.operand(call[1], ScalarType::Float);
+  return e.run(e.unary(lutra_unary_truncate, e.binary(lutra_binary_divide, a, b)));
+}
+
+bool logical(Call& call) {
+  return run_binary(call, call.variant<lutra_binary_operator>(), ScalarType::Bool);
+}
+
+bool where(Call& call) {
+  const ScalarType common = promoted(call, {1, 2});
+  if (common != call.type(3)) return call.leave("the output's dtype is not the operands'");
+  if (call.view(0).element_size() != 1) return call.leave("the condition is not bool");
+  if (const std::optional<size_t> choice = find_only_choice(call)) {
+    View shape = call.view(0);
+    if (!shape.broadcast_with(call.view(1)) || !shape.broadcast_with(call.view(2)))
+      return call.leave("the shapes do not broadcast");
+    const std::optional<View> output = call.output(shape);
+    return output && assign(call, call.view(*choice), *output);
+  }
+  Expression e(call);
+  const Value condition = e.operand(call[0], ScalarType::Bool);
+  const Value a = e.operand(call[1], common), b = e.operand(call[2], common);
+  return e.run(e.select(condition, a, b));
+}
+
+bool masked_fill(Call& call) {
+  if (call.type(1) != ScalarType::Bool) return call.leave("the mask is not bool");
+  Expression e(call);
+  const Value x = e.operand(call[0], call.type(0)), mask = e.operand(call[1], ScalarType::Bool);
+  return e.run(e.select(mask, e.operand(call[2], x.type), x));
+}
+
+// Values are numbered as in a fused operator of Lutra's. A step is four integers: a
+// lutra_step_kind, the operator, and two operands. A constant's operand is its place in the floats.
+bool fused_elementwise(Call& call) {
+  const ArrayRef<Tensor> inputs = call[0].toTensorList();
+  const ArrayRef<int64_t> steps = call[1].toIntList();
+  const ArrayRef<double> constants = call[2].toDoubleList();
+  Value values[LUTRA_FUSED_MAX_INPUTS + LUTRA_FUSED_MAX_STEPS];
+  if (steps.empty() || steps.size() % 4 != 0 ||
+      inputs.size() + steps.size() / 4 > std::size(values))
+    return call.leave("the steps are too few, or too many");
+  Expression e(call);
+  size_t count = 0;
+  for (const Tensor& input : inputs) values[count++] = e.operand(input, ScalarType::Float);
+  for (size_t i = 0; i < steps.size(); i += 4, count++) {
+    const uint64_t kind = steps[i], type = steps[i + 1], a = steps[i + 2], b = steps[i + 3];
+    if (kind == lutra_step_kind_constant && a < constants.size()) {
+      values[count] = e.operand(constants[a], ScalarType::Float);
+    } else if (kind == lutra_step_kind_unary && type <= INT32_MAX && a < count) {
+      values[count] = e.unary(static_cast<lutra_unary_operator>(type), values[a]);
+    } else if (kind == lutra_step_kind_binary && type < lutra_binary_equal &&
+               std::max(a, b) < count) {
+      values[count] = e.binary(static_cast<lutra_binary_operator>(type), values[a], values[b]);
+    } else {
+      return call.leave("a step has no such kind, operator or operand");
+    }
+  }
+  return e.run(values[count - 1]);
+}
+
+}  // namespace lutra_executorch

@@ -1,0 +1,122 @@
+// Puts the operators into ExecuTorch's registry, and keeps count of their calls.
+//
+// ExecuTorch aborts on a second kernel for an operator unless that has a key, a key fits only one
+// combination of dtypes and ranks, and the registry aborts when it is full. So nothing is added to
+// it: the function in each stock kernel's entry is exchanged for ours.
+#include <executorch/runtime/core/event_tracer_hooks.h>
+#include <lutra_executorch.h>
+
+#include <array>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "operators.h"
+
+namespace lutra_executorch {
+namespace {
+
+using executorch::runtime::Kernel;
+
+constexpr size_t operator_count = std::size(operators);
+
+struct Record {
+  // Stays after unregistering, for the methods that are loaded.
+  std::atomic<OpFunction> stock;
+  std::atomic<uint64_t> taken, left;
+  std::array<char, 256> reason;
+};
+
+Record records[operator_count];
+std::mutex reasons_mutex;
+
+bool try_lutra(size_t number, KernelRuntimeContext& context, Span<EValue*> stack) {
+  namespace tracing = executorch::runtime::internal;
+  Record& record = records[number];
+  const tracing::EventTracerProfileOpScope scope(context.internal_event_tracer(),
+                                                 operators[number].name);
+  Call call(operators[number], record.stock, context, stack);
+  if (call.offer()) {
+    record.taken.fetch_add(1, std::memory_order_relaxed);
+    tracing::event_tracer_log_evalue(context.internal_event_tracer(), *stack[stack.size() - 1]);
+    return true;
+  }
+  record.left.fetch_add(1, std::memory_order_relaxed);
+  const std::lock_guard lock(reasons_mutex);
+  record.reason[std::string_view(call.reason())
+                    .copy(record.reason.data(), record.reason.size() - 1)] = 0;
+  return false;
+}
+
+void run(size_t number, KernelRuntimeContext& context, Span<EValue*> stack) {
+  if (try_lutra(number, context, stack)) return;
+  if (const OpFunction stock = records[number].stock) return stock(context, stack);
+  const std::lock_guard lock(reasons_mutex);
+  ET_LOG(Error, "%s failed: %s", operators[number].name, records[number].reason.data());
+  context.fail(executorch::runtime::Error::InvalidArgument);
+}
+
+// A kernel is a bare function, so each operator needs one of its own.
+template <size_t... numbers>
+constexpr std::array<Kernel, operator_count> make_kernels(std::index_sequence<numbers...>) {
+  return {Kernel(operators[numbers].name, [](KernelRuntimeContext& context, Span<EValue*> stack) {
+    run(numbers, context, stack);
+  })...};
+}
+
+constexpr std::array kernels = make_kernels(std::make_index_sequence<operator_count>());
+
+// The entry without a key, which serves every dtype. The registry's storage is not const.
+Kernel* find_entry(std::string_view name) {
+  for (const Kernel& entry : executorch::runtime::get_registered_kernels()) {
+    if (entry.kernel_key_.is_fallback() && name == entry.name_) return const_cast<Kernel*>(&entry);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+size_t register_kernels() {
+  use_temporary_memory();
+  size_t count = 0;
+  for (size_t i = fused_operator_count; i < operator_count; i++) {
+    Kernel* const entry = find_entry(operators[i].name);
+    if (entry == nullptr) continue;
+    if (entry->op_ != kernels[i].op_) records[i].stock = std::exchange(entry->op_, kernels[i].op_);
+    count++;
+  }
+  return count;
+}
+
+void unregister_kernels() {
+  for (size_t i = fused_operator_count; i < operator_count; i++) {
+    Kernel* const entry = find_entry(operators[i].name);
+    if (entry != nullptr && entry->op_ == kernels[i].op_) entry->op_ = records[i].stock;
+  }
+}
+
+Span<const Kernel> fused_kernels() {
+  use_temporary_memory();
+  return {kernels.data(), fused_operator_count};
+}
+
+std::vector<OperatorReport> report() {
+  std::map<std::string, OperatorReport> by_name;
+  for (const Kernel& entry : executorch::runtime::get_registered_kernels())
+    by_name[entry.name_].name = entry.name_;
+  const std::lock_guard lock(reasons_mutex);
+  for (size_t i = 0; i < operator_count; i++) {
+    const Kernel* const entry = find_entry(operators[i].name);
+    if (entry == nullptr && i >= fused_operator_count) continue;
+    by_name[operators[i].name] = {operators[i].name,
+                                  entry != nullptr && entry->op_ == kernels[i].op_,
+                                  records[i].taken, records[i].left, records[i].reason.data()};
+  }
+  std::vector<OperatorReport> entries;
+  entries.reserve(by_name.size());
+  for (auto& [name, entry] : by_name) entries.push_back(std::move(entry));
+  return entries;
+}
+
+}  // namespace lutra_executorch
