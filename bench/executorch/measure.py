@@ -19,14 +19,21 @@ WARMING_ROUNDS = 2
 
 @dataclass
 class Result:
-    """Each time is a median over the rounds, in milliseconds."""
+    """In milliseconds."""
 
-    total: float
-    # In the kernels, which is all that XNNPACK does not run.
-    outside: float
+    # For each round.
+    totals: list[float]
+    # The same for the time in kernels, which is all that XNNPACK does not run.
+    in_kernels: list[float]
+    # Medians.
     by_operator: dict[str, float]
     # The largest difference from the first program's output, over that output's largest magnitude.
     difference: float
+
+
+def speedup(slow: list[float], quick: list[float]) -> float:
+    """Round by round, since the machine's own speed drifts."""
+    return statistics.median(a / b for a, b in zip(slow, quick, strict=True))
 
 
 def _milliseconds_by_operator(program: Program) -> list[dict[str, float]]:
@@ -71,8 +78,8 @@ def measure(
     for name in names:
         runs = _milliseconds_by_operator(programs[name])
         results[name] = Result(
-            statistics.median(totals[name][WARMING_ROUNDS:]),
-            statistics.median(sum(run.values()) for run in runs),
+            totals[name][WARMING_ROUNDS:],
+            [sum(run.values()) for run in runs],
             {operator: statistics.median(run[operator] for run in runs) for operator in runs[0]},
             float((outputs[name] - expected).abs().max() / expected.abs().max()),
         )

@@ -63,8 +63,11 @@ def vit(attention: str) -> Network:
 
 
 def smollm(attention: str) -> Network:
+    def prefill(model: Any, tokens: torch.Tensor) -> torch.Tensor:
+        return model(tokens, use_cache=False, logits_to_keep=1).logits
+
     model = _pretrained("AutoModelForCausalLM", "HuggingFaceTB/SmolLM2-135M-Instruct", attention)
-    return Network(model, lambda model, tokens: model(tokens, use_cache=False).logits, _tokens(128))
+    return Network(model, prefill, _tokens(128))
 
 
 def _classify(weights: Any, image: torch.Tensor) -> torch.Tensor:

@@ -25,10 +25,9 @@ void deallocate_for_lutra(void*, void* pointer) {
 }
 
 void parallel_for(void*, void (*task)(void*, size_t), void* argument, size_t tasks) {
-  executorch::extension::parallel_for(0, static_cast<int64_t>(tasks), 1,
-                                      [&](int64_t begin, int64_t end) {
-                                        for (int64_t i = begin; i < end; i++) task(argument, i);
-                                      });
+  Call::share(tasks, 1, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++) task(argument, i);
+  });
 }
 
 }  // namespace
@@ -159,6 +158,13 @@ pthreadpool_t Call::pool() {
   pthreadpool_t pool = nullptr;
   if (threads_.count > 1) lutra_wrap_host_threads(&threads_, &pool);
   return pool;
+}
+
+void Call::share(size_t items, size_t grain,
+                 executorch::runtime::FunctionRef<void(size_t, size_t)> work) {
+  if (items < 2 * grain) return work(0, items);
+  executorch::extension::parallel_for(0, static_cast<int64_t>(items), static_cast<int64_t>(grain),
+                                      [&](int64_t begin, int64_t end) { work(begin, end); });
 }
 
 void Call::run_stock_on(const View& dense) {

@@ -1,6 +1,7 @@
 // One call of an operator: its arguments, ExecuTorch's threads and memory, and why it was left.
 #pragma once
 
+#include <executorch/runtime/core/function_ref.h>
 #include <executorch/runtime/kernel/kernel_runtime_context.h>
 #include <executorch/runtime/kernel/operator_registry.h>
 
@@ -94,6 +95,10 @@ class Call {
   std::optional<View> temporary(const View& like, ScalarType type);
 
   pthreadpool_t pool();
+
+  // Has the threads call `work` on ranges of at least `grain` of the items.
+  static void share(size_t items, size_t grain,
+                    executorch::runtime::FunctionRef<void(size_t begin, size_t end)> work);
 
   // Runs the stock kernel with another first argument.
   void run_stock_on(const View& dense);

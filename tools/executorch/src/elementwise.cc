@@ -72,25 +72,34 @@ bool run_binary(Call& call, lutra_binary_operator type, ScalarType common, size_
   return e.run(e.binary(common == ScalarType::Bool ? for_bools(type) : type, x, y));
 }
 
-template <typename Element>
-bool has_element(const View& view, Element element) {
-  const Element* const first = view.as<Element>();
-  return std::find(first, first + view.count(), element) != first + view.count();
+template <typename Element, typename Test>
+bool all_are(const View& view, Test test) {
+  return std::all_of(view.as<Element>(), view.as<Element>() + view.count(), test);
 }
 
-bool has_no_zero(const EValue& divisor) {
-  if (divisor.isScalar()) return real_of(divisor) != 0;
-  const View view(divisor.toTensor());
-  if (view.element_size() == 1) return !has_element<char>(view, 0);
-  return !(view.element_size() == 4 ? has_element<int32_t>(view, 0)
-                                    : has_element<int64_t>(view, 0));
+// For a scalar or a tensor of integers.
+template <typename Test>
+bool all_are(const EValue& value, Test test) {
+  if (value.isScalar()) return test(value.isInt() ? value.toInt() : value.toBool());
+  const View view(value.toTensor());
+  if (view.type == ScalarType::Char) return all_are<int8_t>(view, test);
+  if (view.element_size() == 1) return all_are<uint8_t>(view, test);
+  return view.type == ScalarType::Int ? all_are<int32_t>(view, test) : all_are<int64_t>(view, test);
 }
 
-// Lutra gives 0 where the stock kernel reports an error.
+constexpr auto is_zero = [](int64_t x) { return x == 0; };
+constexpr auto is_not_zero = [](int64_t x) { return x != 0; };
+constexpr auto is_not_negative = [](int64_t x) { return x >= 0; };
+
 bool run_division(Call& call, lutra_binary_operator type) {
   const ScalarType common = promoted(call, {0, 1});
-  if (!isFloatingType(common) && !has_no_zero(call[1]))
-    return call.leave("an integer is divided by zero");
+  if (isFloatingType(common)) return run_binary(call, type, common);
+  // Lutra gives 0 where the stock kernel reports an error.
+  if (!all_are(call[1], is_not_zero)) return call.leave("an integer is divided by zero");
+  // The stock kernel gives C's remainder, and Lutra gives PyTorch's.
+  if (type == lutra_binary_remainder &&
+      !(all_are(call[0], is_not_negative) && all_are(call[1], is_not_negative)))
+    return call.leave("an integer is negative");
   return run_binary(call, type, common);
 }
 
@@ -101,9 +110,8 @@ std::optional<size_t> find_only_choice(const Call& call) {
   if (condition.count() * least_uses_of_an_element >
       std::max(call.view(1).count(), call.view(2).count()))
     return std::nullopt;
-  const char* const first = condition.data;
-  if (std::all_of(first, first + condition.count(), [](char c) { return c == 0; })) return 2;
-  return has_element<char>(condition, 0) ? std::nullopt : std::optional<size_t>(1);
+  if (all_are(call[0], is_zero)) return 2;
+  return all_are(call[0], is_not_zero) ? std::optional<size_t>(1) : std::nullopt;
 }
 
 }  // namespace

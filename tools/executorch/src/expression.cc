@@ -92,6 +92,7 @@ Expression::Value Expression::convert(Value a, ScalarType type) {
   // Lutra would saturate here too.
   if (a.type == ScalarType::Long && type == ScalarType::Int)
     return spoil("int64 is narrowed to int32");
+  if (is_8_bit(a.type) && type == ScalarType::Long) a = convert(a, ScalarType::Int);
   lutra_fused_step step = {};
   step.unary = lutra_unary_convert;
   step.a = a.number;

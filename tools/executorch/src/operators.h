@@ -7,9 +7,9 @@ namespace lutra_executorch {
 
 inline constexpr Operator operators[] = {
     // Those that only the export helper writes come first.
-    {"lutra::softmax.out", "RnFBR", fused_softmax},
-    {"lutra::normalize.out", "RrrrBFR", fused_normalize, gives_only_the_norm},
-    {"lutra::add_and_normalize.out", "RRrrBFRR", fused_normalize, also_gives_the_sum},
+    {"lutra::softmax.out", "NnFBBR", fused_softmax},
+    {"lutra::normalize.out", "NnnnBFR", fused_normalize, gives_only_the_norm},
+    {"lutra::add_and_normalize.out", "NNnnBFRR", fused_normalize, also_gives_the_sum},
     {"lutra::elementwise.out", "XLGN", fused_elementwise},
 
     {"aten::abs.out", "NN", unary, lutra_unary_abs},
@@ -163,8 +163,8 @@ inline constexpr Operator operators[] = {
     {"aten::cumsum.out", "NA-R", cumsum},
     {"aten::avg_pool2d.out", "NLLLBBiN", average_pool},
     {"aten::_adaptive_avg_pool2d.out", "NLN", adaptive_average_pool},
-    {"aten::_softmax.out", "RABR", softmax, 0},
-    {"aten::_log_softmax.out", "RABR", softmax, LUTRA_FLAG_LOG},
+    {"aten::_softmax.out", "NABR", softmax, 0},
+    {"aten::_log_softmax.out", "NABR", softmax, LUTRA_FLAG_LOG},
     {"aten::native_layer_norm.out", "RLrrFRRR", layer_norm},
 
     {"quantized_decomposed::quantize_per_tensor.out", "NFIII-N", per_tensor},

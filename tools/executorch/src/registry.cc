@@ -102,20 +102,32 @@ Span<const Kernel> fused_kernels() {
 }
 
 std::vector<OperatorReport> report() {
-  std::map<std::string, OperatorReport> by_name;
-  for (const Kernel& entry : executorch::runtime::get_registered_kernels())
-    by_name[entry.name_].name = entry.name_;
-  const std::lock_guard lock(reasons_mutex);
-  for (size_t i = 0; i < operator_count; i++) {
-    const Kernel* const entry = find_entry(operators[i].name);
-    if (entry == nullptr && i >= fused_operator_count) continue;
-    by_name[operators[i].name] = {operators[i].name,
-                                  entry != nullptr && entry->op_ == kernels[i].op_,
-                                  records[i].taken, records[i].left, records[i].reason.data()};
+  // The function that each operator's entry without a key has.
+  std::map<std::string_view, OpFunction> functions;
+  for (size_t i = 0; i < fused_operator_count; i++) functions[operators[i].name] = nullptr;
+  for (const Kernel& entry : executorch::runtime::get_registered_kernels()) {
+    OpFunction& function = functions[entry.name_];
+    if (entry.kernel_key_.is_fallback()) function = entry.op_;
   }
+  static const auto numbers = [] {
+    std::map<std::string_view, size_t> by_name;
+    for (size_t i = 0; i < operator_count; i++) by_name[operators[i].name] = i;
+    return by_name;
+  }();
   std::vector<OperatorReport> entries;
-  entries.reserve(by_name.size());
-  for (auto& [name, entry] : by_name) entries.push_back(std::move(entry));
+  entries.reserve(functions.size());
+  const std::lock_guard lock(reasons_mutex);
+  for (const auto& [name, function] : functions) {
+    OperatorReport& entry = entries.emplace_back();
+    entry.name = name;
+    const auto number = numbers.find(name);
+    if (number == numbers.end()) continue;
+    const Record& record = records[number->second];
+    entry.is_offered = function == kernels[number->second].op_;
+    entry.taken = record.taken;
+    entry.left = record.left;
+    entry.reason = record.reason.data();
+  }
   return entries;
 }
 

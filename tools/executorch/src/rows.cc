@@ -1,5 +1,7 @@
 // Softmax and the norms: the stock operators, and the fused ones that the export helper writes.
+#include <atomic>
 #include <cmath>
+#include <tuple>
 
 #include "expression.h"
 #include "handlers.h"
@@ -8,85 +10,96 @@ namespace lutra_executorch {
 namespace {
 
 bool run_softmax(Call& call, size_t axis, const View* mask, float scale, uint32_t flags) {
-  const View input = call.view(0);
-  const std::optional<View> output = call.output(input);
+  const std::optional<View> input = dense_as(call, call.view(0), call.type(0)),
+                            output = call.output(call.view(0));
   const lutra_layout layout = mask != nullptr ? mask->layout() : lutra_layout{};
-  return output && call.ran(lutra_run_softmax_nd(
-                       input.datatype(), output->datatype(),
-                       mask != nullptr ? mask->datatype() : lutra_datatype_invalid, scale, nullptr,
-                       nullptr, flags, input.rank, input.shape, static_cast<int32_t>(axis),
-                       mask != nullptr ? &layout : nullptr, input.data,
-                       mask != nullptr ? mask->data : nullptr, output->data, call.pool()));
+  return input && output &&
+         call.ran(lutra_run_softmax_nd(
+             input->datatype(), output->datatype(),
+             mask != nullptr ? mask->datatype() : lutra_datatype_invalid, scale, nullptr, nullptr,
+             flags, input->rank, input->shape, static_cast<int32_t>(axis),
+             mask != nullptr ? &layout : nullptr, input->data,
+             mask != nullptr ? mask->data : nullptr, output->data, call.pool()));
 }
 
-// The address of an argument that is None, or has the input's dtype and that many elements.
-bool find_data(Call& call, size_t i, size_t count, void*& data) {
-  data = call.has(i) ? call.view(i).data : nullptr;
-  return !call.has(i) || (call.type(i) == call.type(0) && call.view(i).count() == count) ||
-         call.leave("the tensors differ in dtype or size");
+// The dense elements of an argument that is None, or has the input's dtype and that many.
+bool find_data(Call& call, size_t i, size_t count, char*& data) {
+  data = nullptr;
+  if (!call.has(i)) return true;
+  if (call.type(i) != call.type(0) || call.view(i).count() != count)
+    return call.leave("the tensors differ in dtype or size");
+  const std::optional<View> dense = dense_as(call, call.view(i), call.type(i));
+  if (dense) data = dense->data;
+  return dense.has_value();
 }
 
-// A row is the first argument's dimensions from `axis` on. The bias follows the weight.
-bool run_norm(Call& call, lutra_norm type, size_t axis, double epsilon, size_t weight_position,
-              size_t output_position, const void* residual = nullptr, void* sum = nullptr) {
-  const View input = call.view(0);
-  const size_t width = input.count(axis);
-  void *weight, *bias, *output;
-  return find_data(call, weight_position, width, weight) &&
-         find_data(call, weight_position + 1, width, bias) && call.output(output_position, input) &&
-         find_data(call, output_position, input.count(), output) &&
-         call.ran(lutra_run_normalize_nc(type, input.datatype(), static_cast<float>(epsilon), 0,
-                                         input.count(0, axis), width, width, width, input.data,
-                                         residual, weight, bias, sum, output, call.pool()));
+bool find_output(Call& call, size_t i, const View& shape, char*& data) {
+  return call.output(i, shape) && find_data(call, i, shape.count(), data);
 }
 
-bool reduce_rows(Call& call, lutra_reduce_operator type, const View& rows, float* results) {
-  const int32_t axis = 1;
-  return call.ran(lutra_run_reduce_nd(type, rows.datatype(), lutra_datatype_fp32, nullptr, nullptr,
-                                      0, 2, rows.shape, 1, &axis, rows.data, results, call.pool()));
-}
+// The stock layer norm also gives each row's mean and reciprocal deviation. Few programs read them,
+// but a kernel cannot tell. They take two more passes, so rows go in blocks that stay in the cache.
+struct LayerNorm {
+  static constexpr size_t block_size = 32 << 10, most_block_rows = 128;
 
-// For a row whose mean of squares has overflowed, or is mostly the square of its mean.
-std::optional<double> find_variance_slowly(Call& call, View row, size_t index, float& mean,
-                                           std::optional<View>& scratch) {
-  row.narrow(0, index, 1);
-  if (!scratch) scratch = call.temporary(row, ScalarType::Float);
-  if (!scratch || !assign(call, row, *scratch)) return std::nullopt;
-  const size_t width = row.shape[1];
-  const float* const x = scratch->as<float>();
-  double sum = 0, squares = 0;
-  for (size_t i = 0; i < width; i++) sum += x[i];
-  const double centre = sum / static_cast<double>(width);
-  for (size_t i = 0; i < width; i++) squares += (x[i] - centre) * (x[i] - centre);
-  mean = static_cast<float>(centre);
-  return squares / static_cast<double>(width);
-}
+  lutra_datatype datatype;
+  size_t rows, width;
+  double epsilon;
+  char *input, *weight, *bias, *output, *means, *scales;
 
-// Layer norm also gives each row's mean and reciprocal deviation. Few programs read them, but a
-// kernel cannot tell.
-bool write_statistics(Call& call, size_t axis, double epsilon) {
-  View shape = call.view(0);
-  const View rows = shape.as_rows(axis);
-  std::fill(shape.shape + axis, shape.shape + shape.rank, 1);
-  const std::optional<View> means = call.temporary(shape, ScalarType::Float),
-                            squares = call.temporary(shape, ScalarType::Float),
-                            mean_output = call.output(6, shape),
-                            scale_output = call.output(7, shape);
-  if (!means || !squares || !mean_output || !scale_output ||
-      !reduce_rows(call, lutra_reduce_mean, rows, means->as<float>()) ||
-      !reduce_rows(call, lutra_reduce_mean_squared, rows, squares->as<float>()))
-    return false;
-  std::optional<View> scratch;
-  for (size_t i = 0; i < rows.shape[0]; i++) {
-    float &mean = means->as<float>()[i], &square = squares->as<float>()[i];
-    std::optional<double> variance = square - double{mean} * mean;
-    if (!(8 * *variance >= square) || std::isinf(square))
-      variance = find_variance_slowly(call, rows, i, mean, scratch);
-    if (!variance) return false;
-    square = 1 / std::sqrt(static_cast<float>(*variance + epsilon));
+  // For a row whose mean of squares has overflowed, or is mostly the square of its mean.
+  template <typename Element>
+  std::pair<double, double> measure_slowly(const Element* row) const {
+    double sum = 0, squares = 0;
+    for (size_t i = 0; i < width; i++) sum += static_cast<float>(row[i]);
+    const double mean = sum / static_cast<double>(width);
+    for (size_t i = 0; i < width; i++) squares += std::pow(static_cast<float>(row[i]) - mean, 2);
+    return {mean, squares / static_cast<double>(width)};
   }
-  return assign(call, *means, *mean_output) && assign(call, *squares, *scale_output);
-}
+
+  template <typename Element>
+  bool run_block(size_t first, size_t count, pthreadpool_t pool) const {
+    const Element* const x = reinterpret_cast<Element*>(input) + first * width;
+    const auto reduce = [&](lutra_reduce_operator type, float* results) {
+      const size_t shape[] = {count, width};
+      const int32_t axis = 1;
+      return lutra_run_reduce_nd(type, datatype, lutra_datatype_fp32, nullptr, nullptr, 0, 2, shape,
+                                 1, &axis, x, results, pool) == lutra_status_success;
+    };
+    float centres[most_block_rows], squares[most_block_rows];
+    if (!reduce(lutra_reduce_mean, centres) || !reduce(lutra_reduce_mean_squared, squares))
+      return false;
+    for (size_t i = 0; i < count; i++) {
+      double mean = centres[i], variance = squares[i] - mean * mean;
+      if (!(8 * variance >= squares[i]) || std::isinf(squares[i]))
+        std::tie(mean, variance) = measure_slowly(x + i * width);
+      reinterpret_cast<Element*>(means)[first + i] = static_cast<float>(mean);
+      reinterpret_cast<Element*>(scales)[first + i] =
+          static_cast<float>(1 / std::sqrt(variance + epsilon));
+    }
+    return lutra_run_normalize_nc(lutra_norm_layer, datatype, static_cast<float>(epsilon), 0, count,
+                                  width, width, width, x, nullptr, weight, bias, nullptr,
+                                  reinterpret_cast<Element*>(output) + first * width,
+                                  pool) == lutra_status_success;
+  }
+
+  // Threads share the rows, or the elements of a lone one.
+  template <typename Element>
+  bool run(Call& call) const {
+    if (rows == 1) return run_block<Element>(0, 1, call.pool());
+    constexpr size_t least_task_size = 64 << 10;
+    const size_t row_size = width * sizeof(Element);
+    const size_t block_rows = std::clamp<size_t>(block_size / row_size, 1, most_block_rows);
+    std::atomic<bool> has_failed = false;
+    call.share(rows, least_task_size / row_size + 1, [&](size_t first, size_t end) {
+      for (; first < end; first += block_rows) {
+        if (!run_block<Element>(first, std::min(block_rows, end - first), nullptr))
+          has_failed = true;
+      }
+    });
+    return !has_failed;
+  }
+};
 
 }  // namespace
 
@@ -96,34 +109,53 @@ bool softmax(Call& call) {
 }
 
 bool layer_norm(Call& call) {
-  const View input = call.view(0);
+  View input = call.view(0), per_row = input;
   const ArrayRef<int64_t> sizes = call[1].toIntList();
   const size_t axis = input.rank - sizes.size();
   if (sizes.empty() || sizes.size() > input.rank ||
       !std::equal(sizes.begin(), sizes.end(), input.shape + axis))
     return call.leave("the normalized shape is not the end of the tensor's");
-  if (input.count(axis) == 0) return call.leave("the rows are empty");
-  // The output is last, since it may be the input.
-  return write_statistics(call, axis, call[4].toDouble()) &&
-         run_norm(call, lutra_norm_layer, axis, call[4].toDouble(), 2, 5);
+  if (!executorch::runtime::isFloatingType(input.type) || input.count(axis) == 0)
+    return call.leave("the rows are empty, or not of floats");
+  std::fill(per_row.shape + axis, per_row.shape + per_row.rank, 1);
+  LayerNorm norm = {};
+  norm.datatype = input.datatype();
+  norm.rows = per_row.count();
+  norm.width = input.count(axis);
+  norm.epsilon = call[4].toDouble();
+  norm.input = input.data;
+  if (!find_data(call, 2, norm.width, norm.weight) || !find_data(call, 3, norm.width, norm.bias) ||
+      !find_output(call, 5, input, norm.output) || !find_output(call, 6, per_row, norm.means) ||
+      !find_output(call, 7, per_row, norm.scales))
+    return false;
+  const bool has_run = input.type == ScalarType::Float ? norm.run<float>(call)
+                       : input.type == ScalarType::Half
+                           ? norm.run<executorch::aten::Half>(call)
+                           : norm.run<executorch::aten::BFloat16>(call);
+  return has_run || call.leave("epsilon is out of range, or there is not enough memory");
 }
 
 bool fused_softmax(Call& call) {
   const View mask = call.has(1) ? call.view(1) : View();
-  const uint32_t flags = call[3].toBool() ? LUTRA_FLAG_MASKED_ROWS_ZERO : 0;
+  const uint32_t flags = (call[3].toBool() ? LUTRA_FLAG_CAUSAL : 0) |
+                         (call[4].toBool() ? LUTRA_FLAG_MASKED_ROWS_ZERO : 0);
   return run_softmax(call, call.normalized(-1), call.has(1) ? &mask : nullptr,
                      static_cast<float>(call[2].toDouble()), flags);
 }
 
 bool fused_normalize(Call& call) {
-  const View input = call.view(0);
-  if (input.rank == 0) return call.leave("the tensor has no rows");
-  void *residual, *sum = nullptr;
-  const bool gives_sum = call.variant() == also_gives_the_sum;
-  return find_data(call, 1, input.count(), residual) &&
-         (!gives_sum || (call.output(input) && find_data(call, call.last(), input.count(), sum))) &&
-         run_norm(call, call[4].toBool() ? lutra_norm_layer : lutra_norm_rms, input.rank - 1,
-                  call[5].toDouble(), 2, 6, residual, sum);
+  const View shape = call.view(0);
+  if (shape.rank == 0) return call.leave("the tensor has no rows");
+  const size_t rows = shape.count(0, shape.rank - 1), width = shape.shape[shape.rank - 1];
+  char *input, *residual, *weight, *bias, *output, *sum = nullptr;
+  return find_data(call, 0, rows * width, input) && find_data(call, 1, rows * width, residual) &&
+         find_data(call, 2, width, weight) && find_data(call, 3, width, bias) &&
+         find_output(call, 6, shape, output) &&
+         (call.variant() == gives_only_the_norm || find_output(call, 7, shape, sum)) &&
+         call.ran(lutra_run_normalize_nc(call[4].toBool() ? lutra_norm_layer : lutra_norm_rms,
+                                         shape.datatype(), static_cast<float>(call[5].toDouble()),
+                                         0, rows, width, width, width, input, residual, weight,
+                                         bias, sum, output, call.pool()));
 }
 
 }  // namespace lutra_executorch
