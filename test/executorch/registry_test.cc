@@ -74,10 +74,19 @@ TEST(Memory, IsExecuTorchsAndWithoutItTheStockKernelRuns) {
     EXPECT_EQ(stack.read()[2].values, (Values{3, 8}));
     EXPECT_EQ(report_of("mul.out").taken, taken + (size == 4096));
   }
-  Stack plain({random_data(f32, {9}), 2.0, out(f32, 1)}, false);
-  const uint64_t taken = report_of("mul.Scalar_out").taken;
-  EXPECT_TRUE(run_kernel(registered_kernel("mul.Scalar_out"), plain, nullptr));
-  EXPECT_EQ(report_of("mul.Scalar_out").taken, taken + 1);
+}
+
+TEST(Memory, SimpleCallsNeedNone) {
+  const Data x = random_data(f32, {30, 768}), y = {f32, x.shape, {}}, column = out(f32, 2);
+  const std::pair<const char*, Arguments> calls[] = {
+      {"mul.Scalar_out", {x, 2.0, y}},
+      {"native_layer_norm.out", {x, Integers{768}, None(), None(), 1e-5, y, column, column}}};
+  for (const auto& [name, arguments] : calls) {
+    Stack stack(arguments, false);
+    const uint64_t taken = report_of(name).taken;
+    EXPECT_TRUE(run_kernel(registered_kernel(name), stack, nullptr));
+    EXPECT_EQ(report_of(name).taken, taken + 1) << name;
+  }
 }
 
 TEST(Threads, ShareLargeCalls) {

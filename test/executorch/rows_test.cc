@@ -130,7 +130,7 @@ TEST(LayerNorm, GivesItsStatisticsToo) {
   expect_taken(
       "native_layer_norm.out",
       {random_data(f32, {2, 300}, -1e30, 1e30), Integers{300}, None(), None(), epsilon, y, y, y},
-      {512, 5e-6});
+      bound);
   expect_refused("native_layer_norm.out",
                  {random_data(f32, {2, 3}), Integers{2}, None(), None(), epsilon, y, y, y},
                  "shape");
