@@ -24,8 +24,8 @@ inline const std::vector<ScalarType> numbers = {f32, f16, bf16, i32, i64};
 inline const std::vector<ScalarType> every_type = {f32, f16, bf16, i32, i64, i8, u8, boolean};
 inline const std::vector<Integers> shapes = {{},        {0},        {77},
                                              {3, 0, 2}, {2, 3, 37}, {2, 1, 2, 1, 2, 1, 3, 5}};
-inline const Values specials = {NAN,  INFINITY, -INFINITY, 0.0, -0.0, 0.5,
-                                -0.5, 1.5,      2.5,       -1,  1e-40};
+inline const Values specials = {NAN,  HUGE_VALL, -HUGE_VALL, 0.0, -0.0, 0.5,
+                                -0.5, 1.5,       2.5,        -1,  1e-40};
 
 // A name without a namespace is ATen's.
 std::string full_name(const std::string& name);

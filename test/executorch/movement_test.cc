@@ -228,7 +228,7 @@ TEST(Indexing, TopkAndBucketize) {
       expect_taken("bucketize.Tensor_out", {x, boundaries, true, is_right, out(i32, 3)});
     }
   }
-  const Data x = {f32, {5}, {1, NAN, -INFINITY, INFINITY, 0}};
+  const Data x = {f32, {5}, {1, NAN, -HUGE_VALL, HUGE_VALL, 0}};
   expect_taken("topk.values", {x, 3, 0, true, true, out(f32, 1), out(i64, 1)});
   expect_refused("topk.values", {x, 6, 0, true, true, out(f32, 1), out(i64, 1)}, "out of range");
 }

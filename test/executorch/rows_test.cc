@@ -50,7 +50,7 @@ TEST(Reductions, EmptyRowsAndNan) {
     expect_taken("cumsum.out", {empty, axis, None(), out(f32, 2)});
   }
   for (const ScalarType type : floats) {
-    const Data x = {type, {3, 3}, {1, NAN, NAN, -INFINITY, 2, 2, INFINITY, 0, INFINITY}};
+    const Data x = {type, {3, 3}, {1, NAN, NAN, -HUGE_VALL, 2, 2, HUGE_VALL, 0, HUGE_VALL}};
     for (const char* name : {"max.dim_max", "min.dim_min"})
       expect_taken(name, {x, 1, true, out(type, 2), out(i64, 2)});
     expect_taken("sum.IntList_out", {x, Integers{1}, false, None(), out(type, 1)});
@@ -94,7 +94,7 @@ TEST(Softmax, AlongAnyAxis) {
         expect_taken("_log_softmax.out", arguments, logarithm);
       }
     }
-    const Data x = {type, {4, 2}, {-INFINITY, 1, -INFINITY, -INFINITY, NAN, 0, 6e4, -6e4}};
+    const Data x = {type, {4, 2}, {-HUGE_VALL, 1, -HUGE_VALL, -HUGE_VALL, NAN, 0, 6e4, -6e4}};
     expect_taken("_softmax.out", {x, 1, false, out(type, 2)}, softmax);
     // The stock kernels divide by zero on some empty tensors.
     for (const char* name : {"_softmax.out", "_log_softmax.out"}) {

@@ -37,7 +37,7 @@ target_compile_features(lutra_executorch PUBLIC cxx_std_17)
 target_include_directories(lutra_executorch PUBLIC include)
 target_link_libraries(lutra_executorch PUBLIC ${runtime} PRIVATE lutra::standalone)
 
-if(SKBUILD_PROJECT_NAME STREQUAL "lutra-executorch")
+if(SKBUILD_PROJECT_NAME STREQUAL "lutra_executorch")
   add_library(lutra_executorch_python MODULE src/python.cc)
   target_link_libraries(lutra_executorch_python PRIVATE lutra::executorch)
   # The lutra package has a copy of its own.
