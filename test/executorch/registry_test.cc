@@ -142,6 +142,12 @@ TEST(Fused, HaveTheValuesThatTheirFormulasGive) {
       run_on_lutra("lutra::add_and_normalize.out", {a, b, None(), weight, true, 0.0, y, y});
   expect_close(both[3], {f32, {1, 2}, {4, 11}}, {4});
   expect_close(both[4], {f32, {1, 2}, {1, 7}});
+  // An input that no step reads still counts for the shape.
+  const Tensors unread = {{Data{f32, {1}, {3}}, a}};
+  expect_close(
+      run_on_lutra("lutra::elementwise.out", {unread, Integers{0, 18, 0, 0}, Floats{{0}}, y})
+          .back(),
+      {f32, {1, 2}, {-3, -3}});
   // -(a * 2) + b
   const Integers steps = {2, 0, 0, 0, 1, 2, 0, 2, 0, 18, 3, 0, 1, 0, 4, 1};
   expect_close(

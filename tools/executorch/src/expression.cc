@@ -170,6 +170,7 @@ std::optional<lutra_status> Expression::run_unfused(const View& output) {
   const Operand a = operand(step.a);
   if (step.kind == lutra_step_kind_unary) {
     const size_t count = output.count();
+    if (step.a >= first_step || inputs_[step.a]->count() != count) return std::nullopt;
     return lutra_run_unary_elementwise_nc(step.unary, a.datatype, step.datatype, &step.params,
                                           &plain_integers, nullptr, step.flags, 1, count, count,
                                           count, call_.pool(), a.data, output.data);

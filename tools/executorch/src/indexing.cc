@@ -55,9 +55,9 @@ std::optional<View> flatten_indices(Call& call, ArrayRef<std::optional<Tensor>> 
   }
   const std::optional<View> flat = call.temporary(shape, ScalarType::Long),
                             each = call.temporary(shape, ScalarType::Long);
-  if (!flat || !each) return std::nullopt;
+  int64_t zero = 0;
+  if (!flat || !each || !assign(call, View(&zero, ScalarType::Long), *flat)) return std::nullopt;
   const size_t count = shape.count();
-  std::fill_n(flat->as<int64_t>(), count, 0);
   for (const std::optional<Tensor>& tensor : tensors) {
     if (!assign(call, View(*tensor), *each)) return std::nullopt;
     const auto length = static_cast<int64_t>(data.shape[axis++]);
@@ -91,8 +91,9 @@ bool index_select(Call& call) {
 bool gather(Call& call) {
   const View data = call.view(0), indices = call.view(2);
   const size_t axis = call.axis(1);
-  if (axis + 1 != data.rank || indices.rank != data.rank)
-    return call.leave("gather is not along the last axis");
+  if (axis + 1 != data.rank || indices.rank != data.rank ||
+      !std::equal(data.shape, data.shape + axis, indices.shape))
+    return call.leave("gather is not along the last axis, for every row");
   return are_plain_indices(call, indices) && take(call, data, indices, axis, axis);
 }
 
