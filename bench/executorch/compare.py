@@ -108,7 +108,7 @@ def print_operators(results: Results) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench/executorch/run", description=__doc__)
+    parser = argparse.ArgumentParser(prog="tools/benchmark executorch", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=11)
