@@ -38,7 +38,8 @@ def unless_libm_is_sound(values):
 
 _SCALAR = _SMALL_CODE + unless_libm_is_sound(["--include=microkernels/sound_libm.h"])
 
-_AVX2 = ["-mavx2", "-mfma", "-mf16c"] + _X86_TUNING
+# After a user's -funsigned-char, gcc 12 would miscompile the intrinsics on bytes.
+_AVX2 = ["-mavx2", "-mfma", "-mf16c", "-fsigned-char"] + _X86_TUNING
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]
 
 ISAS = {

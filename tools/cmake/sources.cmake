@@ -12,10 +12,6 @@ function(lutra_add_sources list sources options definitions)
   else()
     list(APPEND options -Wno-unused-command-line-argument)
   endif()
-  if("-mavx2" IN_LIST options)
-    # gcc 12 miscompiles the intrinsics on bytes otherwise.
-    list(APPEND options -fsigned-char)
-  endif()
   if("hexagon" IN_LIST facts)
     # HVX's own floats do not round as IEEE's do.
     list(APPEND options -fno-vectorize -fno-slp-vectorize)
