@@ -21,7 +21,7 @@ size_t host_start() {
 }
 
 void host_parallel_for(void*, void (*task)(void*, size_t), void* argument, size_t tasks) {
-  extension::parallel_for(0, tasks, 1, [&](int64_t begin, int64_t end) {
+  extension::parallel_for(0, static_cast<int64_t>(tasks), 1, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; i++) task(argument, i);
   });
 }
