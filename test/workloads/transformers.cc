@@ -72,7 +72,8 @@ const Family kFamily("transformers", [] {
       Of("rms norm of a long row", 1, Norm{lutra_norm_rms, kFp32, 1, 4 * kElements},
          16 * kElements),
       Make("rope", {1, 0}, RunRope),
-      Of("sample", 0, Sample{kFp32, {0.1f, 0.9f, 0, 0}, kElements / 20, 20}),
+      // Even scalar sorts a row this short without a workspace.
+      Of("sample", 0, Sample{kFp32, {0.1f, 0.9f, 0, 0}, kElements / 16, 16}),
       Of("sample from a long row", 1, Sample{kFp32, {0.01f, 0.9f, 0, 0}, 1, kElements})};
 });
 
