@@ -185,8 +185,8 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
   task.job = context;
   for (size_t i = 0; i < task.job->program->length; i++)
     task.hints[i] = (uint8_t)hints_of(task.job, i);
-  alignas(
-      lutra_tile_slack) char memory[stack_array_length(lay_out_stage(task.job, NULL, &task.stage))];
+  const size_t size = lay_out_stage(task.job, NULL, &task.stage);
+  alignas(lutra_tile_slack) char memory[stack_array_length(size)];
   touch_stack_pages(memory, sizeof memory);
   lay_out_stage(task.job, memory, &task.stage);
   walk_range(&task, begin, end);
