@@ -1,4 +1,5 @@
 #include "test/simd/check.h"
+#include "test/support/bochs.h"
 
 #include <cmath>
 #include <cstring>
@@ -174,9 +175,9 @@ void Lanewise::operator()(const Probe& probe) const {
 }
 
 bool RoundsToFp16Here(uint32_t bits) {
-  static const bool is_bochs = std::getenv("LUTRA_IN_BOCHS") != nullptr;
   const double value = ValueOf(kFp32, bits);
-  return !is_bochs || BitsOf(kFp16, value * (1 - 0x1p-30)) == BitsOf(kFp16, value * (1 + 0x1p-30));
+  return !IsInBochs() ||
+         BitsOf(kFp16, value * (1 - 0x1p-30)) == BitsOf(kFp16, value * (1 + 0x1p-30));
 }
 
 Words RandomWords(Random& random, size_t count) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <set>
 
+#include "test/support/bochs.h"
 #include "test/support/inputs.h"
 
 extern "C" {
@@ -218,7 +219,7 @@ std::vector<KernelCase> KernelsOf(const std::string& family, int operation) {
 }
 
 const lutra_kernel& ReferenceKernel(const KernelCase& each) {
-  if (std::getenv("LUTRA_IN_BOCHS") == nullptr || each.kernel->key.y != kFp16) return *each.scalar;
+  if (!IsInBochs() || each.kernel->key.y != kFp16) return *each.scalar;
   const std::vector<KernelCase> twins = KernelsWhere([&](const KernelCase& other) {
     return other.scalar == each.scalar && other.isa <= lutra_isa_avx2;
   });

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 
+#include "test/support/bochs.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/inputs.h"
 #include "test/support/pretend_pool.h"
@@ -72,7 +73,7 @@ class PlacedRun {
 
 // The floats that this CPU rounds to as a reference does. Bochs gets the ties of fp16 wrong.
 inline std::vector<lutra_datatype> TrulyRoundedFloats() {
-  if (std::getenv("LUTRA_IN_BOCHS") != nullptr) return {kFp32, kBf16};
+  if (IsInBochs()) return {kFp32, kBf16};
   return {kFp32, kFp16, kBf16};
 }
 
@@ -81,9 +82,8 @@ inline std::vector<Bits> OnEveryIsa(lutra_datatype type,
                                     const std::function<std::vector<Bits>()>& run) {
   std::vector<Bits> best = run();
   // Bochs rounds ties to fp16 wrongly, which AVX2 shares with AVX-512 and scalar does not.
-  const bool is_in_bochs = std::getenv("LUTRA_IN_BOCHS") != nullptr;
   for (const lutra_isa_id isa : RunnableIsas()) {
-    if (isa == DefaultTarget().isa || (is_in_bochs && isa != lutra_isa_avx2)) continue;
+    if (isa == DefaultTarget().isa || (IsInBochs() && isa != lutra_isa_avx2)) continue;
     const TargetScope scope(isa);
     EXPECT_TRUE(SameElements(type, run(), best)) << "on ISA " << isa;
   }

@@ -1,6 +1,7 @@
 // The elementwise operators on int64, on each ISA and between guard pages.
 #include <cmath>
 
+#include "test/support/bochs.h"
 #include "test/support/fused_reference.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/int64_reference.h"
@@ -43,8 +44,7 @@ void ExpectUnary(const Unary& unary, const Wides& x, const Wides& expected) {
   const auto run = [&](Mode mode, void* y) {
     return Run(unary, mode, {1, n, n, n}, Pool(), input, y);
   };
-  if (unary.output != kFp16 || std::getenv("LUTRA_IN_BOCHS") == nullptr)
-    return ExpectGives(unary.output, expected, run);
+  if (unary.output != kFp16 || !IsInBochs()) return ExpectGives(unary.output, expected, run);
   // Bochs rounds ties to fp16 wrongly, so there AVX-512 is held to AVX2, which shares the fault.
   Bytes best(2 * n), of_avx2(2 * n);
   ASSERT_TRUE(Succeeds(run(Mode::kEager, best.data())));

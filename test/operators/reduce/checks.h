@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "test/support/bochs.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/pretend_pool.h"
 #include "test/support/reduction_reference.h"
@@ -13,9 +14,7 @@
 namespace lutra::test::reductions {
 
 // Bochs rounds ties wrongly when it converts to fp16.
-inline bool CanRoundTo(lutra_datatype type) {
-  return type != kFp16 || std::getenv("LUTRA_IN_BOCHS") == nullptr;
-}
+inline bool CanRoundTo(lutra_datatype type) { return type != kFp16 || !IsInBochs(); }
 
 template <typename Job>
 size_t OutputSize(const Job& job) {
