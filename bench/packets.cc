@@ -28,10 +28,7 @@ const void* Input(uint8_t datatype, size_t operand) {
   input.resize(kElements * 8);
   for (size_t i = 0; i < kElements; i++) {
     const int64_t whole = operand == 0 ? random.Between(-999, 999) : random.Between(2, 9);
-    const lutra_channel channel = {0.03f, 100, 0, 255, 0};
-    if (datatype == lutra_datatype_channel) {
-      std::memcpy(&input[8 * i], &channel, 8);
-    } else if (type == lutra_datatype_int64) {
+    if (type == lutra_datatype_int64) {
       std::memcpy(&input[8 * i], &whole, 8);
     } else {
       const double value = static_cast<double>(whole) * (test::IsFloat(type) ? 0.01 : 1);
@@ -95,7 +92,8 @@ void RunTile(const lutra_kernel& kernel, const Arguments& with) {
 bool IsCounted(const test::KernelCase& each) {
   const lutra_kernel_key key = each.kernel->key;
   return each.kernel != each.scalar &&
-         (each.kernel->reads != 0 || each.family == "range" ||
+         (each.kernel->reads != 0 ||
+          (each.family == "range" && key.operation == lutra_range_finite) ||
           (each.family == "tile" && key.operation <= lutra_tile_transpose) ||
           (each.family == "ordering" && key.operation <= lutra_ordering_argsort_short &&
            test::OperandSize(key.a) != 8));
@@ -114,6 +112,8 @@ void Run(const std::string& family, const lutra_kernel& kernel) {
   std::memcpy(keys, with.a, kElements * sizeof *keys);
   const bool is_range = family == "range", is_tile = family == "tile";
   lutra_reach reach = {};
+  // A search starts from these.
+  std::memset(output, 0, sizeof output);
   Mark();
   if (kernel.reads != 0) {
     map_function (&kernel)(kElements, with.a, with.b, with.c, output, &with.params, &lutra_one_row);

@@ -14,7 +14,8 @@
 //   alignment of its elements. The pointer to an empty tensor may be NULL.
 // - An elementwise output may be exactly an input that has its shape, strides and element size, and
 //   sort may be in place. Any other overlap with an output is lutra_status_invalid_parameter.
-// - A call, and each task that it gives to a pool, takes at most 32 kB of stack.
+// - A call, and each task that it gives to a pool, takes at most 32 kB of stack, or 16 kB on
+//   Hexagon.
 // - Any thread may make any call, but an operator serves one call at a time. A NULL threadpool
 //   means the calling thread. Do not pass a pool from within one of its own tasks.
 #ifndef LUTRA_H_
@@ -79,12 +80,24 @@ enum lutra_datatype {
   lutra_datatype_fp64 = 8,
   // One byte. Any byte but 0 is true, and a result is 0 or 1.
   lutra_datatype_bool = 9,
+  lutra_datatype_qint16 = 10,
+  // From here on, the datatypes are for convert. Those of whole bytes can also be moved.
+  lutra_datatype_qint32 = 11,
+  // Two elements of 4 bits share a byte, the first in the low half. A dense tensor is packed as a
+  // whole, and a last byte that has one element gets 0 in its upper half.
+  lutra_datatype_qint4 = 12,
+  lutra_datatype_quint4 = 13,
+  // The Open Compute Project's small floats. e4m3 has no infinity, and e2m1 no NaN either.
+  lutra_datatype_fp8_e4m3 = 14,
+  lutra_datatype_fp8_e5m2 = 15,
+  lutra_datatype_fp4_e2m1 = 16,
   lutra_datatype_force_32_bits = 0x7FFFFFFF
 };
 
 // real = scale * (code - zero_point). The scale is positive, finite and normal, and the other
 // fields lie in the datatype's range. An output is clamped to [quant_min, quant_max]; an input's
 // limits are only checked. quant_min == quant_max == 0 means the datatype's whole range.
+// A small float needs no quantization. It may have one with a scale, whose other fields are 0.
 struct lutra_quantization_params {
   int32_t zero_point;
   float scale;
@@ -95,7 +108,9 @@ struct lutra_quantization_params {
 // At most one of these: quantized results then equal that framework's, bit for bit. They apply to
 // quantize, dequantize, requantize, add, subtract and multiply, the ExecuTorch and ONNX flags
 // to every binary operator, and the TFLite flag to leaky_relu. Other operators on quantized data
-// refuse them as unsupported, and operators without quantized data ignore them.
+// refuse them as unsupported, and operators without quantized data ignore them. With qint16 or
+// qint32, the TVM and TFLite flags are only for quantize and dequantize. A small float takes only
+// the ONNX flag, whose result it has anyway.
 #define LUTRA_FLAG_ARITHMETIC_TVM 0x1
 #define LUTRA_FLAG_ARITHMETIC_EXECUTORCH 0x2
 #define LUTRA_FLAG_ARITHMETIC_TFLITE 0x4
@@ -124,6 +139,7 @@ LUTRA_API enum lutra_status lutra_initialize(const struct lutra_allocator* alloc
 
 // Why this thread's last failed call failed: the argument, its value and what is allowed. Empty if
 // none has failed. The text belongs to the library, and lasts until the thread's next failure.
+// On the DSP, docs/embedding.md has a limit on the threads that this holds for.
 LUTRA_API const char* lutra_last_error(void);
 
 // The best instruction set in use: "scalar", "avx2", "avx512", "avx512vbmi", "neon" or "hvx".
@@ -139,8 +155,9 @@ LUTRA_API const char* lutra_version(void);
 LUTRA_API const char* lutra_status_name(enum lutra_status status);
 LUTRA_API const char* lutra_datatype_name(enum lutra_datatype datatype);
 
-// The bytes in one element, or 0 if there is no such datatype.
+// The bytes that hold one element, and its bits. Both are 0 if there is no such datatype.
 LUTRA_API size_t lutra_datatype_size(enum lutra_datatype datatype);
+LUTRA_API size_t lutra_datatype_bits(enum lutra_datatype datatype);
 
 // ---- The host's own threads ----
 
@@ -181,6 +198,9 @@ LUTRA_API enum lutra_status lutra_operator_output_shape(lutra_operator_t op, siz
 // For convert from a float to an integer: rounds toward zero, as a C cast does. It still saturates,
 // and takes NaN to 0. A convert that has codes refuses it, and any other convert ignores it.
 #define LUTRA_FLAG_TRUNCATE 0x10000
+// For a convert to fp8: a value beyond the largest becomes infinite, or NaN in e4m3. A convert to
+// codes or integers refuses it, and any other ignores it.
+#define LUTRA_FLAG_NO_SATURATION 0x1000000
 
 // docs/operators.md lists the datatypes that each takes. Apart from convert, an operator gives the
 // datatype that it takes, except that qint8 and quint8 may go to either, and that is_nan and
@@ -255,7 +275,8 @@ LUTRA_API enum lutra_status lutra_create_unary_elementwise_nc(
     lutra_operator_t* op_out);
 
 // The tensors are batch_size rows of `channels` elements. A stride counts the elements from one
-// row's start to the next, and is at least `channels`.
+// row's start to the next, and is at least `channels`. With 4 bits, rows that have gaps between
+// them on either side need an even stride, so that each starts a byte.
 LUTRA_API enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op,
                                                                size_t batch_size, size_t channels,
                                                                size_t input_stride,
@@ -366,7 +387,7 @@ LUTRA_API enum lutra_status lutra_run_binary_elementwise_nd(
 
 struct lutra_fused_input {
   enum lutra_datatype datatype;
-  // Only for qint8 and quint8.
+  // Only for codes and fp8. A scale of 0 leaves fp8 unscaled. No fused value has 4 bits.
   struct lutra_quantization_params quantization;
 };
 
@@ -453,9 +474,9 @@ LUTRA_API enum lutra_status lutra_run_select_nd(enum lutra_datatype datatype, ui
 
 // ---- Per-channel quantize and dequantize ----
 
-// Takes fp32, fp16 or bf16 to qint8 or quint8, or the reverse. Each channel gets what convert gives
-// with that element of `quantization`, except that TVM divides here. The operator keeps 8 bytes a
-// channel.
+// Takes fp32, fp16 or bf16 to codes or a small float, or the reverse. Each channel gets what
+// convert gives with that element of `quantization`, except that TVM divides here. The operator
+// keeps up to 8 bytes a channel, or 16 for qint16 and qint32.
 LUTRA_API enum lutra_status lutra_create_convert_per_channel_nd(
     enum lutra_datatype input_datatype, enum lutra_datatype output_datatype, size_t channels,
     const struct lutra_quantization_params* quantization, uint32_t flags, lutra_operator_t* op_out);
@@ -469,11 +490,97 @@ LUTRA_API enum lutra_status lutra_reshape_convert_per_channel_nd(lutra_operator_
 LUTRA_API enum lutra_status lutra_setup_convert_per_channel_nd(lutra_operator_t op,
                                                                const void* input, void* output);
 
-// Allocates 8 bytes a channel while it runs.
+// Allocates those bytes while it runs.
 LUTRA_API enum lutra_status lutra_run_convert_per_channel_nd(
     enum lutra_datatype input_datatype, enum lutra_datatype output_datatype, size_t channels,
     const struct lutra_quantization_params* quantization, uint32_t flags, size_t num_dims,
     const size_t* shape, int32_t axis, const void* input, void* output, pthreadpool_t threadpool);
+
+// ---- Blockwise quantize and dequantize ----
+
+// The per-channel convert, but with a scale and a zero point for each block of block_size
+// neighbours along an axis, as in ONNX's QuantizeLinear and DequantizeLinear. The last block may be
+// short. The scales are fp32, fp16 or bf16.
+LUTRA_API enum lutra_status lutra_create_convert_blockwise_nd(enum lutra_datatype input_datatype,
+                                                              enum lutra_datatype output_datatype,
+                                                              enum lutra_datatype scale_datatype,
+                                                              size_t block_size, uint32_t flags,
+                                                              lutra_operator_t* op_out);
+
+// The tensors are dense. The scales and the zero points have this shape too, but with
+// ceil(shape[axis] / block_size) along the axis.
+LUTRA_API enum lutra_status lutra_reshape_convert_blockwise_nd(lutra_operator_t op, size_t num_dims,
+                                                               const size_t* shape, int32_t axis,
+                                                               pthreadpool_t threadpool);
+
+// The zero points have the codes' datatype. They are NULL for 0, and for a small float. A scale is
+// a normal fp32 value of either sign, or to dequantize also 0. Any other makes the run fail with
+// lutra_status_invalid_parameter, before anything is written.
+LUTRA_API enum lutra_status lutra_setup_convert_blockwise_nd(lutra_operator_t op, const void* input,
+                                                             const void* scales,
+                                                             const void* zero_points, void* output);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_convert_blockwise_nd(
+    enum lutra_datatype input_datatype, enum lutra_datatype output_datatype,
+    enum lutra_datatype scale_datatype, size_t block_size, uint32_t flags, size_t num_dims,
+    const size_t* shape, int32_t axis, const void* input, const void* scales,
+    const void* zero_points, void* output, pthreadpool_t threadpool);
+
+// ---- Packed blocks, as GGUF files hold them ----
+
+// A block is a scale and the codes of LUTRA_BLOCK_ELEMENTS neighbours in a row.
+#define LUTRA_BLOCK_ELEMENTS 32
+
+enum lutra_block_format {
+  lutra_block_format_q8_0 = 0,
+  lutra_block_format_q4_0 = 1,
+  lutra_block_format_mxfp4 = 2,
+  lutra_block_format_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_block_format_name(enum lutra_block_format format);
+
+// The bytes in one block, or 0 if there is no such format.
+LUTRA_API size_t lutra_block_format_size(enum lutra_block_format format);
+
+// The datatype is that of the floats: fp32, fp16 or bf16. flags is 0.
+LUTRA_API enum lutra_status lutra_create_quantize_blocks_nc(enum lutra_block_format format,
+                                                            enum lutra_datatype datatype,
+                                                            uint32_t flags,
+                                                            lutra_operator_t* op_out);
+
+// channels is a multiple of LUTRA_BLOCK_ELEMENTS, and `stride` is the floats'. The blocks follow
+// one another with no gaps, and need no alignment. The output's shape counts their bytes.
+LUTRA_API enum lutra_status lutra_reshape_quantize_blocks_nc(lutra_operator_t op, size_t batch_size,
+                                                             size_t channels, size_t stride,
+                                                             pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_quantize_blocks_nc(lutra_operator_t op, const void* input,
+                                                           void* blocks);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_quantize_blocks_nc(
+    enum lutra_block_format format, enum lutra_datatype datatype, uint32_t flags, size_t batch_size,
+    size_t channels, size_t stride, const void* input, void* blocks, pthreadpool_t threadpool);
+
+// The reverse, with the same arguments.
+LUTRA_API enum lutra_status lutra_create_dequantize_blocks_nc(enum lutra_block_format format,
+                                                              enum lutra_datatype datatype,
+                                                              uint32_t flags,
+                                                              lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_dequantize_blocks_nc(lutra_operator_t op,
+                                                               size_t batch_size, size_t channels,
+                                                               size_t stride,
+                                                               pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_dequantize_blocks_nc(lutra_operator_t op,
+                                                             const void* blocks, void* output);
+
+LUTRA_API enum lutra_status lutra_run_dequantize_blocks_nc(
+    enum lutra_block_format format, enum lutra_datatype datatype, uint32_t flags, size_t batch_size,
+    size_t channels, size_t stride, const void* blocks, void* output, pthreadpool_t threadpool);
 
 // ---- Choosing quantization parameters ----
 
@@ -483,6 +590,9 @@ enum lutra_scheme {
   // The zero point is the middle code, such as 0 for qint8 and 128 for quint8, and the range's
   // larger magnitude spans the codes on its shorter side.
   lutra_scheme_symmetric = 1,
+  // The same zero point, but that magnitude spans half of all the steps, as in PyTorch: 127.5 in 8
+  // bits. The lowest code is then used too.
+  lutra_scheme_symmetric_full_range = 2,
   lutra_scheme_force_32_bits = 0x7FFFFFFF
 };
 
@@ -495,7 +605,7 @@ enum lutra_granularity {
 LUTRA_API const char* lutra_scheme_name(enum lutra_scheme scheme);
 LUTRA_API const char* lutra_granularity_name(enum lutra_granularity granularity);
 
-// Parameters for qint8 or quint8 values in the finite range [min, max]. The codes run from
+// Parameters for codes of up to 16 bits, for the finite range [min, max]. The codes run from
 // quant_min to quant_max, or over the whole datatype if both are 0. The scale is always valid: 1
 // for an all-zero range, and no smaller than the least normal number.
 LUTRA_API enum lutra_status lutra_choose_quantization(
@@ -503,7 +613,9 @@ LUTRA_API enum lutra_status lutra_choose_quantization(
     float min, float max, struct lutra_quantization_params* quantization_out);
 
 // The same for the finite values of an fp32, fp16 or bf16 tensor, as dynamic quantization needs. It
-// writes one element of quantization_out, or one for each row. flags is 0. Allocates nothing.
+// writes one element of quantization_out, or one for each row. Allocates nothing.
+// For the asymmetric scheme, flags may be LUTRA_FLAG_ARITHMETIC_ONNX, to choose as
+// DynamicQuantizeLinear does, or LUTRA_FLAG_ARITHMETIC_EXECUTORCH, as choose_qparams does.
 LUTRA_API enum lutra_status lutra_run_choose_quantization_nc(
     enum lutra_datatype input_datatype, enum lutra_datatype quantized_datatype,
     enum lutra_scheme scheme, int32_t quant_min, int32_t quant_max,
@@ -511,10 +623,46 @@ LUTRA_API enum lutra_status lutra_run_choose_quantization_nc(
     size_t input_stride, pthreadpool_t threadpool, const void* input,
     struct lutra_quantization_params* quantization_out);
 
+// ---- Dynamic quantization ----
+
+// It has the layout of XNNPACK's xnn_quantization_params.
+struct lutra_row_quantization {
+  int32_t zero_point;
+  float scale;
+};
+
+// Chooses parameters for each row of fp32, fp16 or bf16, and takes it to qint8 or quint8, in one
+// pass over memory. The results are those of lutra_run_choose_quantization_nc and then convert,
+// with the same flags.
+LUTRA_API enum lutra_status lutra_create_quantize_rows_nc(enum lutra_datatype input_datatype,
+                                                          enum lutra_datatype output_datatype,
+                                                          enum lutra_scheme scheme,
+                                                          int32_t quant_min, int32_t quant_max,
+                                                          uint32_t flags, lutra_operator_t* op_out);
+
+LUTRA_API enum lutra_status lutra_reshape_quantize_rows_nc(lutra_operator_t op, size_t batch_size,
+                                                           size_t channels, size_t input_stride,
+                                                           size_t output_stride,
+                                                           pthreadpool_t threadpool);
+
+// `quantization` gets an element for each row. So does row_sums, unless it is NULL: the sum of the
+// row's codes, rounded to fp32.
+LUTRA_API enum lutra_status lutra_setup_quantize_rows_nc(
+    lutra_operator_t op, const void* input, void* output,
+    struct lutra_row_quantization* quantization, float* row_sums);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_quantize_rows_nc(
+    enum lutra_datatype input_datatype, enum lutra_datatype output_datatype,
+    enum lutra_scheme scheme, int32_t quant_min, int32_t quant_max, uint32_t flags,
+    size_t batch_size, size_t channels, size_t input_stride, size_t output_stride,
+    const void* input, void* output, struct lutra_row_quantization* quantization, float* row_sums,
+    pthreadpool_t threadpool);
+
 // ---- Sort, argsort and topk ----
 
 // These order the rows along one axis of a dense tensor; a negative axis counts from the end.
-// - The datatype is fp32, fp16, bf16, int32, int64, qint8 or quint8, and codes are ordered as
+// - The datatype is fp32, fp16, bf16, int32, int64, qint8, quint8 or qint16. Codes are ordered as
 //   numbers. NaN is the greatest value, and -0 equals +0. flags is 0, except for topk.
 // - Indices are int32, int64, fp32 or fp64, and the datatype must hold each of them exactly. Among
 //   equal elements the lower index comes first, in either order.
@@ -643,7 +791,7 @@ enum lutra_take_mode {
 
 LUTRA_API const char* lutra_take_mode_name(enum lutra_take_mode mode);
 
-// The data has any datatype, and the indices are int32, int64 or quint8. flags is 0.
+// The data has any datatype of whole bytes, and the indices are int32, int64 or quint8. flags is 0.
 LUTRA_API enum lutra_status lutra_create_take_nd(enum lutra_datatype datatype,
                                                  enum lutra_datatype index_datatype,
                                                  enum lutra_take_mode mode, uint32_t flags,

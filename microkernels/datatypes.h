@@ -10,16 +10,18 @@ enum lutra_kind {
   // A quantized value: an integer that stands for a real number, by a scale and a zero point.
   lutra_kind_code,
   lutra_kind_bool,
-  // One of the library's own, which no caller may name: see kernel.h.
-  lutra_kind_private,
+  // A float of up to 8 bits, which may have a scale.
+  lutra_kind_small_float,
+  // Only its size matters.
+  lutra_kind_bits,
 };
 
 struct lutra_datatype_row {
   char name[12];
   uint8_t bits, kind;
-  // Of a float.
+  // Of a float of any size.
   uint8_t exponent_bits;
-  // Of a code.
+  // Of a code. For a small float, the second is the bits of the largest number.
   int32_t lowest, highest;
 };
 
@@ -33,13 +35,20 @@ static const struct lutra_datatype_row lutra_datatypes[] = {
     [lutra_datatype_int64] = {"int64", 64, lutra_kind_integer, 0, 0, 0},
     [lutra_datatype_qint8] = {"qint8", 8, lutra_kind_code, 0, -128, 127},
     [lutra_datatype_quint8] = {"quint8", 8, lutra_kind_code, 0, 0, 255},
+    [lutra_datatype_qint16] = {"qint16", 16, lutra_kind_code, 0, INT16_MIN, INT16_MAX},
+    [lutra_datatype_qint32] = {"qint32", 32, lutra_kind_code, 0, INT32_MIN, INT32_MAX},
+    [lutra_datatype_qint4] = {"qint4", 4, lutra_kind_code, 0, -8, 7},
+    [lutra_datatype_quint4] = {"quint4", 4, lutra_kind_code, 0, 0, 15},
+    [lutra_datatype_fp8_e4m3] = {"fp8_e4m3", 8, lutra_kind_small_float, 4, 0, 0x7E},
+    [lutra_datatype_fp8_e5m2] = {"fp8_e5m2", 8, lutra_kind_small_float, 5, 0, 0x7B},
+    [lutra_datatype_fp4_e2m1] = {"fp4_e2m1", 4, lutra_kind_small_float, 2, 0, 7},
     [lutra_datatype_bool] = {"bool", 8, lutra_kind_bool, 0, 0, 0},
-    [lutra_datatype_bits4] = {"bits4", 4, lutra_kind_private, 0, 0, 0},
-    [lutra_datatype_bits8] = {"bits8", 8, lutra_kind_private, 0, 0, 0},
-    [lutra_datatype_bits16] = {"bits16", 16, lutra_kind_private, 0, 0, 0},
-    [lutra_datatype_bits32] = {"bits32", 32, lutra_kind_private, 0, 0, 0},
-    [lutra_datatype_bits64] = {"bits64", 64, lutra_kind_private, 0, 0, 0},
-    [lutra_datatype_channel] = {"channel", 64, lutra_kind_private, 0, 0, 0},
+    [lutra_datatype_bits4] = {"bits4", 4, lutra_kind_bits, 0, 0, 0},
+    [lutra_datatype_bits8] = {"bits8", 8, lutra_kind_bits, 0, 0, 0},
+    [lutra_datatype_bits16] = {"bits16", 16, lutra_kind_bits, 0, 0, 0},
+    [lutra_datatype_bits32] = {"bits32", 32, lutra_kind_bits, 0, 0, 0},
+    [lutra_datatype_bits64] = {"bits64", 64, lutra_kind_bits, 0, 0, 0},
+    [lutra_datatype_fp4_bytes] = {"fp4_bytes", 8, lutra_kind_small_float, 2, 0, 7},
 };
 
 enum { lutra_datatype_rows = sizeof lutra_datatypes / sizeof lutra_datatypes[0] };
@@ -66,6 +75,21 @@ ALWAYS_INLINE bool is_integer(enum lutra_datatype type) {
 
 ALWAYS_INLINE bool is_quantized(enum lutra_datatype type) {
   return lutra_datatypes[type].kind == lutra_kind_code;
+}
+
+ALWAYS_INLINE bool is_small_float(enum lutra_datatype type) {
+  return lutra_datatypes[type].kind == lutra_kind_small_float;
+}
+
+ALWAYS_INLINE bool takes_scale(enum lutra_datatype type) {
+  return is_quantized(type) || is_small_float(type);
+}
+
+// What kernels take a datatype as, once each element has a byte or more to itself.
+ALWAYS_INLINE enum lutra_datatype unpacked(enum lutra_datatype type) {
+  if (bits_of(type) != 4) return type;
+  if (is_small_float(type)) return lutra_datatype_fp4_bytes;
+  return type == lutra_datatype_qint4 ? lutra_datatype_qint8 : lutra_datatype_quint8;
 }
 
 ALWAYS_INLINE int32_t lowest_code(enum lutra_datatype type) { return lutra_datatypes[type].lowest; }

@@ -2,6 +2,7 @@
 
 load("//microkernels/argmax:rows.bzl", "ARGMAX")
 load("//microkernels/binary:rows.bzl", "BINARY")
+load("//microkernels/blocks:rows.bzl", "BLOCKS")
 load("//microkernels/convert:rows.bzl", "CONVERT")
 load("//microkernels/movement:rows.bzl", "MOVEMENT")
 load("//microkernels/norm:rows.bzl", "NORM")
@@ -23,6 +24,7 @@ FAMILIES = [
     CONVERT,
     TABLE,
     RANGE,
+    BLOCKS,
     ORDERING,
     TAKE,
     SELECT,

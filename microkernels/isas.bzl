@@ -23,6 +23,12 @@ _X86_TUNING = select({
     "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fsched-pressure", "-fomit-frame-pointer", "-fno-align-jumps"],
 })
 
+# The unwind tables of so many kernels would be 4% of the library. A debug build has its own.
+_NO_UNWIND_TABLES = select({
+    "//tools/toolchains:is_x86_64_linux": ["-fno-asynchronous-unwind-tables"],
+    "//conditions:default": [],
+})
+
 # On x86, nearly every CPU has AVX2, so scalar's kernels are kept small: they are not padded, and a
 # debugger gets past them by their frame pointers.
 _SMALL_CODE = select({
@@ -39,7 +45,7 @@ def unless_libm_is_sound(values):
 _SCALAR = _SMALL_CODE + unless_libm_is_sound(["--include=microkernels/sound_libm.h"])
 
 # After a user's -funsigned-char, gcc 12 would miscompile the intrinsics on bytes.
-_AVX2 = ["-mavx2", "-mfma", "-mf16c", "-fsigned-char"] + _X86_TUNING
+_AVX2 = ["-mavx2", "-mfma", "-mf16c", "-fsigned-char"] + _X86_TUNING + _NO_UNWIND_TABLES
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]
 
 ISAS = {

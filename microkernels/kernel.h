@@ -7,13 +7,13 @@
 #include "microkernels/isas.h"
 
 // The datatypes that only kernels have. The first five are elements of which only the size matters,
-// and the last is struct lutra_channel.
+// and the last is fp4_e2m1 with a byte for each element.
 #define lutra_datatype_bits4 ((enum lutra_datatype)20)
 #define lutra_datatype_bits8 ((enum lutra_datatype)21)
 #define lutra_datatype_bits16 ((enum lutra_datatype)22)
 #define lutra_datatype_bits32 ((enum lutra_datatype)23)
 #define lutra_datatype_bits64 ((enum lutra_datatype)24)
-#define lutra_datatype_channel ((enum lutra_datatype)25)
+#define lutra_datatype_fp4_bytes ((enum lutra_datatype)25)
 
 // What a kernel is found by, within its family. Whatever a kernel lacks is 0.
 struct lutra_kernel_key {

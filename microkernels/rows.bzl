@@ -47,7 +47,7 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
         loop = loop,
     )
 
-def map_kernel(name, operation, header, function, takes, inputs, output, lanes = "32", then = None, common = None, rarity = None, rare_below = None, divisor = None, is_deep = False, any_period = 0, reads = "nothing", exact = False, **kwargs):
+def map_kernel(name, operation, header, function, takes, inputs, output, lanes = "32", then = None, common = None, rarity = None, rare_below = None, divisor = None, is_deep = False, any_vectors = "0", reads = "nothing", exact = False, **kwargs):
     """A kernel that is a function of one vector, inside a loop of microkernels/loops.
 
     Args:
@@ -65,7 +65,7 @@ def map_kernel(name, operation, header, function, takes, inputs, output, lanes =
       rare_below: a function without parameters. The default is <rarity>_limit.
       divisor: gives what `common` is still to be divided by.
       is_deep: as in struct lanes32.
-      any_period: as in struct lanes32.
+      any_vectors: as in struct lanes32.
       reads: as for kernel.
       exact: as for kernel.
       **kwargs: for kernel.
@@ -82,7 +82,7 @@ def map_kernel(name, operation, header, function, takes, inputs, output, lanes =
         rare_below = rare_below or (rarity and rarity + "_limit"),
         is_deep = is_deep,
         is_light = not kwargs.get("cost") and not common,
-        any_period = any_period,
+        any_vectors = any_vectors,
     )
     return kernel(name, operation, header, function, "lutra_map_fn", inputs, output, reads = reads, exact = exact, loop = loop, **kwargs)
 

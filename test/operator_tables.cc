@@ -24,7 +24,7 @@ class DatatypeTable {
            const std::function<lutra_status(lutra_datatype, lutra_operator_t*)>& create) {
     std::string types;
     for (const lutra_datatype type :
-         {kFp32, kFp16, kBf16, kInt32, lutra_datatype_int64, kQint8, kQuint8, kBool}) {
+         {kFp32, kFp16, kBf16, kInt32, lutra_datatype_int64, kQint8, kQuint8, kQint16, kBool}) {
       lutra_operator_t op = nullptr;
       if (create(type, &op) == lutra_status_success)
         types += (types.empty() ? "" : ", ") + std::string(lutra_datatype_name(type));

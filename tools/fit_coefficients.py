@@ -32,35 +32,6 @@ class Fit:
     target: Function
     weight: Function
     terms: int
-    # Terms of the shorter polynomial that serves fp16 and bf16, or 0 if they need none.
-    half_terms: int
-    half_weight: Function | None = None
-
-
-def normal_tail(a: float) -> float:
-    return math.erfc(a / math.sqrt(2)) / 2
-
-
-def tanh_form_tail(a: float) -> float:
-    return 1 / (1 + math.exp(2 * math.sqrt(2 / math.pi) * (a + 0.044715 * a**3)))
-
-
-def gelu_fit(name: str, tail: Function, limit: float, terms: int, half_terms: int) -> Fit:
-    """Weights the error by what the result may be off by: see docs/numerics.md."""
-
-    def slope(a: float) -> float:
-        return a * math.log(2) * tail(a)
-
-    return Fit(
-        name,
-        "the weight of -a is 2^(a P(a) - 1)",
-        (0, limit),
-        lambda a: (math.log2(tail(a)) + 1) / a,
-        lambda a: slope(a) * max(1 / (1 - tail(a)), a * 0.4),
-        terms,
-        half_terms,
-        lambda a: slope(a) / max(tail(a), 1e-3 / a),
-    )
 
 
 FITS = [
@@ -71,7 +42,6 @@ FITS = [
         lambda r: math.expm1(r) / r,
         lambda r: abs(r) / math.exp(r),
         5,
-        3,
     ),
     Fit(
         "exp2",
@@ -80,7 +50,6 @@ FITS = [
         lambda f: (2**f - 1) / f,
         lambda f: abs(f) / 2**f,
         5,
-        3,
     ),
     Fit(
         "expm1",
@@ -89,7 +58,6 @@ FITS = [
         lambda r: (math.expm1(r) - r) / r**2,
         lambda r: r**2 / abs(math.expm1(r)),
         5,
-        3,
     ),
     Fit(
         "log",
@@ -98,7 +66,6 @@ FITS = [
         lambda r: (math.log1p(r) - r) / r**2,
         lambda r: r**2 / abs(math.log1p(r)),
         8,
-        4,
     ),
     Fit(
         "sine",
@@ -107,7 +74,6 @@ FITS = [
         lambda s: (math.sin(math.sqrt(s)) - math.sqrt(s)) / s**1.5,
         lambda s: s**1.5 / math.sin(math.sqrt(s)),
         4,
-        2,
     ),
     Fit(
         "rsqrt",
@@ -116,7 +82,6 @@ FITS = [
         lambda e: ((1 - e) ** -0.5 - 1) / e,
         abs,
         4,
-        2,
     ),
     Fit(
         "cbrt",
@@ -125,7 +90,6 @@ FITS = [
         lambda e: ((1 - e) ** (-2 / 3) - 1) / e,
         abs,
         5,
-        3,
     ),
     Fit(
         "erf",
@@ -134,7 +98,6 @@ FITS = [
         lambda a: math.log(math.erfc(a)) / a + 1,
         lambda a: a * math.erfc(a) / math.erf(a),
         9,
-        4,
     ),
     Fit(
         "atan",
@@ -143,7 +106,6 @@ FITS = [
         lambda s: (math.atan(math.sqrt(s)) - math.sqrt(s)) / s**1.5,
         lambda s: s**1.5 / math.atan(math.sqrt(s)),
         8,
-        4,
     ),
     Fit(
         "log2",
@@ -152,10 +114,15 @@ FITS = [
         lambda q: sum(q**k / (2 * k + 3) for k in range(12)) * 2 / math.log(2),
         lambda q: q * math.log(2) / 2,
         4,
-        0,
     ),
-    gelu_fit("gelu", normal_tail, 5.5, 7, 5),
-    gelu_fit("approxgelu", tanh_form_tail, 5.25, 9, 6),
+    Fit(
+        "coth",
+        "r coth(r) = 1 + r^2 P(r^2)",
+        (0, (HALF_LN2 / 2) ** 2),
+        lambda s: 1 / 3 - s / 45 + 2 * s**2 / 945 - s**3 / 4725 + 2 * s**4 / 93555,
+        lambda s: s,
+        2,
+    ),
 ]
 
 
@@ -172,18 +139,55 @@ def minimax(basis: Array, target: Array) -> Array:
     return np.asarray(solution / scale)
 
 
-def solve(fit: Fit, terms: int, weight: Function) -> tuple[list[float], float]:
+def chebyshev_nodes(low: float, high: float) -> Array:
+    angles = (np.arange(NODES) + 0.5) * math.pi / NODES
+    return np.asarray(low + (high - low) * (1 - np.cos(angles)) / 2)
+
+
+def solve(fit: Fit) -> tuple[list[float], float]:
     """Returns the fp32 coefficients, lowest first, and the weighted error."""
-    low, high = fit.interval
-    x = low + (high - low) * (1 - np.cos((np.arange(NODES) + 0.5) * math.pi / NODES)) / 2
-    weights = np.array([weight(node) for node in x])
+    x = chebyshev_nodes(*fit.interval)
+    weights = np.array([fit.weight(node) for node in x])
     residual = np.array([fit.target(node) for node in x]) * weights
-    basis = np.vander(x, terms, increasing=True) * weights[:, None]
+    basis = np.vander(x, fit.terms, increasing=True) * weights[:, None]
     coefficients = []
-    for power in range(terms):
+    for power in range(fit.terms):
         coefficients.append(float(np.float32(minimax(basis[:, power:], residual)[0])))
         residual = residual - coefficients[-1] * basis[:, power]
     return coefficients, float(np.abs(residual).max())
+
+
+def solve_gelu(terms: int = 7, limit: float = 5.4) -> tuple[list[float], list[float], float]:
+    """Returns the coefficients and the offsets of math_gelu, and the weighted error.
+
+    The form is not linear in them, so each round fits a correction to its tangent.
+    """
+    a = chebyshev_nodes(0, limit)
+    tail = np.array([math.erfc(node / math.sqrt(2)) / 2 for node in a])
+    # Above 0 the result's error is relative, and below 0 absolute: see docs/numerics.md.
+    weights = np.maximum(1 / (1 - tail), a * 0.4)
+    powers = np.vander(a, terms + 1, increasing=True)[:, 1:]
+
+    def residual_and_tangents(values: Array) -> tuple[Array, Array]:
+        eighth = powers @ values[2:]
+        fourth = eighth * (eighth + values[0])
+        root = fourth * (fourth + values[1]) + float(np.float32(math.sqrt(0.5)))
+        by_fourth = 2 * root * (2 * fourth + values[1])
+        by_eighth = by_fourth * (2 * eighth + values[0])
+        tangents = [by_fourth * eighth, 2 * root * fourth, powers * by_eighth[:, None]]
+        return (tail - root**2) * weights, np.column_stack(tangents) * weights[:, None]
+
+    # With these offsets, the three steps are exact squarings.
+    unit, slopes = 0.5 ** (1 / 8), tail ** (7 / 8) * weights
+    start = minimax(powers * slopes[:, None], (tail ** (1 / 8) - unit) * slopes)
+    values = np.array([2 * unit, 2 * unit**2, *start])
+    for first_free in range(len(values)):
+        for step in [0.3] * 12 + [1] * 4 if first_free == 0 else [1]:
+            residual, tangents = residual_and_tangents(values)
+            values[first_free:] += step * minimax(tangents[:, first_free:], residual)
+        values[first_free] = np.float32(values[first_free])
+    error = float(np.abs(residual_and_tangents(values)[0]).max())
+    return values[2:].tolist(), values[:2].tolist(), error
 
 
 def c_float(value: float) -> str:
@@ -202,22 +206,23 @@ def inverse_pi_words(count: int) -> list[int]:
     return [fraction >> (32 * place) & 0xFFFFFFFF for place in reversed(range(count))]
 
 
+def print_polynomial(name: str, meaning: str, coefficients: list[float], error: float) -> None:
+    terms = ", ".join(map(c_float, coefficients))
+    print(f"\n// {meaning}. Relative error of the fit: {error:.1e}.")
+    print(
+        f"static const struct polynomial {name}_polynomial = {{{len(coefficients)}, {{{terms}}}}};"
+    )
+
+
 def main() -> None:
     print("// Written by tools/fit_coefficients.py. Coefficients run from the constant term up.")
     print('#pragma once\n\n#include "microkernels/math/polynomial.h"')
     for fit in FITS:
-        solved = {"full": solve(fit, fit.terms, fit.weight)}
-        if fit.half_terms:
-            solved["half"] = solve(fit, fit.half_terms, fit.half_weight or fit.weight)
-        errors = ", ".join(f"{error:.1e} ({name})" for name, (_, error) in solved.items())
         low, high = fit.interval
-        print(f"\n// {fit.meaning} on [{low:.4g}, {high:.4g}].")
-        print(f"// Relative error of the fit: {errors}.")
-        print(f"static const struct polynomial {fit.name}_polynomial[] = {{")
-        for precision, (values, _) in solved.items():
-            terms = ", ".join(map(c_float, values))
-            print(f"[precision_{precision}] = {{{len(values)}, {{{terms}}}}},")
-        print("};")
+        print_polynomial(fit.name, f"{fit.meaning} on [{low:.4g}, {high:.4g}]", *solve(fit))
+    coefficients, offsets, error = solve_gelu()
+    print_polynomial("gelu", "These and the offsets are math_gelu's", coefficients, error)
+    print(f"static const float gelu_offsets[] = {{{', '.join(map(c_float, offsets))}}};")
     words = ", ".join(f"0x{word:08X}" for word in [0, 0, *inverse_pi_words(7)])
     print("\n// The bits of 1 / pi, after 64 leading zeros.")
     print(f"static const uint32_t inverse_pi_bits[] = {{{words}}};")

@@ -239,6 +239,7 @@ SIMD_INLINE void argmax_band(enum fold_kind kind, size_t size, const struct lutr
   }
 
 ARGMAX_KERNELS(argmax_integer_bits8, fold_byte_extreme, 1)
+ARGMAX_KERNELS(argmax_integer_bits16, fold_integer_extreme, 2)
 ARGMAX_KERNELS(argmax_integer_bits32, fold_integer_extreme, 4)
 ARGMAX_KERNELS(argmax_integer_bits64, fold_integer_extreme, 8)
 ARGMAX_KERNELS(argmax_float_bits16, fold_float_extreme, 2)

@@ -11,6 +11,7 @@ ARGMAX = family(
     _argmax("float", "bits32", functions = {"rows": "argmax_hasty_rows"}) +
     _argmax("float", "bits16") +
     _argmax("integer", "bits8") +
+    _argmax("integer", "bits16") +
     _argmax("integer", "bits32") +
     _argmax("integer", "bits64"),
 )

@@ -3,10 +3,7 @@
 // repay its size.
 #pragma once
 
-#include "microkernels/loops/cursor.h"
-
-// HVX's converts take much of a stack that is small, so there a piece is one block.
-enum { composed_piece = SIMD_LANES == 32 ? 128 : 256 };
+#include "microkernels/loops/piece.h"
 
 // With the hints of a. An input that repeats stays one element.
 SIMD_INLINE void widen_piece(const struct lutra_kernel_params* params, size_t count, const char* x,

@@ -62,7 +62,16 @@ SIMD_INLINE vu8 extreme_code(vu8 a, vu8 b, enum lutra_binary_operator operation,
 // The product of the steps is exact in fp32, and the factor keeps the result within int32.
 SIMD_INLINE vi32 scaled_product(vu32 a, vu32 b, const struct lutra_kernel_params* params) {
   const vf32 product = f32_from_i32(product_of_steps(a, b, params));
-  return f32_to_i32_unchecked(f32_times_positive(product, f32(params->product_factor)));
+  return f32_to_i32_unchecked(f32_times_positive(product, f32(params->product_factor[0])));
+}
+
+SIMD_INLINE vi32 scaled_prelu(vu32 a, vu32 b, const struct lutra_kernel_params* params) {
+  const vmask is_negative = i32_less(steps_a(a, params), i32(0));
+  const vi32 slope = (vi32)u32_select(is_negative, (vu32)steps_b(b, params), u32(1));
+  const vf32 factor =
+      f32_select(is_negative, f32(params->product_factor[0]), f32(params->product_factor[1]));
+  const vf32 product = f32_from_i32(i32_multiply_short(steps_a(a, params), slope));
+  return f32_to_i32_unchecked(f32_times_positive(product, factor));
 }
 
 SIMD_INLINE vi32 multiply_high(vi32 x, const struct lutra_rescale* rescale) {

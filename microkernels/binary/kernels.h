@@ -15,7 +15,7 @@ enum lutra_method {
   lutra_method_half_power,
   // The default arithmetic, from the fastest to the most general.
   lutra_method_alike,        // All the tensors of codes are quantized alike.
-  lutra_method_fixed_point,  // By `linear`, or for multiply by `product_factor`.
+  lutra_method_fixed_point,  // By `linear`, or for multiply and prelu by `product_factor`.
   lutra_method_accurate,     // In fp32, with care for cancellation.
   lutra_method_double,
   // Dequantize, the fp32 operator, quantize by `rounding`.

@@ -91,7 +91,12 @@ _OPERATORS = [
     _extreme("maximum", "fmax"),
     _extreme("minimum", "fmin"),
     _bitwise("copysign", "copysign"),
-    _operator("prelu", _floats_and_codes("math/activations.h", "math_leaky_relu") + _int32("prelu"), "math/activations.h", real = "real_prelu"),
+    _operator(
+        "prelu",
+        _floats_and_codes("math/activations.h", "math_leaky_relu") + _int32("prelu") + _fixed("fixed_point", "scaled_prelu", ["params"], 8, "product_factor"),
+        "math/activations.h",
+        real = "real_prelu",
+    ),
     _operator(
         "modulus",
         _floats("math/modulus.h", "math_modulus", cost = 16, common = "math_modulus_common", rarity = "modulus_rarity") +
@@ -101,14 +106,14 @@ _OPERATORS = [
     ),
     _operator(
         "atan2",
-        _floats("math/atan2.h", "math_atan2", ["precision"], cost = 32),
+        _floats("math/atan2.h", "math_atan2", types = ["fp32"], cost = 32),
         "math/atan2.h",
         real = "atan2",
         accuracy = "&atan2_accuracy",
     ),
     _operator(
         "pow",
-        _floats("math/pow.h", "math_pow", ["precision"], cost = 64) + _int32("pow", 32) + _HALF_POWERS,
+        _floats("math/pow.h", "math_pow", types = ["fp32"], cost = 64) + _int32("pow", 32) + _HALF_POWERS,
         "math/pow.h",
         real = "pow",
         jumps = True,
@@ -136,6 +141,6 @@ def _composed(input, output, cost):
     name = "composed_%s_%s" % (input, output)
     return kernel(name, "lutra_binary_any", "binary/composed.h", "compose", "lutra_map_fn", [input, input], output, "lutra_method_composed", reads = "composed", cost = cost, unit = "composed")
 
-_COMPOSED = [_composed(type, type, 64) for type in HALVES + CODES] + [_composed(type, "bool", 16) for type in CODES]
+_COMPOSED = [_composed(type, type, 64) for type in HALVES + CODES + ["qint16"]] + [_composed(type, "bool", 16) for type in CODES + ["qint16"]]
 
 BINARY = family("binary", _COMPOSED + [_row("any", **each) for each in _THROUGH_DOUBLE] + INT64_KERNELS, _OPERATORS)

@@ -7,6 +7,10 @@ SIMD_INLINE vf32 code_to_f32(vu32 code, const struct lutra_kernel_params* params
   return dequantize(code, &params->a);
 }
 
+SIMD_INLINE vf32 wide_code_to_f32(vi32 code, const struct lutra_kernel_params* params) {
+  return f32_times_positive(f32_from_i32(code - params->a.zero_point), f32(params->a.scale));
+}
+
 // In steps, not yet rounded.
 SIMD_INLINE vf32 times_reciprocal(vf32 x, const struct lutra_kernel_params* params) {
   return f32_times_positive(x, f32(1 / params->y.scale));
@@ -20,10 +24,15 @@ SIMD_INLINE vi32 quantize_reciprocal_unchecked(vf32 x, const struct lutra_kernel
   return f32_to_i32_unchecked(times_reciprocal(x, params));
 }
 
+// Any more steps than this saturate a code of up to 16 bits.
+SIMD_INLINE vf32 bounded_steps(vf32 steps) {
+  return f32_at_most(f32_at_least(steps, f32(-0x1p17f)), f32(0x1p17f));
+}
+
 // The steps, nudged so that rounding them to even rounds their ties away from zero.
 SIMD_INLINE vf32 for_ties_away(vf32 steps) {
   // A tie has a clear lowest bit. Setting it moves a tie outwards, and nothing else across one.
-  return f32_from_bits(f32_bits(f32_at_most(f32_at_least(steps, f32(-512)), f32(512))) | 1u);
+  return f32_from_bits(f32_bits(bounded_steps(steps)) | 1u);
 }
 
 SIMD_INLINE vi32 quantize_reciprocal_away(vf32 x, const struct lutra_kernel_params* params) {

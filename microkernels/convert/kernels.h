@@ -3,18 +3,20 @@
 
 #include "microkernels/loops/map_kernel.h"
 
-// From a float to a code, the variant is a lutra_rounding, and to an integer 0 or
-// lutra_rounding_toward_zero. There is no kernel to the same datatype, which is a copy, nor between
-// datatypes of one byte, which is a table.
 enum lutra_convert_operation {
+  // From a float to a code, the variant is a lutra_rounding, and to an integer 0 or
+  // lutra_rounding_toward_zero. There is no kernel to the same datatype, which is a copy, nor
+  // between
+  // datatypes of one byte, which is a table. Those of a small float apply no scale.
   lutra_convert_per_tensor,
-  // b is each element's struct lutra_channel.
-  lutra_convert_per_channel,
-};
-
-struct lutra_channel {
-  // The scale, or its inverse for lutra_rounding_reciprocal.
-  float scale;
-  // Counted from the datatype's lowest code.
-  uint8_t zero_point, min, max, unused;
+  // Between fp32 and a datatype that takes a scale. b is each element's scale, and for a code c is
+  // its
+  // zero point. A code's limits are those of params->y, whose zero point is 0.
+  lutra_convert_scaled,
+  // The same to codes of up to 16 bits, for lutra_rounding_reciprocal. b is the scale's inverse.
+  lutra_convert_by_inverse,
+  // Between bits4 and bytes. A code is unpacked to the byte of its value.
+  lutra_convert_packing,
+  // By params->composed, for datatypes of any size up to 32 bits.
+  lutra_convert_composed,
 };

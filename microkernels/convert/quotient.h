@@ -2,7 +2,6 @@
 #pragma once
 
 #include "microkernels/convert/convert.h"
-#include "microkernels/convert/per_channel.h"
 
 SIMD_INLINE vi32 quantize_quotient(vf32 x, const struct lutra_kernel_params* params) {
   return f32_to_i32(x / params->y.scale);
@@ -19,14 +18,6 @@ SIMD_INLINE vi32 quantize_quotient_away(vf32 x, const struct lutra_kernel_params
 SIMD_INLINE vi32 quantize_quotient_away_unchecked(vf32 x,
                                                   const struct lutra_kernel_params* params) {
   return f32_to_i32_unchecked(for_ties_away(x / params->y.scale));
-}
-
-SIMD_INLINE vi32 channel_quantize_quotient(vf32 x, vf32 scale, vu32 c) {
-  return channel_code(x / scale, c);
-}
-
-SIMD_INLINE vi32 channel_quantize_quotient_away(vf32 x, vf32 scale, vu32 c) {
-  return channel_code(for_ties_away(x / scale), c);
 }
 
 // rne(x / scale), rounded once. An estimate finds the nearest tie, and the exact sign of

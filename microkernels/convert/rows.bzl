@@ -1,20 +1,20 @@
 """The convert kernels."""
 
-load("//microkernels:rows.bzl", "CODES", "FLOATS", "family", "map_kernel")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "family", "kernel", "map_kernel")
 load(":int64_rows.bzl", "INT64_KERNELS")
 
-def _rows(name, inputs, outputs, function, takes, header = "convert.h", exact = True, per_channel = False, **kwargs):
+def _rows(name, inputs, outputs, function, takes, header = "convert.h", exact = True, **kwargs):
     return [
         map_kernel(
             name = "%s_%s_%s" % (name, input, output),
-            operation = "lutra_convert_per_channel" if per_channel else "lutra_convert_per_tensor",
+            operation = "lutra_convert_per_tensor",
             header = "convert/" + header,
             function = function,
             takes = takes,
-            inputs = [input, "channel"] if per_channel else [input],
+            inputs = [input],
             output = output,
             exact = exact,
-            unit = "per_channel" if per_channel else "per_tensor",
+            unit = "per_tensor",
             **kwargs
         )
         for input in inputs
@@ -25,16 +25,11 @@ def _rows(name, inputs, outputs, function, takes, header = "convert.h", exact = 
 def _convert(*args, **kwargs):
     return _rows("convert", *args, **kwargs)
 
+_SMALL_FLOATS = ["fp8_e4m3", "fp8_e5m2", "fp4_bytes"]
+
 def _quantize(rounding, header, exact):
     name = "quantize_" + rounding
-    return _rows(
-        name,
-        FLOATS,
-        CODES,
-        name,
-        ["float_a", "params"],
-        header,
-        exact,
+    options = dict(
         variant = "lutra_rounding_" + rounding,
         # The quicker conversion to int32 shows by its own result where it has failed.
         common = name + "_unchecked",
@@ -43,10 +38,55 @@ def _quantize(rounding, header, exact):
         is_deep = True,
         cost = 0 if exact else 16,
     )
+    return [
+        row
+        for inputs, outputs in [(FLOATS, CODES), (["fp32"], ["qint16"])]
+        for row in _rows(name, inputs, outputs, name, ["float_a", "params"], header, exact, **options)
+    ]
 
-def _channel_quantize(rounding, header, exact):
-    name = "channel_quantize_" + rounding
-    return _rows(name, FLOATS, CODES, name, ["float_a", "float_b", "c"], header, exact, True, variant = "lutra_rounding_" + rounding, cost = 8)
+def _scaled(name, operation, header, function, takes, inputs, output, cost = 4, **kwargs):
+    return map_kernel(name, "lutra_convert_" + operation, "convert/" + header, function, takes, inputs, output, cost = cost, unit = "scaled", **kwargs)
+
+def _from_code(type, function):
+    return _scaled("dequantize_scaled_" + type, "scaled", "scaled.h", function, ["signed_a", "float_b", "signed_c"], [type, "fp32", type], "fp32", exact = True)
+
+def _to_code(type, operation, function, takes = [], **kwargs):
+    return _scaled("quantize_%s_%s" % (operation, type), operation, "scaled.h", function, ["float_a", "float_b", "signed_c"] + takes, ["fp32", "fp32", type], type, **kwargs)
+
+_SCALED = [
+    row
+    for type in CODES + ["qint16"]
+    for row in [
+        _from_code(type, "scaled_code"),
+        _to_code(type, "by_inverse", "code_by_inverse", exact = True),
+        _to_code(type, "scaled", "code_by_quotient", ["params"], reads = "rounding", cost = 16),
+    ]
+] + [
+    _from_code("qint32", "scaled_qint32"),
+    _to_code("qint32", "scaled", "quantize_qint32", ["params"], reads = "rounding", cost = 100, scalar_only = True),
+] + [
+    row
+    for type in _SMALL_FLOATS
+    for row in [
+        _scaled("dequantize_scaled_" + type, "scaled", "small_floats.h", "decode_scaled", ["a", "float_b", "type"], [type, "fp32"], "fp32"),
+        _scaled("quantize_scaled_" + type, "scaled", "small_floats.h", "encode_scaled", ["float_a", "float_b", "y_type", "params"], ["fp32", "fp32"], type, 16),
+    ]
+]
+
+def _packing(name, function, takes, input, output):
+    # The tests of map kernels go by whole bytes, so these have their own.
+    return map_kernel(name, "lutra_convert_packing", "convert/packing.h", function, takes, [input], output, "block", reads = None, exact = True, unit = "scaled")
+
+_PACKING = [_packing("pack", "pack_halves", ["a", "y"], "bits8", "bits4")] + [
+    _packing("unpack_" + type, "unpack_halves", ["a", "y", "y_type"], "bits4", type)
+    for type in CODES
+]
+
+_COMPOSED = [
+    kernel("composed_%s_%s" % (input, output), "lutra_convert_composed", "convert/composed.h", "compose_unary", "lutra_map_fn", [input], output, reads = "composed", cost = 24, unit = "scaled")
+    for input in ["bits8", "bits16", "bits32"]
+    for output in ["bits8", "bits16", "bits32"]
+]
 
 CONVERT = family(
     "convert",
@@ -66,9 +106,11 @@ CONVERT = family(
     _quantize("reciprocal_away", "convert.h", True) +
     _quantize("quotient", "quotient.h", False) +
     _quantize("quotient_away", "quotient.h", False) +
-    _channel_quantize("reciprocal", "per_channel.h", True) +
-    _channel_quantize("quotient", "quotient.h", False) +
-    _channel_quantize("quotient_away", "quotient.h", False) +
-    _rows("channel_dequantize", CODES, FLOATS, "channel_real", ["a", "b", "c", "type"], "per_channel.h", per_channel = True) +
+    _convert(["qint16"], ["fp32"], "wide_code_to_f32", ["signed_a", "params"]) +
+    _convert(["fp32"], _SMALL_FLOATS, "encode_small_float", ["float_a", "y_type", "params"], "small_floats.h", cost = 8) +
+    _convert(_SMALL_FLOATS, ["fp32"], "decode_small_float", ["a", "type"], "small_floats.h", cost = 4) +
+    _SCALED +
+    _PACKING +
+    _COMPOSED +
     INT64_KERNELS,
 )

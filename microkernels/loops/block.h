@@ -1,6 +1,7 @@
 // Moves a block of any datatype between memory and 32-bit lanes. In the lanes, the float types are
 // the bits of fp32 values, and the integer types are int32. bits16 is in the upper halves. A bool
-// is loaded as its byte, and stored from a lane of all ones or all zeros.
+// is loaded as its byte, and stored from a lane of all ones or all zeros. A small float is its
+// byte.
 #pragma once
 
 #include "microkernels/datatypes.h"
@@ -19,6 +20,9 @@ SIMD_INLINE void block_load(enum lutra_datatype type, const void* address, vu32 
     block_load_f16(address, x);
   } else if (size_of(type) == 2) {
     block_load_upper16(address, x);
+    SIMD_UNROLLED
+    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
+      x[i] = is_quantized(type) ? (vu32)((vi32)x[i] >> 16) : x[i];
   } else if (type == lutra_datatype_qint8) {
     block_load_i8(address, x);
   } else if (size_of(type) == 1) {
@@ -56,7 +60,8 @@ SIMD_INLINE vu32 bool_lanes(vmask is_true) { return u32_select(is_true, u32(UINT
 // Each byte as 0 or 1.
 SIMD_INLINE vu8 truth_of(vu8 x) { return u8_min(x, u8(1)); }
 
-// For a code the lanes count steps from the zero point, and are clamped to the limits.
+// For a code of 8 or 16 bits the lanes count steps from the zero point, and are clamped to the
+// limits.
 SIMD_INLINE void block_store(enum lutra_datatype type, void* address, vu32 x[],
                              const struct lutra_quantization_params* codes) {
   if (type == lutra_datatype_fp16) {
@@ -65,6 +70,15 @@ SIMD_INLINE void block_store(enum lutra_datatype type, void* address, vu32 x[],
     SIMD_UNROLLED
     for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) x[i] = round_any_upper16(x[i]);
     block_store_upper16(address, x);
+  } else if (type == lutra_datatype_qint16) {
+    const vi32 least = i32(codes->quant_min - codes->zero_point);
+    const vi32 most = i32(codes->quant_max - codes->zero_point);
+    SIMD_UNROLLED
+    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
+      x[i] = (vu32)(i32_clamp((vi32)x[i], least, most) + codes->zero_point) << 16;
+    block_store_upper16(address, x);
+  } else if (is_small_float(type)) {
+    u8_store(address, block_narrow_u8(x, 0));
   } else if (type == lutra_datatype_bool) {
     u8_store(address, (vu8)block_narrow_i8(x, 0) & 1);
   } else if (size_of(type) == 1) {
@@ -156,12 +170,6 @@ SIMD_INLINE void lanes_store(enum lutra_datatype type, void* address, vu32 lanes
   for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) x[i] = lanes;
   block_store(type, SIMD_LANES > 1 ? memory : address, x, codes);
   if (SIMD_LANES > 1) store_up_to(address, memory[0], count * size_of(type));
-}
-
-// Up to SIMD_LANES elements of 64 bits, as their first and their second words.
-SIMD_INLINE void lanes_load_words(const char* address, size_t count, vu32* first, vu32* second) {
-  const size_t size = 8 * count, lower = size_min(size, sizeof(vu32));
-  u32_unzip(load_up_to(address, lower), load_up_to(address + lower, size - lower), first, second);
 }
 
 #if SIMD_LANES > 1

@@ -4,7 +4,6 @@
 #include "microkernels/loops/map32.h"
 #include "microkernels/loops/map_block.h"
 #include "microkernels/loops/map_narrow.h"
-#include "microkernels/math/precision.h"
 
 // The values that a row's function can take. An operand is a vector of unsigned lanes, or in the
 // block loop a pointer to its elements.
@@ -13,6 +12,7 @@
 #define TAKE_c c
 #define TAKE_signed_a ((vi32)a)
 #define TAKE_signed_b ((vi32)b)
+#define TAKE_signed_c ((vi32)c)
 #define TAKE_float_a f32_from_bits(a)
 #define TAKE_float_b f32_from_bits(b)
 // A code's real value.
@@ -24,7 +24,6 @@
 #define TAKE_type types.a
 #define TAKE_y_type types.y
 #define TAKE_types types
-#define TAKE_precision (size_of(types.a) == 2 ? precision_half : precision_full)
 #define TAKE_params params
 #define TAKE_factor f32(params->factor)
 // A row can also take "operation", which is its own enumerator.

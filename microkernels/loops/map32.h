@@ -4,7 +4,6 @@
 
 #include "microkernels/loops/cursor.h"
 
-// Where b is a struct lutra_channel, c is its second word.
 typedef vu32 lanes32_fn(vu32 a, vu32 b, vu32 c, const struct lutra_kernel_params* params);
 
 struct lanes32 {
@@ -14,16 +13,17 @@ struct lanes32 {
   lanes32_fn* common;
   lanes32_fn* rarity;
   int32_t rare_below;
-  // Optional: `common` is then a float that is still to be divided by this. The divisions wait a
-  // turn of the loop, so that the divider and the other units work side by side.
+  // Optional: `common` is then a float that is still to be divided by this. Where there are
+  // registers for it, the divisions wait a turn of the loop, and so run beside the other steps.
   lanes32_fn* divisor;
   // Takes two blocks at once where there are registers for it: to overlap a long chain of
   // dependent steps, or to share the test for rare lanes.
   bool is_deep;
   // So few steps that the loop's own would count. It gets more loops, each with less to do.
   bool is_light;
-  // If not 0, `any` runs on other units than `common`, and takes one in so many vectors.
-  size_t any_period;
+  // If not 0, `any` runs on other units than `common`. It then has a bit for each of the two
+  // blocks' vectors that `any` is to take, which the first is not.
+  unsigned any_vectors;
 };
 
 struct map_kernel {
@@ -42,7 +42,8 @@ struct span {
 };
 
 SIMD_INLINE size_t span_vectors(struct map_kernel kernel) {
-  return kernel.lanes.is_deep && SIMD_REGISTERS >= 32 ? most_vectors : SIMD_BLOCK_VECTORS;
+  const bool has_registers = SIMD_REGISTERS >= 32 || kernel.lanes.any_vectors != 0;
+  return kernel.lanes.is_deep && has_registers ? most_vectors : SIMD_BLOCK_VECTORS;
 }
 
 SIMD_INLINE size_t span_length(struct map_kernel kernel) {
@@ -54,7 +55,7 @@ SIMD_INLINE bool is_split(struct map_types types, enum lutra_datatype type) {
 }
 
 SIMD_INLINE bool takes_common(struct lanes32 lanes, size_t vector) {
-  return lanes.common && (lanes.any_period == 0 || vector % lanes.any_period != 1);
+  return lanes.common && (lanes.any_vectors >> vector & 1) == 0;
 }
 
 SIMD_INLINE bool can_be_rare(struct lanes32 lanes) {
@@ -77,11 +78,6 @@ SIMD_INLINE bool load_span(struct map_kernel kernel, struct map_cursor at, struc
     load_operand(types, types.a, from.a, a + i);
     load_operand(types, types.b, from.b, b + i);
     load_operand(types, types.c, from.c, c + i);
-    SIMD_UNROLLED
-    for (size_t j = i; j < i + SIMD_BLOCK_VECTORS; j++) {
-      if (types.b == lutra_datatype_channel)
-        lanes_load_words(map_within(at, types, j * SIMD_LANES).b, SIMD_LANES, b + j, c + j);
-    }
   }
   if (!can_be_rare(kernel.lanes)) return true;
 #ifdef SIMD_HAS_NARROW_RARITY
@@ -137,6 +133,7 @@ SIMD_INLINE void put_span(struct map_kernel kernel, struct map_cursor at, vu32 y
 }
 
 SIMD_INLINE void store_span(struct map_kernel kernel, struct map_cursor at, vu32 y[]) {
+  if (!kernel.lanes.is_light) map_look_ahead_for_others(at, kernel.types, span_length(kernel));
   if (map_look_ahead(at, kernel.types, span_length(kernel))) {
     put_span(kernel, at, y, true);
   } else {
@@ -206,13 +203,10 @@ SIMD_INLINE void map_vector(struct map_kernel kernel, struct map_cursor at, size
   const struct lanes32 lanes = kernel.lanes;
   const struct lutra_kernel_params* params = kernel.params;
   const vu32 a = lanes_load(kernel.types.a, at.a, count);
-  vu32 b, c = lanes_load(kernel.types.c, at.c, count), y;
-  if (kernel.types.b == lutra_datatype_channel) {
-    lanes_load_words(at.b, count, &b, &c);
-  } else {
-    b = lanes_load(kernel.types.b, at.b, count);
-  }
-  if (can_be_rare(lanes) && lanes.any_period == 0 && !has_rare_lane(kernel, a, b, c, count)) {
+  const vu32 b = lanes_load(kernel.types.b, at.b, count);
+  const vu32 c = lanes_load(kernel.types.c, at.c, count);
+  vu32 y;
+  if (can_be_rare(lanes) && lanes.any_vectors == 0 && !has_rare_lane(kernel, a, b, c, count)) {
     y = finish_lanes(lanes, f32_from_bits(lanes.common(a, b, c, params)),
                      f32_from_bits(lanes.divisor ? lanes.divisor(a, b, c, params) : a));
   } else {
@@ -243,9 +237,10 @@ SIMD_INLINE void map32_row(struct map_kernel kernel, struct map_cursor at, size_
   for (;; at = map_after(at, kernel.types, length)) {
     if (SIMD_LANES > 1) {
       const bool holds_b = lanes.is_light && size_of(kernel.types.b) == 4 && at.b_mask == 0;
-      at = lanes.divisor ? map_spans_dividing_late(kernel, at, spans_end)
-           : holds_b     ? map_spans_holding_b(kernel, at, spans_end)
-                         : map_spans(kernel, at, spans_end);
+      const bool divides_late = lanes.divisor && SIMD_REGISTERS >= 32;
+      at = divides_late ? map_spans_dividing_late(kernel, at, spans_end)
+           : holds_b    ? map_spans_holding_b(kernel, at, spans_end)
+                        : map_spans(kernel, at, spans_end);
     }
     const bool is_rare_span = can_be_rare(lanes) && rarely(at.y != spans_end);
     map_vectors(kernel, at, is_rare_span ? length : tail);

@@ -54,13 +54,15 @@ enum lutra_reads {
 };
 
 struct lutra_kernel_params {
-  // Of the 8-bit operands. The limits are spelled out: (0, 0) is not the whole range here.
+  // Of the operands that take a scale. The limits are spelled out: (0, 0) is not the whole range
+  // here. A small float's quant_max is the bits that an overflow gives.
   struct lutra_quantization_params a, b, y;
   union {
     // elu's alpha, or leaky_relu's slope.
     float factor;
-    // What takes a product of steps to the output's steps: from 2^-30 to 2^10.
-    float product_factor;
+    // What takes a product of steps to the output's steps, and what takes a's alone there. Each is
+    // from 2^-30 to 2^10.
+    float product_factor[2];
     // The lower and the upper bound, in the kernel's datatype.
     union {
       uint64_t bits64[2];
@@ -89,9 +91,11 @@ struct lutra_kernel_params {
       double (*function)(double a, double b);
       bool jumps;
     } real;
-    // To fp32, the operator, and from fp32 unless that is NULL.
+    // To fp32, the operator, and from fp32. One that is not needed is NULL. With a single input,
+    // each has the first bytes of its own union in `arguments`.
     struct {
       const struct lutra_kernel *widen, *operate, *narrow;
+      uint32_t arguments[2];
     } composed;
     // What a fill kernel writes, in the low bits.
     uint64_t constant;
@@ -113,7 +117,11 @@ enum {
   lutra_prefetches_y = 64,
   // y may bypass the caches. Other threads are then sure to see it only after a store fence.
   lutra_streams_y = 128,
+  // There are `others`.
+  lutra_prefetches_others = 256,
 };
+
+enum { lutra_most_others = 4 };
 
 struct lutra_rows {
   // At least 1.
@@ -121,9 +129,13 @@ struct lutra_rows {
   // In bytes, from one row to the next.
   size_t a_stride, b_stride, c_stride, y_stride;
   unsigned hints;
+  // Far tensors that the kernels before and after this one go through, as their distances from a.
+  // They have a's element size. A slow unary kernel prefetches them, as memory would stand idle.
+  unsigned other_count;
+  const uintptr_t* others;
 };
 
-static const struct lutra_rows lutra_one_row = {1, 0, 0, 0, 0, 0};
+static const struct lutra_rows lutra_one_row = {1, 0, 0, 0, 0, 0, 0, NULL};
 
 // y[i] = f(a[i], b[i], c[i]) for i < count, in each row. It ignores the inputs that it lacks. y may
 // be an input that has its element size.

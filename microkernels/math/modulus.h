@@ -21,20 +21,30 @@ SIMD_INLINE vf32 math_modulus_common(vf32 a, vf32 b) {
   return f32_copysign(f32_select(f32_less(rest, f32(0)), rest + f32_abs(b), rest), a);
 }
 
-SIMD_COLD void modulus_of_lanes(float a[SIMD_LANES], const float b[SIMD_LANES]) {
-  for (int i = 0; i < SIMD_LANES; i++) a[i] = b[i] == 0 || isinf(a[i]) ? NAN : fmodf(a[i], b[i]);
+// Long division, 22 bits at a time: a multiple of b by a power of two leaves the same remainder.
+SIMD_SHARED vf32 modulus_of_any(vf32 a, vf32 b) {
+  const vmask is_defined =
+      mask_and(f32_less(f32_abs(a), f32(INFINITY)), f32_less(f32(0), f32_abs(b)));
+  const vmask divides = mask_and(is_defined, f32_less(f32_abs(b), f32(INFINITY)));
+  const vf32 divisor = f32_select(divides, f32_abs(b), f32(1));
+  const vf32 normal = f32_select(f32_less(divisor, f32(1)), divisor * 0x1p24f, divisor);
+  const vf32 fraction =
+      f32_from_bits((f32_bits(normal) & (F32_MIN_NORMAL - 1)) | float_bits(0x1p-22f));
+  vf32 rest = f32_select(divides, f32_abs(a), f32(0));
+  for (bool is_last = false; !is_last;) {
+    const vmask is_far = f32_less(divisor * modulus_common_limit, rest);
+    const vf32 multiple = fraction * f32_from_bits(f32_bits(rest) & F32_INFINITY);
+    rest = math_modulus_common(rest, f32_select(is_far, multiple, divisor));
+    is_last = !mask_any(is_far);
+  }
+  return f32_select(divides, f32_copysign(rest, a), f32_select(is_defined, a, f32(NAN)));
 }
 
 SIMD_INLINE vf32 math_modulus(vf32 a, vf32 b) {
   const vf32 quotient = f32_select(f32_equal(b, f32(0)), b, modulus_quotient(a, b));
-  if (!mask_any(mask_or(f32_is_nan(quotient), f32_less(f32(modulus_common_limit), quotient)))) {
-    return math_modulus_common(a, b);
-  }
-  float a_lanes[SIMD_LANES], b_lanes[SIMD_LANES];
-  u32_store(a_lanes, f32_bits(a));
-  u32_store(b_lanes, f32_bits(b));
-  modulus_of_lanes(a_lanes, b_lanes);
-  return f32_from_bits(u32_load(a_lanes));
+  const vmask is_rare =
+      mask_or(f32_is_nan(quotient), f32_less(f32(modulus_common_limit), quotient));
+  return mask_any(is_rare) ? modulus_of_any(a, b) : math_modulus_common(a, b);
 }
 
 // Whether the truncated quotient is one above the floor, given what it leaves.

@@ -1,8 +1,7 @@
-// Polynomials, each fitted at two precisions.
+// Polynomials, and how they are evaluated.
 #pragma once
 
 #include "microkernels/math/accuracy.h"
-#include "microkernels/math/precision.h"
 #include "microkernels/simd/simd.h"
 
 struct polynomial {

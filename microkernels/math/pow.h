@@ -1,4 +1,4 @@
-// pow(x, y) = 2^(y log2 |x|). The product reaches 150, so for fp32 it is carried in two floats.
+// pow(x, y) = 2^(y log2 |x|). The product reaches 150, so it is carried in two floats.
 #pragma once
 
 #include "microkernels/math/log.h"
@@ -22,7 +22,7 @@ SIMD_INLINE struct float_pair log2_pair(vf32 x) {
       f32_fma(-s, m - (denominator - 1), f32_fma(-s, denominator, numerator)) * inverse;
   const vf32 square = s * s;
   const vf32 square_low = f32_fma(s + s, s_low, f32_fma(s, s, -square));
-  const vf32 series = evaluate(&log2_polynomial[precision_full], square);
+  const vf32 series = evaluate(&log2_polynomial, square);
   const vf32 factor = f32_fma(square, series, f32(2 * log2_e));
   const vf32 factor_low = f32_fma(square, series, 2 * log2_e - factor) +
                           f32_fma(square_low, series, f32(2 * log2_e_low));
@@ -33,8 +33,7 @@ SIMD_INLINE struct float_pair log2_pair(vf32 x) {
 }
 
 // x is not negative. The result is NaN for 1^inf, 0^0 and inf^0.
-SIMD_INLINE vf32 pow_of_magnitude(vf32 x, vf32 y, enum precision precision) {
-  if (precision == precision_half) return math_exp(y * math_log(x, precision_full), precision);
+SIMD_INLINE vf32 pow_of_magnitude(vf32 x, vf32 y) {
   struct float_pair log2_x = log2_pair(x);
   log2_x.high = f32_select(f32_less(x, f32(INFINITY)), log2_x.high, x);
   log2_x.high = f32_select(f32_equal(x, f32(0)), f32(-INFINITY), log2_x.high);
@@ -44,7 +43,7 @@ SIMD_INLINE vf32 pow_of_magnitude(vf32 x, vf32 y, enum precision precision) {
   const vf32 n = (bounded + round_to_whole) - round_to_whole;
   const vf32 fraction =
       (bounded - n) + f32_select(f32_equal(bounded, product), product_low, f32(0));
-  return f32_scale(f32_fma(evaluate(&exp2_polynomial[precision], fraction), fraction, f32(1)), n);
+  return f32_scale(f32_fma(evaluate(&exp2_polynomial, fraction), fraction, f32(1)), n);
 }
 
 // Unlike the square root, it is +0 at -0 and +inf at -inf.
@@ -65,9 +64,9 @@ SIMD_INLINE vf32 with_plain_powers(vf32 power, vf32 x, vf32 y) {
 static const struct lutra_accuracy pow_accuracy = {.ulps = 2.7f,
                                                    .worst = {1.41612422f, -243.56282f}};
 
-SIMD_INLINE vf32 math_pow(vf32 x, vf32 y, enum precision precision) {
+SIMD_INLINE vf32 math_pow(vf32 x, vf32 y) {
   const vf32 magnitude = f32_abs(x);
-  vf32 power = pow_of_magnitude(magnitude, y, precision);
+  vf32 power = pow_of_magnitude(magnitude, y);
   power = f32_select(mask_and(f32_equal(magnitude, f32(1)), f32_equal(y, y)), magnitude, power);
 
   // A negative base takes a whole exponent, and keeps its sign under an odd one.

@@ -2,7 +2,6 @@
 // here gives it a number below that function's limit.
 #pragma once
 
-#include "microkernels/math/precision.h"
 #include "microkernels/simd/simd.h"
 
 // Rare where |x| is above a bound, or NaN. The limit is magnitude_rarity_limit of the bound.
@@ -13,8 +12,6 @@ SIMD_INLINE int32_t magnitude_rarity_limit(float bound) {
 }
 
 // Rare unless x is positive and normal.
-SIMD_INLINE vu32 abnormality(vf32 x, enum precision precision) {
-  return f32_bits(x) + F32_MIN_NORMAL;
-}
+SIMD_INLINE vu32 abnormality(vf32 x) { return f32_bits(x) + F32_MIN_NORMAL; }
 
 SIMD_INLINE int32_t abnormality_limit(void) { return 2 * F32_MIN_NORMAL; }

@@ -9,74 +9,84 @@
 SIMD_INLINE vf32 rsqrt_guess(vf32 x) { return f32_from_bits(0x5F374800u - (f32_bits(x) >> 1)); }
 
 // value / (guess * sqrt(x))
-SIMD_INLINE vf32 corrected_by_rsqrt(vf32 value, vf32 x, vf32 guess, enum precision precision) {
+SIMD_INLINE vf32 corrected_by_rsqrt(vf32 value, vf32 x, vf32 guess) {
   const vf32 residual = f32_fma(-(x * guess), guess, f32(1));
-  return f32_fma(evaluate(&rsqrt_polynomial[precision], residual), residual * value, value);
+  return f32_fma(evaluate(&rsqrt_polynomial, residual), residual * value, value);
 }
 
 // For a positive normal x.
-SIMD_INLINE vf32 math_rsqrt_common(vf32 x, enum precision precision) {
-  return corrected_by_rsqrt(rsqrt_guess(x), x, rsqrt_guess(x), precision);
+SIMD_INLINE vf32 math_rsqrt_common(vf32 x) {
+  return corrected_by_rsqrt(rsqrt_guess(x), x, rsqrt_guess(x));
 }
 
 static inline double real_rsqrt(double x) { return 1 / sqrt(x); }
 
 static const struct lutra_accuracy rsqrt_accuracy = {.ulps = 1.37f, .worst = {3.26432197e-39f}};
 
-SIMD_INLINE vf32 math_rsqrt(vf32 x, enum precision precision) {
+SIMD_INLINE vf32 math_rsqrt(vf32 x) {
   const vmask is_tiny = f32_less(x, f32(0x1p-126f));
-  vf32 y = math_rsqrt_common(f32_select(is_tiny, x * 0x1p24f, x), precision);
+  vf32 y = math_rsqrt_common(f32_select(is_tiny, x * 0x1p24f, x));
   y = f32_select(is_tiny, y * 0x1p12f, y);
   y = f32_select(f32_equal(x, f32(INFINITY)), f32(0), y);
   y = f32_select(f32_equal(x, f32(0)), f32_copysign(f32(INFINITY), x), y);
   return f32_select(f32_less(x, f32(0)), f32(NAN), y);
 }
 
-SIMD_INLINE vf32 math_sqrt(vf32 x, enum precision precision) { return f32_sqrt(x); }
-
 // math_sqrt_common is correctly rounded for +0, and from 2^-100 to below infinity.
-SIMD_INLINE vu32 sqrt_rarity(vf32 x, enum precision precision) {
-  return u32_select(i32_equal((vi32)f32_bits(x), i32(0)), u32(INT32_MAX),
-                    abnormality(x, precision));
+SIMD_INLINE vu32 sqrt_rarity(vf32 x) {
+  // With AVX2, telling a zero apart would cost more than the polynomial gains on it.
+  if (SIMD_LANES == 8) return abnormality(x);
+  return u32_select(i32_equal((vi32)f32_bits(x), i32(0)), u32(INT32_MAX), abnormality(x));
 }
 
-// It is also correctly rounded for any fp16 without a sign.
-SIMD_INLINE vu32 sqrt_fp16_rarity(vf32 x, enum precision precision) { return f32_bits(x); }
+// sqrt_for_halves is for those too, and for any fp16 without a sign.
+SIMD_INLINE vu32 sqrt_fp16_rarity(vf32 x) { return f32_bits(x); }
 
 #ifdef SIMD_HAS_SLOW_SQRT
+
+// A bit for each of eight vectors that the polynomial leaves to the CPU's own square root.
+enum {
+  math_sqrt_common_leaves = SIMD_LANES == 8 ? 0xB6 : 0xAA,
+  sqrt_for_halves_leaves = SIMD_LANES == 8 ? 0xB6 : 0x92,
+};
 
 SIMD_INLINE int32_t sqrt_rarity_limit(void) { return 28 * F32_MIN_NORMAL; }
 SIMD_INLINE int32_t sqrt_fp16_rarity_limit(void) { return 0; }
 
-// x / sqrt(x), and for fp32 a correction by its residual. Tests try every significand.
-SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) {
+// x / sqrt(x), which is close enough to round correctly to 16 bits.
+SIMD_INLINE vf32 sqrt_for_halves(vf32 x) {
   const vf32 guess = rsqrt_guess(x);
-  if (precision == precision_half) return corrected_by_rsqrt(x * guess, x, guess, precision_full);
-  const vf32 inverse = math_rsqrt_common(x, precision_full), root = x * inverse;
+  return corrected_by_rsqrt(x * guess, x, guess);
+}
+
+// For fp32, that takes a correction by its residual. Tests try every significand.
+SIMD_INLINE vf32 math_sqrt_common(vf32 x) {
+  const vf32 inverse = math_rsqrt_common(x), root = x * inverse;
   return f32_fma(f32_fma(-root, root, x), inverse * 0.5f, root);
 }
 
 #else
 
+enum { math_sqrt_common_leaves = 0, sqrt_for_halves_leaves = 0 };
+
 SIMD_INLINE int32_t sqrt_rarity_limit(void) { return INT32_MIN; }
 SIMD_INLINE int32_t sqrt_fp16_rarity_limit(void) { return INT32_MIN; }
-SIMD_INLINE vf32 math_sqrt_common(vf32 x, enum precision precision) { return f32_sqrt(x); }
+SIMD_INLINE vf32 sqrt_for_halves(vf32 x) { return f32_sqrt(x); }
+SIMD_INLINE vf32 math_sqrt_common(vf32 x) { return f32_sqrt(x); }
 
 #endif
 
 // For a normal x.
-SIMD_INLINE vf32 math_cbrt_common(vf32 x, enum precision precision) {
+SIMD_INLINE vf32 math_cbrt_common(vf32 x) {
   const vf32 bits = f32_from_i32((vi32)f32_bits(f32_abs(x)));
   const vf32 guess = f32_fma(bits, f32(-1.0f / 3), f32((float)0x54A1F800));
   const vf32 y = f32_copysign(f32_from_bits((vu32)f32_to_i32_unchecked(guess)), x);
   const vf32 root = x * y * y;
   const vf32 residual = f32_fma(-root, y, f32(1));
-  return f32_fma(evaluate(&cbrt_polynomial[precision], residual), residual * root, root);
+  return f32_fma(evaluate(&cbrt_polynomial, residual), residual * root, root);
 }
 
-SIMD_INLINE vu32 cbrt_rarity(vf32 x, enum precision precision) {
-  return abnormality(f32_abs(x), precision);
-}
+SIMD_INLINE vu32 cbrt_rarity(vf32 x) { return abnormality(f32_abs(x)); }
 
 // Not every C library is exact on a perfect cube, whose root can be a tie between two codes.
 static inline double real_cbrt(double x) {
@@ -86,9 +96,9 @@ static inline double real_cbrt(double x) {
 
 static const struct lutra_accuracy cbrt_accuracy = {.ulps = 1.27f, .worst = {-8.32215519e-38f}};
 
-SIMD_INLINE vf32 math_cbrt(vf32 x, enum precision precision) {
+SIMD_INLINE vf32 math_cbrt(vf32 x) {
   const vmask is_tiny = f32_less(f32_abs(x), f32(0x1p-126f));
-  const vf32 y = math_cbrt_common(f32_select(is_tiny, x * 0x1p24f, x), precision);
+  const vf32 y = math_cbrt_common(f32_select(is_tiny, x * 0x1p24f, x));
   const vmask is_ordinary =
       mask_and(f32_less(f32(0), f32_abs(x)), f32_less(f32_abs(x), f32(INFINITY)));
   return f32_select(is_ordinary, f32_select(is_tiny, y * 0x1p-8f, y), x);

@@ -9,15 +9,15 @@ enum wave { wave_sine, wave_cosine };
 // Up to here three parts of pi suffice, and the rounded quotient stays in the polynomial's range.
 static const float wave_common_limit = 0x1p17f;
 
-SIMD_INLINE vu32 wave_rarity(vf32 x, enum precision precision) { return magnitude_rarity(x); }
+SIMD_INLINE vu32 wave_rarity(vf32 x) { return magnitude_rarity(x); }
 SIMD_INLINE int32_t wave_rarity_limit(void) { return magnitude_rarity_limit(wave_common_limit); }
 
-SIMD_INLINE vf32 sine_near_zero(vf32 r, enum precision precision) {
+SIMD_INLINE vf32 sine_near_zero(vf32 r) {
   const vf32 square = r * r;
-  return f32_fma(evaluate(&sine_polynomial[precision], square) * square, r, r);
+  return f32_fma(evaluate(&sine_polynomial, square) * square, r, r);
 }
 
-SIMD_INLINE vf32 math_wave_common(vf32 x, enum wave wave, enum precision precision) {
+SIMD_INLINE vf32 math_wave_common(vf32 x, enum wave wave) {
   const vf32 a = f32_abs(x);
   const vf32 inverse_pi = f32(0x1.45f306p-2f);
   const vf32 rounded = wave == wave_sine ? f32_fma(a, inverse_pi, f32(round_to_whole))
@@ -25,9 +25,9 @@ SIMD_INLINE vf32 math_wave_common(vf32 x, enum wave wave, enum precision precisi
   const vf32 n = wave == wave_sine ? rounded - round_to_whole : rounded - round_to_whole - 0.5f;
   vf32 r = f32_fma(n, f32(-0x1.921fb6p1f), a);
   r = f32_fma(n, f32(0x1.777a5cp-24f), r);
-  if (precision == precision_full) r = f32_fma(n, f32(0x1.ee59dap-49f), r);
+  r = f32_fma(n, f32(0x1.ee59dap-49f), r);
   const vu32 sign = (f32_bits(rounded) << 31) ^ (wave == wave_sine ? f32_sign_bit(x) : u32(0));
-  return f32_xor(sine_near_zero(r, precision), sign);
+  return f32_xor(sine_near_zero(r), sign);
 }
 
 // The r in [-pi/2, pi/2] whose sine is the wave at x, for a large x (Payne and Hanek's reduction).
@@ -50,33 +50,24 @@ SIMD_COLD float reduce_large_angle(float x, enum wave wave) {
   return is_odd != (wave == wave_sine && x < 0) ? -r : r;
 }
 
-SIMD_INLINE vf32 math_wave(vf32 x, enum wave wave, enum precision precision) {
+SIMD_INLINE vf32 math_wave(vf32 x, enum wave wave) {
   float lanes[SIMD_LANES];
   u32_store(lanes, f32_bits(x));
   for (int i = 0; i < SIMD_LANES; i++) {
     lanes[i] = fabsf(lanes[i]) > wave_common_limit ? reduce_large_angle(lanes[i], wave) : 0;
   }
   return f32_select(f32_less(f32(wave_common_limit), f32_abs(x)),
-                    sine_near_zero(f32_from_bits(u32_load(lanes)), precision),
-                    math_wave_common(x, wave, precision));
+                    sine_near_zero(f32_from_bits(u32_load(lanes))), math_wave_common(x, wave));
 }
 
 static const struct lutra_accuracy sine_accuracy = {.ulps = 2.2f, .worst = {5734.97754f}};
 
-SIMD_INLINE vf32 math_sine(vf32 x, enum precision precision) {
-  return math_wave(x, wave_sine, precision);
-}
+SIMD_INLINE vf32 math_sine(vf32 x) { return math_wave(x, wave_sine); }
 
-SIMD_INLINE vf32 math_sine_common(vf32 x, enum precision precision) {
-  return math_wave_common(x, wave_sine, precision);
-}
+SIMD_INLINE vf32 math_sine_common(vf32 x) { return math_wave_common(x, wave_sine); }
 
 static const struct lutra_accuracy cosine_accuracy = {.ulps = 2.2f, .worst = {33112.3867f}};
 
-SIMD_INLINE vf32 math_cosine(vf32 x, enum precision precision) {
-  return math_wave(x, wave_cosine, precision);
-}
+SIMD_INLINE vf32 math_cosine(vf32 x) { return math_wave(x, wave_cosine); }
 
-SIMD_INLINE vf32 math_cosine_common(vf32 x, enum precision precision) {
-  return math_wave_common(x, wave_cosine, precision);
-}
+SIMD_INLINE vf32 math_cosine_common(vf32 x) { return math_wave_common(x, wave_cosine); }

@@ -75,7 +75,8 @@ typedef void lutra_sort_short_fn(size_t count, const void* x, const struct lutra
 typedef void lutra_argsort_short_fn(size_t count, int32_t* keys, const int32_t* indices);
 
 // For each merged key, how many of an ascending sequence's elements are below it. If the format
-// flips, how many are not above it. The sequence has fewer than 2^31.
+// flips, how many are not above it. That is added to the key's count, which comes in as the place
+// where its own sequence starts. Those places do not descend, and each sequence ends below 2^31.
 typedef void lutra_search_fn(size_t count, const int32_t* keys, size_t length, const void* sequence,
                              const struct lutra_key_format* format, int32_t* counts);
 

@@ -41,8 +41,8 @@ SIMD_INLINE size_t start_search(enum lutra_datatype type, size_t count, const in
                                 size_t choices, const char* sequence,
                                 const struct lutra_key_format* restrict format, int32_t* counts) {
   enum { landmarks = 15 };
-  if (SIMD_LANES == 1 || count < 32 || choices < 48) {
-    for (size_t i = 0; i < count; i += SIMD_LANES) i32_store(counts + i, i32(0));
+  if (SIMD_LANES == 1 || count < 32 || choices < 48 || counts[count - 1] != 0) {
+    for (size_t i = count; i % SIMD_LANES != 0; i++) counts[i] = 0;
     return choices;
   }
   const uint32_t step =

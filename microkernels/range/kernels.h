@@ -3,7 +3,8 @@
 
 #include "microkernels/kernel.h"
 
-enum lutra_range_operation { lutra_range_finite };
+// lutra_range_fn and lutra_quantize_row_fn.
+enum lutra_range_operation { lutra_range_finite, lutra_range_and_quantize };
 
 // The bits of the largest finite magnitudes on each side of zero.
 struct lutra_reach {
@@ -12,3 +13,19 @@ struct lutra_reach {
 
 // Widens `reach` to take in the finite ones of `count` floats.
 typedef void lutra_range_fn(size_t count, const void* x, struct lutra_reach* reach);
+
+enum { lutra_least_paired_row = 128 };
+
+struct lutra_row_pair {
+  // At least lutra_least_paired_row.
+  size_t length;
+  // The codes are right if the first row is finite, and within the range that they were chosen for.
+  const char *input, *later;
+  char* output;
+  struct lutra_quantization_params quantization;
+  float inverse_scale;
+};
+
+// Quantizes by lutra_rounding_reciprocal, and returns the reach of the later row. That takes in any
+// infinity or NaN.
+typedef struct lutra_reach lutra_quantize_row_fn(const struct lutra_row_pair* pair);

@@ -17,6 +17,12 @@ SIMD_INLINE struct reach reach_over(struct reach reach, vu32 bits) {
   return (struct reach){i32_max(reach.as_signed, (vi32)key), u32_max(reach.as_unsigned, key)};
 }
 
+// Of the lanes, as signed numbers, and of one more.
+SIMD_INLINE uint32_t greatest_of(vu32 lanes, uint32_t other) {
+  const int32_t greatest = ~i32_least((vi32)~lanes);
+  return greatest > (int32_t)other ? (uint32_t)greatest : other;
+}
+
 SIMD_INLINE void range(enum lutra_datatype type, size_t count, const char* x,
                        struct lutra_reach* result) {
   struct reach reach = {i32(F32_MIN_NORMAL), u32(F32_SIGN + F32_MIN_NORMAL)};
@@ -31,15 +37,8 @@ SIMD_INLINE void range(enum lutra_datatype type, size_t count, const char* x,
     reach = reach_over(
         reach, lanes_load(type, x + done * size_of(type), size_min(count - done, SIMD_LANES)));
   }
-  uint32_t below[SIMD_LANES], above[SIMD_LANES];
-  u32_store(below, reach.as_unsigned - (F32_SIGN + F32_MIN_NORMAL));
-  u32_store(above, (vu32)reach.as_signed - F32_MIN_NORMAL);
-  struct lutra_reach widest = *result;
-  for (size_t i = 0; i < SIMD_LANES; i++) {
-    widest.below = below[i] > widest.below ? below[i] : widest.below;
-    widest.above = above[i] > widest.above ? above[i] : widest.above;
-  }
-  *result = widest;
+  result->below = greatest_of(reach.as_unsigned - (F32_SIGN + F32_MIN_NORMAL), result->below);
+  result->above = greatest_of((vu32)reach.as_signed - F32_MIN_NORMAL, result->above);
 }
 
 #define WITH_TYPES_lutra_range_fn(name, function, types)                     \

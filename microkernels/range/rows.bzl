@@ -1,8 +1,12 @@
 """The kernels that quantization parameters are chosen by."""
 
-load("//microkernels:rows.bzl", "FLOATS", "family", "kernel")
+load("//microkernels:rows.bzl", "CODES", "FLOATS", "family", "kernel")
 
 RANGE = family("range", [
     kernel("range_" + type, "lutra_range_finite", "range/range.h", "range", "lutra_range_fn", [type], takes_types = True)
     for type in FLOATS
+] + [
+    kernel("quantize_row_%s_%s" % (type, code), "lutra_range_and_quantize", "range/quantize_row.h", "quantize_row", "lutra_quantize_row_fn", [type], code, takes_types = True)
+    for type in FLOATS
+    for code in CODES
 ])

@@ -56,6 +56,7 @@ REDUCE = family(
     _extreme("float", "bits32", functions = {"rows": "extreme_hasty_rows", "band": "extreme_hasty_band"}) +
     _extreme("float", "bits16") +
     _extreme("integer", "bits8") +
+    _extreme("integer", "bits16") +
     _extreme("integer", "bits32") +
     _extreme("integer", "bits64") +
     _extreme("truth", "bits8") +

@@ -72,7 +72,6 @@ SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) { return a <= b; }
 SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) { return a == b; }
 SIMD_INLINE vmask f32_is_nan(vf32 x) { return (vmask)_mm256_cmp_ps(x, x, _CMP_UNORD_Q); }
 
-SIMD_INLINE vf32 f32_sqrt(vf32 x) { return _mm256_sqrt_ps(x); }
 SIMD_INLINE vf32 f32_round(vf32 x) { return _mm256_round_ps(x, _MM_FROUND_NINT); }
 SIMD_INLINE vf32 f32_floor(vf32 x) { return _mm256_round_ps(x, _MM_FROUND_FLOOR); }
 SIMD_INLINE vf32 f32_ceil(vf32 x) { return _mm256_round_ps(x, _MM_FROUND_CEIL); }

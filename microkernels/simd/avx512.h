@@ -140,10 +140,6 @@ SIMD_INLINE vi32 i32_xor3(vi32 a, vi32 b, vi32 c) {
 
 #include "microkernels/simd/x86.h"
 
-// It takes as long as 40 multiply-adds on Intel's cores.
-#define SIMD_HAS_SLOW_SQRT
-SIMD_INLINE vf32 f32_sqrt(vf32 x) { return _mm512_sqrt_ps(x); }
-
 SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < 4; i++) {

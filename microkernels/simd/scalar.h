@@ -224,7 +224,7 @@ SIMD_INLINE vi8 block_narrow_i8(const vu32 x[], int16_t offset) {
 
 // offset + floor((x - origin) * prescale * multiplier / 2^15 + 1/2), saturated. The prescale is at
 // most 127, and the multiplier is above -2^15. It is the second, or if the line bends,
-// the first below the origin.
+// the first below the origin, which is then not the greater.
 SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t multipliers[2],
                           bool bends, int16_t offset) {
   const int16_t multiplier = multipliers[!bends || x >= origin];

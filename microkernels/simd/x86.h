@@ -51,6 +51,10 @@ SIMD_INLINE vf32 f32_at_most(vf32 x, vf32 bound) { return X86(min_ps)(bound, x);
 
 SIMD_INLINE vf32 f32_fma(vf32 a, vf32 b, vf32 c) { return X86(fmadd_ps)(a, b, c); }
 
+// It takes as long as 10 to 40 multiply-adds.
+#define SIMD_HAS_SLOW_SQRT
+SIMD_INLINE vf32 f32_sqrt(vf32 x) { return X86(sqrt_ps)(x); }
+
 // The conversion gives INT32_MIN for NaN and for anything out of range.
 #define SIMD_UNCHECKED_BELOW (INT32_MIN + 1)
 SIMD_INLINE vi32 f32_to_i32_unchecked(vf32 x) { return (vi32)X86(cvtps_epi32)(x); }
@@ -121,7 +125,9 @@ SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t
   SIMD_UNROLLED
   for (int i = 0; i < 2; i++) {
     const vint steps = X86(maddubs_epi16)(halves[i], factors);
-    halves[i] = X86(mulhrs_epi16)(steps, (vint)affine_multiplier((vi16)steps, multipliers, bends));
+    halves[i] = X86(mulhrs_epi16)(steps, (vint)i16(multipliers[1]));
+    if (bends)
+      halves[i] = X86(max_epi16)(halves[i], X86(mulhrs_epi16)(steps, (vint)i16(multipliers[0])));
     halves[i] = X86(adds_epi16)(halves[i], (vint)i16(offset));
   }
   return (vu8)X86(packus_epi16)(halves[0], halves[1]);

@@ -16,8 +16,7 @@ SIMD_INLINE vu32 code_weight(vu32 distance, vf32 slope) {
   const float bias = round_to_whole + lutra_code_weight_bits;
   const vf32 x = f32_from_i32((vi32)distance), biased = f32_fma(x, slope, f32(bias));
   const vf32 fraction = f32_fma(x, slope, bias - biased);
-  const vf32 power =
-      f32_fma(evaluate(&exp2_polynomial[precision_full], fraction), fraction, f32(1));
+  const vf32 power = f32_fma(evaluate(&exp2_polynomial, fraction), fraction, f32(1));
   return (vu32)f32_to_i32_unchecked(f32_scale_normal(power, biased));
 }
 

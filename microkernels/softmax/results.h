@@ -83,7 +83,7 @@ SIMD_INLINE void softmax_logarithms(size_t count, const float* sums, const float
     vf32 peak = f32_from_bits(u32_load_or_first(maxima + i, count - i)) + lanes.offset;
     weigh(&lanes, 1, &peak);
     const vf32 sum = f32_from_bits(u32_load_or_first(sums + i, count - i));
-    u32_store(factors + i, f32_bits(math_log_common(sum / peak, precision_full)));
+    u32_store(factors + i, f32_bits(math_log_common(sum / peak)));
   }
 }
 

@@ -28,8 +28,8 @@ SIMD_INLINE struct window_lanes spread_window(const struct lutra_softmax_window*
 // One part of ln 2 is enough: the rest would stretch all logits by 3e-9, which is at most 4 ULP
 // between any two that have a normal result.
 SIMD_INLINE void weigh(const struct window_lanes* window, size_t vectors, vf32 x[]) {
-  const float* coefficients = exp_polynomial[precision_full].coefficients;
-  const int degree = exp_polynomial[precision_full].terms;
+  const float* coefficients = exp_polynomial.coefficients;
+  const int degree = exp_polynomial.terms;
   vf32 biased[most_at_once], sum[most_at_once];
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {

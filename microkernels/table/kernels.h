@@ -9,4 +9,5 @@ enum lutra_table_operation {
   lutra_table_affine,
   lutra_table_affine_bent,
   lutra_table_code_bound,
+  lutra_table_bent_line,
 };

@@ -16,7 +16,9 @@ SIMD_INLINE vu8 affine_codes(vu8 x, bool bends, const struct lutra_kernel_params
   const vu8 y =
       u8_affine(x ^ params->affine.input_flip, params->affine.origin, params->affine.prescale,
                 params->affine.multipliers, bends, params->affine.offset);
-  return u8_min(u8_max(y, u8(params->affine.min)), u8(params->affine.max)) ^
+  const bool is_limited = params->affine.max - params->affine.min != 255;
+  return (rarely(is_limited) ? u8_min(u8_max(y, u8(params->affine.min)), u8(params->affine.max))
+                             : y) ^
          params->affine.output_flip;
 }
 

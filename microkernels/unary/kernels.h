@@ -12,7 +12,8 @@ enum lutra_parameters {
   lutra_parameters_negative_slope,
 };
 
-// An operator takes the datatypes that it has kernels for, and codes if it has a form in double.
+// An operator takes the datatypes that it has kernels for, and 8-bit codes if it has a form in
+// double. One from fp32 to fp32 also takes the other floats and qint16, through fp32.
 struct lutra_unary_descriptor {
   const char* name;
   enum lutra_parameters parameters;

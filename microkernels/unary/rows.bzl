@@ -23,7 +23,7 @@ def _rounding(name, function, real):
 def _predicate(name, kernels):
     return _operator(name, "unary/predicates.h", [dict(each, output = "bool", exact = True, unit = "exact") for each in kernels], gives_bool = True)
 
-def _math(function, types = FLOATS, takes = ["float_a", "precision"], cost = 16, is_deep = True, **options):
+def _math(function, types = FLOATS, takes = ["float_a"], cost = 16, is_deep = True, **options):
     return _on(types, function, takes, cost = cost, is_deep = is_deep, unit = "math", **options)
 
 def _function(name, header, stem, real, **options):
@@ -31,10 +31,10 @@ def _function(name, header, stem, real, **options):
     return _operator(name, "math/" + header, _math("math_" + stem, **options), real = real, accuracy = "&%s_accuracy" % stem)
 
 def _logistic(name):
-    return _function(name, "activations.h", name, "real_" + name, common = name + "_numerator", divisor = "one_plus_exp_of_negative", rarity = "exp_rarity", is_deep = False)
+    return _function(name, "activations.h", name, "real_" + name, common = name + "_numerator", divisor = "sigmoid_denominator", rarity = "exp_rarity", is_deep = False)
 
-def _square_root(type, rarity, any_period):
-    return _math("math_sqrt", [type], common = "math_sqrt_common", rarity = rarity, any_period = any_period)
+def _square_root(type, common, rarity):
+    return _math("f32_sqrt", [type], common = common, rarity = rarity, any_vectors = common + "_leaves")
 
 UNARY = family("unary", INT64_KERNELS, [
     _exact("convert", [], real = "real_same"),
@@ -82,29 +82,31 @@ UNARY = family("unary", INT64_KERNELS, [
     _operator(
         "square_root",
         "math/roots.h",
-        _square_root("fp32", "sqrt_rarity", 2) + _square_root("fp16", "sqrt_fp16_rarity", 3) + _square_root("bf16", "sqrt_rarity", 3),
+        _square_root("fp32", "math_sqrt_common", "sqrt_rarity") +
+        _square_root("fp16", "sqrt_for_halves", "sqrt_fp16_rarity") +
+        _square_root("bf16", "sqrt_for_halves", "sqrt_rarity"),
         real = "sqrt",
     ),
     _function("reciprocal_square_root", "roots.h", "rsqrt", "real_rsqrt", common = "math_rsqrt_common", rarity = "abnormality"),
-    _function("cube_root", "roots.h", "cbrt", "real_cbrt", common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "abnormality_limit"),
-    _function("exp", "exp.h", "exp", "exp"),
-    _function("expm1", "exp.h", "expm1", "expm1", common = "math_expm1_common", rarity = "exp_rarity"),
+    _function("cube_root", "roots.h", "cbrt", "real_cbrt", types = ["fp32"], common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "abnormality_limit"),
+    _function("exp", "exp.h", "exp", "exp", common = "math_exp_common", rarity = "exp_rarity"),
+    _function("expm1", "exp.h", "expm1", "expm1", types = ["fp32"], common = "math_expm1_common", rarity = "exp_rarity"),
     _function("log", "log.h", "log", "log", common = "math_log_common", rarity = "abnormality"),
-    _function("log1p", "log.h", "log1p", "log1p", common = "math_log1p_common", rarity = "log1p_rarity", rare_below = "abnormality_limit"),
+    _function("log1p", "log.h", "log1p", "log1p", types = ["fp32"], common = "math_log1p_common", rarity = "log1p_rarity", rare_below = "abnormality_limit"),
     _function("sine", "trigonometry.h", "sine", "sin", common = "math_sine_common", rarity = "wave_rarity"),
     _function("cosine", "trigonometry.h", "cosine", "cos", common = "math_cosine_common", rarity = "wave_rarity"),
     _function("erf", "activations.h", "erf", "erf"),
     _function("gelu", "activations.h", "gelu", "real_gelu"),
-    _function("approxgelu", "activations.h", "approxgelu", "real_approxgelu"),
-    _function("softplus", "activations.h", "softplus", "real_softplus", is_deep = False),
-    _function("hardswish", "activations.h", "hardswish", "real_hardswish", takes = ["float_a"], cost = 0, is_deep = False),
-    _function("tanh", "activations.h", "tanh", "tanh", common = "tanh_numerator", divisor = "tanh_denominator", is_deep = False),
+    _function("approxgelu", "activations.h", "approxgelu", "real_approxgelu", common = "approxgelu_numerator", divisor = "approxgelu_denominator", is_deep = False),
+    _function("softplus", "activations.h", "softplus", "real_softplus", types = ["fp32"], is_deep = False),
+    _function("hardswish", "activations.h", "hardswish", "real_hardswish", cost = 0, is_deep = False),
+    _function("tanh", "activations.h", "tanh", "tanh", common = "tanh_numerator", divisor = "tanh_denominator", rarity = "magnitude_rarity", rare_below = "tanh_rarity_limit", is_deep = False),
     _logistic("sigmoid"),
     _logistic("silu"),
     _operator(
         "elu",
         "math/activations.h",
-        _math("math_elu", takes = ["float_a", "factor", "precision"], reads = "factor"),
+        _math("math_elu", takes = ["float_a", "factor"], reads = "factor"),
         parameters = "lutra_parameters_alpha",
         real_with = "real_elu",
         accuracy = "&elu_accuracy",

@@ -28,7 +28,11 @@ static enum lutra_status check_code(const char* name, const char* field, int32_t
 enum lutra_status lutra_check_quantization(const char* name, enum lutra_datatype datatype,
                                            const struct lutra_quantization_params* given,
                                            struct lutra_quantization_params* checked) {
-  if (!is_quantized(datatype)) return lutra_status_success;
+  if (!takes_scale(datatype)) return lutra_status_success;
+  if (given == NULL && is_small_float(datatype)) {
+    *checked = (struct lutra_quantization_params){0, 1, 0, highest_code(datatype)};
+    return lutra_status_success;
+  }
   if (given == NULL) {
     return LUTRA_FAIL(invalid_parameter, "%s is NULL; %s needs a scale and a zero point", name,
                       lutra_datatype_name(datatype));
@@ -36,6 +40,12 @@ enum lutra_status lutra_check_quantization(const char* name, enum lutra_datatype
   if (!isnormal(given->scale) || given->scale < 0) {
     return LUTRA_FAIL(invalid_parameter, "%s->scale is %g; it must be positive, finite and normal",
                       name, given->scale);
+  }
+  if (is_small_float(datatype) && (given->zero_point | given->quant_min | given->quant_max) != 0) {
+    return LUTRA_FAIL(
+        invalid_parameter,
+        "%s has a zero_point, quant_min or quant_max that is not 0; %s takes only a scale", name,
+        lutra_datatype_name(datatype));
   }
   LUTRA_RETURN_IF_ERROR(check_code(name, "zero_point", given->zero_point, datatype));
   LUTRA_RETURN_IF_ERROR(check_code(name, "quant_min", given->quant_min, datatype));

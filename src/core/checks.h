@@ -22,8 +22,9 @@ enum lutra_status lutra_check_arithmetic_flags(uint32_t flags);
 // The framework that a checked, nonzero flag names.
 const char* lutra_framework_name(uint32_t flag);
 
-// For a quantized datatype, checks `given` and copies it to `checked` with the limits spelled out.
-// Looking at a scale can raise a flag, so this needs the default floating-point environment.
+// For a datatype that takes a scale, checks `given` and copies it to `checked` with the limits
+// spelled out. Looking at a scale can raise a flag, so this needs the default floating-point
+// environment.
 enum lutra_status lutra_check_quantization(const char* name, enum lutra_datatype datatype,
                                            const struct lutra_quantization_params* given,
                                            struct lutra_quantization_params* checked);

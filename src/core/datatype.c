@@ -1,9 +1,7 @@
 #include "src/core/datatype.h"
 
 static bool is_public(enum lutra_datatype datatype) {
-  return (uint32_t)datatype < lutra_datatype_rows &&
-         lutra_datatypes[datatype].kind != lutra_kind_none &&
-         lutra_datatypes[datatype].kind != lutra_kind_private;
+  return is_in_set(datatype, lutra_convertible_types | lutra_movable_types);
 }
 
 const char* lutra_datatype_name(enum lutra_datatype datatype) {
@@ -12,7 +10,11 @@ const char* lutra_datatype_name(enum lutra_datatype datatype) {
 }
 
 size_t lutra_datatype_size(enum lutra_datatype datatype) {
-  return is_public(datatype) ? size_of(datatype) : 0;
+  return is_public(datatype) ? bytes_of(datatype, 1) : 0;
+}
+
+size_t lutra_datatype_bits(enum lutra_datatype datatype) {
+  return is_public(datatype) ? bits_of(datatype) : 0;
 }
 
 struct lutra_list lutra_list_datatypes(uint32_t set) {

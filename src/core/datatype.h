@@ -14,9 +14,16 @@ enum {
   lutra_floats = DATATYPE(fp32) | DATATYPE(fp16) | DATATYPE(bf16),
   lutra_byte_codes = DATATYPE(qint8) | DATATYPE(quint8),
   lutra_integers = DATATYPE(int32) | DATATYPE(int64),
+  lutra_4_bit_types = DATATYPE(qint4) | DATATYPE(quint4) | DATATYPE(fp4_e2m1),
+  lutra_only_converted_types =
+      DATATYPE(qint32) | DATATYPE(fp8_e4m3) | DATATYPE(fp8_e5m2) | lutra_4_bit_types,
+  lutra_scaled_types = lutra_byte_codes | DATATYPE(qint16) | lutra_only_converted_types,
   // What the elementwise operators compute with.
-  lutra_element_types = lutra_floats | lutra_integers | lutra_byte_codes | DATATYPE(bool),
-  lutra_movable_types = lutra_element_types | DATATYPE(fp64),
+  lutra_element_types =
+      lutra_floats | lutra_integers | lutra_byte_codes | DATATYPE(qint16) | DATATYPE(bool),
+  lutra_convertible_types = lutra_element_types | lutra_only_converted_types,
+  lutra_fusable_types = lutra_convertible_types & ~lutra_4_bit_types,
+  lutra_movable_types = lutra_fusable_types | DATATYPE(fp64),
 };
 
 // The datatype may be any number.

@@ -1,5 +1,12 @@
 #include "src/core/footprint.h"
 
+static enum lutra_status refuse_overlap(const struct lutra_footprint* output, const void* address,
+                                        const struct lutra_footprint* other,
+                                        const void* other_address) {
+  return LUTRA_FAIL(invalid_parameter, "%s (%p) overlaps %s (%p); they must be apart", output->name,
+                    address, other->name, other_address);
+}
+
 enum lutra_status lutra_check_dense_tensors(size_t inputs, size_t count,
                                             const struct lutra_footprint footprints[],
                                             const void* const addresses[]) {
@@ -9,9 +16,42 @@ enum lutra_status lutra_check_dense_tensors(size_t inputs, size_t count,
     for (size_t j = 0; i >= inputs && j < i; j++) {
       if (footprints[j].span != 0 &&
           spans_meet(&footprints[i], addresses[i], &footprints[j], addresses[j])) {
-        return LUTRA_FAIL(invalid_parameter, "%s (%p) overlaps %s (%p); they must be apart",
-                          footprints[i].name, addresses[i], footprints[j].name, addresses[j]);
+        return refuse_overlap(&footprints[i], addresses[i], &footprints[j], addresses[j]);
       }
+    }
+  }
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_measure_rows(const char* name, size_t element_size, size_t rows,
+                                     size_t channels, size_t stride,
+                                     struct lutra_gapped_rows* measured) {
+  *measured = (struct lutra_gapped_rows){
+      .rows = rows, .row_size = channels * element_size, .pitch = stride * element_size};
+  return strided_footprint(name, element_size, rows, channels, stride, &measured->footprint);
+}
+
+static bool rows_meet(const struct lutra_gapped_rows* a, const void* a_address,
+                      const struct lutra_gapped_rows* b, const void* b_address) {
+  if (b->footprint.span == 0 || !spans_meet(&a->footprint, a_address, &b->footprint, b_address))
+    return false;
+  struct lutra_lattice first = lattice_of_bytes(a->row_size),
+                       second = lattice_of_bytes(b->row_size);
+  lutra_repeat_lattice(&first, a->rows, a->pitch);
+  lutra_repeat_lattice(&second, b->rows, b->pitch);
+  return lutra_lattices_meet(&first, a_address, &second, b_address);
+}
+
+enum lutra_status lutra_check_gapped_tensors(size_t inputs, size_t count,
+                                             const struct lutra_gapped_rows tensors[],
+                                             const void* const addresses[]) {
+  for (size_t i = 0; i < count; i++) {
+    if (tensors[i].footprint.span == 0) continue;
+    LUTRA_RETURN_IF_ERROR(check_address(&tensors[i].footprint, addresses[i]));
+    for (size_t j = 0; i >= inputs && j < i; j++) {
+      if (rows_meet(&tensors[i], addresses[i], &tensors[j], addresses[j]))
+        return refuse_overlap(&tensors[i].footprint, addresses[i], &tensors[j].footprint,
+                              addresses[j]);
     }
   }
   return lutra_status_success;

@@ -69,6 +69,27 @@ static inline struct lutra_lattice lattice_of_bytes(size_t size) {
 // Adds one of up to LUTRA_MAX_DIMS dimensions, in any order.
 void lutra_repeat_lattice(struct lutra_lattice* lattice, size_t count, size_t stride);
 
+// Rows with gaps between them, which another tensor may lie in. Sizes are in bytes.
+struct lutra_gapped_rows {
+  struct lutra_footprint footprint;
+  size_t rows, row_size, pitch;
+};
+
+// Of bytes, or of a dense tensor as one row.
+static inline struct lutra_gapped_rows as_one_row(struct lutra_footprint footprint) {
+  return (struct lutra_gapped_rows){footprint, 1, footprint.span, footprint.span};
+}
+
+// As strided_footprint.
+enum lutra_status lutra_measure_rows(const char* name, size_t element_size, size_t rows,
+                                     size_t channels, size_t stride,
+                                     struct lutra_gapped_rows* measured);
+
+// As lutra_check_dense_tensors.
+enum lutra_status lutra_check_gapped_tensors(size_t inputs, size_t count,
+                                             const struct lutra_gapped_rows tensors[],
+                                             const void* const addresses[]);
+
 // Whether each level's copies are clear of one another, so that no element is there twice.
 bool lutra_is_lattice_distinct(const struct lutra_lattice* lattice);
 

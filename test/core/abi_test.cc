@@ -22,7 +22,11 @@ TEST(Abi, EnumeratorValues) {
   ExpectCountingFromZero<lutra_datatype>(
       {lutra_datatype_invalid, lutra_datatype_fp32, lutra_datatype_fp16, lutra_datatype_bf16,
        lutra_datatype_int32, lutra_datatype_qint8, lutra_datatype_quint8, lutra_datatype_int64,
-       lutra_datatype_fp64, lutra_datatype_bool});
+       lutra_datatype_fp64, lutra_datatype_bool, lutra_datatype_qint16, lutra_datatype_qint32,
+       lutra_datatype_qint4, lutra_datatype_quint4, lutra_datatype_fp8_e4m3,
+       lutra_datatype_fp8_e5m2, lutra_datatype_fp4_e2m1});
+  ExpectCountingFromZero<lutra_block_format>(
+      {lutra_block_format_q8_0, lutra_block_format_q4_0, lutra_block_format_mxfp4});
   ExpectCountingFromZero<lutra_unary_operator>({lutra_unary_convert,
                                                 lutra_unary_abs,
                                                 lutra_unary_approxgelu,
@@ -61,7 +65,8 @@ TEST(Abi, EnumeratorValues) {
        lutra_binary_shift_right_arithmetic});
   ExpectCountingFromZero<lutra_step_kind>({lutra_step_kind_unary, lutra_step_kind_binary,
                                            lutra_step_kind_constant, lutra_step_kind_select});
-  ExpectCountingFromZero<lutra_scheme>({lutra_scheme_asymmetric, lutra_scheme_symmetric});
+  ExpectCountingFromZero<lutra_scheme>(
+      {lutra_scheme_asymmetric, lutra_scheme_symmetric, lutra_scheme_symmetric_full_range});
   ExpectCountingFromZero<lutra_granularity>(
       {lutra_granularity_per_tensor, lutra_granularity_per_row});
   ExpectCountingFromZero<lutra_order>({lutra_order_ascending, lutra_order_descending});
@@ -97,6 +102,7 @@ TEST(Abi, Constants) {
                      LUTRA_FLAG_CAUSAL, LUTRA_FLAG_MASKED_ROWS_ZERO, LUTRA_FLAG_INTERLEAVED,
                      LUTRA_FLAG_CEIL_MODE, LUTRA_FLAG_COUNT_PADDING}),
             (Numbers{1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 21, 1 << 22, 1 << 23}));
+  EXPECT_EQ((Numbers{LUTRA_FLAG_NO_SATURATION, LUTRA_BLOCK_ELEMENTS}), (Numbers{1 << 24, 32}));
   EXPECT_EQ((Numbers{LUTRA_MAX_DIMS, LUTRA_FUSED_MAX_INPUTS, LUTRA_FUSED_MAX_STEPS,
                      LUTRA_FUSED_MAX_OUTPUTS}),
             (Numbers{8, 8, 32, 4}));
@@ -111,6 +117,9 @@ TEST(Abi, StructLayouts) {
                offsetof(lutra_quantization_params, quant_min),
                offsetof(lutra_quantization_params, quant_max), sizeof(lutra_quantization_params)}),
       (Numbers{0, 4, 8, 12, 16}));
+  EXPECT_EQ((Numbers{offsetof(lutra_row_quantization, zero_point),
+                     offsetof(lutra_row_quantization, scale), sizeof(lutra_row_quantization)}),
+            (Numbers{0, 4, 8}));
   EXPECT_EQ((Numbers{offsetof(lutra_allocator, context), offsetof(lutra_allocator, allocate),
                      offsetof(lutra_allocator, deallocate), sizeof(lutra_allocator)}),
             (Numbers{0, kWord, 2 * kWord, 3 * kWord}));

@@ -123,7 +123,8 @@ void ExpectNames(const char* (*name)(Enum), Enum last, const char* last_name) {
 
 TEST(Names, CoverEveryEnumerator) {
   ExpectNames(lutra_status_name, lutra_status_out_of_memory, "out_of_memory");
-  ExpectNames(lutra_datatype_name, lutra_datatype_bool, "bool");
+  ExpectNames(lutra_datatype_name, lutra_datatype_fp4_e2m1, "fp4_e2m1");
+  ExpectNames(lutra_block_format_name, lutra_block_format_mxfp4, "mxfp4");
   const lutra_unary_operator last_unary = UnaryOperators().back();
   ExpectNames(lutra_unary_operator_name, last_unary, NumberAndName(last_unary).second.c_str());
   const lutra_binary_operator last_binary = BinaryOperators().back();
@@ -131,7 +132,7 @@ TEST(Names, CoverEveryEnumerator) {
   ExpectNames(lutra_order_name, lutra_order_descending, "descending");
   ExpectNames(lutra_side_name, lutra_side_right, "right");
   ExpectNames(lutra_take_mode_name, lutra_take_mode_wrap, "wrap");
-  ExpectNames(lutra_scheme_name, lutra_scheme_symmetric, "symmetric");
+  ExpectNames(lutra_scheme_name, lutra_scheme_symmetric_full_range, "symmetric_full_range");
   ExpectNames(lutra_granularity_name, lutra_granularity_per_row, "per_row");
 }
 

@@ -123,7 +123,7 @@ class Machine {
     const bool is_known =
         std::count(std::begin(kElementTypes), std::end(kElementTypes), tensor.type) != 0;
     const lutra_datatype type = is_known ? tensor.type : kInt32;
-    const size_t size = tensor.elements * lutra_datatype_size(tensor.type);
+    const size_t size = tensor.Size();
     const Pattern pattern = arguments_.PickValueInArray(kPatterns);
     const Bytes row = Pack(type, MakeRow(pattern, type, (size + SizeOf(type) - 1) / SizeOf(type),
                                          arguments_.ConsumeIntegral<uint16_t>()));
@@ -135,7 +135,7 @@ class Machine {
     for (const Tensor& tensor : slot.subject->Inputs()) data.inputs.push_back(Fill(tensor));
     slot.subject->Prepare(data.inputs);
     for (const Tensor& tensor : slot.subject->Outputs(*slot.shape))
-      data.outputs.emplace_back(tensor.elements * lutra_datatype_size(tensor.type));
+      data.outputs.emplace_back(tensor.Size());
     return data;
   }
 

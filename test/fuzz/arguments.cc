@@ -32,11 +32,13 @@ float Arguments::Float() {
 }
 
 lutra_quantization_params Arguments::Quantization(lutra_datatype type) {
-  const int lowest = LowestCode(type);
-  lutra_quantization_params params = {Between(lowest, lowest + 255), Float(), 0, 0};
+  if (IsSmallFloat(type) && !Strays()) return {0, ConsumeBool() ? 1 : Float(), 0, 0};
+  const int lowest = LowestCode(type), highest = HighestCode(type),
+            middle = lowest / 2 + highest / 2;
+  lutra_quantization_params params = {Between(lowest, highest), Float(), 0, 0};
   if (ConsumeBool()) {
-    params.quant_min = Between(lowest, lowest + 130);
-    params.quant_max = Between(lowest + 125, lowest + 255);
+    params.quant_min = Between(lowest, middle + 2);
+    params.quant_max = Between(middle - 2, highest);
   }
   return params;
 }

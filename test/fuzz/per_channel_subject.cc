@@ -12,7 +12,7 @@ class PerChannelSubject : public SubjectOf<PerChannelSubject> {
         to_(arguments.Datatype()),
         flags_(arguments.Arithmetic()),
         channels_(arguments.ConsumeIntegralInRange<size_t>(0, 5)) {
-    for (auto& channel : channels_) channel = arguments.Quantization(IsCode(from_) ? from_ : to_);
+    for (auto& channel : channels_) channel = arguments.Quantization(IsFloat(from_) ? to_ : from_);
   }
   void DrawShapes(Arguments& arguments) {
     shape_ = arguments.AnyShape();

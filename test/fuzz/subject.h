@@ -56,6 +56,8 @@ class Arguments : public FuzzedDataProvider {
 struct Tensor {
   lutra_datatype type;
   size_t elements;
+
+  [[nodiscard]] size_t Size() const { return (elements * lutra_datatype_bits(type) + 7) / 8; }
 };
 
 struct Buffers {

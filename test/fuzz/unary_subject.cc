@@ -15,7 +15,8 @@ class UnarySubject : public SubjectOf<UnarySubject> {
     unary_.input_quantization = arguments.Quantization(unary_.input);
     unary_.output_quantization = arguments.Quantization(unary_.output);
     unary_.flags =
-        arguments.Arithmetic() | (arguments.PickValueInArray({0, 0, 0, LUTRA_FLAG_TRUNCATE}));
+        arguments.Arithmetic() |
+        (arguments.PickValueInArray({0, 0, 0, LUTRA_FLAG_TRUNCATE, LUTRA_FLAG_NO_SATURATION}));
   }
   void DrawShapes(Arguments& arguments) {
     rows_ = arguments.Extent();

@@ -1,4 +1,4 @@
-// The primitives of interleave.h, against plain loops.
+// The primitives of interleave.h and byte_pairs.h, against plain loops.
 #include <algorithm>
 
 #include "test/simd/check.h"
@@ -99,12 +99,30 @@ auto Zips(int most_vectors) {
   };
 }
 
+void CheckLowBytes(const Probe& probe) {
+  const Bytes x = RandomBytes(2 * VectorSize(probe));
+  Bytes actual(x.size() / 2), expected(actual.size());
+  for (size_t i = 0; i < expected.size(); i++) expected[i] = x[2 * i];
+  probe.Call({x.data()}, actual.data());
+  EXPECT_EQ(actual, expected);
+}
+
+void CheckByteZip(const Probe& probe) {
+  const Bytes x = RandomBytes(2 * VectorSize(probe));
+  Bytes actual(x.size()), expected(x.size());
+  for (size_t i = 0; i < x.size(); i++) expected[i] = x[i % 2 * probe.block + i / 2];
+  probe.Call({x.data()}, actual.data());
+  EXPECT_EQ(actual, expected);
+}
+
 std::vector<Check> Checks() {
   return {
       {"segments_load", CheckLoad, WithVectors()},
       {"segment_store", CheckStore, WithVectors()},
       {"segments_shuffle", CheckShuffle, WithVectors()},
       {"segments_zip", Zips(2), WithVectors()},
+      {"u16_low_bytes", CheckLowBytes, WithVectors()},
+      {"u8_zip", CheckByteZip, WithVectors()},
       {"zip_all", Zips(16), WithVectors()},
       {"u8_store_piece", CheckStorePiece, Only({"hvx"})},
   };

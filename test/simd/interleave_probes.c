@@ -1,4 +1,4 @@
-#include "microkernels/simd/interleave.h"
+#include "microkernels/simd/byte_pairs.h"
 #include "test/simd/probe.h"
 
 #if SIMD_LANES > 1
@@ -17,6 +17,14 @@ PROBE(segment_store) {
 PROBE(segments_zip) {
   vu8 pair[] = {GET(vu8, x[0], 0), GET(vu8, x[0], 1)};
   segments_zip(&pair[0], &pair[1], (size_t)n[1]);
+  memcpy(y, pair, sizeof pair);
+}
+
+PROBE(u16_low_bytes) { PUT(y, 0, u16_low_bytes(GET(vu16, x[0], 0), GET(vu16, x[0], 1))); }
+
+PROBE(u8_zip) {
+  vu8 pair[] = {GET(vu8, x[0], 0), GET(vu8, x[0], 1)};
+  u8_zip(&pair[0], &pair[1]);
   memcpy(y, pair, sizeof pair);
 }
 

@@ -43,6 +43,7 @@ std::vector<Numbers> AffineCases(size_t count) {
          OftenAnEnd(random, 0, 255),
          OftenAnEnd(random, 1, 127),
          OftenAnEnd(random, 0, 255)};
+    if (n[0] > n[1]) std::swap(n[0], n[1]);
   }
   return cases;
 }

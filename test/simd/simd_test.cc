@@ -6,8 +6,6 @@ namespace {
 
 const char* const kFunctions[] = {
 #include "test/simd/functions.inc"
-    // The one loop that has a form which no kernel uses: that for elements of 4 bits.
-    "map_block",
 };
 
 // What only one ISA's own primitives call is tested through them.

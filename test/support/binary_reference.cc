@@ -138,7 +138,7 @@ Verdict JudgeFloat(const Binary& binary, Bits a_bits, Bits b_bits, Bits output) 
     return {SameElement(type, output, BitsOf(type, truth))};
   }
   const double ulps = UlpError(type, ValueOf(type, output), truth);
-  return {ulps <= (type == kFp32 ? 4 : 1), ulps};
+  return {ulps <= UlpBound(type), ulps};
 }
 
 // The steps from the zero point that TVM or TFLite gives, or NaN where the default stands in.
@@ -167,7 +167,7 @@ bool IsRightCode(const Binary& binary, double a, double b, double code) {
   const auto saturate = [&](double steps) {
     return Saturate(steps, binary.datatype, binary.output);
   };
-  if (binary.flags == kExecuTorch || binary.flags == kOnnx) {
+  if (binary.flags == kExecuTorch || binary.flags == kOnnx || binary.datatype == kQint16) {
     const auto real = static_cast<float>(
         FloatValue(binary.type, Dequantize(a, binary.a), Dequantize(b, binary.b)));
     // The fp32 operator may be 4 ULP off.
@@ -216,10 +216,11 @@ bool IsSupported(const Binary& binary) {
   const lutra_datatype type = binary.datatype;
   const Kind kind = ReferenceOf(binary.type).kind;
   if (IsCode(type) && (binary.flags == kTvm || binary.flags == kTfLite))
-    return HasIntegerArithmetic(binary.type);
+    return HasIntegerArithmetic(binary.type) && IsByteCode(type);
   if (type == kBool) return kind == kComparison || kind == kLogical;
   if (IsWhole(type)) return kind != kOnReals && kind != kLogical;
-  return (IsFloat(type) || IsCode(type)) && kind != kOnBits && kind != kLogical;
+  return (IsFloat(type) || IsByteCode(type) || type == kQint16) && kind != kOnBits &&
+         kind != kLogical;
 }
 
 std::vector<Binary> SupportedBinaries() {

@@ -36,26 +36,59 @@ int ExponentIn(const Format& format, double value) {
   return std::clamp(exponent, format.MinExponent(), format.MaxExponent());
 }
 
+double SmallFloatValue(lutra_datatype type, Bits bits) {
+  const int fraction_bits = type == kE4m3 ? 3 : type == kE5m2 ? 2 : 1;
+  const int bias = type == kE4m3 ? 7 : type == kE5m2 ? 15 : 1;
+  const Bits sign = 1u << (BitsIn(type) - 1), magnitude = bits & (sign - 1);
+  const int field = static_cast<int>(magnitude >> fraction_bits);
+  const double fraction = (magnitude & ((1u << fraction_bits) - 1)) * PowerOfTwo(-fraction_bits);
+  double value =
+      field == 0 ? fraction * PowerOfTwo(1 - bias) : (1 + fraction) * PowerOfTwo(field - bias);
+  if (type == kE5m2 && field == 31) value = fraction == 0 ? INFINITY : NAN;
+  if (type == kE4m3 && magnitude == 127) value = NAN;
+  return bits & sign ? -value : value;
+}
+
+// By a search of the magnitudes, which rise with their bits.
+Bits SmallFloatBits(lutra_datatype type, double value) {
+  const Bits sign = std::signbit(value) ? 1u << (BitsIn(type) - 1) : 0;
+  if (std::isnan(value)) return type == kE2m1 ? sign ^ 8 : sign | (type == kE4m3 ? 0x7F : 0x7E);
+  Bits low = 0, high = type == kE4m3 ? 0x7E : type == kE5m2 ? 0x7B : 7;
+  while (low < high) {
+    const Bits middle = (low + high) / 2;
+    const double tie = (SmallFloatValue(type, middle) + SmallFloatValue(type, middle + 1)) / 2;
+    const bool goes_up = std::fabs(value) > tie || (std::fabs(value) == tie && middle % 2 == 1);
+    (goes_up ? low : high) = middle + goes_up;
+  }
+  return sign | low;
+}
+
 }  // namespace
 
 Bits LoadBits(lutra_datatype type, const void* data, size_t index) {
+  if (BitsIn(type) == 4) return static_cast<const uint8_t*>(data)[index / 2] >> index % 2 * 4 & 15;
   Bits bits = 0;
   std::memcpy(&bits, static_cast<const char*>(data) + index * SizeOf(type), SizeOf(type));
   return bits;
 }
 
 void StoreBits(lutra_datatype type, void* data, size_t index, Bits bits) {
+  if (BitsIn(type) == 4) {
+    uint8_t& byte = static_cast<uint8_t*>(data)[index / 2];
+    byte = static_cast<uint8_t>((byte & 0xF0 >> index % 2 * 4) | (bits & 15) << index % 2 * 4);
+    return;
+  }
   std::memcpy(static_cast<char*>(data) + index * SizeOf(type), &bits, SizeOf(type));
 }
 
 std::vector<uint8_t> Pack(lutra_datatype type, const std::vector<Bits>& elements) {
-  std::vector<uint8_t> bytes(elements.size() * SizeOf(type));
+  std::vector<uint8_t> bytes(BytesOf(type, elements.size()));
   for (size_t i = 0; i < elements.size(); i++) StoreBits(type, bytes.data(), i, elements[i]);
   return bytes;
 }
 
 std::vector<Bits> Unpack(lutra_datatype type, const std::vector<uint8_t>& bytes) {
-  std::vector<Bits> elements(bytes.size() / SizeOf(type));
+  std::vector<Bits> elements(BitsIn(type) == 4 ? 2 * bytes.size() : bytes.size() / SizeOf(type));
   for (size_t i = 0; i < elements.size(); i++) elements[i] = LoadBits(type, bytes.data(), i);
   return elements;
 }
@@ -83,8 +116,10 @@ std::vector<Bits> Expand(const std::vector<Bits>& elements, const Shape& from, c
 
 double ValueOf(lutra_datatype type, Bits bits) {
   if (type == kInt32) return static_cast<int32_t>(bits);
-  if (type == kQint8) return static_cast<int8_t>(bits);
-  if (type == kQuint8) return bits;
+  const int spare_bits = 32 - BitsIn(type);
+  if (LowestCode(type) < 0) return static_cast<int32_t>(bits << spare_bits) >> spare_bits;
+  if (IsCode(type)) return bits;
+  if (IsSmallFloat(type)) return SmallFloatValue(type, bits);
   if (type == kBool) return bits != 0;
   const Format format = FormatOf(type);
   const Bits magnitude = bits & ~format.Sign();
@@ -100,11 +135,12 @@ double ValueOf(lutra_datatype type, Bits bits) {
 
 Bits BitsOf(lutra_datatype type, double value) {
   if (type == kBool) return value != 0;
+  if (IsSmallFloat(type)) return SmallFloatBits(type, value);
   if (!IsFloat(type)) {
     const double lowest = type == kInt32 ? INT32_MIN : LowestCode(type);
-    const double highest = type == kInt32 ? INT32_MAX : lowest + 255;
+    const double highest = type == kInt32 ? INT32_MAX : HighestCode(type);
     const double whole = std::isnan(value) ? 0 : std::clamp(std::rint(value), lowest, highest);
-    return static_cast<Bits>(static_cast<int32_t>(whole)) & (type == kInt32 ? ~0u : 0xFF);
+    return static_cast<Bits>(static_cast<int32_t>(whole)) & ~0u >> (32 - BitsIn(type));
   }
   const Format format = FormatOf(type);
   if (std::isnan(value)) return format.Infinity() | 1u << (format.fraction_bits - 1);
@@ -136,6 +172,11 @@ double UlpError(lutra_datatype type, double actual, double truth) {
   const double distance =
       std::fabs(std::min(std::fabs(actual), overflow) - std::min(std::fabs(truth), overflow));
   return distance * PowerOfTwo(format.fraction_bits - ExponentIn(format, truth));
+}
+
+double UlpAt(lutra_datatype type, double value) {
+  const Format format = FormatOf(type);
+  return PowerOfTwo(ExponentIn(format, value) - format.fraction_bits);
 }
 
 std::string Describe(lutra_datatype type, Bits bits) {

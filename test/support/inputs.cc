@@ -50,7 +50,8 @@ uint32_t Random::Next() {
 }
 
 int Random::Between(int low, int high) {
-  return low + static_cast<int>(uint64_t{Next()} * static_cast<uint64_t>(high - low + 1) >> 32);
+  const auto choices = static_cast<uint64_t>(int64_t{high} - low + 1);
+  return static_cast<int>(low + static_cast<int64_t>(Next() * choices >> 32));
 }
 
 float Random::Scale(int low_exponent, int high_exponent) {
@@ -60,12 +61,14 @@ float Random::Scale(int low_exponent, int high_exponent) {
 
 lutra_quantization_params Random::Quantization(lutra_datatype type, int low_exponent,
                                                int high_exponent) {
-  const int lowest = LowestCode(type);
-  lutra_quantization_params params = {Between(lowest, lowest + 255),
-                                      Scale(low_exponent, high_exponent), lowest, lowest + 255};
+  if (IsSmallFloat(type)) return {0, Scale(low_exponent, high_exponent), 0, 0};
+  const int lowest = LowestCode(type), highest = HighestCode(type);
+  lutra_quantization_params params = {Between(lowest, highest), Scale(low_exponent, high_exponent),
+                                      lowest, highest};
   if (Between(0, 3) == 0) {
-    params.quant_min += Between(0, 100);
-    params.quant_max -= Between(0, 100);
+    const auto most = static_cast<int>((int64_t{highest} - lowest) * 100 / 255);
+    params.quant_min += Between(0, most);
+    params.quant_max -= Between(0, most);
   }
   return params;
 }
@@ -73,7 +76,7 @@ lutra_quantization_params Random::Quantization(lutra_datatype type, int low_expo
 Bits Random::Element(lutra_datatype type) {
   const int kind = Between(0, 7);
   if (type == kBool) return kind < 4 ? 0 : kind < 7 ? 1 : Next() >> 24;
-  if (IsCode(type) || kind < 2) return Next() >> (32 - 8 * SizeOf(type));
+  if (IsCode(type) || IsSmallFloat(type) || kind < 2) return Next() >> (32 - BitsIn(type));
   const double sign = Between(0, 1) ? 1 : -1;
   if (kind == 2) return BitsOf(type, sign * kEdges[Between(0, std::size(kEdges) - 1)]);
   if (kind == 3) return BitsOf(type, sign * Between(0, 600) / 2);
@@ -92,14 +95,14 @@ std::vector<Bits> EdgeElements(lutra_datatype type) {
     for (const Bits offset : {~0u, 0u, 1u}) {
       for (const double sign : {1, -1})
         elements.push_back((BitsOf(type, std::copysign(edge, sign)) + offset) &
-                           (~0u >> (32 - 8 * SizeOf(type))));
+                           (~0u >> (32 - BitsIn(type))));
     }
   }
   return elements;
 }
 
 std::vector<Bits> CoveringElements(lutra_datatype type) {
-  std::vector<Bits> elements(SizeOf(type) == 1 ? 256 : 65536);
+  std::vector<Bits> elements(size_t{1} << std::min(BitsIn(type), 16));
   std::iota(elements.begin(), elements.end(), 0);
   if (SizeOf(type) < 4) return elements;
   Random random(1);

@@ -85,6 +85,7 @@ Bytes PackWide(lutra_datatype type, const Wides& elements) {
 }
 
 int64_t LoadWide(lutra_datatype type, const Bytes& bytes, size_t index) {
+  if (BitsIn(type) == 4) return LoadBits(type, bytes.data(), index);
   const size_t size = lutra_datatype_size(type);
   int64_t element = 0;
   std::memcpy(&element, &bytes[index * size], size);

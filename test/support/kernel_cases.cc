@@ -12,6 +12,7 @@
 extern "C" {
 #include "microkernels/binary/registry.h"
 #include "microkernels/convert/registry.h"
+#include "microkernels/unary/registry.h"
 }
 
 namespace lutra::test {
@@ -58,6 +59,8 @@ void DrawAffine(Random& random, lutra_kernel_params* params) {
                     draw_byte(235, 255),
                     static_cast<uint8_t>(draw(0, 1) * 128),
                     static_cast<uint8_t>(draw(0, 1) * 128)};
+  std::sort(params->affine.multipliers, params->affine.multipliers + 2);
+  if (random.Between(0, 1)) params->affine.min = 0, params->affine.max = 255;
 }
 
 void DrawLinear(Random& random, lutra_kernel_params* params) {
@@ -75,17 +78,18 @@ lutra_rescale DrawRescale(Random& random, int operand_bits, int right_shift) {
           std::min(31, right_shift + random.Between(0, 3))};
 }
 
-std::vector<uint8_t> DrawChannels(Random& random, size_t count) {
-  std::vector<uint8_t> bytes(count * sizeof(lutra_channel));
+// Of either sign, and a fifth of them 1, which makes ties.
+std::vector<uint8_t> DrawScales(Random& random, size_t count) {
+  std::vector<Bits> scales(count);
   for (size_t i = 0; i < count; i++) {
-    const lutra_quantization_params drawn =
-        random.Quantization(kQuint8, i % 8 ? -4 : -126, i % 8 ? 4 : 127);
-    const lutra_channel channel = {i % 5 ? drawn.scale : 1, static_cast<uint8_t>(drawn.zero_point),
-                                   static_cast<uint8_t>(drawn.quant_min),
-                                   static_cast<uint8_t>(drawn.quant_max), 0};
-    std::memcpy(&bytes[i * sizeof channel], &channel, sizeof channel);
+    const float scale = random.Scale(i % 8 ? -4 : -126, i % 8 ? 4 : 127);
+    scales[i] = BitsOf(kFp32, i % 5 == 0 ? 1 : i % 3 == 0 ? -scale : scale);
   }
-  return bytes;
+  return Pack(kFp32, scales);
+}
+
+bool TakesScales(const lutra_kernel& kernel) {
+  return std::strstr(kernel.name, "quantize_") != nullptr && kernel.key.b == kFp32;
 }
 
 // Of scalar's kernels, since each of the three has its own test.
@@ -94,12 +98,26 @@ void DrawComposed(const lutra_kernel& kernel, lutra_kernel_params* params) {
     return find_convert_kernel(lutra_isa_scalar,
                                {lutra_convert_per_tensor, 0, input, 0, 0, output});
   };
+  if (kernel.key.b == lutra_datatype_invalid) {
+    // It knows only the sizes. These datatypes take what is drawn for them.
+    const auto as_code = [](uint8_t type) {
+      return OperandSize(type) == 1 ? kQuint8 : OperandSize(type) == 2 ? kQint16 : kInt32;
+    };
+    params->composed = {
+        convert(as_code(kernel.key.a), kFp32),
+        find_unary_kernel(lutra_isa_scalar, {lutra_unary_negate, 0, kFp32, 0, 0, kFp32}),
+        convert(kFp32, as_code(kernel.key.y)),
+        {}};
+    return;
+  }
   const bool gives_bool = kernel.key.y == kBool;
   const lutra_kernel_key key =
       gives_bool ? lutra_kernel_key{lutra_binary_less, 0, kFp32, kFp32, 0, kBool}
                  : lutra_kernel_key{lutra_binary_subtract, 0, kFp32, kFp32, 0, kFp32};
-  params->composed = {convert(kernel.key.a, kFp32), find_binary_kernel(lutra_isa_scalar, key),
-                      gives_bool ? nullptr : convert(kFp32, kernel.key.y)};
+  params->composed = {convert(kernel.key.a, kFp32),
+                      find_binary_kernel(lutra_isa_scalar, key),
+                      gives_bool ? nullptr : convert(kFp32, kernel.key.y),
+                      {}};
 }
 
 lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint64_t seed) {
@@ -114,6 +132,10 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
   params.b = random.Quantization(DrawnAs(kernel.key.b), low, high);
   params.y = random.Quantization(DrawnAs(kernel.key.y), low, high);
   if (seed % 6 == 2) params.a.scale = params.y.scale = 1;
+  if (TakesScales(kernel)) params.y.zero_point = 0;
+  if (const lutra_datatype type = DrawnAs(kernel.key.y); IsSmallFloat(type)) {
+    params.y.quant_max = static_cast<int32_t>(BitsOf(type, INFINITY) + (type != kE2m1 && seed % 2));
+  }
 
   const int far = seed % 6 == 5 ? 31 : 0;
   const float factor = random.Scale(low, high) * (seed % 2 ? 1.0f : -1.0f);
@@ -127,7 +149,8 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
       params.margin = factor;
       break;
     case lutra_reads_product_factor:
-      params.product_factor = random.Scale(seed % 2 ? -10 : -30, seed % 2 ? -5 : 9);
+      for (float& each : params.product_factor)
+        each = random.Scale(seed % 2 ? -10 : -30, seed % 2 ? -5 : 9);
       break;
     case lutra_reads_linear:
       DrawLinear(random, &params);
@@ -147,7 +170,7 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
       params.real = {[](double a, double b) { return a / b; }, seed % 2 != 0};
       break;
     case lutra_reads_rounding:
-      params.rounding = seed % 2 ? lutra_rounding_quotient : lutra_rounding_reciprocal;
+      params.rounding = static_cast<lutra_rounding>((seed + 1) % 4);
       break;
     case lutra_reads_clamp:
       DrawClamp(random, DrawnAs(kernel.key.a), &params);
@@ -171,10 +194,14 @@ lutra_kernel_params DrawParams(const lutra_kernel& kernel, Random& random, uint6
   return params;
 }
 
+lutra_datatype StoredAs(uint8_t type) {
+  return type == lutra_datatype_fp4_bytes ? kQuint8 : DrawnAs(type);
+}
+
 std::vector<uint8_t> DrawOperand(uint8_t type, Random& random, size_t count) {
   if (type == lutra_datatype_invalid) return {};
-  if (type == lutra_datatype_channel) return DrawChannels(random, count);
-  if (OperandSize(type) != 8) return Pack(DrawnAs(type), random.Elements(DrawnAs(type), count));
+
+  if (OperandSize(type) != 8) return Pack(StoredAs(type), random.Elements(DrawnAs(type), count));
   std::vector<uint8_t> bytes(8 * count);
   for (size_t i = 0; i < count; i++) {
     const uint64_t element = DrawWide(random);
@@ -230,8 +257,8 @@ lutra_datatype DrawnAs(uint8_t type) {
   if (type == lutra_datatype_bits8) return kQuint8;
   if (type == lutra_datatype_bits16) return kBf16;
   if (type == lutra_datatype_bits32) return kInt32;
-  const bool is_wide = type == lutra_datatype_bits64 || type == lutra_datatype_channel;
-  return is_wide ? lutra_datatype_int64 : static_cast<lutra_datatype>(type);
+  if (type == lutra_datatype_fp4_bytes) return kE2m1;
+  return type == lutra_datatype_bits64 ? lutra_datatype_int64 : static_cast<lutra_datatype>(type);
 }
 
 size_t OperandSize(uint8_t type) { return lutra_datatype_size(DrawnAs(type)); }
@@ -247,6 +274,7 @@ KernelInputs RandomKernelInputs(const lutra_kernel& kernel, size_t count, uint64
   if (kernel.reads != 0) inputs.params = DrawParams(kernel, random, seed);
   for (size_t i = 0; i < inputs.operands.size(); i++)
     inputs.operands[i] = DrawOperand(InputTypes(kernel)[i], random, count);
+  if (TakesScales(kernel)) inputs.operands[1] = DrawScales(random, count);
   return inputs;
 }
 
@@ -259,7 +287,7 @@ KernelInputs CoveringKernelInputs(const lutra_kernel& kernel) {
   inputs.count = std::max(inputs.count, a.size());
   inputs.operands[0].resize(inputs.count * SizeOf(type));
   for (size_t i = 0; i < inputs.count; i++) {
-    StoreBits(type, inputs.operands[0].data(), i, a[i % a.size()]);
+    StoreBits(StoredAs(kernel.key.a), inputs.operands[0].data(), i, a[i % a.size()]);
     if (OperandSize(kernel.key.b) == 1) inputs.operands[1][i] = static_cast<uint8_t>(i / 256);
   }
   return inputs;

@@ -48,7 +48,12 @@ class PlacedRun {
   }
 
   static std::vector<Bits> Read(lutra_datatype type, const uint8_t* data, size_t count) {
-    return Unpack(type, {data, data + count * SizeOf(type)});
+    std::vector<Bits> elements = Unpack(type, {data, data + BytesOf(type, count)});
+    if (elements.size() != count) {
+      EXPECT_EQ(elements.back(), 0u) << "in the upper half of the last byte";
+    }
+    elements.resize(count);
+    return elements;
   }
 
   // `call` has the methods Create, Reshape, Setup and RunEagerly. The last two take the tensors.

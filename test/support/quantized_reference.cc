@@ -44,7 +44,7 @@ double Saturate(double steps, lutra_datatype type, const lutra_quantization_para
   const bool is_whole_range = output.quant_min == 0 && output.quant_max == 0;
   return std::clamp<double>((std::isnan(steps) ? 0 : steps) + output.zero_point,
                             is_whole_range ? LowestCode(type) : output.quant_min,
-                            is_whole_range ? LowestCode(type) + 255 : output.quant_max);
+                            is_whole_range ? HighestCode(type) : output.quant_max);
 }
 
 float Dequantize(double code, const lutra_quantization_params& input) {
@@ -59,6 +59,29 @@ double QuantizeSteps(float x, float scale, uint32_t flags) {
   if (flags == kTvm) return round_away(x * (1 / scale));
   if (flags == kTfLite) return round_away(x / scale);
   return std::rint(flags == kOnnx ? x / scale : x * (1 / scale));
+}
+
+float Widen(lutra_datatype type, Bits x, const lutra_quantization_params& quantization) {
+  const double value = ValueOf(type, x);
+  if (IsCode(type) || IsSmallFloat(type)) return Dequantize(value, quantization);
+  // A NaN keeps its sign, which fp4 shows.
+  if (std::isnan(value)) return x >> (BitsIn(type) - 1) ? -NAN : NAN;
+  return static_cast<float>(value);
+}
+
+Bits Narrow(lutra_datatype type, float x, const lutra_quantization_params& quantization,
+            uint32_t flags) {
+  const bool saturates = (flags & LUTRA_FLAG_NO_SATURATION) == 0;
+  if (IsCode(type))
+    return BitsOf(type, Saturate(QuantizeSteps(x, quantization.scale, flags), type, quantization));
+  if (!IsSmallFloat(type)) return BitsOf(type, x);
+  const float quotient = std::copysign(
+      x / quantization.scale, std::signbit(x) == std::signbit(quantization.scale) ? 1.0f : -1.0f);
+  const Bits bits = BitsOf(type, quotient);
+  // The ties are halfway to 480 and to 65536, and only the second of those is even.
+  const bool overflows =
+      type == kE4m3 ? std::fabs(quotient) > 464 : type == kE5m2 && std::fabs(quotient) >= 61440;
+  return bits + (overflows && !saturates);
 }
 
 double TvmRescale(double x, double ratio) {

@@ -19,6 +19,11 @@ double Saturate(double steps, lutra_datatype type, const lutra_quantization_para
 float Dequantize(double code, const lutra_quantization_params& input);
 double QuantizeSteps(float x, float scale, uint32_t flags);
 
+// Any convert that goes through fp32 is these two. A scale may have either sign.
+float Widen(lutra_datatype type, Bits x, const lutra_quantization_params& quantization);
+Bits Narrow(lutra_datatype type, float x, const lutra_quantization_params& quantization,
+            uint32_t flags);
+
 // The flags of the convert that one channel equals. For each channel, TVM divides as TFLite does.
 inline uint32_t FlagsOfChannel(uint32_t flags) { return flags == kTvm ? kTfLite : flags; }
 

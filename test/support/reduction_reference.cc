@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "test/support/inputs.h"
+#include "test/support/quantized_reference.h"
 
 namespace lutra::test::reductions {
 namespace {
@@ -105,18 +106,20 @@ int64_t WholeSum(lutra_datatype type, const Row& row, bool squares, int32_t orig
   return static_cast<int64_t>(sum);
 }
 
-// NaN becomes the zero point.
-double ClampedCode(lutra_datatype type, const lutra_quantization_params& to, double steps) {
-  const bool is_whole = to.quant_min == 0 && to.quant_max == 0;
-  const double least = is_whole ? LowestCode(type) : to.quant_min;
-  const double greatest = is_whole ? least + 255 : to.quant_max;
-  return std::clamp((std::isnan(steps) ? 0 : steps) + to.zero_point, least, greatest);
-}
-
 bool IsNearestCode(const Reduce& reduce, double real, Element actual) {
   const lutra_quantization_params& to = reduce.output_quantization;
-  return std::fabs(Real(reduce.output, actual) - ClampedCode(reduce.output, to, real / to.scale)) <=
+  return std::fabs(Real(reduce.output, actual) - Saturate(real / to.scale, reduce.output, to)) <=
          0.501;
+}
+
+float RealOfCode(const Reduce& reduce, Element code) {
+  return Widen(reduce.input, static_cast<Bits>(code), reduce.input_quantization);
+}
+
+Element WideCodeSum(const Reduce& reduce, Row row, bool squares, size_t divisor) {
+  for (Element& element : row) element = BitsOf(kFp32, RealOfCode(reduce, element));
+  const double sum = Real(kFp32, FloatSum({reduce.type, kFp32, kFp32}, row, squares, divisor));
+  return Narrow(reduce.output, static_cast<float>(sum), reduce.output_quantization, 0);
 }
 
 bool IsRightSum(const Reduce& reduce, const Row& row, Element actual) {
@@ -126,6 +129,7 @@ bool IsRightSum(const Reduce& reduce, const Row& row, Element actual) {
   const size_t divisor = is_mean ? row.size() : 1;
   if (IsFloat(reduce.input))
     return Same(reduce.output, actual, FloatSum(reduce, row, squares, divisor));
+  if (reduce.input == kQint16) return actual == WideCodeSum(reduce, row, squares, divisor);
   if (!IsCode(reduce.input))
     return actual == Truncated(reduce.output, WholeSum(reduce.input, row, squares, 0));
   const lutra_quantization_params& from = reduce.input_quantization;
@@ -155,6 +159,10 @@ bool IsRightExtreme(const Reduce& reduce, const Row& row, bool is_min, Element a
   if (reduce.input == kTruths) return actual == (extreme != 0);
   if (!IsCode(reduce.input)) return Same(reduce.input, actual, extreme);
   const lutra_quantization_params& from = reduce.input_quantization;
+  // Where dequantize overflows, the codes are kept all the same if they are quantized alike.
+  if (reduce.input == kQint16 &&
+      actual == Narrow(reduce.output, RealOfCode(reduce, extreme), reduce.output_quantization, 0))
+    return true;
   return IsNearestCode(reduce, (Real(reduce.input, extreme) - from.zero_point) * from.scale,
                        actual);
 }
@@ -243,7 +251,7 @@ Taps TapsOf(const Pooling& pooling, size_t axis, size_t output) {
 Element Pooled(const Pooling& pooling, const Row& row, size_t padded) {
   const lutra_datatype type = pooling.datatype;
   const lutra_quantization_params& codes = pooling.quantization;
-  const auto code = [&](double steps) { return BitsOf(type, ClampedCode(type, codes, steps)); };
+  const auto code = [&](double steps) { return BitsOf(type, Saturate(steps, type, codes)); };
   if (pooling.type == lutra_pooling_max) {
     if (row.empty()) return IsCode(type) ? code(-256) : BitsOf(type, -HUGE_VAL);
     const Element max = row[FindExtreme(type, row, false, true)];
@@ -312,9 +320,11 @@ std::vector<Reduce> SupportedReductions() {
     add(sums, type, {kQint8, kQuint8});
     add(extremes, type, {kQint8, kQuint8});
   }
-  for (const lutra_datatype type : {kFp32, kFp16, kBf16, kInt32, kInt64, kTruths})
+  add(sums, kQint16, {kQint16});
+  for (const lutra_datatype type : {kFp32, kFp16, kBf16, kInt32, kInt64, kTruths, kQint16})
     add(extremes, type, {type});
-  for (const lutra_datatype type : {kFp32, kFp16, kBf16, kInt32, kInt64, kTruths, kQint8, kQuint8})
+  for (const lutra_datatype type :
+       {kFp32, kFp16, kBf16, kInt32, kInt64, kTruths, kQint8, kQuint8, kQint16})
     add({lutra_reduce_argmax, lutra_reduce_argmin}, type, {kInt32, kInt64});
   add({lutra_reduce_any, lutra_reduce_all}, kTruths, {kTruths});
   return all;

@@ -30,11 +30,4 @@ inline std::vector<Bits> Slice(const std::vector<Bits>& elements, size_t first, 
   return {elements.data() + first, elements.data() + first + count};
 }
 
-// The distance between a float datatype's numbers at this value.
-inline double UlpAt(lutra_datatype type, double value) {
-  const int fraction_bits = type == kFp32 ? 23 : type == kFp16 ? 10 : 7;
-  const double least_normal = type == kFp16 ? 0x1p-14 : 0x1p-126;
-  return std::ldexp(1, std::ilogb(std::max(std::fabs(value), least_normal)) - fraction_bits);
-}
-
 }  // namespace lutra::test

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "test/support/quantized_reference.h"
+
 namespace lutra::test {
 namespace {
 
@@ -30,8 +32,10 @@ double MaskAt(const Softmax& softmax, const std::vector<Bits>& mask, size_t elem
 // Rounding a sum or product of two floats to double first does not change its rounding to fp32.
 double LogitAt(const Softmax& softmax, const std::vector<Bits>& x, const std::vector<Bits>& mask,
                size_t element) {
-  const double value = ValueOf(softmax.input, x[element]);
-  if (IsCode(softmax.input))
+  const double value = softmax.input == kQint16
+                           ? Widen(kQint16, x[element], softmax.input_quantization)
+                           : ValueOf(softmax.input, x[element]);
+  if (IsByteCode(softmax.input))
     return (value - softmax.input_quantization.zero_point) * softmax.input_quantization.scale *
            softmax.scale;
   const double product = Rounded(value * softmax.scale);
@@ -58,11 +62,13 @@ std::vector<double> SoftmaxOf(std::vector<double> row, uint32_t flags) {
 
 bool IsCloseCode(const Softmax& softmax, double code, double truth) {
   const lutra_quantization_params& codes = softmax.output_quantization;
-  const bool is_whole = codes.quant_min == 0 && codes.quant_max == 0;
-  const double lowest = is_whole ? LowestCode(softmax.output) : codes.quant_min;
-  const double steps = std::isnan(truth) ? 0 : truth / codes.scale;
-  return std::fabs(code - std::clamp<double>(steps + codes.zero_point, lowest,
-                                             is_whole ? lowest + 255 : codes.quant_max)) <= 0.51;
+  // 16 bits have enough steps to show the errors of fp32: the softmax's, and quantize's own.
+  const double relative = softmax.flags & LUTRA_FLAG_LOG ? 6 * std::max(1.0, -truth) : 18 * truth;
+  const double steps = truth / codes.scale;
+  const double slack =
+      softmax.output == kQint16 && std::isfinite(steps) ? relative * 0x1p-23 / codes.scale : 0;
+  return code >= Saturate(steps - slack, softmax.output, codes) - 0.51 &&
+         code <= Saturate(steps + slack, softmax.output, codes) + 0.51;
 }
 
 bool IsClose(const Softmax& softmax, double actual, double truth) {

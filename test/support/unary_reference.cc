@@ -157,6 +157,13 @@ double ExpectedSteps(const Unary& unary, double x) {
   return std::rint(TrueValue(unary, steps * input.scale) / scale);
 }
 
+// What a function may be off by in its negative tail, beyond its usual bound.
+double ExtraError(lutra_unary_operator type, double x) {
+  if (x < 0 && IsAmong(type, {lutra_unary_gelu, lutra_unary_approxgelu}))
+    return 5e-7 * std::min(1.0, -x);
+  return x < -87 && type == lutra_unary_silu ? 1e-35 : 0;
+}
+
 Verdict JudgeFloat(const Unary& unary, double x, Bits output) {
   double truth = TrueValue(unary, x);
   if (unary.type == lutra_unary_leaky_relu) truth = ValueOf(kFp32, BitsOf(kFp32, truth));
@@ -165,13 +172,29 @@ Verdict JudgeFloat(const Unary& unary, double x, Bits output) {
   }
   const double actual = ValueOf(unary.output, output);
   const double ulps = UlpError(unary.output, actual, truth);
-  const bool is_close = ulps <= (unary.output == kFp32 ? 4 : 1);
-  double allowed = 0;
-  if (x < 0 && IsAmong(unary.type, {lutra_unary_gelu, lutra_unary_approxgelu})) allowed = 5e-7;
-  if (x < -87 && unary.type == lutra_unary_silu) allowed = 1e-35;
-  const double absolute = std::fabs(actual - truth);
-  return allowed != 0 ? Verdict{is_close || absolute <= allowed, 0, absolute}
-                      : Verdict{is_close, ulps};
+  const bool is_close = ulps <= UlpBound(unary.output);
+  const double allowed = ExtraError(unary.type, x), absolute = std::fabs(actual - truth);
+  if (allowed == 0) return {is_close, ulps};
+  const double usual = UlpBound(unary.output) * UlpAt(unary.output, truth);
+  return {is_close || absolute <= usual + allowed, 0, absolute};
+}
+
+bool GoesThroughFp32(lutra_datatype type) {
+  return IsSmallFloat(type) || type == kQint16 || type == kQint32;
+}
+
+Verdict JudgeThroughFp32(const Unary& unary, Bits input, Bits output) {
+  const float x = Widen(unary.input, input, unary.input_quantization);
+  const auto narrow = [&](double y) {
+    return Narrow(unary.output, static_cast<float>(y), unary.output_quantization, unary.flags);
+  };
+  if (unary.type == lutra_unary_convert) return {SameElement(unary.output, output, narrow(x))};
+  const double truth = TrueValue(unary, x);
+  const bool is_inexact = IsApproximate(unary.type) && std::isfinite(truth);
+  const double slack = is_inexact ? 4 * UlpAt(kFp32, truth) + ExtraError(unary.type, x) : 0;
+  const double code = ValueOf(unary.output, output);
+  return {code >= ValueOf(unary.output, narrow(truth - slack)) &&
+          code <= ValueOf(unary.output, narrow(truth + slack))};
 }
 
 }  // namespace
@@ -206,12 +229,14 @@ bool IsSupported(const Unary& unary) {
   const Kind kind = ReferenceOf(unary.type).kind;
   if (input == lutra_datatype_fp64 || output == lutra_datatype_fp64) return false;
   if (kind == kConvert)
-    return !(IsCode(input) && output == lutra_datatype_int64) &&
-           !(input == lutra_datatype_int64 && IsCode(output));
+    return !((IsCode(input) || IsSmallFloat(input)) && output == lutra_datatype_int64) &&
+           !(input == lutra_datatype_int64 && (IsCode(output) || IsSmallFloat(output)));
   if (kind == kTest || kind == kLogical)
     return output == kBool && (kind == kTest ? IsFloat(input) : input == kBool);
   if (IsWhole(input)) return output == input && (kind == kWhole || kind == kOnBits);
-  return kind != kOnBits && (IsFloat(input) ? output == input : IsCode(input) && IsCode(output));
+  return kind != kOnBits &&
+         (IsFloat(input) || input == kQint16 ? output == input
+                                             : IsByteCode(input) && IsByteCode(output));
 }
 
 std::vector<Unary> SupportedUnaries() {
@@ -244,6 +269,8 @@ void RoundTrueValues(const Unary& unary, size_t count, float* values) {
 }
 
 Verdict Judge(const Unary& unary, Bits input, Bits output) {
+  if (GoesThroughFp32(unary.input) || GoesThroughFp32(unary.output))
+    return JudgeThroughFp32(unary, input, output);
   const double x = ValueOf(unary.input, input);
   if (IsCode(unary.output)) {
     const double code = Saturate(ExpectedSteps(unary, x), unary.output, unary.output_quantization);

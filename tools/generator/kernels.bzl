@@ -21,7 +21,8 @@ def _in_loop(name, types, kernel):
     fields = [name + "_any"]
     if loop.lanes == "32":
         fields = [".%s = %s_%s" % (part, name, part) for part in loop.parts]
-        fields += [".%s = %d" % (field, int(getattr(loop, field))) for field in ["is_deep", "is_light", "any_period"]]
+        fields += [".%s = %d" % (field, int(getattr(loop, field))) for field in ["is_deep", "is_light"]]
+        fields.append(".any_vectors = " + loop.any_vectors)
         fields += [".rare_below = %s()" % loop.rare_below] if loop.rare_below else []
     return lines + ["LOOP_%s(%s, %s, %s)" % (loop.lanes, name, types, ", ".join(fields))]
 

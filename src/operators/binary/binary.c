@@ -70,7 +70,7 @@ static enum lutra_status run_power(const struct lutra_operator* base, pthreadpoo
 static bool has_one_exponent(const struct lutra_elementwise* op) {
   return op->plan.elements > 1 &&
          op->footprints[b_operand].span == op->footprints[b_operand].element_size &&
-         lutra_is_float_pow(op->program.instructions->step->kernel, &op->base.target);
+         lutra_is_float_pow(op->program.instructions->step, &op->base.target);
 }
 
 static enum lutra_status reshape(struct lutra_elementwise* op, size_t num_a_dims,

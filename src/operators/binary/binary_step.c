@@ -102,14 +102,18 @@ static bool try_method(struct lutra_step* step, const struct lutra_target* targe
   return step->kernel != NULL;
 }
 
+// Beyond these limits every product rounds to 0, or saturates.
+static float limited_factor(double factor) {
+  return factor < 0x1p-30 ? 0x1p-30f : factor > 0x1p10 ? 0x1p10f : (float)factor;
+}
+
 static bool fit_fixed_point(struct lutra_step* step, const struct lutra_binary* binary) {
   struct lutra_kernel_params* params = &step->params;
   if (step->kernel->reads == lutra_reads_product_factor) {
-    // Beyond these limits every product rounds to 0, or saturates.
-    const double factor = (double)params->a.scale * params->b.scale / params->y.scale;
-    params->product_factor = factor < 0x1p-30  ? 0x1p-30f
-                             : factor > 0x1p10 ? 0x1p10f
-                                               : (float)factor;
+    const double ratio = (double)params->a.scale / params->y.scale;
+    params->product_factor[0] =
+        limited_factor((double)params->a.scale * params->b.scale / params->y.scale);
+    params->product_factor[1] = limited_factor(ratio);
     return true;
   }
   if (!fit_weights(params)) return false;
@@ -151,7 +155,8 @@ static void choose_in_integers(struct lutra_step* step, const struct lutra_targe
 // Codes that are quantized alike are in the order of their real values, unless those overflow.
 static void choose_comparison(struct lutra_step* step, const struct lutra_target* target,
                               const struct lutra_binary* binary) {
-  if (are_alike(&step->params.a, &step->params.b) && isfinite(step->params.a.scale * 255))
+  if (are_alike(&step->params.a, &step->params.b) && isfinite(step->params.a.scale * 255) &&
+      size_of(binary->datatype) == 1)
     try_method(step, target, binary, lutra_method_alike);
   prepare_general(step, target, binary->type, lutra_rounding_reciprocal);
 }
@@ -176,16 +181,17 @@ __attribute__((noinline)) static enum lutra_status choose_for_codes(
                                                  binary.output_quantization, &params->y));
   if (computes_in_integers(binary.flags) &&
       find_kernel(target, type, lutra_method_tvm, binary.datatype) == NULL) {
-    return LUTRA_FAIL(
-        unsupported_parameter,
-        "flags asks for %s arithmetic, which has add, subtract and multiply but not %s",
-        lutra_framework_name(binary.flags), lutra_binary_operator_name(given->type));
+    return LUTRA_FAIL(unsupported_parameter,
+                      "flags asks for %s arithmetic, which has add, subtract and multiply in 8 "
+                      "bits, but not %s in %s",
+                      lutra_framework_name(binary.flags), lutra_binary_operator_name(given->type),
+                      lutra_datatype_name(binary.datatype));
   }
   if (step->kernel->key.y == lutra_datatype_bool) {
     choose_comparison(step, target, &binary);
   } else if (computes_in_integers(binary.flags)) {
     choose_in_integers(step, target, &binary);
-  } else if (binary.flags == 0) {
+  } else if (binary.flags == 0 && size_of(binary.datatype) == 1) {
     choose_default(step, target, &binary);
   } else {
     prepare_general(step, target, type, framework_rounding(binary.flags));
@@ -227,9 +233,11 @@ enum lutra_status lutra_make_binary_step(struct lutra_step* step, const struct l
   return status;
 }
 
-bool lutra_is_float_pow(const struct lutra_kernel* kernel, const struct lutra_target* target) {
+bool lutra_is_float_pow(const struct lutra_step* step, const struct lutra_target* target) {
+  const struct lutra_kernel* kernel = step->kernel;
   return is_float(kernel->key.a) &&
-         kernel == general_kernel(target, lutra_binary_pow, kernel->key.a);
+         (kernel->reads == lutra_reads_composed ? step->params.composed.operate : kernel) ==
+             find_kernel(target, lutra_binary_pow, lutra_method_plain, lutra_datatype_fp32);
 }
 
 // The bits of a power of two, in a float datatype of up to 32 bits.

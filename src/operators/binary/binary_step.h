@@ -20,7 +20,7 @@ struct lutra_binary {
 enum lutra_status lutra_make_binary_step(struct lutra_step* step, const struct lutra_target* target,
                                          const struct lutra_binary* binary, bool* swaps);
 
-bool lutra_is_float_pow(const struct lutra_kernel* kernel, const struct lutra_target* target);
+bool lutra_is_float_pow(const struct lutra_step* step, const struct lutra_target* target);
 
 // For pow on floats with one exponent throughout. If that is 2, 1/2 or -1, returns a kernel that
 // gives the same bits from the base alone, and otherwise NULL.

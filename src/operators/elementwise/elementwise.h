@@ -1,4 +1,4 @@
-// The parts of the lifecycle that the unary, binary, per-channel and fused operators share.
+// The parts of the lifecycle that the unary, binary, select and fused operators share.
 #pragma once
 
 #include "src/core/operator.h"

@@ -17,10 +17,18 @@ static enum lutra_status check_count(const char* name, const char* item, size_t 
                     count, most);
 }
 
+// A description holds its quantizations by value, so a scale of 0 says that fp8 has none.
+static const struct lutra_quantization_params* given_quantization(
+    enum lutra_datatype datatype, const struct lutra_quantization_params* quantization) {
+  return is_small_float(datatype) && float_bits(quantization->scale) == 0 ? NULL : quantization;
+}
+
 static enum lutra_status check_input(const struct lutra_fused_input* input) {
   struct lutra_quantization_params checked;
-  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", input->datatype, lutra_element_types));
-  return lutra_check_quantization("quantization", input->datatype, &input->quantization, &checked);
+  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", input->datatype, lutra_fusable_types));
+  return lutra_check_quantization("quantization", input->datatype,
+                                  given_quantization(input->datatype, &input->quantization),
+                                  &checked);
 }
 
 enum lutra_status lutra_check_fused(const struct lutra_fused* fused) {
@@ -75,8 +83,14 @@ static enum lutra_status make_unary(const struct lutra_fused_step* given, const 
                                     struct lutra_node* node) {
   if (y->datatype == lutra_datatype_invalid)
     y->datatype = lutra_usual_unary_output(given->unary, a->datatype);
-  const struct lutra_unary unary = {given->unary,    a->datatype,     y->datatype, &given->params,
-                                    a->quantization, y->quantization, given->flags};
+  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", y->datatype, lutra_fusable_types));
+  const struct lutra_unary unary = {given->unary,
+                                    a->datatype,
+                                    y->datatype,
+                                    &given->params,
+                                    given_quantization(a->datatype, a->quantization),
+                                    given_quantization(y->datatype, y->quantization),
+                                    given->flags};
   return lutra_make_unary_step(&node->step, target, &unary, SIZE_MAX);
 }
 
@@ -105,7 +119,7 @@ static enum lutra_status make_binary(const struct lutra_fused_step* given,
   bool swaps;
   LUTRA_RETURN_IF_ERROR(lutra_make_binary_step(&node->step, target, &binary, &swaps));
   const struct lutra_kernel* plain =
-      b->constant != NULL && lutra_is_float_pow(node->step.kernel, target)
+      b->constant != NULL && lutra_is_float_pow(&node->step, target)
           ? lutra_plain_power_kernel(target, a->datatype, b->constant)
           : NULL;
   if (plain != NULL) {

@@ -5,7 +5,7 @@
 #include "src/core/datatype.h"
 #include "src/engine/tile.h"
 
-enum { lutra_ordered_types = lutra_floats | DATATYPE(int32) | DATATYPE(int64) | lutra_byte_codes };
+enum { lutra_ordered_types = lutra_floats | lutra_integers | lutra_byte_codes | DATATYPE(qint16) };
 
 static inline const struct lutra_kernel* ordering_kernel(const struct lutra_target* target,
                                                          enum lutra_ordering_operation operation,

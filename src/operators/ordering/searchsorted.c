@@ -59,8 +59,30 @@ static void search_row(const struct search* op, size_t row, size_t first, size_t
     ((lutra_wide_search_fn*)op->kernel->function)(count, values, op->length, sequence,
                                                   format->flip != 0, counts);
   } else {
+    memset(counts, 0, count * sizeof *counts);
     ((lutra_search_fn*)op->kernel->function)(count, keys, op->length, sequence, format, counts);
   }
+}
+
+// A few values would leave a search's vectors nearly empty, so then several rows share them.
+static bool searches_across_rows(const struct search* op) {
+  enum { few_values = 32 };
+  return op->row_values < few_values && op->row_values != op->values && !is_wide(&op->keys) &&
+         op->length != 0 && op->length < INT32_MAX / lutra_row_block;
+}
+
+static void search_across_rows(const struct search* op, size_t first, size_t count,
+                               const int32_t* keys, int32_t* counts) {
+  int32_t starts[lutra_row_block];
+  for (size_t i = 0, place = first % op->row_values, start = 0; i < count; i++) {
+    counts[i] = starts[i] = (int32_t)start;
+    if (++place == op->row_values) place = 0, start += op->length;
+  }
+  const char* rows =
+      op->addresses[sequence_tensor] + first / op->row_values * op->length * op->keys.element_size;
+  ((lutra_search_fn*)op->kernel->function)(count, keys, op->length, rows, &op->keys.params.keys,
+                                           counts);
+  for (size_t i = 0; i < count; i++) counts[i] -= starts[i];
 }
 
 static void search_values(const void* context, size_t begin, size_t end) {
@@ -69,11 +91,13 @@ static void search_values(const void* context, size_t begin, size_t end) {
                                 1};
   alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
   alignas(64) int32_t counts[lutra_row_block + lutra_most_slack];
+  const bool is_across_rows = searches_across_rows(op);
   size_t row = begin / op->row_values, row_end = (row + 1) * op->row_values;
   for (size_t first = begin; first < end; first += lutra_row_block) {
     const size_t count = size_min(end - first, lutra_row_block);
     if (!is_wide(&op->keys)) lutra_load_keys(&op->keys, &all, first, count, keys);
-    for (size_t done = 0, taken; done < count; done += taken) {
+    if (is_across_rows) search_across_rows(op, first, count, keys, counts);
+    for (size_t done = 0, taken; !is_across_rows && done < count; done += taken) {
       if (first + done == row_end) row++, row_end += op->row_values;
       taken = size_min(count - done, row_end - first - done);
       search_row(op, row, first + done, taken, keys + done, counts + done);

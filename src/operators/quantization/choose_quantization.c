@@ -1,9 +1,6 @@
-// Quantization parameters from a range, and ranges from tensors.
-#include <float.h>
-#include <inttypes.h>
+// The public calls that choose quantization parameters, for a range or for a tensor.
 #include <math.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "microkernels/range/registry.h"
 #include "src/core/default_target.h"
@@ -12,71 +9,28 @@
 #include "src/core/names.h"
 #include "src/engine/axis.h"
 #include "src/engine/parallel.h"
+#include "src/operators/quantization/choice.h"
 #include "src/platform/float_env.h"
 
-static const char* const scheme_names[] = {
-    [lutra_scheme_asymmetric] = "asymmetric", [lutra_scheme_symmetric] = "symmetric"};
+enum { chosen_types = lutra_byte_codes | DATATYPE(qint16) | DATATYPE(qint4) | DATATYPE(quint4) };
+
 static const char* const granularity_names[] = {
     [lutra_granularity_per_tensor] = "per_tensor", [lutra_granularity_per_row] = "per_row"};
-
-const char* lutra_scheme_name(enum lutra_scheme scheme) {
-  return name_among(LUTRA_NAMES(scheme_names), scheme);
-}
 
 const char* lutra_granularity_name(enum lutra_granularity granularity) {
   return name_among(LUTRA_NAMES(granularity_names), granularity);
 }
 
-// What is chosen for, checked.
-struct codes {
-  enum lutra_scheme scheme;
-  int32_t min, max;
-};
-
-static enum lutra_status check_codes(const char* name, enum lutra_datatype datatype,
-                                     enum lutra_scheme scheme, int32_t quant_min, int32_t quant_max,
-                                     struct codes* codes) {
-  LUTRA_RETURN_IF_ERROR(check_datatype(name, datatype, lutra_byte_codes));
-  LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("scheme", scheme, LUTRA_NAMES(scheme_names)));
-  const int32_t lowest = lowest_code(datatype), highest = highest_code(datatype);
-  const int32_t least_span = scheme == lutra_scheme_symmetric ? 2 : 1;
-  *codes = quant_min == 0 && quant_max == 0 ? (struct codes){scheme, lowest, highest}
-                                            : (struct codes){scheme, quant_min, quant_max};
-  if (codes->min < lowest || codes->max > highest ||
-      (int64_t)codes->max - codes->min < least_span) {
-    return LUTRA_FAIL(
-        invalid_parameter,
-        "quant_min is %" PRId32 " and quant_max %" PRId32 "; for %s they must be from %" PRId32
-        " to %" PRId32 ", with quant_max at least %" PRId32 " higher",
-        quant_min, quant_max, lutra_datatype_name(datatype), lowest, highest, least_span);
-  }
-  return lutra_status_success;
-}
-
-// For a range from -below to above.
-static struct lutra_quantization_params choose(const struct codes* codes, double below,
-                                               double above) {
-  int32_t zero_point = (codes->min + codes->max + 1) >> 1;
-  double scale = (below > above ? below : above) / (codes->max - zero_point);
-  if (codes->scheme == lutra_scheme_asymmetric) {
-    scale = (above + below) / (codes->max - codes->min);
-    const double zero = scale == 0 ? fmin(fmax(0, codes->min), codes->max)
-                                   : (above * codes->min + below * codes->max) / (above + below);
-    zero_point = (int32_t)rint(zero);
-  }
-  const float valid_scale = scale == 0 ? 1 : (float)fmin(fmax(scale, FLT_MIN), FLT_MAX);
-  return (struct lutra_quantization_params){zero_point, valid_scale, codes->min, codes->max};
-}
-
 // Not inlined, so that its arithmetic stays within the default floating-point environment.
 __attribute__((noinline)) static enum lutra_status choose_for_range(
-    const struct codes* codes, float min, float max,
+    const struct lutra_choice* choice, float min, float max,
     struct lutra_quantization_params* quantization) {
   if (!isfinite(min) || !isfinite(max) || min > max) {
     return LUTRA_FAIL(invalid_parameter,
                       "min is %g and max is %g; they must be finite, with min <= max", min, max);
   }
-  *quantization = choose(codes, min < 0 ? -min : 0, max > 0 ? max : 0);
+  *quantization = lutra_choose(
+      choice, (struct lutra_reach){min < 0 ? float_bits(-min) : 0, max > 0 ? float_bits(max) : 0});
   return lutra_status_success;
 }
 
@@ -84,11 +38,12 @@ enum lutra_status lutra_choose_quantization(enum lutra_datatype datatype, enum l
                                             int32_t quant_min, int32_t quant_max, float min,
                                             float max,
                                             struct lutra_quantization_params* quantization_out) {
-  struct codes codes;
-  LUTRA_RETURN_IF_ERROR(check_codes("datatype", datatype, scheme, quant_min, quant_max, &codes));
+  struct lutra_choice choice;
+  LUTRA_RETURN_IF_ERROR(lutra_check_choice("datatype", datatype, chosen_types, scheme, quant_min,
+                                           quant_max, 0, &choice));
   LUTRA_RETURN_IF_ERROR(check_pointer("quantization_out", quantization_out));
   const struct lutra_float_env saved = enter_default_float_env();
-  const enum lutra_status status = choose_for_range(&codes, min, max, quantization_out);
+  const enum lutra_status status = choose_for_range(&choice, min, max, quantization_out);
   leave_default_float_env(saved);
   return status;
 }
@@ -101,7 +56,7 @@ struct shared_reach {
 struct job {
   const struct lutra_target* target;
   lutra_range_fn* range;
-  struct codes codes;
+  struct lutra_choice choice;
   const char* input;
   size_t element_size, channels, row_stride;
   // For the whole tensor, or NULL to choose for each row.
@@ -144,18 +99,13 @@ static struct lutra_reach reach_of_row(const struct job* job, const char* row,
   return (struct lutra_reach){shared.below, shared.above};
 }
 
-static struct lutra_quantization_params choose_for_reach(const struct job* job,
-                                                         struct lutra_reach reach) {
-  return choose(&job->codes, float_from_bits(reach.below), float_from_bits(reach.above));
-}
-
 static void visit_rows(const void* context, const struct lutra_axis_rows* rows) {
   const struct job* job = context;
   struct lutra_reach widest = {0, 0};
   for (size_t i = 0; i < rows->count; i++) {
     const struct lutra_reach reach =
         reach_of_row(job, rows->data[0] + i * rows->pitches[0], rows->threadpool);
-    if (job->reach == NULL) job->output[rows->first + i] = choose_for_reach(job, reach);
+    if (job->reach == NULL) job->output[rows->first + i] = lutra_choose(&job->choice, reach);
     widest.below = reach.below > widest.below ? reach.below : widest.below;
     widest.above = reach.above > widest.above ? reach.above : widest.above;
   }
@@ -191,28 +141,8 @@ static void choose_for_tensor(struct job job, size_t rows, size_t outputs,
   }
   const struct lutra_float_env saved = enter_default_float_env();
   for (size_t i = 0; i < outputs; i++)
-    (void)choose_for_range(&job.codes, -float_from_bits(reach.below), float_from_bits(reach.above),
-                           job.output + i);
+    job.output[i] = lutra_choose(&job.choice, (struct lutra_reach){reach.below, reach.above});
   leave_default_float_env(saved);
-}
-
-static enum lutra_status check_buffers(const struct job* job, const struct lutra_footprint* input,
-                                       size_t rows, size_t count) {
-  if (count == 0) return lutra_status_success;
-  LUTRA_RETURN_IF_ERROR(check_pointer("quantization_out", job->output));
-  struct lutra_footprint output;
-  LUTRA_RETURN_IF_ERROR(
-      strided_footprint("quantization_out", sizeof *job->output, count, 1, 1, &output));
-  if (input->span == 0) return lutra_status_success;
-  LUTRA_RETURN_IF_ERROR(check_address(input, job->input));
-  if (!spans_meet(input, job->input, &output, job->output)) return lutra_status_success;
-  struct lutra_lattice read = lattice_of_bytes(job->channels * input->element_size);
-  lutra_repeat_lattice(&read, rows, job->row_stride);
-  const struct lutra_lattice written = lattice_of_bytes(output.span);
-  if (!lutra_lattices_meet(&read, job->input, &written, job->output)) return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter,
-                    "quantization_out (%p) overlaps input (%p); they must be apart",
-                    (void*)job->output, (const void*)job->input);
 }
 
 enum lutra_status lutra_run_choose_quantization_nc(
@@ -233,16 +163,18 @@ enum lutra_status lutra_run_choose_quantization_nc(
                     .channels = channels,
                     .row_stride = input_stride * size_of(input_datatype),
                     .output = quantization_out};
-  LUTRA_RETURN_IF_ERROR(check_codes("quantized_datatype", quantized_datatype, scheme, quant_min,
-                                    quant_max, &job.codes));
+  LUTRA_RETURN_IF_ERROR(lutra_check_choice("quantized_datatype", quantized_datatype, chosen_types,
+                                           scheme, quant_min, quant_max, flags, &job.choice));
   LUTRA_RETURN_IF_ERROR(
       lutra_check_enumerator("granularity", granularity, LUTRA_NAMES(granularity_names)));
-  LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
-  struct lutra_footprint footprint;
-  LUTRA_RETURN_IF_ERROR(
-      strided_footprint("input", job.element_size, batch_size, channels, input_stride, &footprint));
   const size_t count = granularity == lutra_granularity_per_row ? batch_size : 1;
-  LUTRA_RETURN_IF_ERROR(check_buffers(&job, &footprint, batch_size, count));
+  struct lutra_gapped_rows tensors[2];
+  LUTRA_RETURN_IF_ERROR(lutra_measure_rows("input", job.element_size, batch_size, channels,
+                                           input_stride, &tensors[0]));
+  LUTRA_RETURN_IF_ERROR(
+      measure_records("quantization_out", sizeof *quantization_out, count, &tensors[1]));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_check_gapped_tensors(1, 2, tensors, (const void* const[]){input, quantization_out}));
 
   if (count <= 1 || channels == 0) {
     choose_for_tensor(job, batch_size, count, threadpool);

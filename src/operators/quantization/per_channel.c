@@ -1,61 +1,59 @@
-// The public calls of per-channel quantize and dequantize. To the map engine they are binary
-// operators, whose second operand is the channels' parameters, broadcast along the other axes.
+// The public calls of per-channel quantize and dequantize.
 #include <stdio.h>
 
-#include "microkernels/convert/registry.h"
-#include "src/operators/elementwise/elementwise.h"
-#include "src/operators/elementwise/framework.h"
+#include "microkernels/simd/elements.h"
+#include "src/operators/quantization/grouped.h"
 #include "src/platform/float_env.h"
 
-// It owns a struct lutra_channel for each channel.
+// It owns the channels' scales, then their zero points, and then their limits.
 struct per_channel {
-  struct lutra_single_elementwise convert;
+  struct lutra_grouped grouped;
   size_t channel_count;
 };
 
 static const struct lutra_family family = {"a per-channel", sizeof(struct per_channel)};
 
-static enum lutra_status choose_kernel(struct lutra_step* step, const struct lutra_target* target,
-                                       enum lutra_datatype input, enum lutra_datatype output,
-                                       uint32_t flags) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(flags));
-  LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_element_types));
-  LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", output, lutra_element_types));
-  step->kernel = find_convert_kernel(
-      target->isa,
-      (struct lutra_kernel_key){.operation = lutra_convert_per_channel,
-                                .variant = is_quantized(input) ? 0 : per_channel_rounding(flags),
-                                .a = input,
-                                .b = lutra_datatype_channel,
-                                .y = output});
-  if (step->kernel == NULL) {
-    return LUTRA_FAIL(unsupported_parameter,
-                      "per-channel convert does not take %s to %s; it takes fp32, fp16 or bf16 to "
-                      "qint8 or quint8, or the reverse",
-                      lutra_datatype_name(input), lutra_datatype_name(output));
-  }
-  step->params.y = (struct lutra_quantization_params){lowest_code(output), 1, lowest_code(output),
-                                                      highest_code(output)};
-  return lutra_status_success;
+static enum lutra_status check_channel(size_t index, enum lutra_datatype datatype,
+                                       const struct lutra_quantization_params* given,
+                                       struct lutra_quantization_params* checked) {
+  if (lutra_check_quantization("", datatype, given, checked) == lutra_status_success)
+    return lutra_status_success;
+  // Again, now that the name is worth its cost.
+  char name[48];
+  (void)snprintf(name, sizeof name, "(quantization + %zu)", index);
+  return lutra_check_quantization(name, datatype, given, checked);
 }
 
 // Not inlined, so that its division stays within the default floating-point environment.
-__attribute__((noinline)) static enum lutra_status pack_channels(
-    struct lutra_channel* channels, size_t count, enum lutra_datatype datatype,
-    const struct lutra_quantization_params* quantization, bool inverts) {
-  const int32_t lowest = lowest_code(datatype);
+__attribute__((noinline)) static enum lutra_status copy_channels(
+    struct lutra_grouped* op, size_t count, const struct lutra_quantization_params* quantization) {
+  const size_t size = size_of(op->step.kernel->key.c);
+  float* scales = op->base.owned;
+  char *zero_points = (char*)(scales + count), *limits = zero_points + count * size;
+  struct lutra_quantization_params* shared = &op->step.params.y;
+  bool has_zero_points = false, limits_differ = false;
+  int32_t least = INT32_MAX, most = INT32_MIN;
   for (size_t i = 0; i < count; i++) {
     struct lutra_quantization_params checked;
-    if (lutra_check_quantization("", datatype, &quantization[i], &checked) !=
-        lutra_status_success) {
-      // Again, now that the name is worth its cost.
-      char name[48];
-      (void)snprintf(name, sizeof name, "(quantization + %zu)", i);
-      return lutra_check_quantization(name, datatype, &quantization[i], &checked);
-    }
-    channels[i] = (struct lutra_channel){
-        inverts ? 1 / checked.scale : checked.scale, (uint8_t)(checked.zero_point - lowest),
-        (uint8_t)(checked.quant_min - lowest), (uint8_t)(checked.quant_max - lowest), 0};
+    LUTRA_RETURN_IF_ERROR(check_channel(i, scaled_datatype(op), &quantization[i], &checked));
+    scales[i] = op->invert_scales != NULL ? 1 / checked.scale : checked.scale;
+    element_store(size, zero_points + i * size, (uint64_t)checked.zero_point);
+    element_store(size, limits + 2 * i * size, (uint64_t)checked.quant_min);
+    element_store(size, limits + (2 * i + 1) * size, (uint64_t)checked.quant_max);
+    has_zero_points |= checked.zero_point != 0;
+    limits_differ |= i != 0 && (checked.quant_min != least || checked.quant_max != most);
+    least = checked.quant_min;
+    most = checked.quant_max;
+  }
+  op->invert_scales = op->unpack_zero_points = NULL;
+  op->scales = (const char*)scales;
+  op->zero_points = has_zero_points ? zero_points : NULL;
+  if (!is_quantized(op->output_datatype)) return lutra_status_success;
+  if (limits_differ) {
+    op->limits = limits;
+  } else {
+    shared->quant_min = least;
+    shared->quant_max = most;
   }
   return lutra_status_success;
 }
@@ -65,23 +63,21 @@ static enum lutra_status init(struct per_channel* op, enum lutra_datatype input,
                               enum lutra_datatype output, size_t channels,
                               const struct lutra_quantization_params* quantization,
                               uint32_t flags) {
-  struct lutra_operator* base = &op->convert.elementwise.base;
+  struct lutra_grouped* grouped = &op->grouped;
   LUTRA_RETURN_IF_ERROR(
-      choose_kernel(&op->convert.single.step, &base->target, input, output, flags));
-  finish_single_step(&op->convert);
+      lutra_init_grouped(grouped, "per-channel", input, output, lutra_datatype_fp32, flags));
   op->channel_count = channels;
+  grouped->scales = grouped->zero_points = NULL;
   if (channels == 0) return lutra_status_success;
   LUTRA_RETURN_IF_ERROR(check_pointer("quantization", quantization));
   if (channels > PTRDIFF_MAX / sizeof *quantization) {
     return LUTRA_FAIL(invalid_parameter, "channels is %zu; the size of quantization overflows",
                       channels);
   }
-  LUTRA_RETURN_IF_ERROR(lutra_allocate(channels * sizeof(struct lutra_channel), &base->owned));
-  const bool inverts =
-      is_quantized(output) && per_channel_rounding(flags) == lutra_rounding_reciprocal;
+  const size_t channel_size = sizeof(float) + 3 * size_of(grouped->step.kernel->key.c);
+  LUTRA_RETURN_IF_ERROR(lutra_allocate(channels * channel_size, &grouped->base.owned));
   const struct lutra_float_env saved = enter_default_float_env();
-  const enum lutra_status status = pack_channels(
-      base->owned, channels, is_quantized(input) ? input : output, quantization, inverts);
+  const enum lutra_status status = copy_channels(grouped, channels, quantization);
   leave_default_float_env(saved);
   return status;
 }
@@ -92,16 +88,27 @@ static enum lutra_status reshape(struct per_channel* op, size_t num_dims, const 
   size_t index;
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, shape, &tensor));
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&tensor, axis, &index));
-  if (shape[index] != op->channel_count) {
+  const size_t channels = op->channel_count;
+  if (shape[index] != channels) {
     return LUTRA_FAIL(invalid_parameter,
                       "shape[%zu] is %zu; along the axis it must be channels, %zu", index,
-                      shape[index], op->channel_count);
+                      shape[index], channels);
   }
-  struct lutra_shape channels = tensor;
-  for (size_t i = 0; i < num_dims; i++) channels.extents[i] = i == index ? shape[i] : 1;
-  const struct lutra_operand operands[] = {
-      {"input", &tensor, NULL}, {"quantization", &channels, NULL}, {"output", &tensor, NULL}};
-  return lutra_reshape_broadcast(&op->convert.elementwise, operands);
+  // A channel is a block of all that lies after the axis, or else a column of one block of rows.
+  const size_t outer = count_elements(&tensor, 0, index),
+               inner = count_elements(&tensor, index + 1, num_dims);
+  struct lutra_grouping grouping = {.length = channels * inner, .inner = 1, .block = inner};
+  if (channels == 1) grouping.length = grouping.block = outer * inner;
+  if (channels > 1 && inner == 1)
+    grouping = (struct lutra_grouping){.length = outer, .inner = channels, .block = outer};
+  return lutra_reshape_grouped(&op->grouped, &tensor, grouping, lutra_run_grouped);
+}
+
+static enum lutra_status setup(struct per_channel* op, const void* input, void* output) {
+  static const struct lutra_footprint owned[2] = {{0}};
+  struct lutra_grouped* grouped = &op->grouped;
+  LUTRA_RETURN_IF_ERROR(check_reshaped(&grouped->base));
+  return lutra_setup_grouped(grouped, owned, input, grouped->scales, grouped->zero_points, output);
 }
 
 enum lutra_status lutra_create_convert_per_channel_nd(
@@ -127,8 +134,7 @@ enum lutra_status lutra_reshape_convert_per_channel_nd(lutra_operator_t op, size
 enum lutra_status lutra_setup_convert_per_channel_nd(lutra_operator_t op, const void* input,
                                                      void* output) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return lutra_setup_elementwise((struct lutra_elementwise*)op,
-                                 (const void* const[]){input, op->owned, output});
+  return setup((struct per_channel*)op, input, output);
 }
 
 enum lutra_status lutra_run_convert_per_channel_nd(
@@ -136,14 +142,12 @@ enum lutra_status lutra_run_convert_per_channel_nd(
     const struct lutra_quantization_params* quantization, uint32_t flags, size_t num_dims,
     const size_t* shape, int32_t axis, const void* input, void* output, pthreadpool_t threadpool) {
   struct per_channel op;
-  struct lutra_operator* base = &op.convert.elementwise.base;
+  struct lutra_operator* base = &op.grouped.base;
   LUTRA_RETURN_IF_ERROR(begin_operator(base, &family));
   enum lutra_status status =
       init(&op, input_datatype, output_datatype, channels, quantization, flags);
   if (status == lutra_status_success) status = reshape(&op, num_dims, shape, axis);
-  if (status == lutra_status_success)
-    status = lutra_setup_elementwise(&op.convert.elementwise,
-                                     (const void* const[]){input, base->owned, output});
+  if (status == lutra_status_success) status = setup(&op, input, output);
   if (status == lutra_status_success) status = lutra_run_operator(base, threadpool);
   lutra_deallocate(base->owned);
   return status;

@@ -35,10 +35,43 @@ static size_t row_offset(const struct lutra_columns* columns, size_t row) {
   return span_offset(columns->span, columns->first + row * columns->step);
 }
 
+// Gives a float sum's kernel a few columns of one item at a time, as fp32.
+__attribute__((noinline)) static void run_widened_band(const struct lutra_reducer* reducer,
+                                                       const struct lutra_reduce_band* band) {
+  enum { most_columns = 128 };
+  _Alignas(64) float wide[float_band_rows][most_columns];
+  size_t offsets[float_band_rows];
+  for (size_t i = 0; i < float_band_rows; i++) offsets[i] = i * sizeof *wide;
+  const size_t state_pitch = round_up(band->width, reducer->vector_columns) * sizeof(float);
+  struct lutra_reduce_band part = *band;
+  part.items = 1;
+  part.input = (const char*)wide;
+  part.end = part.input + sizeof wide;
+  part.offsets = offsets;
+  for (size_t item = 0; item < band->items; item++) {
+    for (size_t column = 0; column < band->width; column += most_columns) {
+      const char* input = band->input + item * band->input_pitch + column * reducer->size;
+      part.width = size_min(band->width - column, most_columns);
+      for (size_t i = 0; i < float_band_rows; i++) {
+        if (band->present >> i & 1)
+          widen_rows(reducer, 1, part.width, input + band->offsets[i], 0, (char*)wide[i], 0);
+      }
+      part.state = band->state + item * state_pitch + column * sizeof(float);
+      if (band->output != NULL)
+        part.output = band->output + item * band->output_pitch + column * sizeof(float);
+      reducer->band(&part, &reducer->params);
+    }
+  }
+}
+
 static void run_band(struct walk* walk, size_t first, bool is_last) {
   walk->band.input = walk->input + first * walk->row_pitch;
   walk->band.output = is_last ? walk->output : NULL;
-  walk->reducer->band(&walk->band, &walk->reducer->params);
+  if (walk->reducer->widen != NULL) {
+    run_widened_band(walk->reducer, &walk->band);
+  } else {
+    walk->reducer->band(&walk->band, &walk->reducer->params);
+  }
 }
 
 static void walk_in_turn(struct walk* walk) {

@@ -39,6 +39,9 @@ struct lutra_method {
   lutra_reduce_finish_fn* finish_kernel;
   struct lutra_sum_rescale rescale;
   enum lutra_datatype input_datatype;
+  // For qint16, in place of finish_kernel: to fp32 where the results are codes, and from fp32.
+  const struct lutra_kernel *dequantize, *quantize;
+  struct lutra_quantization_params input_codes, output_codes;
   // For codes: each element adds `origin` too much to a result. What is left is multiplied by
   // `ratio` and divided by `divisor`, as is a float sum if no kernel can divide it exactly.
   int32_t origin;

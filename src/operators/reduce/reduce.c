@@ -8,7 +8,7 @@
 
 enum kind { kind_sum, kind_extreme, kind_position };
 
-enum { reals = lutra_floats | lutra_byte_codes };
+enum { reals = lutra_floats | lutra_byte_codes | DATATYPE(qint16) };
 
 static const struct descriptor {
   enum kind kind;
@@ -65,7 +65,7 @@ static const struct lutra_family family = {"a reduce", sizeof(struct reduce)};
 static uint32_t output_datatypes(enum kind kind, enum lutra_datatype input) {
   if (kind == kind_position || (kind == kind_sum && input == lutra_datatype_bool))
     return lutra_integers;
-  if (is_quantized(input)) return lutra_byte_codes;
+  if (is_in_set(input, lutra_byte_codes)) return lutra_byte_codes;
   return 1U << input | (kind == kind_sum && is_float(input) ? DATATYPE(fp32) : 0);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "microkernels/datatypes.h"
+#include "microkernels/loops/map_kernel.h"
 #include "microkernels/reduce/kernels.h"
 
 struct lutra_reducer {
@@ -18,7 +19,25 @@ struct lutra_reducer {
   size_t band_rows, most_in_sole_band;
   // Powers of two.
   size_t longest_row, longest_column;
+  // NULL, or what the elements are dequantized by, a few at a time, for kernels that take fp32.
+  const struct lutra_kernel* widen;
+  struct lutra_quantization_params codes;
 };
+
+// Of `rows` runs that are `pitch` bytes apart.
+static inline void widen_rows(const struct lutra_reducer* reducer, size_t rows, size_t length,
+                              const char* input, size_t pitch, char* output, size_t output_pitch) {
+  struct lutra_kernel_params params;
+  params.a = reducer->codes;
+  map_function(reducer->widen)(
+      length, input, NULL, NULL, output, &params,
+      &(struct lutra_rows){.count = rows, .a_stride = pitch, .y_stride = output_pitch});
+}
+
+// Of an element, as the kernels take it.
+static inline size_t staged_size(const struct lutra_reducer* reducer) {
+  return reducer->widen != NULL ? sizeof(float) : reducer->size;
+}
 
 // For a reduction whose order does not matter, and whose results are like its elements.
 static inline struct lutra_reducer plain_reducer(const struct lutra_kernel* rows,

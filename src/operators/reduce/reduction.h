@@ -20,6 +20,8 @@ struct lutra_reduction {
   size_t chunks, chunk_length, lanes;
   // Whether the workers share the chunks of each row, rather than the units.
   bool shares_rows;
+  // Whether the reducer widens its elements.
+  bool widens;
   size_t workers;
   // In bytes: the parts of a worker's memory, and all of the partial results if they are shared.
   size_t scratch_size, results_size, partials_size, shared_size;
@@ -45,5 +47,5 @@ static inline bool has_two_stages(const struct lutra_reduction* plan) {
 }
 
 static inline bool gathers_rows(const struct lutra_reduction* plan) {
-  return plan->width == 1 && plan->reduced.rank > 1;
+  return plan->width == 1 && (plan->reduced.rank > 1 || plan->widens);
 }

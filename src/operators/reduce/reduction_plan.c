@@ -153,7 +153,7 @@ static enum lutra_status size_workspace(const struct lutra_method* method,
           size_max(plan->scratch_size, lutra_column_scratch_size(&method->merger, partials));
     }
   } else if (gathers_rows(plan)) {
-    plan->scratch_size = aligned_size(plan->most_items * plan->chunk_length * reducer->size);
+    plan->scratch_size = aligned_size(plan->most_items * plan->chunk_length * staged_size(reducer));
   }
   if (method->finish != NULL)
     plan->results_size = aligned_size((outputs + lutra_result_slack) * reducer->result_size);
@@ -177,6 +177,9 @@ enum lutra_status lutra_plan_reduction(const struct lutra_method* method,
                                        pthreadpool_t threadpool, struct lutra_reduction* plan) {
   const size_t size = method->reducer.size;
   describe_layout(shape, axes, size, plan);
+  plan->widens = method->reducer.widen != NULL;
+  // A lone element is gathered too.
+  if (plan->reduced.rank == 0) plan->reduced.dims[0].extent = 1;
   plan->workers =
       count_workers(threadpool, plan->items * plan->width, plan->length * size + output_cost);
   choose_chunks(method, plan);

@@ -39,11 +39,16 @@ static void locate(const struct job* job, size_t item, size_t column, struct blo
 // Copies part of each of the block's rows to the scratch, one after the other.
 static void gather(const struct job* job, const struct block* block, size_t first, size_t length) {
   const struct lutra_reduction* plan = job->plan;
-  const size_t size = job->first_stage.size, run = plan->reduced.dims[0].extent;
+  const size_t size = staged_size(&job->first_stage), run = plan->reduced.dims[0].extent;
   size_t count = run - first % run;
   for (size_t done = 0; done < length; done += count, count = run) {
     const char* from = block->input + span_offset(&plan->reduced, first + done);
     count = size_min(count, length - done);
+    if (plan->widens) {
+      widen_rows(&job->first_stage, block->items, count, from, plan->kept.dims[0].stride,
+                 block->scratch + done * size, length * size);
+      continue;
+    }
     for (size_t item = 0; item < block->items; item++) {
       memcpy(block->scratch + (item * length + done) * size,
              from + item * plan->kept.dims[0].stride, count * size);
@@ -64,10 +69,10 @@ static void reduce_rows(const struct job* job, const struct block* block, size_t
                                    .keeps_lanes = plan->lanes > 1};
   const char* input = rows.input;
   size_t input_pitch = plan->kept.dims[0].stride;
-  if (gathers_rows(plan) && first % run + length > run) {
+  if (plan->widens || (gathers_rows(plan) && first % run + length > run)) {
     gather(job, block, first, length);
     input = block->scratch;
-    input_pitch = length * reducer->size;
+    input_pitch = length * staged_size(reducer);
     rows.end = input + block->items * input_pitch;
   }
   for (size_t item = 0; item < block->items; item += rows.count) {

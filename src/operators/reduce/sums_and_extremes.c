@@ -4,6 +4,7 @@
 
 #include "microkernels/reduce/registry.h"
 #include "microkernels/simd/elements.h"
+#include "src/operators/elementwise/convert_kernel.h"
 
 // `type` is the kernels', which may be only the size of the datatype.
 static struct lutra_reducer find_reducer(enum lutra_isa_id isa,
@@ -34,7 +35,17 @@ static lutra_reduce_finish_fn* find_finish(enum lutra_isa_id isa, enum lutra_dat
 
 static void finish_by_kernel(const struct lutra_method* method, size_t count, void* results,
                              char* output) {
-  method->finish_kernel(count, results, output, &method->rescale);
+  if (method->quantize == NULL) {
+    method->finish_kernel(count, results, output, &method->rescale);
+    return;
+  }
+  struct lutra_kernel_params params;
+  params.y = method->output_codes;
+  map_dense(method->quantize, count, results, output, &params);
+}
+
+static bool narrows(const struct lutra_method* method) {
+  return method->finish_kernel != NULL || method->quantize != NULL;
 }
 
 // ---- Codes ----
@@ -108,6 +119,28 @@ static bool keeps_codes(const struct lutra_reduce_types* types) {
          to->quant_max == highest_code(types->output);
 }
 
+// qint16 is dequantized, reduced as fp32, and quantized.
+static void describe_wide_codes(enum lutra_isa_id isa, const struct lutra_reduce_types* types,
+                                struct lutra_method* method) {
+  const struct lutra_target target = {.isa = isa};
+  method->dequantize = convert_kernel(&target, types->input, lutra_datatype_fp32, 0);
+  method->quantize = convert_kernel(&target, lutra_datatype_fp32, types->output, 0);
+  method->input_codes = types->input_quantization;
+  method->output_codes = types->output_quantization;
+}
+
+static void requantize_wide_extremes(const struct lutra_method* method, size_t count, void* results,
+                                     char* output) {
+  struct lutra_kernel_params params;
+  params.a = method->input_codes;
+  for (size_t first = 0; first < count; first += lutra_result_slack) {
+    const size_t length = size_min(count - first, lutra_result_slack);
+    float reals[lutra_result_slack];
+    map_dense(method->dequantize, length, (const int16_t*)results + first, reals, &params);
+    finish_by_kernel(method, length, reals, output + first * sizeof(int16_t));
+  }
+}
+
 // ---- Floats ----
 
 // For a divisor that fp32 lacks.
@@ -115,7 +148,7 @@ static void divide_and_finish(const struct lutra_method* method, size_t count, v
                               char* output) {
   float* sums = results;
   for (size_t i = 0; i < count; i++) sums[i] = (float)(sums[i] / method->divisor);
-  if (method->finish_kernel != NULL) {
+  if (narrows(method)) {
     finish_by_kernel(method, count, sums, output);
   } else {
     memcpy(output, sums, count * sizeof *sums);
@@ -129,7 +162,7 @@ static void scale_float_sum(size_t divisor, struct lutra_method* method) {
   params->divides = fits && odd_part != 1;
   params->scale = !fits ? 1 : params->divides ? (float)divisor : 1 / (float)divisor;
   method->merger.params = *params;
-  method->finish = !fits ? divide_and_finish : method->finish_kernel ? finish_by_kernel : NULL;
+  method->finish = !fits ? divide_and_finish : narrows(method) ? finish_by_kernel : NULL;
 }
 
 // ---- Choosing ----
@@ -147,6 +180,11 @@ void lutra_choose_extreme(enum lutra_isa_id isa, const struct lutra_reduce_types
   method->reducer.params.is_min = is_min;
   method->merger = method->reducer;
   if (!is_quantized(datatype) || keeps_codes(types)) return;
+  if (datatype == lutra_datatype_qint16) {
+    describe_wide_codes(isa, types, method);
+    method->finish = requantize_wide_extremes;
+    return;
+  }
   describe_codes(isa, types, method);
   fit_rescale(1, method->ratio, method);
   method->finish = requantize_extremes;
@@ -154,7 +192,8 @@ void lutra_choose_extreme(enum lutra_isa_id isa, const struct lutra_reduce_types
 
 void lutra_choose_sum(enum lutra_isa_id isa, const struct lutra_reduce_types* types, bool squares,
                       struct lutra_method* method) {
-  const enum lutra_datatype datatype = types->input;
+  const bool widens = types->input == lutra_datatype_qint16;
+  const enum lutra_datatype datatype = widens ? lutra_datatype_fp32 : types->input;
   const bool has_bytes = size_of(datatype) == 1;
   const enum lutra_datatype result = is_float(datatype) ? lutra_datatype_fp32
                                      : has_bytes        ? lutra_datatype_int32
@@ -166,8 +205,14 @@ void lutra_choose_sum(enum lutra_isa_id isa, const struct lutra_reduce_types* ty
       find_reducer(isa, squares ? lutra_reducing_sum_squared : lutra_reducing_sum,
                    has_bytes ? lutra_datatype_bits8 : datatype, datatype, &method->kernel_name);
   method->merger = find_reducer(isa, lutra_reducing_sum, result, result, NULL);
-  if (is_float(datatype) && types->output != result)
+  if (widens) {
+    describe_wide_codes(isa, types, method);
+    reducer->size = size_of(types->input);
+    reducer->widen = method->dequantize;
+    reducer->codes = method->input_codes;
+  } else if (is_float(datatype) && types->output != result) {
     method->finish_kernel = find_finish(isa, result, types->output);
+  }
   if (!has_bytes) return;
   reducer->result_size = reducer->state_size = sizeof(int32_t);
   reducer->longest_row = reducer->longest_column = lutra_longest_narrow_row;
@@ -201,7 +246,7 @@ uint64_t lutra_empty_sum(const struct lutra_reduce_types* types, bool is_mean) {
     // A mean too, as a NaN becomes the zero point.
     const struct lutra_quantization_params* to = &types->output_quantization;
     const int32_t code = to->zero_point < to->quant_min ? to->quant_min : to->zero_point;
-    return (uint8_t)(code > to->quant_max ? to->quant_max : code);
+    return (uint64_t)(code > to->quant_max ? to->quant_max : code);
   }
   if (!is_mean) return 0;
   const uint32_t infinity = infinity_in_top_bits(types->output);

@@ -3,7 +3,7 @@
 
 #include "src/operators/reduce/method.h"
 
-// The datatypes of a reduction, which are checked. Only 8-bit ones have quantizations.
+// The datatypes of a reduction, which are checked. Only codes have quantizations.
 struct lutra_reduce_types {
   enum lutra_datatype input, output;
   struct lutra_quantization_params input_quantization, output_quantization;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "src/core/operator.h"
+#include "src/operators/elementwise/convert_kernel.h"
 #include "src/operators/softmax/tiling.h"
 #include "src/platform/float_env.h"
 
@@ -30,11 +31,13 @@ struct settings {
 };
 
 static enum lutra_status check_settings(const struct settings* given) {
-  LUTRA_RETURN_IF_ERROR(
-      check_datatype("input_datatype", given->input, lutra_floats | lutra_byte_codes));
-  const bool has_codes = is_quantized(given->input);
+  LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", given->input,
+                                       lutra_floats | lutra_byte_codes | DATATYPE(qint16)));
+  const bool has_codes = is_in_set(given->input, lutra_byte_codes);
   LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", given->output,
-                                       has_codes ? lutra_byte_codes : lutra_floats));
+                                       has_codes                ? lutra_byte_codes
+                                       : is_float(given->input) ? lutra_floats
+                                                                : DATATYPE(qint16)));
   if (given->mask != lutra_datatype_invalid) {
     LUTRA_RETURN_IF_ERROR(
         check_datatype("mask_datatype", given->mask, lutra_floats | DATATYPE(bool)));
@@ -66,20 +69,23 @@ __attribute__((noinline)) static enum lutra_status choose_method(struct softmax*
   method->input_size = size_of(given->input);
   method->mask_size = size_of(given->mask);
   method->output_size = size_of(given->output);
-  method->has_codes = is_quantized(given->input);
+  method->has_codes = is_in_set(given->input, lutra_byte_codes);
+  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("input_quantization", given->input,
+                                                 given->input_quantization, &method->input_codes));
+  LUTRA_RETURN_IF_ERROR(lutra_check_quantization(
+      "output_quantization", given->output, given->output_quantization, &method->output_codes));
+  const enum lutra_datatype fp32 = lutra_datatype_fp32;
+  const bool widens = given->input == lutra_datatype_qint16;
+  method->dequantize = widens ? convert_kernel(&op->base.target, given->input, fp32, 0) : NULL;
+  method->quantize = widens ? convert_kernel(&op->base.target, fp32, given->output, 0) : NULL;
   if (!method->has_codes) {
-    lutra_prepare_float_softmax(&method->floats, isa, given->input, given->mask, given->output,
-                                given->scale, given->flags);
+    lutra_prepare_float_softmax(&method->floats, isa, widens ? fp32 : given->input, given->mask,
+                                widens ? fp32 : given->output, given->scale, given->flags);
     op->base.kernel_name = method->floats.kernel_name;
     return lutra_status_success;
   }
-  struct lutra_quantization_params input, output;
-  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("input_quantization", given->input,
-                                                 given->input_quantization, &input));
-  LUTRA_RETURN_IF_ERROR(lutra_check_quantization("output_quantization", given->output,
-                                                 given->output_quantization, &output));
-  lutra_prepare_code_softmax(&method->codes, isa, given->input, given->output, given->scale, &input,
-                             &output, given->flags);
+  lutra_prepare_code_softmax(&method->codes, isa, given->input, given->output, given->scale,
+                             &method->input_codes, &method->output_codes, given->flags);
   op->base.kernel_name = method->codes.kernel_name;
   return lutra_status_success;
 }

@@ -33,11 +33,13 @@ static bool copies_mask(const struct lutra_softmax_method* method,
 static size_t lay_out(const struct lutra_softmax_method* method, struct lutra_softmax_plan* plan) {
   const size_t tile = plan->tile_rows * plan->width;
   const size_t group = plan->axis.inner == 1 ? 0 : plan->axis.group * plan->width;
-  plan->mask_offset =
+  plan->wide_offset =
       method->has_codes
           ? lutra_code_softmax_scratch_size(&method->codes, plan->width, plan->axis.parts)
           : chunk_scratch_size(plan->width) + round_up(tile * sizeof(float), 64) +
                 lutra_short_row_slack;
+  plan->mask_offset =
+      plan->wide_offset + (method->dequantize != NULL ? round_up(tile * sizeof(float), 64) : 0);
   plan->input_offset =
       plan->mask_offset + (copies_mask(method, plan) ? round_up(tile * method->mask_size, 64) : 0);
   plan->output_offset = plan->input_offset + round_up(group * method->input_size, 64);
@@ -59,18 +61,19 @@ enum lutra_status lutra_plan_softmax(const struct lutra_softmax_method* method,
     const size_t fitting = size_min(size_max(group_elements / width, least_group), most_group);
     axis->group = size_min(size_min(axis->inner, share), fitting);
   }
-  // A column takes up to 4 bytes in the weights, the mask, and each row of the input and output.
-  if (width > PTRDIFF_MAX / (9 + (axis->inner == 1 ? 0 : 8 * axis->group))) {
+  // A column takes up to 4 bytes in the weights, the dequantized row, the mask, and each row of the
+  // input and output.
+  if (width > PTRDIFF_MAX / (13 + (axis->inner == 1 ? 0 : 8 * axis->group))) {
     return LUTRA_FAIL(invalid_parameter,
                       "the size of the workspace overflows: the axis has %zu elements", width);
   }
   plan->tile_rows = plan->roomy_tile_rows =
       method->has_codes ? lutra_most_tile_rows : count_tile_rows(tile_elements / width);
-  const size_t row_size =
-      width * (sizeof(float) + (copies_mask(method, plan) ? method->mask_size : 0));
-  // The weights and the mask are each rounded up to whole cache lines.
+  const size_t row_size = width * ((method->dequantize != NULL ? 2 : 1) * sizeof(float) +
+                                   (copies_mask(method, plan) ? method->mask_size : 0));
+  // The parts are each rounded up to whole cache lines.
   const size_t room = stack_scratch_size - chunk_scratch_size(1) - lutra_short_row_slack -
-                      (copies_mask(method, plan) ? 64 : 0);
+                      (copies_mask(method, plan) ? 64 : 0) - (method->dequantize != NULL ? 64 : 0);
   if (!method->has_codes && axis->inner == 1 && row_size <= room)
     plan->tile_rows = count_tile_rows(room / row_size);
   if (copies_mask(method, plan)) plan->roomy_tile_rows = plan->tile_rows;
@@ -106,6 +109,34 @@ static void attach_mask(const struct lutra_softmax_job* job, size_t first,
   rows->b_pitch = pitch;
 }
 
+static void run_float_tile(const struct lutra_softmax_method* method,
+                           const struct lutra_softmax_tile* tile) {
+  if (tile->rows.length == 0) {
+    fill_rows(tile->rows, tile->width, method->floats.masked);
+  } else {
+    lutra_run_float_softmax(&method->floats, tile);
+  }
+}
+
+__attribute__((noinline)) static void run_widened_tile(const struct lutra_softmax_job* job,
+                                                       struct lutra_softmax_tile tile) {
+  const struct lutra_softmax_method* method = job->method;
+  const struct lutra_row_batch codes = tile.rows;
+  const size_t pitch = tile.width * sizeof(float);
+  struct lutra_kernel_params params;
+  params.a = method->input_codes;
+  params.y = method->output_codes;
+  tile.rows.a = tile.rows.y = tile.scratch + job->plan->wide_offset;
+  tile.rows.a_pitch = tile.rows.y_pitch = pitch;
+  map_function(method->dequantize)(
+      tile.width, codes.a, NULL, NULL, tile.rows.y, &params,
+      &(struct lutra_rows){.count = codes.count, .a_stride = codes.a_pitch, .y_stride = pitch});
+  run_float_tile(method, &tile);
+  map_function(method->quantize)(
+      tile.width, tile.rows.y, NULL, NULL, codes.y, &params,
+      &(struct lutra_rows){.count = codes.count, .a_stride = pitch, .y_stride = codes.y_pitch});
+}
+
 // For rows of adjacent elements.
 static void run_tiles(const struct lutra_softmax_job* job, const struct lutra_axis_rows* rows,
                       char* scratch) {
@@ -127,14 +158,15 @@ static void run_tiles(const struct lutra_softmax_job* job, const struct lutra_ax
   for (size_t done = 0; done < rows->count; done += tile.rows.count) {
     tile.rows = slice_rows(all, done, size_min(rows->count - done, most));
     if (plan->matrix_rows > 1) apply_causality(plan, rows->first + done, &tile.rows);
-    if (tile.rows.length == 0) {
-      fill_rows(tile.rows, tile.width,
-                method->has_codes ? method->codes.masked : method->floats.masked);
-    } else if (method->has_codes) {
-      lutra_run_code_softmax(&method->codes, &tile);
+    if (job->mask != NULL && tile.rows.length != 0) attach_mask(job, rows->first + done, &tile);
+    if (method->dequantize != NULL) {
+      run_widened_tile(job, tile);
+    } else if (!method->has_codes) {
+      run_float_tile(method, &tile);
+    } else if (tile.rows.length == 0) {
+      fill_rows(tile.rows, tile.width, method->codes.masked);
     } else {
-      if (job->mask != NULL) attach_mask(job, rows->first + done, &tile);
-      lutra_run_float_softmax(&method->floats, &tile);
+      lutra_run_code_softmax(&method->codes, &tile);
     }
   }
 }

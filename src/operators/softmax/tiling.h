@@ -8,7 +8,11 @@
 
 struct lutra_softmax_method {
   size_t input_size, mask_size, output_size;
+  // Of 8 bits.
   bool has_codes;
+  // For qint16, and otherwise NULL: each tile is dequantized for `floats`, and quantized after it.
+  const struct lutra_kernel *dequantize, *quantize;
+  struct lutra_quantization_params input_codes, output_codes;
   union {
     struct lutra_float_softmax floats;
     struct lutra_code_softmax codes;
@@ -24,9 +28,9 @@ struct lutra_softmax_plan {
   struct lutra_mask_map mask;
   // The rows in a tile, and in one that needs no scratch for its weights.
   size_t tile_rows, roomy_tile_rows;
-  // A worker's scratch: the method's, then a tile's mask, then a group's input and output. The
-  // last three are for rows whose elements are not adjacent.
-  size_t mask_offset, input_offset, output_offset;
+  // A worker's scratch: the method's, then a tile's dequantized rows, then its mask, then a group's
+  // input and output. The last three are for rows whose elements are not adjacent.
+  size_t wide_offset, mask_offset, input_offset, output_offset;
   bool has_scratch_on_stack;
 };
 

@@ -95,6 +95,18 @@ bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_recoding* 
   return true;
 }
 
+bool lutra_try_line_step(struct lutra_step* step, const struct lutra_recoding* recoding,
+                         float lower_slope, size_t expected_elements) {
+  enum { most_elements = 512 };
+  if (expected_elements > most_elements) return false;
+  step->kernel = find_table_kernel(recoding->target->isa,
+                                   (struct lutra_kernel_key){.operation = lutra_table_bent_line,
+                                                             .a = recoding->input_datatype,
+                                                             .y = recoding->output_datatype});
+  step->params.factor = lower_slope;
+  return true;
+}
+
 // Where the table's entries lie, as unsigned codes.
 static void set_affine_range(struct lutra_step* step, const uint8_t table[256],
                              const struct lutra_recoding* recoding) {
@@ -106,6 +118,12 @@ static void set_affine_range(struct lutra_step* step, const uint8_t table[256],
   step->params.affine.offset = (int16_t)(recoding->output.zero_point + output_flip);
   step->params.affine.min = table[input_flip] ^ output_flip;
   step->params.affine.max = table[255 ^ input_flip] ^ output_flip;
+}
+
+static bool gives_table(const struct lutra_step* step, const uint8_t table[256]) {
+  uint8_t entries[256];
+  run_step(step, 256, lutra_every_byte, NULL, entries);
+  return memcmp(entries, table, sizeof entries) == 0;
 }
 
 void lutra_try_affine_step(struct lutra_step* step, const struct lutra_recoding* recoding,
@@ -134,12 +152,12 @@ void lutra_try_affine_step(struct lutra_step* step, const struct lutra_recoding*
     if (error >= least_error) continue;
     least_error = error;
     candidate.params.affine.prescale = (int16_t)prescale;
-    uint8_t entries[256];
-    run_step(&candidate, 256, lutra_every_byte, NULL, entries);
-    if (memcmp(entries, step->params.table, sizeof entries) == 0) {
-      step->kernel = candidate.kernel;
-      step->params.affine = candidate.params.affine;
-      return;
-    }
+    if (!gives_table(&candidate, step->params.table)) continue;
+    // The kernel is quicker without limits, which most lines reach by themselves.
+    struct lutra_step unlimited = candidate;
+    unlimited.params.affine.min = 0;
+    unlimited.params.affine.max = UINT8_MAX;
+    *step = gives_table(&unlimited, step->params.table) ? unlimited : candidate;
+    return;
   }
 }

@@ -23,6 +23,11 @@ void lutra_tabulate_with_bool(uint8_t table[256], const struct lutra_recoding* r
 bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_recoding* recoding,
                           const struct lutra_real_function* function);
 
+// For an operator whose slope is 1 above zero, and lower_slope below: if there are too few elements
+// to repay a table, makes the step compute each.
+bool lutra_try_line_step(struct lutra_step* step, const struct lutra_recoding* recoding,
+                         float lower_slope, size_t expected_elements);
+
 // Replaces a table step by a multiplication, if one gives every entry and is worth the search.
 // The operator's slope is 1 above zero, and lower_slope below.
 void lutra_try_affine_step(struct lutra_step* step, const struct lutra_recoding* recoding,

@@ -2,36 +2,58 @@
 #include "microkernels/unary/kernels.h"
 #include "src/operators/elementwise/elementwise.h"
 #include "src/operators/elementwise/lookup.h"
+#include "src/operators/unary/packed.h"
 #include "src/operators/unary/unary_step.h"
 
-static const struct lutra_family family = {"a unary", sizeof(struct lutra_single_elementwise)};
+struct unary {
+  struct lutra_single_elementwise mapped;
+  // The map engine takes whole bytes, so with 4 bits `packed` stands in for its plan.
+  bool is_packed;
+  struct lutra_packed_rows packed;
+};
+
+_Static_assert(sizeof(struct unary) < 2000, "the docs promise under 2 kB");
+
+static const struct lutra_family family = {"a unary", sizeof(struct unary)};
 
 const char* lutra_unary_operator_name(enum lutra_unary_operator type) {
   const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(type);
   return descriptor == NULL ? "unknown" : descriptor->name;
 }
 
-static enum lutra_status init_unary(struct lutra_single_elementwise* op,
-                                    const struct lutra_unary* unary, size_t expected_elements) {
-  LUTRA_RETURN_IF_ERROR(lutra_make_unary_step(&op->single.step, &op->elementwise.base.target, unary,
-                                              expected_elements));
-  finish_single_step(op);
+static enum lutra_status init_unary(struct unary* op, const struct lutra_unary* unary,
+                                    size_t expected_elements) {
+  LUTRA_RETURN_IF_ERROR(lutra_make_unary_step(
+      &op->mapped.single.step, &op->mapped.elementwise.base.target, unary, expected_elements));
+  finish_single_step(&op->mapped);
+  op->is_packed = bits_of(unary->input_datatype) == 4 || bits_of(unary->output_datatype) == 4;
+  op->packed.datatypes[0] = unary->input_datatype;
+  op->packed.datatypes[1] = unary->output_datatype;
   return lutra_status_success;
 }
 
-static enum lutra_status init_lut(struct lutra_single_elementwise* op, const void* table,
-                                  uint32_t flags) {
+static enum lutra_status init_lut(struct unary* op, const void* table, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_pointer("table", table));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
-  struct lutra_step* step = &op->single.step;
-  step->kernel = table_kernel(&op->elementwise.base.target, lutra_table_lut);
+  struct lutra_step* step = &op->mapped.single.step;
+  step->kernel = table_kernel(&op->mapped.elementwise.base.target, lutra_table_lut);
   memcpy(step->params.table, table, sizeof step->params.table);
-  finish_single_step(op);
+  finish_single_step(&op->mapped);
+  op->is_packed = false;
   return lutra_status_success;
 }
 
-static enum lutra_status reshape(struct lutra_elementwise* op, size_t batch_size, size_t channels,
-                                 size_t input_stride, size_t output_stride) {
+static enum lutra_status run_packed(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct unary* op = (const struct unary*)base;
+  char* const* addresses = op->mapped.elementwise.addresses;
+  lutra_run_packed(&op->packed, &op->mapped.single.step, &base->target, addresses[0], addresses[1],
+                   threadpool);
+  return lutra_status_success;
+}
+
+static enum lutra_status reshape_mapped(struct lutra_elementwise* op, size_t batch_size,
+                                        size_t channels, size_t input_stride,
+                                        size_t output_stride) {
   const size_t input_size = op->program.element_sizes[0],
                output_size = op->program.element_sizes[1];
   struct lutra_footprint input, output;
@@ -57,12 +79,37 @@ static enum lutra_status reshape(struct lutra_elementwise* op, size_t batch_size
   return lutra_status_success;
 }
 
-static enum lutra_status run_once(struct lutra_elementwise* op, size_t batch_size, size_t channels,
+static enum lutra_status reshape(struct unary* op, size_t batch_size, size_t channels,
+                                 size_t input_stride, size_t output_stride) {
+  if (!op->is_packed)
+    return reshape_mapped(&op->mapped.elementwise, batch_size, channels, input_stride,
+                          output_stride);
+  LUTRA_RETURN_IF_ERROR(
+      lutra_reshape_packed(&op->packed, batch_size, channels, input_stride, output_stride));
+  commit_reshape(&op->mapped.elementwise.base, &(struct lutra_shape){2, {batch_size, channels}},
+                 run_packed);
+  return lutra_status_success;
+}
+
+static enum lutra_status setup(struct unary* op, const void* input, void* output) {
+  struct lutra_elementwise* elementwise = &op->mapped.elementwise;
+  if (!op->is_packed)
+    return lutra_setup_elementwise(elementwise, (const void* const[]){input, output});
+  LUTRA_RETURN_IF_ERROR(check_reshaped(&elementwise->base));
+  LUTRA_RETURN_IF_ERROR(lutra_check_packed_addresses(&op->packed, input, output));
+  elementwise->addresses[0] = (char*)input;
+  elementwise->addresses[1] = output;
+  elementwise->base.stage = lutra_stage_set_up;
+  return lutra_status_success;
+}
+
+static enum lutra_status run_once(struct unary* op, size_t batch_size, size_t channels,
                                   size_t input_stride, size_t output_stride,
                                   pthreadpool_t threadpool, const void* input, void* output) {
+  const struct lutra_operator* base = &op->mapped.elementwise.base;
   LUTRA_RETURN_IF_ERROR(reshape(op, batch_size, channels, input_stride, output_stride));
-  LUTRA_RETURN_IF_ERROR(lutra_setup_elementwise(op, (const void* const[]){input, output}));
-  return op->base.run(&op->base, threadpool);
+  LUTRA_RETURN_IF_ERROR(setup(op, input, output));
+  return base->run(base, threadpool);
 }
 
 enum lutra_status lutra_create_unary_elementwise_nc(
@@ -76,8 +123,7 @@ enum lutra_status lutra_create_unary_elementwise_nc(
                                     flags};
   lutra_operator_t op;
   LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
-  return lutra_publish_operator(
-      op, init_unary((struct lutra_single_elementwise*)op, &unary, SIZE_MAX), op_out);
+  return lutra_publish_operator(op, init_unary((struct unary*)op, &unary, SIZE_MAX), op_out);
 }
 
 enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op, size_t batch_size,
@@ -86,14 +132,13 @@ enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op, size_t
                                                      pthreadpool_t threadpool) {
   (void)threadpool;
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return reshape((struct lutra_elementwise*)op, batch_size, channels, input_stride, output_stride);
+  return reshape((struct unary*)op, batch_size, channels, input_stride, output_stride);
 }
 
 enum lutra_status lutra_setup_unary_elementwise_nc(lutra_operator_t op, const void* input,
                                                    void* output) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return lutra_setup_elementwise((struct lutra_elementwise*)op,
-                                 (const void* const[]){input, output});
+  return setup((struct unary*)op, input, output);
 }
 
 enum lutra_status lutra_run_unary_elementwise_nc(
@@ -106,26 +151,25 @@ enum lutra_status lutra_run_unary_elementwise_nc(
   const struct lutra_unary unary = {type,   input_datatype,     output_datatype,
                                     params, input_quantization, output_quantization,
                                     flags};
-  struct lutra_single_elementwise op;
-  LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
+  struct unary op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.mapped.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init_unary(&op, &unary, batch_size * channels));
-  return run_once(&op.elementwise, batch_size, channels, input_stride, output_stride, threadpool,
-                  input, output);
+  return run_once(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
+                  output);
 }
 
 enum lutra_status lutra_create_lut_nc(const void* table, uint32_t flags, lutra_operator_t* op_out) {
   lutra_operator_t op;
   LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
-  return lutra_publish_operator(op, init_lut((struct lutra_single_elementwise*)op, table, flags),
-                                op_out);
+  return lutra_publish_operator(op, init_lut((struct unary*)op, table, flags), op_out);
 }
 
 enum lutra_status lutra_run_lut_nc(const void* table, uint32_t flags, size_t batch_size,
                                    size_t channels, size_t input_stride, size_t output_stride,
                                    pthreadpool_t threadpool, const void* input, void* output) {
-  struct lutra_single_elementwise op;
-  LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
+  struct unary op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.mapped.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init_lut(&op, table, flags));
-  return run_once(&op.elementwise, batch_size, channels, input_stride, output_stride, threadpool,
-                  input, output);
+  return run_once(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
+                  output);
 }

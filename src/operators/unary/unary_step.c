@@ -6,8 +6,10 @@
 #include "microkernels/unary/registry.h"
 #include "src/core/checks.h"
 #include "src/engine/tile.h"
+#include "src/operators/elementwise/convert_flags.h"
 #include "src/operators/elementwise/framework.h"
 #include "src/operators/elementwise/lookup.h"
+#include "src/operators/unary/composed.h"
 #include "src/operators/unary/requantize.h"
 #include "src/operators/unary/table.h"
 #include "src/platform/float_env.h"
@@ -35,13 +37,13 @@ static enum lutra_status read_parameters(const union lutra_unary_params* params,
 }
 
 static uint32_t arithmetic_of(const struct lutra_unary* unary) {
-  return unary->type == lutra_unary_convert ? unary->flags & ~(uint32_t)LUTRA_FLAG_TRUNCATE
-                                            : unary->flags;
+  return unary->type == lutra_unary_convert ? arithmetic_flag(unary->flags) : unary->flags;
 }
 
 static const struct lutra_kernel* find_convert(const struct lutra_target* target,
                                                const struct lutra_unary* unary) {
-  const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  const enum lutra_datatype input = unpacked(unary->input_datatype),
+                            output = unpacked(unary->output_datatype);
   if (size_of(input) == 1 && size_of(output) == 1) return table_kernel(target, lutra_table_lut);
   if (input == output) return sized_tile_kernel(target, lutra_tile_copy, size_of(input));
   int variant = 0;
@@ -57,24 +59,26 @@ static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
                                               const struct lutra_unary_descriptor* descriptor,
                                               const struct lutra_unary* unary) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  if (goes_through_fp32(unary)) return lutra_find_composed(target, unary);
   if (unary->type == lutra_unary_convert) return find_convert(target, unary);
-  if (is_quantized(input) && is_quantized(output))
+  if (is_in_set(input, lutra_byte_codes) && is_in_set(output, lutra_byte_codes))
     return descriptor->real || descriptor->real_with ? table_kernel(target, lutra_table_lut) : NULL;
   if (input == output && descriptor->keeps_integers && is_integer(input))
     return sized_tile_kernel(target, lutra_tile_copy, size_of(input));
-  return find_unary_kernel(
+  const struct lutra_kernel* own = find_unary_kernel(
       target->isa, (struct lutra_kernel_key){.operation = unary->type, .a = input, .y = output});
+  return own != NULL ? own : lutra_find_composed(target, unary);
 }
 
 // The set of what the operator gives for that input.
 static uint32_t find_outputs(const struct lutra_target* target, enum lutra_unary_operator type,
                              enum lutra_datatype input) {
   uint32_t outputs = 0;
-  for (int output = 0; is_in_set(input, lutra_element_types) && output < lutra_datatype_rows;
+  for (int output = 0; is_in_set(input, lutra_convertible_types) && output < lutra_datatype_rows;
        output++) {
     const struct lutra_unary unary = {
         .type = type, .input_datatype = input, .output_datatype = output};
-    if (is_in_set(output, lutra_element_types) &&
+    if (is_in_set(output, lutra_convertible_types) &&
         find_kernel(target, lutra_describe_unary(type), &unary))
       outputs |= 1u << output;
   }
@@ -95,25 +99,17 @@ __attribute__((cold)) static enum lutra_status refuse_datatypes(const struct lut
                     lutra_list_datatypes(outputs == 0 ? inputs : outputs).text);
 }
 
-static enum lutra_status check_flags_on_codes(const struct lutra_unary* unary) {
+static enum lutra_status check_flags(const struct lutra_unary* unary) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
-  const uint32_t reals = lutra_floats | lutra_byte_codes;
-  if (unary->flags & LUTRA_FLAG_TRUNCATE) {
-    return LUTRA_FAIL(unsupported_parameter,
-                      "flags has LUTRA_FLAG_TRUNCATE, which convert from %s to %s does not take; "
-                      "it is for a float to an integer",
-                      lutra_datatype_name(input), lutra_datatype_name(output));
-  }
-  if (unary->flags == LUTRA_FLAG_ARITHMETIC_TFLITE && unary->type == lutra_unary_leaky_relu)
+  if (unary->type == lutra_unary_convert)
+    return lutra_check_convert_flags(input, output, unary->flags);
+  if (!is_quantized(input) || (unary->flags == LUTRA_FLAG_ARITHMETIC_TFLITE &&
+                               unary->type == lutra_unary_leaky_relu && bits_of(input) == 8))
     return lutra_status_success;
-  if (unary->flags == 0 ||
-      (unary->type == lutra_unary_convert && is_in_set(input, reals) && is_in_set(output, reals))) {
-    return lutra_status_success;
-  }
   return LUTRA_FAIL(
       unsupported_parameter,
       "flags asks for %s arithmetic, which %s from %s to %s does not have; of the "
-      "unary operators, only quantize, dequantize, requantize and TFLite's leaky_relu do",
+      "unary operators, only quantize, dequantize, requantize and TFLite's 8-bit leaky_relu do",
       lutra_framework_name(unary->flags), lutra_unary_operator_name(unary->type),
       lutra_datatype_name(input), lutra_datatype_name(output));
 }
@@ -133,14 +129,24 @@ static void set_parameters(struct lutra_step* step, const struct lutra_target* t
   }
 }
 
+static struct lutra_recoding recoding_of(const struct lutra_step* step,
+                                         const struct lutra_target* target,
+                                         const struct lutra_unary* unary) {
+  return (struct lutra_recoding){target, unpacked(unary->input_datatype),
+                                 unpacked(unary->output_datatype), step->params.a, step->params.y};
+}
+
 static void choose_for_codes(struct lutra_step* step, const struct lutra_target* target,
                              const struct lutra_unary* unary,
                              const struct lutra_real_function* function, size_t expected_elements) {
-  const struct lutra_recoding recoding = {target, unary->input_datatype, unary->output_datatype,
-                                          step->params.a, step->params.y};
+  const struct lutra_recoding recoding = recoding_of(step, target, unary);
   const bool is_convert = unary->type == lutra_unary_convert;
   const bool is_linear = is_convert || unary->type == lutra_unary_clamp;
   if (is_linear && unary->flags == 0 && lutra_try_clamp_step(step, &recoding, function)) return;
+  if ((is_convert || unary->type == lutra_unary_leaky_relu) && unary->flags == 0 &&
+      lutra_try_line_step(step, &recoding, is_convert ? 1 : function->parameters[0],
+                          expected_elements))
+    return;
   if (is_convert && unary->flags != 0) {
     lutra_tabulate_framework_requantize(step->params.table, &recoding, unary->flags);
   } else if (is_convert) {
@@ -172,14 +178,13 @@ __attribute__((noinline)) static enum lutra_status fill_in_params(
                                                  unary->input_quantization, &step->params.a));
   LUTRA_RETURN_IF_ERROR(lutra_check_quantization("output_quantization", output,
                                                  unary->output_quantization, &step->params.y));
-  if (is_quantized(input) || is_quantized(output))
-    LUTRA_RETURN_IF_ERROR(check_flags_on_codes(unary));
-  if (is_quantized(input) && is_quantized(output)) {
+  if (step->kernel->reads == lutra_reads_composed) {
+    lutra_compose(step, target, unary, function.parameters);
+  } else if (is_quantized(input) && is_quantized(output)) {
     choose_for_codes(step, target, unary, &function, expected_elements);
   } else if (step->kernel->reads == lutra_reads_table) {
-    lutra_tabulate_with_bool(
-        step->params.table,
-        &(struct lutra_recoding){target, input, output, step->params.a, step->params.y});
+    const struct lutra_recoding recoding = recoding_of(step, target, unary);
+    lutra_tabulate_with_bool(step->params.table, &recoding);
   } else {
     set_parameters(step, target, &function);
   }
@@ -189,7 +194,7 @@ __attribute__((noinline)) static enum lutra_status fill_in_params(
 // Whether the scale can be checked without raising an exception flag: it is positive and normal.
 static bool is_quiet(enum lutra_datatype datatype,
                      const struct lutra_quantization_params* quantization) {
-  return !is_quantized(datatype) ||
+  return !takes_scale(datatype) ||
          (quantization != NULL && float_bits(quantization->scale) - float_bits(FLT_MIN) <=
                                       float_bits(FLT_MAX) - float_bits(FLT_MIN));
 }
@@ -202,10 +207,11 @@ enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lu
     return LUTRA_FAIL(invalid_parameter, "type is %d, which is no lutra_unary_operator",
                       (int)unary->type);
   LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(arithmetic_of(unary)));
-  LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_element_types));
-  LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", output, lutra_element_types));
+  LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_convertible_types));
+  LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", output, lutra_convertible_types));
   step->kernel = find_kernel(target, descriptor, unary);
   if (step->kernel == NULL) return refuse_datatypes(target, unary);
+  if (unary->flags != 0) LUTRA_RETURN_IF_ERROR(check_flags(unary));
   if (descriptor->parameters == lutra_parameters_none) {
     if (step->kernel->reads == lutra_reads_nothing && !is_quantized(input) && !is_quantized(output))
       return lutra_status_success;

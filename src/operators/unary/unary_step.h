@@ -18,7 +18,7 @@ struct lutra_unary {
 enum lutra_datatype lutra_usual_unary_output(enum lutra_unary_operator type,
                                              enum lutra_datatype input);
 
-// Checks the description and chooses the kernel.
+// Checks the description and chooses the kernel. That takes an element of 4 bits as a byte.
 // expected_elements changes no result: it only bounds the time spent looking for a faster kernel.
 enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lutra_target* target,
                                         const struct lutra_unary* unary, size_t expected_elements);

@@ -63,6 +63,8 @@ class SearchsortedTest
 TEST_P(SearchsortedTest, InBatches) {
   for (const lutra_datatype index_type : kIndexTypes) Check(index_type, {8, 9, 10}, {8, 9, 10});
   Check(kInt32, {7, 300}, {7, 1111}, PretendPool(5));
+  Check(kInt32, {700, 50}, {700, 1});
+  Check(kInt64, {400, 9}, {400, 3}, PretendPool(5));
   Check(kInt64, {3, 0}, {3, 4});
   Check(kInt64, {3, 4}, {3, 0});
 }

@@ -46,13 +46,17 @@ class PerChannelTest : public testing::TestWithParam<Unary> {
         axis < 0 ? shape.size() - static_cast<size_t>(-axis) : static_cast<size_t>(axis);
     Channels channels(shape[index]);
     for (lutra_quantization_params& channel : channels) {
-      channel = random_.Quantization(IsCode(convert.input) ? convert.input : convert.output, -8, 1);
+      channel =
+          random_.Quantization(IsFloat(convert.input) ? convert.output : convert.input, -8, 1);
       if (random_.Between(0, 2) == 0) channel = {channel.zero_point, 1, 0, 0};
+      // The kernels apply the limits only if all channels share them.
+      if (mode == Mode::kEager)
+        channel.quant_min = channels[0].quant_min, channel.quant_max = channels[0].quant_max;
     }
     const std::vector<Bits> input = random_.Elements(convert.input, Count(shape));
     const GuardedBuffer input_pages(4 * input.size()), output_pages(4 * input.size());
     uint8_t* output =
-        output_pages.At(GuardedBuffer::Edge::kEnd, input.size() * SizeOf(convert.output));
+        output_pages.At(GuardedBuffer::Edge::kEnd, BytesOf(convert.output, input.size()));
     ASSERT_TRUE(
         Succeeds(RunPerChannel(convert, channels, mode, shape, axis,
                                input_pages.EndingWith(Pack(convert.input, input)), output)));
@@ -71,8 +75,15 @@ class PerChannelTest : public testing::TestWithParam<Unary> {
 };
 
 TEST_P(PerChannelTest, AlongEveryAxis) {
-  for (const Shape& shape :
-       {Shape{1}, {37}, {5, 3}, {3, 131}, {2, 1, 7, 4}, {0, 3}, {2, 2, 1, 2, 1, 2, 3, 2}}) {
+  for (const Shape& shape : {Shape{1},
+                             {37},
+                             {5, 3},
+                             {3, 131},
+                             {2, 1, 7, 4},
+                             {0, 3},
+                             {171, 3, 3},
+                             {3, 7, 101},
+                             {2, 2, 1, 2, 1, 2, 3, 2}}) {
     const auto rank = static_cast<int32_t>(shape.size());
     for (int32_t axis = -rank; axis < rank; axis++) Check(shape, axis, kModes[axis < 0]);
   }
@@ -90,6 +101,15 @@ std::vector<Unary> PerChannelConverts() {
     for (const uint32_t flags : kArithmetics) {
       unary.flags = flags;
       converts.push_back(unary);
+    }
+  }
+  size_t turn = 0;
+  for (const lutra_datatype type : kScaledTypes) {
+    for (const lutra_datatype real : {kFp32, kFp16, kBf16}) {
+      if (IsByteCode(type)) continue;
+      const uint32_t flags = IsCode(type) ? kArithmetics[turn++ % 5] : 0;
+      converts.push_back({lutra_unary_convert, real, type, {}, {}, {}, flags});
+      converts.push_back({lutra_unary_convert, type, real, {}, {}, {}, flags});
     }
   }
   return converts;
@@ -160,6 +180,32 @@ TEST(ChooseQuantization, FromARange) {
   EXPECT_EQ(Choose(kQuint8, kAsymmetric, -FLT_MAX, FLT_MAX, 0, 1), Fields(0, FLT_MAX, 0, 1));
 }
 
+TEST(ChooseQuantization, ForOtherCodesAndTheFullRange) {
+  const lutra_scheme full = lutra_scheme_symmetric_full_range;
+  EXPECT_EQ(Choose(kQint8, full, -255, 3), Fields(0, 2, -128, 127));
+  EXPECT_EQ(Choose(kQuint4, full, -1, 15), Fields(8, 2, 0, 15));
+  EXPECT_EQ(Choose(kQint4, kSymmetric, -14, 1), Fields(0, 2, -8, 7));
+  EXPECT_EQ(Choose(kQint16, kAsymmetric, 0, 65535), Fields(-32768, 1, -32768, 32767));
+}
+
+TEST(ChooseQuantization, AsAFrameworkDoes) {
+  const auto choose = [](uint32_t flag, lutra_datatype type, float min, float max) {
+    const float ends[] = {min, max};
+    lutra_quantization_params params = {};
+    EXPECT_TRUE(Succeeds(lutra_run_choose_quantization_nc(kFp32, type, kAsymmetric, 0, 0,
+                                                          lutra_granularity_per_tensor, flag, 1, 2,
+                                                          2, nullptr, ends, &params)));
+    return FieldsOf(params);
+  };
+  EXPECT_EQ(choose(kOnnx, kQuint8, -1, 1), Fields(127, 2.0f / 255, 0, 255));
+  EXPECT_EQ(choose(kOnnx, kQuint8, 0, 0), Fields(0, 1, 0, 255));
+  EXPECT_EQ(choose(kExecuTorch, kQint8, -0.001f, 0.002f), Fields(-43, 6.1e-5f, -128, 127));
+  EXPECT_EQ(choose(kExecuTorch, kQint8, 0, 0), Fields(127, 0.1f, -128, 127));
+  // ONNX's own scales would not be valid.
+  EXPECT_EQ(choose(kOnnx, kQuint8, 0, 1e-40f), Choose(kQuint8, kAsymmetric, 0, 1e-40f));
+  EXPECT_EQ(choose(kOnnx, kQuint8, -3e38f, 3e38f), Choose(kQuint8, kAsymmetric, -3e38f, 3e38f));
+}
+
 void CheckTensor(lutra_datatype type, lutra_scheme scheme, size_t rows, size_t channels,
                  size_t stride) {
   SCOPED_TRACE(testing::Message() << lutra_datatype_name(type) << ", " << rows << " rows of "
@@ -219,8 +265,8 @@ TEST(ChooseQuantization, Refusals) {
   EXPECT_TRUE(
       IsInvalid(lutra_choose_quantization(kQint8, kSymmetric, 0, 0, 0, INFINITY, &out), "finite"));
   EXPECT_TRUE(
-      IsInvalid(lutra_choose_quantization(kQint8, static_cast<lutra_scheme>(2), 0, 0, 0, 1, &out),
-                "scheme is 2"));
+      IsInvalid(lutra_choose_quantization(kQint8, static_cast<lutra_scheme>(3), 0, 0, 0, 1, &out),
+                "scheme is 3"));
   EXPECT_TRUE(IsInvalid(lutra_choose_quantization(kQint8, kSymmetric, 0, 0, 0, 1, nullptr),
                         "quantization_out"));
   EXPECT_TRUE(IsUnsupported(lutra_choose_quantization(kFp16, kSymmetric, 0, 0, 0, 1, &out),

@@ -99,6 +99,34 @@ TEST(Softmax, SaturatesACertainCode) {
             BitsOf(kQint8, {127, -128, -128}));
 }
 
+TEST(Softmax, OfQint16IsThatOfItsRealValues) {
+  size_t turn = 0;
+  for (const Shape& shape : {Shape{5, 3}, {7, 5}, {2, 40, 37}, {3, 500}, {2, 4101}}) {
+    for (const uint32_t flags : {0u, kLog, kCausal | kZero}) {
+      const Way way = NthWay(turn++);
+      Softmax softmax = {kQint16, kQint16,
+                         shape,   flags,
+                         0.7f,    flags & kCausal ? -1 : -1 - static_cast<int32_t>(turn % 2)};
+      softmax.input_quantization = {-300, 0.0003f, 0, 0};
+      softmax.output_quantization = {flags & kLog ? 32767 : -32768,
+                                     flags & kLog ? 0x1p-11f : 0x1p-16f, 0, 0};
+      if (turn % 4 == 0) softmax.mask = lutra_datatype_bool, softmax.mask_shape = {shape.back()};
+      const Elements x = Uniform(kQint16, Count(shape), 0, 32767, turn);
+      const Elements mask = turn % 4 == 0 ? MaskFor(softmax) : Elements{},
+                     y = Apply(softmax, x, mask, way);
+      ASSERT_EQ(FindFault(softmax, x, mask, y), "") << turn;
+      Softmax of_floats = softmax;
+      of_floats.input = of_floats.output = kFp32;
+      const Elements reals = test::Apply(
+          Unary{lutra_unary_convert, kQint16, kFp32, {}, softmax.input_quantization}, x);
+      ASSERT_EQ(y,
+                test::Apply(
+                    Unary{lutra_unary_convert, kFp32, kQint16, {}, {}, softmax.output_quantization},
+                    Apply(of_floats, reals, mask)));
+    }
+  }
+}
+
 TEST(Softmax, SpoilsOnlyTheRowsWithNaNOrInfinity) {
   for (const uint32_t flags : {0u, kLog, kZero, kLog | kZero}) {
     for (const size_t length : {3, 41, 4100}) {

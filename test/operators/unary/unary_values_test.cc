@@ -29,6 +29,12 @@ TEST(KnownValues, FaultsThatOtherLibrariesHad) {
   }
 }
 
+// A polynomial that is only good to 1 ULP gives the neighbour.
+TEST(KnownValues, SixteenBitsAreRoundedProperly) {
+  EXPECT_EQ(Apply({lutra_unary_sine, kFp16, kFp16}, {BitsOf(kFp16, 7.5625)})[0],
+            BitsOf(kFp16, 0.958008));
+}
+
 TEST(KnownValues, FrameworksQuantizeDifferently) {
   Unary quantize = {lutra_unary_convert, kFp32, kQuint8};
   quantize.output_quantization.scale = 0.3f;

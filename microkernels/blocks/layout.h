@@ -1,0 +1,43 @@
+// What both ways share. Here "block" is a format's, and a "run" is the SIMD layer's block.
+#pragma once
+
+#include "microkernels/blocks/kernels.h"
+#include "microkernels/loops/block.h"
+
+enum {
+  block_vectors = LUTRA_BLOCK_ELEMENTS / SIMD_LANES,
+  // The loops take whole blocks and whole runs at a time.
+  stride_elements = SIMD_BLOCK > LUTRA_BLOCK_ELEMENTS ? SIMD_BLOCK : LUTRA_BLOCK_ELEMENTS,
+  stride_blocks = stride_elements / LUTRA_BLOCK_ELEMENTS,
+};
+
+// With 4 bits, byte j holds codes j and j + 16.
+typedef uint64_t half_block __attribute__((vector_size(LUTRA_BLOCK_ELEMENTS / 2)));
+
+SIMD_INLINE void pack_block(const uint8_t* codes, uint8_t* packed) {
+  half_block halves[2];
+  memcpy(&halves[0], codes, sizeof *halves);
+  memcpy(&halves[1], codes + sizeof *halves, sizeof *halves);
+  halves[0] |= halves[1] << 4;
+  memcpy(packed, &halves[0], sizeof *halves);
+}
+
+SIMD_INLINE void unpack_block(const uint8_t* packed, uint8_t* codes) {
+  const uint64_t low_halves = 0x0F0F0F0F0F0F0F0F;
+  half_block both;
+  memcpy(&both, packed, sizeof both);
+  const half_block first = both & low_halves, second = both >> 4 & low_halves;
+  memcpy(codes, &first, sizeof first);
+  memcpy(codes + sizeof first, &second, sizeof second);
+}
+
+#define BLOCK_KERNELS(way)                                                      \
+  SIMD_SHARED void way##_q8_0(size_t count, const void* input, void* output) {  \
+    way##_blocks(lutra_block_format_q8_0, count, input, output);                \
+  }                                                                             \
+  SIMD_SHARED void way##_q4_0(size_t count, const void* input, void* output) {  \
+    way##_blocks(lutra_block_format_q4_0, count, input, output);                \
+  }                                                                             \
+  SIMD_SHARED void way##_mxfp4(size_t count, const void* input, void* output) { \
+    way##_blocks(lutra_block_format_mxfp4, count, input, output);               \
+  }

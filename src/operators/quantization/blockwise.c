@@ -1,0 +1,142 @@
+// The public calls of blockwise quantize and dequantize.
+#include "microkernels/simd/elements.h"
+#include "src/operators/quantization/grouped.h"
+
+struct blockwise {
+  struct lutra_grouped grouped;
+  size_t block_size;
+  // Of the scales and of the zero points.
+  struct lutra_footprint parameters[2];
+};
+
+static const struct lutra_family family = {"a blockwise", sizeof(struct blockwise)};
+
+static enum lutra_status init(struct blockwise* op, enum lutra_datatype input,
+                              enum lutra_datatype output, enum lutra_datatype scale_datatype,
+                              size_t block_size, uint32_t flags) {
+  LUTRA_RETURN_IF_ERROR(
+      lutra_init_grouped(&op->grouped, "blockwise", input, output, scale_datatype, flags));
+  if (block_size == 0)
+    return LUTRA_FAIL(invalid_parameter, "block_size is 0; it must be at least 1");
+  op->block_size = block_size;
+  return lutra_status_success;
+}
+
+// The index of the first scale that is not valid, or `count`. It looks only at bits, and so raises
+// no floating-point flag.
+ALWAYS_INLINE size_t find_bad_scale(enum lutra_datatype datatype, bool takes_zero, size_t count,
+                                    const char* scales) {
+  // Without the sign, at the top of 32 bits. Every fp16 number but 0 is normal in fp32.
+  const uint32_t least = datatype == lutra_datatype_fp16 ? 1 : float_bits(0x1p-126f) << 1;
+  const uint32_t infinity = infinity_in_top_bits(datatype) << 1;
+  for (size_t i = 0; i < count; i++) {
+    const uint32_t magnitude =
+        (uint32_t)element_load(size_of(datatype), scales + i * size_of(datatype))
+        << (33 - bits_of(datatype));
+    if (magnitude - least >= infinity - least && !(takes_zero && magnitude == 0)) return i;
+  }
+  return count;
+}
+
+static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct blockwise* op = (const struct blockwise*)base;
+  const struct lutra_grouped* grouped = &op->grouped;
+  const enum lutra_datatype datatype = grouped->scale_datatype;
+  const size_t size = size_of(datatype), count = op->parameters[0].span / size;
+  const bool takes_zero = !quantizes(grouped);
+  const size_t bad = datatype == lutra_datatype_fp32
+                         ? find_bad_scale(lutra_datatype_fp32, takes_zero, count, grouped->scales)
+                     : datatype == lutra_datatype_fp16
+                         ? find_bad_scale(lutra_datatype_fp16, takes_zero, count, grouped->scales)
+                         : find_bad_scale(lutra_datatype_bf16, takes_zero, count, grouped->scales);
+  if (bad == count) return lutra_run_grouped(base, threadpool);
+  const uint32_t magnitude = (uint32_t)element_load(size, grouped->scales + bad * size)
+                             << (33 - 8 * size);
+  const uint32_t infinity = infinity_in_top_bits(datatype) << 1;
+  const char* fault = magnitude > infinity    ? "NaN"
+                      : magnitude == infinity ? "infinite"
+                      : magnitude == 0        ? "0"
+                                              : "subnormal";
+  return LUTRA_FAIL(invalid_parameter, "scales[%zu] is %s; it must be a normal fp32 value%s", bad,
+                    fault, takes_zero ? ", or 0" : "");
+}
+
+static enum lutra_status reshape(struct blockwise* op, size_t num_dims, const size_t* shape,
+                                 int32_t axis) {
+  struct lutra_shape tensor;
+  size_t index;
+  LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, shape, &tensor));
+  LUTRA_RETURN_IF_ERROR(lutra_check_axis(&tensor, axis, &index));
+  struct lutra_shape blocks = tensor;
+  blocks.extents[index] = divide_up(shape[index], op->block_size);
+  struct lutra_footprint parameters[2];
+  LUTRA_RETURN_IF_ERROR(
+      packed_footprint("scales", op->grouped.scale_datatype, &blocks, &parameters[0]));
+  LUTRA_RETURN_IF_ERROR(
+      packed_footprint("zero_points", scaled_datatype(&op->grouped), &blocks, &parameters[1]));
+  struct lutra_grouping grouping = {.length = shape[index],
+                                    .inner = count_elements(&tensor, index + 1, num_dims),
+                                    .block = size_min(op->block_size, shape[index]),
+                                    .outer_step = count_elements(&blocks, index, num_dims)};
+  // Without short blocks, the axis runs on into the next outer index.
+  if (grouping.block != 0 && grouping.length % grouping.block == 0)
+    grouping.length *= count_elements(&tensor, 0, index);
+  LUTRA_RETURN_IF_ERROR(lutra_reshape_grouped(&op->grouped, &tensor, grouping, run));
+  memcpy(op->parameters, parameters, sizeof parameters);
+  return lutra_status_success;
+}
+
+static enum lutra_status setup(struct blockwise* op, const void* input, const void* scales,
+                               const void* zero_points, void* output) {
+  LUTRA_RETURN_IF_ERROR(check_reshaped(&op->grouped.base));
+  const enum lutra_datatype datatype = scaled_datatype(&op->grouped);
+  if (zero_points != NULL && is_small_float(datatype)) {
+    return LUTRA_FAIL(invalid_parameter, "zero_points is given, but %s takes only scales",
+                      lutra_datatype_name(datatype));
+  }
+  struct lutra_footprint parameters[] = {op->parameters[0], op->parameters[1]};
+  if (zero_points == NULL) parameters[1].span = 0;
+  return lutra_setup_grouped(&op->grouped, parameters, input, scales, zero_points, output);
+}
+
+enum lutra_status lutra_create_convert_blockwise_nd(enum lutra_datatype input_datatype,
+                                                    enum lutra_datatype output_datatype,
+                                                    enum lutra_datatype scale_datatype,
+                                                    size_t block_size, uint32_t flags,
+                                                    lutra_operator_t* op_out) {
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  return lutra_publish_operator(op,
+                                init((struct blockwise*)op, input_datatype, output_datatype,
+                                     scale_datatype, block_size, flags),
+                                op_out);
+}
+
+enum lutra_status lutra_reshape_convert_blockwise_nd(lutra_operator_t op, size_t num_dims,
+                                                     const size_t* shape, int32_t axis,
+                                                     pthreadpool_t threadpool) {
+  (void)threadpool;
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return reshape((struct blockwise*)op, num_dims, shape, axis);
+}
+
+enum lutra_status lutra_setup_convert_blockwise_nd(lutra_operator_t op, const void* input,
+                                                   const void* scales, const void* zero_points,
+                                                   void* output) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  return setup((struct blockwise*)op, input, scales, zero_points, output);
+}
+
+enum lutra_status lutra_run_convert_blockwise_nd(
+    enum lutra_datatype input_datatype, enum lutra_datatype output_datatype,
+    enum lutra_datatype scale_datatype, size_t block_size, uint32_t flags, size_t num_dims,
+    const size_t* shape, int32_t axis, const void* input, const void* scales,
+    const void* zero_points, void* output, pthreadpool_t threadpool) {
+  struct blockwise op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.grouped.base, &family));
+  LUTRA_RETURN_IF_ERROR(
+      init(&op, input_datatype, output_datatype, scale_datatype, block_size, flags));
+  LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, axis));
+  LUTRA_RETURN_IF_ERROR(setup(&op, input, scales, zero_points, output));
+  return run(&op.grouped.base, threadpool);
+}

@@ -1,0 +1,246 @@
+// Runs a grouped convert.
+#include <stdalign.h>
+
+#include "microkernels/simd/elements.h"
+#include "src/engine/parallel.h"
+#include "src/engine/tile.h"
+#include "src/operators/quantization/grouped.h"
+#include "src/platform/cpu.h"
+#include "src/platform/stack.h"
+
+enum {
+  longest_piece = lutra_has_small_stack ? 256 : 1024,
+  // From this length, the kernel takes a run's parameters where they are. Those of shorter runs
+  // are spread over the piece first.
+  long_run = 128,
+};
+
+// Adjacent elements, as rows that are alike: each has one parameter, the next after the last row's,
+// or else all have the same run of them.
+struct patch {
+  size_t rows, columns, first_parameter;
+};
+
+static bool has_constant_runs(const struct lutra_grouping* grouping) {
+  return grouping->inner == 1;
+}
+
+// The largest patch that starts at that element, within `count`.
+static struct patch find_patch(const struct lutra_grouping* grouping, size_t element,
+                               size_t count) {
+  const size_t line = element / grouping->inner, column = element % grouping->inner;
+  const size_t place = line % grouping->length, lines_left = grouping->length - place;
+  const size_t within = place % grouping->block;
+  const size_t block_left = size_min(grouping->block - within, lines_left);
+  struct patch patch = {1, 0,
+                        line / grouping->length * grouping->outer_step +
+                            place / grouping->block * grouping->inner + column};
+  if (has_constant_runs(grouping)) {
+    patch.columns = size_min(block_left, count);
+    if (patch.columns == grouping->block)
+      patch.rows = size_min(lines_left, count) / grouping->block;
+  } else {
+    patch.columns = size_min(grouping->inner - column, count);
+    if (patch.columns == grouping->inner)
+      patch.rows = size_min(block_left, count / grouping->inner);
+  }
+  return patch;
+}
+
+struct job {
+  const struct lutra_grouped* op;
+  // Even, so that each piece starts a byte.
+  size_t piece_length;
+  // Whether parameters are spread, and whether they are then the same in every piece.
+  bool spreads, is_periodic;
+  unsigned load_hints, store_hints;
+};
+
+struct buffers {
+  alignas(64) char wide[longest_piece * sizeof(float)];
+  alignas(64) char scales[longest_piece * sizeof(float) + lutra_tile_slack];
+  alignas(64) char zero_points[longest_piece * sizeof(int32_t) + lutra_tile_slack];
+  // An odd first zero point takes one more.
+  alignas(64) char bytes[longest_piece + 1];
+};
+
+static size_t zero_point_size(const struct lutra_grouped* op) {
+  return size_of(op->step.kernel->key.c);
+}
+
+struct parameters {
+  const char *scales, *zero_points;
+};
+
+// As the kernel takes them. They are where they lie, or else in the room that is given.
+static struct parameters ready_parameters(const struct lutra_grouped* op, struct patch patch,
+                                          char* scale_room, char* zero_point_room) {
+  const size_t count = has_constant_runs(&op->grouping) ? patch.rows : patch.columns;
+  const size_t first = patch.first_parameter;
+  struct parameters ready = {op->scales + first * size_of(op->scale_datatype), NULL};
+  const struct lutra_kernel* const steps[] = {op->widen_scales, op->invert_scales};
+  for (size_t i = 0; i < 2; i++) {
+    if (steps[i] == NULL) continue;
+    map_dense(steps[i], count, ready.scales, scale_room, &lutra_no_params);
+    ready.scales = scale_room;
+  }
+  if (op->zero_points == NULL) return ready;
+  if (op->unpack_zero_points == NULL) {
+    ready.zero_points = op->zero_points + first * zero_point_size(op);
+  } else {
+    map_dense(op->unpack_zero_points, count + first % 2, op->zero_points + first / 2,
+              zero_point_room, &lutra_no_params);
+    ready.zero_points = zero_point_room + first % 2;
+  }
+  return ready;
+}
+
+static void spread(const struct lutra_grouped* op, struct patch patch, const char* parameters,
+                   size_t size, char* tile) {
+  const bool is_constant = has_constant_runs(&op->grouping);
+  gather_of (&op->base.target)(patch.rows, patch.columns, size, parameters, is_constant ? size : 0,
+                               is_constant ? 0 : size, tile);
+}
+
+static void spread_parameters(const struct lutra_grouped* op, size_t first, size_t count,
+                              struct buffers* buffers) {
+  for (size_t done = 0; done < count;) {
+    const struct patch patch = find_patch(&op->grouping, first + done, count - done);
+    const struct parameters ready = ready_parameters(op, patch, buffers->wide, buffers->bytes);
+    spread(op, patch, ready.scales, sizeof(float), buffers->scales + done * sizeof(float));
+    if (ready.zero_points != NULL)
+      spread(op, patch, ready.zero_points, zero_point_size(op),
+             buffers->zero_points + done * zero_point_size(op));
+    done += patch.rows * patch.columns;
+  }
+}
+
+static void run_kernel(const struct lutra_grouped* op, size_t columns, const char* x,
+                       struct parameters parameters, char* y, struct lutra_rows rows) {
+  static const int32_t zero = 0;
+  if (op->zero_points == NULL) {
+    parameters.zero_points = (const char*)&zero;
+    rows.c_stride = 0;
+    rows.hints |= lutra_repeats_c;
+  }
+  map_function(op->step.kernel)(columns, x, parameters.scales, parameters.zero_points, y,
+                                &op->step.params, &rows);
+}
+
+static void run_patches(const struct lutra_grouped* op, size_t first, size_t count, const char* x,
+                        char* y, unsigned hints, struct buffers* buffers) {
+  const size_t x_size = size_of(op->step.kernel->key.a), y_size = size_of(op->step.kernel->key.y);
+  const bool is_constant = has_constant_runs(&op->grouping);
+  for (size_t done = 0; done < count;) {
+    const struct patch patch = find_patch(&op->grouping, first + done, count - done);
+    const struct lutra_rows rows = {
+        .count = patch.rows,
+        .a_stride = patch.columns * x_size,
+        .b_stride = is_constant ? sizeof(float) : 0,
+        .c_stride = is_constant ? zero_point_size(op) : 0,
+        .y_stride = patch.columns * y_size,
+        .hints = hints | (is_constant ? lutra_repeats_b | lutra_repeats_c : 0)};
+    run_kernel(op, patch.columns, x + done * x_size,
+               ready_parameters(op, patch, buffers->scales, buffers->zero_points),
+               y + done * y_size, rows);
+    done += patch.rows * patch.columns;
+  }
+}
+
+static int64_t code_at(enum lutra_datatype datatype, const char* address) {
+  const int64_t bits = (int64_t)element_load(size_of(datatype), address);
+  return bits > highest_code(datatype) ? bits + 2 * (int64_t)lowest_code(datatype) : bits;
+}
+
+// Channels seldom differ in their limits, so no kernel takes them.
+static void apply_limits(const struct lutra_grouped* op, size_t first, size_t count, char* codes) {
+  const enum lutra_datatype datatype = op->step.kernel->key.y;
+  const size_t size = size_of(datatype);
+  const bool is_constant = has_constant_runs(&op->grouping);
+  for (size_t done = 0; done < count;) {
+    const struct patch patch = find_patch(&op->grouping, first + done, count - done);
+    for (size_t row = 0; row < patch.rows; row++) {
+      for (size_t column = 0; column < patch.columns; column++, done++) {
+        const char* limits =
+            op->limits + (patch.first_parameter + (is_constant ? row : column)) * 2 * size;
+        const int64_t least = code_at(datatype, limits), most = code_at(datatype, limits + size);
+        const int64_t code = code_at(datatype, codes + done * size);
+        element_store(size, codes + done * size,
+                      (uint64_t)(code < least  ? least
+                                 : code > most ? most
+                                               : code));
+      }
+    }
+  }
+}
+
+static void run_stage(const struct lutra_kernel* kernel, size_t count, const char* x, char* y,
+                      unsigned hints) {
+  map_function(kernel)(count, x, NULL, NULL, y, &lutra_no_params,
+                       &(struct lutra_rows){.count = 1, .hints = hints});
+}
+
+static void run_piece(const struct job* job, size_t first, size_t count, struct buffers* buffers) {
+  const struct lutra_grouped* op = job->op;
+  const char* input = op->input + bytes_of(op->input_datatype, first);
+  char* output = op->output + bytes_of(op->output_datatype, first);
+  const struct lutra_kernel* before = op->unpack != NULL ? op->unpack : op->widen;
+  const struct lutra_kernel* after = op->pack != NULL ? op->pack : op->narrow;
+  char* staged_input = op->unpack != NULL ? buffers->bytes : buffers->wide;
+  char* y = after == NULL ? output : op->pack != NULL ? buffers->bytes : buffers->wide;
+  const char* x = before == NULL ? input : staged_input;
+  const unsigned hints =
+      (before == NULL ? job->load_hints : 0) | (after == NULL ? job->store_hints : 0);
+  if (before != NULL) run_stage(before, count, input, staged_input, job->load_hints);
+  if (job->spreads) {
+    run_kernel(op, count, x, (struct parameters){buffers->scales, buffers->zero_points}, y,
+               (struct lutra_rows){.count = 1, .hints = hints});
+  } else {
+    run_patches(op, first, count, x, y, hints, buffers);
+  }
+  if (op->limits != NULL) apply_limits(op, first, count, y);
+  if (after != NULL) run_stage(after, count, y, output, job->store_hints);
+}
+
+static void run_pieces(const void* context, size_t begin, size_t end) {
+  const struct job* job = context;
+  struct buffers buffers;
+  touch_stack_pages((char*)&buffers, sizeof buffers);
+  for (size_t first = begin; first < end; first += job->piece_length) {
+    const size_t count = size_min(end - first, job->piece_length);
+    if (job->spreads && (first == begin || !job->is_periodic))
+      spread_parameters(job->op, first, count, &buffers);
+    run_piece(job, first, count, &buffers);
+  }
+  if (job->store_hints & lutra_streams_y) finish_streaming_stores();
+}
+
+// The most elements that are whole periods, and if possible whole blocks of the kernels too.
+static size_t periodic_piece_length(size_t period) {
+  size_t multiple = 32;
+  while (multiple > 2 && multiple * period > longest_piece) multiple /= 2;
+  return longest_piece / (multiple * period) * multiple * period;
+}
+
+enum lutra_status lutra_run_grouped(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct lutra_grouped* op = (const struct lutra_grouped*)base;
+  const struct lutra_grouping* grouping = &op->grouping;
+  if (grouping->elements == 0) return lutra_status_success;
+  const bool is_constant = has_constant_runs(grouping);
+  const size_t period = is_constant ? grouping->length : grouping->inner;
+  struct job job = {
+      .op = op,
+      .piece_length = longest_piece,
+      .spreads = (is_constant ? size_min(grouping->block, period) : period) < long_run};
+  job.is_periodic = job.spreads && grouping->outer_step == 0 && period <= longest_piece / 2;
+  if (job.is_periodic) job.piece_length = periodic_piece_length(period);
+  if (op->input_footprint.span / 2 + op->output_footprint.span / 2 >=
+      base->target.least_prefetched_size / 2) {
+    const bool streams = base->target.streams && op->input != op->output && op->limits == NULL;
+    job.load_hints = lutra_prefetches_a;
+    job.store_hints = lutra_prefetches_y | (streams ? lutra_streams_y : 0);
+  }
+  lutra_parallelize(threadpool, run_pieces, &job, grouping->elements, job.piece_length,
+                    cost_of(op->step.kernel));
+  return lutra_status_success;
+}

@@ -1,0 +1,61 @@
+#include "src/operators/unary/composed.h"
+
+#include "microkernels/unary/registry.h"
+#include "src/operators/elementwise/convert_flags.h"
+#include "src/operators/elementwise/convert_kernel.h"
+#include "src/operators/elementwise/framework.h"
+
+static const struct lutra_kernel* fp32_operator(const struct lutra_target* target,
+                                                enum lutra_unary_operator type) {
+  return find_unary_kernel(
+      target->isa, (struct lutra_kernel_key){
+                       .operation = type, .a = lutra_datatype_fp32, .y = lutra_datatype_fp32});
+}
+
+const struct lutra_kernel* lutra_find_composed(const struct lutra_target* target,
+                                               const struct lutra_unary* unary) {
+  const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
+  if (unary->type != lutra_unary_convert &&
+      (!is_in_set(input, lutra_floats | DATATYPE(qint16)) || output != input ||
+       fp32_operator(target, unary->type) == NULL))
+    return NULL;
+  return find_convert_kernel(target->isa,
+                             (struct lutra_kernel_key){.operation = lutra_convert_composed,
+                                                       .a = bits_of_size(bytes_of(input, 1)),
+                                                       .y = bits_of_size(bytes_of(output, 1))});
+}
+
+// One of the datatypes is fp32. NULL if both are.
+static const struct lutra_kernel* find_part(const struct lutra_target* target,
+                                            enum lutra_datatype input, enum lutra_datatype output,
+                                            const struct lutra_quantization_params* quantization,
+                                            enum lutra_rounding rounding) {
+  const bool scales_float =
+      (is_small_float(input) || is_small_float(output)) && quantization->scale != 1;
+  const struct lutra_kernel* own =
+      convert_kernel(target, input, output, is_quantized(output) ? (int)rounding : 0);
+  return own != NULL && !scales_float ? own
+                                      : scaled_kernel(target, lutra_convert_scaled, input, output);
+}
+
+void lutra_compose(struct lutra_step* step, const struct lutra_target* target,
+                   const struct lutra_unary* unary, const float parameters[2]) {
+  struct lutra_kernel_params* params = &step->params;
+  const enum lutra_rounding rounding = framework_rounding(arithmetic_flag(unary->flags));
+  const struct lutra_kernel* widen =
+      find_part(target, unpacked(unary->input_datatype), lutra_datatype_fp32, &params->a, rounding);
+  const struct lutra_kernel* narrow = find_part(
+      target, lutra_datatype_fp32, unpacked(unary->output_datatype), &params->y, rounding);
+  apply_no_saturation(unary->output_datatype, unary->flags, &params->y);
+  params->composed.widen = widen;
+  params->composed.narrow = narrow;
+  if (unary->type != lutra_unary_convert) {
+    params->composed.operate = fp32_operator(target, unary->type);
+    memcpy(params->composed.arguments, parameters, sizeof params->composed.arguments);
+    return;
+  }
+  params->composed.operate = NULL;
+  params->composed.arguments[0] = params->composed.arguments[1] = rounding;
+  const struct lutra_kernel* only = widen == NULL ? narrow : narrow == NULL ? widen : NULL;
+  if (only != NULL && count_inputs(only) == 1) step->kernel = only;
+}
