@@ -114,7 +114,7 @@ class ToolTest(ToolCase):
             "tuple of sizes": with_header(header % "(-1,)"),
             "dictionary": with_header("{'descr': '<f4'}"),
             "structured": np.zeros(2, "f4,i4"),
-            "'<i2'": X.astype(np.int16),
+            "'<u4'": X.astype(np.uint32),
             "'<c8'": X.astype(np.complex64),
             "'|O'": np.array([None]),
         }
@@ -135,7 +135,7 @@ class ToolTest(ToolCase):
             "clamp --min 2 --max 1": "min <= max",
             "popcount": "does not take fp32",
             "lut": "TABLE.npy",
-            "convert --output-type int4": '"int4"',
+            "convert --output-type int2": '"int2"',
             "convert --output-type qint8": "needs --output-quantization",
             "convert --output-type qint8 --output-quantization 0,5,3": "SCALE,ZERO_POINT",
             "convert --output-type qint8 --output-quantization 1,200": "zero_point is 200",

@@ -1,4 +1,4 @@
-// The elementwise and quantizing operators of `lutra run`.
+// The elementwise operators of `lutra run`.
 #include <math.h>
 #include <stdlib.h>
 
@@ -32,25 +32,32 @@ struct results run_unary(struct options* options, int type, pthreadpool_t pool) 
   uint32_t flags = arithmetic_option(options);
   if (type == lutra_unary_convert && switch_option(options, option_truncate))
     flags |= LUTRA_FLAG_TRUNCATE;
+  if (type == lutra_unary_convert) flags |= saturation_option(options, output.datatype);
   const union lutra_unary_params params = unary_params(options, type);
   const struct lutra_quantization_params from =
       quantization_option(options, option_input_quantization, 0, input.datatype);
   const struct lutra_quantization_params to =
       quantization_option(options, option_output_quantization, 0, output.datatype);
   const size_t n = tensor_elements(&input);
+  pack_elements(&input);
   die_unless_success(lutra_run_unary_elementwise_nc(type, input.datatype, output.datatype, &params,
                                                     &from, &to, flags, 1, n, n, n, pool, input.data,
                                                     output.data));
+  unpack_elements(&output);
   free(input.data);
   return (struct results){.output = output};
+}
+
+static bool is_byte_code(enum lutra_datatype datatype) {
+  return datatype == lutra_datatype_qint8 || datatype == lutra_datatype_quint8;
 }
 
 struct results run_lut(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
   struct tensor codes = read_input(options, 0);
   const struct tensor table = npy_read(options->inputs[1], lutra_datatype_invalid);
-  if (!is_code_datatype(codes.datatype)) die("%s: lut takes int8 or uint8", options->inputs[0]);
-  if (!is_code_datatype(table.datatype) || tensor_elements(&table) != 256) {
+  if (!is_byte_code(codes.datatype)) die("%s: lut takes int8 or uint8", options->inputs[0]);
+  if (!is_byte_code(table.datatype) || tensor_elements(&table) != 256) {
     die("%s: a table is 256 elements of int8 or uint8", options->inputs[1]);
   }
   const size_t n = tensor_elements(&codes);
@@ -117,64 +124,5 @@ struct results run_binary(struct options* options, int type, pthreadpool_t pool)
   run_and_delete(op, pool);
   free(a->data);
   free(b->data);
-  return (struct results){.output = output};
-}
-
-// Quantization parameters in a file are fp32 rows of a scale and a zero point.
-static struct lutra_quantization_params* read_quantization(const char* path, size_t* count) {
-  const struct tensor pairs = npy_read(path, lutra_datatype_fp32);
-  if (pairs.rank != 2 || pairs.shape[1] != 2)
-    die("%s: its shape must be [channels, 2]: a scale and a zero point for each", path);
-  *count = pairs.shape[0];
-  struct lutra_quantization_params* channels = allocate_or_die(*count * sizeof *channels);
-  for (size_t i = 0; i < *count; i++) {
-    const float* pair = (const float*)pairs.data + 2 * i;
-    if (!(fabsf(pair[1]) <= 255) || pair[1] != floorf(pair[1]))
-      die("%s: row %zu has %g for a zero point, which is no 8-bit code", path, i, pair[1]);
-    channels[i] =
-        (struct lutra_quantization_params){.scale = pair[0], .zero_point = (int32_t)pair[1]};
-  }
-  free(pairs.data);
-  return channels;
-}
-
-struct results run_per_channel(struct options* options, int type, pthreadpool_t pool) {
-  (void)type;
-  const struct tensor input = read_input(options, 0);
-  const struct tensor output = tensor_allocate(
-      datatype_option(options, option_output_type, lutra_datatype_fp32), input.rank, input.shape);
-  size_t count;
-  struct lutra_quantization_params* channels = read_quantization(options->inputs[1], &count);
-  if (text_option(options, option_axis) == NULL) die("convert_per_channel needs --axis");
-  const int32_t axis = axis_option(options, 0);
-  die_unless_success(lutra_run_convert_per_channel_nd(
-      input.datatype, output.datatype, count, channels, arithmetic_option(options), input.rank,
-      input.shape, axis, input.data, output.data, pool));
-  free(channels);
-  free(input.data);
-  return (struct results){.output = output};
-}
-
-static const struct choice schemes[] = {
-    {"asymmetric", lutra_scheme_asymmetric}, {"symmetric", lutra_scheme_symmetric}, {0}};
-
-struct results run_choose_quantization(struct options* options, int type, pthreadpool_t pool) {
-  (void)type;
-  const struct tensor input = read_input(options, 0);
-  const bool is_per_row = integer_option(options, option_axis, -1, 0, 0) == 0 && input.rank != 0;
-  const size_t rows = is_per_row ? input.shape[0] : 1,
-               channels = rows == 0 ? 0 : tensor_elements(&input) / rows;
-  const struct tensor output = tensor_allocate(lutra_datatype_fp32, 2, (const size_t[]){rows, 2});
-  struct lutra_quantization_params* chosen = allocate_or_die(rows * sizeof *chosen);
-  die_unless_success(lutra_run_choose_quantization_nc(
-      input.datatype, datatype_option(options, option_output_type, lutra_datatype_qint8),
-      choice_option(options, option_scheme, schemes, lutra_scheme_asymmetric), 0, 0,
-      lutra_granularity_per_row, 0, rows, channels, channels, pool, input.data, chosen));
-  for (size_t i = 0; i < rows; i++) {
-    ((float*)output.data)[2 * i] = chosen[i].scale;
-    ((float*)output.data)[2 * i + 1] = (float)chosen[i].zero_point;
-  }
-  free(chosen);
-  free(input.data);
   return (struct results){.output = output};
 }

@@ -11,11 +11,16 @@
 #include "tools/cli/threads.h"
 #include "tools/cli/usage.h"
 
+// An operator takes at most one of these, and refuses the others.
+static const char* second_output(const struct options* options) {
+  if (is_given(options, option_parameters)) return options->values[option_parameters][0];
+  return options->values[is_given(options, option_indices) ? option_indices : option_sum][0];
+}
+
 static void run(int argc, char** argv) {
   struct options options = parse_options(argc, argv);
   const char* path = text_option(&options, option_output);
-  const char* second_path =
-      options.values[is_given(&options, option_indices) ? option_indices : option_sum][0];
+  const char* second_path = second_output(&options);
   if (path == NULL && !is_given(&options, option_indices)) die("run needs -o OUT.npy");
   const size_t threads = (size_t)integer_option(&options, option_threads, 1, 0, 1024);
   const struct results results = run_operator(&options, tool_threads(threads));

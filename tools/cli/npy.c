@@ -16,9 +16,23 @@ static const char magic[] = "\x93NUMPY";
 enum { magic_size = sizeof magic - 1, max_header_size = 1 << 20 };
 
 static const char* const type_codes[] = {
-    [lutra_datatype_fp32] = "f4",  [lutra_datatype_fp16] = "f2",  [lutra_datatype_bf16] = "u2",
-    [lutra_datatype_int32] = "i4", [lutra_datatype_qint8] = "i1", [lutra_datatype_quint8] = "u1",
-    [lutra_datatype_int64] = "i8", [lutra_datatype_fp64] = "f8",  [lutra_datatype_bool] = "b1",
+    [lutra_datatype_fp32] = "f4",
+    [lutra_datatype_fp16] = "f2",
+    [lutra_datatype_bf16] = "u2",
+    [lutra_datatype_int32] = "i4",
+    [lutra_datatype_qint8] = "i1",
+    [lutra_datatype_quint8] = "u1",
+    [lutra_datatype_int64] = "i8",
+    [lutra_datatype_fp64] = "f8",
+    [lutra_datatype_bool] = "b1",
+    [lutra_datatype_qint16] = "i2",
+    // These share a dtype with an earlier one, and so a file is read as them only on request.
+    [lutra_datatype_qint32] = "i4",
+    [lutra_datatype_qint4] = "i1",
+    [lutra_datatype_quint4] = "u1",
+    [lutra_datatype_fp8_e4m3] = "u1",
+    [lutra_datatype_fp8_e5m2] = "u1",
+    [lutra_datatype_fp4_e2m1] = "u1",
 };
 
 static void read_exactly(FILE* file, const char* path, void* data, size_t size, const char* part) {
@@ -76,11 +90,19 @@ static enum lutra_datatype stored_datatype(const char* path, const char* descr,
     if (wanted == lutra_datatype_bf16) return wanted;
     die("%s: its dtype is '%s'; if that is bfloat16 bits, pass --input-type bf16", path, descr);
   }
+  if (wanted != lutra_datatype_invalid && strcmp(code, type_codes[wanted]) == 0) return wanted;
+  // This is how NumPy saves the one-byte types of ml_dtypes.
+  if (strcmp(code, "V1") == 0 || strcmp(code, "f1") == 0) {
+    if (is_small_float(wanted) || lutra_datatype_bits(wanted) == 4) return wanted;
+    die("%s: its dtype is '%s'; say which that is with --input-type, such as fp8_e4m3 or qint4",
+        path, descr);
+  }
   for (size_t datatype = 0; datatype < sizeof type_codes / sizeof type_codes[0]; datatype++) {
     if (type_codes[datatype] != NULL && strcmp(code, type_codes[datatype]) == 0)
       return (enum lutra_datatype)datatype;
   }
-  die("%s: its dtype is '%s'; use astype for float32, float16, int32, int64, bool, int8 or uint8",
+  die("%s: its dtype is '%s'; use astype for float32, float16, int32, int64, bool, int16, int8 or "
+      "uint8",
       path, descr);
 }
 
@@ -147,6 +169,19 @@ static void narrow(struct tensor* tensor, const char* path, enum lutra_datatype 
   *tensor = narrowed;
 }
 
+// ml_dtypes leaves a negative int4's upper half 0.
+static void check_four_bits(const struct tensor* tensor, const char* path, bool is_raw) {
+  uint8_t* bytes = tensor->data;
+  const bool is_signed = tensor->datatype == lutra_datatype_qint4;
+  for (size_t i = 0, count = tensor_elements(tensor); i < count; i++) {
+    if (is_raw && is_signed && bytes[i] >> 3 == 1) bytes[i] |= 0xF0;
+    if ((uint8_t)(bytes[i] + (is_signed ? 8 : 0)) > 15) {
+      die("%s: element %zu, %d, does not fit %s; a file has one element in each byte", path, i,
+          is_signed ? (int8_t)bytes[i] : bytes[i], lutra_datatype_name(tensor->datatype));
+    }
+  }
+}
+
 static struct tensor read_stream(FILE* file, const char* path, enum lutra_datatype datatype,
                                  bool insists) {
   const struct npy_header header = read_header(file, path);
@@ -159,6 +194,8 @@ static struct tensor read_stream(FILE* file, const char* path, enum lutra_dataty
 
   if (header.descr[0] == '>') swap_bytes(tensor.data, size, lutra_datatype_size(tensor.datatype));
   if (header.is_fortran_order) reorder_from_fortran(&tensor);
+  if (lutra_datatype_bits(tensor.datatype) == 4)
+    check_four_bits(&tensor, path, strchr(header.descr, 'V') != NULL);
   const bool is_wanted = datatype == lutra_datatype_invalid || datatype == tensor.datatype;
   if (!is_wanted && (insists || can_narrow(tensor.datatype, datatype)))
     narrow(&tensor, path, datatype);

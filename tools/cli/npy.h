@@ -6,7 +6,8 @@
 #include "tools/cli/tensor.h"
 
 // `datatype` is what to read the array as, or lutra_datatype_invalid for what it is. float64 can be
-// read as fp32, int64 as int32, and uint16 or two raw bytes as bf16. "-" is standard input.
+// read as fp32, int64 as int32, uint16 or two raw bytes as bf16, and an integer as any datatype
+// that is written as that integer. "-" is standard input.
 struct tensor npy_read(const char* path, enum lutra_datatype datatype);
 
 // As npy_read, but an array that cannot be read as the datatype is read as what it is.

@@ -65,7 +65,8 @@ static float round_to_odd(double value) {
 static void convert_one(enum lutra_datatype from, const void* input, enum lutra_datatype to,
                         void* output) {
   die_unless_success(lutra_run_unary_elementwise_nc(lutra_unary_convert, from, to, NULL, NULL, NULL,
-                                                    0, 1, 1, 1, 1, NULL, input, output));
+                                                    LUTRA_FLAG_NO_SATURATION, 1, 1, 1, 1, NULL,
+                                                    input, output));
 }
 
 static void store_float(const char* word, const struct tensor* number) {
@@ -73,7 +74,7 @@ static void store_float(const char* word, const struct tensor* number) {
   float rounded = number->datatype == lutra_datatype_fp32 ? (float)value : round_to_odd(value);
   convert_one(lutra_datatype_fp32, &rounded, number->datatype, number->data);
   convert_one(number->datatype, number->data, lutra_datatype_fp32, &rounded);
-  if (isinf(rounded) && !isinf(value)) refuse_as_too_large(word, number->datatype);
+  if (!isfinite(rounded) && isfinite(value)) refuse_as_too_large(word, number->datatype);
 }
 
 struct tensor number_tensor(const char* word, enum lutra_datatype datatype) {
@@ -89,6 +90,16 @@ struct tensor number_tensor(const char* word, enum lutra_datatype datatype) {
     case lutra_datatype_quint8:
       store_integer(word, 0, UINT8_MAX, &number);
       break;
+    case lutra_datatype_qint4:
+      store_integer(word, -8, 7, &number);
+      break;
+    case lutra_datatype_quint4:
+      store_integer(word, 0, 15, &number);
+      break;
+    case lutra_datatype_qint16:
+      store_integer(word, INT16_MIN, INT16_MAX, &number);
+      break;
+    case lutra_datatype_qint32:
     case lutra_datatype_int32:
       store_integer(word, INT32_MIN, INT32_MAX, &number);
       break;
@@ -110,7 +121,7 @@ struct tensor quantized_number(const char* word, enum lutra_datatype datatype,
   const float scale = real == 0 ? 1 : fabsf((float)real);
   if (!isnormal(scale))
     die("%s has no code; beside codes, a number is 0 or a finite, normal fp32 value", word);
-  // The code is a step from the zero point, and both datatypes have 0, 1 and 2.
+  // The code is a step from the zero point, and every datatype of codes has 0, 1 and 2.
   *quantization = (struct lutra_quantization_params){.scale = scale, .zero_point = 1};
   return number_tensor(real < 0 ? "0" : real == 0 ? "1" : "2", datatype);
 }

@@ -9,7 +9,7 @@ void print_operators(void);
 // A tensor that is not wanted has no data.
 struct results {
   struct tensor output;
-  // topk's indices, or a norm's sum.
+  // topk's indices, a norm's sum, or the rows' quantization.
   struct tensor second;
 };
 
@@ -18,7 +18,9 @@ struct results run_operator(struct options* options, pthreadpool_t pool);
 
 // For the families. `type` is the operator's number within its family, or for softmax its flag.
 typedef struct results run_fn(struct options* options, int type, pthreadpool_t pool);
-run_fn run_unary, run_lut, run_binary, run_per_channel, run_choose_quantization;
+run_fn run_unary, run_lut, run_binary;
+run_fn run_per_channel, run_blockwise, run_choose_quantization, run_quantize_rows;
+run_fn run_quantize_blocks, run_dequantize_blocks;
 run_fn run_sort, run_argsort, run_topk, run_searchsorted, run_take;
 run_fn run_select, run_slice, run_transpose, run_pad, run_concatenate;
 run_fn run_reduce, run_cumsum, run_pooling;

@@ -25,6 +25,10 @@ static const struct {
     [option_negative_slope] = {.name = "--negative-slope"},
     [option_axis] = {.name = "--axis"},
     [option_scheme] = {.name = "--scheme"},
+    [option_block_size] = {.name = "--block-size"},
+    [option_zero_points] = {.name = "--zero-points"},
+    [option_format] = {.name = "--format"},
+    [option_parameters] = {.name = "--parameters"},
     [option_threads] = {.name = "--threads"},
     [option_order] = {.name = "--order"},
     [option_k] = {.name = "--k"},
@@ -54,6 +58,7 @@ static const struct {
     [option_top_p] = {.name = "--top-p"},
     [option_min_p] = {.name = "--min-p"},
     [option_truncate] = {.name = "--truncate", .is_switch = true},
+    [option_no_saturation] = {.name = "--no-saturation", .is_switch = true},
     [option_zero_k_is_empty] = {.name = "--zero-k-is-empty", .is_switch = true},
     [option_keep_dims] = {.name = "--keep-dims", .is_switch = true},
     [option_ceil_mode] = {.name = "--ceil-mode", .is_switch = true},
@@ -197,14 +202,35 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise) {
   // Lutra's name and NumPy's.
   static const struct choice datatypes[] = {
-      {"fp32", lutra_datatype_fp32},     {"float32", lutra_datatype_fp32},
-      {"fp16", lutra_datatype_fp16},     {"float16", lutra_datatype_fp16},
-      {"bf16", lutra_datatype_bf16},     {"bfloat16", lutra_datatype_bf16},
-      {"fp64", lutra_datatype_fp64},     {"float64", lutra_datatype_fp64},
-      {"qint8", lutra_datatype_qint8},   {"int8", lutra_datatype_qint8},
-      {"quint8", lutra_datatype_quint8}, {"uint8", lutra_datatype_quint8},
-      {"int32", lutra_datatype_int32},   {"int64", lutra_datatype_int64},
-      {"bool", lutra_datatype_bool},     {0},
+      {"fp32", lutra_datatype_fp32},
+      {"float32", lutra_datatype_fp32},
+      {"fp16", lutra_datatype_fp16},
+      {"float16", lutra_datatype_fp16},
+      {"bf16", lutra_datatype_bf16},
+      {"bfloat16", lutra_datatype_bf16},
+      {"fp64", lutra_datatype_fp64},
+      {"float64", lutra_datatype_fp64},
+      {"qint8", lutra_datatype_qint8},
+      {"int8", lutra_datatype_qint8},
+      {"quint8", lutra_datatype_quint8},
+      {"uint8", lutra_datatype_quint8},
+      {"int32", lutra_datatype_int32},
+      {"int64", lutra_datatype_int64},
+      {"qint16", lutra_datatype_qint16},
+      {"int16", lutra_datatype_qint16},
+      {"qint4", lutra_datatype_qint4},
+      {"int4", lutra_datatype_qint4},
+      {"quint4", lutra_datatype_quint4},
+      {"uint4", lutra_datatype_quint4},
+      {"fp8_e4m3", lutra_datatype_fp8_e4m3},
+      {"float8_e4m3fn", lutra_datatype_fp8_e4m3},
+      {"fp8_e5m2", lutra_datatype_fp8_e5m2},
+      {"float8_e5m2", lutra_datatype_fp8_e5m2},
+      {"fp4_e2m1", lutra_datatype_fp4_e2m1},
+      {"float4_e2m1fn", lutra_datatype_fp4_e2m1},
+      {"qint32", lutra_datatype_qint32},
+      {"bool", lutra_datatype_bool},
+      {0},
   };
   const char* text = text_option(options, id);
   if (text == NULL) return otherwise;
@@ -212,7 +238,8 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
   if (datatype != NULL) return datatype->value;
   die("%s is \"%s\"; it must be %s", known[id].name, text,
       id == option_index_type ? "int32, int64, fp32 or fp64"
-                              : "fp32, fp16, bf16, int32, int64, bool, qint8 or quint8");
+                              : "fp32, fp16, bf16, int32, int64, bool, qint8, quint8, qint16, "
+                                "qint32, qint4, quint4, fp8_e4m3, fp8_e5m2 or fp4_e2m1");
 }
 
 int choice_option(struct options* options, enum option_id id, const struct choice* choices,
@@ -246,10 +273,16 @@ uint32_t arithmetic_option(struct options* options) {
   return (uint32_t)choice_option(options, option_arithmetic, flags, 0);
 }
 
+uint32_t saturation_option(struct options* options, enum lutra_datatype output) {
+  const bool is_fp8 = output == lutra_datatype_fp8_e4m3 || output == lutra_datatype_fp8_e5m2;
+  return is_fp8 && switch_option(options, option_no_saturation) ? LUTRA_FLAG_NO_SATURATION : 0;
+}
+
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,
                                                      size_t input, enum lutra_datatype datatype) {
-  struct lutra_quantization_params params = {0};
-  if (!is_code_datatype(datatype)) return params;
+  struct lutra_quantization_params params = {.scale = 1};
+  if (!is_code_datatype(datatype) && !(is_small_float(datatype) && is_given(options, id)))
+    return params;
   const char* text = text_option(options, id);
   if (text == NULL)
     die("%s needs %s SCALE,ZERO_POINT", lutra_datatype_name(datatype), known[id].name);

@@ -21,6 +21,10 @@ enum option_id {
   option_negative_slope,
   option_axis,
   option_scheme,
+  option_block_size,
+  option_zero_points,
+  option_format,
+  option_parameters,
   option_threads,
   option_order,
   option_k,
@@ -50,6 +54,7 @@ enum option_id {
   option_top_p,
   option_min_p,
   option_truncate,
+  option_no_saturation,
   option_zero_k_is_empty,
   option_keep_dims,
   option_ceil_mode,
@@ -110,6 +115,8 @@ int choice_option(struct options* options, enum option_id id, const struct choic
                   int otherwise);
 int32_t axis_option(struct options* options, int32_t otherwise);
 uint32_t arithmetic_option(struct options* options);
-// Required for an 8-bit datatype, and not read for another. One value serves every input.
+uint32_t saturation_option(struct options* options, enum lutra_datatype output);
+// Required for codes, optional for a small float, and not read for another datatype. One value
+// serves every input.
 struct lutra_quantization_params quantization_option(struct options* options, enum option_id id,
                                                      size_t input, enum lutra_datatype datatype);

@@ -27,8 +27,18 @@ static inline struct lutra_layout tensor_layout(const struct tensor* tensor) {
 }
 
 static inline bool is_code_datatype(enum lutra_datatype datatype) {
-  return datatype == lutra_datatype_qint8 || datatype == lutra_datatype_quint8;
+  return lutra_datatype_name(datatype)[0] == 'q';
 }
+
+static inline bool is_small_float(enum lutra_datatype datatype) {
+  return datatype == lutra_datatype_fp8_e4m3 || datatype == lutra_datatype_fp8_e5m2 ||
+         datatype == lutra_datatype_fp4_e2m1;
+}
+
+// An element of 4 bits has a byte to itself, as in a file, but the library takes two in each.
+// These go from the one form to the other in place, and leave any other datatype as it is.
+void pack_elements(const struct tensor* tensor);
+void unpack_elements(const struct tensor* tensor);
 
 // Both die if the size overflows.
 size_t tensor_size(const struct tensor* tensor);
