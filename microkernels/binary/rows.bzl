@@ -67,7 +67,16 @@ def _comparison(name):
         gives_bool = True,
     )
 
-_HALF_POWERS = _on(FLOATS, "math/pow.h", "math_pow_half", ["float_a"], "half_power", arity = 1, cost = 16, unit = "float")
+def _half_power(types, **kwargs):
+    return _on(types, "math/pow.h", "math_pow_half", ["float_a"], "half_power", arity = 1, cost = 16, unit = "float", **kwargs)
+
+_HALF_POWERS = _half_power(["fp16", "bf16"]) + _half_power(
+    ["fp32"],
+    common = "math_pow_half_common",
+    rarity = "sqrt_rarity",
+    any_vectors = "math_sqrt_common_leaves",
+    is_deep = True,
+)
 
 _SUMS = (
     _fixed("fixed_point", "weighted_sum", ["operation", "type", "params"], 4, "linear", "8") +

@@ -5,13 +5,12 @@
 
 enum lutra_convert_operation {
   // From a float to a code, the variant is a lutra_rounding, and to an integer 0 or
-  // lutra_rounding_toward_zero. There is no kernel to the same datatype, which is a copy, nor
-  // between
-  // datatypes of one byte, which is a table. Those of a small float apply no scale.
+  // lutra_rounding_toward_zero. Those of a small float apply no scale. There is no kernel to the
+  // same
+  // datatype, which is a copy, nor between datatypes of one byte, which is a table.
   lutra_convert_per_tensor,
   // Between fp32 and a datatype that takes a scale. b is each element's scale, and for a code c is
-  // its
-  // zero point. A code's limits are those of params->y, whose zero point is 0.
+  // its zero point. A code's limits are those of params->y, whose zero point is 0.
   lutra_convert_scaled,
   // The same to codes of up to 16 bits, for lutra_rounding_reciprocal. b is the scale's inverse.
   lutra_convert_by_inverse,
@@ -19,4 +18,19 @@ enum lutra_convert_operation {
   lutra_convert_packing,
   // By params->composed, for datatypes of any size up to 32 bits.
   lutra_convert_composed,
+  // A lutra_runs_fn, to codes of one byte. The variant is the operation above whose results it
+  // gives.
+  lutra_convert_runs,
 };
+
+// Adjacent runs, each with one scale and one zero point.
+struct lutra_runs {
+  // Of all the runs, which is whole blocks, and of one, which is whole vectors.
+  size_t elements, length;
+  const float *input, *scales;
+  // NULL for 0.
+  const uint8_t* zero_points;
+  char* output;
+};
+
+typedef void lutra_runs_fn(const struct lutra_runs* runs, const struct lutra_kernel_params* params);

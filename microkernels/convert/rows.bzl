@@ -27,7 +27,10 @@ def _convert(*args, **kwargs):
 
 _SMALL_FLOATS = ["fp8_e4m3", "fp8_e5m2", "fp4_bytes"]
 
-def _quantize(rounding, header, exact):
+def _widen_fp8(input, outputs):
+    return _convert([input], outputs, "widen_fp8", ["a", "y", "type", "y_type"], "fp8.h", lanes = "block")
+
+def _quantize(rounding, header, exact, floats = FLOATS):
     name = "quantize_" + rounding
     options = dict(
         variant = "lutra_rounding_" + rounding,
@@ -40,7 +43,7 @@ def _quantize(rounding, header, exact):
     )
     return [
         row
-        for inputs, outputs in [(FLOATS, CODES), (["fp32"], ["qint16"])]
+        for inputs, outputs in [(floats, CODES), (["fp32"], ["qint16"])]
         for row in _rows(name, inputs, outputs, name, ["float_a", "params"], header, exact, **options)
     ]
 
@@ -73,6 +76,12 @@ _SCALED = [
     ]
 ]
 
+_RUNS = [
+    kernel("quantize_runs_%s_%s" % (way, type), "lutra_convert_runs", "convert/runs.h", "runs_" + way, "lutra_runs_fn", ["fp32"], type, "lutra_convert_" + way, takes_types = True, exact = way == "by_inverse", unit = "scaled")
+    for way in ["scaled", "by_inverse"]
+    for type in CODES
+]
+
 def _packing(name, function, takes, input, output):
     # The tests of map kernels go by whole bytes, so these have their own.
     return map_kernel(name, "lutra_convert_packing", "convert/packing.h", function, takes, [input], output, "block", reads = None, exact = True, unit = "scaled")
@@ -103,13 +112,17 @@ CONVERT = family(
     _convert(CODES, FLOATS, "code_to_f32", ["a", "params"]) +
     _convert(["int32"], CODES, "quantize_i32", ["a", "params"], "quotient.h", False) +
     _quantize("reciprocal", "convert.h", True) +
-    _quantize("reciprocal_away", "convert.h", True) +
+    _quantize("reciprocal_away", "convert.h", True, ["fp32"]) +
     _quantize("quotient", "quotient.h", False) +
-    _quantize("quotient_away", "quotient.h", False) +
+    _quantize("quotient_away", "quotient.h", False, ["fp32"]) +
     _convert(["qint16"], ["fp32"], "wide_code_to_f32", ["signed_a", "params"]) +
     _convert(["fp32"], _SMALL_FLOATS, "encode_small_float", ["float_a", "y_type", "params"], "small_floats.h", cost = 8) +
-    _convert(_SMALL_FLOATS, ["fp32"], "decode_small_float", ["a", "type"], "small_floats.h", cost = 4) +
+    _convert(["fp4_bytes"], ["fp32"], "decode_small_float", ["a", "type"], "small_floats.h", cost = 4) +
+    _widen_fp8("fp8_e5m2", FLOATS) +
+    # To fp16, a kernel of its own is no quicker than going through fp32.
+    _widen_fp8("fp8_e4m3", ["fp32", "bf16"]) +
     _SCALED +
+    _RUNS +
     _PACKING +
     _COMPOSED +
     INT64_KERNELS,

@@ -25,9 +25,13 @@ SIMD_INLINE vf32 scaled_qint32(vi32 code, vf32 scale, vi32 zero_point) {
   return times_scale(f32_from_bits((f32_bits(halved) + (halvings << 23)) | sign), scale);
 }
 
+// For steps that are bounded, or NaN.
+SIMD_INLINE vi32 code_of_steps(vf32 steps, vi32 zero_point) {
+  return f32_to_i32_unchecked(f32_select(f32_is_nan(steps), f32(0), steps)) + zero_point;
+}
+
 SIMD_INLINE vi32 code_by_inverse(vf32 x, vf32 inverse_scale, vi32 zero_point) {
-  return i32_clamp(f32_to_i32(times_scale(x, inverse_scale)), i32(-(1 << 17)), i32(1 << 17)) +
-         zero_point;
+  return code_of_steps(bounded_steps(times_scale(x, inverse_scale)), zero_point);
 }
 
 #if SIMD_HAS_FLOAT
@@ -35,7 +39,7 @@ SIMD_INLINE vi32 code_by_inverse(vf32 x, vf32 inverse_scale, vi32 zero_point) {
 SIMD_INLINE vi32 code_by_quotient(vf32 x, vf32 scale, vi32 zero_point,
                                   const struct lutra_kernel_params* params) {
   const uint32_t nudge = params->rounding == lutra_rounding_quotient_away;
-  return f32_to_i32(f32_from_bits(f32_bits(bounded_steps(x / scale)) | nudge)) + zero_point;
+  return code_of_steps(f32_from_bits(f32_bits(bounded_steps(x / scale)) | nudge), zero_point);
 }
 #endif
 

@@ -37,16 +37,18 @@ SIMD_INLINE vf32 math_sigmoid(vf32 x) {
 static inline double real_silu(double x) { return x * real_sigmoid(x); }
 
 static const struct lutra_accuracy silu_accuracy = {
-    .ulps = 3.43f, .worst = {-1.87402141f}, .absolute = 2.5e-43f, .absolute_below = -87};
+    .ulps = 3.37f, .worst = {-1.87257922f}, .absolute = 2.5e-43f, .absolute_below = -87};
 
-SIMD_INLINE vf32 silu_numerator(vf32 x) { return x * sigmoid_numerator(x); }
+// Dividing first gives exactly x where the sigmoid is 1.
+SIMD_INLINE vf32 math_silu_common(vf32 x) {
+  return x * (sigmoid_numerator(x) / sigmoid_denominator(x));
+}
 
 SIMD_INLINE vf32 math_silu(vf32 x) {
   const vf32 bounded = within(x, exp_normal_limit);
   // The bound keeps -inf from meeting exp(x) = 0.
   const vf32 tail = f32_at_least(x, f32(-150)) * math_exp(x);
-  const vf32 y = f32_select(f32_less(x, bounded), tail,
-                            silu_numerator(bounded) / sigmoid_denominator(bounded));
+  const vf32 y = f32_select(f32_less(x, bounded), tail, math_silu_common(bounded));
   return f32_select(f32_less(bounded, x), x, y);
 }
 

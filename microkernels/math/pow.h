@@ -2,6 +2,7 @@
 #pragma once
 
 #include "microkernels/math/log.h"
+#include "microkernels/math/roots.h"
 
 struct float_pair {
   vf32 high, low;
@@ -49,6 +50,11 @@ SIMD_INLINE vf32 pow_of_magnitude(vf32 x, vf32 y) {
 // Unlike the square root, it is +0 at -0 and +inf at -inf.
 SIMD_INLINE vf32 math_pow_half(vf32 x) {
   return f32_select(f32_equal(x, f32(-INFINITY)), f32(INFINITY), f32_sqrt(x) + 0.0f);
+}
+
+// Wherever sqrt_rarity allows.
+SIMD_INLINE vf32 math_pow_half_common(vf32 x) {
+  return math_sqrt_common_leaves != 0 ? math_sqrt_common(x) : math_pow_half(x);
 }
 
 // The exponents 2, 1/2 and -1 have kernels of their own, whose correctly rounded results these are.

@@ -14,10 +14,8 @@ struct lutra_reach {
 // Widens `reach` to take in the finite ones of `count` floats.
 typedef void lutra_range_fn(size_t count, const void* x, struct lutra_reach* reach);
 
-enum { lutra_least_paired_row = 128 };
-
 struct lutra_row_pair {
-  // At least lutra_least_paired_row.
+  // At least a block.
   size_t length;
   // The codes are right if the first row is finite, and within the range that they were chosen for.
   const char *input, *later;

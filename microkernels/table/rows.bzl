@@ -13,7 +13,7 @@ TABLE = family("table", [
     map_kernel("code_bound_" + type, "lutra_table_code_bound", "table/bound.h", "code_bound", ["float_a", "float_b", "params"], ["fp32", "fp32"], type, reads = "margin")
     for type in CODES
 ] + [
-    map_kernel("bent_line_%s_%s" % (input, output), "lutra_table_bent_line", "table/line.h", "bent_line", ["signed_a", "params"], [input], output, reads = "factor", cost = 24)
+    map_kernel("bent_line_%s_%s" % (input, output), "lutra_table_bent_line", "table/line.h", "bent_line", ["signed_a", "params"], [input], output, common = "bent_line_common", rarity = "bent_line_rarity", reads = "factor", cost = 24)
     for input in CODES
     for output in CODES
 ])

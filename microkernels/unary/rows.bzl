@@ -30,9 +30,6 @@ def _function(name, header, stem, real, **options):
     """An operator that is math_<stem>, within <stem>_accuracy."""
     return _operator(name, "math/" + header, _math("math_" + stem, **options), real = real, accuracy = "&%s_accuracy" % stem)
 
-def _logistic(name):
-    return _function(name, "activations.h", name, "real_" + name, common = name + "_numerator", divisor = "sigmoid_denominator", rarity = "exp_rarity", is_deep = False)
-
 def _square_root(type, common, rarity):
     return _math("f32_sqrt", [type], common = common, rarity = rarity, any_vectors = common + "_leaves")
 
@@ -101,8 +98,8 @@ UNARY = family("unary", INT64_KERNELS, [
     _function("softplus", "activations.h", "softplus", "real_softplus", types = ["fp32"], is_deep = False),
     _function("hardswish", "activations.h", "hardswish", "real_hardswish", cost = 0, is_deep = False),
     _function("tanh", "activations.h", "tanh", "tanh", common = "tanh_numerator", divisor = "tanh_denominator", rarity = "magnitude_rarity", rare_below = "tanh_rarity_limit", is_deep = False),
-    _logistic("sigmoid"),
-    _logistic("silu"),
+    _function("sigmoid", "activations.h", "sigmoid", "real_sigmoid", common = "sigmoid_numerator", divisor = "sigmoid_denominator", rarity = "exp_rarity", is_deep = False),
+    _function("silu", "activations.h", "silu", "real_silu", common = "math_silu_common", rarity = "exp_rarity", is_deep = False),
     _operator(
         "elu",
         "math/activations.h",

@@ -7,18 +7,25 @@ def _header(family):
     """The search is inline, so that the compiler resolves a key that is constant."""
     lines = ["#pragma once"] + includes([family.name + "/kernels.h"]) + [
         "extern const struct lutra_registry lutra_%s_registry;" % family.name,
-        "static inline const struct lutra_kernel* find_%s_kernel(enum lutra_isa_id isa, struct lutra_kernel_key key) {" % family.name,
+        "static inline const struct lutra_kernel* find_%s_packed(enum lutra_isa_id isa, int operation, uint32_t packed) {" % family.name,
         "  const struct lutra_kernel* const* kernels = lutra_%s_registry.by_isa[isa];" % family.name,
         "  (void)kernels;",
-        "  switch (key.operation) {",
+        "  switch (operation) {",
     ]
     for operation in {kernel.operation: None for kernel in family.kernels}:
-        lines += ["    case %s:" % operation, "      switch (LUTRA_PACKED_KEY(key.variant, key.a, key.b, key.c, key.y)) {"]
+        lines += ["    case %s:" % operation, "      switch (packed) {"]
         for row, kernel in enumerate(family.kernels):
             if kernel.operation == operation:
                 lines.append("        case LUTRA_PACKED_KEY(%s, %s): return kernels[%d];" % (kernel.variant or "0", datatypes(kernel), row))
         lines += ["      }", "      break;"]
-    return "\n".join(lines + ["  }", "  return NULL;", "}", ""])
+
+    # A key that is passed as a struct goes through memory byte by byte, and then stalls the loads.
+    return "\n".join(lines + ["  }", "  return NULL;", "}"] + [
+        "ALWAYS_INLINE const struct lutra_kernel* find_%s_kernel(enum lutra_isa_id isa, struct lutra_kernel_key key) {" % family.name,
+        "  return find_%s_packed(isa, key.operation, LUTRA_PACKED_KEY(key.variant, key.a, key.b, key.c, key.y));" % family.name,
+        "}",
+        "",
+    ])
 
 def _best_isa(isas, name, kernel):
     for _ in isas:

@@ -23,7 +23,7 @@ static enum lutra_status run_kernel(const struct lutra_operator* base, pthreadpo
 void lutra_finish_reshape(struct lutra_elementwise* op) {
   const struct lutra_map_plan* plan = &op->plan;
   const bool has_few = plan->elements != 0 && plan->elements <= lutra_few_elements;
-  op->base.run = has_few && plan->walk == lutra_walk_one_row && plan->repeats == 0 ? run_kernel
+  op->base.run = plan->walk == lutra_walk_one_row && has_few && plan->repeats == 0 ? run_kernel
                                                                                    : lutra_run_plan;
   op->base.stage = lutra_stage_reshaped;
 }

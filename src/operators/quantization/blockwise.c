@@ -22,20 +22,31 @@ static enum lutra_status init(struct blockwise* op, enum lutra_datatype input,
   return lutra_status_success;
 }
 
-// The index of the first scale that is not valid, or `count`. It looks only at bits, and so raises
-// no floating-point flag.
-ALWAYS_INLINE size_t find_bad_scale(enum lutra_datatype datatype, bool takes_zero, size_t count,
-                                    const char* scales) {
+// It looks only at bits, and so raises no floating-point flag.
+ALWAYS_INLINE bool is_bad_scale(enum lutra_datatype datatype, bool takes_zero, const char* scale) {
   // Without the sign, at the top of 32 bits. Every fp16 number but 0 is normal in fp32.
   const uint32_t least = datatype == lutra_datatype_fp16 ? 1 : float_bits(0x1p-126f) << 1;
   const uint32_t infinity = infinity_in_top_bits(datatype) << 1;
-  for (size_t i = 0; i < count; i++) {
-    const uint32_t magnitude =
-        (uint32_t)element_load(size_of(datatype), scales + i * size_of(datatype))
-        << (33 - bits_of(datatype));
-    if (magnitude - least >= infinity - least && !(takes_zero && magnitude == 0)) return i;
+  const uint32_t magnitude = (uint32_t)element_load(size_of(datatype), scale)
+                             << (33 - bits_of(datatype));
+  return (magnitude - least >= infinity - least) & (magnitude >= (uint32_t)takes_zero);
+}
+
+// The index of the first, or `count`.
+ALWAYS_INLINE size_t find_bad_scale(enum lutra_datatype datatype, bool takes_zero, size_t count,
+                                    const char* scales) {
+  enum { batch = 32 };
+  const size_t size = size_of(datatype);
+  size_t first = 0;
+  // With no branch, the compiler makes vectors of this.
+  for (; count - first >= batch; first += batch) {
+    uint32_t faults = 0;
+    for (size_t i = 0; i < batch; i++)
+      faults += is_bad_scale(datatype, takes_zero, scales + (first + i) * size);
+    if (faults != 0) break;
   }
-  return count;
+  while (first < count && !is_bad_scale(datatype, takes_zero, scales + first * size)) first++;
+  return first;
 }
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {

@@ -24,6 +24,8 @@ struct lutra_grouped {
   const struct lutra_kernel *unpack, *widen, *narrow, *pack;
   const struct lutra_kernel *widen_scales, *invert_scales, *unpack_zero_points;
   struct lutra_step step;
+  // A lutra_runs_fn that gives what the step does.
+  const struct lutra_kernel* runs;
   // From reshape.
   struct lutra_grouping grouping;
   struct lutra_footprint input_footprint, output_footprint;

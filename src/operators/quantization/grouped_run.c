@@ -1,6 +1,7 @@
 // Runs a grouped convert.
 #include <stdalign.h>
 
+#include "microkernels/convert/kernels.h"
 #include "microkernels/simd/elements.h"
 #include "src/engine/parallel.h"
 #include "src/engine/tile.h"
@@ -13,6 +14,8 @@ enum {
   // From this length, the kernel takes a run's parameters where they are. Those of shorter runs
   // are spread over the piece first.
   long_run = 128,
+  // So many runs of whole vectors are whole blocks of a kernel.
+  runs_in_blocks = 4,
 };
 
 // Adjacent elements, as rows that are alike: each has one parameter, the next after the last row's,
@@ -53,6 +56,8 @@ struct job {
   size_t piece_length;
   // Whether parameters are spread, and whether they are then the same in every piece.
   bool spreads, is_periodic;
+  // Whether whole runs go to the kernel that is made for short ones.
+  bool takes_runs;
   unsigned load_hints, store_hints;
 };
 
@@ -127,12 +132,27 @@ static void run_kernel(const struct lutra_grouped* op, size_t columns, const cha
                                 &op->step.params, &rows);
 }
 
-static void run_patches(const struct lutra_grouped* op, size_t first, size_t count, const char* x,
-                        char* y, unsigned hints, struct buffers* buffers) {
+static void run_patches(const struct job* job, size_t first, size_t count, const char* x, char* y,
+                        unsigned hints, struct buffers* buffers) {
+  const struct lutra_grouped* op = job->op;
   const size_t x_size = size_of(op->step.kernel->key.a), y_size = size_of(op->step.kernel->key.y);
   const bool is_constant = has_constant_runs(&op->grouping);
   for (size_t done = 0; done < count;) {
-    const struct patch patch = find_patch(&op->grouping, first + done, count - done);
+    struct patch patch = find_patch(&op->grouping, first + done, count - done);
+    if (job->takes_runs && patch.rows >= runs_in_blocks) {
+      patch.rows -= patch.rows % runs_in_blocks;
+      const struct parameters ready =
+          ready_parameters(op, patch, buffers->scales, buffers->zero_points);
+      const struct lutra_runs runs = {patch.rows * patch.columns,
+                                      patch.columns,
+                                      (const float*)x + done,
+                                      (const float*)ready.scales,
+                                      (const uint8_t*)ready.zero_points,
+                                      y + done};
+      ((lutra_runs_fn*)op->runs->function)(&runs, &op->step.params);
+      done += runs.elements;
+      continue;
+    }
     const struct lutra_rows rows = {
         .count = patch.rows,
         .a_stride = patch.columns * x_size,
@@ -196,7 +216,7 @@ static void run_piece(const struct job* job, size_t first, size_t count, struct 
     run_kernel(op, count, x, (struct parameters){buffers->scales, buffers->zero_points}, y,
                (struct lutra_rows){.count = 1, .hints = hints});
   } else {
-    run_patches(op, first, count, x, y, hints, buffers);
+    run_patches(job, first, count, x, y, hints, buffers);
   }
   if (op->limits != NULL) apply_limits(op, first, count, y);
   if (after != NULL) run_stage(after, count, y, output, job->store_hints);
@@ -222,6 +242,14 @@ static size_t periodic_piece_length(size_t period) {
   return longest_piece / (multiple * period) * multiple * period;
 }
 
+// Along a short axis, too few whole runs follow one another.
+static bool suits_runs_kernel(const struct lutra_grouped* op) {
+  const struct lutra_grouping* grouping = &op->grouping;
+  return op->runs != NULL && has_constant_runs(grouping) &&
+         grouping->block % op->runs->lanes == 0 &&
+         grouping->block <= longest_piece / runs_in_blocks && grouping->length >= longest_piece / 2;
+}
+
 enum lutra_status lutra_run_grouped(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct lutra_grouped* op = (const struct lutra_grouped*)base;
   const struct lutra_grouping* grouping = &op->grouping;
@@ -232,6 +260,11 @@ enum lutra_status lutra_run_grouped(const struct lutra_operator* base, pthreadpo
       .op = op,
       .piece_length = longest_piece,
       .spreads = (is_constant ? size_min(grouping->block, period) : period) < long_run};
+  job.takes_runs = suits_runs_kernel(op);
+  if (job.takes_runs) {
+    job.spreads = false;
+    job.piece_length -= longest_piece % (grouping->block * runs_in_blocks);
+  }
   job.is_periodic = job.spreads && grouping->outer_step == 0 && period <= longest_piece / 2;
   if (job.is_periodic) job.piece_length = periodic_piece_length(period);
   if (op->input_footprint.span / 2 + op->output_footprint.span / 2 >=

@@ -17,7 +17,7 @@ struct quantize_rows {
   struct lutra_choice choice;
   lutra_range_fn* range;
   const struct lutra_kernel* convert;
-  lutra_quantize_row_fn* paired;
+  const struct lutra_kernel* paired;
   lutra_reduce_rows_fn* sum;
   // From reshape.
   size_t rows, channels;
@@ -50,8 +50,7 @@ static enum lutra_status init(struct quantize_rows* op, enum lutra_datatype inpu
                                                         .a = lutra_datatype_bits8});
   op->range = (lutra_range_fn*)range->function;
   op->convert = convert_kernel(&op->base.target, input, output, rounding);
-  op->paired =
-      rounding == lutra_rounding_reciprocal ? (lutra_quantize_row_fn*)paired->function : NULL;
+  op->paired = rounding == lutra_rounding_reciprocal ? paired : NULL;
   op->sum = (lutra_reduce_rows_fn*)sum->function;
   op->base.kernel_name = op->paired != NULL ? paired->name : op->convert->name;
   return lutra_status_success;
@@ -99,16 +98,17 @@ static float sum_codes(const struct quantize_rows* op, const char* codes) {
 // codes are right only for a row that is known to be finite, so any other is then quantized again.
 static void quantize_range(const void* context, size_t begin, size_t end) {
   const struct quantize_rows* op = context;
-  const bool pairs = op->paired != NULL && op->channels >= lutra_least_paired_row;
+  const bool pairs = op->paired != NULL && op->channels >= op->paired->lanes * sizeof(float);
   struct row_plan plans[2] = {{{0, 1, 0, 0}, 0}, {{0, 1, 0, 0}, 0}};
   for (size_t row = begin; row < end; row++) {
     struct row_plan* slot = &plans[row % 2];
     const struct row_plan plan = slot->inverse_scale != 0 ? *slot : plan_any_row(op, row);
     slot->inverse_scale = 0;
     if (pairs && (row + 2 < end || plan.inverse_scale != 0)) {
-      const struct lutra_reach reach = op->paired(&(struct lutra_row_pair){
-          op->channels, input_row(op, row), input_row(op, row + 2 < end ? row + 2 : row),
-          output_row(op, row), plan.quantization, plan.inverse_scale});
+      const struct lutra_reach reach =
+          ((lutra_quantize_row_fn*)op->paired->function)(&(struct lutra_row_pair){
+              op->channels, input_row(op, row), input_row(op, row + 2 < end ? row + 2 : row),
+              output_row(op, row), plan.quantization, plan.inverse_scale});
       if (reach.below < float_bits(INFINITY) && reach.above < float_bits(INFINITY)) {
         slot->quantization = lutra_choose(&op->choice, reach);
         slot->inverse_scale = 1 / slot->quantization.scale;

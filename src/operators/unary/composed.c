@@ -57,5 +57,7 @@ void lutra_compose(struct lutra_step* step, const struct lutra_target* target,
   params->composed.operate = NULL;
   params->composed.arguments[0] = params->composed.arguments[1] = rounding;
   const struct lutra_kernel* only = widen == NULL ? narrow : narrow == NULL ? widen : NULL;
+  if (only == NULL && is_small_float(unary->input_datatype) && params->a.scale == 1)
+    only = convert_kernel(target, unary->input_datatype, unary->output_datatype, 0);
   if (only != NULL && count_inputs(only) == 1) step->kernel = only;
 }

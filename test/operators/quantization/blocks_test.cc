@@ -99,6 +99,29 @@ TEST_P(BlockwiseTest, OnAPoolAndPastTheCaches) {
 INSTANTIATE_TEST_SUITE_P(All, BlockwiseTest, testing::ValuesIn(kScaledTypes),
                          [](const auto& test) { return lutra_datatype_name(test.param); });
 
+// These take kernels of their own, and the last blocks of each row do not.
+TEST(Blockwise, ShortBlocksAlongLongRowsOnEveryIsa) {
+  size_t seed = 0;
+  for (const lutra_isa_id isa : RunnableIsas()) {
+    const TargetScope scope(isa);
+    for (const lutra_datatype codes : {kQint8, kQuint8, kQint4}) {
+      for (const uint32_t flags : {0u, kOnnx, kTfLite}) {
+        for (const size_t block_size : {size_t{32}, size_t{96}})
+          ASSERT_TRUE(IsRight({kFp32, codes, kFp32, block_size, {2, 1101}, 1, flags}, seed++));
+      }
+    }
+  }
+}
+
+TEST(Blockwise, NamesABadScaleAmongMany) {
+  std::vector<float> x(100, 1), scales(100, 1);
+  std::vector<int8_t> y(100);
+  scales[41] = INFINITY;
+  EXPECT_TRUE(IsInvalid(Blockwise{kFp32, kQint8, kFp32, 1, {100}}.RunEagerly(
+                            x.data(), scales.data(), nullptr, y.data(), nullptr),
+                        "scales[41] is infinite"));
+}
+
 TEST(Blockwise, Refusals) {
   std::vector<float> x(4, 1), y(4, 7), scales = {1, 1};
   for (const Mode mode : kModes) {
