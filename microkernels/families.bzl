@@ -4,6 +4,7 @@ load("//microkernels/argmax:rows.bzl", "ARGMAX")
 load("//microkernels/binary:rows.bzl", "BINARY")
 load("//microkernels/blocks:rows.bzl", "BLOCKS")
 load("//microkernels/convert:rows.bzl", "CONVERT")
+load("//microkernels/joined:rows.bzl", "JOINED")
 load("//microkernels/movement:rows.bzl", "MOVEMENT")
 load("//microkernels/norm:rows.bzl", "NORM")
 load("//microkernels/ordering:rows.bzl", "ORDERING")
@@ -21,6 +22,7 @@ load("//microkernels/unary:rows.bzl", "UNARY")
 FAMILIES = [
     UNARY,
     BINARY,
+    JOINED,
     CONVERT,
     TABLE,
     RANGE,

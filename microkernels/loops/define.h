@@ -15,6 +15,7 @@
 #define TAKE_signed_c ((vi32)c)
 #define TAKE_float_a f32_from_bits(a)
 #define TAKE_float_b f32_from_bits(b)
+#define TAKE_float_c f32_from_bits(c)
 // A code's real value.
 #define TAKE_real_a dequantize(a, &params->a)
 #define TAKE_real_b dequantize(b, &params->b)

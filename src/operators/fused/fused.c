@@ -38,20 +38,21 @@ __attribute__((noinline)) static enum lutra_status compile(struct fused* whole,
   LUTRA_RETURN_IF_ERROR(lutra_check_fused(fused));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const size_t length = fused->num_steps + fused->num_outputs;
+  const size_t nodes = fused->num_steps + fused->num_steps / 2;
   const size_t instructions = (lutra_most_hoisted + 2) * length;
-  LUTRA_RETURN_IF_ERROR(lutra_allocate(fused->num_steps * sizeof(struct lutra_node) +
-                                           fused->num_outputs * sizeof(struct lutra_step) +
-                                           instructions * sizeof(struct lutra_instruction) +
-                                           length * name_size,
-                                       &op->base.owned));
+  LUTRA_RETURN_IF_ERROR(lutra_allocate(
+      nodes * sizeof(struct lutra_node) + fused->num_outputs * sizeof(struct lutra_step) +
+          instructions * sizeof(struct lutra_instruction) + length * name_size,
+      &op->base.owned));
   struct lutra_graph* graph = &whole->graph;
   graph->nodes = op->base.owned;
-  graph->copies = (struct lutra_step*)(graph->nodes + fused->num_steps);
+  graph->copies = (struct lutra_step*)(graph->nodes + nodes);
   struct lutra_instruction* first = (struct lutra_instruction*)(graph->copies + fused->num_outputs);
   whole->hoisted_instructions = first + length;
   char* name = (char*)(first + instructions);
   LUTRA_RETURN_IF_ERROR(lutra_build_graph(fused, &op->base.target, graph));
   lutra_collapse_tables(graph, &op->base.target);
+  lutra_join_steps(graph, &op->base.target, graph->nodes + fused->num_steps);
   struct lutra_cut cut = {
       (uint8_t)graph->inputs, (uint8_t)graph->output_count, {0, 1, 2, 3, 4, 5, 6, 7}, {0}};
   memcpy(cut.outputs, graph->outputs, graph->output_count);

@@ -19,6 +19,10 @@ struct lutra_node {
   // The values that it reads. One that it lacks is the same as the first, and a constant's is its
   // own.
   uint8_t operands[lutra_most_kernel_inputs];
+  // NULL, or a node that gives the same value and also does the work of some earlier ones.
+  const struct lutra_node* joined;
+  // A bit for each of those values. Nothing else reads them.
+  uint64_t absorbed;
 };
 
 // The values are numbered: the inputs from 0, and then each node's result.
@@ -44,6 +48,10 @@ enum lutra_status lutra_build_graph(const struct lutra_fused* fused,
 
 // Makes each 8-bit value that depends on only one other 8-bit value a lookup of that.
 void lutra_collapse_tables(struct lutra_graph* graph, const struct lutra_target* target);
+
+// Finds the nodes that one kernel can do together. There is room in `joined` for half of the nodes.
+void lutra_join_steps(struct lutra_graph* graph, const struct lutra_target* target,
+                      struct lutra_node* joined);
 
 // The part of a graph that makes some values from others.
 struct lutra_cut {

@@ -4,8 +4,8 @@
 struct schedule {
   const struct lutra_graph* graph;
   const struct lutra_cut* cut;
-  // A bit for each value that the program computes.
-  uint64_t computed;
+  // A bit for each value that the program is given, and for each that it computes.
+  uint64_t given, computed;
   // By value: the last one that is made from it, and its register.
   uint8_t last_uses[lutra_most_values], registers[lutra_most_values];
   struct lutra_instruction* instructions;
@@ -16,6 +16,12 @@ static bool is_computed(const struct schedule* schedule, size_t value) {
   return schedule->computed >> value & 1;
 }
 
+// A value that is hoisted comes in ready made, and so keeps its neighbours from being joined.
+static const struct lutra_node* node_for(const struct schedule* schedule, size_t value) {
+  const struct lutra_node* node = node_of(schedule->graph, value);
+  return node->joined != NULL && (node->absorbed & schedule->given) == 0 ? node->joined : node;
+}
+
 static void find_last_uses(struct schedule* schedule) {
   const struct lutra_graph* graph = schedule->graph;
   const struct lutra_cut* cut = schedule->cut;
@@ -23,11 +29,10 @@ static void find_last_uses(struct schedule* schedule) {
   for (size_t i = 0; i < cut->output_count; i++)
     last_uses[cut->outputs[i]] = (uint8_t)graph->values;
   for (size_t value = graph->values; value-- > graph->inputs;) {
-    if (last_uses[value] == 0 || memchr(cut->inputs, (int)value, cut->input_count) != NULL)
-      continue;
+    if (last_uses[value] == 0 || schedule->given >> value & 1) continue;
     schedule->computed |= UINT64_C(1) << value;
     for (size_t i = 0; i < lutra_most_kernel_inputs; i++) {
-      const size_t operand = node_of(graph, value)->operands[i];
+      const size_t operand = node_for(schedule, value)->operands[i];
       if (last_uses[operand] == 0) last_uses[operand] = (uint8_t)value;
     }
   }
@@ -55,7 +60,7 @@ static uint64_t place_in_outputs(struct schedule* schedule) {
            !may_clobber_input(schedule, value)) {
       placed |= UINT64_C(1) << value;
       schedule->registers[value] = (uint8_t)(schedule->cut->input_count + i);
-      const size_t a = node_of(graph, value)->operands[0];
+      const size_t a = node_for(schedule, value)->operands[0];
       if (schedule->last_uses[a] == value && graph->element_sizes[a] == graph->element_sizes[value])
         value = a;
     }
@@ -87,7 +92,7 @@ static void append_nodes(struct schedule* schedule) {
         (uint8_t)size_max(program->temporaries, bit_width(busy) - program->operands);
     program->temporary_element_size =
         (uint8_t)size_max(program->temporary_element_size, graph->element_sizes[value]);
-    const struct lutra_node* node = node_of(graph, value);
+    const struct lutra_node* node = node_for(schedule, value);
     struct lutra_instruction instruction = {.step = &node->step, .output = registers[value]};
     for (size_t i = 0; i < lutra_most_kernel_inputs; i++) {
       instruction.inputs[i] = registers[node->operands[i]];
@@ -110,6 +115,7 @@ void lutra_schedule(const struct lutra_graph* graph, const struct lutra_cut* cut
   for (uint8_t i = 0; i < cut->input_count; i++) {
     program->element_sizes[i] = graph->element_sizes[cut->inputs[i]];
     schedule.registers[cut->inputs[i]] = i;
+    schedule.given |= UINT64_C(1) << cut->inputs[i];
   }
   find_last_uses(&schedule);
   append_nodes(&schedule);

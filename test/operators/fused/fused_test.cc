@@ -296,6 +296,57 @@ TEST(Collapse, KeepsAFasterKernelAndDropsUnusedSteps) {
   EXPECT_EQ(KernelsOf(graph), "clamp");
 }
 
+TEST(Join, TakesAnActivationWithItsNeighboursOnEitherSide) {
+  const lutra_binary_operator add = lutra_binary_add, multiply = lutra_binary_multiply;
+  const struct {
+    lutra_unary_operator activation;
+    bool has_bias;
+    std::vector<lutra_binary_operator> after;
+    const char* kernels;
+  } cases[] = {
+      {lutra_unary_silu, false, {multiply}, "gated"},
+      {lutra_unary_gelu, false, {multiply, multiply}, "gated multiply"},
+      {lutra_unary_approxgelu, false, {multiply}, "gated"},
+      {lutra_unary_sigmoid, false, {multiply, multiply}, "gated"},
+      {lutra_unary_sigmoid, false, {multiply}, "sigmoid multiply"},
+      {lutra_unary_gelu, true, {}, "biased"},
+      {lutra_unary_gelu, true, {add}, "residual"},
+      {lutra_unary_approxgelu, true, {add}, "biased add"},
+      {lutra_unary_silu, true, {multiply}, "add gated"},
+  };
+  for (const auto& each : cases) {
+    for (const bool is_second : {false, true}) {
+      Graph graph;
+      const uint32_t inputs[] = {graph.Input(kFp32), graph.Input(kFp32), graph.Input(kFp32)};
+      uint32_t value = each.has_bias ? graph.Apply(add, inputs[0], inputs[1]) : inputs[0];
+      value = graph.Apply(each.activation, value);
+      size_t next = 2;
+      for (const lutra_binary_operator type : each.after) {
+        const uint32_t other = inputs[next++ % 3];
+        value = is_second ? graph.Apply(type, other, value) : graph.Apply(type, value, other);
+      }
+      graph.outputs = {value};
+      EXPECT_EQ(KernelsOf(graph), each.kernels);
+      // With each input broadcast in turn, and so hoisted where that pays.
+      Random random(next);
+      for (size_t i = 0; i < 3; i++) {
+        std::vector views(3, DenseView({40, 300}));
+        views[i] = DenseView({40, 1});
+        Check({graph, views, {DenseView({40, 300})}}, random, Mode::kEager, nullptr);
+      }
+    }
+  }
+}
+
+TEST(Join, LeavesAValueThatIsReadElsewhere) {
+  Graph graph;
+  const uint32_t gate = graph.Apply(lutra_unary_silu, graph.Input(kFp32));
+  graph.outputs = {graph.Apply(lutra_binary_multiply, gate, gate)};
+  EXPECT_EQ(KernelsOf(graph), "silu multiply");
+  graph.outputs = {graph.Apply(lutra_binary_multiply, gate, 0u), gate};
+  EXPECT_EQ(KernelsOf(graph), "silu multiply copy");
+}
+
 Graph Swiglu() {
   Graph graph;
   const uint32_t gate = graph.Input(kFp32), up = graph.Input(kFp32);
