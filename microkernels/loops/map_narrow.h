@@ -7,6 +7,9 @@
 typedef vu16 lanes16_fn(vu16 a, vu16 b, const void* context);
 typedef vu8 lanes8_fn(vu8 a, vu8 b, const void* context);
 
+// The vectors in one turn of the loop. An in-order Arm core needs four to hide their latency.
+enum { narrow_turn = SIMD_LANES == 4 ? 4 : 2 };
+
 // One of the two is set.
 struct narrow_lanes {
   lanes16_fn* halves;
@@ -44,6 +47,11 @@ SIMD_INLINE vu32 narrow_vector(struct narrow_kernel kernel, struct map_cursor at
                              : (vu32)kernel.lanes.bytes((vu8)a, (vu8)b, kernel.context);
 }
 
+SIMD_INLINE void put_turn(char* destination, const vu32 y[], bool streams) {
+  SIMD_UNROLLED
+  for (size_t i = 0; i < narrow_turn; i++) u32_put(destination + i * SIMD_BYTES, y[i], streams);
+}
+
 SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, size_t count) {
   const struct map_types types = kernel.types;
   const size_t size = size_of(types.y), lanes = SIMD_BYTES / size;
@@ -54,19 +62,25 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
   // The last vector may overlap the one before. It is read first, in case y is an input.
   const struct map_cursor last = map_after(at, types, count - lanes);
   const vu32 tail = narrow_vector(kernel, last, SIMD_BYTES);
-  for (; last.y - at.y > SIMD_BYTES; at = map_after(at, types, 2 * lanes)) {
-    // Both loads come first, since the compiler may not move a load above a store.
-    const vu32 first = narrow_vector(kernel, at, SIMD_BYTES);
-    const vu32 second = narrow_vector(kernel, map_within(at, types, lanes), SIMD_BYTES);
-    if (map_look_ahead(at, types, 2 * lanes)) {
-      u32_put(at.y, first, true);
-      u32_put(at.y + SIMD_BYTES, second, true);
+  for (; last.y - at.y > (narrow_turn - 1) * SIMD_BYTES;
+       at = map_after(at, types, narrow_turn * lanes)) {
+    // The loads come first, since the compiler may not move a load above a store.
+    vu32 y[narrow_turn];
+    SIMD_UNROLLED
+    for (size_t i = 0; i < narrow_turn; i++)
+      y[i] = narrow_vector(kernel, map_within(at, types, i * lanes), SIMD_BYTES);
+    if (map_look_ahead(at, types, narrow_turn * lanes)) {
+      put_turn(at.y, y, true);
     } else {
-      u32_put(at.y, first, false);
-      u32_put(at.y + SIMD_BYTES, second, false);
+      put_turn(at.y, y, false);
     }
   }
-  if (at.y < last.y) u32_store(at.y, narrow_vector(kernel, at, SIMD_BYTES));
+  SIMD_UNROLLED
+  for (size_t i = 0; i < narrow_turn - 1; i++) {
+    const struct map_cursor next = map_within(at, types, i * lanes);
+    if (last.y - at.y > (ptrdiff_t)(i * SIMD_BYTES))
+      u32_store(next.y, narrow_vector(kernel, next, SIMD_BYTES));
+  }
   u32_store(last.y, tail);
 }
 
@@ -74,7 +88,7 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
 
 SIMD_INLINE void map_narrow_in_context(struct map_types types, struct narrow_lanes lanes,
                                        struct map_operands operands, const void* context) {
-  const size_t span = 2 * sizeof(vu8) / size_of(types.y);
+  const size_t span = narrow_turn * sizeof(vu8) / size_of(types.y);
   vu32 a[map_copied_vectors], b[map_copied_vectors];
   size_t row = 0;
   do {

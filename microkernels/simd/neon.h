@@ -183,19 +183,23 @@ SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t
   return vqmovun_high_s16(vqmovun_s16(halves[0]), halves[1]);
 }
 
+// Not an array, whose quarters gcc would copy from register to register before each lookup.
 struct byte_table {
-  uint8x16x4_t quarters[4];
+  uint8x16x4_t first, second, third, fourth;
 };
 
 SIMD_INLINE void byte_table_load(struct byte_table* table, const uint8_t entries[256]) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < 4; i++) table->quarters[i] = vld1q_u8_x4(entries + 64 * i);
+  table->first = vld1q_u8_x4(entries);
+  table->second = vld1q_u8_x4(entries + 64);
+  table->third = vld1q_u8_x4(entries + 128);
+  table->fourth = vld1q_u8_x4(entries + 192);
 }
 
 // An index beyond a quarter leaves its lane as it was.
 SIMD_INLINE vu8 u8_lookup(vu8 index, const struct byte_table* table) {
-  vu8 y = vqtbl4q_u8(table->quarters[0], index);
-  SIMD_UNROLLED
-  for (size_t i = 1; i < 4; i++) y = vqtbx4q_u8(y, table->quarters[i], index ^ (uint8_t)(64 * i));
+  vu8 y = vqtbl4q_u8(table->first, index);
+  y = vqtbx4q_u8(y, table->second, index -= 64);
+  y = vqtbx4q_u8(y, table->third, index -= 64);
+  y = vqtbx4q_u8(y, table->fourth, index - 64);
   return y;
 }
