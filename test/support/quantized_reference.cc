@@ -75,8 +75,10 @@ Bits Narrow(lutra_datatype type, float x, const lutra_quantization_params& quant
   if (IsCode(type))
     return BitsOf(type, Saturate(QuantizeSteps(x, quantization.scale, flags), type, quantization));
   if (!IsSmallFloat(type)) return BitsOf(type, x);
-  const float quotient = std::copysign(
-      x / quantization.scale, std::signbit(x) == std::signbit(quantization.scale) ? 1.0f : -1.0f);
+  // On Hexagon, a NaN loses its sign both in a division and on the way to double.
+  const double quotient =
+      std::copysign(static_cast<double>(x / quantization.scale),
+                    std::signbit(x) == std::signbit(quantization.scale) ? 1.0 : -1.0);
   const Bits bits = BitsOf(type, quotient);
   // The ties are halfway to 480 and to 65536, and only the second of those is even.
   const bool overflows =

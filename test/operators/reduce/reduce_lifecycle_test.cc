@@ -40,7 +40,8 @@ TEST(Reduce, NamesItsOperatorsAndKernels) {
   for (const Reduce& reduce : SupportedReductions()) {
     size_t size = 0;
     const std::string name = lutra_operator_kernel_name(Reshaped(reduce, &size).get());
-    const bool adds_floats = name.find("sum") == 0 && IsFloat(reduce.input);
+    const bool adds_floats =
+        name.find("sum") == 0 && (IsFloat(reduce.input) || reduce.input == lutra_datatype_qint16);
     const std::string isa = name.substr(name.rfind('_') + 1), best = lutra_isa();
     EXPECT_EQ(isa, best == "hvx" && adds_floats ? "scalar" : best.substr(0, best.find("vbmi")))
         << name;
