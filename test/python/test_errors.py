@@ -37,9 +37,9 @@ LIBRARYS = [
 OF_ARRAYS = [
     (lambda: lutra.exp(None), TypeError, "x is a NoneType"),
     (lambda: lutra.exp("1"), TypeError, "x is a str"),
-    (lambda: lutra.copy(X.astype(np.int16)), TypeError, "x is int16; the dtypes that Lutra has"),
+    (lambda: lutra.copy(X.astype(np.uint16)), TypeError, "x is uint16; the dtypes that Lutra has"),
     (lambda: lutra.copy(X.astype(np.complex64)), TypeError, "x is complex64"),
-    (lambda: lutra.copy(np.zeros(1, "float8_e5m2")), TypeError, "x is float8_e5m2"),
+    (lambda: lutra.copy(np.zeros(1, "int4")), TypeError, "x is int4; .* in a lutra.Packed"),
     (lambda: lutra.exp(np.ma.masked_less(X, 0)), TypeError, "would ignore its mask"),
     (lambda: lutra.exp(np.ones((1,) * 9, "f")), ValueError, "9 dimensions; it must have at most 8"),
     (lambda: lutra.add(X, INTS), TypeError, "a is float32 and b is int32"),
@@ -99,7 +99,7 @@ OF_SETTINGS = [
     (lambda: lutra.pad(X, [(1, 1)] * 3), ValueError, "it must have 2 items"),
     (lambda: lutra.pad(X, 2**61), ValueError, "overflows"),
     (lambda: lutra.max_pool(IMAGE, (1, 2, 3)), ValueError, "it must have 2 items"),
-    (lambda: lutra.convert(X, np.int16), TypeError, "the result is int16"),
+    (lambda: lutra.convert(X, np.uint16), TypeError, "the result is uint16"),
     (lambda: lutra.convert(X), TypeError, "needs a dtype"),
     (lambda: lutra.set_num_threads(0), ValueError, "count is 0"),
 ]

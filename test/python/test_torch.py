@@ -76,7 +76,7 @@ def fake():
         (lambda: torch.nested.nested_tensor([torch.ones(2), torch.ones(3)]), "must be a plain"),
         (lambda: torch._efficientzerotensor(2), "must be a plain"),
         (lambda: torch.quantize_per_tensor(torch.ones(2), 1, 0, torch.qint8), "int_repr"),
-        (lambda: torch.ones(2, dtype=torch.int16), "x is torch.int16"),
+        (lambda: torch.ones(2, dtype=torch.uint16), "x is torch.uint16"),
         (lambda: torch.ones(2, dtype=torch.complex64), "x is torch.complex64"),
         (fake, "FakeTensor"),
     ],

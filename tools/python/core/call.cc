@@ -19,12 +19,12 @@ int rank_of_kind(nb::handle number) {
 }
 
 void require_type_of_out(const Type& out, const char* name, const Type& type) {
-  if (out.datatype != type.datatype) {
+  if (!out.datatype->has_dtype_of(type.datatype)) {
     fail(PyExc_TypeError, "%s is %s; the result is %s", name, out.datatype->name,
          type.datatype->name);
   }
   if (!out.is_quantized() || out.quantization.is(type.quantization)) return;
-  if (type.is_per_channel() || out.is_per_channel() || !are_quantized_alike(out, type) ||
+  if (type.has_many_scales() || out.has_many_scales() || !are_quantized_alike(out, type) ||
       out.params.quant_min != type.params.quant_min ||
       out.params.quant_max != type.params.quant_max) {
     fail(PyExc_ValueError, "the quantization of %s is %R, and that of the result %R", name,
@@ -35,19 +35,13 @@ void require_type_of_out(const Type& out, const char* name, const Type& type) {
 }  // namespace
 
 bool is_array_of_any_kind(nb::handle object) {
-  return numpy::is_array_or_subclass(object) || is_instance(object, python_side().quantized) ||
-         torch::is_tensor_or_subclass(object);
+  return numpy::is_array_or_subclass(object) || is_instance(object, python_side().packed) ||
+         is_instance(object, python_side().quantized) || torch::is_tensor_or_subclass(object);
 }
 
-Tensor Call::read(nb::handle object, const char* name, Channels channels, bool is_written) {
-  const PythonSide& python = python_side();
-  nb::object array = nb::borrow(object), quantization;
-  if (!numpy::is_array(array) && is_instance(array, python.quantized)) {
-    quantization = nb::getattr(array, python.quantization_attribute);
-    array = nb::getattr(array, python.codes_attribute);
-  }
+Tensor Call::read_array(nb::object array, const char* name, bool is_written) {
   if (!numpy::is_array(array) && !torch::is_tensor(array))
-    array = python.as_array(array, name, is_written);
+    array = python_side().as_array(array, name, is_written);
   Tensor tensor;
   if (numpy::is_array(array)) {
     job_->owners.push_back(numpy::read(array, name, is_written, tensor));
@@ -59,29 +53,71 @@ Tensor Call::read(nb::handle object, const char* name, Channels channels, bool i
       written_torch_tensors_->append(array);
     }
   }
+  return tensor;
+}
+
+Tensor Call::read_packed(nb::handle packed, const char* name, bool is_written) {
+  Tensor tensor;
+  tensor.type.datatype = to_datatype(packed.attr("dtype"));
+  if (!tensor.type.datatype->is_packed())
+    fail(PyExc_TypeError, "%s is a Packed of %s, which has not 4 bits", name,
+         tensor.type.datatype->name);
+  const nb::tuple extents = to_tuple(packed.attr("shape"), "a Packed's shape");
+  tensor.set_rank(name, extents.size());
+  size_t elements = 1;
+  for (size_t i = 0; i < extents.size(); i++) {
+    tensor.shape.extents[i] = to_size(extents[i], "an extent of a Packed");
+    if (__builtin_mul_overflow(elements, tensor.shape.extents[i], &elements))
+      fail(PyExc_ValueError, "%s has shape %S, which is too large", name, extents.ptr());
+  }
+  Tensor bytes = read_array(packed.attr("data"), name, is_written);
+  if (bytes.type.id() != lutra_datatype_quint8 || bytes.shape.elements() != packed_size(elements)) {
+    fail(PyExc_ValueError, "the data of %s is %zu of %s; shape %S takes %zu of uint8", name,
+         bytes.shape.elements(), bytes.type.datatype->name, extents.ptr(), packed_size(elements));
+  }
+  if (is_written && !bytes.has(Strides::dense))
+    fail(PyExc_ValueError, "the data of %s has gaps; it must be dense", name);
+  arrange(bytes, Strides::dense);
+  tensor.set_dense(tensor.shape);
+  tensor.data = bytes.data;
+  return tensor;
+}
+
+Tensor Call::read(nb::handle object, const char* name, ConvertOnly convert_only, bool is_written) {
+  const PythonSide& python = python_side();
+  nb::object array = nb::borrow(object), quantization;
+  if (!numpy::is_array(array) && is_instance(array, python.quantized)) {
+    quantization = nb::getattr(array, python.quantization_attribute);
+    array = nb::getattr(array, python.codes_attribute);
+  }
+  const bool is_packed = !numpy::is_array(array) && is_instance(array, python.packed);
+  if (is_packed && convert_only == ConvertOnly::refused)
+    fail(PyExc_TypeError, "%s is a Packed, which only convert, quantize and dequantize take", name);
+  Tensor tensor = is_packed ? read_packed(array, name, is_written)
+                            : read_array(std::move(array), name, is_written);
   if (quantization.is_valid())
     tensor.type = quantized_type(tensor.type.datatype, quantization, name);
-  if (channels == Channels::refused && tensor.type.is_per_channel()) {
-    fail(PyExc_TypeError, "%s has a ChannelQuantization, which only quantize and dequantize take",
-         name);
+  if (convert_only == ConvertOnly::refused && tensor.type.has_many_scales()) {
+    fail(PyExc_TypeError, "%s has a %s, which only quantize and dequantize take", name,
+         type_name_of(quantization));
   }
   elements_ += tensor.shape.elements();
   return tensor;
 }
 
-Destination Call::destination(nb::handle out, const char* name, Channels channels) {
+Destination Call::destination(nb::handle out, const char* name, ConvertOnly convert_only) {
   Destination destination;
   destination.name = name;
   if (out.is_none()) return destination;
   destination.object = nb::borrow(out);
-  destination.given = read(out, name, channels, true);
+  destination.given = read(out, name, convert_only, true);
   has_out_ = true;
   inputs_.reserve(3);
   return destination;
 }
 
-Tensor Call::input(nb::handle object, const char* name, Channels channels) {
-  Tensor tensor = read(object, name, channels, false);
+Tensor Call::input(nb::handle object, const char* name, ConvertOnly convert_only) {
+  Tensor tensor = read(object, name, convert_only, false);
   tensor.input_bit = input_count_ < 32 ? uint32_t{1} << input_count_++ : 0;
   if (has_out_) inputs_.push_back(tensor);
   return tensor;
@@ -189,6 +225,18 @@ bool Call::must_stage(const Tensor& out, Strides strides, uint32_t in_place) con
   });
 }
 
+nb::object Call::allocate(Tensor& tensor) const {
+  const Datatype* datatype = tensor.type.datatype;
+  if (!datatype->is_packed())
+    return is_for_torch_ ? torch::allocate(tensor) : numpy::allocate(tensor);
+  Tensor bytes;
+  bytes.type.datatype = datatype_of(lutra_datatype_quint8);
+  bytes.shape = {1, {packed_size(tensor.shape.elements())}};
+  const nb::object data = allocate(bytes);
+  tensor.data = bytes.data;
+  return python_side().packed(data, datatype->name, tensor.shape.to_tuple());
+}
+
 Tensor Call::output(Destination& destination, const Type& type, const Shape& shape, Strides strides,
                     uint32_t in_place) {
   destination.type = type;
@@ -196,7 +244,7 @@ Tensor Call::output(Destination& destination, const Type& type, const Shape& sha
     Tensor tensor;
     tensor.type = type;
     tensor.set_dense(shape);
-    destination.object = is_for_torch_ ? torch::allocate(tensor) : numpy::allocate(tensor);
+    destination.object = allocate(tensor);
     job_->owners.push_back(destination.object);
     elements_ += shape.elements();
     return tensor;
@@ -204,7 +252,8 @@ Tensor Call::output(Destination& destination, const Type& type, const Shape& sha
   const Tensor& out = *destination.given;
   require_type_of_out(out.type, destination.name, type);
   require_shape(out, destination.name, shape);
-  const bool is_staged = must_stage(out, strides, in_place);
+  // No copy takes 4 bits, so there the library refuses an overlap.
+  const bool is_staged = !type.datatype->is_packed() && must_stage(out, strides, in_place);
   // The library sees for itself whether those that it writes directly overlap.
   for (const auto& [other, is_other_staged] : outputs_and_whether_staged_) {
     if ((is_staged || is_other_staged) && may_overlap(out, other))
@@ -245,7 +294,8 @@ nb::object Call::result(Destination& destination) const {
     if (destination.given && destination.given->type.is_quantized()) return object;
     return python_side().quantized(object, destination.type.quantization);
   }
-  return destination.given || is_for_torch_ ? object : numpy::as_result(std::move(object));
+  const bool is_new_array = !destination.given && numpy::is_array(object);
+  return is_new_array ? numpy::as_result(std::move(object)) : object;
 }
 
 nb::object Call::finish(Destination& destination) {

@@ -24,18 +24,19 @@ struct Destination {
   }
 };
 
-// Whether an operand may have a ChannelQuantization.
-enum class Channels { refused, allowed };
+// Whether an operand may be one that only convert takes: Packed, or with many scales.
+enum class ConvertOnly { refused, allowed };
 
 // The order is: destinations, inputs, create, reshape, outputs, setup, run, results. Nothing is
 // written before run.
 class Call {
  public:
   Destination destination(nb::handle out, const char* name = "out",
-                          Channels channels = Channels::refused);
+                          ConvertOnly convert_only = ConvertOnly::refused);
 
   // An array, a tensor, a Quantized, or anything that NumPy makes an array of.
-  Tensor input(nb::handle object, const char* name, Channels channels = Channels::refused);
+  Tensor input(nb::handle object, const char* name,
+               ConvertOnly convert_only = ConvertOnly::refused);
   Tensor input(nb::handle object, const char* name, Strides strides);
   Tensor input(const Number& number);
   // The dense input `x`, and its axis. As in NumPy, an axis of None makes the input one row.
@@ -93,7 +94,11 @@ class Call {
   bool is_for_torch() const { return is_for_torch_; }
 
  private:
-  Tensor read(nb::handle object, const char* name, Channels channels, bool is_written);
+  Tensor read(nb::handle object, const char* name, ConvertOnly convert_only, bool is_written);
+  Tensor read_array(nb::object array, const char* name, bool is_written);
+  Tensor read_packed(nb::handle packed, const char* name, bool is_written);
+  // A new result, to which it points the tensor.
+  nb::object allocate(Tensor& tensor) const;
   Tensor temporary(const Type& type, const Shape& shape);
   bool must_stage(const Tensor& out, Strides strides, uint32_t in_place) const;
   static void take_gil(PyThreadState* state);

@@ -17,9 +17,13 @@ const Datatype* to_datatype(nb::handle dtype) {
 
 void refuse_dtype(const char* name, nb::handle dtype) {
   std::string names;
-  for (const Datatype& each : datatypes) (names += names.empty() ? "" : ", ") += each.name;
-  fail(PyExc_TypeError, "%s is %S; the dtypes that Lutra has are %s", name, dtype.ptr(),
-       names.c_str());
+  for (const Datatype& each : datatypes) {
+    if (each.numpy_kind != of_no_array) (names += each.name) += ", ";
+  }
+  fail(PyExc_TypeError,
+       "%s is %S; the dtypes that Lutra has are %sand in a lutra.Packed int4, uint4 and "
+       "float4_e2m1fn",
+       name, dtype.ptr(), names.c_str());
 }
 
 }  // namespace lutra

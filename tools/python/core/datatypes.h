@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 
 #include "errors.h"
@@ -10,10 +11,21 @@ namespace lutra {
 
 enum class Kind { boolean, integer, code, floating };
 
-enum DlpackCode : uint8_t { dl_int = 0, dl_uint = 1, dl_float = 2, dl_bfloat = 4, dl_bool = 6 };
+enum DlpackCode : uint8_t {
+  dl_int = 0,
+  dl_uint = 1,
+  dl_float = 2,
+  dl_bfloat = 4,
+  dl_bool = 6,
+  dl_e4m3 = 10,
+  dl_e5m2 = 12,
+  dl_none = 255
+};
 
 // In place of NumPy's letter for a kind, where the dtype comes from that package.
 constexpr char from_ml_dtypes = '\0';
+// The same, where no array has the datatype by itself.
+constexpr char of_no_array = '-';
 
 struct Datatype {
   lutra_datatype id;
@@ -25,6 +37,11 @@ struct Datatype {
   DlpackCode dlpack_code;
   // Of all but the floats.
   int64_t lowest = 0, highest = 0;
+
+  // Two elements share a byte, so the array is a Packed.
+  bool is_packed() const { return lutra_datatype_bits(id) == 4; }
+  // An int32 with a quantization is the library's qint32.
+  bool has_dtype_of(const Datatype* other) const { return std::strcmp(name, other->name) == 0; }
 };
 
 inline constexpr Datatype datatypes[] = {
@@ -37,6 +54,13 @@ inline constexpr Datatype datatypes[] = {
     {lutra_datatype_qint8, "int8", Kind::code, 1, 'i', dl_int, INT8_MIN, INT8_MAX},
     {lutra_datatype_quint8, "uint8", Kind::code, 1, 'u', dl_uint, 0, UINT8_MAX},
     {lutra_datatype_bool, "bool", Kind::boolean, 1, 'b', dl_bool, 0, 1},
+    {lutra_datatype_qint16, "int16", Kind::code, 2, 'i', dl_int, INT16_MIN, INT16_MAX},
+    {lutra_datatype_fp8_e4m3, "float8_e4m3fn", Kind::floating, 1, from_ml_dtypes, dl_e4m3},
+    {lutra_datatype_fp8_e5m2, "float8_e5m2", Kind::floating, 1, from_ml_dtypes, dl_e5m2},
+    {lutra_datatype_qint32, "int32", Kind::code, 4, of_no_array, dl_int, INT32_MIN, INT32_MAX},
+    {lutra_datatype_qint4, "int4", Kind::code, 1, of_no_array, dl_none, -8, 7},
+    {lutra_datatype_quint4, "uint4", Kind::code, 1, of_no_array, dl_none, 0, 15},
+    {lutra_datatype_fp4_e2m1, "float4_e2m1fn", Kind::floating, 1, of_no_array, dl_none},
 };
 
 constexpr size_t datatype_count = std::size(datatypes);

@@ -2,7 +2,7 @@
 #include "arguments.h"
 #include "families.h"
 #include "graph.h"
-#include "quantization.h"
+#include "grouped.h"
 
 namespace lutra {
 namespace {
@@ -28,7 +28,8 @@ nb::object run_strided(Call& call, Step step, Tensor* inputs, uint32_t count,
 nb::object run_on_rows(Call& call, lutra_operator_t op, Tensor& x, const Type& type,
                        Destination& destination) {
   call.arrange(x, Strides::rows);
-  const Tensor y = call.output(destination, type, x.shape, Strides::rows, x.input_bit);
+  const Strides strides = x.type.datatype->is_packed() ? Strides::dense : Strides::rows;
+  const Tensor y = call.output(destination, type, x.shape, strides, x.input_bit);
   const size_t count = x.shape.elements();
   check(x.has(Strides::dense) && y.has(Strides::dense)
             ? lutra_reshape_unary_elementwise_nc(op, 1, count, count, count, call.pool())
@@ -45,15 +46,20 @@ nb::object apply_unary(lutra_unary_operator type, nb::handle x_object,
     const uint32_t x = graph->operand(x_object, "x");
     return graph->add(unary_step(type, graph->types[x], params, flags, {dtype, quantization}), x);
   }
-  const Channels channels = type == lutra_unary_convert ? Channels::allowed : Channels::refused;
+  const ConvertOnly convert_only =
+      type == lutra_unary_convert ? ConvertOnly::allowed : ConvertOnly::refused;
   Call call;
-  Destination destination = call.destination(out, "out", channels);
-  Tensor x = call.input(x_object, "x", channels);
+  Destination destination = call.destination(out, "out", convert_only);
+  Tensor x = call.input(x_object, "x", convert_only);
   const Wanted wanted = destination.wanted(dtype, quantization);
-  if (channels == Channels::allowed && has_channels(x.type, wanted))
-    return convert_per_channel(call, x, result_type(x.type.datatype, wanted), flags, destination);
+  if (convert_only == ConvertOnly::allowed && needs_many_scales(x.type, wanted))
+    return convert_in_groups(call, x, result_type(x.type.datatype, wanted), flags, destination);
   const Step step = unary_step(type, x.type, params, flags, wanted);
-  if (!is_all_dense(destination, x, x)) return run_strided(call, step, &x, 1, destination);
+  // No fused step takes 4 bits.
+  const bool is_packed = x.type.datatype->is_packed() || step.result.datatype->is_packed();
+  if (is_packed) call.arrange(x, Strides::dense);
+  if (!is_packed && !is_all_dense(destination, x, x))
+    return run_strided(call, step, &x, 1, destination);
   lutra_operator_t op =
       call.create(lutra_create_unary_elementwise_nc, type, x.type.id(), step.result.id(), &params,
                   &x.type.params, &step.result.params, flags);
@@ -86,9 +92,10 @@ nb::object leaky_relu(nb::handle x, nb::handle slope, nb::handle quantization,
                      quantization, out);
 }
 
-nb::object convert(nb::handle x, nb::handle dtype, nb::handle truncate, nb::handle quantization,
-                   nb::handle arithmetic, nb::handle out) {
-  const uint32_t flags = to_arithmetic_flag(arithmetic) | flag_if(truncate, LUTRA_FLAG_TRUNCATE);
+nb::object convert(nb::handle x, nb::handle dtype, nb::handle truncate, nb::handle saturate,
+                   nb::handle quantization, nb::handle arithmetic, nb::handle out) {
+  const uint32_t flags = to_arithmetic_flag(arithmetic) | flag_if(truncate, LUTRA_FLAG_TRUNCATE) |
+                         (to_bool(saturate) ? 0 : LUTRA_FLAG_NO_SATURATION);
   return apply_unary(lutra_unary_convert, x, {}, flags, dtype, quantization, out);
 }
 

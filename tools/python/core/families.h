@@ -8,11 +8,12 @@
 
 namespace lutra {
 
+void define_blocks(nb::module_& module);
+void define_choosing(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_fusion(nb::module_& module);
 void define_movement(nb::module_& module);
 void define_ordering(nb::module_& module);
-void define_quantization(nb::module_& module);
 void define_recording(nb::module_& module);
 void define_reductions(nb::module_& module);
 void define_transformers(nb::module_& module);

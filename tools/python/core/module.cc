@@ -12,8 +12,10 @@ void find_python_side() {
   const nb::module_ types = nb::module_::import_("lutra._types");
   const nb::module_ arrays = nb::module_::import_("lutra._arrays");
   python_side() = {kept(types.attr("Quantized")),
+                   kept(types.attr("Packed")),
                    kept(types.attr("Quantization")),
                    kept(types.attr("ChannelQuantization")),
+                   kept(types.attr("BlockQuantization")),
                    kept(arrays.attr("as_array")),
                    kept(arrays.attr("dtype_name")),
                    kept(arrays.attr("refuse_tensor")),
@@ -42,7 +44,7 @@ NB_MODULE(_core, module) {
   module.def("forget_threads", forget_threads);
   define(module, "set_num_threads", set_num_threads);
   for (const auto define_family :
-       {define_elementwise, define_fusion, define_movement, define_ordering, define_quantization,
-        define_recording, define_reductions, define_transformers})
+       {define_blocks, define_choosing, define_elementwise, define_fusion, define_movement,
+        define_ordering, define_recording, define_reductions, define_transformers})
     define_family(module);
 }

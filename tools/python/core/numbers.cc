@@ -10,8 +10,9 @@ namespace lutra {
 namespace {
 
 void convert_one(const Type& from, const void* input, const Type& to, void* output) {
+  const uint32_t flags = to.is(Kind::floating) ? LUTRA_FLAG_NO_SATURATION : 0;
   check(lutra_run_unary_elementwise_nc(lutra_unary_convert, from.id(), to.id(), nullptr,
-                                       &from.params, &to.params, 0, 1, 1, 1, 1, nullptr, input,
+                                       &from.params, &to.params, flags, 1, 1, 1, 1, nullptr, input,
                                        output));
 }
 
@@ -46,7 +47,7 @@ void store_real(nb::handle number, const char* name, Number& element) {
     convert_one(plain_fp32(), &single, type, &element.storage);
     convert_one(type, &element.storage, plain_fp32(), &single);
   }
-  if (std::isinf(single) && !std::isinf(value)) refuse_range(number, name, type);
+  if (!std::isfinite(single) && std::isfinite(value)) refuse_range(number, name, type);
 }
 
 void store_integer(nb::handle number, const char* name, Number& element) {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "python_side.h"
+
 namespace lutra {
 namespace {
 
@@ -18,8 +20,9 @@ bool is_whole(float bound) { return std::isnan(bound) || std::floor(bound) == bo
 }  // namespace
 
 void require_result_quantization(const Type& result) {
-  if (result.is_per_channel())
-    fail(PyExc_TypeError, "only quantize takes a ChannelQuantization, and not when it is fused");
+  if (result.has_many_scales())
+    fail(PyExc_TypeError, "only quantize takes a %s, and not when it is fused",
+         type_name_of(result.quantization));
   if (result.is(Kind::code) && !result.is_quantized()) {
     fail(PyExc_TypeError,
          "the result is %s codes; give their `quantization`, or an `out` that is Quantized",

@@ -13,6 +13,8 @@ std::pair<uintptr_t, uintptr_t> span_of(const Tensor& tensor) {
     const ptrdiff_t reach = static_cast<ptrdiff_t>(tensor.shape.extents[i] - 1) * tensor.strides[i];
     (reach < 0 ? before : after) += reach * size;
   }
+  if (tensor.type.datatype->is_packed())
+    after = static_cast<ptrdiff_t>(packed_size(tensor.shape.elements()));
   const auto address = reinterpret_cast<uintptr_t>(tensor.data);
   return {address + static_cast<uintptr_t>(before), address + static_cast<uintptr_t>(after)};
 }
@@ -95,8 +97,8 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
 }
 
 bool coincide(const Tensor& a, const Tensor& b) {
-  return a.data == b.data && a.element_size() == b.element_size() && a.shape == b.shape &&
-         std::equal(a.strides, a.strides + a.shape.rank, b.strides);
+  return a.data == b.data && lutra_datatype_bits(a.type.id()) == lutra_datatype_bits(b.type.id()) &&
+         a.shape == b.shape && std::equal(a.strides, a.strides + a.shape.rank, b.strides);
 }
 
 void require_rank(const Tensor& tensor, const char* name, size_t least, size_t most) {

@@ -5,6 +5,9 @@
 
 namespace lutra {
 
+// The bytes that hold so many elements of 4 bits.
+inline size_t packed_size(size_t elements) { return elements / 2 + elements % 2; }
+
 struct Shape {
   size_t rank = 0;
   size_t extents[LUTRA_MAX_DIMS] = {};

@@ -5,7 +5,12 @@
 
 namespace lutra {
 
-bool Type::is_per_channel() const {
+bool gives_many_scales(nb::handle quantization) {
+  return is_instance(quantization, python_side().channel_quantization) ||
+         is_instance(quantization, python_side().block_quantization);
+}
+
+bool Type::has_many_scales() const {
   return is_quantized() && !is_instance(quantization, python_side().quantization);
 }
 
@@ -16,17 +21,21 @@ void set_limits(lutra_quantization_params& params, const Datatype* datatype, nb:
   params.quant_max = quant_max.is_none() ? static_cast<int32_t>(datatype->highest)
                                          : to_int32(quant_max, "quant_max");
   // The library would take these for the whole range.
-  if (params.quant_min == 0 && params.quant_max == 0)
+  if (datatype->kind == Kind::code && params.quant_min == 0 && params.quant_max == 0)
     fail(PyExc_ValueError, "quant_min and quant_max are both 0; for no limit, give None");
 }
 
 Type quantized_type(const Datatype* datatype, nb::handle quantization, const char* name) {
-  if (datatype->kind != Kind::code) {
-    fail(PyExc_TypeError, "%s has a quantization, but is %s; codes are int8 or uint8", name,
-         datatype->name);
+  if (datatype->id == lutra_datatype_int32) datatype = datatype_of(lutra_datatype_qint32);
+  const bool is_small_float = datatype->kind == Kind::floating && datatype->size == 1;
+  if (datatype->kind != Kind::code && !is_small_float) {
+    fail(PyExc_TypeError,
+         "%s has a quantization, but is %s; codes are integers of up to 32 bits, or floats of up "
+         "to 8",
+         name, datatype->name);
   }
   Type type = {datatype, nb::borrow(quantization)};
-  if (is_instance(quantization, python_side().channel_quantization)) return type;
+  if (gives_many_scales(quantization)) return type;
   if (!is_instance(quantization, python_side().quantization)) {
     fail(PyExc_TypeError, "the quantization of %s is a %s; it must be a lutra.Quantization", name,
          type_name_of(quantization));
@@ -41,7 +50,7 @@ Type quantized_type(const Datatype* datatype, nb::handle quantization, const cha
 void require_quantization(const Type& type, const char* name) {
   if (type.is(Kind::code) && !type.is_quantized()) {
     fail(PyExc_TypeError,
-         "%s is plain %s, and Lutra computes with 8 bits only as quantized codes; wrap it in "
+         "%s is plain %s, and Lutra computes with it only as quantized codes; wrap it in "
          "lutra.Quantized, or convert it",
          name, type.datatype->name);
   }
@@ -72,7 +81,8 @@ Type result_type(const Datatype* usual, const Wanted& wanted) {
   if (!wanted.dtype.is_none()) datatype = to_datatype(wanted.dtype);
   if (!wanted.quantization.is_none())
     return quantized_type(datatype, wanted.quantization, "the result");
-  return wanted.out != nullptr && wanted.out->datatype == datatype ? *wanted.out : Type{datatype};
+  return wanted.out != nullptr && wanted.out->datatype->has_dtype_of(datatype) ? *wanted.out
+                                                                               : Type{datatype};
 }
 
 }  // namespace lutra

@@ -7,15 +7,18 @@ namespace lutra {
 
 struct Type {
   const Datatype* datatype = nullptr;
-  // A Quantization or a ChannelQuantization. Codes without one are their own real values.
+  // A quantization of any of the three classes. Codes without one are their own real values.
   nb::object quantization = {};
   lutra_quantization_params params = {0, 1, 0, 0};
 
   lutra_datatype id() const { return datatype->id; }
   bool is(Kind kind) const { return datatype->kind == kind; }
   bool is_quantized() const { return quantization.is_valid(); }
-  bool is_per_channel() const;
+  // Per channel or per block.
+  bool has_many_scales() const;
 };
+
+bool gives_many_scales(nb::handle quantization);
 
 // `name` is the argument that the quantization came with.
 Type quantized_type(const Datatype* datatype, nb::handle quantization, const char* name);
@@ -24,7 +27,7 @@ Type quantized_type(const Datatype* datatype, nb::handle quantization, const cha
 void set_limits(lutra_quantization_params& params, const Datatype* datatype, nb::handle quant_min,
                 nb::handle quant_max);
 
-// Refuses int8 and uint8 that stand for nothing but themselves, which NumPy would let wrap.
+// Refuses codes that stand for nothing but themselves, which NumPy would let wrap.
 void require_quantization(const Type& type, const char* name);
 
 void require_same_dtype(const Type& a, const char* a_name, const Type& b, const char* b_name);

@@ -36,7 +36,14 @@ from lutra._binary import (
 from lutra._fusion import Expression, fuse
 from lutra._movement import concatenate, copy, pad, transpose
 from lutra._ordering import argsort, searchsorted, sort, take, topk
-from lutra._quantization import choose_quantization, dequantize, quantize
+from lutra._quantization import (
+    choose_quantization,
+    dequantize,
+    dequantize_blocks,
+    quantize,
+    quantize_blocks,
+    quantize_rows,
+)
 from lutra._reductions import (
     all,
     any,
@@ -54,7 +61,14 @@ from lutra._reductions import (
 )
 from lutra._runtime import get_num_threads, isa, set_num_threads
 from lutra._transformers import l2_norm, layer_norm, log_softmax, rms_norm, rope, sample, softmax
-from lutra._types import ChannelQuantization, Quantization, Quantized
+from lutra._types import (
+    BlockQuantization,
+    ChannelQuantization,
+    Packed,
+    Quantization,
+    Quantized,
+    QuantizedRows,
+)
 from lutra._unary import (
     abs,
     bitwise_count,
@@ -97,10 +111,13 @@ from lutra._unary import (
 
 __version__ = _core.version()
 __all__ = [
+    "BlockQuantization",
     "ChannelQuantization",
     "Expression",
+    "Packed",
     "Quantization",
     "Quantized",
+    "QuantizedRows",
     "abs",
     "add",
     "all",
@@ -127,6 +144,7 @@ __all__ = [
     "count_leading_zeros",
     "cumsum",
     "dequantize",
+    "dequantize_blocks",
     "divide",
     "elu",
     "equal",
@@ -174,6 +192,8 @@ __all__ = [
     "pow",
     "prelu",
     "quantize",
+    "quantize_blocks",
+    "quantize_rows",
     "reciprocal",
     "relu",
     "remainder",

@@ -6,6 +6,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+# NumPy knows these names only once ml_dtypes is imported, and tensors need no ml_dtypes.
+_ML_DTYPES = {"bfloat16", "float8_e4m3fn", "float8_e5m2", "float4_e2m1fn", "int4", "uint4"}
+
 
 def _as_plain_tensor(torch: Any, x: Any, name: str) -> Any:
     if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
@@ -47,5 +50,4 @@ def refuse_tensor(x: Any, name: str) -> NoReturn:
 def dtype_name(dtype: Any) -> str:
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
-    # NumPy knows this name only once ml_dtypes is imported, and tensors need no ml_dtypes.
-    return dtype if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype).name
+    return dtype if isinstance(dtype, str) and dtype in _ML_DTYPES else np.dtype(dtype).name

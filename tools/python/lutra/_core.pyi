@@ -24,12 +24,15 @@ concatenate: _Function
 convert: _Function
 copy: _Function
 cumsum: _Function
+dequantize_blocks: _Function
 elu: _Function
 leaky_relu: _Function
 lookup: _Function
 normalize: _Function
 pad: _Function
 pool2d: _Function
+quantize_blocks: _Function
+quantize_rows: _Function
 reduce: _Function
 rope: _Function
 sample: _Function

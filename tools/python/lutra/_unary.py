@@ -164,16 +164,23 @@ def clip(
 
 
 def convert(
-    x: Array, /, dtype: DType = None, *, truncate: bool = False, out: Array | None = None
+    x: Array,
+    /,
+    dtype: DType = None,
+    *,
+    truncate: bool = False,
+    saturate: bool = True,
+    out: Array | None = None,
 ) -> Any:
     """The values of x in another dtype: this one, or else that of out.
 
     Unlike astype, it rounds to the nearest integer unless truncate is set, saturates, and takes NaN
-    to 0. Plain int8 and uint8 are integers here, and a Quantized stands for its real values.
+    to 0. Plain codes are integers here, and a Quantized stands for its real values. With
+    saturate=False, a value beyond the largest float8 becomes infinite or NaN, as with astype.
     """
     if dtype is None and out is None:
         raise TypeError("convert needs a dtype, or an out")
-    return _core.convert(x, dtype, truncate, None, None, out)
+    return _core.convert(x, dtype, truncate, saturate, None, None, out)
 
 
 def lookup(table: Array, x: Array, /, *, out: Array | None = None) -> Any:
