@@ -141,6 +141,33 @@ class OnnxRuntime:
             )
         return self._build(nodes, {"x": x})
 
+    def blockwise(self, x, scales, zero_points, block_size, axis):
+        """Gives the reals that the codes stand for: NumPy cannot take codes of 4 bits from it."""
+        zeros = helper.make_node("Constant", [], ["z"], value=numpy_helper.from_array(zero_points))
+        blocks = {"axis": axis, "block_size": block_size}
+        nodes = [
+            zeros,
+            helper.make_node("QuantizeLinear", ["x", "s", "z"], ["q"], **blocks),
+            helper.make_node("DequantizeLinear", ["q", "s", "z"], ["y"], **blocks),
+        ]
+        return self._build(nodes, {"x": x, "s": scales})
+
+    def round_trip(self, x, dtype, quantization):
+        nodes = [
+            *self._linear("QuantizeLinear", "x", "q", quantization, dtype),
+            *self._linear("DequantizeLinear", "q", "y", quantization, dtype),
+        ]
+        return self._build(nodes, {"x": x})
+
+    def quantize_dynamically(self, x, part):
+        """`part` is 0 for the codes, 1 for the scale and 2 for the zero point."""
+        parts = ["q", "s", "z"]
+        nodes = [
+            helper.make_node("DynamicQuantizeLinear", ["x"], parts),
+            helper.make_node("Identity", [parts[part]], ["y"]),
+        ]
+        return self._build(nodes, {"x": x})
+
     def binary(self, name, a, b, sides):
         kind, attributes = next(node[1:] for node in self.NODES if node[0] == name)
         nodes = [
@@ -200,6 +227,13 @@ class ExecuTorch:
         if target:
             steps.append(self._step("quantize", real, y, target, axis))
         return self._chain(steps, y)
+
+    def choose(self, x, dtype):
+        scale, zero_point = torch.empty(1, dtype=torch.float64), torch.empty(1, dtype=torch.int64)
+        codes, kernel = np.iinfo(dtype), self.kernels.choose_qparams.Tensor_out
+        arguments = codes.min, codes.max, 0.0, getattr(torch, np.dtype(dtype).name)
+        kernel(torch.from_numpy(x), *arguments, scale_out=scale, zero_point_out=zero_point)
+        return np.float32(scale.item()), zero_point.item()
 
     def binary(self, name, a, b, sides):
         y = np.empty_like(a)

@@ -17,6 +17,7 @@ class Node(NamedTuple):
     outputs: list
 
 
+FOUR_BITS = {"int4", "uint4", "float4_e2m1fn"}
 UNARY = {
     "Abs": lutra.abs,
     "BitwiseNot": lutra.bitwise_not,
@@ -104,14 +105,44 @@ def gelu(node, x):
     return lutra.gelu(x, approximate=node.attributes.get("approximate", b"none").decode())
 
 
-def quantize_or_dequantize(node, x, scales, zero_points=0):
-    if scales.ndim == 1:
-        side = lutra.ChannelQuantization(scales, zero_points, node.attributes.get("axis", 1))
+def packed(x):
+    """ml_dtypes has a byte for each element of 4 bits."""
+    if x.dtype.name not in FOUR_BITS:
+        return x
+    halves = np.append(x.ravel().view(np.uint8) & 15, np.zeros(x.size % 2, np.uint8))
+    return lutra.Packed(halves[::2] | halves[1::2] << 4, x.dtype, x.shape)
+
+
+def unpacked(x):
+    if not isinstance(x, lutra.Packed):
+        return x
+    halves = np.column_stack([x.data & 15, x.data >> 4]).ravel()
+    return halves[: math.prod(x.shape)].view(x.dtype).reshape(x.shape)
+
+
+def cast(node, x):
+    settings = {"saturate": node.attributes.get("saturate", 1)}
+    return unpacked(lutra.convert(packed(x), node.outputs[0].dtype, **settings))
+
+
+def quantize_or_dequantize(node, x, scales, zero_points=None):
+    attributes, dtype = node.attributes, node.outputs[0].dtype
+    axis, zeros = attributes.get("axis", 1), np.int32(0) if zero_points is None else zero_points
+    if "block_size" in attributes:
+        zeros = None if zero_points is None else packed(zero_points)
+        side = lutra.BlockQuantization(scales, zeros, attributes["block_size"], axis)
+    elif scales.size > 1:
+        side = lutra.ChannelQuantization(scales, zeros.astype(np.int32), axis)
     else:
-        side = lutra.Quantization(float(scales), np.asarray(zero_points).item())
+        side = lutra.Quantization(scales.item(), int(zeros.item()))
     if node.operator == "QuantizeLinear":
-        return lutra.quantize(x, side, node.outputs[0].dtype, arithmetic="onnx").codes
-    return lutra.dequantize(lutra.Quantized(x, side), node.outputs[0].dtype, arithmetic="onnx")
+        return unpacked(lutra.quantize(x, side, dtype, arithmetic="onnx").codes)
+    return lutra.dequantize(lutra.Quantized(packed(x), side), dtype, arithmetic="onnx")
+
+
+def quantize_dynamically(_, x):
+    y = lutra.quantize(x, dtype="uint8", arithmetic="onnx")
+    return [y.codes, np.float32(y.quantization.scale), np.uint8(y.quantization.zero_point)]
 
 
 def narrowed(x):
@@ -265,9 +296,10 @@ COMPUTING = {
     **dict.fromkeys(["DequantizeLinear", "QuantizeLinear"], quantize_or_dequantize),
     **dict.fromkeys(["LayerNormalization", "RMSNormalization"], normalize),
     **dict.fromkeys(["LogSoftmax", "Softmax"], softmax),
-    "Cast": lambda node, x: lutra.convert(x, node.outputs[0].dtype),
+    "Cast": cast,
     "Clip": clip,
     "CumSum": cumsum,
+    "DynamicQuantizeLinear": quantize_dynamically,
     "Elu": with_alpha(lutra.elu, 1),
     "Gelu": gelu,
     "IsInf": is_infinite,

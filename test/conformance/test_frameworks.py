@@ -39,31 +39,35 @@ def parameter_sets(framework, *dtypes):
 
 
 def every_code(dtype):
-    return np.arange(256).astype(dtype)
+    return np.arange(2 ** np.iinfo(dtype).bits).astype(dtype)
 
 
-def reals_for(scale):
+def reals_for(scale, dtype=np.int8):
     """Every tie between codes with its neighbours, and values all over the range and past it."""
-    ties = np.float32((np.arange(-300, 300) + 0.5) * float(scale))
-    spread = np.float32(np.random.default_rng(3).normal(0, 150 * scale, 20000))
+    reach = 2 ** np.iinfo(dtype).bits + 44
+    ties = np.float32((np.arange(-reach, reach) + 0.5) * float(scale))
+    spread = np.float32(np.random.default_rng(3).normal(0, reach / 2 * scale, 20000))
     beside = [np.nextafter(ties, np.float32(side)) for side in (-np.inf, np.inf)]
     return np.concatenate([ties, *beside, spread, np.float32([0, 1e6 * scale, -1e6 * scale])])
 
 
 @each_framework
-@each_dtype
+@pytest.mark.parametrize("dtype", [*CODES, np.int16])
 def test_quantize(framework, dtype):
     for [target] in parameter_sets(framework, dtype):
-        x = reals_for(target.scale)
+        x = reals_for(target.scale, dtype)
         ours = lutra.quantize(x, target, dtype, arithmetic=framework.arithmetic).codes
         assert_array_equal(ours, framework.convert(x, dtype, None, [target])(), str(target))
 
 
 @each_framework
-@each_dtype
+@pytest.mark.parametrize("dtype", [*CODES, np.int16])
 def test_dequantize(framework, dtype):
     for [source] in parameter_sets(framework, dtype):
         x, source = every_code(dtype), Quantization(*source[:2])
+        if dtype == np.int16 and framework.arithmetic == "tflite":
+            # It takes no other.
+            source = source._replace(zero_point=0)
         ours = lutra.dequantize(Quantized(x, source), arithmetic=framework.arithmetic)
         assert_array_equal(ours, framework.convert(x, np.float32, [source], None)(), str(source))
 

@@ -7,11 +7,22 @@ from onnx.backend.test.case.node import collect_testcases
 from onnx_nodes import BINARY, COMPARISONS, FUNCTIONS, MOVING, Node
 
 # In ONNX 1.24. A case that drops out unseen would look like a pass.
-CASE_COUNT = 431
-DTYPES = {"float32", "float16", "bfloat16", "float64", "int32", "int64", "int8", "uint8", "bool"}
+CASE_COUNT = 489
+CODES = {"int8", "uint8", "int16", "int4", "uint4"}
+SMALL_FLOATS = {"float8_e4m3fn", "float8_e5m2", "float4_e2m1fn"}
+DTYPES = {
+    "float32",
+    "float16",
+    "bfloat16",
+    "float64",
+    "int32",
+    "int64",
+    "bool",
+    *CODES,
+    *SMALL_FLOATS,
+}
 # The one value of each of these attributes that Lutra has.
 FIXED_ATTRIBUTES = {
-    "block_size": 0,
     "detect_negative": 1,
     "detect_positive": 1,
     "exclusive": 0,
@@ -20,8 +31,14 @@ FIXED_ATTRIBUTES = {
     "reverse": 0,
     "select_last_index": 0,
 }
-# Lutra's 8-bit types are quantized, which makes no difference to these.
-TAKING_CODES = {*COMPARISONS, "DequantizeLinear", "MaxPool", "QuantizeLinear"}
+# Lutra's short integers are quantized, which makes no difference to these.
+TAKING_CODES = {
+    *COMPARISONS,
+    "DequantizeLinear",
+    "DynamicQuantizeLinear",
+    "MaxPool",
+    "QuantizeLinear",
+}
 
 
 def to_array(x):
@@ -50,7 +67,7 @@ def has_datatypes(node):
         node.operator in MOVING
         or (
             "float64" not in names
-            and (node.operator in TAKING_CODES or not names & {"int8", "uint8"})
+            and (node.operator in TAKING_CODES or not names & CODES)
             and (node.operator not in BINARY or len(dtypes) == 1)
         )
     )
@@ -95,7 +112,9 @@ def test_node(case, request):
         result if type(result) is list else [result], node.outputs, strict=True
     ):
         assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-        if expected.dtype.kind in "biu" or node.operator in (*MOVING, "MaxPool", "TopK"):
+        if expected.dtype.name in SMALL_FLOATS | CODES:
+            np.testing.assert_array_equal(actual.astype(float), expected.astype(float))
+        elif expected.dtype.kind in "biu" or node.operator in (*MOVING, "MaxPool", "TopK"):
             np.testing.assert_array_equal(actual, expected)
         else:
             tolerance = {"rtol": case.rtol, "atol": case.atol}
