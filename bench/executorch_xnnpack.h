@@ -70,9 +70,12 @@ enum xnn_reduce_operator {
   xnn_reduce_min = 5,
 };
 
-// Older versions have no `lut` in the first call, and one more parameter in the second.
+// Older versions have no `lut` in the first call, one more parameter in the second, and no
+// row_sum in the third.
 int xnn_create_unary_elementwise_nc(int type, int input_datatype, int output_datatype, void* params,
                                     void* lut, void* input_quantization, void* output_quantization,
                                     int flags, void** op_out);
 int xnn_reshape_reduce_nd(void* op, size_t num_axes, int64_t* axes, size_t num_dims, size_t* shape,
                           size_t* workspace_size, void* threadpool);
+int xnn_setup_convert_nc_f32_qd8(void* op, float* input, int8_t* output, float* row_sum,
+                                 void* quantization);

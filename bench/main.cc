@@ -11,12 +11,13 @@ namespace {
 
 constexpr char kUsage[] =
     R"(usage: tools/benchmark [OPTION...]           the elementwise operators, beside XNNPACK
-       tools/benchmark families [REGEX...]   masks, data movement, reductions, softmax, norms, RoPE
-                                             and pooling; it has a --help of its own
+       tools/benchmark families [REGEX...]   masks, data movement, reductions, softmax, norms, RoPE,
+                                             pooling and quantization; it has a --help of its own
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
        tools/benchmark models                the operators of two pretrained models
        tools/benchmark python                what the Python package adds to a call
        tools/benchmark executorch            whole models in ExecuTorch, beside its stock kernels
+       tools/benchmark arm FOLDER            packs the first of these for an AArch64 board
 
 Times Lutra, XNNPACK and a copy loop in turns. The ratio is Lutra's speed over the faster peer's.
 A mean counts each of Lutra's kernels once, however many cells run it.

@@ -1,6 +1,6 @@
-"""Times masks, data movement, reductions, softmax, norms, RoPE and pooling beside their peers.
+"""Times masks, data movement, reductions, softmax, norms, RoPE, pooling and quantization.
 
-Every result is first checked against NumPy's. A ratio is Lutra's speed over the other's. The exit
+Every result is first checked against NumPy's. A ratio is Lutra's speed over a peer's. The exit
 status is 1 if a result is wrong, or if Lutra refuses a call.
 """
 
@@ -16,6 +16,7 @@ from families import (
     movement,
     onednn,
     pooling_and_rope,
+    quantization,
     reductions,
     rows,
     threads,
@@ -33,6 +34,7 @@ TABLES = [
     rows.SOFTMAX,
     rows.NORMS,
     pooling_and_rope.TABLE,
+    quantization.TABLE,
     awkward.TABLE,
     threads.TABLE,
 ]

@@ -79,6 +79,57 @@ def top_one(shape: Shape) -> Cell:
     return Cell(x.size, y, x.argmax(1), ours, baselines=[argmax])
 
 
+def short_rows(name: str, length: int) -> Cell:
+    """Beside the same elements in rows of 64."""
+    tensors = Tensors()
+    x, y = tensors.normal((30720 // length, length), "fp32"), tensors.empty((30720,), "int64")
+
+    def order(rows: Array) -> Ours:
+        if name == "argsort":
+            return partial(lutra.argsort, rows, out=y.reshape(rows.shape))
+        half = y[: y.size // 2].reshape(len(rows), -1)
+        return partial(lutra.topk, rows, half.shape[1], largest=False, out=(None, half))
+
+    expected = x.argsort(kind="stable")[:, : length if name == "argsort" else length // 2]
+    return beside(y[: expected.size], expected, order(x), order(x.reshape(-1, 64)))
+
+
+def topk_on_an_inner_axis(shape: Shape) -> Cell:
+    tensors = Tensors()
+    x, y = tensors.normal(shape, "fp32"), tensors.empty((5, shape[1]), "int64")
+    rows, transposed = tensors.holding(x.T, "fp32"), y.reshape(-1, 5)
+    ours = partial(lutra.topk, x, 5, 0, out=(None, y))
+    neighbour = native.operator(partial(lutra.topk, rows, 5, out=(None, transposed)))
+    return Cell(x.size, y, (-x).argsort(0, kind="stable")[:5], ours, baselines=[neighbour])
+
+
+def search_once_a_row() -> Cell:
+    tensors = Tensors()
+    rows = tensors.holding(np.sort(tensors.normal((4096, 64), "fp32")), "fp32")
+    values, y = tensors.normal((4096, 1), "fp32"), tensors.empty((4096, 1), "int64")
+    ours, neighbour = (partial(lutra.searchsorted, x, values, out=y) for x in (rows, rows[0]))
+    return beside(y, (rows < values).sum(1), ours, neighbour)
+
+
+def take(is_column: bool) -> Cell:
+    """Beside single elements, by random indices that are not negative."""
+    tensors = Tensors()
+    x, y = tensors.normal((4096, 4), "fp32"), tensors.empty((4096,), "fp32")
+    signed = tensors.holding(np.random.default_rng(1).integers(-x.size, x.size, y.size), "int64")
+    neighbour = partial(lutra.take, x.ravel(), signed % x.size, out=y)
+    if is_column:
+        return beside(y, x[:, 2], partial(lutra.take, x, np.array(2), 1, out=y), neighbour)
+    return beside(y, x.take(signed), partial(lutra.take, x.ravel(), signed, out=y), neighbour)
+
+
+def large_arguments(name: str, *others: float) -> Cell:
+    tensors = Tensors()
+    small, y = tensors.normal((16384,), "fp32"), tensors.empty((16384,), "fp32")
+    large = tensors.holding(small * 1e9, "fp32")
+    ours, neighbour = (partial(getattr(lutra, name), x, *others, out=y) for x in (large, small))
+    return beside(y, getattr(np, name)(large.astype(float), *others), ours, neighbour)
+
+
 def cases() -> Iterator[Case]:
     group = "Tiny inner dimensions"
     for n in 3, 2:
@@ -106,6 +157,19 @@ def cases() -> Iterator[Case]:
         yield Case("Large outputs off a line", label, partial(off_a_line, is_fused))
     for shape in (768, 128), (128, 768), (100, 1000), (1, 49152):
         yield Case("Top-1", f"top-1 of {text(shape)}, beside argmax", partial(top_one, shape))
+    for name in "argsort", "topk":
+        for length in 2, 10:
+            label = f"{name} of rows of {length}, beside rows of 64"
+            yield Case("Short rows", label, partial(short_rows, name, length))
+    label = "top-5 along axis 0 of 32768 x 8, beside a last axis"
+    yield Case("An inner axis", label, partial(topk_on_an_inner_axis, (32768, 8)))
+    label = "searchsorted with one value for each row, beside one sequence"
+    yield Case("Few picks", label, search_once_a_row)
+    for name, is_column in ("one column", True), ("indices of either sign", False):
+        yield Case("Few picks", f"take of {name}, beside single elements", partial(take, is_column))
+    for name, others in {"sin": [], "fmod": [0.75]}.items():
+        label = f"{name} of values near 1e9, beside small ones"
+        yield Case("Large arguments", label, partial(large_arguments, name, *others))
 
 
 TABLE = Table("Awkward jobs", (), "plain neighbour", cases())

@@ -26,6 +26,9 @@ DTYPES = {
     "qint8": np.dtype(np.int8),
     "quint8": np.dtype(np.uint8),
     "bool": np.dtype(np.bool_),
+    "fp8_e4m3": np.dtype(ml_dtypes.float8_e4m3fn),
+    "fp8_e5m2": np.dtype(ml_dtypes.float8_e5m2),
+    "qint4": np.dtype(ml_dtypes.int4),
 }
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 FLOATS, CODES = ("fp32", "fp16", "bf16"), ("qint8", "quint8")

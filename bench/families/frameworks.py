@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from families.cell import DTYPES, Array, Job, Unsupported, Way
+from families.cell import Array, Job, Unsupported, Way
 
 
 def numpy(run: Callable[[], Array]) -> list[Way]:
@@ -29,10 +29,9 @@ def pytorch(expression: str, **arrays: Array) -> list[Way]:
         import torch
 
         torch.set_num_threads(1)
+        # PyTorch takes the dtypes of ml_dtypes only as integers.
         tensors = [
-            torch.from_numpy(x.view(np.int16)).view(torch.bfloat16)
-            if x.dtype == DTYPES["bf16"]
-            else torch.from_numpy(x)
+            torch.from_numpy(x.view(f"u{x.itemsize}")).view(getattr(torch, x.dtype.name))
             for x in arrays.values()
         ]
         script = torch.jit.CompilationUnit(
@@ -46,9 +45,8 @@ def pytorch(expression: str, **arrays: Array) -> list[Way]:
         def job() -> Array:
             with torch.jit.optimized_execution(False), torch.inference_mode():
                 result = script.run(count, *tensors)
-            is_bfloat = result.dtype == torch.bfloat16
-            array: Array = (result.view(torch.int16) if is_bfloat else result).numpy()
-            return array.view(DTYPES["bf16"]) if is_bfloat else array
+            array: Array = result.view(getattr(torch, f"uint{8 * result.itemsize}")).numpy()
+            return array.view(str(result.dtype).removeprefix("torch."))
 
         return job
 

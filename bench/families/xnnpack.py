@@ -35,6 +35,9 @@ class Build:
         self.reduce_gives_alignment = bool(
             re.search(r"xnn_reshape_reduce_nd\([^)]*workspace_alignment", declarations)
         )
+        self.dynamic_takes_sums = bool(
+            re.search(r"xnn_setup_convert_nc_f32_qd8\([^)]*row_sum", declarations)
+        )
         if self.library.xnn_initialize(None) != 0:
             raise RuntimeError(f"xnn_initialize failed in {library}")
 
@@ -199,3 +202,12 @@ def max_pooling(chain: Chain, x: Array, y: Array, size: int, stride: int, paddin
     create = *[padding] * 4, size, size, stride, stride, 1, 1, *limits
     reshape = *x.shape, x.shape[3], x.shape[3], None, None
     chain.add(f"max_pooling2d_nhwc_{SUFFIXES[NAMES[x.dtype]]}", create, reshape, x, y)
+
+
+@_in_each_build
+def quantize_rows(chain: Chain, x: Array, y: Array) -> None:
+    rows, n = x.shape
+    sums, chosen = [None] * chain.build.dynamic_takes_sums, Tensors().empty((rows, 2), "int32")
+    op = chain.create("convert_nc_f32_qd8")
+    chain.call("reshape_convert_nc_f32_qd8", op, rows, n, n, n, None)
+    chain.call("setup_convert_nc_f32_qd8", op, x, y, *sums, chosen)
