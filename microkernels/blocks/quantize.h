@@ -20,7 +20,7 @@ SIMD_INLINE vi32 greatest_of_each(vi32 x[SIMD_LANES]) {
   SIMD_UNROLLED
   for (int bit = 0; bit < __builtin_ctz(SIMD_LANES); bit++) {
     SIMD_UNROLLED
-    for (int i = 0; i < SIMD_LANES >> (bit + 1); i++) {
+    for (size_t i = 0; i < (size_t)SIMD_LANES >> (bit + 1); i++) {
       i32_trade(&x[2 * i], &x[2 * i + 1], bit);
       x[i] = i32_max(x[2 * i], x[2 * i + 1]);
     }

@@ -26,8 +26,8 @@ struct map_cursor {
   char* y;
   // What to AND an input's offsets with: 0 if it repeats.
   size_t a_mask, b_mask, c_mask;
-  // NULL unless the hints say that an operand is far away.
-  const struct lutra_rows* far;
+  // The hints, if they say that an operand is far away.
+  const unsigned* far;
 };
 
 // Within the span that one turn of a loop takes, an input that repeats has copies enough.
@@ -77,7 +77,7 @@ SIMD_INLINE struct map_cursor map_row(struct map_operands operands, struct map_t
                           .a_mask = SIZE_MAX,
                           .b_mask = SIZE_MAX,
                           .c_mask = SIZE_MAX,
-                          .far = rows->hints >= lutra_prefetches_a ? rows : NULL};
+                          .far = rows->hints >= lutra_prefetches_a ? &rows->hints : NULL};
   if (types.b == lutra_datatype_invalid) return at;
   at.b = operands.b + row * rows->b_stride;
   if (rows->hints & lutra_repeats_a) {
@@ -105,21 +105,11 @@ SIMD_INLINE void prefetch_lines(bool is_wanted, const char* address, size_t size
   for (size_t offset = 0; offset < size; offset += 64) prefetch(address + distance + offset);
 }
 
-SIMD_INLINE void map_look_ahead_for_others(struct map_cursor at, struct map_types types,
-                                           size_t count) {
-#ifdef SIMD_HAS_PREFETCH
-  if (types.b != lutra_datatype_invalid || types.a != types.y || !rarely(at.far != NULL)) return;
-  for (size_t i = 0; i < at.far->other_count; i++)
-    prefetch_lines(true, (const char*)((uintptr_t)at.a + at.far->others[i]),
-                   bytes_of(types.a, count));
-#endif
-}
-
 // Prefetches what comes a little after these `count` elements, which are about to be stored.
 // Returns whether they should be streamed.
 SIMD_INLINE bool map_look_ahead(struct map_cursor at, struct map_types types, size_t count) {
   if (!rarely(at.far != NULL)) return false;
-  const unsigned hints = at.far->hints;
+  const unsigned hints = *at.far;
   prefetch_lines(hints & lutra_prefetches_a, at.a, bytes_of(types.a, count));
   prefetch_lines(hints & lutra_prefetches_b & at.b_mask, at.b, bytes_of(types.b, count));
   prefetch_lines(hints & lutra_prefetches_c & at.c_mask, at.c, bytes_of(types.c, count));

@@ -133,7 +133,6 @@ SIMD_INLINE void put_span(struct map_kernel kernel, struct map_cursor at, vu32 y
 }
 
 SIMD_INLINE void store_span(struct map_kernel kernel, struct map_cursor at, vu32 y[]) {
-  if (!kernel.lanes.is_light) map_look_ahead_for_others(at, kernel.types, span_length(kernel));
   if (map_look_ahead(at, kernel.types, span_length(kernel))) {
     put_span(kernel, at, y, true);
   } else {

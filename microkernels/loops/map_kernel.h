@@ -117,11 +117,7 @@ enum {
   lutra_prefetches_y = 64,
   // y may bypass the caches. Other threads are then sure to see it only after a store fence.
   lutra_streams_y = 128,
-  // There are `others`.
-  lutra_prefetches_others = 256,
 };
-
-enum { lutra_most_others = 4 };
 
 struct lutra_rows {
   // At least 1.
@@ -129,13 +125,9 @@ struct lutra_rows {
   // In bytes, from one row to the next.
   size_t a_stride, b_stride, c_stride, y_stride;
   unsigned hints;
-  // Far tensors that the kernels before and after this one go through, as their distances from a.
-  // They have a's element size. A slow unary kernel prefetches them, as memory would stand idle.
-  unsigned other_count;
-  const uintptr_t* others;
 };
 
-static const struct lutra_rows lutra_one_row = {1, 0, 0, 0, 0, 0, 0, NULL};
+static const struct lutra_rows lutra_one_row = {1, 0, 0, 0, 0, 0};
 
 // y[i] = f(a[i], b[i], c[i]) for i < count, in each row. It ignores the inputs that it lacks. y may
 // be an input that has its element size.

@@ -62,7 +62,7 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
   // The last vector may overlap the one before. It is read first, in case y is an input.
   const struct map_cursor last = map_after(at, types, count - lanes);
   const vu32 tail = narrow_vector(kernel, last, SIMD_BYTES);
-  for (; last.y - at.y > (narrow_turn - 1) * SIMD_BYTES;
+  for (; last.y - at.y > (ptrdiff_t)(narrow_turn - 1) * SIMD_BYTES;
        at = map_after(at, types, narrow_turn * lanes)) {
     // The loads come first, since the compiler may not move a load above a store.
     vu32 y[narrow_turn];

@@ -10,9 +10,7 @@ struct task {
   const struct map_job* job;
   struct stage stage;
   // By instruction.
-  uint16_t hints[lutra_most_instructions];
-  // The inputs that one slow instruction prefetches for all.
-  uint8_t others[lutra_most_others], other_count;
+  uint8_t hints[lutra_most_instructions];
 };
 
 static inline unsigned hints_of(const struct map_job* job, size_t number) {
@@ -28,38 +26,6 @@ static inline unsigned hints_of(const struct map_job* job, size_t number) {
              (far & bit ? lutra_prefetches_a << i : 0);
   }
   return hints;
-}
-
-// Memory would stand idle during a slow kernel, and then hold up the quick ones.
-static void hand_prefetches_to_slowest(struct task* task) {
-  enum { slow = 16 };
-  const struct lutra_program* program = task->job->program;
-  size_t slowest = 0;
-  for (size_t i = 1; i < program->length; i++) {
-    if (program->instructions[i].step->kernel->cost >
-        program->instructions[slowest].step->kernel->cost)
-      slowest = i;
-  }
-  const struct lutra_kernel* kernel = program->instructions[slowest].step->kernel;
-  if (kernel->cost < slow || count_inputs(kernel) != 1 || kernel->key.a != kernel->key.y ||
-      kernel->reads == lutra_reads_composed)
-    return;
-  unsigned taken = 0;
-  for (size_t input = 0; input < program->inputs && task->other_count < lutra_most_others;
-       input++) {
-    if ((task->job->plan->prefetched >> input & 1) == 0 ||
-        program->element_sizes[input] != size_of(kernel->key.a))
-      continue;
-    task->others[task->other_count++] = (uint8_t)input;
-    taken |= 1u << input;
-  }
-  for (size_t i = 0; i < program->length; i++) {
-    for (size_t j = 0; j < lutra_most_kernel_inputs; j++) {
-      if ((uint64_t)taken >> program->instructions[i].inputs[j] & 1)
-        task->hints[i] &= (uint16_t) ~(lutra_prefetches_a << j);
-    }
-  }
-  if (taken != 0) task->hints[slowest] |= lutra_prefetches_others;
 }
 
 // How many of `count` elements from y on come before the start of a cache line.
@@ -109,15 +75,11 @@ static inline void run_tile(struct task* task, char* const corners[], size_t row
       stage_input(job, operand, corners[operand], rows, columns, &task->stage);
     }
   }
-  uintptr_t distances[lutra_most_others];
-  struct lutra_rows row = {.count = 1, .others = distances};
+  struct lutra_rows row = lutra_one_row;
   for (size_t i = 0; i < program->length; i++) {
     const struct lutra_instruction* instruction = &program->instructions[i];
     const bool is_let_out = job->held_back != 0 && i + 1 == program->length;
     row.hints = task->hints[i];
-    row.other_count = row.hints & lutra_prefetches_others ? task->other_count : 0;
-    for (size_t j = 0; j < row.other_count; j++)
-      distances[j] = (uintptr_t)corners[task->others[j]] - (uintptr_t)tiles[instruction->inputs[0]];
     execute_or_stream(instruction, rows * columns, tiles,
                       (is_let_out ? corners : tiles)[instruction->output], &row);
   }
@@ -222,10 +184,7 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
   struct task task;
   task.job = context;
   for (size_t i = 0; i < task.job->program->length; i++)
-    task.hints[i] = (uint16_t)hints_of(task.job, i);
-  task.other_count = 0;
-  if (task.job->program->length > 1 && task.job->plan->prefetched != 0)
-    hand_prefetches_to_slowest(&task);
+    task.hints[i] = (uint8_t)hints_of(task.job, i);
   const size_t size = lay_out_stage(task.job, NULL, &task.stage);
   alignas(lutra_tile_slack) char memory[stack_array_length(size)];
   touch_stack_pages(memory, sizeof memory);

@@ -41,9 +41,6 @@ class ElementwiseKernelTest : public testing::TestWithParam<KernelCase> {
                           : 0;
     // Only an aligned output is streamed, as all that start at a guard page are.
     if (count % 8 >= 6) row.hints |= lutra_streams_y;
-    const uintptr_t others[] = {0 - kCapacity, kCapacity};
-    if (count % 3 == 0)
-      row.hints |= lutra_prefetches_others, row.other_count = 2, row.others = others;
     map_function (&kernel_)(count, x[0], x[1], x[2], y, &inputs.params, &row);
     ExpectSame(y, expected.data(), count);
   }
@@ -127,7 +124,7 @@ TEST_P(ElementwiseKernelTest, OnRowsWhoseOperandsMayRepeat) {
         strides[i] = (kept + 1) * InputSize(i);
       }
       const lutra_rows rows = {kRows, strides[0], strides[1], strides[2], (columns + 1) * y_size_,
-                               hints, 0,          nullptr};
+                               hints};
       const auto expected = WithGaps(ScalarResult(inputs), y_size_, columns, columns);
       uint8_t* y =
           Pages(lutra_most_kernel_inputs).EndingWith(std::vector<uint8_t>(expected.size(), 0xA5));

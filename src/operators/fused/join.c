@@ -13,7 +13,7 @@ enum { activation = -1 };
 // chain comes before those that it contains.
 static const struct chain {
   enum lutra_joined_operation operation;
-  size_t length;
+  unsigned length;
   int steps[most_links];
 } chains[] = {
     {lutra_joined_gated_twice, 3, {lutra_binary_multiply, lutra_binary_multiply, activation}},
@@ -70,7 +70,7 @@ static bool try_joining(const struct search* search, size_t value, struct lutra_
   for (const struct chain* chain = chains; chain < chains + sizeof chains / sizeof *chains;
        chain++) {
     // The first step of a chain needs no second try.
-    for (unsigned sides = 0; sides < 1u << (chain->length - 1); sides++) {
+    for (unsigned sides = 0; sides < (1u << chain->length) / 2; sides++) {
       struct match match;
       if (!matches(search, chain, value, sides, &match)) continue;
       const size_t count = match.operand_count;

@@ -54,8 +54,8 @@ def quantize(
     """The nearest codes to the values of x, which may itself be Quantized.
 
     The quantization is this one, or that of out, or else what choose_quantization gives. The dtype
-    is this one, or that of out or of a Quantized x, or else int8. arithmetic names a framework whose
-    result to give, bit for bit. saturate is as for convert.
+    is this one, or that of out or of a Quantized x, or else int8. arithmetic names a framework
+    whose result to give, bit for bit. saturate is as for convert.
     """
     if dtype is None and out is None and getattr(x, "quantization", None) is None:
         dtype = "int8"
