@@ -27,23 +27,35 @@ SIMD_INLINE struct terms add_terms(struct terms a, struct terms b) {
   return (struct terms){{a.of[0] + b.of[0], a.of[1] + b.of[1]}};
 }
 
-// One vector's lanes of 1, 2, 4 or 8 groups.
-SIMD_INLINE struct terms sum_groups(struct summands summands, const char* row, size_t first,
-                                    size_t groups) {
-  struct terms tree[most_leaf_groups];
-  SIMD_UNROLLED
-  for (size_t i = 0; i < groups; i++) {
-    tree[i] = summands.terms(summands.context, row, first + i * PAIRWISE_LANES, SIMD_LANES);
-    if (i % 2 == 1) tree[i] = add_terms(tree[i - 1], tree[i]);
-    if (i % 4 == 3) tree[i] = add_terms(tree[i - 2], tree[i]);
-    if (i % 8 == 7) tree[i] = add_terms(tree[i - 4], tree[i]);
-  }
-  return tree[groups - 1];
-}
-
 SIMD_INLINE void set_terms(struct pairwise_lanes sums[2], size_t vector, struct terms terms) {
   sums[0].vectors[vector] = terms.of[0];
   sums[1].vectors[vector] = terms.of[1];
+}
+
+// The tree of 1, 2, 4 or 8 groups from the element `start` on. It replaces the sums, or is added.
+SIMD_INLINE void sum_groups(struct summands summands, const char* row, size_t start, size_t groups,
+                            bool adds, struct pairwise_lanes sums[2]) {
+  PAIRWISE_UNROLLED
+  for (size_t first = 0; first < PAIRWISE_VECTORS; first += PAIRWISE_ABREAST) {
+    struct terms trees[PAIRWISE_ABREAST][most_leaf_groups];
+    SIMD_UNROLLED
+    for (size_t j = 0; j < groups; j++) {
+      SIMD_UNROLLED
+      for (size_t i = first; i < first + PAIRWISE_ABREAST; i++) {
+        struct terms* tree = trees[i - first];
+        const size_t element = start + j * PAIRWISE_LANES + i * SIMD_LANES;
+        tree[j] = summands.terms(summands.context, row, element, SIMD_LANES);
+        if (j % 2 == 1) tree[j] = add_terms(tree[j - 1], tree[j]);
+        if (j % 4 == 3) tree[j] = add_terms(tree[j - 2], tree[j]);
+        if (j % 8 == 7) tree[j] = add_terms(tree[j - 4], tree[j]);
+        if (j + 1 < groups) continue;
+        if (adds)
+          tree[j] = add_terms(tree[j], (struct terms){{sums[0].vectors[i], sums[1].vectors[i]}});
+        set_terms(sums, i, tree[j]);
+      }
+      pairwise_end_loads();
+    }
+  }
 }
 
 // Adds the subtree of so many groups that follows the row's larger ones, if the length has one.
@@ -51,12 +63,7 @@ SIMD_INLINE void add_subtree(struct summands summands, const char* row, size_t l
                              size_t groups, struct pairwise_lanes sums[2]) {
   const size_t size = groups * PAIRWISE_LANES;
   if (groups >= summands.leaf_groups || (length & size) == 0) return;
-  PAIRWISE_UNROLLED
-  for (size_t i = 0; i < PAIRWISE_VECTORS; i++) {
-    const struct terms later = {{sums[0].vectors[i], sums[1].vectors[i]}};
-    const size_t first = (length & ~(2 * size - 1)) + i * SIMD_LANES;
-    set_terms(sums, i, add_terms(sum_groups(summands, row, first, groups), later));
-  }
+  sum_groups(summands, row, length & ~(2 * size - 1), groups, true, sums);
 }
 
 SIMD_INLINE void load_last_group(struct summands summands, const char* row, size_t length,
@@ -85,11 +92,7 @@ SIMD_INLINE void sum_lanes(struct summands summands, const char* row, size_t len
   struct pairwise_lanes levels[2][leaf_levels];
   const size_t leaf_length = summands.leaf_groups * PAIRWISE_LANES, leaves = length / leaf_length;
   for (size_t leaf = 0; leaf < leaves; leaf++) {
-    PAIRWISE_UNROLLED
-    for (size_t i = 0; i < PAIRWISE_VECTORS; i++)
-      set_terms(
-          sums, i,
-          sum_groups(summands, row, leaf * leaf_length + i * SIMD_LANES, summands.leaf_groups));
+    sum_groups(summands, row, leaf * leaf_length, summands.leaf_groups, false, sums);
     pairwise_push(levels[0], leaf, &sums[0]);
     if (summands.has_two) pairwise_push(levels[1], leaf, &sums[1]);
   }

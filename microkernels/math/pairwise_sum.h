@@ -17,6 +17,15 @@
 #define PAIRWISE_LANES 32
 #define PAIRWISE_VECTORS (PAIRWISE_LANES / SIMD_LANES)
 
+// How many of a group's vectors to add up side by side. Zen 5 reads its second cache half as fast
+// again if the loads go in the order of their addresses. Narrower ISAs lack the registers for that.
+#define PAIRWISE_ABREAST (PAIRWISE_VECTORS == 2 ? 2 : 1)
+
+// Keeps gcc from undoing that order.
+SIMD_INLINE void pairwise_end_loads(void) {
+  if (PAIRWISE_ABREAST > 1) __asm__ volatile("" ::: "memory");
+}
+
 // For a loop over a group's vectors. One lane wide, 32 copies would gain little.
 #if SIMD_LANES > 1
 #define PAIRWISE_UNROLLED SIMD_UNROLLED

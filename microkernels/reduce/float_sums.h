@@ -40,16 +40,22 @@ SIMD_INLINE size_t group_bytes(struct terms terms) { return PAIRWISE_LANES * siz
 SIMD_INLINE void sum_groups(struct terms terms, size_t groups, const char* input,
                             struct pairwise_lanes* sum) {
   PAIRWISE_UNROLLED
-  for (size_t i = 0; i < PAIRWISE_VECTORS; i++) {
-    const char* column = input + i * SIMD_LANES * size_of(terms.type);
-    vf32 x[most_leaf_groups];
+  for (size_t first = 0; first < PAIRWISE_VECTORS; first += PAIRWISE_ABREAST) {
+    vf32 trees[PAIRWISE_ABREAST][most_leaf_groups];
     SIMD_UNROLLED
     for (size_t j = 0; j < groups; j++) {
-      x[j] = term_of(terms, floats_load(terms.type, column + j * group_bytes(terms)));
-      if (j % 2 == 1) x[j - 1] += x[j];
-      if (j % 4 == 3) x[j - 3] += x[j - 1];
+      SIMD_UNROLLED
+      for (size_t i = 0; i < PAIRWISE_ABREAST; i++) {
+        const size_t element = j * PAIRWISE_LANES + (first + i) * SIMD_LANES;
+        vf32* x = trees[i];
+        x[j] = term_of(terms, floats_load(terms.type, input + element * size_of(terms.type)));
+        if (j % 2 == 1) x[j] += x[j - 1];
+        if (j % 4 == 3) x[j] += x[j - 2];
+        if (j % 8 == 7) x[j] += x[j - 4];
+        if (j + 1 == groups) sum->vectors[first + i] = x[j];
+      }
+      if (terms.type == lutra_datatype_fp32) pairwise_end_loads();
     }
-    sum->vectors[i] = groups == 8 ? x[0] + x[4] : x[0];
   }
 }
 
