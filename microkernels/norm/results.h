@@ -117,16 +117,33 @@ SIMD_INLINE void write_down_columns(enum lutra_datatype type, enum line_form for
   }
 }
 
+SIMD_INLINE void write_along_rows(enum lutra_datatype type, enum line_form form,
+                                  const struct lutra_row_batch* rows, size_t count,
+                                  const struct lutra_norm_line* lines, const char* weight,
+                                  const char* bias) {
+  for (size_t i = 0; i < count; i++) {
+    const struct norm_source source = {type,   form, rows->a + i * rows->a_pitch,
+                                       weight, bias, spread_line(&lines[i])};
+    write_float_row(type, rows->y + i * rows->y_pitch, rows->length, true, normalized_at, &source);
+  }
+}
+
 SIMD_INLINE void norm_results(struct map_types types, const struct lutra_row_batch* batch,
                               const struct lutra_norm_line* lines, const char* weight,
                               const char* bias) {
   const struct lutra_row_batch rows = *batch;
   const enum lutra_datatype type = types.a;
   const enum line_form form = form_of(rows.count, lines, bias);
-  // A lone row, as when a model decodes, has no loads to share.
-  if (SIMD_LANES > 1 && rows.count == 1 && weight != NULL && form == only_scales) {
-    const struct norm_source source = {type, only_scales, rows.a, weight, NULL, spread_line(lines)};
-    write_float_row(type, rows.y, rows.length, true, normalized_at, &source);
+  // Where a load is a whole cache line of fp32, writing in order gains more than sharing loads.
+  // And a lone row, as when a model decodes, has no loads to share.
+  const bool prefers_rows = SIMD_LANES == 16 && type == lutra_datatype_fp32;
+  if (SIMD_LANES > 1 && (prefers_rows || rows.count == 1) && weight != NULL &&
+      form == only_scales) {
+    write_along_rows(type, only_scales, &rows, prefers_rows ? rows.count : 1, lines, weight, NULL);
+    return;
+  }
+  if (prefers_rows && weight != NULL && bias != NULL && form == also_shifts) {
+    write_along_rows(type, also_shifts, &rows, rows.count, lines, weight, bias);
     return;
   }
   const size_t columns = rows.length / SIMD_BLOCK * SIMD_BLOCK, skipped = columns * size_of(type);
