@@ -52,7 +52,7 @@ ISAS = {
     "scalar": _isa("scalar.h", 1, None, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10}),
     "avx2": _isa("avx2.h", 8, "x86_64", "scalar", _AVX2, costs = {"lut": 10}),
     "avx512": _isa("avx512.h", 16, "x86_64", "avx2", _AVX512),
-    "avx512vbmi": _isa("avx512.h", 16, "x86_64", "avx512", _AVX512 + ["-mavx512vbmi"], only = ["lut"], costs = {"lut": 1}),
+    "avx512vbmi": _isa("avx512.h", 16, "x86_64", "avx512", _AVX512 + ["-mavx512vbmi"], only = ["lut", "softmax_codes_qint8", "softmax_codes_quint8"], costs = {"lut": 1}),
     "neon": _isa("neon.h", 4, "aarch64", "scalar"),
     "hvx": _isa("hvx.h", 32, "hexagon", "scalar", ["-mhvx", "-mhvx-length=128b"], has_float = False),
 }

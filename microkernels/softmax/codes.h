@@ -1,9 +1,10 @@
 // The softmax of 8-bit codes. The weights are integers, so their sum is exact in any order. AVX-512
-// computes each weight, HVX looks its bytes up, and the others load it from a table one at a time.
+// computes each weight, VBMI and HVX look its bytes up, and the others load one at a time.
 #pragma once
 
 #include "microkernels/loops/block.h"
 #include "microkernels/loops/cursor.h"
+#include "microkernels/simd/interleave.h"
 #include "microkernels/softmax/kernels.h"
 
 // With 8 lanes, the polynomial took twice as long as the loads on Zen 1.
@@ -49,7 +50,7 @@ SIMD_INLINE uint8_t least_key(const char* row, size_t length, vu8 flip) {
 
 #if WEIGHS_IN_VECTORS
 
-#if SIMD_HAS_FLOAT
+#if SIMD_HAS_FLOAT && !defined(__AVX512VBMI__)
 struct code_table {
   vu8 farthest;
   vf32 slope;
@@ -88,38 +89,63 @@ SIMD_INLINE void load_code_table(const struct lutra_softmax_codes* params,
 }
 
 SIMD_INLINE void weigh_block(const struct code_table* table, vu8 distances, vu32 weights[]) {
+#ifdef __x86_64__
+  // Zipping within segments undoes this.
+  distances = (vu8)x86_order_packed_bytes((vint)distances);
+#endif
+  vu8 bytes[4];
   SIMD_UNROLLED
-  for (unsigned byte = 0; byte < 4; byte++) {
-    const vu8 bytes = u8_lookup(distances, &table->bytes[byte]);
-    vu32 wide[SIMD_BLOCK_VECTORS];
-    block_load_u8(&bytes, wide);
-    SIMD_UNROLLED
-    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
-      weights[i] = byte == 0 ? wide[i] : weights[i] | wide[i] << 8 * byte;
-  }
+  for (size_t i = 0; i < 4; i++) bytes[i] = u8_lookup(distances, &table->bytes[i]);
+  zip_all(bytes, 4, 1);
+  SIMD_UNROLLED
+  for (size_t i = 0; i < 4; i++) weights[i] = (vu32)bytes[i];
 }
 #endif
+
+// The lowest 32 bits of a sum, and the sum of the addends' upper halves, tell all of it.
+struct weight_sums {
+  vu32 wrapped, upper;
+};
+
+// Writes the weights of a whole block, and adds up the first `count`.
+SIMD_INLINE void add_block(const struct code_table* table, vu8 distances, size_t count,
+                           uint32_t* weights, struct weight_sums* sums) {
+  vu32 block[SIMD_BLOCK_VECTORS], total = u32(0);
+  weigh_block(table, distances, block);
+  SIMD_UNROLLED
+  for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
+    u32_store(weights + i * SIMD_LANES, block[i]);
+    total += count == SIMD_BLOCK ? block[i]
+                                 : u32_select(mask_within(i * SIMD_LANES, count), block[i], u32(0));
+  }
+  sums->wrapped += total;
+  sums->upper += total >> 16;
+}
+
+SIMD_INLINE int64_t whole_sum(struct weight_sums sums) {
+  // After the first trade, the even lanes hold one sum and the odd lanes the other.
+  vi32 low = (vi32)sums.wrapped, high = (vi32)sums.upper;
+  SIMD_UNROLLED
+  for (int lane_bit = 0; lane_bit < __builtin_ctz(SIMD_LANES); lane_bit++) {
+    i32_trade(&low, &high, lane_bit);
+    low = high = (vi32)((vu32)low + (vu32)high);
+  }
+  const int64_t most = (int64_t)(uint32_t)low[1] << 16;
+  return most + (uint32_t)((uint32_t)low[0] - (uint32_t)most);
+}
 
 // Writes the weights in whole blocks, and returns their sum.
 SIMD_INLINE int64_t weigh_codes(const struct code_table* table, const char* row, size_t length,
                                 uint8_t flip, uint8_t least, uint32_t* weights) {
-  // The lowest 32 bits of the sum, and the sum of the addends' upper halves, tell all of it.
-  vu32 wrapped = u32(0), upper = u32(0);
-  for (size_t done = 0; done < length; done += SIMD_BLOCK) {
-    const size_t left = length - done;
-    const vu8 codes = left < SIMD_BLOCK ? u8_load_partial(row + done, left) : u8_load(row + done);
-    vu32 block[SIMD_BLOCK_VECTORS], total = u32(0);
-    weigh_block(table, (codes ^ flip) - least, block);
-    SIMD_UNROLLED
-    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
-      u32_store(weights + done + i * SIMD_LANES, block[i]);
-      total += u32_select(mask_within(i * SIMD_LANES, left), block[i], u32(0));
-    }
-    wrapped += total;
-    upper += total >> 16;
+  struct weight_sums sums = {u32(0), u32(0)};
+  const size_t rest = length % SIMD_BLOCK, whole = length - rest;
+  for (size_t done = 0; done < whole; done += SIMD_BLOCK)
+    add_block(table, (u8_load(row + done) ^ flip) - least, SIMD_BLOCK, weights + done, &sums);
+  if (rest != 0) {
+    add_block(table, (u8_load_partial(row + whole, rest) ^ flip) - least, rest, weights + whole,
+              &sums);
   }
-  const int64_t most = (int64_t)u32_sum(upper) << 16;
-  return most + (uint32_t)(u32_sum(wrapped) - (uint32_t)most);
+  return whole_sum(sums);
 }
 
 #else
