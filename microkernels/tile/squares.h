@@ -90,15 +90,24 @@ SIMD_INLINE ptrdiff_t rows_before_line(const char* destination, ptrdiff_t size) 
   return (ptrdiff_t)((0 - (uintptr_t)destination) % line_size) / size;
 }
 
+// Of a side with `length` elements, those to take first so that the rest is aligned. From eight
+// lines, that is worth repeating part of a square.
+SIMD_INLINE ptrdiff_t aligning_head(const char* address, ptrdiff_t stride, ptrdiff_t length,
+                                    ptrdiff_t size) {
+  const bool aligns = length * size >= (ptrdiff_t)8 * line_size && stride % line_size == 0;
+  return aligns ? rows_before_line(address, size) : 0;
+}
+
+// The rows in a band. Two lines of a destination row were quickest, but four are best not divided.
+SIMD_INLINE ptrdiff_t tall_band(ptrdiff_t rows, ptrdiff_t size) {
+  const ptrdiff_t line = line_size >> __builtin_ctz((unsigned)size);
+  return rows <= 4 * line ? rows : 2 * line;
+}
+
 // For at least one stack's rows.
 SIMD_INLINE void transpose_tall(struct matrix m, ptrdiff_t size) {
-  // In lines of a destination row. Two were quickest, but four are best not divided. From eight,
-  // it pays to repeat part of a stack so that the others are aligned.
-  enum { band_lines = 2, most_undivided_lines = 4, least_aligned_lines = 8 };
-  const ptrdiff_t line = line_size / size;
-  const ptrdiff_t band = m.rows <= most_undivided_lines * line ? m.rows : band_lines * line;
-  const bool aligns = m.rows >= least_aligned_lines * line && m.destination_stride % line_size == 0;
-  const ptrdiff_t head = aligns ? rows_before_line(m.destination, size) : 0;
+  const ptrdiff_t band = tall_band(m.rows, size);
+  const ptrdiff_t head = aligning_head(m.destination, m.destination_stride, m.rows, size);
   for (ptrdiff_t first = 0, end = head != 0 ? head : band; first < m.rows; first = end, end += band)
     transpose_band(m, first, lesser(end, m.rows), false, size);
 }

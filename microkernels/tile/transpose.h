@@ -13,6 +13,13 @@
 #endif
 #endif
 
+#if SIMD_LANES > 1 && defined(__x86_64__)
+#include "microkernels/tile/lines.h"
+#else
+// It has been timed only on x86.
+SIMD_INLINE bool transpose_lines(const struct matrix* m, ptrdiff_t size) { return false; }
+#endif
+
 // struct lutra_strides, with their signs.
 struct steps {
   ptrdiff_t row, column;
@@ -53,6 +60,7 @@ SIMD_INLINE void transpose_matrix(struct matrix m, ptrdiff_t size) {
   ptrdiff_t rows_done = 0, columns_done = 0;
 #if SIMD_LANES > 1
   if (lesser(m.rows, m.columns) > 1) {
+    if (transpose_lines(&m, size)) return;
     if (m.rows * size <= SIMD_SEGMENT) columns_done = interleave(&m, size);
     if (columns_done == 0 && m.columns * size <= SIMD_SEGMENT) rows_done = deinterleave(&m, size);
     if (columns_done + rows_done == 0 && transpose_squares(&m, size)) return;

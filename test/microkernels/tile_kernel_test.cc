@@ -138,7 +138,7 @@ using TransposeKernelTest = testing::TestWithParam<KernelCase>;
 
 void CheckTranspose(const KernelCase& kernel, size_t rows, size_t columns, size_t size,
                     lutra_strides from, lutra_strides to) {
-  static const GuardedBuffer source_pages(1 << 18), destination_pages(1 << 18);
+  static const GuardedBuffer source_pages(1 << 20), destination_pages(1 << 20);
   const auto offset = [&](lutra_strides strides, size_t i) {
     return (i / columns * strides.row + i % columns * strides.column) * size;
   };
@@ -167,6 +167,19 @@ TEST_P(TransposeKernelTest, BetweenAnyLayouts) {
         CheckTranspose(kernel, rows, columns, size, {1, rows}, {columns, 1});
         CheckTranspose(kernel, rows, columns, size, {2, 140}, {3 * columns, 3});
       }
+    }
+  }
+}
+
+// Such rows crowd the cache, and go in squares of whole lines. The odd sides start off a line.
+TEST_P(TransposeKernelTest, WithRowsAPowerOfTwoApart) {
+  for (const size_t size : {1, 2, 4, 8}) {
+    const size_t line = 64 / size, stride = 1024, long_side = 8 * line + 3;
+    for (const auto& [rows, columns] : {std::pair{long_side, line + 1},
+                                        {2 * line + 1, long_side},
+                                        {3 * line, line},
+                                        {3 * line, line - 1}}) {
+      CheckTranspose(GetParam(), rows, columns, size, {stride, 1}, {1, 9 * line});
     }
   }
 }
