@@ -8,10 +8,7 @@ SIMD_INLINE void quantize_row_block(struct map_types types, const struct lutra_r
                                     size_t first, vf32 inverse_scale, struct reach* reach) {
   vu32 block[SIMD_BLOCK_VECTORS];
   block_load(types.a, pair->later + first * size_of(types.a), block);
-  SIMD_UNROLLED
-  for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
-    *reach = (struct reach){i32_max(reach->as_signed, (vi32)block[i]),
-                            u32_max(reach->as_unsigned, block[i])};
+  *reach = join_reaches(*reach, reach_of_block(block, 0));
   block_load(types.a, pair->input + first * size_of(types.a), block);
   SIMD_UNROLLED
   for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)

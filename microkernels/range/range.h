@@ -12,9 +12,22 @@ struct reach {
   vu32 as_unsigned;
 };
 
-SIMD_INLINE struct reach reach_over(struct reach reach, vu32 bits) {
-  const vu32 key = bits + F32_MIN_NORMAL;
-  return (struct reach){i32_max(reach.as_signed, (vi32)key), u32_max(reach.as_unsigned, key)};
+SIMD_INLINE struct reach join_reaches(struct reach a, struct reach b) {
+  return (struct reach){i32_max(a.as_signed, b.as_signed), u32_max(a.as_unsigned, b.as_unsigned)};
+}
+
+SIMD_INLINE struct reach reach_of(vu32 key) { return (struct reach){(vi32)key, key}; }
+
+// In pairs, so that no vector waits for all before it. `bias` makes the bits into keys.
+SIMD_INLINE struct reach reach_of_block(const vu32 block[], uint32_t bias) {
+  struct reach tree[SIMD_BLOCK_VECTORS];
+  SIMD_UNROLLED
+  for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
+    tree[i] = reach_of(block[i] + bias);
+    if (i % 2 == 1) tree[i] = join_reaches(tree[i - 1], tree[i]);
+    if (i % 4 == 3) tree[i] = join_reaches(tree[i - 2], tree[i]);
+  }
+  return tree[SIMD_BLOCK_VECTORS - 1];
 }
 
 // Of the lanes, as signed numbers, and of one more.
@@ -30,12 +43,12 @@ SIMD_INLINE void range(enum lutra_datatype type, size_t count, const char* x,
   for (; count - done >= SIMD_BLOCK; done += SIMD_BLOCK) {
     vu32 block[SIMD_BLOCK_VECTORS];
     block_load(type, x + done * size_of(type), block);
-    SIMD_UNROLLED
-    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) reach = reach_over(reach, block[i]);
+    reach = join_reaches(reach, reach_of_block(block, F32_MIN_NORMAL));
   }
   for (; done < count; done += SIMD_LANES) {
-    reach = reach_over(
-        reach, lanes_load(type, x + done * size_of(type), size_min(count - done, SIMD_LANES)));
+    const vu32 bits =
+        lanes_load(type, x + done * size_of(type), size_min(count - done, SIMD_LANES));
+    reach = join_reaches(reach, reach_of(bits + F32_MIN_NORMAL));
   }
   result->below = greatest_of(reach.as_unsigned - (F32_SIGN + F32_MIN_NORMAL), result->below);
   result->above = greatest_of((vu32)reach.as_signed - F32_MIN_NORMAL, result->above);
