@@ -35,7 +35,7 @@ SIMD_INLINE void slide_strip(struct fold* fold, size_t stride, size_t vectors, s
                              size_t pixel_size, const char* const rows[], size_t offset,
                              char* output) {
   const size_t size = fold->size, step = sized_bytes(size);
-  vsized left[2], middle[2];
+  vsized left[widest_strip], middle[widest_strip];
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
     left[i] = column_max(fold, rows, offset + i * step);
@@ -43,11 +43,13 @@ SIMD_INLINE void slide_strip(struct fold* fold, size_t stride, size_t vectors, s
     fold_watch(fold, left[i], stride == 1 ? middle[i] : left[i]);
   }
   for (; pixels != 0; pixels--, offset += stride * pixel_size, output += pixel_size) {
-    vsized right[2];
-    // The next piece of the new rows. Bytes were slower for it, and fp32 8% faster, on Zen 1.
+    vsized right[widest_strip];
+    // The next piece of the new rows. fp32 was 8% faster for it on Zen 1. Bytes were slower, and
+    // so was AVX-512.
     SIMD_UNROLLED
     for (size_t i = 0; i < stride * stride; i++) {
-      if (size == 4) prefetch(rows[2 - i / stride] + offset + i % stride * pixel_size + piece_size);
+      if (size == 4 && SIMD_LANES != 16)
+        prefetch(rows[2 - i / stride] + offset + i % stride * pixel_size + piece_size);
     }
     SIMD_UNROLLED
     for (size_t i = 0; i < vectors; i++) {
@@ -60,7 +62,9 @@ SIMD_INLINE void slide_strip(struct fold* fold, size_t stride, size_t vectors, s
       left[i] = stride == 2 ? right[i] : middle[i];
       middle[i] = right[i];
     }
-    if (stride == 1) fold_watch(fold, right[0], right[vectors - 1]);
+    SIMD_UNROLLED
+    for (size_t i = 0; stride == 1 && i < vectors; i += 2)
+      fold_watch(fold, right[i], right[size_min(i + 1, vectors - 1)]);
   }
 }
 
@@ -79,6 +83,9 @@ SIMD_INLINE bool slide_max(enum fold_kind kind, size_t size, size_t stride,
                  offset = first * stride * pixel_size;
     char* output = slide.output + first * pixel_size;
     size_t done = 0;
+    // AVX-512 has the registers for all of a pixel with 64 channels, which is then read in order.
+    for (; SIMD_LANES == 16 && size == 4 && done + 4 * step <= pixel_size; done += 4 * step)
+      slide_strip(&fold, stride, 4, pixels, pixel_size, rows, offset + done, output + done);
     for (; done + 2 * step <= pixel_size; done += 2 * step)
       slide_strip(&fold, stride, 2, pixels, pixel_size, rows, offset + done, output + done);
     for (; done < pixel_size; done += step) {

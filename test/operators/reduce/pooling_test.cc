@@ -88,7 +88,7 @@ TEST_P(EveryPooling, OnAnyPool) {
 // The fast way for fp32 must notice each of these, wherever it is.
 TEST(Pooling, FindsALoneNanOrZeroInAnyPlace) {
   for (const lutra_window& window : {SquareWindow(2, 2), SquareWindow(3, 2), SquareWindow(3, 1)}) {
-    const Pooling pooling = {kMax, kFp32, window, 0, {1, 3, 7, 50}};
+    const Pooling pooling = {kMax, kFp32, window, 0, {1, 3, 7, 114}};
     for (const auto& [others, lone] : {std::pair<double, double>{1, NAN}, {-0.0, 0}}) {
       const Bytes plain = TensorOf(kFp32, std::vector<double>(Count(pooling.shape), others));
       for (size_t place = 0; place < Count(pooling.shape); place += IsEmulated() ? 97 : 3) {
