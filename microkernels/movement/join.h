@@ -12,11 +12,13 @@ SIMD_INLINE ptrdiff_t part_offset(const struct lutra_part* part, ptrdiff_t rows_
   return part->size > 2 * (size_t)prefetch_size ? prefetch_size : rows_ahead * part->stride;
 }
 
-SIMD_INLINE void join_long_parts(struct lutra_joined_rows j, size_t first, size_t end, char* to) {
+SIMD_INLINE void join_long_parts(struct lutra_joined_rows j, size_t first, size_t end, char* to,
+                                 bool uses_libc) {
   for (size_t row = first; row < end; row++) {
     for (const struct lutra_part* part = j.parts; part != j.parts + j.part_count; part++) {
       const size_t size = part->size;
-      copy_span(to, part_of_row(part, row), size, to, false);
+      if (uses_libc) memcpy(to, part_of_row(part, row), size);
+      if (!uses_libc) copy_span(to, part_of_row(part, row), size, to, false);
       to += size;
     }
   }
@@ -60,5 +62,10 @@ SIMD_INLINE void join_rows(const struct lutra_joined_rows* joined, size_t first,
     return;
   }
 #endif
-  join_long_parts(j, first, first + rows, destination);
+  // Between a row's other parts, the C library's copy gains only from a larger size on.
+  if (j.row_size / least_libc_row >= 4 * j.part_count) {
+    join_long_parts(j, first, first + rows, destination, true);
+  } else {
+    join_long_parts(j, first, first + rows, destination, false);
+  }
 }

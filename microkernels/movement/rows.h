@@ -43,8 +43,10 @@ SIMD_INLINE bool try_fixed_size(const struct lutra_move* m, bool prefetches) {
   return is_done;
 }
 
+// Within the caches, it slowed AVX-512 by up to a tenth on Zen 5.
 SIMD_INLINE bool is_worth_prefetching(const struct lutra_move* m) {
-  return m->rows > 1 && (has_gaps_in_source(m) || m->distance != lutra_distance_near);
+  if (m->rows <= 1) return false;
+  return m->distance != lutra_distance_near || (has_gaps_in_source(m) && SIMD_LANES != 16);
 }
 
 SIMD_SHARED void copy_cached_rows(const struct lutra_move* m) {
