@@ -89,6 +89,14 @@ static inline void run_tile(struct task* task, char* const corners[], size_t row
   }
 }
 
+// A kernel does not stream what is left after its last block, and a store that missed the cache
+// would hold up all the streaming stores after it.
+static void prefetch_tail(const char* y, size_t size, size_t count) {
+  enum { widest_streamed_block = 64 };
+  for (size_t at = (count - count % widest_streamed_block) * size; at < count * size; at += 64)
+    __builtin_prefetch(y + at);
+}
+
 static void walk_tile_by_tile(struct task* task, char* const starts[], size_t rows,
                               size_t columns) {
   const struct lutra_map_plan* plan = task->job->plan;
@@ -99,6 +107,8 @@ static void walk_tile_by_tile(struct task* task, char* const starts[], size_t ro
   for (size_t row = 0; row < rows; row += plan->tile_rows) {
     const size_t head =
         aligns ? count_misfits(starts[output] + row * to.row, to.column, plan->tile_columns) : 0;
+    if (head != 0 && head < columns)
+      prefetch_tail(starts[output] + row * to.row + head * to.column, to.column, columns - head);
     for (size_t column = 0, width = head != 0 ? head : plan->tile_columns; column < columns;
          column += width, width = plan->tile_columns) {
       char* corners[lutra_most_operands];
