@@ -61,8 +61,13 @@ SIMD_INLINE vf32 sqrt_for_halves(vf32 x) {
 
 // For fp32, that takes a correction by its residual. Tests try every significand.
 SIMD_INLINE vf32 math_sqrt_common(vf32 x) {
+#ifdef SIMD_HAS_RSQRT_ESTIMATE
+  // A finite estimate gives a zero the root 0.
+  return f32_sqrt_from_estimate(x, f32_at_most(f32_estimate_rsqrt(x), f32(0x1p60f)));
+#else
   const vf32 inverse = math_rsqrt_common(x), root = x * inverse;
   return f32_fma(f32_fma(-root, root, x), inverse * 0.5f, root);
+#endif
 }
 
 #else

@@ -140,6 +140,20 @@ SIMD_INLINE vi32 i32_xor3(vi32 a, vi32 b, vi32 c) {
 
 #include "microkernels/simd/x86.h"
 
+// For a positive normal x, 1 / sqrt(x) within a relative 2^-14. The bits may differ between CPUs.
+#define SIMD_HAS_RSQRT_ESTIMATE
+SIMD_INLINE vf32 f32_estimate_rsqrt(vf32 x) { return _mm512_rsqrt14_ps(x); }
+
+// sqrt(x) for an x from 2^-100 to below infinity, correctly rounded from any such estimate. One
+// Newton step improves the root and half its inverse, and the root's residual does the rest.
+SIMD_INLINE vf32 f32_sqrt_from_estimate(vf32 x, vf32 estimate) {
+  vf32 root = x * estimate, half = f32_from_bits(f32_bits(estimate) - F32_MIN_NORMAL);
+  const vf32 error = f32_fma(-root, half, f32(0.5f));
+  root = f32_fma(root, error, root);
+  half = f32_fma(half, error, half);
+  return f32_fma(f32_fma(-root, root, x), half, root);
+}
+
 SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < 4; i++) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "test/simd/check.h"
+#include "test/support/runners.h"
 
 namespace lutra::test::simd {
 namespace {
@@ -52,6 +53,40 @@ Lanewise Scaling() {
   });
 }
 
+constexpr double kEstimateError = 0x1p-14;
+
+Lanewise RsqrtEstimate() {
+  const auto exact = [](const Lane& lane) { return 1 / std::sqrt(double{lane.Float(0)}); };
+  return Unary()
+      .Where([](const Lane& lane) { return lane.Float(0) > 0 && std::isnormal(lane.Float(0)); })
+      .Against([=](const Lane& lane) { return BitsOf(kFp32, exact(lane)); })
+      .OrElse([=](const Probe&, const Lane& lane, uint64_t actual) {
+        return std::fabs(ValueOf(kFp32, actual) / exact(lane) - 1) < kEstimateError;
+      });
+}
+
+// Before its last rounding, the result is within 2^-20 ULP of the root. So only a root that is
+// nearly halfway between two floats could go wrong, and those meet every estimate in the bound.
+// Every even exponent is like 0, and every odd one like 1.
+void CheckSqrtFromEveryEstimate(const Probe& probe) {
+  size_t hard_roots = 0;
+  for (uint32_t bits = FloatBits(1); bits < FloatBits(IsEmulated() ? 1.01f : 4); bits++) {
+    const double root =
+        std::sqrt(((bits & 0x7FFFFF) | 0x800000) * (bits < 1u << 30 ? 0x1p23 : 0x1p24));
+    if (std::fabs(root - std::floor(root) - 0.5) > 0x1p-16) continue;
+    hard_roots++;
+    const Words x(probe.block, bits), expected(probe.block, BitsOf(kFp32, root * 0x1p-23));
+    Words estimates(probe.block), y(probe.block);
+    const uint32_t last = BitsOf(kFp32, (1 + kEstimateError) * 0x1p23 / root) + 1;
+    for (uint32_t next = BitsOf(kFp32, (1 - kEstimateError) * 0x1p23 / root) - 1; next <= last;) {
+      for (uint32_t& estimate : estimates) estimate = std::min(next++, last);
+      probe.Call({x.data(), estimates.data()}, y.data());
+      ASSERT_EQ(y, expected) << "for the bits " << bits;
+    }
+  }
+  EXPECT_GT(hard_roots, 0u);
+}
+
 std::vector<Check> Checks() {
   const Lanes floats = Floats();
   const auto same = [](const Lane& lane) { return lane.x[0]; };
@@ -66,6 +101,8 @@ std::vector<Check> Checks() {
       {"f32", Lanewise({}, 4).ForEach({{0}, {INT32_MIN}, {1}, {0x3FC00001}}).Against(number)},
       {"f32_bits", Lanewise({floats}, 4).Against(same)},
       {"f32_from_bits", Lanewise({floats}, 4).Against(same)},
+      {"f32_estimate_rsqrt", RsqrtEstimate(), Only({"avx512", "avx512vbmi"})},
+      {"f32_sqrt_from_estimate", CheckSqrtFromEveryEstimate, Only({"avx512", "avx512vbmi"})},
       {"f32_abs", Lanewise({floats}, 4)},
       {"f32_sign_bit", Lanewise({floats}, 4)},
       {"f32_xor", Lanewise({floats, Integers(4)}, 4)},

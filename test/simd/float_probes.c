@@ -44,3 +44,8 @@ LANEWISE(f32_sqrt, 32, f32_sqrt(A(vf32)))
 LANEWISE(f32_scale, 32, f32_scale(A(vf32), f32_from_i32(B(vi32))))
 LANEWISE(f32_scale_normal, 32, f32_scale_normal(A(vf32), f32_from_i32(B(vi32)) + 0x1.8p23f))
 #endif
+
+#ifdef SIMD_HAS_RSQRT_ESTIMATE
+LANEWISE(f32_estimate_rsqrt, 32, f32_estimate_rsqrt(A(vf32)))
+LANEWISE(f32_sqrt_from_estimate, 32, f32_sqrt_from_estimate(A(vf32), B(vf32)))
+#endif
