@@ -217,6 +217,9 @@ SIMD_INLINE void byte_table_load(struct byte_table* table, const uint8_t entries
 
 #ifdef __AVX512VBMI__
 
+// Four lookups of bytes cost less than computing a word for each.
+#define SIMD_HAS_CHEAP_LOOKUP
+
 SIMD_INLINE vu8 u8_lookup(vu8 index, const struct byte_table* table) {
   const vint low = _mm512_permutex2var_epi8(table->quarters[0], (vint)index, table->quarters[1]);
   const vint high = _mm512_permutex2var_epi8(table->quarters[2], (vint)index, table->quarters[3]);

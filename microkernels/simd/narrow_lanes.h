@@ -16,7 +16,7 @@ SIMD_INLINE void u32_store_upper16(void* address, vu32 x) { block_store_upper16(
 SIMD_INLINE vu32 u32_load_f16(const void* address) { return soft_widen_half(u16_load(address)); }
 SIMD_INLINE void u32_store_f16(void* address, vu32 x) { block_store_f16(address, &x); }
 
-#elif defined(__AVX512F__)
+#elif SIMD_LANES == 16
 
 SIMD_INLINE vu32 u32_load_u8(const void* address) {
   return (vu32)_mm512_cvtepu8_epi32(_mm_loadu_si128(address));
@@ -38,7 +38,7 @@ SIMD_INLINE void u32_store_f16(void* address, vu32 x) {
   _mm256_storeu_si256(address, _mm512_cvtps_ph((vf32)x, _MM_FROUND_NINT));
 }
 
-#elif defined(__AVX2__)
+#elif SIMD_LANES == 8
 
 SIMD_INLINE vu32 u32_load_u8(const void* address) {
   return (vu32)_mm256_cvtepu8_epi32(_mm_loadl_epi64(address));

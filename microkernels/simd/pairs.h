@@ -12,7 +12,7 @@ SIMD_INLINE void f32_join_pairs(vf32* firsts, vf32* seconds) {}
 // Takes one number for each pair to the lane that f32_split_pairs gives that pair.
 SIMD_INLINE vf32 f32_in_pair_order(vf32 x) { return x; }
 
-#elif defined(__AVX2__)
+#elif defined(__x86_64__)
 
 // These shuffles stay within 16 bytes, so the two vectors take turns to give two pairs.
 SIMD_INLINE void f32_split_pairs(vf32* low, vf32* high) {
@@ -28,7 +28,7 @@ SIMD_INLINE void f32_join_pairs(vf32* firsts, vf32* seconds) {
 }
 
 SIMD_INLINE vf32 f32_in_pair_order(vf32 x) {
-#ifdef __AVX512F__
+#if SIMD_LANES == 16
   return (vf32)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), (vint)x);
 #else
   return (vf32)_mm256_permute4x64_epi64((vint)x, 0xD8);

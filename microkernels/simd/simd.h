@@ -4,6 +4,9 @@
 // operators work on them lane by lane, and in scalar.h they are plain numbers. Every primitive
 // gives the same bits on every ISA, except for the sign and payload of a NaN. scalar.h is the
 // reference, and documents each one.
+//
+// Other headers tell the x86 ISAs apart by SIMD_LANES and SIMD_HAS_*. A macro of the compiler, such
+// as __AVX512F__, would not do: a user's -march defines it for the lower ISAs too.
 #pragma once
 
 #include "microkernels/simd/base.h"

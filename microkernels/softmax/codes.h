@@ -50,7 +50,7 @@ SIMD_INLINE uint8_t least_key(const char* row, size_t length, vu8 flip) {
 
 #if WEIGHS_IN_VECTORS
 
-#if SIMD_HAS_FLOAT && !defined(__AVX512VBMI__)
+#if SIMD_HAS_FLOAT && !defined(SIMD_HAS_CHEAP_LOOKUP)
 struct code_table {
   vu8 farthest;
   vf32 slope;
