@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "test/simd/check.h"
+#include "test/support/bochs.h"
 #include "test/support/runners.h"
 
 namespace lutra::test::simd {
@@ -55,10 +56,16 @@ Lanewise Scaling() {
 
 constexpr double kEstimateError = 0x1p-14;
 
+// Bochs 2.7 is off by a factor of sqrt(2) for an odd power of two, such as 2 or 0.5.
+bool CanEstimateRsqrt(float x) { return !IsInBochs() || (FloatBits(x) & 0xFFFFFF) != 0; }
+
 Lanewise RsqrtEstimate() {
   const auto exact = [](const Lane& lane) { return 1 / std::sqrt(double{lane.Float(0)}); };
   return Unary()
-      .Where([](const Lane& lane) { return lane.Float(0) > 0 && std::isnormal(lane.Float(0)); })
+      .Where([](const Lane& lane) {
+        const float x = lane.Float(0);
+        return x > 0 && std::isnormal(x) && CanEstimateRsqrt(x);
+      })
       .Against([=](const Lane& lane) { return BitsOf(kFp32, exact(lane)); })
       .OrElse([=](const Probe&, const Lane& lane, uint64_t actual) {
         return std::fabs(ValueOf(kFp32, actual) / exact(lane) - 1) < kEstimateError;
