@@ -51,8 +51,6 @@ static const struct lutra_datatype_row lutra_datatypes[] = {
     [lutra_datatype_fp4_bytes] = {"fp4_bytes", 8, lutra_kind_small_float, 2, 0, 7},
 };
 
-enum { lutra_datatype_rows = sizeof lutra_datatypes / sizeof lutra_datatypes[0] };
-
 // From here on, the datatype is one that has a row.
 
 ALWAYS_INLINE size_t bits_of(enum lutra_datatype type) { return lutra_datatypes[type].bits; }

@@ -6,14 +6,17 @@
 #include "microkernels/common.h"
 #include "microkernels/isas.h"
 
+// Public datatypes stay below this, as each has a bit in a set of 32. A packed key has room for 64.
+enum { lutra_public_datatype_limit = 32 };
+
 // The datatypes that only kernels have. The first five are elements of which only the size matters,
 // and the last is fp4_e2m1 with a byte for each element.
-#define lutra_datatype_bits4 ((enum lutra_datatype)20)
-#define lutra_datatype_bits8 ((enum lutra_datatype)21)
-#define lutra_datatype_bits16 ((enum lutra_datatype)22)
-#define lutra_datatype_bits32 ((enum lutra_datatype)23)
-#define lutra_datatype_bits64 ((enum lutra_datatype)24)
-#define lutra_datatype_fp4_bytes ((enum lutra_datatype)25)
+#define lutra_datatype_bits4 ((enum lutra_datatype)32)
+#define lutra_datatype_bits8 ((enum lutra_datatype)33)
+#define lutra_datatype_bits16 ((enum lutra_datatype)34)
+#define lutra_datatype_bits32 ((enum lutra_datatype)35)
+#define lutra_datatype_bits64 ((enum lutra_datatype)36)
+#define lutra_datatype_fp4_bytes ((enum lutra_datatype)37)
 
 // What a kernel is found by, within its family. Whatever a kernel lacks is 0.
 struct lutra_kernel_key {

@@ -28,7 +28,7 @@ enum {
 
 // The datatype may be any number.
 static inline bool is_in_set(enum lutra_datatype datatype, uint32_t set) {
-  return (uint32_t)datatype < 32 && (set >> datatype & 1) != 0;
+  return (uint32_t)datatype < lutra_public_datatype_limit && (set >> datatype & 1) != 0;
 }
 
 struct lutra_list lutra_list_datatypes(uint32_t set);

@@ -203,7 +203,7 @@ __attribute__((cold)) static enum lutra_status refuse_datatype(const struct lutr
                                                                const struct lutra_binary* binary,
                                                                enum lutra_binary_operator type) {
   uint32_t taken = 0;
-  for (int datatype = 0; datatype < lutra_datatype_rows; datatype++) {
+  for (int datatype = 0; datatype < lutra_public_datatype_limit; datatype++) {
     if (general_kernel(target, type, datatype) != NULL) taken |= 1u << datatype;
   }
   return LUTRA_FAIL(unsupported_parameter, "%s does not take %s; it takes %s",

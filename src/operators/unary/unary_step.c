@@ -74,7 +74,8 @@ static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
 static uint32_t find_outputs(const struct lutra_target* target, enum lutra_unary_operator type,
                              enum lutra_datatype input) {
   uint32_t outputs = 0;
-  for (int output = 0; is_in_set(input, lutra_convertible_types) && output < lutra_datatype_rows;
+  for (int output = 0;
+       is_in_set(input, lutra_convertible_types) && output < lutra_public_datatype_limit;
        output++) {
     const struct lutra_unary unary = {
         .type = type, .input_datatype = input, .output_datatype = output};
@@ -89,7 +90,7 @@ __attribute__((cold)) static enum lutra_status refuse_datatypes(const struct lut
                                                                 const struct lutra_unary* unary) {
   const uint32_t outputs = find_outputs(target, unary->type, unary->input_datatype);
   uint32_t inputs = 0;
-  for (int input = 0; input < lutra_datatype_rows; input++)
+  for (int input = 0; input < lutra_public_datatype_limit; input++)
     inputs |= (uint32_t)(find_outputs(target, unary->type, input) != 0) << input;
   return LUTRA_FAIL(unsupported_parameter, "%s does not take %s to %s; %s %s",
                     lutra_unary_operator_name(unary->type),
