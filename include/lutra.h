@@ -1,19 +1,24 @@
 // Lutra: the tensor operators between the matmuls.
 //
-// An operator is used in four steps: create fixes what it computes, reshape the tensors' shapes,
-// setup their addresses, and run computes. Reshape may be repeated and then needs a new setup;
-// setup and run may be repeated. An eager call (lutra_run_<family>) takes all four at once.
+// An operator is used in four steps: create says what it computes, reshape gives the tensors'
+// shapes, setup gives their addresses, and run computes. Reshape may be repeated and then needs a
+// new setup; setup and run may be repeated. An eager call (lutra_run_<family>) does all four.
+//
+// A tensor is "dense" if its elements are adjacent, in row-major order. A "code" is the integer
+// that a quantized datatype stores, and a "step" of it is the difference between two neighbouring
+// codes. A "small float" is fp8 or fp4.
 //
 // What holds for every call:
 // - Results have the same bits on every ISA, for every thread count and in both run modes. Only the
-//   sign and payload of a NaN may differ. The rounding mode and flush-to-zero setting of the caller
-//   and of the pool's threads change no result. They and the exception flags are left as they were.
+//   sign and payload of a NaN may differ. No result depends on a thread's rounding mode or
+//   flush-to-zero setting. Those settings and the exception flags are left as they were.
 // - A call that fails changes neither the operator nor any buffer, and sets lutra_last_error().
 // - Parameters are copied. Tensors stay the caller's, and must outlive the runs that use them.
 // - No byte outside the tensors is read or written. A tensor needs no padding, and only the
 //   alignment of its elements. The pointer to an empty tensor may be NULL.
-// - An elementwise output may be exactly an input that has its shape, strides and element size, and
-//   sort may be in place. Any other overlap with an output is lutra_status_invalid_parameter.
+// - An elementwise operator may run in place: an output may have the address of an input with the
+//   same shape, strides and element size. Other operators say where they allow this. Any other
+//   overlap with an output is lutra_status_invalid_parameter.
 // - A call, and each task that it gives to a pool, takes at most 32 kB of stack, or 16 kB on
 //   Hexagon.
 // - Any thread may make any call, but an operator serves one call at a time. A NULL threadpool
@@ -76,18 +81,18 @@ enum lutra_datatype {
   lutra_datatype_qint8 = 5,
   lutra_datatype_quint8 = 6,
   lutra_datatype_int64 = 7,
-  // Only for indices, and for the data of take and select.
+  // Only for indices, for the data of take and select, and as the input of a convert to a float.
   lutra_datatype_fp64 = 8,
   // One byte. Any byte but 0 is true, and a result is 0 or 1.
   lutra_datatype_bool = 9,
   lutra_datatype_qint16 = 10,
-  // From here on, the datatypes are for convert. Those of whole bytes can also be moved.
+  // The datatypes below are only for convert, and if they have whole bytes, for take and select.
   lutra_datatype_qint32 = 11,
-  // Two elements of 4 bits share a byte, the first in the low half. A dense tensor is packed as a
-  // whole, and a last byte that has one element gets 0 in its upper half.
+  // Two elements of 4 bits share a byte, the first in the low half. The rows of a dense tensor are
+  // not padded to whole bytes. If the count is odd, the upper half of the last byte is set to 0.
   lutra_datatype_qint4 = 12,
   lutra_datatype_quint4 = 13,
-  // The Open Compute Project's small floats. e4m3 has no infinity, and e2m1 no NaN either.
+  // The Open Compute Project's small floats. e4m3 has no infinity; e2m1 has no infinity or NaN.
   lutra_datatype_fp8_e4m3 = 14,
   lutra_datatype_fp8_e5m2 = 15,
   lutra_datatype_fp4_e2m1 = 16,
@@ -97,7 +102,7 @@ enum lutra_datatype {
 // real = scale * (code - zero_point). The scale is positive, finite and normal, and the other
 // fields lie in the datatype's range. An output is clamped to [quant_min, quant_max]; an input's
 // limits are only checked. quant_min == quant_max == 0 means the datatype's whole range.
-// A small float needs no quantization. It may have one with a scale, whose other fields are 0.
+// For a small float these parameters are optional, and all fields but the scale must be 0.
 struct lutra_quantization_params {
   int32_t zero_point;
   float scale;
@@ -105,19 +110,21 @@ struct lutra_quantization_params {
   int32_t quant_max;
 };
 
-// At most one of these: quantized results then equal that framework's, bit for bit. They apply to
-// quantize, dequantize, requantize, add, subtract and multiply, the ExecuTorch and ONNX flags
-// to every binary operator, and the TFLite flag to leaky_relu. Other operators on quantized data
-// refuse them as unsupported, and operators without quantized data ignore them. With qint16 or
-// qint32, the TVM and TFLite flags are only for quantize and dequantize. A small float takes only
-// the ONNX flag, whose result it has anyway.
+// With one of these flags, quantized results equal that framework's, bit for bit.
+// - All four apply to quantize, dequantize, requantize, add, subtract and multiply. The ExecuTorch
+//   and ONNX flags also apply to the other binary operators, and the TFLite flag to leaky_relu and
+//   pooling. Other elementwise operators refuse them for quantized data, and otherwise ignore them.
+// - With qint16 or qint32, the TVM and TFLite flags are only for quantize and dequantize.
+// - A small float takes only the ONNX flag, and gives the same result without it.
+// - The ONNX flag follows opset 21, and divides by the scale in fp32. From opset 23, ONNX divides
+//   in fp16 if the scale is fp16, which can give a neighbouring code.
 #define LUTRA_FLAG_ARITHMETIC_TVM 0x1
 #define LUTRA_FLAG_ARITHMETIC_EXECUTORCH 0x2
 #define LUTRA_FLAG_ARITHMETIC_TFLITE 0x4
 #define LUTRA_FLAG_ARITHMETIC_ONNX 0x8
 
-// The other flags are defined with their calls. They lie above all of XNNPACK's, so that one left
-// over from a port is refused.
+// The other flags are defined with their calls. Their values are higher than any of XNNPACK's, so
+// that an XNNPACK flag left in ported code is refused.
 
 typedef struct lutra_operator* lutra_operator_t;
 
@@ -139,7 +146,7 @@ LUTRA_API enum lutra_status lutra_initialize(const struct lutra_allocator* alloc
 
 // Why this thread's last failed call failed: the argument, its value and what is allowed. Empty if
 // none has failed. The text belongs to the library, and lasts until the thread's next failure.
-// On the DSP, docs/embedding.md has a limit on the threads that this holds for.
+// On the Hexagon DSP, only a limited number of threads have their own: see docs/embedding.md.
 LUTRA_API const char* lutra_last_error(void);
 
 // The best instruction set in use: "scalar", "avx2", "avx512", "avx512vbmi", "neon" or "hvx".
@@ -171,8 +178,8 @@ struct lutra_host_threads {
                        size_t tasks);
 };
 
-// Gives a handle that every Lutra call takes in place of a pthreadpool. It is no pthreadpool to any
-// other code. It only points to *threads, which must outlive its use; there is nothing to release.
+// Gives a handle that every Lutra call takes in place of a pthreadpool. Never pass it to another
+// library. It only points to *threads, which must outlive its use; there is nothing to release.
 LUTRA_API enum lutra_status lutra_wrap_host_threads(const struct lutra_host_threads* threads,
                                                     pthreadpool_t* threadpool_out);
 
@@ -196,15 +203,15 @@ LUTRA_API enum lutra_status lutra_operator_output_shape(lutra_operator_t op, siz
 // ---- Unary and convert ----
 
 // For convert from a float to an integer: rounds toward zero, as a C cast does. It still saturates,
-// and takes NaN to 0. A convert that has codes refuses it, and any other convert ignores it.
+// and takes NaN to 0. A convert to or from a quantized datatype refuses it; any other ignores it.
 #define LUTRA_FLAG_TRUNCATE 0x10000
 // For a convert to fp8: a value beyond the largest becomes infinite, or NaN in e4m3. A convert to
 // codes or integers refuses it, and any other ignores it.
 #define LUTRA_FLAG_NO_SATURATION 0x1000000
 
-// docs/operators.md lists the datatypes that each takes. Apart from convert, an operator gives the
-// datatype that it takes, except that qint8 and quint8 may go to either, and that is_nan and
-// is_finite give bool.
+// docs/operators.md lists the datatypes that each takes. The output has the input's datatype, with
+// three exceptions: convert; is_nan and is_finite, which give bool; and qint8 and quint8, either of
+// which may give the other.
 enum lutra_unary_operator {
   lutra_unary_convert = 0,
   lutra_unary_abs = 1,
@@ -275,8 +282,8 @@ LUTRA_API enum lutra_status lutra_create_unary_elementwise_nc(
     lutra_operator_t* op_out);
 
 // The tensors are batch_size rows of `channels` elements. A stride counts the elements from one
-// row's start to the next, and is at least `channels`. With 4 bits, rows that have gaps between
-// them on either side need an even stride, so that each starts a byte.
+// row's start to the next, and is at least `channels`. Unless both tensors are dense, the stride of
+// a 4-bit tensor must be even, so that each row starts on a byte boundary.
 LUTRA_API enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op,
                                                                size_t batch_size, size_t channels,
                                                                size_t input_stride,
@@ -351,8 +358,8 @@ enum lutra_binary_operator {
 
 LUTRA_API const char* lutra_binary_operator_name(enum lutra_binary_operator type);
 
-// The tensors have the one datatype, but the output of a comparison is bool. Only a tensor of codes
-// needs its quantization.
+// All three tensors have `datatype`, except that the output of a comparison is bool. The
+// quantization parameters are ignored, and may be NULL, for a tensor that is not quantized.
 LUTRA_API enum lutra_status lutra_create_binary_elementwise_nd(
     enum lutra_binary_operator type, enum lutra_datatype datatype,
     const struct lutra_quantization_params* a_quantization,
@@ -387,7 +394,7 @@ LUTRA_API enum lutra_status lutra_run_binary_elementwise_nd(
 
 struct lutra_fused_input {
   enum lutra_datatype datatype;
-  // Only for codes and fp8. A scale of 0 leaves fp8 unscaled. No fused value has 4 bits.
+  // Only for codes and fp8. A scale of 0 leaves fp8 unscaled. 4-bit datatypes cannot be fused.
   struct lutra_quantization_params quantization;
 };
 
@@ -405,10 +412,10 @@ struct lutra_fused_step {
   enum lutra_step_kind kind;
   enum lutra_unary_operator unary;
   enum lutra_binary_operator binary;
-  // The operands: numbers of earlier values. Those of a binary or select step have one datatype.
+  // The operands: numbers of earlier values. In a binary or select step, their datatypes match.
   uint32_t a, b;
-  // Of the result. lutra_datatype_invalid, which is 0, means a's, or bool for an operator that
-  // gives bool. A constant has to name one.
+  // The result's datatype. If left as lutra_datatype_invalid (0), it is a's datatype, or bool for
+  // an operator that gives bool. A constant step must set it.
   enum lutra_datatype datatype;
   struct lutra_quantization_params quantization;
   union lutra_unary_params params;
@@ -425,17 +432,18 @@ struct lutra_layout {
   const size_t* strides;
 };
 
-// `outputs` holds the numbers of the values to write. flags is 0. A stretch of steps that leads
-// from one 8-bit value, and any constants, to another becomes one table. The operator's kernel name
-// lists the kernels that are left, joined by '+'. The operator keeps about 500 bytes a step.
+// `outputs` holds the numbers of the values to write. flags is 0. Steps that compute an 8-bit value
+// from one other 8-bit value and constants become one lookup table. The operator's kernel name
+// lists the kernels that it runs, joined by '+'. The operator keeps about 500 bytes a step.
 LUTRA_API enum lutra_status lutra_create_fused_elementwise_nd(
     size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
     const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
     uint32_t flags, lutra_operator_t* op_out);
 
-// The inputs broadcast as in NumPy, and every output has the shape that all of them make together.
-// output_strides has each output's strides; it, or any entry of it, is NULL for dense. An output's
-// strides may be in any order, but each must step past all that the smaller ones reach.
+// The inputs broadcast as in NumPy, and every output has the broadcast shape.
+// output_strides has each output's strides; it, or any entry of it, is NULL for dense. An output
+// may be transposed or have gaps, but its dimensions may not interleave: each stride must be
+// greater than the last offset that the dimensions with smaller strides address.
 LUTRA_API enum lutra_status lutra_reshape_fused_elementwise_nd(
     lutra_operator_t op, const struct lutra_layout* input_layouts,
     const size_t* const* output_strides, pthreadpool_t threadpool);
@@ -453,8 +461,8 @@ LUTRA_API enum lutra_status lutra_run_fused_elementwise_nd(
 
 // ---- Select ----
 
-// output = condition ? a : b. The condition is bool, and the others have the one datatype, which is
-// any of a byte or more. Elements are copied bit for bit. flags is 0.
+// output = condition ? a : b. The condition is bool, and the other three have `datatype`, whose
+// elements are whole bytes. Elements are copied bit for bit. flags is 0.
 LUTRA_API enum lutra_status lutra_create_select_nd(enum lutra_datatype datatype, uint32_t flags,
                                                    lutra_operator_t* op_out);
 
@@ -474,9 +482,10 @@ LUTRA_API enum lutra_status lutra_run_select_nd(enum lutra_datatype datatype, ui
 
 // ---- Per-channel quantize and dequantize ----
 
-// Takes fp32, fp16 or bf16 to codes or a small float, or the reverse. Each channel gets what
-// convert gives with that element of `quantization`, except that TVM divides here. The operator
-// keeps up to 8 bytes a channel, or 16 for qint16 and qint32.
+// Takes fp32, fp16 or bf16 to codes or a small float, or the reverse. Channel i is converted as by
+// lutra_unary_convert with quantization[i], with two differences: a scale may be 0 when
+// dequantizing, and the TVM flag divides by the scale instead of multiplying by its reciprocal. The
+// operator keeps up to 8 bytes a channel, or 16 for qint16 and qint32.
 LUTRA_API enum lutra_status lutra_create_convert_per_channel_nd(
     enum lutra_datatype input_datatype, enum lutra_datatype output_datatype, size_t channels,
     const struct lutra_quantization_params* quantization, uint32_t flags, lutra_operator_t* op_out);
@@ -490,7 +499,7 @@ LUTRA_API enum lutra_status lutra_reshape_convert_per_channel_nd(lutra_operator_
 LUTRA_API enum lutra_status lutra_setup_convert_per_channel_nd(lutra_operator_t op,
                                                                const void* input, void* output);
 
-// Allocates those bytes while it runs.
+// Allocates up to 16 bytes a channel while it runs.
 LUTRA_API enum lutra_status lutra_run_convert_per_channel_nd(
     enum lutra_datatype input_datatype, enum lutra_datatype output_datatype, size_t channels,
     const struct lutra_quantization_params* quantization, uint32_t flags, size_t num_dims,
@@ -500,7 +509,7 @@ LUTRA_API enum lutra_status lutra_run_convert_per_channel_nd(
 
 // The per-channel convert, but with a scale and a zero point for each block of block_size
 // neighbours along an axis, as in ONNX's QuantizeLinear and DequantizeLinear. The last block may be
-// short. The scales are fp32, fp16 or bf16.
+// short. The scales are fp32, fp16, bf16, fp8_e4m3 or fp8_e5m2.
 LUTRA_API enum lutra_status lutra_create_convert_blockwise_nd(enum lutra_datatype input_datatype,
                                                               enum lutra_datatype output_datatype,
                                                               enum lutra_datatype scale_datatype,
@@ -513,8 +522,9 @@ LUTRA_API enum lutra_status lutra_reshape_convert_blockwise_nd(lutra_operator_t 
                                                                const size_t* shape, int32_t axis,
                                                                pthreadpool_t threadpool);
 
-// The zero points have the codes' datatype. They are NULL for 0, and for a small float. A scale is
-// a normal fp32 value of either sign, or to dequantize also 0. Any other makes the run fail with
+// The zero points have the codes' datatype. NULL means that all are 0, and a small float requires
+// NULL. A scale may have either sign, and must be normal once it is widened to fp32; when
+// dequantizing, it may also be 0. Any other scale makes the run fail with
 // lutra_status_invalid_parameter, before anything is written.
 LUTRA_API enum lutra_status lutra_setup_convert_blockwise_nd(lutra_operator_t op, const void* input,
                                                              const void* scales,
@@ -585,13 +595,13 @@ LUTRA_API enum lutra_status lutra_run_dequantize_blocks_nc(
 // ---- Choosing quantization parameters ----
 
 enum lutra_scheme {
-  // The range, widened to include 0, spans the codes.
+  // The range is widened to include 0, and its ends map to the lowest and the highest code.
   lutra_scheme_asymmetric = 0,
-  // The zero point is the middle code, such as 0 for qint8 and 128 for quint8, and the range's
-  // larger magnitude spans the codes on its shorter side.
+  // The zero point is the middle code, such as 0 for qint8 and 128 for quint8, and the largest
+  // magnitude in the range maps to the highest code.
   lutra_scheme_symmetric = 1,
-  // The same zero point, but that magnitude spans half of all the steps, as in PyTorch: 127.5 in 8
-  // bits. The lowest code is then used too.
+  // The same zero point, but the scale is that magnitude over half the range of codes (127.5 in 8
+  // bits), as in PyTorch. The lowest code is then used too.
   lutra_scheme_symmetric_full_range = 2,
   lutra_scheme_force_32_bits = 0x7FFFFFFF
 };
@@ -625,6 +635,12 @@ LUTRA_API enum lutra_status lutra_run_choose_quantization_nc(
 
 // ---- Dynamic quantization ----
 
+// For quantize_rows. XNNPACK's matmuls read past the last row's parameters and sum, and must find
+// copies of them there. With this flag, `quantization` and row_sums have batch_size +
+// LUTRA_XNNPACK_EXTRA_ROWS elements, and the extra ones get those copies. An empty batch has none.
+#define LUTRA_FLAG_PAD_FOR_XNNPACK 0x8000000
+#define LUTRA_XNNPACK_EXTRA_ROWS 15
+
 // It has the layout of XNNPACK's xnn_quantization_params.
 struct lutra_row_quantization {
   int32_t zero_point;
@@ -633,7 +649,7 @@ struct lutra_row_quantization {
 
 // Chooses parameters for each row of fp32, fp16 or bf16, and takes it to qint8 or quint8, in one
 // pass over memory. The results are those of lutra_run_choose_quantization_nc and then convert,
-// with the same flags.
+// with the same LUTRA_FLAG_ARITHMETIC_* flag.
 LUTRA_API enum lutra_status lutra_create_quantize_rows_nc(enum lutra_datatype input_datatype,
                                                           enum lutra_datatype output_datatype,
                                                           enum lutra_scheme scheme,
@@ -661,7 +677,7 @@ LUTRA_API enum lutra_status lutra_run_quantize_rows_nc(
 
 // ---- Sort, argsort and topk ----
 
-// These order the rows along one axis of a dense tensor; a negative axis counts from the end.
+// These sort along one axis of a dense tensor; a negative axis counts from the end.
 // - The datatype is fp32, fp16, bf16, int32, int64, qint8, quint8 or qint16. Codes are ordered as
 //   numbers. NaN is the greatest value, and -0 equals +0. flags is 0, except for topk.
 // - Indices are int32, int64, fp32 or fp64, and the datatype must hold each of them exactly. Among
@@ -727,9 +743,9 @@ LUTRA_API enum lutra_status lutra_create_topk_nd(enum lutra_datatype datatype,
                                                  enum lutra_order order, uint32_t flags,
                                                  lutra_operator_t* op_out);
 
-// Without that flag, k == 0 selects the whole axis. With k from 1 to 1024 the axis may have any
-// length, and the workspace does not grow with a long one. Otherwise the axis has fewer than 2^31
-// elements.
+// Without LUTRA_FLAG_ZERO_K_IS_EMPTY, k == 0 selects the whole axis. With k from 1 to 1024 the axis
+// may have any length, and the workspace does not grow with a long axis. Otherwise the axis has
+// fewer than 2^31 elements.
 LUTRA_API enum lutra_status lutra_reshape_topk_nd(lutra_operator_t op, size_t num_dims,
                                                   const size_t* shape, int32_t axis, size_t k,
                                                   size_t* workspace_size, pthreadpool_t threadpool);
@@ -785,7 +801,7 @@ enum lutra_take_mode {
   // lutra_status_invalid_parameter, before anything is written.
   lutra_take_mode_checked = 0,
   lutra_take_mode_clip = 1,  // To the nearer end, so -1 becomes 0.
-  lutra_take_mode_wrap = 2,  // The modulo that is not negative.
+  lutra_take_mode_wrap = 2,  // Modulo the axis's length, so -1 is the last element.
   lutra_take_mode_force_32_bits = 0x7FFFFFFF
 };
 
@@ -898,8 +914,8 @@ LUTRA_API enum lutra_status lutra_run_concatenate_nd(size_t element_size, uint32
 
 // ---- Reductions and cumsum ----
 
-// From here on, a row's result has the same bits in any batch and along any axis, and a workspace
-// is as for sort.
+// For all the operators below, a row's result has the same bits whatever the batch size and
+// whichever axis the row lies along. Their workspaces follow the rules given for sort.
 enum lutra_reduce_operator {
   lutra_reduce_sum = 0,
   lutra_reduce_mean = 1,
@@ -976,8 +992,10 @@ struct lutra_window {
   size_t size[2], stride[2], dilation[2], padding_before[2], padding_after[2];
 };
 
-// The output's sizes and an average's divisors are PyTorch's. An 8-bit output is quantized as its
-// input is.
+// The datatype is fp32, fp16, bf16, qint8, quint8 or qint16, and a quantized output has the input's
+// quantization. The output's sizes and an average's divisors are PyTorch's. With
+// LUTRA_FLAG_ARITHMETIC_TFLITE, an 8-bit average rounds its ties away from code 0, as LiteRT does;
+// LUTRA_FLAG_COUNT_PADDING, which LiteRT lacks, is then refused.
 LUTRA_API enum lutra_status lutra_create_pooling2d_nhwc(
     enum lutra_pooling type, enum lutra_datatype datatype,
     const struct lutra_quantization_params* quantization, const struct lutra_window* window,
@@ -1006,8 +1024,9 @@ LUTRA_API enum lutra_status lutra_run_pooling2d_nhwc(
 // A row that is all -inf gives zeros, and not NaN.
 #define LUTRA_FLAG_MASKED_ROWS_ZERO 0x100000
 
-// The softmax of input * scale + mask. A mask is a float type, or bool, where false is -inf.
-// Without one, mask_datatype is lutra_datatype_invalid, and its layout and its pointer are NULL.
+// The softmax of input * scale + mask. A mask is a float type, or bool. False hides an element: it
+// counts as -inf, whatever the input holds there. Without a mask, mask_datatype is
+// lutra_datatype_invalid, and the mask's layout and pointer are NULL.
 LUTRA_API enum lutra_status lutra_create_softmax_nd(
     enum lutra_datatype input_datatype, enum lutra_datatype output_datatype,
     enum lutra_datatype mask_datatype, float scale,
@@ -1045,8 +1064,11 @@ enum lutra_norm {
 
 LUTRA_API const char* lutra_norm_name(enum lutra_norm type);
 
-// Each row's x = input + residual is normalized, multiplied by the weight, and has the bias added.
-// All the tensors have the one datatype: fp32, fp16 or bf16. flags is 0.
+// The weight and the bias are fp32, whatever the datatype of the other tensors.
+#define LUTRA_FLAG_FP32_WEIGHTS 0x2000000
+
+// For each row, x = input + residual, and output = norm(x) * weight + bias. The tensors have
+// `datatype`, which is fp32, fp16 or bf16.
 LUTRA_API enum lutra_status lutra_create_normalize_nc(enum lutra_norm type,
                                                       enum lutra_datatype datatype, float epsilon,
                                                       uint32_t flags, lutra_operator_t* op_out);
@@ -1057,7 +1079,7 @@ LUTRA_API enum lutra_status lutra_reshape_normalize_nc(lutra_operator_t op, size
                                                        pthreadpool_t threadpool);
 
 // residual, weight, bias and sum may each be NULL. `sum` receives x, and it and the residual have
-// the input's stride. The output may be the input, and the sum either addend.
+// the input's stride. The output may be the input, and the sum may be the input or the residual.
 LUTRA_API enum lutra_status lutra_setup_normalize_nc(lutra_operator_t op, void* workspace,
                                                      const void* input, const void* residual,
                                                      const void* weight, const void* bias,
@@ -1071,10 +1093,12 @@ LUTRA_API enum lutra_status lutra_run_normalize_nc(
 
 // ---- Rotary position embedding ----
 
-// A pair is channels 2i and 2i + 1, and not i and i + rotary_channels / 2.
+// Pair i is channels 2i and 2i + 1. Without the flag, it is channels i and i + rotary_channels / 2.
 #define LUTRA_FLAG_INTERLEAVED 0x200000
+// Each sequence of the batch has its own tables, as when sequences are at different positions.
+#define LUTRA_FLAG_TABLES_PER_SEQUENCE 0x4000000
 
-// Turns each pair (a, b) into (a cos - b sin, b cos + a sin), and copies the channels from
+// Rotates each pair (a, b) to (a cos - b sin, b cos + a sin), and copies the channels from
 // rotary_channels on. The datatype is fp32, fp16 or bf16.
 LUTRA_API enum lutra_status lutra_create_rope_nthc(enum lutra_datatype datatype, uint32_t flags,
                                                    lutra_operator_t* op_out);
@@ -1084,7 +1108,8 @@ LUTRA_API enum lutra_status lutra_reshape_rope_nthc(lutra_operator_t op, size_t 
                                                     size_t rotary_channels,
                                                     pthreadpool_t threadpool);
 
-// The two tables are [tokens, rotary_channels / 2]. The output may be the input.
+// The two tables are [tokens, rotary_channels / 2], or with LUTRA_FLAG_TABLES_PER_SEQUENCE
+// [batch_size, tokens, rotary_channels / 2]. The output may be the input.
 LUTRA_API enum lutra_status lutra_setup_rope_nthc(lutra_operator_t op, const void* input,
                                                   const float* cosines, const float* sines,
                                                   void* output);
