@@ -1,40 +1,46 @@
-"""The instruction sets that kernels are generated for."""
+"""The instruction sets that kernels are generated for, and their optional extensions.
 
-def _isa(header, lanes, cpu, below, copts = [], has_float = True, only = None, costs = {}):
-    """One ISA.
+Each entry but scalar is also a CPU feature, which src/platform/cpu.c detects.
+"""
+
+def _isa(header, lanes, cpu, copts = [], needs = [], has_float = True, costs = {}):
+    """An ISA, which has a version of every kernel.
 
     Args:
       header: its SIMD layer, in microkernels/simd.
       lanes: its SIMD_LANES.
       cpu: the CPU whose builds include it, or None for all.
-      below: the ISA whose kernels it uses where it has none.
       copts: what the compiler needs to emit it.
+      needs: the other entries whose instructions it may use.
       has_float: False if it can only take the kernels that need no float arithmetic.
-      only: the names of its kernels, if it improves on just a few.
       costs: by name, for the kernels whose rows' cost is far off on it.
     """
-    return struct(header = header, lanes = lanes, cpu = cpu, below = below, copts = copts, has_float = has_float, only = only, costs = costs)
+    return struct(header = header, lanes = lanes, cpu = cpu, copts = copts, needs = needs, has_float = has_float, costs = costs, feature = None, is_public = True)
+
+def _extension(isas, base, feature, copts, costs = {}, is_public = False):
+    """An ISA with one more feature. It has a version of the kernels whose rows name that feature.
+
+    Args:
+      isas: the entries so far.
+      base: the name of the ISA that it extends.
+      feature: its name in the rows. The SIMD layer sees it as SIMD_FEATURE_<FEATURE>.
+      copts: what the compiler needs beyond the base's.
+      costs: as for _isa.
+      is_public: whether lutra_isa() and LUTRA_MAX_ISA know its name.
+
+    Returns:
+      The entry.
+    """
+    isa = isas[base]
+    copts = isa.copts + copts + ["-DSIMD_FEATURE_" + feature.upper()]
+    return struct(header = isa.header, lanes = isa.lanes, cpu = isa.cpu, copts = copts, needs = isa.needs + [base], has_float = isa.has_float, costs = costs, feature = feature, is_public = is_public)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them as far as registers last.
-# Aligning more than the loops only adds size.
+# Aligning jumps as well as loops gains nothing.
 _X86_TUNING = select({
     "//tools/toolchains:is_clang": ["-mbranches-within-32B-boundaries"],
     "//conditions:default": ["-Wa,-mbranches-within-32B-boundaries", "-fschedule-insns", "-fsched-pressure", "-fomit-frame-pointer", "-fno-align-jumps"],
-})
-
-# The unwind tables of so many kernels would be 4% of the library. A debug build has its own.
-_NO_UNWIND_TABLES = select({
-    "//tools/toolchains:is_x86_64_linux": ["-fno-asynchronous-unwind-tables"],
-    "//conditions:default": [],
-})
-
-# On x86, nearly every CPU has AVX2, so scalar's kernels are kept small: they are not padded, and a
-# debugger gets past them by their frame pointers.
-_SMALL_CODE = select({
-    "//tools/toolchains:is_x86_64_linux": ["-fno-asynchronous-unwind-tables", "-fno-align-functions", "-fno-align-jumps", "-fno-align-loops"],
-    "//tools/toolchains:is_x86_64_linux_with_clang": [],
-    "//conditions:default": [],
 })
 
 def unless_libm_is_sound(values):
@@ -42,23 +48,26 @@ def unless_libm_is_sound(values):
     exact = {"//tools/toolchains:is_" + target: [] for target in ["aarch64", "hexagon", "x86_64_linux"]}
     return select(dict(exact, **{"//conditions:default": values}))
 
-_SCALAR = _SMALL_CODE + unless_libm_is_sound(["--include=microkernels/sound_libm.h"])
+_SCALAR = unless_libm_is_sound(["--include=microkernels/sound_libm.h"])
 
 # After a user's -funsigned-char, gcc 12 would miscompile the intrinsics on bytes.
-_AVX2 = ["-mavx2", "-mfma", "-mf16c", "-fsigned-char"] + _X86_TUNING + _NO_UNWIND_TABLES
+_AVX2 = ["-mavx2", "-mfma", "-mf16c", "-fsigned-char"] + _X86_TUNING
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi2"]
 
-ISAS = {
-    "scalar": _isa("scalar.h", 1, None, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10}),
-    "avx2": _isa("avx2.h", 8, "x86_64", "scalar", _AVX2, costs = {"lut": 10}),
-    "avx512": _isa("avx512.h", 16, "x86_64", "avx2", _AVX512),
-    "avx512vbmi": _isa("avx512.h", 16, "x86_64", "avx512", _AVX512 + ["-mavx512vbmi"], only = ["lut", "softmax_codes_qint8", "softmax_codes_quint8"], costs = {"lut": 1}),
-    "neon": _isa("neon.h", 4, "aarch64", "scalar"),
-    "hvx": _isa("hvx.h", 32, "hexagon", "scalar", ["-mhvx", "-mhvx-length=128b"], has_float = False),
-}
+def _all_isas():
+    """Of the versions of a kernel that a CPU can run, the one that comes last here is taken."""
+    isas = {"scalar": _isa("scalar.h", 1, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10})}
+    isas["avx2"] = _isa("avx2.h", 8, "x86_64", _AVX2, costs = {"lut": 10})
+    isas["avx512"] = _isa("avx512.h", 16, "x86_64", _AVX512, needs = ["avx2"])
+    isas["avx512vbmi"] = _extension(isas, "avx512", "vbmi", ["-mavx512vbmi"], costs = {"lut": 1}, is_public = True)
+    isas["neon"] = _isa("neon.h", 4, "aarch64")
+    isas["hvx"] = _isa("hvx.h", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False)
+    return isas
+
+ISAS = _all_isas()
 
 def _isas_of(cpu, without = None):
-    return [name for name, isa in ISAS.items() if isa.cpu in (None, cpu) and not (without and name.startswith(without))]
+    return [name for name, isa in ISAS.items() if isa.cpu in (None, cpu) and without not in [name] + isa.needs]
 
 def select_by_isa(values_of):
     """A select() over the ISAs of the build.

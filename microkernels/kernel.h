@@ -41,15 +41,32 @@ struct lutra_kernel {
   uint8_t reads;
   // The time for an element beyond moving it, roughly, where copying a byte takes 1.
   uint16_t cost;
+  lutra_features needs;
+  // What it computes at a time, if its row says.
+  struct {
+    uint16_t rows, columns, depth;
+  } tile;
 };
 
-// A family's kernels. Its generated registry.h declares this, and find_<family>_kernel(isa, key),
-// which gives NULL where there is no such kernel.
+// The versions of one row that this build has, the fastest first. The last is scalar.
+typedef const struct lutra_kernel* const* lutra_kernel_versions;
+
+static inline bool has_features(lutra_features features, lutra_features needed) {
+  return (needed & ~features) == 0;
+}
+
+static inline const struct lutra_kernel* best_version(lutra_kernel_versions versions,
+                                                      lutra_features features) {
+  while (!has_features(features, (*versions)->needs)) versions++;
+  return *versions;
+}
+
+// A family's kernels. Its generated registry.h declares this, and
+// find_<family>_kernel(features, key), which gives NULL where there is no such kernel.
 struct lutra_registry {
   const char* name;
   size_t count;
-  // For each ISA of this build, the best kernel of each row: its own, or that of an ISA below it.
-  const struct lutra_kernel* const* by_isa[lutra_isa_count];
+  const lutra_kernel_versions* rows;
 };
 
 // For a kernel's definition: the function, which has to be of that type.

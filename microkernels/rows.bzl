@@ -5,7 +5,7 @@ FLOATS = ["fp32"] + HALVES
 CODES = ["qint8", "quint8"]
 SIZES = ["bits8", "bits16", "bits32", "bits64"]
 
-def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, reads = None, cost = 0, exact = True, scalar_only = False, unit = "kernels", more_headers = [], loop = None):
+def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, reads = None, cost = 0, exact = True, scalar_only = False, features = [], tile = None, unit = "kernels", more_headers = [], loop = None):
     """A kernel that is all of one C function.
 
     Args:
@@ -23,6 +23,8 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
       cost: the time for an element beyond moving it, as in struct lutra_kernel.
       exact: whether it does without float arithmetic, so that HVX can take it.
       scalar_only: whether the function is written for one lane.
+      features: it has one more version for each of these CPU features of isas.bzl, which needs it.
+      tile: the rows, columns and depth that it computes at a time, as three C constants.
       unit: the rows of a family that have the same unit are compiled as one source file.
       more_headers: any others that the row needs.
       loop: set by map_kernel.
@@ -43,6 +45,8 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
         cost = cost,
         exact = exact,
         scalar_only = scalar_only,
+        features = features,
+        tile = tile,
         unit = unit,
         loop = loop,
     )

@@ -215,7 +215,7 @@ SIMD_INLINE void byte_table_load(struct byte_table* table, const uint8_t entries
   for (size_t i = 0; i < 4; i++) table->quarters[i] = _mm512_loadu_si512(entries + 64 * i);
 }
 
-#ifdef __AVX512VBMI__
+#ifdef SIMD_FEATURE_VBMI
 
 // Four lookups of bytes cost less than computing a word for each.
 #define SIMD_HAS_CHEAP_LOOKUP

@@ -35,7 +35,7 @@ _FLOAT_ROWS = [
 ]
 
 _CODE_ROWS = [_row("code_weights", "code_weights", "codes.h", "softmax_code_weights", exact = False)] + [
-    _row("codes_" + type, "codes", "codes.h", "softmax_codes", output = type, takes_types = True)
+    _row("codes_" + type, "codes", "codes.h", "softmax_codes", output = type, takes_types = True, features = ["vbmi"])
     for type in CODES
 ]
 

@@ -6,7 +6,7 @@ def _affine(name, cost):
     return map_kernel(name, "lutra_table_" + name, "table/lut.h", name, ["a", "params"], ["bits8"], "bits8", "8", reads = "affine", cost = cost, exact = True)
 
 TABLE = family("table", [
-    kernel("lut", "lutra_table_lut", "table/lut.h", "lut", "lutra_map_fn", ["bits8"], "bits8", takes_types = True, reads = "table", cost = 4),
+    kernel("lut", "lutra_table_lut", "table/lut.h", "lut", "lutra_map_fn", ["bits8"], "bits8", takes_types = True, reads = "table", cost = 4, features = ["vbmi"]),
     _affine("affine", 0),
     _affine("affine_bent", 3),
 ] + [

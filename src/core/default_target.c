@@ -16,33 +16,33 @@ static bool spells(const char* text, const char* name) {
   return *text == '\0';
 }
 
-// Another architecture's name limits nothing, so that one setting can serve a mixed fleet.
-static bool choose_isa(const char* limit, enum lutra_isa_id* best) {
+// Takes the usable features in order, up to the limit. The name of an ISA that this CPU lacks
+// limits nothing, so that one setting can serve a mixed fleet.
+static bool choose_features(const char* limit, lutra_features* chosen) {
+  const lutra_features present = lutra_cpu_features();
   bool is_limit_known = *limit == '\0';
-  for (int isa = 0; isa < lutra_isa_count; isa++) {
-    const bool runs = lutra_is_isa_built[isa] && lutra_cpu_runs(lutra_isa_names[isa]);
-    const bool is_limit = spells(limit, lutra_isa_names[isa]);
+  for (const struct lutra_isa_entry* isa = lutra_isas; isa < lutra_isas + lutra_isa_count; isa++) {
+    const bool runs = isa->is_built && has_features(present, isa->needs);
+    const bool is_limit = isa->is_public && spells(limit, isa->name);
     is_limit_known |= is_limit;
-    if (runs) *best = isa;
+    if (runs) *chosen |= isa->needs;
     if (runs && is_limit) break;
   }
   return is_limit_known;
 }
 
-// Prefetching pays once the tensors outgrow the second cache. AMD's cores fetch better from the
-// last cache by themselves, by up to a third, and beyond it gain half from streaming stores. On
-// Skylake servers those lose to prefetching.
-static struct lutra_target target_for(enum lutra_isa_id isa) {
-  enum { most_of_second_cache = 768 << 10 };
-  const size_t last_cache = lutra_cpu_is_amd() ? lutra_last_cache_size() : 0;
-  if (last_cache == 0) return (struct lutra_target){isa, false, most_of_second_cache};
-  return (struct lutra_target){isa, true, last_cache / 4 * 3};
+static const struct lutra_isa_entry* last_public_isa(lutra_features features) {
+  const struct lutra_isa_entry* isa = &lutra_isas[lutra_isa_count - 1];
+  while (!isa->is_public || !has_features(features, isa->needs)) isa--;
+  return isa;
 }
 
 static enum lutra_status refuse_limit(const char* limit) {
   struct lutra_list names = {0};
-  for (int isa = 0; isa < lutra_isa_count; isa++)
-    lutra_add_to_list(&names, lutra_isa_names[isa], isa + 1 == lutra_isa_count);
+  const struct lutra_isa_entry* last = last_public_isa(~(lutra_features)0);
+  for (const struct lutra_isa_entry* isa = lutra_isas; isa <= last; isa++) {
+    if (isa->is_public) lutra_add_to_list(&names, isa->name, isa == last);
+  }
   return LUTRA_FAIL(invalid_parameter, "LUTRA_MAX_ISA is \"%s\"; it must be %s", limit, names.text);
 }
 
@@ -51,9 +51,8 @@ enum lutra_status lutra_detect_target(void) {
   static struct lutra_target detected;
   if (lutra_default_target != NULL) return lutra_status_success;
   const char* limit = lutra_isa_limit();
-  enum lutra_isa_id isa = lutra_isa_scalar;
-  if (!choose_isa(limit == NULL ? "" : limit, &isa)) return refuse_limit(limit);
-  const struct lutra_target target = target_for(isa);
+  struct lutra_target target = {0, lutra_tune_for_this_cpu()};
+  if (!choose_features(limit == NULL ? "" : limit, &target.features)) return refuse_limit(limit);
   acquire_lock(&lock);
   if (lutra_default_target == NULL) {
     detected = target;
@@ -65,5 +64,5 @@ enum lutra_status lutra_detect_target(void) {
 
 const char* lutra_isa(void) {
   if (lutra_detect_target() != lutra_status_success) return "none";
-  return lutra_isa_names[lutra_default_target->isa];
+  return last_public_isa(lutra_default_target->features)->name;
 }

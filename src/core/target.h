@@ -1,13 +1,11 @@
-// What an operator is run for: which kernels, and how to treat memory. It is a value that each
-// operator copies when it is created, and passes down.
+// What an operator is run for: the CPU features that its kernels may use, and the numbers that are
+// tuned for the CPU. It is a value that each operator copies when it is created, and passes down.
 #pragma once
 
 #include "microkernels/kernel.h"
+#include "src/core/tuning.h"
 
 struct lutra_target {
-  enum lutra_isa_id isa;
-  // Whether such tensors are also written past the caches.
-  bool streams;
-  // From this many bytes in all its tensors, an operator prefetches them.
-  size_t least_prefetched_size;
+  lutra_features features;
+  struct lutra_tuning tuning;
 };

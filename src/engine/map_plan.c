@@ -153,7 +153,7 @@ static unsigned find_far_operands(const struct lutra_map_plan* plan,
                                   const struct lutra_program* program,
                                   const struct lutra_target* target) {
   unsigned large = 0;
-  size_t room = target->least_prefetched_size;
+  size_t room = target->tuning.least_prefetched_size;
   for (size_t operand = 0; operand < program->operands; operand++) {
     const size_t size = tensor_size(plan, program, operand);
     large |= (unsigned)(size >= least_prefetched_tensor) << operand;
@@ -291,7 +291,7 @@ void lutra_plan_map(struct lutra_map_plan* plan, const struct lutra_program* pro
   plan->repeats = plan->uneven = 0;
   if (plan->elements == 0) return;
   fold_tiny_dimensions(plan, program);
-  const bool may_stream = target->streams && program->operands == program->inputs + 1;
+  const bool may_stream = target->tuning.streams && program->operands == program->inputs + 1;
   struct survey survey = {.program = program,
                           .transposed_rows = choose_transposed_rows(plan, program),
                           .streamable = (unsigned)may_stream << program->inputs};

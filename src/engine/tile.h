@@ -10,13 +10,13 @@ static inline const struct lutra_kernel* sized_tile_kernel(const struct lutra_ta
                                                            enum lutra_tile_operation operation,
                                                            size_t element_size) {
   const enum lutra_datatype type = bits_of_size(element_size);
-  return find_tile_kernel(target->isa,
+  return find_tile_kernel(target->features,
                           (struct lutra_kernel_key){.operation = operation, .a = type, .y = type});
 }
 
 static inline const struct lutra_kernel* tile_kernel(const struct lutra_target* target,
                                                      enum lutra_tile_operation operation) {
-  return find_tile_kernel(target->isa, (struct lutra_kernel_key){.operation = operation});
+  return find_tile_kernel(target->features, (struct lutra_kernel_key){.operation = operation});
 }
 
 static inline lutra_gather_fn* gather_of(const struct lutra_target* target) {

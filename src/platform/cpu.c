@@ -3,11 +3,12 @@
 #include "src/platform/cpu.h"
 
 #include <stdint.h>
-#include <string.h>
 
 #include "src/platform/cache.h"
 
-static bool is_same(const char* a, const char* b) { return strcmp(a, b) == 0; }
+static inline lutra_features feature_if(bool is_present, enum lutra_isa_id feature) {
+  return (lutra_features)is_present << feature;
+}
 
 #if defined(__x86_64__)
 
@@ -43,29 +44,31 @@ static bool runs_avx2(void) {
 }
 
 static bool runs_avx512(void) {
-  return runs_avx2() && os_saves(zmm_and_mask_registers) &&
+  return os_saves(zmm_and_mask_registers) &&
          has_all(read_cpuid(7, 0).ebx,
                  bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL | bit_BMI | bit_BMI2);
 }
 
-static bool runs_vector_isa(const char* isa) {
-  if (is_same(isa, "avx2")) return runs_avx2();
-  if (is_same(isa, "avx512")) return runs_avx512();
-  return is_same(isa, "avx512vbmi") && runs_avx512() &&
-         has_all(read_cpuid(7, 0).ecx, bit_AVX512VBMI);
+lutra_features lutra_cpu_features(void) {
+  if (!runs_avx2()) return 0;
+  const uint32_t extensions = read_cpuid(7, 0).ecx;
+  return feature_if(true, lutra_isa_avx2) | feature_if(runs_avx512(), lutra_isa_avx512) |
+         feature_if(has_all(extensions, bit_AVX512VBMI), lutra_isa_avx512vbmi);
 }
 
-bool lutra_cpu_is_amd(void) {
+static bool is_amd(void) {
   const struct cpuid vendor = read_cpuid(0, 0);
   return vendor.ebx == signature_AMD_ebx && vendor.edx == signature_AMD_edx &&
          vendor.ecx == signature_AMD_ecx;
 }
 
+enum lutra_core lutra_cpu_core(void) { return is_amd() ? lutra_core_amd : lutra_core_other; }
+
 // AMD and Intel list their caches in one format, a subleaf for each, under different leaves.
 size_t lutra_last_cache_size_from_cpu(void) {
   // The bound is for a hypervisor whose list never ends.
   enum { most_caches = 16, cache_type = 0x1F };
-  const uint32_t leaf = lutra_cpu_is_amd() ? 0x8000001D : 4;
+  const uint32_t leaf = is_amd() ? 0x8000001D : 4;
   size_t largest = 0;
   for (uint32_t subleaf = 0; subleaf < most_caches; subleaf++) {
     const struct cpuid cache = read_cpuid(leaf, subleaf);
@@ -80,20 +83,18 @@ size_t lutra_last_cache_size_from_cpu(void) {
 
 #else
 
-static bool runs_vector_isa(const char* isa) {
+lutra_features lutra_cpu_features(void) {
 #if defined(__aarch64__)
-  return is_same(isa, "neon");
+  return feature_if(true, lutra_isa_neon);
 #elif defined(__hexagon__)
   // A user's program cannot ask, so a build for Hexagon takes HVX for granted.
-  return is_same(isa, "hvx");
+  return feature_if(true, lutra_isa_hvx);
 #else
-  return (void)isa, false;
+  return feature_if(false, lutra_isa_scalar);
 #endif
 }
 
-bool lutra_cpu_is_amd(void) { return false; }
+enum lutra_core lutra_cpu_core(void) { return lutra_core_other; }
 size_t lutra_last_cache_size_from_cpu(void) { return 0; }
 
 #endif
-
-bool lutra_cpu_runs(const char* isa) { return is_same(isa, "scalar") || runs_vector_isa(isa); }

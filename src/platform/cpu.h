@@ -4,12 +4,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "microkernels/isas.h"
 #include "src/platform/requirements.h"
 
-// Whether the kernels of an ISA can run: "scalar", "avx2", "avx512", "avx512vbmi", "neon" or "hvx".
-bool lutra_cpu_runs(const char* isa);
+// The features that the CPU has and the OS allows. One may be there without another that it needs.
+lutra_features lutra_cpu_features(void);
 
-bool lutra_cpu_is_amd(void);
+// The kinds of core that src/core/tuning.c has numbers for.
+enum lutra_core { lutra_core_other, lutra_core_amd };
+enum lutra_core lutra_cpu_core(void);
 
 // The bytes in the cache that is last on a core's way to memory, or 0 if that is unknown.
 size_t lutra_last_cache_size(void);

@@ -15,10 +15,10 @@ Bytes ResultOn(const lutra_target& target, const Workload& workload) {
 TEST(Target, MayPrefetchOrStreamAtAnySize) {
   for (const lutra_isa_id isa : RunnableIsas()) {
     for (const Workload& workload : Thinned(Workloads(), 3)) {
-      const Bytes plain = ResultOn({isa, false, SIZE_MAX}, workload);
+      const Bytes plain = ResultOn(WithPrefetching(TargetFor(isa), SIZE_MAX, false), workload);
       for (const bool streams : {false, true}) {
-        EXPECT_TRUE(ResultOn({isa, streams, 0}, workload) == plain)
-            << workload.name << " on " << lutra_isa_names[isa];
+        EXPECT_TRUE(ResultOn(WithPrefetching(TargetFor(isa), 0, streams), workload) == plain)
+            << workload.name << " on " << lutra_isas[isa].name;
       }
     }
   }
@@ -32,9 +32,9 @@ TEST(Target, StaysWithTheOperator) {
       const TargetScope scope(isa);
       ASSERT_TRUE(Succeeds(Create(abs, &op)));
     }
-    const lutra_isa_id owner = isa == lutra_isa_avx512vbmi ? lutra_isa_avx512 : isa;
-    EXPECT_EQ(lutra_operator_kernel_name(op.get()),
-              std::string("abs_fp32_") + lutra_isa_names[owner]);
+    // An extension's name starts with that of its ISA, whose kernel it takes here.
+    const std::string kernel = lutra_operator_kernel_name(op.get());
+    EXPECT_EQ((std::string("abs_fp32_") + lutra_isas[isa].name).rfind(kernel, 0), 0u) << kernel;
   }
 }
 

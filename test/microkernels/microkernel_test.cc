@@ -164,7 +164,7 @@ GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(VectorKernelTest);
 INSTANTIATE_TEST_SUITE_P(All, VectorKernelTest, testing::ValuesIn(VectorKernels()), TestName);
 
 TEST(Kernels, AreThoseOfTheIsaUnderTest) {
-  EXPECT_STREQ(lutra_isa_names[RunnableKernels().back().isa], lutra_isa());
+  EXPECT_STREQ(lutra_isas[RunnableKernels().back().isa].name, lutra_isa());
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ TEST_F(StackTest, HoldsEveryWorkload) {
     for (const Workload& workload : Workloads()) {
       Bytes output;
       for (const size_t threads : {1, 3}) {
-        ExpectFits(workload.name + " on " + lutra_isa_names[isa],
+        ExpectFits(workload.name + " on " + lutra_isas[isa].name,
                    [&] { return workload.run(Mode::kEager, PretendPool(threads), &output); });
       }
     }
@@ -81,7 +81,7 @@ TEST_F(StackTest, HoldsEveryEagerElementwiseCall) {
   Bytes x(size_t{8} * 1000, 1), y(x.size());
   for (const lutra_isa_id isa : RunnableIsas()) {
     const TargetScope scope(isa);
-    const std::string on = std::string(" on ") + lutra_isa_names[isa];
+    const std::string on = std::string(" on ") + lutra_isas[isa].name;
     for (const Unary& unary : SupportedUnaries())
       ExpectFits(NameOf(unary) + on, [&] {
         return test::Run(unary, Mode::kEager, {100, 3, 5, 7}, nullptr, x.data(), y.data());

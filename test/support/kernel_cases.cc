@@ -95,19 +95,17 @@ bool TakesScales(const lutra_kernel& kernel) {
 // Of scalar's kernels, since each of the three has its own test.
 void DrawComposed(const lutra_kernel& kernel, lutra_kernel_params* params) {
   const auto convert = [](uint8_t input, uint8_t output) {
-    return find_convert_kernel(lutra_isa_scalar,
-                               {lutra_convert_per_tensor, 0, input, 0, 0, output});
+    return find_convert_kernel(0, {lutra_convert_per_tensor, 0, input, 0, 0, output});
   };
   if (kernel.key.b == lutra_datatype_invalid) {
     // It knows only the sizes. These datatypes take what is drawn for them.
     const auto as_code = [](uint8_t type) {
       return OperandSize(type) == 1 ? kQuint8 : OperandSize(type) == 2 ? kQint16 : kInt32;
     };
-    params->composed = {
-        convert(as_code(kernel.key.a), kFp32),
-        find_unary_kernel(lutra_isa_scalar, {lutra_unary_negate, 0, kFp32, 0, 0, kFp32}),
-        convert(kFp32, as_code(kernel.key.y)),
-        {}};
+    params->composed = {convert(as_code(kernel.key.a), kFp32),
+                        find_unary_kernel(0, {lutra_unary_negate, 0, kFp32, 0, 0, kFp32}),
+                        convert(kFp32, as_code(kernel.key.y)),
+                        {}};
     return;
   }
   const bool gives_bool = kernel.key.y == kBool;
@@ -115,7 +113,7 @@ void DrawComposed(const lutra_kernel& kernel, lutra_kernel_params* params) {
       gives_bool ? lutra_kernel_key{lutra_binary_less, 0, kFp32, kFp32, 0, kBool}
                  : lutra_kernel_key{lutra_binary_subtract, 0, kFp32, kFp32, 0, kFp32};
   params->composed = {convert(kernel.key.a, kFp32),
-                      find_binary_kernel(lutra_isa_scalar, key),
+                      find_binary_kernel(0, key),
                       gives_bool ? nullptr : convert(kFp32, kernel.key.y),
                       {}};
 }
@@ -226,9 +224,9 @@ std::vector<KernelCase> RunnableKernels() {
   for (const lutra_isa_id isa : RunnableIsas()) {
     for (const lutra_registry* const* each = lutra_all_registries; *each != nullptr; each++) {
       for (size_t row = 0; row < (*each)->count; row++) {
-        const lutra_kernel* kernel = (*each)->by_isa[isa][row];
+        const lutra_kernel* kernel = best_version((*each)->rows[row], lutra_isas[isa].needs);
         if (seen.insert(kernel).second)
-          cases.push_back({isa, (*each)->name, kernel, (*each)->by_isa[lutra_isa_scalar][row]});
+          cases.push_back({isa, (*each)->name, kernel, best_version((*each)->rows[row], 0)});
       }
     }
   }

@@ -88,7 +88,8 @@ inline std::vector<Bits> OnEveryIsa(lutra_datatype type,
   std::vector<Bits> best = run();
   // Bochs rounds ties to fp16 wrongly, which AVX2 shares with AVX-512 and scalar does not.
   for (const lutra_isa_id isa : RunnableIsas()) {
-    if (isa == DefaultTarget().isa || (IsInBochs() && isa != lutra_isa_avx2)) continue;
+    if (lutra_isas[isa].needs == DefaultTarget().features || (IsInBochs() && isa != lutra_isa_avx2))
+      continue;
     const TargetScope scope(isa);
     EXPECT_TRUE(SameElements(type, run(), best)) << "on ISA " << isa;
   }

@@ -16,19 +16,18 @@ from workspace import Workspace, absolute, split
 
 
 def leave_out_isas(workspace: Workspace, without: list[str]) -> None:
-    """An ISA borrows kernels from the one below it, so those above one that is left out go too."""
+    """The ISAs that need one that is left out go too."""
     extension = workspace.extension("//microkernels:isas.bzl")
     isas = extension["ISAS"]
-    optional = [name for name, isa in isas.items() if isa.below]
+    optional = [name for name, isa in isas.items() if isa.cpu]
     for name in without:
         if name not in optional:
             sys.exit(f"LUTRA_WITHOUT has '{name}', which is not one of: {', '.join(optional)}.")
-    built: list[str] = []
-    for name, isa in isas.items():
-        if not isa.below or (
-            isa.cpu in workspace.facts and isa.below in built and name not in without
-        ):
-            built.append(name)
+    built = [
+        name
+        for name, isa in isas.items()
+        if (not isa.cpu or isa.cpu in workspace.facts) and {name, *isa.needs}.isdisjoint(without)
+    ]
     extension["select_by_isa"] = lambda values_of: [
         value for name in built for value in values_of(name)
     ]

@@ -2,30 +2,40 @@
 
 def has_kernel(isa, kernel):
     """Whether the ISA has a kernel of its own for the row."""
-    if isa.only:
-        return kernel.name in isa.only
+    if isa.feature and isa.feature not in kernel.features:
+        return False
     return (isa.has_float or kernel.exact) and not (isa.cpu and kernel.scalar_only)
 
 def if_built(name, lines):
     """The lines, for a build that has the ISA."""
     return ["#ifdef LUTRA_WITH_" + name] + lines + ["#endif"]
 
+def feature_set(name, isa):
+    """The features that the ISA's kernels need, as a C constant."""
+    return " | ".join(["1u << lutra_isa_" + each for each in isa.needs + [name]]) if isa.cpu else "0"
+
 def isa_files(isas):
     """isas.h and isas.c, by name."""
     header = [
         "#pragma once",
         "#include <stdbool.h>",
-        "// Each comes after those below it.",
+        "#include <stdint.h>",
+        "// The entries of microkernels/isas.bzl, in its order.",
         "enum lutra_isa_id { %s, lutra_isa_count };" % ", ".join(["lutra_isa_" + name for name in isas]),
-        "extern const char* const lutra_isa_names[lutra_isa_count];",
-        "extern const bool lutra_is_isa_built[lutra_isa_count];",
+        "// A set of CPU features. Each is the bit whose number is its lutra_isa_id.",
+        "typedef uint32_t lutra_features;",
+        "struct lutra_isa_entry {",
+        "  const char* name;",
+        "  lutra_features needs;",
+        "  bool is_public, is_built;",
+        "};",
+        "extern const struct lutra_isa_entry lutra_isas[lutra_isa_count];",
     ]
-    source = [
-        '#include "microkernels/isas.h"',
-        "const char* const lutra_isa_names[] = {%s};" % ", ".join(['"%s"' % name for name in isas]),
-        "const bool lutra_is_isa_built[] = {",
-    ] + [line for name in isas for line in if_built(name, ["    [lutra_isa_%s] = true," % name])] + ["};"]
-    return {"isas.c": "\n".join(source) + "\n", "isas.h": "\n".join(header) + "\n"}
+    source = ['#include "microkernels/isas.h"', "const struct lutra_isa_entry lutra_isas[] = {"]
+    for name, isa in isas.items():
+        source.append('  {.name = "%s", .needs = %s, .is_public = %d,' % (name, feature_set(name, isa), int(isa.is_public)))
+        source += if_built(name, ["   .is_built = true"]) + ["  },"]
+    return {"isas.c": "\n".join(source + ["};", ""]), "isas.h": "\n".join(header) + "\n"}
 
 def _without_datatypes(kernel):
     """The kernel's name without its datatypes, unless they are all that tells it apart."""

@@ -1,6 +1,6 @@
 """Writes the sources of a family's kernels for one ISA, in the macros of microkernels/loops/define.h."""
 
-load(":isas.bzl", "has_kernel")
+load(":isas.bzl", "feature_set", "has_kernel")
 
 def includes(headers):
     """An #include for each of these files of microkernels/, once."""
@@ -40,6 +40,8 @@ def _definition(isa_name, isa, kernel):
         "SIMD_LANES",
         "lutra_reads_" + kernel.reads if kernel.reads else "0",
         str(isa.costs.get(kernel.name, kernel.cost)),
+        feature_set(isa_name, isa),
+        "{%s}" % ", ".join(kernel.tile or ["0"]),
     ]
     return lines + ["const struct lutra_kernel lutra_kernel_%s = {%s};" % (name, ", ".join(fields))]
 

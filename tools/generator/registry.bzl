@@ -7,47 +7,36 @@ def _header(family):
     """The search is inline, so that the compiler resolves a key that is constant."""
     lines = ["#pragma once"] + includes([family.name + "/kernels.h"]) + [
         "extern const struct lutra_registry lutra_%s_registry;" % family.name,
-        "static inline const struct lutra_kernel* find_%s_packed(enum lutra_isa_id isa, int operation, uint32_t packed) {" % family.name,
-        "  const struct lutra_kernel* const* kernels = lutra_%s_registry.by_isa[isa];" % family.name,
-        "  (void)kernels;",
+        "static inline const struct lutra_kernel* find_%s_packed(lutra_features features, int operation, uint32_t packed) {" % family.name,
+        "  const lutra_kernel_versions* rows = lutra_%s_registry.rows;" % family.name,
+        "  size_t row;",
         "  switch (operation) {",
     ]
     for operation in {kernel.operation: None for kernel in family.kernels}:
         lines += ["    case %s:" % operation, "      switch (packed) {"]
         for row, kernel in enumerate(family.kernels):
             if kernel.operation == operation:
-                lines.append("        case LUTRA_PACKED_KEY(%s, %s): return kernels[%d];" % (kernel.variant or "0", datatypes(kernel), row))
-        lines += ["      }", "      break;"]
+                lines.append("        case LUTRA_PACKED_KEY(%s, %s): row = %d; break;" % (kernel.variant or "0", datatypes(kernel), row))
+        lines += ["        default: return NULL;", "      }", "      break;"]
 
     # A key that is passed as a struct goes through memory byte by byte, and then stalls the loads.
-    return "\n".join(lines + ["  }", "  return NULL;", "}"] + [
-        "ALWAYS_INLINE const struct lutra_kernel* find_%s_kernel(enum lutra_isa_id isa, struct lutra_kernel_key key) {" % family.name,
-        "  return find_%s_packed(isa, key.operation, LUTRA_PACKED_KEY(key.variant, key.a, key.b, key.c, key.y));" % family.name,
+    return "\n".join(lines + ["    default: return NULL;", "  }", "  return best_version(rows[row], features);", "}"] + [
+        "ALWAYS_INLINE const struct lutra_kernel* find_%s_kernel(lutra_features features, struct lutra_kernel_key key) {" % family.name,
+        "  return find_%s_packed(features, key.operation, LUTRA_PACKED_KEY(key.variant, key.a, key.b, key.c, key.y));" % family.name,
         "}",
         "",
     ])
 
-def _best_isa(isas, name, kernel):
-    for _ in isas:
-        if not has_kernel(isas[name], kernel):
-            name = isas[name].below
-    return name
-
 def _source(family, isas):
-    lines, entries, tables = includes([family.name + "/registry.h"]), [], {}
-    for name, isa in isas.items():
-        own = ["lutra_kernel_%s_%s" % (kernel.name, name) for kernel in family.kernels if has_kernel(isa, kernel)]
-        tables[name] = name + "_kernels" if own else tables.get(isa.below, "NULL")
-        entries += if_built(name, ["    [lutra_isa_%s] = %s," % (name, tables[name])])
-        if own:
-            best = ["    &lutra_kernel_%s_%s," % (kernel.name, _best_isa(isas, name, kernel)) for kernel in family.kernels]
-            lines += if_built(
-                name,
-                ["extern const struct lutra_kernel %s;" % symbol for symbol in own] +
-                ["static const struct lutra_kernel* const %s[] = {" % tables[name]] + best + ["};"],
-            )
-    lines.append('const struct lutra_registry lutra_%s_registry = {"%s", %d, {' % (family.name, family.name, len(family.kernels)))
-    return "\n".join(lines + entries + ["}};", ""])
+    lines, rows = includes([family.name + "/registry.h"]), []
+    for kernel in family.kernels:
+        rows.append("  (const struct lutra_kernel* const[]){")
+        for name in reversed([name for name, isa in isas.items() if has_kernel(isa, kernel)]):
+            lines.append("extern const struct lutra_kernel lutra_kernel_%s_%s;" % (kernel.name, name))
+            rows += if_built(name, ["    &lutra_kernel_%s_%s," % (kernel.name, name)])
+        rows.append("  },")
+    registry = 'const struct lutra_registry lutra_%s_registry = {"%s", %d, rows};' % (family.name, family.name, len(family.kernels))
+    return "\n".join(lines + ["static const lutra_kernel_versions rows[] = {"] + rows + ["};", registry, ""])
 
 def _descriptors(family):
     """The switch has no default, so an enumerator that has no descriptor fails to build."""

@@ -14,7 +14,7 @@ static const struct lutra_kernel* find_variant(const struct lutra_target* target
                                                enum lutra_method method, enum lutra_datatype input,
                                                enum lutra_datatype output) {
   return find_binary_kernel(
-      target->isa,
+      target->features,
       (struct lutra_kernel_key){
           .operation = operation, .variant = method, .a = input, .b = input, .y = output});
 }
@@ -256,11 +256,11 @@ const struct lutra_kernel* lutra_plain_power_kernel(const struct lutra_target* t
                                  .variant = lutra_method_half_power,
                                  .a = datatype,
                                  .y = datatype};
-  if (bits == power_of_two_in(datatype, -1)) return find_binary_kernel(target->isa, key);
+  if (bits == power_of_two_in(datatype, -1)) return find_binary_kernel(target->features, key);
   const bool is_two = bits == power_of_two_in(datatype, 1);
   if (!is_two && bits != (power_of_two_in(datatype, 0) | 1u << (bits_of(datatype) - 1)))
     return NULL;
   key.operation = is_two ? lutra_unary_square : lutra_unary_reciprocal;
   key.variant = 0;
-  return find_unary_kernel(target->isa, key);
+  return find_unary_kernel(target->features, key);
 }

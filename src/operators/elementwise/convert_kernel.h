@@ -10,7 +10,7 @@ static inline const struct lutra_kernel* convert_kernel(const struct lutra_targe
                                                         enum lutra_datatype input,
                                                         enum lutra_datatype output, int variant) {
   return find_convert_kernel(
-      target->isa,
+      target->features,
       (struct lutra_kernel_key){
           .operation = lutra_convert_per_tensor, .variant = variant, .a = input, .y = output});
 }
@@ -22,7 +22,7 @@ static inline const struct lutra_kernel* scaled_kernel(const struct lutra_target
                                                        enum lutra_datatype output) {
   const enum lutra_datatype scaled = input == lutra_datatype_fp32 ? output : input;
   return find_convert_kernel(
-      target->isa,
+      target->features,
       (struct lutra_kernel_key){.operation = operation,
                                 .a = input,
                                 .b = lutra_datatype_fp32,
@@ -33,7 +33,7 @@ static inline const struct lutra_kernel* scaled_kernel(const struct lutra_target
 static inline const struct lutra_kernel* pack_kernel(const struct lutra_target* target,
                                                      enum lutra_datatype datatype) {
   if (bits_of(datatype) != 4) return NULL;
-  return find_convert_kernel(target->isa,
+  return find_convert_kernel(target->features,
                              (struct lutra_kernel_key){.operation = lutra_convert_packing,
                                                        .a = lutra_datatype_bits8,
                                                        .y = lutra_datatype_bits4});
@@ -45,6 +45,7 @@ static inline const struct lutra_kernel* unpack_kernel(const struct lutra_target
   const enum lutra_datatype bytes =
       lowest_code(datatype) < 0 ? lutra_datatype_qint8 : lutra_datatype_quint8;
   return find_convert_kernel(
-      target->isa, (struct lutra_kernel_key){
-                       .operation = lutra_convert_packing, .a = lutra_datatype_bits4, .y = bytes});
+      target->features,
+      (struct lutra_kernel_key){
+          .operation = lutra_convert_packing, .a = lutra_datatype_bits4, .y = bytes});
 }

@@ -8,9 +8,9 @@
 // For the operations on any bytes.
 static inline const struct lutra_kernel* table_kernel(const struct lutra_target* target,
                                                       enum lutra_table_operation operation) {
-  return find_table_kernel(target->isa, (struct lutra_kernel_key){.operation = operation,
-                                                                  .a = lutra_datatype_bits8,
-                                                                  .y = lutra_datatype_bits8});
+  return find_table_kernel(target->features, (struct lutra_kernel_key){.operation = operation,
+                                                                       .a = lutra_datatype_bits8,
+                                                                       .y = lutra_datatype_bits8});
 }
 
 // Looks up `count` adjacent bytes.

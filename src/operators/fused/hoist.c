@@ -214,7 +214,7 @@ void lutra_run_hoisting(const struct lutra_elementwise* op, const struct lutra_h
   const bool shares_boxes =
       boxes >= least_boxes_for_thread * lutra_useful_threads(threadpool, op->plan.elements, cost);
   struct job job = {op, hoisting, op->base.target, shares_boxes ? NULL : threadpool};
-  job.target.least_prefetched_size = op->plan.prefetched != 0 ? 0 : SIZE_MAX;
+  job.target.tuning.least_prefetched_size = op->plan.prefetched != 0 ? 0 : SIZE_MAX;
   lutra_parallelize(shares_boxes ? threadpool : NULL, run_boxes, &job, boxes, 1,
                     op->plan.elements / boxes * cost);
 }

@@ -24,7 +24,7 @@ static const struct chain {
 
 struct search {
   const struct lutra_graph* graph;
-  enum lutra_isa_id isa;
+  lutra_features features;
   // By value: how often a step or an output reads it.
   uint8_t reads[lutra_most_values];
 };
@@ -39,9 +39,9 @@ struct match {
 static bool is_step(const struct search* search, const struct lutra_kernel* kernel, int step) {
   struct lutra_kernel_key key = {
       .operation = kernel->key.operation, .a = lutra_datatype_fp32, .y = lutra_datatype_fp32};
-  if (step == activation) return kernel == find_unary_kernel(search->isa, key);
+  if (step == activation) return kernel == find_unary_kernel(search->features, key);
   key.b = lutra_datatype_fp32;
-  return key.operation == step && kernel == find_binary_kernel(search->isa, key);
+  return key.operation == step && kernel == find_binary_kernel(search->features, key);
 }
 
 // Sums and products commute, so `sides` has a bit for each link that reads the one before as its b.
@@ -75,8 +75,8 @@ static bool try_joining(const struct search* search, size_t value, struct lutra_
       if (!matches(search, chain, value, sides, &match)) continue;
       const size_t count = match.operand_count;
       joined->step.kernel = find_joined_kernel(
-          search->isa, (struct lutra_kernel_key){chain->operation, match.activation, fp32, fp32,
-                                                 count == 3 ? fp32 : 0, fp32});
+          search->features, (struct lutra_kernel_key){chain->operation, match.activation, fp32,
+                                                      fp32, count == 3 ? fp32 : 0, fp32});
       if (joined->step.kernel == NULL) continue;
       for (size_t i = 0; i < lutra_most_kernel_inputs; i++)
         joined->operands[i] = match.operands[count - 1 - (i < count ? i : 0)];
@@ -90,7 +90,7 @@ static bool try_joining(const struct search* search, size_t value, struct lutra_
 
 void lutra_join_steps(struct lutra_graph* graph, const struct lutra_target* target,
                       struct lutra_node* joined) {
-  struct search search = {graph, target->isa, {0}};
+  struct search search = {graph, target->features, {0}};
   for (size_t i = 0; i < graph->output_count; i++) search.reads[graph->outputs[i]]++;
   for (size_t value = graph->inputs; value < graph->values; value++) {
     struct lutra_node* node = node_of(graph, value);

@@ -5,7 +5,8 @@
 
 static const struct lutra_kernel* kernel_of(const struct lutra_operator* op,
                                             enum lutra_movement_operation operation) {
-  return find_movement_kernel(op->target.isa, (struct lutra_kernel_key){.operation = operation});
+  return find_movement_kernel(op->target.features,
+                              (struct lutra_kernel_key){.operation = operation});
 }
 
 enum lutra_status lutra_init_mover(struct lutra_operator* op, size_t element_size, uint32_t flags,
@@ -20,7 +21,7 @@ enum lutra_status lutra_init_mover(struct lutra_operator* op, size_t element_siz
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const struct lutra_kernel* shuffle = kernel_of(op, lutra_movement_shuffle_blocks);
   const struct lutra_kernel* transpose = find_tile_kernel(
-      op->target.isa, (struct lutra_kernel_key){.operation = lutra_tile_transpose});
+      op->target.features, (struct lutra_kernel_key){.operation = lutra_tile_transpose});
   *mover = (struct lutra_mover){
       .target = op->target,
       .copy_rows = (lutra_move_fn*)kernel_of(op, lutra_movement_move_rows)->function,

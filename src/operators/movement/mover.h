@@ -29,8 +29,8 @@ static inline enum lutra_distance distance_of(const struct lutra_mover* mover, s
   // The second cache. No core fetches well across the gaps between rows, AMD's included.
   enum { least_far_size = 512 << 10 };
   const size_t size = input_size + output_size;
-  if (size >= mover->target.least_prefetched_size)
-    return mover->target.streams ? lutra_distance_streamed : lutra_distance_far;
+  if (size >= mover->target.tuning.least_prefetched_size)
+    return mover->target.tuning.streams ? lutra_distance_streamed : lutra_distance_far;
   return size >= least_far_size ? lutra_distance_far : lutra_distance_near;
 }
 

@@ -48,7 +48,7 @@ static enum lutra_status init(struct norm* op, enum lutra_norm type, enum lutra_
     return LUTRA_FAIL(invalid_parameter, "epsilon is %g; it must be finite and not negative",
                       epsilon);
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
-  lutra_prepare_normalizer(&op->normalizer, op->base.target.isa, type, datatype, epsilon);
+  lutra_prepare_normalizer(&op->normalizer, op->base.target.features, type, datatype, epsilon);
   op->base.kernel_name = op->normalizer.kernel_name;
   return lutra_status_success;
 }

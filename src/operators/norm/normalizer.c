@@ -25,30 +25,30 @@ static const double least_square = 0x1p-90;
 static const double most_square = 0x1p200;
 static const float final_shrinking = 0x1p-32f;
 
-static const struct lutra_kernel* find(enum lutra_isa_id isa, enum lutra_norm_operation operation,
+static const struct lutra_kernel* find(lutra_features features, enum lutra_norm_operation operation,
                                        enum lutra_norm_variant variant,
                                        enum lutra_datatype datatype) {
-  return find_norm_kernel(
-      isa, (struct lutra_kernel_key){.operation = operation, .variant = variant, .a = datatype});
+  return find_norm_kernel(features, (struct lutra_kernel_key){
+                                        .operation = operation, .variant = variant, .a = datatype});
 }
 
-void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, enum lutra_isa_id isa,
+void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, lutra_features features,
                               enum lutra_norm type, enum lutra_datatype datatype, float epsilon) {
   const enum lutra_norm_variant variant =
       type == lutra_norm_layer ? lutra_norm_both : lutra_norm_squares;
-  const struct lutra_kernel* moments = find(isa, lutra_norm_moments, variant, datatype);
+  const struct lutra_kernel* moments = find(features, lutra_norm_moments, variant, datatype);
   *normalizer = (struct lutra_normalizer){
       .type = type,
       .element_size = size_of(datatype),
       .epsilon = epsilon,
-      .add = (lutra_norm_add_fn*)find(isa, lutra_norm_add, 0, datatype)->function,
+      .add = (lutra_norm_add_fn*)find(features, lutra_norm_add, 0, datatype)->function,
       .moments = (lutra_norm_moments_fn*)moments->function,
       .moved_moments =
-          (lutra_norm_moments_fn*)find(isa, lutra_norm_moments, lutra_norm_moved, datatype)
+          (lutra_norm_moments_fn*)find(features, lutra_norm_moments, lutra_norm_moved, datatype)
               ->function,
-      .merge =
-          (lutra_merge_chunks_fn*)find(isa, lutra_norm_merge, 0, lutra_datatype_invalid)->function,
-      .results = (lutra_norm_results_fn*)find(isa, lutra_norm_results, 0, datatype)->function,
+      .merge = (lutra_merge_chunks_fn*)find(features, lutra_norm_merge, 0, lutra_datatype_invalid)
+                   ->function,
+      .results = (lutra_norm_results_fn*)find(features, lutra_norm_results, 0, datatype)->function,
       .kernel_name = moments->name};
 }
 

@@ -18,7 +18,7 @@ struct lutra_normalizer {
   const char* kernel_name;
 };
 
-void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, enum lutra_isa_id isa,
+void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, lutra_features features,
                               enum lutra_norm type, enum lutra_datatype datatype, float epsilon);
 
 // A multiple of 64. It is 0 for all but very long rows.

@@ -12,7 +12,7 @@ static inline const struct lutra_kernel* ordering_kernel(const struct lutra_targ
                                                          enum lutra_datatype input,
                                                          enum lutra_datatype output) {
   return find_ordering_kernel(
-      target->isa, (struct lutra_kernel_key){.operation = operation, .a = input, .y = output});
+      target->features, (struct lutra_kernel_key){.operation = operation, .a = input, .y = output});
 }
 
 // One that is the same for every datatype that it serves.

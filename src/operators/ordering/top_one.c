@@ -9,7 +9,8 @@ void lutra_prepare_top_one(struct lutra_ordering* ordering, enum lutra_datatype 
   ordering->argmax.rows = NULL;
   if (!is_descending_topk) return;
   struct lutra_method method;
-  lutra_choose_argmax(ordering->keys.target->isa, datatype, lutra_datatype_int32, false, &method);
+  lutra_choose_argmax(ordering->keys.target->features, datatype, lutra_datatype_int32, false,
+                      &method);
   ordering->argmax = method.reducer;
 }
 

@@ -81,12 +81,12 @@ static enum lutra_status check_flags(enum lutra_pooling type, uint32_t flags) {
 }
 
 static void choose_max(struct pooling* op, const struct lutra_reduce_types* types) {
-  const enum lutra_isa_id isa = op->base.target.isa;
+  const lutra_features features = op->base.target.features;
   const struct lutra_window* window = &op->window;
   struct lutra_windows* windows = &op->windows;
-  lutra_choose_extreme(isa, types, false, &windows->method);
+  lutra_choose_extreme(features, types, false, &windows->method);
   struct lutra_kernel_key key = {.operation = lutra_pooling_max_band, .a = op->datatype};
-  const struct lutra_kernel* kernel = find_pooling_kernel(isa, key);
+  const struct lutra_kernel* kernel = find_pooling_kernel(features, key);
   if (kernel != NULL) {
     // The merger keeps the band kernel that it has, and neither resumes the other's state.
     windows->method.reducer.band = (lutra_reduce_band_fn*)kernel->function;
@@ -101,7 +101,7 @@ static void choose_max(struct pooling* op, const struct lutra_reduce_types* type
     return;
   key.operation = lutra_pooling_slide;
   key.variant = (uint8_t)window->stride[width_axis];
-  kernel = find_pooling_kernel(isa, key);
+  kernel = find_pooling_kernel(features, key);
   if (kernel != NULL) windows->slide = (lutra_slide_fn*)kernel->function;
 }
 
@@ -117,7 +117,7 @@ __attribute__((noinline)) static enum lutra_status choose_method(
   if (op->windows.is_max) {
     choose_max(op, &types);
   } else {
-    lutra_choose_sum(op->base.target.isa, &types, false, &op->windows.method);
+    lutra_choose_sum(op->base.target.features, &types, false, &op->windows.method);
     op->windows.empty_output = (uint32_t)lutra_empty_sum(&types, false);
   }
   return lutra_status_success;

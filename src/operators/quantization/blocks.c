@@ -47,9 +47,10 @@ static enum lutra_status init(struct blocks* op, enum lutra_block_format format,
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const struct lutra_target* target = &op->base.target;
   const struct lutra_kernel* kernel = find_blocks_kernel(
-      target->isa, (struct lutra_kernel_key){
-                       .operation = quantizes(op) ? lutra_blocks_quantize : lutra_blocks_dequantize,
-                       .variant = format});
+      target->features,
+      (struct lutra_kernel_key){
+          .operation = quantizes(op) ? lutra_blocks_quantize : lutra_blocks_dequantize,
+          .variant = format});
   op->kernel = (lutra_blocks_fn*)kernel->function;
   op->base.kernel_name = kernel->name;
   op->convert = quantizes(op) ? convert_kernel(target, datatype, lutra_datatype_fp32, 0)

@@ -155,7 +155,8 @@ enum lutra_status lutra_run_choose_quantization_nc(
   LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input_datatype, lutra_floats));
   const struct lutra_target* target = lutra_default_target;
   const struct lutra_kernel* kernel = find_range_kernel(
-      target->isa, (struct lutra_kernel_key){.operation = lutra_range_finite, .a = input_datatype});
+      target->features,
+      (struct lutra_kernel_key){.operation = lutra_range_finite, .a = input_datatype});
   struct job job = {.target = target,
                     .range = (lutra_range_fn*)kernel->function,
                     .input = input,

@@ -43,16 +43,16 @@ enum lutra_status lutra_init_grouped(struct lutra_grouped* op, const char* kind,
   op->step.kernel = scaled_kernel(target, lutra_convert_by_inverse, from, to);
   if (op->step.kernel != NULL && rounding == lutra_rounding_reciprocal) {
     op->invert_scales = find_unary_kernel(
-        target->isa,
+        target->features,
         (struct lutra_kernel_key){.operation = lutra_unary_reciprocal, .a = fp32, .y = fp32});
   } else {
     op->step.kernel = scaled_kernel(target, lutra_convert_scaled, from, to);
   }
   op->runs = find_convert_kernel(
-      target->isa, (struct lutra_kernel_key){.operation = lutra_convert_runs,
-                                             .variant = op->step.kernel->key.operation,
-                                             .a = from,
-                                             .y = to});
+      target->features, (struct lutra_kernel_key){.operation = lutra_convert_runs,
+                                                  .variant = op->step.kernel->key.operation,
+                                                  .a = from,
+                                                  .y = to});
   op->step.params.y =
       (struct lutra_quantization_params){0, 1, lowest_code(output), highest_code(output)};
   op->step.params.rounding = rounding;

@@ -268,8 +268,9 @@ enum lutra_status lutra_run_grouped(const struct lutra_operator* base, pthreadpo
   job.is_periodic = job.spreads && grouping->outer_step == 0 && period <= longest_piece / 2;
   if (job.is_periodic) job.piece_length = periodic_piece_length(period);
   if (op->input_footprint.span / 2 + op->output_footprint.span / 2 >=
-      base->target.least_prefetched_size / 2) {
-    const bool streams = base->target.streams && op->input != op->output && op->limits == NULL;
+      base->target.tuning.least_prefetched_size / 2) {
+    const bool streams =
+        base->target.tuning.streams && op->input != op->output && op->limits == NULL;
     job.load_hints = lutra_prefetches_a;
     job.store_hints = lutra_prefetches_y | (streams ? lutra_streams_y : 0);
   }

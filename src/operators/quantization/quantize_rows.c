@@ -37,17 +37,17 @@ static enum lutra_status init(struct quantize_rows* op, enum lutra_datatype inpu
   LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_floats));
   LUTRA_RETURN_IF_ERROR(lutra_check_choice("output_datatype", output, lutra_byte_codes, scheme,
                                            quant_min, quant_max, flags, &op->choice));
-  const enum lutra_isa_id isa = op->base.target.isa;
+  const lutra_features features = op->base.target.features;
   const enum lutra_rounding rounding = framework_rounding(flags);
   const struct lutra_kernel* paired = find_range_kernel(
-      isa,
+      features,
       (struct lutra_kernel_key){.operation = lutra_range_and_quantize, .a = input, .y = output});
   const struct lutra_kernel* range = find_range_kernel(
-      isa, (struct lutra_kernel_key){.operation = lutra_range_finite, .a = input});
+      features, (struct lutra_kernel_key){.operation = lutra_range_finite, .a = input});
   const struct lutra_kernel* sum =
-      find_reduce_kernel(isa, (struct lutra_kernel_key){.operation = lutra_reducing_sum,
-                                                        .variant = lutra_reducing_rows,
-                                                        .a = lutra_datatype_bits8});
+      find_reduce_kernel(features, (struct lutra_kernel_key){.operation = lutra_reducing_sum,
+                                                             .variant = lutra_reducing_rows,
+                                                             .a = lutra_datatype_bits8});
   op->range = (lutra_range_fn*)range->function;
   op->convert = convert_kernel(&op->base.target, input, output, rounding);
   op->paired = rounding == lutra_rounding_reciprocal ? paired : NULL;

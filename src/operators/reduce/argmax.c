@@ -38,7 +38,7 @@ static void merge_positions(const struct lutra_method* method,
   element_store(method->output_size, output, best);
 }
 
-void lutra_choose_argmax(enum lutra_isa_id isa, enum lutra_datatype datatype,
+void lutra_choose_argmax(lutra_features features, enum lutra_datatype datatype,
                          enum lutra_datatype index_datatype, bool is_min,
                          struct lutra_method* method) {
   const size_t size = size_of(datatype);
@@ -46,14 +46,14 @@ void lutra_choose_argmax(enum lutra_isa_id isa, enum lutra_datatype datatype,
       .operation = is_float(datatype) ? lutra_argmax_of_floats : lutra_argmax_of_integers,
       .variant = lutra_reducing_rows,
       .a = bits_of_size(size)};
-  const struct lutra_kernel* rows = find_argmax_kernel(isa, key);
+  const struct lutra_kernel* rows = find_argmax_kernel(features, key);
   key.variant = lutra_reducing_band;
-  *method =
-      (struct lutra_method){.kernel_name = rows->name,
-                            .reducer = plain_reducer(rows, find_argmax_kernel(isa, key), datatype),
-                            .merge = merge_positions,
-                            .finish = index_datatype == lutra_datatype_int64 ? widen_results : NULL,
-                            .output_size = size_of(index_datatype)};
+  *method = (struct lutra_method){
+      .kernel_name = rows->name,
+      .reducer = plain_reducer(rows, find_argmax_kernel(features, key), datatype),
+      .merge = merge_positions,
+      .finish = index_datatype == lutra_datatype_int64 ? widen_results : NULL,
+      .output_size = size_of(index_datatype)};
   struct lutra_reducer* reducer = &method->reducer;
   reducer->params.is_min = is_min;
   reducer->result_size = sizeof(uint32_t);

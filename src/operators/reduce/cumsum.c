@@ -29,15 +29,16 @@ static enum lutra_status init(struct cumsum* op, enum lutra_datatype datatype, u
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats | lutra_integers));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const struct lutra_kernel_key key = {.operation = lutra_reducing_cumsum, .a = datatype};
-  const struct lutra_kernel* kernel = find_reduce_kernel(op->base.target.isa, key);
+  const struct lutra_kernel* kernel = find_reduce_kernel(op->base.target.features, key);
   op->datatype = datatype;
   op->kernel = (lutra_cumsum_fn*)kernel->function;
   op->base.kernel_name = kernel->name;
   const struct lutra_kernel_key sum = {
       .operation = lutra_reducing_sum, .variant = lutra_reducing_rows, .a = datatype};
-  op->sum = is_float(datatype)
-                ? NULL
-                : (lutra_reduce_rows_fn*)find_reduce_kernel(op->base.target.isa, sum)->function;
+  op->sum =
+      is_float(datatype)
+          ? NULL
+          : (lutra_reduce_rows_fn*)find_reduce_kernel(op->base.target.features, sum)->function;
   return lutra_status_success;
 }
 

@@ -74,10 +74,10 @@ __attribute__((noinline)) static enum lutra_status choose_method(
     struct reduce* op, const struct lutra_quantization_params* input_quantization,
     const struct lutra_quantization_params* output_quantization) {
   const struct descriptor* descriptor = &descriptors[op->type];
-  const enum lutra_isa_id isa = op->base.target.isa;
+  const lutra_features features = op->base.target.features;
   struct lutra_reduce_types* types = &op->types;
   if (descriptor->kind == kind_position) {
-    lutra_choose_argmax(isa, types->input, types->output, descriptor->is_min, &op->method);
+    lutra_choose_argmax(features, types->input, types->output, descriptor->is_min, &op->method);
     return lutra_status_success;
   }
   if (is_quantized(types->input)) {
@@ -87,9 +87,9 @@ __attribute__((noinline)) static enum lutra_status choose_method(
         "output_quantization", types->output, output_quantization, &types->output_quantization));
   }
   if (descriptor->kind == kind_sum) {
-    lutra_choose_sum(isa, types, descriptor->squares, &op->method);
+    lutra_choose_sum(features, types, descriptor->squares, &op->method);
   } else {
-    lutra_choose_extreme(isa, types, descriptor->is_min, &op->method);
+    lutra_choose_extreme(features, types, descriptor->is_min, &op->method);
   }
   return lutra_status_success;
 }

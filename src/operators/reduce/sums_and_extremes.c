@@ -7,14 +7,14 @@
 #include "src/operators/elementwise/convert_kernel.h"
 
 // `type` is the kernels', which may be only the size of the datatype.
-static struct lutra_reducer find_reducer(enum lutra_isa_id isa,
+static struct lutra_reducer find_reducer(lutra_features features,
                                          enum lutra_reduce_operation operation,
                                          enum lutra_datatype type, enum lutra_datatype datatype,
                                          const char** name) {
   struct lutra_kernel_key key = {.operation = operation, .variant = lutra_reducing_rows, .a = type};
-  const struct lutra_kernel* rows = find_reduce_kernel(isa, key);
+  const struct lutra_kernel* rows = find_reduce_kernel(features, key);
   key.variant = lutra_reducing_band;
-  const struct lutra_kernel* band = find_reduce_kernel(isa, key);
+  const struct lutra_kernel* band = find_reduce_kernel(features, key);
   struct lutra_reducer reducer = plain_reducer(rows, band, datatype);
   if (is_float(type)) {
     reducer.is_ordered = true;
@@ -27,10 +27,10 @@ static struct lutra_reducer find_reducer(enum lutra_isa_id isa,
   return reducer;
 }
 
-static lutra_reduce_finish_fn* find_finish(enum lutra_isa_id isa, enum lutra_datatype from,
+static lutra_reduce_finish_fn* find_finish(lutra_features features, enum lutra_datatype from,
                                            enum lutra_datatype to) {
   const struct lutra_kernel_key key = {.operation = lutra_reducing_finish, .a = from, .y = to};
-  return (lutra_reduce_finish_fn*)find_reduce_kernel(isa, key)->function;
+  return (lutra_reduce_finish_fn*)find_reduce_kernel(features, key)->function;
 }
 
 static void finish_by_kernel(const struct lutra_method* method, size_t count, void* results,
@@ -51,14 +51,14 @@ static bool narrows(const struct lutra_method* method) {
 // ---- Codes ----
 
 // Results count codes from the lowest, and so do the fields of struct lutra_sum_rescale.
-static void describe_codes(enum lutra_isa_id isa, const struct lutra_reduce_types* types,
+static void describe_codes(lutra_features features, const struct lutra_reduce_types* types,
                            struct lutra_method* method) {
   const struct lutra_quantization_params *from = &types->input_quantization,
                                          *to = &types->output_quantization;
   const int32_t lowest = lowest_code(types->output);
   method->origin = from->zero_point - lowest_code(types->input);
   method->ratio = (double)from->scale / to->scale;
-  method->finish_kernel = find_finish(isa, lutra_datatype_int32, lutra_datatype_bits8);
+  method->finish_kernel = find_finish(features, lutra_datatype_int32, lutra_datatype_bits8);
   method->rescale = (struct lutra_sum_rescale){.zero_point = (uint8_t)(to->zero_point - lowest),
                                                .least_code = (uint8_t)(to->quant_min - lowest),
                                                .greatest_code = (uint8_t)(to->quant_max - lowest),
@@ -120,9 +120,9 @@ static bool keeps_codes(const struct lutra_reduce_types* types) {
 }
 
 // qint16 is dequantized, reduced as fp32, and quantized.
-static void describe_wide_codes(enum lutra_isa_id isa, const struct lutra_reduce_types* types,
+static void describe_wide_codes(lutra_features features, const struct lutra_reduce_types* types,
                                 struct lutra_method* method) {
-  const struct lutra_target target = {.isa = isa};
+  const struct lutra_target target = {.features = features};
   method->dequantize = convert_kernel(&target, types->input, lutra_datatype_fp32, 0);
   method->quantize = convert_kernel(&target, lutra_datatype_fp32, types->output, 0);
   method->input_codes = types->input_quantization;
@@ -167,7 +167,7 @@ static void scale_float_sum(size_t divisor, struct lutra_method* method) {
 
 // ---- Choosing ----
 
-void lutra_choose_extreme(enum lutra_isa_id isa, const struct lutra_reduce_types* types,
+void lutra_choose_extreme(lutra_features features, const struct lutra_reduce_types* types,
                           bool is_min, struct lutra_method* method) {
   const enum lutra_datatype datatype = types->input;
   const enum lutra_reduce_operation operation = is_float(datatype) ? lutra_reducing_float_extreme
@@ -175,22 +175,22 @@ void lutra_choose_extreme(enum lutra_isa_id isa, const struct lutra_reduce_types
                                                     ? lutra_reducing_truth_extreme
                                                     : lutra_reducing_integer_extreme;
   *method = (struct lutra_method){.output_size = size_of(datatype), .input_datatype = datatype};
-  method->reducer =
-      find_reducer(isa, operation, bits_of_size(size_of(datatype)), datatype, &method->kernel_name);
+  method->reducer = find_reducer(features, operation, bits_of_size(size_of(datatype)), datatype,
+                                 &method->kernel_name);
   method->reducer.params.is_min = is_min;
   method->merger = method->reducer;
   if (!is_quantized(datatype) || keeps_codes(types)) return;
   if (datatype == lutra_datatype_qint16) {
-    describe_wide_codes(isa, types, method);
+    describe_wide_codes(features, types, method);
     method->finish = requantize_wide_extremes;
     return;
   }
-  describe_codes(isa, types, method);
+  describe_codes(features, types, method);
   fit_rescale(1, method->ratio, method);
   method->finish = requantize_extremes;
 }
 
-void lutra_choose_sum(enum lutra_isa_id isa, const struct lutra_reduce_types* types, bool squares,
+void lutra_choose_sum(lutra_features features, const struct lutra_reduce_types* types, bool squares,
                       struct lutra_method* method) {
   const bool widens = types->input == lutra_datatype_qint16;
   const enum lutra_datatype datatype = widens ? lutra_datatype_fp32 : types->input;
@@ -202,16 +202,16 @@ void lutra_choose_sum(enum lutra_isa_id isa, const struct lutra_reduce_types* ty
       (struct lutra_method){.output_size = size_of(types->output), .input_datatype = datatype};
   struct lutra_reducer* reducer = &method->reducer;
   *reducer =
-      find_reducer(isa, squares ? lutra_reducing_sum_squared : lutra_reducing_sum,
+      find_reducer(features, squares ? lutra_reducing_sum_squared : lutra_reducing_sum,
                    has_bytes ? lutra_datatype_bits8 : datatype, datatype, &method->kernel_name);
-  method->merger = find_reducer(isa, lutra_reducing_sum, result, result, NULL);
+  method->merger = find_reducer(features, lutra_reducing_sum, result, result, NULL);
   if (widens) {
-    describe_wide_codes(isa, types, method);
+    describe_wide_codes(features, types, method);
     reducer->size = size_of(types->input);
     reducer->widen = method->dequantize;
     reducer->codes = method->input_codes;
   } else if (is_float(datatype) && types->output != result) {
-    method->finish_kernel = find_finish(isa, result, types->output);
+    method->finish_kernel = find_finish(features, result, types->output);
   }
   if (!has_bytes) return;
   reducer->result_size = reducer->state_size = sizeof(int32_t);
@@ -223,7 +223,7 @@ void lutra_choose_sum(enum lutra_isa_id isa, const struct lutra_reduce_types* ty
     if (types->output == lutra_datatype_int64) method->finish = widen_results;
     return;
   }
-  describe_codes(isa, types, method);
+  describe_codes(features, types, method);
   method->finish = finish_by_kernel;
   if (!squares) return;
   reducer->params.zero_point = types->input_quantization.zero_point;

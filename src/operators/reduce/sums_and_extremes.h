@@ -11,11 +11,11 @@ struct lutra_reduce_types {
 
 // These three need the default floating-point environment.
 
-void lutra_choose_extreme(enum lutra_isa_id isa, const struct lutra_reduce_types* types,
+void lutra_choose_extreme(lutra_features features, const struct lutra_reduce_types* types,
                           bool is_min, struct lutra_method* method);
 
 // It is not ready until it is scaled.
-void lutra_choose_sum(enum lutra_isa_id isa, const struct lutra_reduce_types* types, bool squares,
+void lutra_choose_sum(lutra_features features, const struct lutra_reduce_types* types, bool squares,
                       struct lutra_method* method);
 
 // Makes a sum's method ready for rows of `length` elements, and divides its sums. May be repeated.

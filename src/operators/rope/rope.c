@@ -28,7 +28,7 @@ static enum lutra_status init(struct rope* op, enum lutra_datatype datatype, uin
       .operation = lutra_rope_turn,
       .variant = flags != 0 ? lutra_rope_neighbours : lutra_rope_halves,
       .a = datatype};
-  const struct lutra_kernel* kernel = find_rope_kernel(op->base.target.isa, key);
+  const struct lutra_kernel* kernel = find_rope_kernel(op->base.target.features, key);
   op->kernel = (lutra_rope_fn*)kernel->function;
   op->element_size = size_of(datatype);
   op->base.kernel_name = kernel->name;

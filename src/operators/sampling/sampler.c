@@ -28,7 +28,7 @@ void lutra_prepare_sampler(struct lutra_sampler* sampler, const struct lutra_tar
   sampler->datatype = datatype;
   sampler->sampling = *sampling;
   if (sampling->temperature == 0) sampler->sampling.top_k = 1;
-  lutra_prepare_float_softmax(&sampler->softmax, target->isa, datatype, lutra_datatype_invalid,
+  lutra_prepare_float_softmax(&sampler->softmax, target->features, datatype, lutra_datatype_invalid,
                               lutra_datatype_fp32, (float)inverse_temperature(sampling), 0);
   struct lutra_ordering* topk = &sampler->topk;
   topk->is_stable = topk->has_values = true;

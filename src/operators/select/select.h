@@ -9,7 +9,7 @@
 static inline const struct lutra_kernel* select_kernel(const struct lutra_target* target,
                                                        enum lutra_datatype datatype) {
   const enum lutra_datatype bits = bits_of_size(size_of(datatype));
-  return find_select_kernel(target->isa,
+  return find_select_kernel(target->features,
                             (struct lutra_kernel_key){.operation = lutra_select_elements,
                                                       .a = lutra_datatype_bool,
                                                       .b = bits,

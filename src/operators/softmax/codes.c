@@ -21,7 +21,7 @@ static uint8_t to_code(const struct lutra_quantization_params* output, double st
   return (uint8_t)((int32_t)(clamped + 0x1.8p52 - 0x1.8p52) + output->zero_point);
 }
 
-void lutra_prepare_code_softmax(struct lutra_code_softmax* softmax, enum lutra_isa_id isa,
+void lutra_prepare_code_softmax(struct lutra_code_softmax* softmax, lutra_features features,
                                 enum lutra_datatype input, enum lutra_datatype output, float scale,
                                 const struct lutra_quantization_params* input_quantization,
                                 const struct lutra_quantization_params* output_quantization,
@@ -32,9 +32,10 @@ void lutra_prepare_code_softmax(struct lutra_code_softmax* softmax, enum lutra_i
   softmax->unused =
       (struct lutra_filler){1, to_code(output_quantization, softmax->is_log ? -INFINITY : 0)};
   softmax->masked = (struct lutra_filler){1, to_code(output_quantization, 0)};
-  softmax->lookup = find_table_kernel(
-      isa, (struct lutra_kernel_key){
-               .operation = lutra_table_lut, .a = lutra_datatype_bits8, .y = lutra_datatype_bits8});
+  softmax->lookup =
+      find_table_kernel(features, (struct lutra_kernel_key){.operation = lutra_table_lut,
+                                                            .a = lutra_datatype_bits8,
+                                                            .y = lutra_datatype_bits8});
   softmax->kernel = NULL;
   softmax->kernel_name = softmax->lookup->name;
   params->flip = (input == lutra_datatype_qint8 ? 0x80 : 0) ^ (scale < 0 ? 0 : 0xFF);
@@ -44,11 +45,11 @@ void lutra_prepare_code_softmax(struct lutra_code_softmax* softmax, enum lutra_i
   params->slope = (float)-fmin(bits, vanishing);
   params->farthest =
       bits * UINT8_MAX <= vanishing + bits ? UINT8_MAX : (uint8_t)(vanishing / bits + 1);
-  const struct lutra_kernel* weights =
-      find_softmax_kernel(isa, (struct lutra_kernel_key){.operation = lutra_softmax_code_weights});
+  const struct lutra_kernel* weights = find_softmax_kernel(
+      features, (struct lutra_kernel_key){.operation = lutra_softmax_code_weights});
   ((lutra_softmax_code_weights_fn*)weights->function)(params);
   const struct lutra_kernel* kernel = find_softmax_kernel(
-      isa, (struct lutra_kernel_key){.operation = lutra_softmax_codes, .y = output});
+      features, (struct lutra_kernel_key){.operation = lutra_softmax_codes, .y = output});
   softmax->kernel = (lutra_softmax_codes_fn*)kernel->function;
   softmax->kernel_name = kernel->name;
 }

@@ -18,7 +18,7 @@ struct lutra_code_softmax {
 };
 
 // The quantizations are checked, and the flags are softmax's.
-void lutra_prepare_code_softmax(struct lutra_code_softmax* softmax, enum lutra_isa_id isa,
+void lutra_prepare_code_softmax(struct lutra_code_softmax* softmax, lutra_features features,
                                 enum lutra_datatype input, enum lutra_datatype output, float scale,
                                 const struct lutra_quantization_params* input_quantization,
                                 const struct lutra_quantization_params* output_quantization,

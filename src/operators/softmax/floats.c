@@ -31,14 +31,14 @@ static struct lutra_softmax_window window_around(float maximum) {
                                        INFINITY};
 }
 
-static const struct lutra_kernel* find(enum lutra_isa_id isa,
+static const struct lutra_kernel* find(lutra_features features,
                                        enum lutra_softmax_operation operation,
                                        enum lutra_softmax_variant variant, enum lutra_datatype a,
                                        enum lutra_datatype b, enum lutra_datatype y) {
-  return find_softmax_kernel(isa, (struct lutra_kernel_key){operation, variant, a, b, 0, y});
+  return find_softmax_kernel(features, (struct lutra_kernel_key){operation, variant, a, b, 0, y});
 }
 
-void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, enum lutra_isa_id isa,
+void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, lutra_features features,
                                  enum lutra_datatype input, enum lutra_datatype mask,
                                  enum lutra_datatype output, float scale, uint32_t flags) {
   const enum lutra_datatype fp32 = lutra_datatype_fp32, none = lutra_datatype_invalid;
@@ -47,35 +47,37 @@ void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, enum lutra
   const bool has_logits = is_unscaled && input == fp32;
   const enum lutra_softmax_variant usual = lutra_softmax_usual;
   const enum lutra_softmax_variant variant = is_log ? lutra_softmax_log : usual;
-  const struct lutra_kernel* direct = find(
-      isa, lutra_softmax_weights, is_unscaled ? lutra_softmax_unscaled : usual, input, mask, none);
+  const struct lutra_kernel* direct =
+      find(features, lutra_softmax_weights, is_unscaled ? lutra_softmax_unscaled : usual, input,
+           mask, none);
   const struct lutra_kernel* results =
-      find(isa, lutra_softmax_results, variant, none, none, output);
+      find(features, lutra_softmax_results, variant, none, none, output);
   const size_t size = size_of(output);
   const uint32_t infinity = infinity_in_top_bits(output), sign = UINT32_C(1) << 31;
   const uint32_t nan = (infinity | infinity >> 1) >> (32 - 8 * size);
   *softmax = (struct lutra_float_softmax){
       .logits = has_logits ? NULL
-                           : (lutra_softmax_logits_fn*)find(isa, lutra_softmax_logits, usual, input,
-                                                            mask, none)
+                           : (lutra_softmax_logits_fn*)find(features, lutra_softmax_logits, usual,
+                                                            input, mask, none)
                                  ->function,
       .direct_weights =
           direct == NULL || is_log ? NULL : (lutra_softmax_weights_fn*)direct->function,
-      .weights = (lutra_softmax_weights_fn*)find(isa, lutra_softmax_weights, lutra_softmax_unscaled,
-                                                 fp32, none, none)
+      .weights = (lutra_softmax_weights_fn*)find(features, lutra_softmax_weights,
+                                                 lutra_softmax_unscaled, fp32, none, none)
                      ->function,
       .offset_weights =
-          (lutra_softmax_weights_fn*)find(isa, lutra_softmax_weights, usual, fp32, none, none)
+          (lutra_softmax_weights_fn*)find(features, lutra_softmax_weights, usual, fp32, none, none)
               ->function,
-      .sums =
-          (lutra_softmax_sums_fn*)find(isa, lutra_softmax_sums, usual, none, none, none)->function,
-      .merge =
-          (lutra_merge_chunks_fn*)find(isa, lutra_softmax_merge, usual, none, none, none)->function,
-      .maxima = (lutra_softmax_maxima_fn*)find(isa, lutra_softmax_maxima, usual, none, none, none)
-                    ->function,
-      .factors =
-          (lutra_softmax_factors_fn*)find(isa, lutra_softmax_factors, variant, none, none, none)
+      .sums = (lutra_softmax_sums_fn*)find(features, lutra_softmax_sums, usual, none, none, none)
+                  ->function,
+      .merge = (lutra_merge_chunks_fn*)find(features, lutra_softmax_merge, usual, none, none, none)
+                   ->function,
+      .maxima =
+          (lutra_softmax_maxima_fn*)find(features, lutra_softmax_maxima, usual, none, none, none)
               ->function,
+      .factors = (lutra_softmax_factors_fn*)find(features, lutra_softmax_factors, variant, none,
+                                                 none, none)
+                     ->function,
       .results = (lutra_softmax_results_fn*)results->function,
       .kernel_name = results->name,
       .input_size = size_of(input),

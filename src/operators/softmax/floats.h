@@ -24,7 +24,7 @@ struct lutra_float_softmax {
 };
 
 // The flags are softmax's.
-void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, enum lutra_isa_id isa,
+void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, lutra_features features,
                                  enum lutra_datatype input, enum lutra_datatype mask,
                                  enum lutra_datatype output, float scale, uint32_t flags);
 

@@ -64,7 +64,7 @@ __attribute__((noinline)) static enum lutra_status choose_method(struct softmax*
                                                                  const struct settings* given) {
   LUTRA_RETURN_IF_ERROR(check_settings(given));
   struct lutra_softmax_method* method = &op->method;
-  const enum lutra_isa_id isa = op->base.target.isa;
+  const lutra_features features = op->base.target.features;
   op->is_causal = (given->flags & LUTRA_FLAG_CAUSAL) != 0;
   method->input_size = size_of(given->input);
   method->mask_size = size_of(given->mask);
@@ -79,12 +79,13 @@ __attribute__((noinline)) static enum lutra_status choose_method(struct softmax*
   method->dequantize = widens ? convert_kernel(&op->base.target, given->input, fp32, 0) : NULL;
   method->quantize = widens ? convert_kernel(&op->base.target, fp32, given->output, 0) : NULL;
   if (!method->has_codes) {
-    lutra_prepare_float_softmax(&method->floats, isa, widens ? fp32 : given->input, given->mask,
-                                widens ? fp32 : given->output, given->scale, given->flags);
+    lutra_prepare_float_softmax(&method->floats, features, widens ? fp32 : given->input,
+                                given->mask, widens ? fp32 : given->output, given->scale,
+                                given->flags);
     op->base.kernel_name = method->floats.kernel_name;
     return lutra_status_success;
   }
-  lutra_prepare_code_softmax(&method->codes, isa, given->input, given->output, given->scale,
+  lutra_prepare_code_softmax(&method->codes, features, given->input, given->output, given->scale,
                              &method->input_codes, &method->output_codes, given->flags);
   op->base.kernel_name = method->codes.kernel_name;
   return lutra_status_success;

@@ -32,11 +32,11 @@ static enum lutra_status init(struct take_operator* op, enum lutra_datatype data
                                        DATATYPE(int32) | DATATYPE(int64) | DATATYPE(quint8)));
   LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("mode", mode, LUTRA_NAMES(mode_names)));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
-  const enum lutra_isa_id isa = op->base.target.isa;
+  const lutra_features features = op->base.target.features;
   const struct lutra_kernel* find_fault = find_take_kernel(
-      isa, (struct lutra_kernel_key){.operation = lutra_take_find_fault, .a = index_datatype});
+      features, (struct lutra_kernel_key){.operation = lutra_take_find_fault, .a = index_datatype});
   const struct lutra_kernel* pick = find_take_kernel(
-      isa, (struct lutra_kernel_key){.operation = lutra_take_pick, .a = index_datatype});
+      features, (struct lutra_kernel_key){.operation = lutra_take_pick, .a = index_datatype});
   op->take = (struct lutra_take){.element_size = size_of(datatype),
                                  .index_datatype = index_datatype,
                                  .find_fault = (lutra_find_fault_fn*)find_fault->function,

@@ -8,8 +8,8 @@
 static const struct lutra_kernel* fp32_operator(const struct lutra_target* target,
                                                 enum lutra_unary_operator type) {
   return find_unary_kernel(
-      target->isa, (struct lutra_kernel_key){
-                       .operation = type, .a = lutra_datatype_fp32, .y = lutra_datatype_fp32});
+      target->features, (struct lutra_kernel_key){
+                            .operation = type, .a = lutra_datatype_fp32, .y = lutra_datatype_fp32});
 }
 
 const struct lutra_kernel* lutra_find_composed(const struct lutra_target* target,
@@ -19,7 +19,7 @@ const struct lutra_kernel* lutra_find_composed(const struct lutra_target* target
       (!is_in_set(input, lutra_floats | DATATYPE(qint16)) || output != input ||
        fp32_operator(target, unary->type) == NULL))
     return NULL;
-  return find_convert_kernel(target->isa,
+  return find_convert_kernel(target->features,
                              (struct lutra_kernel_key){.operation = lutra_convert_composed,
                                                        .a = bits_of_size(bytes_of(input, 1)),
                                                        .y = bits_of_size(bytes_of(output, 1))});

@@ -43,7 +43,7 @@ static void bound_entries(uint8_t lowest[256], uint8_t highest[256],
     run_step(&step, 256, lutra_every_byte, NULL, ends[end]);
   }
   if (estimate != NULL) run_step(estimate, 512, ends, NULL, ends);
-  step.kernel = find_table_kernel(recoding->target->isa,
+  step.kernel = find_table_kernel(recoding->target->features,
                                   (struct lutra_kernel_key){.operation = lutra_table_code_bound,
                                                             .a = lutra_datatype_fp32,
                                                             .b = lutra_datatype_fp32,
@@ -86,7 +86,7 @@ bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_recoding* 
   }
   const enum lutra_datatype datatype = recoding->output_datatype;
   step->kernel = find_unary_kernel(
-      recoding->target->isa,
+      recoding->target->features,
       (struct lutra_kernel_key){.operation = lutra_unary_clamp, .a = datatype, .y = datatype});
   if (function->descriptor->parameters == lutra_parameters_bounds) {
     step->params.y.quant_min = nearest_code(function->parameters[0], &recoding->output);
@@ -99,7 +99,7 @@ bool lutra_try_line_step(struct lutra_step* step, const struct lutra_recoding* r
                          float lower_slope, size_t expected_elements) {
   enum { most_elements = 512 };
   if (expected_elements > most_elements) return false;
-  step->kernel = find_table_kernel(recoding->target->isa,
+  step->kernel = find_table_kernel(recoding->target->features,
                                    (struct lutra_kernel_key){.operation = lutra_table_bent_line,
                                                              .a = recoding->input_datatype,
                                                              .y = recoding->output_datatype});

@@ -66,7 +66,8 @@ static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
   if (input == output && descriptor->keeps_integers && is_integer(input))
     return sized_tile_kernel(target, lutra_tile_copy, size_of(input));
   const struct lutra_kernel* own = find_unary_kernel(
-      target->isa, (struct lutra_kernel_key){.operation = unary->type, .a = input, .y = output});
+      target->features,
+      (struct lutra_kernel_key){.operation = unary->type, .a = input, .y = output});
   return own != NULL ? own : lutra_find_composed(target, unary);
 }
 
@@ -156,9 +157,9 @@ static void choose_for_codes(struct lutra_step* step, const struct lutra_target*
                                                                     function->parameters[0])) {
     struct lutra_step estimate;
     estimate.kernel =
-        find_unary_kernel(target->isa, (struct lutra_kernel_key){.operation = unary->type,
-                                                                 .a = lutra_datatype_fp32,
-                                                                 .y = lutra_datatype_fp32});
+        find_unary_kernel(target->features, (struct lutra_kernel_key){.operation = unary->type,
+                                                                      .a = lutra_datatype_fp32,
+                                                                      .y = lutra_datatype_fp32});
     set_parameters(&estimate, target, function);
     lutra_tabulate(step->params.table, &recoding, function, &estimate);
   }

@@ -32,7 +32,7 @@ void ExpectGives(lutra_datatype type, const Wides& expected, Function run) {
       const size_t i =
           std::mismatch(actual.begin(), actual.end(), expected.begin()).first - actual.begin();
       FAIL() << "element " << i << " of " << actual.size() << " is " << actual[i] << ", not "
-             << expected[i] << ", on " << lutra_isa_names[isa];
+             << expected[i] << ", on " << lutra_isas[isa].name;
     }
   }
 }

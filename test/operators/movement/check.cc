@@ -70,9 +70,10 @@ class Trial {
     const ptrdiff_t wrong = std::mismatch(actual, actual + whole, expected.data()).first - actual;
     return testing::AssertionFailure()
            << "byte " << wrong - static_cast<ptrdiff_t>(start) << " is wrong on "
-           << lutra_isa_names[setting.target.isa] << (setting.target.streams ? ", streaming" : "")
-           << ", with elements of " << job_.element_size << " from " << Describe(job_.Inputs()[0])
-           << " to " << Describe(job_.Output());
+           << "the features " << setting.target.features
+           << (setting.target.tuning.streams ? ", streaming" : "") << ", with elements of "
+           << job_.element_size << " from " << Describe(job_.Inputs()[0]) << " to "
+           << Describe(job_.Output());
   }
 
  private:
@@ -121,7 +122,9 @@ testing::AssertionResult IsRight(const Job& job) {
   static Random random(2);
   Trial trial(job);
   for (const lutra_isa_id isa : RunnableIsas()) {
-    const lutra_target targets[] = {{isa, false, SIZE_MAX}, {isa, false, 0}, {isa, true, 0}};
+    const lutra_target targets[] = {WithPrefetching(TargetFor(isa), SIZE_MAX, false),
+                                    WithPrefetching(TargetFor(isa), 0, false),
+                                    WithPrefetching(TargetFor(isa), 0, true)};
     const int turn = random.Between(0, 2);
     for (int i = 0; i < 3; i++) {
       const size_t offset = i == 2 ? random.Between(0, 128) / job.element_size : 0;

@@ -56,7 +56,7 @@ void ExpectRight(const Ordering& ordering, Spread spread,
     for (pthreadpool_t pool : pools) {
       ASSERT_TRUE(Gives(ordering, input, expected, pool))
           << " from " << NameOf(ordering) << ", spread " << static_cast<int>(spread) << ", on "
-          << lutra_isa_names[isa];
+          << lutra_isas[isa].name;
     }
   }
 }
