@@ -55,7 +55,12 @@ bool lutra_pool_is_crowded(pthreadpool_t pool) { return lutra_pool_threads(pool)
 
 void lutra_pool_run(pthreadpool_t pool, void (*task)(void*, size_t), void* argument, size_t count) {
   // Workers that spin while they wait would keep those that share their cores from working.
-  const uint32_t flags = lutra_pool_is_crowded(pool) ? PTHREADPOOL_FLAG_YIELD_WORKERS : 0;
+  // google/pthreadpool ignores YIELD_WORKERS and reads its own DONT_SPIN_WORKERS, which the
+  // original ignores. Either copy may be the one that is linked, whichever header this was compiled
+  // with.
+  enum { dont_spin_workers = 0x4 };
+  const uint32_t flags =
+      lutra_pool_is_crowded(pool) ? PTHREADPOOL_FLAG_YIELD_WORKERS | dont_spin_workers : 0;
   // With no pool, pthreadpool runs the tasks on the caller.
   pthreadpool_parallelize_1d(lutra_pool_threads(pool) > 1 ? pool : NULL, task, argument, count,
                              flags);
