@@ -1,4 +1,4 @@
-// The kernels of the norms. Every tensor has the one datatype, and a row's length does not grow.
+// The kernels of the norms. A key's first datatype is that of the rows.
 #pragma once
 
 #include "microkernels/float_rows/batch.h"
@@ -9,7 +9,7 @@ enum lutra_norm_operation {
   // lutra_norm_moments_fn, in each variant, and lutra_merge_chunks_fn.
   lutra_norm_moments,
   lutra_norm_merge,
-  // lutra_norm_results_fn.
+  // lutra_norm_results_fn. The key's second datatype is that of the weight and the bias.
   lutra_norm_results,
 };
 

@@ -60,13 +60,17 @@ SIMD_INLINE vf32 normalize(enum line_form form, vf32 x, struct line_lanes line, 
 }
 
 // A missing weight is 1 and a missing bias -0, which change no bit.
-SIMD_INLINE vf32 load_or(float missing, enum lutra_datatype type, const char* row, size_t first,
+SIMD_INLINE vf32 load_or(float missing, struct map_types types, const char* row, size_t first,
                          size_t count) {
-  return row == NULL ? f32(missing) : floats_load(type, row, first, count);
+  if (row == NULL) return f32(missing);
+  const vf32 x = floats_load(types.b, row, first, count);
+  // The payload of an fp32 NaN could carry into the exponent in the rounding to bf16.
+  if (types.a != lutra_datatype_bf16 || types.b == types.a) return x;
+  return f32_select(f32_is_nan(x), f32(NAN), x);
 }
 
 struct norm_source {
-  enum lutra_datatype type;
+  struct map_types types;
   enum line_form form;
   const char *row, *weight, *bias;
   struct line_lanes line;
@@ -74,10 +78,10 @@ struct norm_source {
 
 SIMD_INLINE vf32 normalized_at(const void* context, size_t first, size_t count) {
   const struct norm_source* source = context;
-  const vf32 x = floats_load(source->type, source->row, first, count);
+  const vf32 x = floats_load(source->types.a, source->row, first, count);
   return normalize(source->form, x, source->line,
-                   load_or(1, source->type, source->weight, first, count),
-                   load_or(-0.0f, source->type, source->bias, first, count));
+                   load_or(1, source->types, source->weight, first, count),
+                   load_or(-0.0f, source->types, source->bias, first, count));
 }
 
 struct block_source {
@@ -96,19 +100,20 @@ SIMD_INLINE vf32 normalized_in_block(const void* context, size_t first, size_t c
 }
 
 // A block of columns at a time, so that the rows share the loads of its weights and biases.
-SIMD_INLINE void write_down_columns(enum lutra_datatype type, enum line_form form,
+SIMD_INLINE void write_down_columns(struct map_types types, enum line_form form,
                                     const struct lutra_row_batch* rows, size_t columns,
                                     const struct lutra_norm_line* lines, const char* weight,
                                     const char* bias) {
+  const enum lutra_datatype type = types.a;
   for (size_t first = 0; first < columns; first += SIMD_BLOCK) {
     struct block_source source = {
         .type = type, .form = form, .block = rows->a + first * size_of(type)};
     SIMD_UNROLLED
     for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
-      source.weights[i] = load_or(1, type, weight, first + i * SIMD_LANES, SIMD_LANES);
+      source.weights[i] = load_or(1, types, weight, first + i * SIMD_LANES, SIMD_LANES);
     SIMD_UNROLLED
     for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
-      source.biases[i] = load_or(-0.0f, type, bias, first + i * SIMD_LANES, SIMD_LANES);
+      source.biases[i] = load_or(-0.0f, types, bias, first + i * SIMD_LANES, SIMD_LANES);
     char* y = rows->y + first * size_of(type);
     for (size_t i = 0; i < rows->count; i++, source.block += rows->a_pitch, y += rows->y_pitch) {
       source.line = spread_line(&lines[i]);
@@ -117,14 +122,15 @@ SIMD_INLINE void write_down_columns(enum lutra_datatype type, enum line_form for
   }
 }
 
-SIMD_INLINE void write_along_rows(enum lutra_datatype type, enum line_form form,
+SIMD_INLINE void write_along_rows(struct map_types types, enum line_form form,
                                   const struct lutra_row_batch* rows, size_t count,
                                   const struct lutra_norm_line* lines, const char* weight,
                                   const char* bias) {
   for (size_t i = 0; i < count; i++) {
-    const struct norm_source source = {type,   form, rows->a + i * rows->a_pitch,
+    const struct norm_source source = {types,  form, rows->a + i * rows->a_pitch,
                                        weight, bias, spread_line(&lines[i])};
-    write_float_row(type, rows->y + i * rows->y_pitch, rows->length, true, normalized_at, &source);
+    write_float_row(types.a, rows->y + i * rows->y_pitch, rows->length, true, normalized_at,
+                    &source);
   }
 }
 
@@ -139,27 +145,27 @@ SIMD_INLINE void norm_results(struct map_types types, const struct lutra_row_bat
   const bool prefers_rows = SIMD_LANES == 16 && type == lutra_datatype_fp32;
   if (SIMD_LANES > 1 && (prefers_rows || rows.count == 1) && weight != NULL &&
       form == only_scales) {
-    write_along_rows(type, only_scales, &rows, prefers_rows ? rows.count : 1, lines, weight, NULL);
+    write_along_rows(types, only_scales, &rows, prefers_rows ? rows.count : 1, lines, weight, NULL);
     return;
   }
   if (prefers_rows && weight != NULL && bias != NULL && form == also_shifts) {
-    write_along_rows(type, also_shifts, &rows, rows.count, lines, weight, bias);
+    write_along_rows(types, also_shifts, &rows, rows.count, lines, weight, bias);
     return;
   }
   const size_t columns = rows.length / SIMD_BLOCK * SIMD_BLOCK, skipped = columns * size_of(type);
   if (form == only_scales) {
-    write_down_columns(type, only_scales, &rows, columns, lines, weight, bias);
+    write_down_columns(types, only_scales, &rows, columns, lines, weight, bias);
   } else if (form == also_shifts && SIMD_LANES > 1) {
-    write_down_columns(type, also_shifts, &rows, columns, lines, weight, bias);
+    write_down_columns(types, also_shifts, &rows, columns, lines, weight, bias);
   } else {
-    write_down_columns(type, also_moves, &rows, columns, lines, weight, bias);
+    write_down_columns(types, also_moves, &rows, columns, lines, weight, bias);
   }
   for (size_t i = 0; columns < rows.length && i < rows.count; i++) {
-    const struct norm_source source = {type,
+    const struct norm_source source = {types,
                                        also_moves,
                                        rows.a + i * rows.a_pitch + skipped,
-                                       weight == NULL ? NULL : weight + skipped,
-                                       bias == NULL ? NULL : bias + skipped,
+                                       weight == NULL ? NULL : weight + columns * size_of(types.b),
+                                       bias == NULL ? NULL : bias + columns * size_of(types.b),
                                        spread_line(&lines[i])};
     write_float_row(type, rows.y + i * rows.y_pitch + skipped, rows.length - columns, false,
                     normalized_at, &source);

@@ -24,8 +24,9 @@ std::vector<double> Normalized(const Norm& norm, std::vector<double> row) {
 }
 
 bool IsClose(const Norm& norm, const NormInputs& inputs, size_t channel, double n, double actual) {
-  const double weight = inputs.weight.empty() ? 1 : ValueOf(norm.datatype, inputs.weight[channel]);
-  const double bias = inputs.bias.empty() ? 0 : ValueOf(norm.datatype, inputs.bias[channel]);
+  const double weight =
+      inputs.weight.empty() ? 1 : ValueOf(norm.WeightType(), inputs.weight[channel]);
+  const double bias = inputs.bias.empty() ? 0 : ValueOf(norm.WeightType(), inputs.bias[channel]);
   if (std::isnan(n)) return std::isnan(actual);
   if (!std::isfinite(weight) || !std::isfinite(bias)) return !std::isfinite(actual);
   const double truth = n * weight + bias;

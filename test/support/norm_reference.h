@@ -27,6 +27,10 @@ struct Norm {
   static lutra_status Setup(lutra_operator_t op, void* workspace, const NormAddresses& at);
   lutra_status RunEagerly(const NormAddresses& at, pthreadpool_t pool) const;
 
+  [[nodiscard]] lutra_datatype WeightType() const {
+    return (flags & LUTRA_FLAG_FP32_WEIGHTS) != 0 ? kFp32 : datatype;
+  }
+
   // From a tensor's first element to its last.
   [[nodiscard]] size_t Span(size_t stride) const {
     return rows == 0 || channels == 0 ? 0 : (rows - 1) * stride + channels;

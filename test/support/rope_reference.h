@@ -29,7 +29,10 @@ struct Rope {
   }
 
   [[nodiscard]] size_t Elements() const { return batch_size * tokens * heads * channels; }
-  [[nodiscard]] size_t Angles() const { return tokens * (rotary_channels / 2); }
+  [[nodiscard]] size_t TableRows() const {
+    return (flags & LUTRA_FLAG_TABLES_PER_SEQUENCE) != 0 ? batch_size * tokens : tokens;
+  }
+  [[nodiscard]] size_t Angles() const { return TableRows() * (rotary_channels / 2); }
 };
 
 inline std::vector<Bits> Expected(const Rope& rope, std::vector<Bits> x,
@@ -39,7 +42,7 @@ inline std::vector<Bits> Expected(const Rope& rope, std::vector<Bits> x,
   const size_t pairs = rope.rotary_channels / 2;
   const bool interleaves = (rope.flags & LUTRA_FLAG_INTERLEAVED) != 0;
   for (size_t first = 0; first < x.size(); first += rope.channels) {
-    const size_t token = first / rope.channels / rope.heads % rope.tokens;
+    const size_t token = first / rope.channels / rope.heads % rope.TableRows();
     for (size_t i = 0; i < pairs; i++) {
       Bits &low = x[first + (interleaves ? 2 * i : i)],
            &high = x[first + (interleaves ? 2 * i + 1 : pairs + i)];

@@ -47,8 +47,12 @@ static enum lutra_status init(struct norm* op, enum lutra_norm type, enum lutra_
       float_bits(epsilon) != float_bits(-0.0f))
     return LUTRA_FAIL(invalid_parameter, "epsilon is %g; it must be finite and not negative",
                       epsilon);
-  LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
-  lutra_prepare_normalizer(&op->normalizer, op->base.target.features, type, datatype, epsilon);
+  if ((flags & ~(uint32_t)LUTRA_FLAG_FP32_WEIGHTS) != 0)
+    return LUTRA_FAIL(invalid_parameter,
+                      "flags is 0x%" PRIx32 "; normalize takes only LUTRA_FLAG_FP32_WEIGHTS",
+                      flags);
+  lutra_prepare_normalizer(&op->normalizer, op->base.target.features, type, datatype,
+                           flags != 0 ? lutra_datatype_fp32 : datatype, epsilon);
   op->base.kernel_name = op->normalizer.kernel_name;
   return lutra_status_success;
 }
@@ -149,14 +153,13 @@ static bool may_coincide(const struct norm* op, size_t output, size_t other) {
 }
 
 static enum lutra_status check_tensors(const struct norm* op, const void* const addresses[]) {
-  const size_t size = op->normalizer.element_size, row = op->base.output_shape.extents[1] * size;
-  const struct lutra_footprint footprints[tensor_count] = {{"input", size, op->input_span},
-                                                           {"residual", size, op->input_span},
-                                                           {"weight", size, row},
-                                                           {"bias", size, row},
-                                                           {"sum", size, op->input_span},
-                                                           {"output", size, op->output_span},
-                                                           {"workspace", 1, op->workspace_size}};
+  const size_t size = op->normalizer.element_size, weight_size = op->normalizer.weight_size;
+  const size_t row = op->base.output_shape.extents[1] * weight_size;
+  const struct lutra_footprint footprints[tensor_count] = {
+      {"input", size, op->input_span},     {"residual", size, op->input_span},
+      {"weight", weight_size, row},        {"bias", weight_size, row},
+      {"sum", size, op->input_span},       {"output", size, op->output_span},
+      {"workspace", 1, op->workspace_size}};
   for (size_t i = 0; i < tensor_count; i++) {
     const bool is_optional = i != input_tensor && i != output_tensor && i != workspace_tensor;
     if (footprints[i].span == 0 || (is_optional && addresses[i] == NULL)) continue;

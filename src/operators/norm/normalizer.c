@@ -33,13 +33,18 @@ static const struct lutra_kernel* find(lutra_features features, enum lutra_norm_
 }
 
 void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, lutra_features features,
-                              enum lutra_norm type, enum lutra_datatype datatype, float epsilon) {
+                              enum lutra_norm type, enum lutra_datatype datatype,
+                              enum lutra_datatype weight_datatype, float epsilon) {
   const enum lutra_norm_variant variant =
       type == lutra_norm_layer ? lutra_norm_both : lutra_norm_squares;
   const struct lutra_kernel* moments = find(features, lutra_norm_moments, variant, datatype);
+  const struct lutra_kernel* results = find_norm_kernel(
+      features, (struct lutra_kernel_key){
+                    .operation = lutra_norm_results, .a = datatype, .b = weight_datatype});
   *normalizer = (struct lutra_normalizer){
       .type = type,
       .element_size = size_of(datatype),
+      .weight_size = size_of(weight_datatype),
       .epsilon = epsilon,
       .add = (lutra_norm_add_fn*)find(features, lutra_norm_add, 0, datatype)->function,
       .moments = (lutra_norm_moments_fn*)moments->function,
@@ -48,7 +53,7 @@ void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, lutra_feature
               ->function,
       .merge = (lutra_merge_chunks_fn*)find(features, lutra_norm_merge, 0, lutra_datatype_invalid)
                    ->function,
-      .results = (lutra_norm_results_fn*)find(features, lutra_norm_results, 0, datatype)->function,
+      .results = (lutra_norm_results_fn*)results->function,
       .kernel_name = moments->name};
 }
 
@@ -193,7 +198,7 @@ static void write_chunk(const void* context, size_t chunk) {
   const struct lone_row* lone = context;
   const struct lutra_norm_job* job = lone->job;
   const struct lutra_row_batch row = chunk_of(lone, lone->row, chunk);
-  const size_t offset = chunk * lutra_chunk_length * job->normalizer->element_size;
+  const size_t offset = chunk * lutra_chunk_length * job->normalizer->weight_size;
   job->normalizer->results(&row, &lone->line, job->weight == NULL ? NULL : job->weight + offset,
                            job->bias == NULL ? NULL : job->bias + offset);
 }

@@ -9,7 +9,7 @@ enum { lutra_norm_input, lutra_norm_residual, lutra_norm_sum, lutra_norm_output 
 struct lutra_normalizer {
   // From lutra_prepare_normalizer.
   enum lutra_norm type;
-  size_t element_size;
+  size_t element_size, weight_size;
   float epsilon;
   lutra_norm_add_fn* add;
   lutra_norm_moments_fn *moments, *moved_moments;
@@ -19,7 +19,8 @@ struct lutra_normalizer {
 };
 
 void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, lutra_features features,
-                              enum lutra_norm type, enum lutra_datatype datatype, float epsilon);
+                              enum lutra_norm type, enum lutra_datatype datatype,
+                              enum lutra_datatype weight_datatype, float epsilon);
 
 // A multiple of 64. It is 0 for all but very long rows.
 size_t lutra_normalizer_scratch_size(size_t channels);

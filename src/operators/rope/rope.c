@@ -10,6 +10,7 @@ struct rope {
   // From create.
   lutra_rope_fn* kernel;
   size_t element_size;
+  bool has_tables_per_sequence;
   // From reshape.
   struct lutra_rope_shape shape;
   struct lutra_footprint footprints[tensor_count];
@@ -21,16 +22,19 @@ static const struct lutra_family family = {"a rope", sizeof(struct rope)};
 
 static enum lutra_status init(struct rope* op, enum lutra_datatype datatype, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats));
-  if ((flags & ~(uint32_t)LUTRA_FLAG_INTERLEAVED) != 0)
+  if ((flags & ~(uint32_t)(LUTRA_FLAG_INTERLEAVED | LUTRA_FLAG_TABLES_PER_SEQUENCE)) != 0)
     return LUTRA_FAIL(invalid_parameter,
-                      "flags is 0x%" PRIx32 "; rope takes only LUTRA_FLAG_INTERLEAVED", flags);
+                      "flags is 0x%" PRIx32
+                      "; rope takes only LUTRA_FLAG_INTERLEAVED and LUTRA_FLAG_TABLES_PER_SEQUENCE",
+                      flags);
   const struct lutra_kernel_key key = {
       .operation = lutra_rope_turn,
-      .variant = flags != 0 ? lutra_rope_neighbours : lutra_rope_halves,
+      .variant = flags & LUTRA_FLAG_INTERLEAVED ? lutra_rope_neighbours : lutra_rope_halves,
       .a = datatype};
   const struct lutra_kernel* kernel = find_rope_kernel(op->base.target.features, key);
   op->kernel = (lutra_rope_fn*)kernel->function;
   op->element_size = size_of(datatype);
+  op->has_tables_per_sequence = (flags & LUTRA_FLAG_TABLES_PER_SEQUENCE) != 0;
   op->base.kernel_name = kernel->name;
   return lutra_status_success;
 }
@@ -76,8 +80,9 @@ static enum lutra_status reshape(struct rope* op, size_t batch_size, size_t toke
     return LUTRA_FAIL(invalid_parameter,
                       "rotary_channels is %zu; it must be even, and at most channels, %zu",
                       rotary_channels, channels);
+  const size_t tables = op->has_tables_per_sequence ? batch_size : 1;
   const struct lutra_shape shape = {4, {batch_size, tokens, heads, channels}},
-                           table = {2, {tokens, rotary_channels / 2}};
+                           table = {3, {tables, tokens, rotary_channels / 2}};
   struct lutra_footprint footprints[tensor_count];
   LUTRA_RETURN_IF_ERROR(
       lutra_dense_footprint("input", op->element_size, &shape, &footprints[input_tensor]));
@@ -88,7 +93,8 @@ static enum lutra_status reshape(struct rope* op, size_t batch_size, size_t toke
   footprints[output_tensor] =
       (struct lutra_footprint){"output", op->element_size, footprints[input_tensor].span};
   memcpy(op->footprints, footprints, sizeof footprints);
-  op->shape = (struct lutra_rope_shape){tokens, heads, channels, rotary_channels / 2};
+  // With a table for each, the sequences run as one long sequence.
+  op->shape = (struct lutra_rope_shape){tables * tokens, heads, channels, rotary_channels / 2};
   commit_reshape(&op->base, &shape, run);
   return lutra_status_success;
 }

@@ -27,8 +27,9 @@ Elements ApplyOnce(const Norm& norm, const NormInputs& inputs, const Way& way, S
                    : sum == Sum::kResidual ? residual
                                            : nullptr;
   Elements gaps = PlacedRun::Read(type, output, span);
-  EXPECT_TRUE(Succeeds(run.Run(norm, NormAddresses{input, residual, run.Place(type, inputs.weight),
-                                                   run.Place(type, inputs.bias), total, output})));
+  EXPECT_TRUE(Succeeds(
+      run.Run(norm, NormAddresses{input, residual, run.Place(norm.WeightType(), inputs.weight),
+                                  run.Place(norm.WeightType(), inputs.bias), total, output})));
   Elements y = PlacedRun::Read(type, output, span);
   for (size_t i = 0; i < span; i++) {
     if (i % norm.output_stride < norm.channels) gaps[i] = y[i];
@@ -58,8 +59,8 @@ NormInputs InputsFor(const Norm& norm, size_t parts, double center = 0) {
   const lutra_datatype type = norm.datatype;
   const size_t span = norm.Span(norm.input_stride);
   return {Uniform(type, span, center, 3, parts), Uniform(type, parts & 1 ? span : 0, 0, 1, 101),
-          Uniform(type, parts & 2 ? norm.channels : 0, 1, 2, 102),
-          Uniform(type, parts & 4 ? norm.channels : 0, 0, 1, 103)};
+          Uniform(norm.WeightType(), parts & 2 ? norm.channels : 0, 1, 2, 102),
+          Uniform(norm.WeightType(), parts & 4 ? norm.channels : 0, 0, 1, 103)};
 }
 
 void ExpectNear(lutra_datatype type, const Elements& actual, const std::vector<double>& expected,
@@ -111,6 +112,45 @@ TEST(Norm, InfinityFollowsTheFormula) {
   for (const lutra_norm type : {kRms, kL2})
     EXPECT_TRUE(
         SameElements(kBf16, Apply({type, kBf16, 1, 3}, {x}), BitsOf(kBf16, {0, NAN, -0.0})));
+}
+
+// ---- fp32 weights ----
+
+Norm WithFp32Weights(Norm norm) {
+  norm.flags = LUTRA_FLAG_FP32_WEIGHTS;
+  return norm;
+}
+
+TEST(Norm, Takes16BitDataWithFp32Weights) {
+  ExpectNear(kFp16,
+             Apply(WithFp32Weights({kRms, kFp16, 1, 2}),
+                   {BitsOf(kFp16, {3, 4}), {}, BitsOf(kFp32, {1, 2})}),
+             {0.8485, 2.263}, 1e-3);
+  // Neither weight is an fp16 number.
+  ExpectNear(kFp16,
+             Apply(WithFp32Weights({kL2, kFp16, 1, 2}),
+                   {BitsOf(kFp16, {3, 4}), {}, BitsOf(kFp32, {1e5, -7e4})}),
+             {60000, -56000}, 0);
+}
+
+TEST(Norm, IsWithinItsBoundWithFp32Weights) {
+  Random random(23);
+  const std::vector<lutra_datatype> types = TrulyRoundedFloats();
+  for (size_t n = 0; n < 150; n++) {
+    const size_t channels = random.Between(1, n % 25 == 0 ? 20000 : 200);
+    const Norm norm = WithFp32Weights({kNorms[random.Between(0, 2)], types[n % types.size()],
+                                       static_cast<size_t>(random.Between(1, 4)), channels});
+    const NormInputs inputs = InputsFor(norm, random.Between(2, 7), random.Between(0, 1) * 20);
+    ASSERT_EQ(Fault(norm, inputs, NthWay(n)), "") << "case " << n;
+  }
+}
+
+TEST(Norm, PassesOnAnyNaNInAnFp32Weight) {
+  const Norm norm = WithFp32Weights({kLayer, kBf16, 2, 150});
+  NormInputs inputs = InputsFor(norm, 6);
+  inputs.weight[3] = inputs.bias[149] = 0x7FFFFFFF;
+  const Elements y = Apply(norm, inputs);
+  for (const size_t i : {3, 149, 153, 299}) EXPECT_TRUE(std::isnan(ValueOf(kBf16, y[i]))) << i;
 }
 
 // ---- Bounds ----

@@ -36,6 +36,30 @@ TEST(Rope, TurnsTheHalvesAndCopiesTheRest) {
   for (size_t i = 0; i < 6; i++) EXPECT_NEAR(ValueOf(kFp32, y[i]), expected[i], 1e-6);
 }
 
+TEST(Rope, TakesTablesForEachSequence) {
+  const Elements y =
+      Apply({kFp32, 2, 1, 1, 2, 2, LUTRA_FLAG_TABLES_PER_SEQUENCE}, BitsOf(kFp32, {1, 0, 1, 0}),
+            BitsOf(kFp32, {1, std::cos(5)}), BitsOf(kFp32, {0, std::sin(5)}));
+  const double expected[] = {1, 0, 0.28366, -0.95892};
+  for (size_t i = 0; i < 4; i++) EXPECT_NEAR(ValueOf(kFp32, y[i]), expected[i], 1e-5);
+
+  Random random(23);
+  const auto up_to = [&](int most) { return static_cast<size_t>(random.Between(1, most)); };
+  const std::vector<lutra_datatype> types = TrulyRoundedFloats();
+  for (size_t n = 0; n < 60; n++) {
+    const size_t rotary = 2 * up_to(40);
+    const uint32_t flags = LUTRA_FLAG_TABLES_PER_SEQUENCE | (n % 2 ? LUTRA_FLAG_INTERLEAVED : 0);
+    const Rope rope = {types[n % types.size()],
+                       up_to(4),
+                       up_to(n % 20 == 0 ? 200 : 5),
+                       up_to(3),
+                       rotary + up_to(4) - 1,
+                       rotary,
+                       flags};
+    ASSERT_TRUE(IsExact(rope, NthWay(n / 2))) << "case " << n;
+  }
+}
+
 TEST(Rope, IsExactForEveryNumberOfPairs) {
   size_t n = 0;
   for (size_t pairs = 0; pairs <= 83; pairs += IsEmulated() ? 7 : 1) {
