@@ -188,13 +188,15 @@ lutra_status QuantizeRows::RunEagerly(const void* x, void* y, void* quantization
 std::string QuantizeRows::FindFault(const void* x, const void* y, const void* quantization,
                                     const void* sums) const {
   std::vector<lutra_quantization_params> chosen(rows);
+  const uint32_t arithmetic = flags & ~LUTRA_FLAG_PAD_FOR_XNNPACK;
   if (lutra_run_choose_quantization_nc(
-          input, output, scheme, quant_min, quant_max, lutra_granularity_per_row, flags, rows,
+          input, output, scheme, quant_min, quant_max, lutra_granularity_per_row, arithmetic, rows,
           channels, input_stride, nullptr, x, chosen.data()) != lutra_status_success)
     return lutra_last_error();
-  for (size_t row = 0; row < rows; row++) {
+  for (size_t record = 0; record < Records(); record++) {
+    const size_t row = std::min(record, rows - 1);
     const lutra_row_quantization actual =
-        static_cast<const lutra_row_quantization*>(quantization)[row];
+        static_cast<const lutra_row_quantization*>(quantization)[record];
     bool is_right =
         actual.zero_point == chosen[row].zero_point && actual.scale == chosen[row].scale;
     double sum = 0;
@@ -202,12 +204,12 @@ std::string QuantizeRows::FindFault(const void* x, const void* y, const void* qu
       const Bits code = LoadBits(output, y, row * output_stride + i);
       is_right &=
           code == Narrow(output, Widen(input, LoadBits(input, x, row * input_stride + i), {}),
-                         chosen[row], flags);
+                         chosen[row], arithmetic);
       sum += ValueOf(output, code);
     }
     if (!is_right ||
-        (sums != nullptr && static_cast<const float*>(sums)[row] != static_cast<float>(sum)))
-      return "row " + std::to_string(row);
+        (sums != nullptr && static_cast<const float*>(sums)[record] != static_cast<float>(sum)))
+      return "row " + std::to_string(record);
   }
   return "";
 }

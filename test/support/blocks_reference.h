@@ -69,6 +69,10 @@ struct QuantizeRows {
                           pthreadpool_t pool) const;
 
   [[nodiscard]] size_t Span(size_t stride) const { return SpanOfRows(rows, channels, stride); }
+  // The elements of the parameters, and of the sums.
+  [[nodiscard]] size_t Records() const {
+    return rows != 0 && (flags & LUTRA_FLAG_PAD_FOR_XNNPACK) != 0 ? rows + 15 : rows;
+  }
   // The parameters are held to lutra_run_choose_quantization_nc's, which has tests of its own.
   [[nodiscard]] std::string FindFault(const void* x, const void* y, const void* quantization,
                                       const void* sums) const;

@@ -22,14 +22,24 @@ static enum lutra_status init(struct blockwise* op, enum lutra_datatype input,
   return lutra_status_success;
 }
 
-// It looks only at bits, and so raises no floating-point flag.
+// The checks look only at bits, and so raise no floating-point flag. They compare magnitudes: a
+// scale's bits without the sign, moved to the top of 32 bits.
+ALWAYS_INLINE uint32_t magnitude_of(enum lutra_datatype datatype, const char* scale) {
+  return (uint32_t)element_load(size_of(datatype), scale) << (33 - bits_of(datatype));
+}
+
+// The least magnitude that is not finite. In e4m3, that is NaN's.
+ALWAYS_INLINE uint32_t least_nonfinite(enum lutra_datatype datatype) {
+  return datatype == lutra_datatype_fp8_e4m3 ? 0x7FU << 25 : infinity_in_top_bits(datatype) << 1;
+}
+
 ALWAYS_INLINE bool is_bad_scale(enum lutra_datatype datatype, bool takes_zero, const char* scale) {
-  // Without the sign, at the top of 32 bits. Every fp16 number but 0 is normal in fp32.
-  const uint32_t least = datatype == lutra_datatype_fp16 ? 1 : float_bits(0x1p-126f) << 1;
-  const uint32_t infinity = infinity_in_top_bits(datatype) << 1;
-  const uint32_t magnitude = (uint32_t)element_load(size_of(datatype), scale)
-                             << (33 - bits_of(datatype));
-  return (magnitude - least >= infinity - least) & (magnitude >= (uint32_t)takes_zero);
+  // Every fp16 or fp8 number but 0 is normal in fp32.
+  const uint32_t least =
+      lutra_datatypes[datatype].exponent_bits < 8 ? 1 : float_bits(0x1p-126f) << 1;
+  const uint32_t magnitude = magnitude_of(datatype, scale);
+  return (magnitude - least >= least_nonfinite(datatype) - least) &
+         (magnitude >= (uint32_t)takes_zero);
 }
 
 // The index of the first, or `count`.
@@ -49,20 +59,13 @@ ALWAYS_INLINE size_t find_bad_scale(enum lutra_datatype datatype, bool takes_zer
   return first;
 }
 
-static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
-  const struct blockwise* op = (const struct blockwise*)base;
-  const struct lutra_grouped* grouped = &op->grouped;
-  const enum lutra_datatype datatype = grouped->scale_datatype;
-  const size_t size = size_of(datatype), count = op->parameters[0].span / size;
-  const bool takes_zero = !quantizes(grouped);
-  const size_t bad = datatype == lutra_datatype_fp32
-                         ? find_bad_scale(lutra_datatype_fp32, takes_zero, count, grouped->scales)
-                     : datatype == lutra_datatype_fp16
-                         ? find_bad_scale(lutra_datatype_fp16, takes_zero, count, grouped->scales)
-                         : find_bad_scale(lutra_datatype_bf16, takes_zero, count, grouped->scales);
-  if (bad == count) return lutra_run_grouped(base, threadpool);
-  const uint32_t magnitude = (uint32_t)element_load(size, grouped->scales + bad * size)
-                             << (33 - 8 * size);
+ALWAYS_INLINE enum lutra_status check_scales(const struct blockwise* op,
+                                             enum lutra_datatype datatype) {
+  const size_t count = op->parameters[0].span / size_of(datatype);
+  const bool takes_zero = !quantizes(&op->grouped);
+  const size_t bad = find_bad_scale(datatype, takes_zero, count, op->grouped.scales);
+  if (bad == count) return lutra_status_success;
+  const uint32_t magnitude = magnitude_of(datatype, op->grouped.scales + bad * size_of(datatype));
   const uint32_t infinity = infinity_in_top_bits(datatype) << 1;
   const char* fault = magnitude > infinity    ? "NaN"
                       : magnitude == infinity ? "infinite"
@@ -70,6 +73,27 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
                                               : "subnormal";
   return LUTRA_FAIL(invalid_parameter, "scales[%zu] is %s; it must be a normal fp32 value%s", bad,
                     fault, takes_zero ? ", or 0" : "");
+}
+
+// With a constant datatype, each loop over the scales is vectorized.
+static enum lutra_status check_scales_of_any_type(const struct blockwise* op) {
+  switch (op->grouped.scale_datatype) {
+    case lutra_datatype_fp16:
+      return check_scales(op, lutra_datatype_fp16);
+    case lutra_datatype_bf16:
+      return check_scales(op, lutra_datatype_bf16);
+    case lutra_datatype_fp8_e4m3:
+      return check_scales(op, lutra_datatype_fp8_e4m3);
+    case lutra_datatype_fp8_e5m2:
+      return check_scales(op, lutra_datatype_fp8_e5m2);
+    default:
+      return check_scales(op, lutra_datatype_fp32);
+  }
+}
+
+static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  LUTRA_RETURN_IF_ERROR(check_scales_of_any_type((const struct blockwise*)base));
+  return lutra_run_grouped(base, threadpool);
 }
 
 static enum lutra_status reshape(struct blockwise* op, size_t num_dims, const size_t* shape,

@@ -22,7 +22,8 @@ enum lutra_status lutra_init_grouped(struct lutra_grouped* op, const char* kind,
                                      enum lutra_datatype input, enum lutra_datatype output,
                                      enum lutra_datatype scale_datatype, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_types(kind, input, output, flags));
-  LUTRA_RETURN_IF_ERROR(check_datatype("scale_datatype", scale_datatype, lutra_floats));
+  LUTRA_RETURN_IF_ERROR(check_datatype("scale_datatype", scale_datatype,
+                                       lutra_floats | DATATYPE(fp8_e4m3) | DATATYPE(fp8_e5m2)));
   const struct lutra_target* target = &op->base.target;
   const enum lutra_datatype fp32 = lutra_datatype_fp32;
   const enum lutra_rounding rounding = per_channel_rounding(arithmetic_flag(flags));

@@ -34,9 +34,12 @@ __attribute__((noinline)) static enum lutra_status copy_channels(
   bool has_zero_points = false, limits_differ = false;
   int32_t least = INT32_MAX, most = INT32_MIN;
   for (size_t i = 0; i < count; i++) {
-    struct lutra_quantization_params checked;
-    LUTRA_RETURN_IF_ERROR(check_channel(i, scaled_datatype(op), &quantization[i], &checked));
-    scales[i] = op->invert_scales != NULL ? 1 / checked.scale : checked.scale;
+    struct lutra_quantization_params given = quantization[i], checked;
+    const float scale = given.scale;
+    // Quantizers give a scale of 0 to a channel of zeros, such as a pruned one.
+    if (scale == 0 && !quantizes(op)) given.scale = 1;
+    LUTRA_RETURN_IF_ERROR(check_channel(i, scaled_datatype(op), &given, &checked));
+    scales[i] = op->invert_scales != NULL ? 1 / scale : scale;
     element_store(size, zero_points + i * size, (uint64_t)checked.zero_point);
     element_store(size, limits + 2 * i * size, (uint64_t)checked.quant_min);
     element_store(size, limits + (2 * i + 1) * size, (uint64_t)checked.quant_max);

@@ -19,6 +19,8 @@ struct quantize_rows {
   const struct lutra_kernel* convert;
   const struct lutra_kernel* paired;
   lutra_reduce_rows_fn* sum;
+  // How many copies of the last row's parameters and sum follow them.
+  size_t extra_rows;
   // From reshape.
   size_t rows, channels;
   struct lutra_gapped_rows tensors[tensor_count];
@@ -35,6 +37,8 @@ static enum lutra_status init(struct quantize_rows* op, enum lutra_datatype inpu
                               enum lutra_datatype output, enum lutra_scheme scheme,
                               int32_t quant_min, int32_t quant_max, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_floats));
+  op->extra_rows = flags & LUTRA_FLAG_PAD_FOR_XNNPACK ? LUTRA_XNNPACK_EXTRA_ROWS : 0;
+  flags &= ~(uint32_t)LUTRA_FLAG_PAD_FOR_XNNPACK;
   LUTRA_RETURN_IF_ERROR(lutra_check_choice("output_datatype", output, lutra_byte_codes, scheme,
                                            quant_min, quant_max, flags, &op->choice));
   const lutra_features features = op->base.target.features;
@@ -132,6 +136,10 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
   const struct quantize_rows* op = (const struct quantize_rows*)base;
   lutra_parallelize(threadpool, quantize_range, op, op->rows, 1,
                     size_min(op->channels, lutra_least_task_cost) * element_cost + row_cost);
+  for (size_t i = 0; op->rows != 0 && i < op->extra_rows; i++) {
+    op->quantization[op->rows + i] = op->quantization[op->rows - 1];
+    if (op->sums != NULL) op->sums[op->rows + i] = op->sums[op->rows - 1];
+  }
   return lutra_status_success;
 }
 
@@ -142,10 +150,12 @@ static enum lutra_status reshape(struct quantize_rows* op, size_t batch_size, si
                                            channels, input_stride, &tensors[input_tensor]));
   LUTRA_RETURN_IF_ERROR(lutra_measure_rows("output", 1, batch_size, channels, output_stride,
                                            &tensors[output_tensor]));
-  LUTRA_RETURN_IF_ERROR(measure_records("quantization", sizeof *op->quantization, batch_size,
+  // It saturates, so that a batch_size near SIZE_MAX is refused.
+  const size_t records = batch_size == 0 ? 0 : size_max(batch_size + op->extra_rows, batch_size);
+  LUTRA_RETURN_IF_ERROR(measure_records("quantization", sizeof *op->quantization, records,
                                         &tensors[quantization_tensor]));
   LUTRA_RETURN_IF_ERROR(
-      measure_records("row_sums", sizeof *op->sums, batch_size, &tensors[sums_tensor]));
+      measure_records("row_sums", sizeof *op->sums, records, &tensors[sums_tensor]));
   memcpy(op->tensors, tensors, sizeof tensors);
   op->rows = batch_size;
   op->channels = channels;

@@ -33,9 +33,10 @@ testing::AssertionResult IsRight(const Blockwise& job, size_t seed) {
   Elements scales(job.BlockCount()), zero_points;
   for (Bits& scale : scales) {
     const int kind = random.Between(0, 7);
-    const double drawn = kind == 0                          ? 1
-                         : kind == 1 && !IsFloat(job.input) ? 0
-                                                            : random.Scale(-16, 2);
+    const double drawn = kind == 0 ? 1
+                         : kind == 1 && !IsFloat(job.input)
+                             ? 0
+                             : random.Scale(IsSmallFloat(job.scale_type) ? -9 : -16, 2);
     scale = BitsOf(job.scale_type, random.Between(0, 3) == 0 ? -drawn : drawn);
   }
   if (IsCode(job.ScaledType()) && seed % 3 != 0)
@@ -61,6 +62,26 @@ TEST(Blockwise, KnownValues) {
             BitsOf(kFp32, {500, -75}));
 }
 
+TEST(Blockwise, TakesFp8Scales) {
+  EXPECT_EQ(Apply({kE2m1, kFp32, kE4m3, 2, {4}}, BitsOf(kE2m1, {6, -0.5, 1, 2}),
+                  BitsOf(kE4m3, {1.5, 448}), {}),
+            BitsOf(kFp32, {9, -0.75, 448, 896}));
+  for (const lutra_datatype type : {kE4m3, kE5m2}) {
+    for (int bits = 0; bits < 256; bits++) {
+      const uint8_t code = 2, scale = static_cast<uint8_t>(bits);
+      float y = 7;
+      const lutra_status status =
+          Blockwise{kQint8, kFp32, type, 1, {1}}.RunEagerly(&code, &scale, nullptr, &y, nullptr);
+      const double value = ValueOf(type, scale);
+      ASSERT_TRUE(std::isfinite(value) ? Succeeds(status)
+                                       : IsInvalid(status, std::isnan(value) ? "NaN" : "infinite"));
+      ASSERT_EQ(y, std::isfinite(value) ? 2 * value : 7);
+    }
+  }
+}
+
+constexpr lutra_datatype kScaleTypes[] = {kFp32, kFp16, kBf16, kE4m3, kE5m2};
+
 using BlockwiseTest = testing::TestWithParam<lutra_datatype>;
 
 TEST_P(BlockwiseTest, OnEveryAxisWithShortBlocks) {
@@ -79,7 +100,7 @@ TEST_P(BlockwiseTest, OnEveryAxisWithShortBlocks) {
     for (int32_t axis = -1; axis < static_cast<int32_t>(shape.size()) - 1; axis++) {
       for (const size_t block_size : {size_t{1}, size_t{3}, size_t{32}, size_t{131}, SIZE_MAX}) {
         seed++;
-        const lutra_datatype real = floats[seed % floats.size()], scale = kRowFloats[seed / 3 % 3];
+        const lutra_datatype real = floats[seed % floats.size()], scale = kScaleTypes[seed / 5 % 5];
         const uint32_t flags =
             IsCode(GetParam()) ? kArithmetics[seed / 2 % 5] : seed % 2 * LUTRA_FLAG_NO_SATURATION;
         ASSERT_TRUE(IsRight({real, GetParam(), scale, block_size, shape, axis, flags}, seed));
@@ -325,13 +346,14 @@ TEST(QuantizeRows, ChoosesAndConvertsEachRow) {
                             channels + way % 3,
                             channels + way % 4};
         if (way % 7 == 0) job.quant_min = 3, job.quant_max = 90;
+        if (random.Between(0, 2) == 0) job.flags |= LUTRA_FLAG_PAD_FOR_XNNPACK;
         const Elements x = AwkwardRows(job, random);
         for (const lutra_isa_id isa : RunnableIsas()) {
           const TargetScope scope(isa);
           PlacedRun run(NthWay(way));
           uint8_t *given = run.Place(input, x), *y = run.Room(job.Span(job.output_stride));
-          uint8_t *quantization = run.Room(8 * rows),
-                  *sums = way % 5 == 0 ? nullptr : run.Room(4 * rows);
+          uint8_t *quantization = run.Room(8 * job.Records()),
+                  *sums = way % 5 == 0 ? nullptr : run.Room(4 * job.Records());
           ASSERT_TRUE(Succeeds(run.Run(job, given, y, quantization, sums)));
           ASSERT_EQ(job.FindFault(given, y, quantization, sums), "")
               << "case " << way << " on ISA " << isa;
@@ -356,6 +378,13 @@ TEST(QuantizeRows, Refusals) {
     EXPECT_TRUE(IsInvalid(attempt(job, nullptr), "quantization is NULL"));
     EXPECT_TRUE(IsInvalid(attempt(job, y.data()), "overlaps output"));
     EXPECT_TRUE(IsInvalid(attempt(job, &y[2], &y[5]), "overlaps quantization"));
+    QuantizeRows padded = {kFp32, kQint8, lutra_scheme_asymmetric, LUTRA_FLAG_PAD_FOR_XNNPACK,
+                           1,     2};
+    float records[48];
+    EXPECT_TRUE(IsInvalid(attempt(padded, records, records + 31), "overlaps quantization"));
+    padded.rows = SIZE_MAX;
+    padded.channels = padded.input_stride = padded.output_stride = 0;
+    EXPECT_TRUE(IsInvalid(attempt(padded, records), "overflows"));
   }
   EXPECT_EQ(y, std::vector<float>(8, 7));
 }

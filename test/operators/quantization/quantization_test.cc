@@ -49,6 +49,7 @@ class PerChannelTest : public testing::TestWithParam<Unary> {
       channel =
           random_.Quantization(IsFloat(convert.input) ? convert.output : convert.input, -8, 1);
       if (random_.Between(0, 2) == 0) channel = {channel.zero_point, 1, 0, 0};
+      if (IsFloat(convert.output) && random_.Between(0, 7) == 0) channel.scale = 0;
       // The kernels apply the limits only if all channels share them.
       if (mode == Mode::kEager)
         channel.quant_min = channels[0].quant_min, channel.quant_max = channels[0].quant_max;
@@ -119,6 +120,20 @@ INSTANTIATE_TEST_SUITE_P(All, PerChannelTest, testing::ValuesIn(PerChannelConver
                          [](const auto& test) {
                            return NameOf(test.param) + "_" + ArithmeticName(test.param.flags);
                          });
+
+TEST(PerChannel, TakesAScaleOfZeroOnlyToDequantize) {
+  const Channels channels = {{0, 0, 0, 0}, {0, 0.5f, 0, 0}};
+  int8_t codes[] = {0, 0, 2, 4};
+  std::vector<float> reals(4, 7);
+  for (const Mode mode : kModes) {
+    EXPECT_TRUE(Succeeds(RunPerChannel({lutra_unary_convert, kQint8, kFp32}, channels, mode, {2, 2},
+                                       0, codes, reals.data())));
+    EXPECT_EQ(reals, (std::vector<float>{0, 0, 1, 2}));
+    EXPECT_TRUE(IsInvalid(RunPerChannel({lutra_unary_convert, kFp32, kQint8}, channels, mode,
+                                        {2, 2}, 0, reals.data(), codes),
+                          "(quantization + 0)->scale is 0"));
+  }
+}
 
 TEST(PerChannel, Refusals) {
   const Unary quantize = {lutra_unary_convert, kFp32, kQuint8};
