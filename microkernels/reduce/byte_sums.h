@@ -93,13 +93,15 @@ SIMD_SHARED void sum_squared_bits8_band(const struct lutra_reduce_band* band,
 }
 
 // The product is at most 1.25 units short or 0.25 over. So a tie lands on its half or one unit
-// below, and a nudge of one unit takes it to the even side.
+// below, and a nudge of one unit takes it to the side that is wanted.
 SIMD_INLINE vu32 rescale_to_steps(vi32 sum, const struct lutra_sum_rescale* rescale) {
   const int bits = lutra_rescale_fraction_bits;
   const vi32 clamped = i32_clamp(sum + rescale->bias, i32(-rescale->limit), i32(rescale->limit));
   const vi32 product =
       i32_multiply_high((vi32)((vu32)clamped << rescale->shift), i32(rescale->multiplier));
-  return (vu32)((product + ((1 << (bits - 1)) - 1) + (product >> (bits - 1) & 2)) >> bits);
+  // A tie goes up if it is positive, or else if the whole number below it is odd.
+  const vi32 goes_up = rescale->ties_away ? ~product >> 30 : product >> (bits - 1);
+  return (vu32)((product + ((1 << (bits - 1)) - 1) + (goes_up & 2)) >> bits);
 }
 
 SIMD_SHARED void rescale_sums(size_t count, const void* results, void* output,

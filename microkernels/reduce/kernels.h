@@ -102,6 +102,8 @@ struct lutra_sum_rescale {
   int32_t bias, limit, shift, multiplier;
   // Of unsigned codes. A signed one then has its top bit flipped.
   uint8_t zero_point, least_code, greatest_code, flip;
+  // Whether ties round away from zero instead of to even.
+  bool ties_away;
 };
 
 // From results to an output's datatype. It reads the results in whole blocks of up to 128.

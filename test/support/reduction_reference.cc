@@ -253,13 +253,19 @@ Element Pooled(const Pooling& pooling, const Row& row, size_t padded) {
   const lutra_quantization_params& codes = pooling.quantization;
   const auto code = [&](double steps) { return BitsOf(type, Saturate(steps, type, codes)); };
   if (pooling.type == lutra_pooling_max) {
-    if (row.empty()) return IsCode(type) ? code(-256) : BitsOf(type, -HUGE_VAL);
+    if (row.empty()) return IsCode(type) ? code(-65536) : BitsOf(type, -HUGE_VAL);
     const Element max = row[FindExtreme(type, row, false, true)];
     return IsCode(type) ? code(Real(type, max) - codes.zero_point) : max;
   }
   const size_t divisor =
       std::max<size_t>((pooling.flags & LUTRA_FLAG_COUNT_PADDING) != 0 ? padded : row.size(), 1);
   if (IsFloat(type)) return FloatSum({lutra_reduce_mean, type, type}, row, false, divisor);
+  if (type == kQint16)
+    return WideCodeSum({lutra_reduce_mean, type, type, codes, codes}, row, false, divisor);
+  if ((pooling.flags & LUTRA_FLAG_ARITHMETIC_TFLITE) != 0 && !row.empty()) {
+    const auto sum = static_cast<double>(WholeSum(type, row, false, 0));
+    return code(std::round(sum / static_cast<double>(divisor)) - codes.zero_point);
+  }
   const auto steps = static_cast<double>(WholeSum(type, row, false, codes.zero_point));
   return code(std::rint(steps / static_cast<double>(divisor)));
 }

@@ -71,13 +71,24 @@ static enum lutra_status check_window(const struct lutra_window* window) {
                     window->size[height_axis], window->size[width_axis]);
 }
 
-static enum lutra_status check_flags(enum lutra_pooling type, uint32_t flags) {
+static enum lutra_status check_flags(enum lutra_pooling type, enum lutra_datatype datatype,
+                                     uint32_t flags) {
   const bool is_max = type == lutra_pooling_max;
-  if ((flags & ~(LUTRA_FLAG_CEIL_MODE | (is_max ? 0U : LUTRA_FLAG_COUNT_PADDING))) == 0)
+  const uint32_t allowed = LUTRA_FLAG_CEIL_MODE | LUTRA_FLAG_ARITHMETIC_TFLITE |
+                           (is_max ? 0U : LUTRA_FLAG_COUNT_PADDING);
+  if ((flags & ~allowed) != 0) {
+    return LUTRA_FAIL(
+        invalid_parameter,
+        "flags is 0x%" PRIx32
+        "; %s pooling takes only LUTRA_FLAG_CEIL_MODE%s and LUTRA_FLAG_ARITHMETIC_TFLITE",
+        flags, names[type], is_max ? "" : ", LUTRA_FLAG_COUNT_PADDING");
+  }
+  if (!(flags & LUTRA_FLAG_ARITHMETIC_TFLITE) || !is_quantized(datatype))
     return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter,
-                    "flags is 0x%" PRIx32 "; %s pooling takes only LUTRA_FLAG_CEIL_MODE%s", flags,
-                    names[type], is_max ? "" : " and LUTRA_FLAG_COUNT_PADDING");
+  if (bits_of(datatype) == 8 && !(flags & LUTRA_FLAG_COUNT_PADDING)) return lutra_status_success;
+  return LUTRA_FAIL(unsupported_parameter,
+                    "flags asks for TFLite arithmetic, which pooling does not have with %s",
+                    bits_of(datatype) == 8 ? "LUTRA_FLAG_COUNT_PADDING" : "qint16");
 }
 
 static void choose_max(struct pooling* op, const struct lutra_reduce_types* types) {
@@ -105,9 +116,18 @@ static void choose_max(struct pooling* op, const struct lutra_reduce_types* type
   if (kernel != NULL) windows->slide = (lutra_slide_fn*)kernel->function;
 }
 
+static void choose_average(struct pooling* op, struct lutra_reduce_types types, uint32_t flags) {
+  const bool is_tflite = (flags & LUTRA_FLAG_ARITHMETIC_TFLITE) != 0;
+  op->windows.empty_output = (uint32_t)lutra_empty_sum(&types, false);
+  // TFLite averages the codes themselves, so its ties go away from code 0.
+  if (is_tflite) types.input_quantization.zero_point = types.output_quantization.zero_point = 0;
+  lutra_choose_sum(op->base.target.features, &types, false, &op->windows.method);
+  op->windows.method.rescale.ties_away = is_tflite;
+}
+
 // Out of line, as it needs the default floating-point environment.
 __attribute__((noinline)) static enum lutra_status choose_method(
-    struct pooling* op, const struct lutra_quantization_params* quantization) {
+    struct pooling* op, const struct lutra_quantization_params* quantization, uint32_t flags) {
   struct lutra_reduce_types types = {.input = op->datatype, .output = op->datatype};
   if (is_quantized(op->datatype)) {
     LUTRA_RETURN_IF_ERROR(lutra_check_quantization("quantization", op->datatype, quantization,
@@ -115,10 +135,11 @@ __attribute__((noinline)) static enum lutra_status choose_method(
     types.output_quantization = types.input_quantization;
   }
   if (op->windows.is_max) {
+    // The greatest code is the result, whatever the scale.
+    types.input_quantization.scale = types.output_quantization.scale = 1;
     choose_max(op, &types);
   } else {
-    lutra_choose_sum(op->base.target.features, &types, false, &op->windows.method);
-    op->windows.empty_output = (uint32_t)lutra_empty_sum(&types, false);
+    choose_average(op, types, flags);
   }
   return lutra_status_success;
 }
@@ -128,9 +149,10 @@ static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
                               const struct lutra_quantization_params* quantization,
                               const struct lutra_window* window, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("type", type, LUTRA_NAMES(names)));
-  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats | lutra_byte_codes));
+  LUTRA_RETURN_IF_ERROR(
+      check_datatype("datatype", datatype, lutra_floats | lutra_byte_codes | DATATYPE(qint16)));
   LUTRA_RETURN_IF_ERROR(check_window(window));
-  LUTRA_RETURN_IF_ERROR(check_flags(type, flags));
+  LUTRA_RETURN_IF_ERROR(check_flags(type, datatype, flags));
   op->datatype = datatype;
   op->window = *window;
   op->rounds_up = (flags & LUTRA_FLAG_CEIL_MODE) != 0;
@@ -138,7 +160,7 @@ static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
   op->windows.counts_padding = (flags & LUTRA_FLAG_COUNT_PADDING) != 0;
   op->windows.slide = NULL;
   const struct lutra_float_env saved = enter_default_float_env();
-  const enum lutra_status status = choose_method(op, quantization);
+  const enum lutra_status status = choose_method(op, quantization, flags);
   leave_default_float_env(saved);
   LUTRA_RETURN_IF_ERROR(status);
   op->base.kernel_name = op->windows.method.kernel_name;

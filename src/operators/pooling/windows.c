@@ -55,9 +55,10 @@ enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_
   windows->scratch_size = lutra_column_scratch_size(reducer, taps);
   windows->step_pixels = across->outputs;
   windows->results_size = windows->line_size = 0;
-  // An average whose divisor fp32 may lack is finished apart, as any that is not fp32 is.
+  // The results need a buffer of their own if they are converted to another datatype, or if the
+  // divisor may be too large for fp32 and is applied in fp64.
   const bool is_huge = across->taps >= (1 << 24) / windows->down.taps;
-  if (windows->method.finish != NULL || windows->method.finish_kernel != NULL || is_huge) {
+  if (windows->method.finish != NULL || reducer->result_size != reducer->size || is_huge) {
     if (windows->channels > SIZE_MAX / 16) return refuse_workspace(windows);
     const size_t size = windows->channels * reducer->result_size;
     windows->step_pixels = size_min(size_max(step_size / size, 1), across->outputs);

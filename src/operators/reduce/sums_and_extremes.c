@@ -83,7 +83,8 @@ static uint8_t code_of_steps(const struct lutra_sum_rescale* rescale, double ste
   const double least = rescale->least_code - rescale->zero_point;
   const double greatest = rescale->greatest_code - rescale->zero_point;
   const double clamped = steps < least ? least : steps > greatest ? greatest : steps;
-  return (uint8_t)(((int32_t)rint(clamped) + rescale->zero_point) ^ rescale->flip);
+  const double rounded = rescale->ties_away ? round(clamped) : rint(clamped);
+  return (uint8_t)(((int32_t)rounded + rescale->zero_point) ^ rescale->flip);
 }
 
 // For sums that may not fit an int32.

@@ -8,6 +8,7 @@ namespace {
 
 constexpr lutra_pooling kMax = lutra_pooling_max, kAverage = lutra_pooling_average;
 constexpr uint32_t kCeil = LUTRA_FLAG_CEIL_MODE, kCountPadding = LUTRA_FLAG_COUNT_PADDING;
+constexpr uint32_t kAsTfLite = LUTRA_FLAG_ARITHMETIC_TFLITE;
 
 class EveryPooling : public testing::TestWithParam<Pooling> {
  protected:
@@ -15,6 +16,8 @@ class EveryPooling : public testing::TestWithParam<Pooling> {
   Pooling With(const lutra_window& window, const Shape& shape) {
     Pooling pooling = {GetParam().type, GetParam().datatype, window, 0, shape};
     pooling.flags = random_.Next() & (pooling.type == kMax ? kCeil : kCeil | kCountPadding);
+    if ((pooling.flags & kCountPadding) == 0 && pooling.datatype != kQint16)
+      pooling.flags |= random_.Next() & kAsTfLite;
     if (IsCode(pooling.datatype))
       pooling.quantization = random_.Quantization(pooling.datatype, -8, 8);
     return pooling;
@@ -27,7 +30,7 @@ class EveryPooling : public testing::TestWithParam<Pooling> {
 
 std::vector<Pooling> Testable() {
   std::vector<Pooling> all;
-  for (const lutra_datatype datatype : {kFp32, kFp16, kBf16, kQint8, kQuint8}) {
+  for (const lutra_datatype datatype : {kFp32, kFp16, kBf16, kQint8, kQuint8, kQint16}) {
     all.push_back({kMax, datatype, {}});
     if (CanRoundTo(datatype)) all.push_back({kAverage, datatype, {}});
   }
@@ -145,6 +148,42 @@ TEST(Pooling, RoundsEveryAverageOfCodesOnceWithTiesToEven) {
   }
 }
 
+TEST(Pooling, RoundsTiesAwayFromCodeZeroAsTfLiteDoes) {
+  EXPECT_EQ(Pool1d(kAverage, kQint8, {0, 1, 2, 3, -2, -3}, 2, 2, 0, kAsTfLite),
+            TensorOf(kQint8, {1, 3, -3}));
+  // As above, with a zero point that must make no difference.
+  for (const lutra_datatype type : {kQint8, kQuint8}) {
+    for (const size_t size : {6, 49, 100}) {
+      Bytes ramp;
+      for (int code = LowestCode(type); code <= HighestCode(type); code++)
+        ramp.insert(ramp.end(), size, static_cast<uint8_t>(code));
+      const Pooling pooling = {kAverage,
+                               type,
+                               {{1, size}, {1, 1}, {1, 1}, {}, {}},
+                               kAsTfLite,
+                               {1, 1, ramp.size(), 1},
+                               {77, 0.1f, 0, 0}};
+      ASSERT_TRUE(IsRightEverywhere(pooling, ramp));
+    }
+  }
+  // Windows with too many taps for the fixed-point kernel.
+  std::vector<double> row(40000, -2);
+  std::fill_n(row.begin(), 20000, -3);
+  EXPECT_EQ(Pool1d(kAverage, kQint8, row, 40000, 1, 0, kAsTfLite), TensorOf(kQint8, {-3}));
+  row.push_back(-3);
+  EXPECT_EQ(Pool1d(kAverage, kQint8, row, 40000, 1, 0, kAsTfLite), TensorOf(kQint8, {-3, -3}));
+}
+
+TEST(Pooling, AveragesLargeWindowsOfQint16) {
+  for (const size_t side : {17, 300}) {
+    for (const double code : {32767, -32768}) {
+      const Pooling pooling = {kAverage, kQint16, SquareWindow(side, 1), 0, {1, side, side + 1, 1}};
+      EXPECT_EQ(Apply(pooling, TensorOf(kQint16, std::vector<double>(Count(pooling.shape), code))),
+                TensorOf(kQint16, {code, code}));
+    }
+  }
+}
+
 TEST(Pooling, TakesAnEmptyBatch) {
   for (const Shape& shape : {Shape{0, 4, 4, 3}, {2, 4, 4, 0}})
     EXPECT_TRUE(Succeeds(
@@ -166,6 +205,13 @@ TEST(Pooling, Refuses) {
       IsInvalid(run([](Pooling& p) { p.flags = kCountPadding; }), "max pooling takes only"));
   EXPECT_TRUE(
       IsInvalid(run([](Pooling& p) { p.datatype = kQint8, p.quantization.scale = 0; }), "scale"));
+  EXPECT_TRUE(IsUnsupported(run([](Pooling& p) { p.datatype = kQint16, p.flags = kAsTfLite; }),
+                            "with qint16"));
+  EXPECT_TRUE(IsUnsupported(run([](Pooling& p) {
+                              p.type = kAverage, p.datatype = kQint8,
+                              p.flags = kAsTfLite | kCountPadding;
+                            }),
+                            "with LUTRA_FLAG_COUNT_PADDING"));
   EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window.size[1] = 0; }), "window->size[1] is 0"));
   EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window.stride[0] = 0; }), "window->stride[0] is 0"));
   EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.window.dilation[0] = SIZE_MAX; }),
