@@ -100,6 +100,7 @@ _COMPOSED = [
 CONVERT = family(
     "convert",
     _convert(FLOATS, FLOATS, None, ["a"]) +
+    _convert(["fp64"], FLOATS, "fp64_to_float", ["a", "y", "y_type"], "fp64.h", lanes = "block", cost = 8) +
     _convert(FLOATS, ["int32"], "f32_to_i32", ["float_a"]) +
     _rows("truncate", FLOATS, ["int32"], "truncate_to_i32", ["float_a"], variant = "lutra_rounding_toward_zero") +
     _convert(FLOATS, ["bool"], "float_to_bool", ["float_a"]) +

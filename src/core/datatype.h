@@ -10,7 +10,7 @@
 #define DATATYPE(name) (1 << lutra_datatype_##name)
 
 enum {
-  // fp64 is only for indices and for moving.
+  // fp64 is only for indices, for moving, and as the input of a convert.
   lutra_floats = DATATYPE(fp32) | DATATYPE(fp16) | DATATYPE(bf16),
   lutra_byte_codes = DATATYPE(qint8) | DATATYPE(quint8),
   lutra_integers = DATATYPE(int32) | DATATYPE(int64),

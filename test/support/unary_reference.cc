@@ -227,7 +227,8 @@ bool IsApproximate(lutra_unary_operator type) { return ReferenceOf(type).kind ==
 bool IsSupported(const Unary& unary) {
   const lutra_datatype input = unary.input, output = unary.output;
   const Kind kind = ReferenceOf(unary.type).kind;
-  if (input == lutra_datatype_fp64 || output == lutra_datatype_fp64) return false;
+  if (input == lutra_datatype_fp64 || output == lutra_datatype_fp64)
+    return kind == kConvert && IsFloat(output);
   if (kind == kConvert)
     return !((IsCode(input) || IsSmallFloat(input)) && output == lutra_datatype_int64) &&
            !(input == lutra_datatype_int64 && (IsCode(output) || IsSmallFloat(output)));

@@ -47,10 +47,11 @@ static enum lutra_status measure_strided(const struct lutra_operand* operand, si
     repeats |= stride == 0;
   }
   if (is_output && (repeats || !lutra_is_lattice_distinct(&lattice))) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "the strides of %s let it overlap itself; each must step past all that the "
-                      "smaller ones reach",
-                      operand->name);
+    return LUTRA_FAIL(
+        invalid_parameter,
+        "the strides of %s let it overlap itself; each stride must be greater than the "
+        "last offset that the dimensions with smaller strides address",
+        operand->name);
   }
   footprint->span = span;
   return lutra_status_success;

@@ -23,9 +23,9 @@ static const struct lutra_quantization_params* given_quantization(
   return is_small_float(datatype) && float_bits(quantization->scale) == 0 ? NULL : quantization;
 }
 
-static enum lutra_status check_input(const struct lutra_fused_input* input) {
+static enum lutra_status check_input(const struct lutra_fused_input* input, uint32_t types) {
   struct lutra_quantization_params checked;
-  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", input->datatype, lutra_fusable_types));
+  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", input->datatype, types));
   return lutra_check_quantization("quantization", input->datatype,
                                   given_quantization(input->datatype, &input->quantization),
                                   &checked);
@@ -41,7 +41,8 @@ enum lutra_status lutra_check_fused(const struct lutra_fused* fused) {
   LUTRA_RETURN_IF_ERROR(check_pointer("steps", fused->steps));
   LUTRA_RETURN_IF_ERROR(check_pointer("outputs", fused->outputs));
   for (size_t i = 0; i < fused->num_inputs; i++)
-    LUTRA_RETURN_IF_ERROR(lutra_blame("input", i, check_input(&fused->inputs[i])));
+    LUTRA_RETURN_IF_ERROR(
+        lutra_blame("input", i, check_input(&fused->inputs[i], lutra_movable_types)));
   for (size_t i = 0; i < fused->num_outputs; i++) {
     if (fused->outputs[i] - fused->num_inputs >= fused->num_steps) {
       return LUTRA_FAIL(invalid_parameter,
@@ -69,8 +70,8 @@ static enum lutra_status check_operand(const char* name, uint32_t operand, size_
 
 static enum lutra_status make_constant(const struct lutra_fused_step* given,
                                        const struct lutra_target* target, struct lutra_step* step) {
-  LUTRA_RETURN_IF_ERROR(
-      check_input(&(struct lutra_fused_input){given->datatype, given->quantization}));
+  LUTRA_RETURN_IF_ERROR(check_input(
+      &(struct lutra_fused_input){given->datatype, given->quantization}, lutra_fusable_types));
   LUTRA_RETURN_IF_ERROR(check_pointer("constant", given->constant));
   step->kernel = sized_tile_kernel(target, lutra_tile_fill, size_of(given->datatype));
   step->params.constant = 0;
@@ -144,7 +145,8 @@ static enum lutra_status make_select(const struct lutra_fused_step* given, struc
   const enum lutra_datatype datatype = values[given->a].datatype;
   LUTRA_RETURN_IF_ERROR(
       settle_datatype(&values[given->a], &values[given->b], &values[own], datatype));
-  LUTRA_RETURN_IF_ERROR(check_input(&(struct lutra_fused_input){datatype, given->quantization}));
+  LUTRA_RETURN_IF_ERROR(
+      check_input(&(struct lutra_fused_input){datatype, given->quantization}, lutra_fusable_types));
   node->step.kernel = select_kernel(target, datatype);
   memcpy(node->operands,
          (const uint8_t[]){(uint8_t)condition, (uint8_t)given->a, (uint8_t)given->b},

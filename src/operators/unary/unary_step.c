@@ -14,6 +14,8 @@
 #include "src/operators/unary/table.h"
 #include "src/platform/float_env.h"
 
+enum { input_types = lutra_convertible_types | DATATYPE(fp64) };
+
 static enum lutra_status read_parameters(const union lutra_unary_params* params,
                                          struct lutra_real_function* function) {
   const enum lutra_parameters kind = function->descriptor->parameters;
@@ -75,8 +77,7 @@ static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
 static uint32_t find_outputs(const struct lutra_target* target, enum lutra_unary_operator type,
                              enum lutra_datatype input) {
   uint32_t outputs = 0;
-  for (int output = 0;
-       is_in_set(input, lutra_convertible_types) && output < lutra_public_datatype_limit;
+  for (int output = 0; is_in_set(input, input_types) && output < lutra_public_datatype_limit;
        output++) {
     const struct lutra_unary unary = {
         .type = type, .input_datatype = input, .output_datatype = output};
@@ -209,7 +210,7 @@ enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lu
     return LUTRA_FAIL(invalid_parameter, "type is %d, which is no lutra_unary_operator",
                       (int)unary->type);
   LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(arithmetic_of(unary)));
-  LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, lutra_convertible_types));
+  LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input, input_types));
   LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", output, lutra_convertible_types));
   step->kernel = find_kernel(target, descriptor, unary);
   if (step->kernel == NULL) return refuse_datatypes(target, unary);
