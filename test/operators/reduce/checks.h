@@ -69,7 +69,7 @@ testing::AssertionResult IsRightEverywhere(const Job& job, const Bytes& input,
   const std::string fault = FindFault(job, input, expected);
   if (!fault.empty()) return testing::AssertionFailure() << Describe(job) << ": " << fault;
   for (const lutra_isa_id isa : RunnableIsas()) {
-    if (IsEmulated() && isa != DefaultTarget().isa) continue;
+    if (IsEmulated() && isa != RunnableIsas().back()) continue;
     const TargetScope scope(isa);
     for (size_t i = 0; i < pools.size(); i++) {
       for (const auto edge : {GuardedBuffer::Edge::kEnd, GuardedBuffer::Edge::kStart}) {
