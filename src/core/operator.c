@@ -38,6 +38,57 @@ enum lutra_status lutra_setup_dense(struct lutra_operator* op, size_t inputs, si
   return lutra_status_success;
 }
 
+static enum lutra_status run_nothing(const struct lutra_operator* op, pthreadpool_t threadpool) {
+  (void)op, (void)threadpool;
+  return lutra_status_success;
+}
+
+void lutra_commit_reshape(const struct lutra_reshape* next, const struct lutra_shape* output_shape,
+                          lutra_run_fn* run) {
+  struct lutra_operator* op = next->op;
+  op->run = run_nothing;
+  for (size_t i = 0; i < op->list->count; i++) {
+    const struct lutra_tensor_role* role = &op->list->roles[i];
+    op->tensors[i] = role->is_workspace ? dense_tensor(1, next->workspace_size) : next->tensors[i];
+    if (role->is_output && op->tensors[i].span != 0) op->run = run;
+  }
+  op->output_shape = *output_shape;
+  op->stage = lutra_stage_reshaped;
+}
+
+ALWAYS_INLINE enum lutra_status take_addresses(struct lutra_operator* op,
+                                               const void* const addresses[]) {
+  if (op->run != run_nothing) {
+    LUTRA_RETURN_IF_ERROR(lutra_check_tensors(op->list, op, op->tensors, addresses));
+    // With the count read each time, this does not become a call of memcpy, which takes longer.
+    for (size_t i = 0; i < *(const volatile size_t*)&op->list->count; i++)
+      op->addresses[i] = (char*)addresses[i];
+  }
+  op->stage = lutra_stage_set_up;
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_setup_operator(struct lutra_operator* op, const struct lutra_family* family,
+                                       const void* const addresses[]) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, family));
+  LUTRA_RETURN_IF_ERROR(check_reshaped(op));
+  return take_addresses(op, addresses);
+}
+
+enum lutra_status lutra_run_once(struct lutra_operator* op, const void* addresses[],
+                                 pthreadpool_t threadpool) {
+  const size_t last = op->list->count - 1;
+  void* workspace = NULL;
+  if (op->list->roles[last].is_workspace && op->tensors[last].span != 0) {
+    LUTRA_RETURN_IF_ERROR(lutra_allocate(op->tensors[last].span, &workspace));
+    addresses[last] = workspace;
+  }
+  enum lutra_status status = take_addresses(op, addresses);
+  if (status == lutra_status_success) status = op->run(op, threadpool);
+  if (workspace != NULL) lutra_deallocate(workspace);
+  return status;
+}
+
 enum lutra_status lutra_run_operator(lutra_operator_t op, pthreadpool_t threadpool) {
   LUTRA_RETURN_IF_ERROR(check_pointer("op", op));
   if (op->stage == lutra_stage_set_up) return op->run(op, threadpool);

@@ -5,7 +5,7 @@
 #include "src/core/default_target.h"
 #include "src/core/library.h"
 #include "src/core/names.h"
-#include "src/core/shape.h"
+#include "src/core/tensor.h"
 
 // One for each set of reshape and setup calls. Its address tells it from the others.
 struct lutra_family {
@@ -13,6 +13,7 @@ struct lutra_family {
   const char* name;
   // Of the family's struct.
   size_t size;
+  struct lutra_tensor_list tensors;
 };
 
 enum lutra_stage { lutra_stage_created, lutra_stage_reshaped, lutra_stage_set_up };
@@ -26,11 +27,18 @@ struct lutra_operator {
   const char* kernel_name;
   // NULL, or memory from lutra_allocate that is freed with the operator.
   void* owned;
+  // The family's, unless create puts a list of the operator's own here.
+  const struct lutra_tensor_list* list;
   enum lutra_stage stage;
   // From reshape.
   lutra_run_fn* run;
   struct lutra_shape output_shape;
+  struct lutra_tensor tensors[lutra_most_tensors];
+  // From setup.
+  char* addresses[lutra_most_tensors];
 };
+
+// ---- Create ----
 
 // Starts an eager call's operator, which is on its stack.
 static inline enum lutra_status begin_operator(struct lutra_operator* op,
@@ -39,6 +47,7 @@ static inline enum lutra_status begin_operator(struct lutra_operator* op,
   op->family = family;
   op->target = *lutra_default_target;
   op->owned = NULL;
+  op->list = &family->tensors;
   op->stage = lutra_stage_created;
   return lutra_status_success;
 }
@@ -58,7 +67,75 @@ static inline enum lutra_status check_reshaped(const struct lutra_operator* op) 
   return LUTRA_FAIL(invalid_state, "op has no shape; call reshape first");
 }
 
-// The last part of a reshape, once nothing can fail.
+// ---- Reshape ----
+
+// A reshape that fails changes nothing, so it gathers its results here. It measures or assigns each
+// tensor but the workspace.
+struct lutra_reshape {
+  struct lutra_operator* op;
+  size_t workspace_size;
+  struct lutra_tensor tensors[lutra_most_tensors];
+};
+
+static inline void begin_reshape(struct lutra_reshape* next, struct lutra_operator* op) {
+  next->op = op;
+  next->workspace_size = 0;
+}
+
+// These three are those of tensor.h, for the operator's tensor with that index.
+
+static inline enum lutra_status measure_dense(struct lutra_reshape* next, size_t index,
+                                              size_t element_size,
+                                              const struct lutra_shape* shape) {
+  return lutra_measure_dense(&next->op->list->roles[index], element_size, shape,
+                             &next->tensors[index]);
+}
+
+static inline enum lutra_status measure_rows(struct lutra_reshape* next, size_t index,
+                                             size_t element_size, size_t rows, size_t channels,
+                                             size_t stride) {
+  return measure_row_major(&next->op->list->roles[index], element_size, rows, channels, stride,
+                           &next->tensors[index]);
+}
+
+static inline enum lutra_status measure_strides(struct lutra_reshape* next, size_t index,
+                                                size_t element_size,
+                                                const struct lutra_shape* shape,
+                                                struct lutra_given_strides given,
+                                                ptrdiff_t strides[LUTRA_MAX_DIMS]) {
+  return lutra_measure_strides(&next->op->list->roles[index], element_size, shape, given, strides,
+                               &next->tensors[index]);
+}
+
+static inline bool is_empty_tensor(const struct lutra_reshape* next, size_t index) {
+  return next->tensors[index].span == 0;
+}
+
+// The last part of a reshape, once nothing can fail. If every output is empty, setup will look at
+// no address and `run` will not be called.
+void lutra_commit_reshape(const struct lutra_reshape* next, const struct lutra_shape* output_shape,
+                          lutra_run_fn* run);
+
+// The end of a public reshape that has a workspace. Passes the status on.
+static inline enum lutra_status report_workspace(const struct lutra_operator* op,
+                                                 enum lutra_status status, size_t* workspace_size) {
+  if (status == lutra_status_success) *workspace_size = op->tensors[op->list->count - 1].span;
+  return status;
+}
+
+// ---- Setup and run. `addresses` is by tensor. ----
+
+// All of a public setup.
+enum lutra_status lutra_setup_operator(struct lutra_operator* op, const struct lutra_family* family,
+                                       const void* const addresses[]);
+
+// The end of an eager call, after its reshape: sets up and runs. If there is a workspace, it
+// allocates that, fills in its address, and frees it.
+enum lutra_status lutra_run_once(struct lutra_operator* op, const void* addresses[],
+                                 pthreadpool_t threadpool);
+
+// ---- For the families that do not list their tensors yet ----
+
 static inline void commit_reshape(struct lutra_operator* op, const struct lutra_shape* output_shape,
                                   lutra_run_fn* run) {
   op->output_shape = *output_shape;
@@ -66,8 +143,6 @@ static inline void commit_reshape(struct lutra_operator* op, const struct lutra_
   op->stage = lutra_stage_reshaped;
 }
 
-// A setup for dense tensors, the inputs first. If the first output is empty, so is the job, and no
-// address is looked at. On success, `given` is copied to `addresses`.
 enum lutra_status lutra_setup_dense(struct lutra_operator* op, size_t inputs, size_t count,
                                     const struct lutra_footprint footprints[],
                                     const void* const given[], char* addresses[]);

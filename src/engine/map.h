@@ -7,15 +7,10 @@
 // several, and the rows are the next.
 #pragma once
 
+#include "src/core/iterator.h"
 #include "src/core/target.h"
 #include "src/engine/program.h"
 #include "src/platform/stack.h"
-
-struct lutra_dimension {
-  size_t extent;
-  // In bytes, by operand.
-  size_t strides[lutra_most_operands];
-};
 
 enum {
   // Kernels run fastest on multiples of this many elements.
@@ -41,7 +36,6 @@ enum lutra_walk {
 
 struct lutra_map_plan {
   size_t elements;
-  size_t rank;
   enum lutra_walk walk;
   // A bit for each operand. One that repeats is one element all along a row, and needs no staging.
   uint16_t staged, repeats, prefetched, streamed;
@@ -50,21 +44,21 @@ struct lutra_map_plan {
   // How many dimensions the columns span, and how many elements that is.
   size_t column_rank, row_length;
   size_t tile_rows, tile_columns;
-  // Innermost first.
-  struct lutra_dimension dimensions[LUTRA_MAX_DIMS];
+  struct lutra_loops loops;
+  ptrdiff_t strides[lutra_most_operands][LUTRA_MAX_DIMS];
 };
 
-// Plans for the caller's rank and dimensions, whose sizes do not overflow. It reorders and merges
-// them. Only the strides of the program's operands are read.
+// Plans for the caller's loops and strides, none of which is negative. It reorders and merges them.
+// Only the strides of the program's operands are read.
 void lutra_plan_map(struct lutra_map_plan* plan, const struct lutra_program* program,
                     const struct lutra_target* target);
 
 static inline void plan_dense_map(struct lutra_map_plan* plan, const struct lutra_program* program,
                                   const struct lutra_target* target, size_t elements) {
-  plan->rank = 1;
-  plan->dimensions[0].extent = elements;
+  plan->loops.rank = 1;
+  plan->loops.extents[0] = elements;
   for (size_t operand = 0; operand < program->operands; operand++)
-    plan->dimensions[0].strides[operand] = program->element_sizes[operand];
+    plan->strides[operand][0] = program->element_sizes[operand];
   if (program->length == 1 && elements <= lutra_few_elements) {
     plan->prefetched = plan->repeats = plan->streamed = 0;
     plan->elements = elements;

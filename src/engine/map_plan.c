@@ -24,48 +24,20 @@ static size_t first_size(const struct lutra_program* program) {
   return size_max(program->element_sizes[0], 1);
 }
 
-static void swap(struct lutra_dimension* a, struct lutra_dimension* b) {
-  const struct lutra_dimension was_a = *a;
-  *a = *b;
-  *b = was_a;
-}
-
-static bool continues(const struct lutra_dimension* inner, const struct lutra_dimension* outer,
-                      size_t operands) {
-  for (size_t operand = 0; operand < operands; operand++) {
-    if (outer->strides[operand] != inner->strides[operand] * inner->extent) return false;
+// Puts the dimensions in the first output's order, and leaves at least two.
+static void simplify_loops(struct lutra_map_plan* plan, const struct lutra_program* program) {
+  struct lutra_loops* loops = &plan->loops;
+  plan->elements = count_iterations(loops);
+  if (plan->elements == 0) return;
+  merge_dimensions(loops, program->operands, plan->strides);
+  if (loops->rank > 1) {
+    sort_dimensions(loops, program->operands, plan->strides, program->inputs);
+    merge_dimensions(loops, program->operands, plan->strides);
   }
-  return true;
-}
-
-// Puts the dimensions in the first output's order, drops those of one element, and joins those that
-// every operand runs straight through.
-static void merge_dimensions(struct lutra_map_plan* plan, const struct lutra_program* program) {
-  struct lutra_dimension* dimensions = plan->dimensions;
-  const size_t output = program->inputs;
-  size_t rank = 0;
-  plan->elements = 1;
-  for (size_t next = 0; next < plan->rank; next++) {
-    plan->elements *= dimensions[next].extent;
-    if (dimensions[next].extent == 1) continue;
-    if (next != rank) dimensions[rank] = dimensions[next];
-    for (size_t d = rank++;
-         d != 0 && dimensions[d].strides[output] < dimensions[d - 1].strides[output]; d--)
-      swap(&dimensions[d], &dimensions[d - 1]);
-  }
-  plan->rank = rank == 0 ? 0 : 1;
-  for (size_t next = 1; next < rank; next++) {
-    struct lutra_dimension* last = &dimensions[plan->rank - 1];
-    if (continues(last, &dimensions[next], program->operands)) {
-      last->extent *= dimensions[next].extent;
-    } else if (plan->rank++ != next) {
-      last[1] = dimensions[next];
-    }
-  }
-  for (; plan->rank < 2; plan->rank++) {
-    dimensions[plan->rank].extent = 1;
+  for (; loops->rank < 2; loops->rank++) {
+    loops->extents[loops->rank] = 1;
     for (size_t operand = 0; operand < program->operands; operand++)
-      dimensions[plan->rank].strides[operand] = program->element_sizes[operand];
+      plan->strides[operand][loops->rank] = program->element_sizes[operand];
   }
 }
 
@@ -87,8 +59,8 @@ static size_t tile_capacity(const struct lutra_program* program, unsigned buffer
 // Whether the operand's elements are this many bytes apart, all through the first dimensions.
 static bool is_evenly_spaced(const struct lutra_map_plan* plan, size_t rank, size_t operand,
                              size_t spacing) {
-  for (size_t d = 0; d < rank; spacing *= plan->dimensions[d++].extent) {
-    if (plan->dimensions[d].strides[operand] != spacing) return false;
+  for (size_t d = 0; d < rank; spacing *= plan->loops.extents[d++]) {
+    if ((size_t)plan->strides[operand][d] != spacing) return false;
   }
   return true;
 }
@@ -97,19 +69,19 @@ static bool is_evenly_spaced(const struct lutra_map_plan* plan, size_t rank, siz
 // as the outputs are dense along it.
 static void fold_tiny_dimensions(struct lutra_map_plan* plan, const struct lutra_program* program) {
   enum { tiny_tile = 64 };
-  const struct lutra_dimension* dimensions = plan->dimensions;
+  const size_t* extents = plan->loops.extents;
   plan->column_rank = 1;
-  plan->row_length = dimensions[0].extent;
-  if (dimensions[0].extent * dimensions[1].extent > tiny_tile) return;
+  plan->row_length = extents[0];
+  if (extents[0] * extents[1] > tiny_tile) return;
   // A tile holds two rows at least, with every operand staged.
   const size_t most = size_min(lutra_most_folded, tile_capacity(program, UINT16_MAX) / 2);
-  for (size_t rank = 2; rank < plan->rank && dimensions[rank - 1].extent <= most / plan->row_length;
+  for (size_t rank = 2; rank < plan->loops.rank && extents[rank - 1] <= most / plan->row_length;
        rank++) {
     for (size_t output = program->inputs; output < program->operands; output++) {
       if (!is_evenly_spaced(plan, rank, output, program->element_sizes[output])) return;
     }
     plan->column_rank = rank;
-    plan->row_length *= dimensions[rank - 1].extent;
+    plan->row_length *= extents[rank - 1];
   }
 }
 
@@ -117,17 +89,16 @@ static void fold_tiny_dimensions(struct lutra_map_plan* plan, const struct lutra
 // the rows, and returns how many of them a tile should have. Otherwise returns 1.
 static size_t choose_transposed_rows(struct lutra_map_plan* plan,
                                      const struct lutra_program* program) {
-  struct lutra_dimension* dimensions = plan->dimensions;
+  const size_t* extents = plan->loops.extents;
   for (size_t operand = 0; plan->column_rank == 1 && operand < program->operands; operand++) {
     size_t closest = 0;
-    for (size_t d = 1; d < plan->rank; d++) {
-      const size_t stride = dimensions[d].strides[operand];
-      if (dimensions[d].extent > 1 && stride != 0 && stride < dimensions[closest].strides[operand])
-        closest = d;
+    for (size_t d = 1; d < plan->loops.rank; d++) {
+      const ptrdiff_t stride = plan->strides[operand][d];
+      if (extents[d] > 1 && stride != 0 && stride < plan->strides[operand][closest]) closest = d;
     }
     if (closest == 0) continue;
-    swap(&dimensions[1], &dimensions[closest]);
-    return size_min(dimensions[1].extent, transposed_bytes / program->element_sizes[operand]);
+    swap_dimensions(&plan->loops, program->operands, plan->strides, 1, closest);
+    return size_min(extents[1], transposed_bytes / program->element_sizes[operand]);
   }
   return 1;
 }
@@ -143,8 +114,8 @@ static size_t side_of_tile(size_t capacity, size_t other_side) {
 static size_t tensor_size(const struct lutra_map_plan* plan, const struct lutra_program* program,
                           size_t operand) {
   size_t size = program->element_sizes[operand];
-  for (size_t d = 0; d < plan->rank; d++)
-    size *= plan->dimensions[d].strides[operand] == 0 ? 1 : plan->dimensions[d].extent;
+  for (size_t d = 0; d < plan->loops.rank; d++)
+    size *= plan->strides[operand][d] == 0 ? 1 : plan->loops.extents[d];
   return size;
 }
 
@@ -181,7 +152,7 @@ static void survey_strides(const struct lutra_map_plan* plan, struct survey* sur
   const size_t rank = plan->column_rank;
   for (size_t operand = 0; operand < survey->program->operands; operand++) {
     const size_t size = survey->program->element_sizes[operand];
-    const size_t row_stride = plan->dimensions[rank].strides[operand];
+    const size_t row_stride = (size_t)plan->strides[operand][rank];
     const bool is_dense = is_evenly_spaced(plan, rank, operand, size);
     const bool skips = row_stride != size * plan->row_length;
     survey->broken_along_row |= (unsigned)!is_dense << operand;
@@ -224,7 +195,7 @@ static bool are_rows_short(const struct lutra_map_plan* plan, const struct surve
                            size_t tile_elements) {
   const size_t length = plan->row_length;
   return plan->column_rank > 1 ||
-         (plan->dimensions[1].extent > 1 &&
+         (plan->loops.extents[1] > 1 &&
           length <= tile_elements / size_max(survey->transposed_rows, 2) &&
           (!survey->has_gaps || length <= longest_copied_row(survey->program)) &&
           !is_column_better_repeated(plan, survey));
@@ -278,7 +249,7 @@ static void choose_hints(struct lutra_map_plan* plan, const struct survey* surve
 static enum lutra_walk choose_walk(const struct lutra_map_plan* plan, const struct survey* survey) {
   if (survey->program->length != 1) return lutra_walk_tile_by_tile;
   if (plan->staged == 0)
-    return plan->dimensions[1].extent == 1 ? lutra_walk_one_row : lutra_walk_tiles_at_once;
+    return plan->loops.extents[1] == 1 ? lutra_walk_one_row : lutra_walk_tiles_at_once;
   const bool is_staged_once =
       (plan->staged & ~survey->same_in_each_row) == 0 && plan->tile_columns == plan->row_length;
   return is_staged_once ? lutra_walk_tiles_at_once : lutra_walk_tile_by_tile;
@@ -286,7 +257,7 @@ static enum lutra_walk choose_walk(const struct lutra_map_plan* plan, const stru
 
 void lutra_plan_map(struct lutra_map_plan* plan, const struct lutra_program* program,
                     const struct lutra_target* target) {
-  merge_dimensions(plan, program);
+  simplify_loops(plan, program);
   plan->walk = lutra_walk_tile_by_tile;
   plan->repeats = plan->uneven = 0;
   if (plan->elements == 0) return;

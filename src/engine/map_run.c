@@ -1,8 +1,8 @@
 // Runs a plan of the map engine.
 #include <stdalign.h>
 
+#include "src/engine/map_buffers.h"
 #include "src/engine/parallel.h"
-#include "src/engine/stage.h"
 #include "src/platform/cpu.h"
 #include "src/platform/stack.h"
 
@@ -29,7 +29,7 @@ static inline unsigned hints_of(const struct map_job* job, size_t number) {
 }
 
 // How many of `count` elements from y on come before the start of a cache line.
-static inline size_t count_misfits(const char* y, size_t size, size_t count) {
+static inline size_t count_unaligned(const char* y, size_t size, size_t count) {
   return size_min((0 - (uintptr_t)y) % 64 >> __builtin_ctz((unsigned)size), count);
 }
 
@@ -48,7 +48,7 @@ static void execute_aligned(const struct lutra_instruction* instruction, size_t 
     const char* b = tiles[instruction->inputs[1]] + row * rows->b_stride;
     const char* c = tiles[instruction->inputs[2]] + row * rows->c_stride;
     char* to = y + row * rows->y_stride;
-    const size_t head = count_misfits(to, size_of(key.y), count);
+    const size_t head = count_unaligned(to, size_of(key.y), count);
     if (head != 0) map_function(step->kernel)(head, a, b, c, to, &step->params, &one);
     if (head == count) continue;
     map_function(step->kernel)(count - head, a + head * a_size, b + head * b_size,
@@ -78,14 +78,15 @@ static inline void run_tile(struct task* task, char* const corners[], size_t row
   struct lutra_rows row = lutra_one_row;
   for (size_t i = 0; i < program->length; i++) {
     const struct lutra_instruction* instruction = &program->instructions[i];
-    const bool is_let_out = job->held_back != 0 && i + 1 == program->length;
+    const bool writes_output = job->held_back != 0 && i + 1 == program->length;
     row.hints = task->hints[i];
     execute_or_stream(instruction, rows * columns, tiles,
-                      (is_let_out ? corners : tiles)[instruction->output], &row);
+                      (writes_output ? corners : tiles)[instruction->output], &row);
   }
   for (size_t output = program->inputs; output < program->operands; output++) {
-    if (staged >> output & 1)
-      unstage_output(job, output, tiles[output], rows, columns, corners[output]);
+    if ((staged >> output & 1) == 0) continue;
+    stage_out(job->target, tile_of(job, output, rows, columns), corners[output], tiles[output],
+              columns * program->element_sizes[output]);
   }
 }
 
@@ -101,21 +102,21 @@ static void walk_tile_by_tile(struct task* task, char* const starts[], size_t ro
                               size_t columns) {
   const struct lutra_map_plan* plan = task->job->plan;
   const size_t output = task->job->program->inputs;
-  const struct lutra_strides to = strides_of(plan, output);
+  const struct lutra_strides to = strides_of_matrix(tile_of(task->job, output, rows, columns));
   // Along a streamed row, a short first tile lets all the others start on a cache line.
   const bool aligns = task->job->streamed != 0 && plan->tile_rows == 1 && plan->column_rank == 1;
   for (size_t row = 0; row < rows; row += plan->tile_rows) {
     const size_t head =
-        aligns ? count_misfits(starts[output] + row * to.row, to.column, plan->tile_columns) : 0;
+        aligns ? count_unaligned(starts[output] + row * to.row, to.column, plan->tile_columns) : 0;
     if (head != 0 && head < columns)
       prefetch_tail(starts[output] + row * to.row + head * to.column, to.column, columns - head);
     for (size_t column = 0, width = head != 0 ? head : plan->tile_columns; column < columns;
          column += width, width = plan->tile_columns) {
       char* corners[lutra_most_operands];
       for (size_t operand = 0; operand < task->job->program->operands; operand++) {
-        const struct lutra_strides strides = strides_of(plan, operand);
         // NOLINTNEXTLINE(clang-analyzer-core.*): every program has an output.
-        corners[operand] = starts[operand] + row * strides.row + column * strides.column;
+        corners[operand] = starts[operand] + row * row_stride_of(plan, operand) +
+                           column * plan->strides[operand][0];
       }
       run_tile(task, corners, size_min(rows - row, plan->tile_rows),
                size_min(columns - column, width));
@@ -128,7 +129,7 @@ static void walk_tiles_at_once(struct task* task, char* const starts[], size_t r
   const struct map_job* job = task->job;
   const struct lutra_instruction* instruction = job->program->instructions;
   const uint8_t* inputs = instruction->inputs;
-  const size_t* strides = job->plan->dimensions[job->plan->column_rank].strides;
+  const struct lutra_map_plan* plan = job->plan;
   char** tiles = task->stage.tiles;
   for (size_t done = 0; done != rows;) {
     const size_t height = size_min(rows - done, job->plan->tile_rows);
@@ -136,15 +137,16 @@ static void walk_tiles_at_once(struct task* task, char* const starts[], size_t r
       if (job->plan->staged >> operand & 1) {
         stage_input(job, operand, starts[operand], height, columns, &task->stage);
       } else {
-        tiles[operand] = starts[operand] + done * strides[operand];
+        tiles[operand] = starts[operand] + done * row_stride_of(plan, operand);
       }
     }
-    const struct lutra_rows tall_rows = {.count = (rows - done) / height,
-                                         .a_stride = height * strides[inputs[0]],
-                                         .b_stride = height * strides[inputs[1]],
-                                         .c_stride = height * strides[inputs[2]],
-                                         .y_stride = height * strides[instruction->output],
-                                         .hints = task->hints[0]};
+    const struct lutra_rows tall_rows = {
+        .count = (rows - done) / height,
+        .a_stride = height * row_stride_of(plan, inputs[0]),
+        .b_stride = height * row_stride_of(plan, inputs[1]),
+        .c_stride = height * row_stride_of(plan, inputs[2]),
+        .y_stride = height * row_stride_of(plan, instruction->output),
+        .hints = task->hints[0]};
     execute_or_stream(instruction, height * columns, tiles, tiles[instruction->output], &tall_rows);
     done += tall_rows.count * height;
   }
@@ -153,39 +155,27 @@ static void walk_tiles_at_once(struct task* task, char* const starts[], size_t r
 // Hands the walk part of a row at either end of the range, and whole rows between.
 __attribute__((noinline)) static void walk_range(struct task* task, size_t begin, size_t end) {
   const struct map_job* job = task->job;
-  // The first of these stands for all that the columns span. The range then has only whole rows.
-  const struct lutra_dimension* dimensions = job->plan->dimensions + job->plan->column_rank - 1;
-  const size_t rank = job->plan->rank - job->plan->column_rank + 1,
-               row_length = job->plan->row_length;
-  size_t index[LUTRA_MAX_DIMS] = {0};
-  if (begin != 0) index[0] = begin % row_length;
-  // NOLINTNEXTLINE(clang-analyzer-core.*): a plan that runs has elements.
-  for (size_t d = 1, rest = begin < row_length ? 0 : begin / row_length; rest != 0; d++) {
-    index[d] = rest % dimensions[d].extent;
-    rest /= dimensions[d].extent;
-  }
-  for (size_t left = end - begin; left != 0;) {
+  const struct lutra_map_plan* plan = job->plan;
+  const size_t length = plan->row_length, first_row = begin < length ? 0 : begin / length;
+  struct lutra_iterator row = iterate_from(&plan->loops, plan->column_rank, first_row);
+  // Where the columns span several dimensions, the range has only whole rows.
+  for (size_t column = begin - first_row * length, left = end - begin; left != 0; column = 0) {
     char* starts[lutra_most_operands];
     for (size_t operand = 0; operand < job->program->operands; operand++) {
-      starts[operand] = job->addresses[operand];
-      for (size_t d = 0; d < rank; d++)
-        starts[operand] += index[d] * dimensions[d].strides[operand];
+      const ptrdiff_t* strides = plan->strides[operand];
+      starts[operand] =
+          job->addresses[operand] + iterator_offset(&row, strides) + column * strides[0];
     }
-    const size_t columns = size_min(row_length - index[0], left);
-    size_t rows = columns == row_length ? dimensions[1].extent - index[1] : 1;
+    const size_t columns = size_min(length - column, left);
+    size_t rows = columns == length ? steps_left(&row) : 1;
     if (rows * columns > left) rows = left / columns;
-    if (job->plan->walk == lutra_walk_tiles_at_once) {
+    if (plan->walk == lutra_walk_tiles_at_once) {
       walk_tiles_at_once(task, starts, rows, columns);
     } else {
       walk_tile_by_tile(task, starts, rows, columns);
     }
     left -= rows * columns;
-    index[0] += columns;
-    index[1] += rows - 1;
-    for (size_t d = 0; left != 0 && index[d] == (d == 0 ? row_length : dimensions[d].extent); d++) {
-      index[d] = 0;
-      index[d + 1]++;
-    }
+    advance(&row, rows);
   }
 }
 
@@ -206,11 +196,10 @@ static void run_tiles(const void* context, size_t begin, size_t end) {
 static void run_one_row(const void* context, size_t begin, size_t end) {
   const struct map_job* job = context;
   const struct lutra_instruction* instruction = job->program->instructions;
-  const size_t* strides = job->plan->dimensions[0].strides;
   const struct lutra_rows row = {.count = 1, .hints = hints_of(job, 0)};
   char* starts[lutra_most_operands];
   for (size_t operand = 0; operand < job->program->operands; operand++)
-    starts[operand] = job->addresses[operand] + begin * strides[operand];
+    starts[operand] = job->addresses[operand] + begin * job->plan->strides[operand][0];
   char* y = starts[instruction->output];
   const bool aligns = end - begin > lutra_few_elements && (uintptr_t)y % 64 != 0;
   (aligns ? execute_aligned : execute)(instruction, end - begin, starts, y, &row);

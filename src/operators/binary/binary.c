@@ -7,7 +7,13 @@
 
 enum { a_operand, b_operand, y_operand, operand_count };
 
-static const struct lutra_family family = {"a binary", sizeof(struct lutra_single_elementwise)};
+static const struct lutra_tensor_role roles[operand_count] = {
+    {.name = "a"},
+    {.name = "b"},
+    {"output", .is_output = true, .in_place = 1 << a_operand | 1 << b_operand}};
+
+static const struct lutra_family family = {
+    "a binary", sizeof(struct lutra_single_elementwise), {operand_count, roles, NULL}};
 
 const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
   const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(type);
@@ -26,7 +32,7 @@ static enum lutra_status init(struct lutra_single_elementwise* op,
 }
 
 static bool is_one_code(const struct lutra_elementwise* op, size_t operand) {
-  return op->footprints[operand].span == 1;
+  return op->base.tensors[operand].span == 1;
 }
 
 // With one operand a single code, the operator is a function of the other's byte.
@@ -34,7 +40,7 @@ static enum lutra_status run_as_table(const struct lutra_operator* base, pthread
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
   const bool varies_a = is_one_code(op, b_operand);
   uint8_t constant[256], table[256];
-  memset(constant, *(const uint8_t*)op->addresses[varies_a ? b_operand : a_operand],
+  memset(constant, *(const uint8_t*)base->addresses[varies_a ? b_operand : a_operand],
          sizeof constant);
   const struct lutra_float_env saved = enter_default_float_env();
   char* tiles[] = {(char*)constant, (char*)constant};
@@ -42,7 +48,7 @@ static enum lutra_status run_as_table(const struct lutra_operator* base, pthread
   execute(op->program.instructions, 256, tiles, (char*)table, &lutra_one_row);
   leave_default_float_env(saved);
   lutra_look_up(&base->target, table, op->plan.elements,
-                op->addresses[varies_a ? a_operand : b_operand], op->addresses[y_operand],
+                base->addresses[varies_a ? a_operand : b_operand], base->addresses[y_operand],
                 threadpool);
   return lutra_status_success;
 }
@@ -60,16 +66,16 @@ static enum lutra_status run_power(const struct lutra_operator* base, pthreadpoo
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
   const enum lutra_datatype datatype = op->program.instructions->step->kernel->key.a;
   struct lutra_single_step plain;
-  plain.step.kernel = lutra_plain_power_kernel(&base->target, datatype, op->addresses[b_operand]);
+  plain.step.kernel = lutra_plain_power_kernel(&base->target, datatype, base->addresses[b_operand]);
   if (plain.step.kernel == NULL) return lutra_run_plan(base, threadpool);
-  lutra_run_dense_step(&plain, &base->target, op->plan.elements, op->addresses[a_operand],
-                       op->addresses[y_operand], threadpool);
+  lutra_run_dense_step(&plain, &base->target, op->plan.elements, base->addresses[a_operand],
+                       base->addresses[y_operand], threadpool);
   return lutra_status_success;
 }
 
 static bool has_one_exponent(const struct lutra_elementwise* op) {
   return op->plan.elements > 1 &&
-         op->footprints[b_operand].span == op->footprints[b_operand].element_size &&
+         op->base.tensors[b_operand].span == op->base.tensors[b_operand].element_size &&
          lutra_is_float_pow(op->program.instructions->step, &op->base.target);
 }
 
@@ -79,8 +85,7 @@ static enum lutra_status reshape(struct lutra_elementwise* op, size_t num_a_dims
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_a_dims", "a_shape", num_a_dims, a_shape, &a));
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_b_dims", "b_shape", num_b_dims, b_shape, &b));
   LUTRA_RETURN_IF_ERROR(lutra_broadcast_shapes("a_shape", &a, "b_shape", &b, &y));
-  const struct lutra_operand operands[operand_count] = {
-      {"a", &a, NULL}, {"b", &b, NULL}, {"output", &y, NULL}};
+  const struct lutra_operand operands[operand_count] = {{&a, NULL}, {&b, NULL}, {&y, NULL}};
   LUTRA_RETURN_IF_ERROR(lutra_reshape_broadcast(op, operands));
   if (is_better_as_table(op)) op->base.run = run_as_table;
   if (has_one_exponent(op)) op->base.run = run_power;
@@ -111,9 +116,7 @@ enum lutra_status lutra_reshape_binary_elementwise_nd(lutra_operator_t op, size_
 
 enum lutra_status lutra_setup_binary_elementwise_nd(lutra_operator_t op, const void* a,
                                                     const void* b, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return lutra_setup_elementwise((struct lutra_elementwise*)op,
-                                 (const void* const[]){a, b, output});
+  return lutra_setup_operator(op, &family, (const void* const[]){a, b, output});
 }
 
 enum lutra_status lutra_run_binary_elementwise_nd(
@@ -129,7 +132,5 @@ enum lutra_status lutra_run_binary_elementwise_nd(
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, &binary));
   LUTRA_RETURN_IF_ERROR(reshape(&op.elementwise, num_a_dims, a_shape, num_b_dims, b_shape));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_setup_elementwise(&op.elementwise, (const void* const[]){a, b, output}));
-  return lutra_run_operator(&op.elementwise.base, threadpool);
+  return lutra_run_once(&op.elementwise.base, (const void*[]){a, b, output}, threadpool);
 }

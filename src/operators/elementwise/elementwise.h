@@ -9,10 +9,8 @@ struct lutra_elementwise {
   struct lutra_operator base;
   // From create.
   struct lutra_program program;
-  // From reshape, and from setup. The arrays are by operand.
+  // From reshape. An operand is the tensor with the same index.
   struct lutra_map_plan plan;
-  struct lutra_footprint footprints[lutra_most_operands];
-  char* addresses[lutra_most_operands];
 };
 
 struct lutra_single_elementwise {
@@ -31,12 +29,14 @@ static inline void finish_single_step(struct lutra_single_elementwise* op) {
 // Runs the plan with the map engine.
 lutra_run_fn lutra_run_plan;
 
+// For the family's list of tensors.
+lutra_view_fn lutra_view_of_operand;
+
 // The last part of a reshape that has made the plan.
-void lutra_finish_reshape(struct lutra_elementwise* op);
+void lutra_commit_plan(const struct lutra_reshape* next, const struct lutra_shape* output_shape);
 
 // A tensor as the caller describes it. The strides count elements, and are NULL if it is dense.
 struct lutra_operand {
-  const char* name;
   const struct lutra_shape* shape;
   const size_t* strides;
 };
@@ -47,11 +47,5 @@ enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
 
 // The same from the caller's layouts. output_strides, or any entry of it, is NULL for dense.
 enum lutra_status lutra_reshape_layouts(struct lutra_elementwise* op,
-                                        const char* const input_names[],
-                                        const char* const output_names[],
                                         const struct lutra_layout input_layouts[],
                                         const size_t* const* output_strides);
-
-// `addresses` is by operand.
-enum lutra_status lutra_setup_elementwise(struct lutra_elementwise* op,
-                                          const void* const addresses[]);

@@ -11,14 +11,27 @@ struct fused {
   struct lutra_graph graph;
   struct lutra_instruction* hoisted_instructions;
   struct lutra_hoisting hoisting;
+  struct lutra_tensor_role roles[lutra_most_tensors];
+  struct lutra_tensor_list list;
 };
 
-static const struct lutra_family family = {"a fused", sizeof(struct fused)};
+static const struct lutra_family family = {.name = "a fused", .size = sizeof(struct fused)};
 
 static const char* const input_names[LUTRA_FUSED_MAX_INPUTS] = {
     "input 0", "input 1", "input 2", "input 3", "input 4", "input 5", "input 6", "input 7"};
 static const char* const output_names[LUTRA_FUSED_MAX_OUTPUTS] = {"output 0", "output 1",
                                                                   "output 2", "output 3"};
+
+static void list_tensors(struct fused* op, size_t inputs, size_t outputs) {
+  for (size_t i = 0; i < inputs; i++)
+    op->roles[i] = (struct lutra_tensor_role){.name = input_names[i]};
+  for (size_t i = 0; i < outputs; i++) {
+    op->roles[inputs + i] = (struct lutra_tensor_role){output_names[i], .is_output = true,
+                                                       .in_place = (1U << inputs) - 1};
+  }
+  op->list = (struct lutra_tensor_list){inputs + outputs, op->roles, lutra_view_of_operand};
+  op->elementwise.base.list = &op->list;
+}
 
 // For each kernel, with the '+' or the zero after it.
 enum { name_size = 64 };
@@ -59,6 +72,7 @@ __attribute__((noinline)) static enum lutra_status compile(struct fused* whole,
   lutra_schedule(graph, &cut, first, &op->program);
   join_kernel_names(&op->program, name);
   op->base.kernel_name = name;
+  list_tensors(whole, fused->num_inputs, fused->num_outputs);
   return lutra_status_success;
 }
 
@@ -79,8 +93,7 @@ static enum lutra_status run_hoisting(const struct lutra_operator* base, pthread
 static enum lutra_status reshape(struct fused* op, const struct lutra_layout* input_layouts,
                                  const size_t* const* output_strides) {
   LUTRA_RETURN_IF_ERROR(check_pointer("input_layouts", input_layouts));
-  LUTRA_RETURN_IF_ERROR(lutra_reshape_layouts(&op->elementwise, input_names, output_names,
-                                              input_layouts, output_strides));
+  LUTRA_RETURN_IF_ERROR(lutra_reshape_layouts(&op->elementwise, input_layouts, output_strides));
   if (lutra_plan_hoisting(&op->graph, &op->elementwise.plan, op->hoisted_instructions,
                           &op->hoisting))
     op->elementwise.base.run = run_hoisting;
@@ -95,7 +108,7 @@ static enum lutra_status setup(struct lutra_elementwise* op, const void* const* 
   const void* addresses[lutra_most_operands];
   for (size_t i = 0; i < op->program.operands; i++)
     addresses[i] = i < inputs ? input_data[i] : output_data[i - inputs];
-  return lutra_setup_elementwise(op, addresses);
+  return lutra_setup_operator(&op->base, &family, addresses);
 }
 
 enum lutra_status lutra_create_fused_elementwise_nd(size_t num_inputs,

@@ -27,8 +27,8 @@ static void find_reach(const struct lutra_graph* graph, const struct lutra_map_p
   for (size_t value = 0; value < graph->values; value++) {
     reach->dimensions[value] = 0;
     reach->sources[value] = UINT64_C(1) << value;
-    for (size_t d = 0; value < graph->inputs && d < plan->rank; d++)
-      reach->dimensions[value] |= (unsigned)(plan->dimensions[d].strides[value] != 0) << d;
+    for (size_t d = 0; value < graph->inputs && d < plan->loops.rank; d++)
+      reach->dimensions[value] |= (unsigned)(plan->strides[value][d] != 0) << d;
     for (size_t i = 0; value >= graph->inputs && i < lutra_most_kernel_inputs; i++) {
       const size_t operand = node_of(graph, value)->operands[i];
       reach->dimensions[value] |= reach->dimensions[operand];
@@ -40,8 +40,8 @@ static void find_reach(const struct lutra_graph* graph, const struct lutra_map_p
 static bool pays_to_hoist(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
                           const struct reach* reach, size_t value) {
   size_t uses = 1, cost = 0;
-  for (size_t d = 0; d < plan->rank; d++)
-    uses *= reach->dimensions[value] >> d & 1 ? 1 : plan->dimensions[d].extent;
+  for (size_t d = 0; d < plan->loops.rank; d++)
+    uses *= reach->dimensions[value] >> d & 1 ? 1 : plan->loops.extents[d];
   for (size_t source = graph->inputs; source <= value; source++)
     cost += reach->sources[value] >> source & 1 ? cost_of(node_of(graph, source)->step.kernel) : 0;
   // Filling a tile with a constant costs no more than reading it would.
@@ -96,9 +96,9 @@ static void choose_box(const struct lutra_map_plan* plan, struct lutra_hoisting*
     const struct lutra_program* program = &hoisting->programs[i].program;
     room[i] = share_of_buffer(hoisting) / program->element_sizes[program->inputs];
   }
-  for (size_t d = 0; d < plan->rank; d++) {
+  for (size_t d = 0; d < plan->loops.rank; d++) {
     size_t* extent = &hoisting->box[d];
-    *extent = plan->dimensions[d].extent;
+    *extent = plan->loops.extents[d];
     for (size_t i = 0; i < hoisting->count; i++) {
       if (hoisting->programs[i].dimensions >> d & 1) *extent = size_min(*extent, room[i]);
     }
@@ -144,10 +144,10 @@ struct box {
 // These two give a program's operand its strides, and return its address.
 static char* place_in_tensor(const struct job* job, const struct box* box, size_t tensor,
                              struct lutra_map_plan* plan, size_t operand) {
-  char* address = job->op->addresses[tensor];
-  for (size_t d = 0; d < plan->rank; d++) {
-    plan->dimensions[d].strides[operand] = job->op->plan.dimensions[d].strides[tensor];
-    address += box->starts[d] * plan->dimensions[d].strides[operand];
+  char* address = job->op->base.addresses[tensor];
+  for (size_t d = 0; d < plan->loops.rank; d++) {
+    plan->strides[operand][d] = job->op->plan.strides[tensor][d];
+    address += box->starts[d] * plan->strides[operand][d];
   }
   return address;
 }
@@ -157,9 +157,9 @@ static char* place_in_buffer(const struct job* job, const struct box* box, size_
   const struct lutra_hoisted_program* own = job->hoisting->programs;
   while (own->cut.outputs[0] != value) own++;
   size_t stride = own->program.element_sizes[own->program.inputs];
-  for (size_t d = 0; d < plan->rank; d++) {
+  for (size_t d = 0; d < plan->loops.rank; d++) {
     const bool varies = own->dimensions >> d & 1;
-    plan->dimensions[d].strides[operand] = varies ? stride : 0;
+    plan->strides[operand][d] = varies ? (ptrdiff_t)stride : 0;
     stride *= varies ? box->extents[d] : 1;
   }
   return box->buffer + (size_t)(own - job->hoisting->programs) * share_of_buffer(job->hoisting);
@@ -172,9 +172,9 @@ static void run_program(const struct job* job, const struct box* box, size_t num
   const bool is_main = number == job->hoisting->count;
   struct lutra_map_plan plan;
   char* addresses[lutra_most_operands];
-  plan.rank = job->op->plan.rank;
-  for (size_t d = 0; d < plan.rank; d++)
-    plan.dimensions[d].extent = each->dimensions >> d & 1 ? box->extents[d] : 1;
+  plan.loops.rank = job->op->plan.loops.rank;
+  for (size_t d = 0; d < plan.loops.rank; d++)
+    plan.loops.extents[d] = each->dimensions >> d & 1 ? box->extents[d] : 1;
   for (size_t i = 0; i < cut->input_count; i++)
     addresses[i] = (cut->inputs[i] < inputs ? place_in_tensor : place_in_buffer)(
         job, box, cut->inputs[i], &plan, i);
@@ -192,8 +192,8 @@ static void run_boxes(const void* context, size_t begin, size_t end) {
   alignas(64) char buffer[buffer_size];
   struct box box = {.buffer = buffer};
   for (size_t number = begin; number < end; number++) {
-    for (size_t d = 0, rest = number; d < plan->rank; d++) {
-      const size_t extent = plan->dimensions[d].extent, side = job->hoisting->box[d],
+    for (size_t d = 0, rest = number; d < plan->loops.rank; d++) {
+      const size_t extent = plan->loops.extents[d], side = job->hoisting->box[d],
                    boxes = divide_up(extent, side);
       box.starts[d] = rest % boxes * side;
       box.extents[d] = size_min(side, extent - box.starts[d]);
@@ -208,8 +208,8 @@ void lutra_run_hoisting(const struct lutra_elementwise* op, const struct lutra_h
   // With fewer, the threads would end too far apart.
   enum { least_boxes_for_thread = 4 };
   size_t boxes = 1;
-  for (size_t d = 0; d < op->plan.rank; d++)
-    boxes *= divide_up(op->plan.dimensions[d].extent, hoisting->box[d]);
+  for (size_t d = 0; d < op->plan.loops.rank; d++)
+    boxes *= divide_up(op->plan.loops.extents[d], hoisting->box[d]);
   const size_t cost = hoisting->programs[hoisting->count].program.cost;
   const bool shares_boxes =
       boxes >= least_boxes_for_thread * lutra_useful_threads(threadpool, op->plan.elements, cost);

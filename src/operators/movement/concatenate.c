@@ -26,7 +26,8 @@ struct concatenate_operator {
   char* output_address;
 };
 
-static const struct lutra_family family = {"a concatenate", sizeof(struct concatenate_operator)};
+static const struct lutra_family family = {.name = "a concatenate",
+                                           .size = sizeof(struct concatenate_operator)};
 
 static enum lutra_status init(struct concatenate_operator* op, size_t element_size, uint32_t flags,
                               size_t num_inputs) {

@@ -12,8 +12,10 @@ struct copy_operator {
   void* output_address;
 };
 
-static const struct lutra_family copy_family = {"a copy", sizeof(struct copy_operator)};
-static const struct lutra_family transpose_family = {"a transpose", sizeof(struct copy_operator)};
+static const struct lutra_family copy_family = {.name = "a copy",
+                                                .size = sizeof(struct copy_operator)};
+static const struct lutra_family transpose_family = {.name = "a transpose",
+                                                     .size = sizeof(struct copy_operator)};
 
 static enum lutra_status init(struct copy_operator* op, size_t element_size, uint32_t flags) {
   op->element_size = element_size;

@@ -28,7 +28,7 @@ static inline void seek(struct position* position, const struct lutra_copy_dimen
 }
 
 // Returns false after the last step, and is then back at the first.
-static inline bool advance(struct position* position, const struct lutra_copy_dimension loops[],
+static inline bool step_on(struct position* position, const struct lutra_copy_dimension loops[],
                            size_t count) {
   for (size_t d = 0; d < count; d++) {
     if (++position->indices[d] < loops[d].extent) {
@@ -118,10 +118,10 @@ static void copy_items(const void* context, size_t begin, size_t end) {
     char* destination = job->destination + (outer.to + (ptrdiff_t)index * cut.to);
     do {
       call_kernel(job, count, source + inner.from, destination + inner.to);
-    } while (advance(&inner, plan->loops, inner_count));
+    } while (step_on(&inner, plan->loops, inner_count));
     begin += count;
     index += count;
-    if (index == cut.extent) index = 0, advance(&outer, outer_loops, outer_count);
+    if (index == cut.extent) index = 0, step_on(&outer, outer_loops, outer_count);
   }
   finish_stores(plan->distance);
 }

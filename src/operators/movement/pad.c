@@ -13,7 +13,8 @@ struct pad_operator {
   char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {"a constant pad", sizeof(struct pad_operator)};
+static const struct lutra_family family = {.name = "a constant pad",
+                                           .size = sizeof(struct pad_operator)};
 
 static enum lutra_status init(struct pad_operator* op, size_t element_size, const void* value,
                               uint32_t flags) {

@@ -1,8 +1,7 @@
 // The elements that a copy reads and writes.
 #pragma once
 
-#include "include/lutra.h"
-#include "microkernels/common.h"
+#include "src/core/iterator.h"
 
 struct lutra_copy_dimension {
   size_t extent;
@@ -16,10 +15,6 @@ struct lutra_copy_view {
   // The innermost first.
   struct lutra_copy_dimension dimensions[LUTRA_MAX_DIMS];
 };
-
-static inline size_t magnitude(ptrdiff_t stride) {
-  return stride < 0 ? 0 - (size_t)stride : (size_t)stride;
-}
 
 // Whether a dimension with this stride goes on where another one ends.
 static inline bool continues(ptrdiff_t stride, size_t inner_extent, ptrdiff_t inner_stride) {

@@ -25,7 +25,7 @@ struct norm {
   char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {"a normalize", sizeof(struct norm)};
+static const struct lutra_family family = {.name = "a normalize", .size = sizeof(struct norm)};
 
 // A row takes about as long as copying it three times. One in parts waits for its threads twice.
 static const struct lutra_axis_costs costs = {

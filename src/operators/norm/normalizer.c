@@ -5,7 +5,7 @@
 
 #include "microkernels/datatypes.h"
 #include "microkernels/norm/registry.h"
-#include "src/engine/chunks.h"
+#include "src/engine/parallel.h"
 
 enum {
   // A tile stays in the first cache between the passes. Its rows share the loads of the weight.

@@ -17,11 +17,13 @@ struct search {
   struct lutra_index_type index_type;
   // Each of the sequence's rows has `length` elements, and row_values values to place.
   size_t length, row_values, values;
-  struct lutra_footprint footprints[tensor_count];
-  char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {"a searchsorted", sizeof(struct search)};
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "sequence"}, {.name = "values"}, {"indices", .is_output = true}};
+
+static const struct lutra_family family = {
+    "a searchsorted", sizeof(struct search), {tensor_count, roles, NULL}};
 
 static const char* const side_names[] = {[lutra_side_left] = "left", [lutra_side_right] = "right"};
 
@@ -52,10 +54,11 @@ static enum lutra_status init(struct search* op, enum lutra_datatype datatype,
 static void search_row(const struct search* op, size_t row, size_t first, size_t count,
                        const int32_t* keys, int32_t* counts) {
   const size_t row_size = op->length * op->keys.element_size;
-  const void* sequence = row_size == 0 ? NULL : op->addresses[sequence_tensor] + row * row_size;
+  const void* sequence =
+      row_size == 0 ? NULL : op->base.addresses[sequence_tensor] + row * row_size;
   const struct lutra_key_format* format = &op->keys.params.keys;
   if (is_wide(&op->keys)) {
-    const int64_t* values = (const int64_t*)op->addresses[values_tensor] + first;
+    const int64_t* values = (const int64_t*)op->base.addresses[values_tensor] + first;
     ((lutra_wide_search_fn*)op->kernel->function)(count, values, op->length, sequence,
                                                   format->flip != 0, counts);
   } else {
@@ -78,8 +81,8 @@ static void search_across_rows(const struct search* op, size_t first, size_t cou
     counts[i] = starts[i] = (int32_t)start;
     if (++place == op->row_values) place = 0, start += op->length;
   }
-  const char* rows =
-      op->addresses[sequence_tensor] + first / op->row_values * op->length * op->keys.element_size;
+  const char* rows = op->base.addresses[sequence_tensor] +
+                     first / op->row_values * op->length * op->keys.element_size;
   ((lutra_search_fn*)op->kernel->function)(count, keys, op->length, rows, &op->keys.params.keys,
                                            counts);
   for (size_t i = 0; i < count; i++) counts[i] -= starts[i];
@@ -87,8 +90,8 @@ static void search_across_rows(const struct search* op, size_t first, size_t cou
 
 static void search_values(const void* context, size_t begin, size_t end) {
   const struct search* op = context;
-  const struct lutra_row all = {op->addresses[values_tensor], NULL, op->addresses[indices_tensor],
-                                1};
+  const struct lutra_row all = {op->base.addresses[values_tensor], NULL,
+                                op->base.addresses[indices_tensor], 1};
   alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
   alignas(64) int32_t counts[lutra_row_block + lutra_most_slack];
   const bool is_across_rows = searches_across_rows(op);
@@ -109,17 +112,9 @@ static void search_values(const void* context, size_t begin, size_t end) {
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct search* op = (const struct search*)base;
   enum { probe_cost = 16 };
-  if (op->footprints[indices_tensor].span != 0) {
-    lutra_parallelize(threadpool, search_values, op, op->values, lutra_whole_block,
-                      probe_cost * ((size_t)bit_width(op->length) + 1));
-  }
+  lutra_parallelize(threadpool, search_values, op, op->values, lutra_whole_block,
+                    probe_cost * ((size_t)bit_width(op->length) + 1));
   return lutra_status_success;
-}
-
-static enum lutra_status setup(struct search* op, const void* sequence, const void* values,
-                               void* indices) {
-  return lutra_setup_dense(&op->base, indices_tensor, tensor_count, op->footprints,
-                           (const void* const[]){sequence, values, indices}, op->addresses);
 }
 
 static enum lutra_status check_rows(const struct lutra_shape* sequence,
@@ -144,13 +139,13 @@ static enum lutra_status reshape(struct search* op, size_t num_sequence_dims,
   LUTRA_RETURN_IF_ERROR(
       lutra_check_shape("num_values_dims", "values_shape", num_values_dims, values_shape, &values));
   LUTRA_RETURN_IF_ERROR(check_rows(&sequence, &values));
-  struct lutra_footprint footprints[tensor_count];
   const size_t size = op->keys.element_size, length = extent_from_end(&sequence, 0);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, sequence_tensor, size, &sequence));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, values_tensor, size, &values));
   LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("sequence", size, &sequence, &footprints[sequence_tensor]));
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("values", size, &values, &footprints[values_tensor]));
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("indices", size_of(op->index_type.datatype), &values,
-                                              &footprints[indices_tensor]));
+      measure_dense(&next, indices_tensor, size_of(op->index_type.datatype), &values));
   LUTRA_RETURN_IF_ERROR(check_index_range(op->index_type.datatype, length));
   if (length > INT32_MAX) {
     return LUTRA_FAIL(unsupported_parameter,
@@ -160,8 +155,7 @@ static enum lutra_status reshape(struct search* op, size_t num_sequence_dims,
   op->length = length;
   op->values = count_elements(&values, 0, values.rank);
   op->row_values = sequence.rank == 1 ? op->values : extent_from_end(&values, 0);
-  memcpy(op->footprints, footprints, sizeof footprints);
-  commit_reshape(&op->base, &values, run);
+  lutra_commit_reshape(&next, &values, run);
   return lutra_status_success;
 }
 
@@ -187,8 +181,7 @@ enum lutra_status lutra_reshape_searchsorted_nd(lutra_operator_t op, size_t num_
 
 enum lutra_status lutra_setup_searchsorted_nd(lutra_operator_t op, const void* sequence,
                                               const void* values, void* indices) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct search*)op, sequence, values, indices);
+  return lutra_setup_operator(op, &family, (const void* const[]){sequence, values, indices});
 }
 
 enum lutra_status lutra_run_searchsorted_nd(enum lutra_datatype datatype,
@@ -203,6 +196,5 @@ enum lutra_status lutra_run_searchsorted_nd(enum lutra_datatype datatype,
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, index_datatype, side, flags));
   LUTRA_RETURN_IF_ERROR(
       reshape(&op, num_sequence_dims, sequence_shape, num_values_dims, values_shape));
-  LUTRA_RETURN_IF_ERROR(setup(&op, sequence, values, indices));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){sequence, values, indices}, threadpool);
 }

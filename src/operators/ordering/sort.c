@@ -11,9 +11,12 @@ enum {
   tensor_count
 };
 
-static const struct lutra_family sort_family = {"a sort", sizeof(struct lutra_sort)};
-static const struct lutra_family argsort_family = {"an argsort", sizeof(struct lutra_sort)};
-static const struct lutra_family topk_family = {"a topk", sizeof(struct lutra_sort)};
+static const struct lutra_family sort_family = {.name = "a sort",
+                                                .size = sizeof(struct lutra_sort)};
+static const struct lutra_family argsort_family = {.name = "an argsort",
+                                                   .size = sizeof(struct lutra_sort)};
+static const struct lutra_family topk_family = {.name = "a topk",
+                                                .size = sizeof(struct lutra_sort)};
 
 static const char* const order_names[] = {
     [lutra_order_ascending] = "ascending", [lutra_order_descending] = "descending"};

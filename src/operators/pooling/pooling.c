@@ -24,7 +24,7 @@ struct pooling {
   struct lutra_worked_tensors tensors;
 };
 
-static const struct lutra_family family = {"a pooling", sizeof(struct pooling)};
+static const struct lutra_family family = {.name = "a pooling", .size = sizeof(struct pooling)};
 
 enum { height_axis, width_axis };
 

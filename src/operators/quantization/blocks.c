@@ -21,8 +21,9 @@ struct blocks {
 };
 
 // By lutra_blocks_operation.
-static const struct lutra_family families[] = {{"a quantize_blocks", sizeof(struct blocks)},
-                                               {"a dequantize_blocks", sizeof(struct blocks)}};
+static const struct lutra_family families[] = {
+    {.name = "a quantize_blocks", .size = sizeof(struct blocks)},
+    {.name = "a dequantize_blocks", .size = sizeof(struct blocks)}};
 
 static const char* const names[] = {[lutra_block_format_q8_0] = "q8_0",
                                     [lutra_block_format_q4_0] = "q4_0",

@@ -9,7 +9,7 @@ struct blockwise {
   struct lutra_footprint parameters[2];
 };
 
-static const struct lutra_family family = {"a blockwise", sizeof(struct blockwise)};
+static const struct lutra_family family = {.name = "a blockwise", .size = sizeof(struct blockwise)};
 
 static enum lutra_status init(struct blockwise* op, enum lutra_datatype input,
                               enum lutra_datatype output, enum lutra_datatype scale_datatype,

@@ -11,7 +11,8 @@ struct per_channel {
   size_t channel_count;
 };
 
-static const struct lutra_family family = {"a per-channel", sizeof(struct per_channel)};
+static const struct lutra_family family = {.name = "a per-channel",
+                                           .size = sizeof(struct per_channel)};
 
 static enum lutra_status check_channel(size_t index, enum lutra_datatype datatype,
                                        const struct lutra_quantization_params* given,

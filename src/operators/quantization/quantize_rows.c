@@ -31,7 +31,8 @@ struct quantize_rows {
   float* sums;
 };
 
-static const struct lutra_family family = {"a quantize_rows", sizeof(struct quantize_rows)};
+static const struct lutra_family family = {.name = "a quantize_rows",
+                                           .size = sizeof(struct quantize_rows)};
 
 static enum lutra_status init(struct quantize_rows* op, enum lutra_datatype input,
                               enum lutra_datatype output, enum lutra_scheme scheme,

@@ -14,7 +14,7 @@ struct cumsum {
   struct lutra_worked_tensors tensors;
 };
 
-static const struct lutra_family family = {"a cumsum", sizeof(struct cumsum)};
+static const struct lutra_family family = {.name = "a cumsum", .size = sizeof(struct cumsum)};
 
 enum {
   // Threads share an item's columns in strips of this many, which are a few cache lines.
@@ -69,7 +69,7 @@ struct split_row {
   uint64_t* totals;
 };
 
-static struct lutra_cumsum part_of(const struct split_row* row, size_t part) {
+static struct lutra_cumsum part_of_row(const struct split_row* row, size_t part) {
   const struct cumsum* op = row->op;
   const size_t begin = share_start(op->length, row->parts, part);
   const size_t offset = (row->first + begin) * size_of(op->datatype);
@@ -83,7 +83,7 @@ static struct lutra_cumsum part_of(const struct split_row* row, size_t part) {
 
 static void total_part(const void* context, size_t number) {
   const struct split_row* row = context;
-  const struct lutra_cumsum part = part_of(row, number);
+  const struct lutra_cumsum part = part_of_row(row, number);
   const size_t size = size_of(row->op->datatype);
   uint64_t total;
   const struct lutra_reduce_rows rows = {
@@ -94,7 +94,7 @@ static void total_part(const void* context, size_t number) {
 
 static void sum_part(const void* context, size_t number) {
   const struct split_row* row = context;
-  struct lutra_cumsum part = part_of(row, number);
+  struct lutra_cumsum part = part_of_row(row, number);
   part.start = row->totals[number];
   row->op->kernel(&part);
 }

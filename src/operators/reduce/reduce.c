@@ -60,7 +60,7 @@ struct reduce {
   struct lutra_worked_tensors tensors;
 };
 
-static const struct lutra_family family = {"a reduce", sizeof(struct reduce)};
+static const struct lutra_family family = {.name = "a reduce", .size = sizeof(struct reduce)};
 
 static uint32_t output_datatypes(enum kind kind, enum lutra_datatype input) {
   if (kind == kind_position || (kind == kind_sum && input == lutra_datatype_bool))

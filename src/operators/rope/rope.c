@@ -18,7 +18,7 @@ struct rope {
   char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {"a rope", sizeof(struct rope)};
+static const struct lutra_family family = {.name = "a rope", .size = sizeof(struct rope)};
 
 static enum lutra_status init(struct rope* op, enum lutra_datatype datatype, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats));

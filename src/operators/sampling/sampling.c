@@ -22,7 +22,7 @@ struct sample {
   char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {"a sample", sizeof(struct sample)};
+static const struct lutra_family family = {.name = "a sample", .size = sizeof(struct sample)};
 
 // Not inlined, so that it stays within the default floating-point environment.
 __attribute__((noinline)) static enum lutra_status check_sampling(

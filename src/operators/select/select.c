@@ -3,7 +3,13 @@
 
 #include "src/operators/elementwise/elementwise.h"
 
-static const struct lutra_family family = {"a select", sizeof(struct lutra_single_elementwise)};
+static const struct lutra_tensor_role roles[] = {{.name = "condition"},
+                                                 {.name = "a"},
+                                                 {.name = "b"},
+                                                 {"output", .is_output = true, .in_place = 7}};
+
+static const struct lutra_family family = {
+    "a select", sizeof(struct lutra_single_elementwise), {4, roles, lutra_view_of_operand}};
 
 static enum lutra_status init(struct lutra_single_elementwise* op, enum lutra_datatype datatype,
                               uint32_t flags) {
@@ -16,9 +22,8 @@ static enum lutra_status init(struct lutra_single_elementwise* op, enum lutra_da
 
 static enum lutra_status reshape(struct lutra_elementwise* op,
                                  const struct lutra_layout layouts[3]) {
-  static const char* const names[] = {"condition", "a", "b", "output"};
   LUTRA_RETURN_IF_ERROR(check_pointer("layouts", layouts));
-  return lutra_reshape_layouts(op, names, names + 3, layouts, NULL);
+  return lutra_reshape_layouts(op, layouts, NULL);
 }
 
 enum lutra_status lutra_create_select_nd(enum lutra_datatype datatype, uint32_t flags,
@@ -38,9 +43,7 @@ enum lutra_status lutra_reshape_select_nd(lutra_operator_t op, const struct lutr
 
 enum lutra_status lutra_setup_select_nd(lutra_operator_t op, const void* condition, const void* a,
                                         const void* b, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return lutra_setup_elementwise((struct lutra_elementwise*)op,
-                                 (const void* const[]){condition, a, b, output});
+  return lutra_setup_operator(op, &family, (const void* const[]){condition, a, b, output});
 }
 
 enum lutra_status lutra_run_select_nd(enum lutra_datatype datatype, uint32_t flags,
@@ -51,7 +54,5 @@ enum lutra_status lutra_run_select_nd(enum lutra_datatype datatype, uint32_t fla
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, flags));
   LUTRA_RETURN_IF_ERROR(reshape(&op.elementwise, layouts));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_setup_elementwise(&op.elementwise, (const void* const[]){condition, a, b, output}));
-  return lutra_run_operator(&op.elementwise.base, threadpool);
+  return lutra_run_once(&op.elementwise.base, (const void*[]){condition, a, b, output}, threadpool);
 }

@@ -20,7 +20,7 @@ struct softmax {
   char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {"a softmax", sizeof(struct softmax)};
+static const struct lutra_family family = {.name = "a softmax", .size = sizeof(struct softmax)};
 
 // What create is given.
 struct settings {

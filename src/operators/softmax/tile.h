@@ -2,7 +2,7 @@
 #pragma once
 
 #include "microkernels/float_rows/batch.h"
-#include "src/engine/chunks.h"
+#include "src/engine/parallel.h"
 
 enum { lutra_most_tile_rows = 128, lutra_most_softmax_parts = 32 };
 

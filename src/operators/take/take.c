@@ -12,7 +12,7 @@ struct take_operator {
   char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {"a take", sizeof(struct take_operator)};
+static const struct lutra_family family = {.name = "a take", .size = sizeof(struct take_operator)};
 
 static const char* const mode_names[] = {
     [lutra_take_mode_checked] = "checked",

@@ -8,9 +8,9 @@
 
 enum { piece_length = lutra_has_small_stack ? 256 : 2048 };
 
-enum lutra_status lutra_reshape_packed(struct lutra_packed_rows* packed, size_t batch_size,
-                                       size_t channels, size_t input_stride, size_t output_stride) {
-  static const char* const names[] = {"input", "output"};
+enum lutra_status lutra_reshape_packed(struct lutra_packed_rows* packed, struct lutra_reshape* next,
+                                       size_t batch_size, size_t channels, size_t input_stride,
+                                       size_t output_stride) {
   const size_t strides[] = {input_stride, output_stride};
   const bool is_dense =
       batch_size <= 1 || channels == 0 || (input_stride == channels && output_stride == channels);
@@ -19,34 +19,20 @@ enum lutra_status lutra_reshape_packed(struct lutra_packed_rows* packed, size_t 
   shaped.channels = is_dense ? batch_size * channels : channels;
   for (size_t i = 0; i < 2; i++) {
     const enum lutra_datatype datatype = packed->datatypes[i];
-    struct lutra_gapped_rows* tensor = &shaped.tensors[i];
-    LUTRA_RETURN_IF_ERROR(lutra_measure_rows(names[i], bytes_of(datatype, 1), batch_size, channels,
-                                             strides[i], tensor));
-    if (bits_of(datatype) == 4 && !is_dense && strides[i] % 2 != 0) {
+    const size_t size = bytes_of(datatype, 1);
+    LUTRA_RETURN_IF_ERROR(measure_rows(next, i, size, batch_size, channels, strides[i]));
+    shaped.pitches[i] = bytes_of(datatype, strides[i]);
+    if (bits_of(datatype) != 4) continue;
+    if (!is_dense && strides[i] % 2 != 0) {
       return LUTRA_FAIL(unsupported_parameter,
                         "%s_stride is %zu; with %s it must be even, unless both tensors are dense",
-                        names[i], strides[i], lutra_datatype_name(datatype));
+                        next->op->list->roles[i].name, strides[i], lutra_datatype_name(datatype));
     }
-    if (bits_of(datatype) == 4) {
-      *tensor =
-          (struct lutra_gapped_rows){{names[i], 1, bytes_of(datatype, tensor->footprint.span)},
-                                     batch_size,
-                                     bytes_of(datatype, channels),
-                                     strides[i] / 2};
-    }
-    if (is_dense) *tensor = as_one_row(tensor->footprint);
+    next->tensors[i] =
+        tensor_of_rows(size, shaped.rows, bytes_of(datatype, shaped.channels), shaped.pitches[i]);
   }
   *packed = shaped;
   return lutra_status_success;
-}
-
-enum lutra_status lutra_check_packed_addresses(const struct lutra_packed_rows* packed,
-                                               const void* input, const void* output) {
-  struct lutra_gapped_rows tensors[] = {packed->tensors[0], packed->tensors[1]};
-  if (input != NULL && input == output && tensors[0].pitch == tensors[1].pitch &&
-      bits_of(packed->datatypes[0]) == bits_of(packed->datatypes[1]))
-    tensors[0].footprint.span = 0;
-  return lutra_check_gapped_tensors(1, 2, tensors, (const void* const[]){input, output});
 }
 
 struct job {
@@ -66,9 +52,8 @@ static void run_pieces(const void* context, size_t begin, size_t end) {
   for (size_t piece = begin; piece < end; piece++) {
     const size_t row = piece / job->pieces, first = piece % job->pieces * piece_length;
     const size_t count = size_min(packed->channels - first, piece_length);
-    const char* x =
-        job->input + row * packed->tensors[0].pitch + bytes_of(packed->datatypes[0], first);
-    char* y = job->output + row * packed->tensors[1].pitch + bytes_of(packed->datatypes[1], first);
+    const char* x = job->input + row * packed->pitches[0] + bytes_of(packed->datatypes[0], first);
+    char* y = job->output + row * packed->pitches[1] + bytes_of(packed->datatypes[1], first);
     if (job->unpack != NULL) map_dense(job->unpack, count, x, bytes, &lutra_no_params);
     run_step(job->step, count, job->unpack != NULL ? bytes : x, NULL,
              job->pack != NULL ? bytes : y);

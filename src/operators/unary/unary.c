@@ -14,7 +14,13 @@ struct unary {
 
 _Static_assert(sizeof(struct unary) < 2000, "the docs promise under 2 kB");
 
-static const struct lutra_family family = {"a unary", sizeof(struct unary)};
+enum { input_tensor, output_tensor, tensor_count };
+
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"}, {"output", .is_output = true, .in_place = 1 << input_tensor}};
+
+static const struct lutra_family family = {
+    "a unary", sizeof(struct unary), {tensor_count, roles, NULL}};
 
 const char* lutra_unary_operator_name(enum lutra_unary_operator type) {
   const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(type);
@@ -45,7 +51,7 @@ static enum lutra_status init_lut(struct unary* op, const void* table, uint32_t 
 
 static enum lutra_status run_packed(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct unary* op = (const struct unary*)base;
-  char* const* addresses = op->mapped.elementwise.addresses;
+  char* const* addresses = base->addresses;
   lutra_run_packed(&op->packed, &op->mapped.single.step, &base->target, addresses[0], addresses[1],
                    threadpool);
   return lutra_status_success;
@@ -56,26 +62,23 @@ static enum lutra_status reshape_mapped(struct lutra_elementwise* op, size_t bat
                                         size_t output_stride) {
   const size_t input_size = op->program.element_sizes[0],
                output_size = op->program.element_sizes[1];
-  struct lutra_footprint input, output;
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
   LUTRA_RETURN_IF_ERROR(
-      strided_footprint("input", input_size, batch_size, channels, input_stride, &input));
+      measure_rows(&next, input_tensor, input_size, batch_size, channels, input_stride));
   LUTRA_RETURN_IF_ERROR(
-      strided_footprint("output", output_size, batch_size, channels, output_stride, &output));
-  op->footprints[0] = input;
-  op->footprints[1] = output;
-  op->base.output_shape.rank = 2;
-  op->base.output_shape.extents[0] = batch_size;
-  op->base.output_shape.extents[1] = channels;
+      measure_rows(&next, output_tensor, output_size, batch_size, channels, output_stride));
   if (batch_size == 1 || (input_stride == channels && output_stride == channels)) {
     plan_dense_map(&op->plan, &op->program, &op->base.target, batch_size * channels);
   } else {
-    op->plan.rank = 2;
-    op->plan.dimensions[0] = (struct lutra_dimension){channels, {input_size, output_size}};
-    op->plan.dimensions[1] = (struct lutra_dimension){
-        batch_size, {input_stride * input_size, output_stride * output_size}};
+    op->plan.loops = (struct lutra_loops){2, {channels, batch_size}};
+    op->plan.strides[input_tensor][0] = (ptrdiff_t)input_size;
+    op->plan.strides[input_tensor][1] = (ptrdiff_t)(input_stride * input_size);
+    op->plan.strides[output_tensor][0] = (ptrdiff_t)output_size;
+    op->plan.strides[output_tensor][1] = (ptrdiff_t)(output_stride * output_size);
     lutra_plan_map(&op->plan, &op->program, &op->base.target);
   }
-  lutra_finish_reshape(op);
+  lutra_commit_plan(&next, &(struct lutra_shape){2, {batch_size, channels}});
   return lutra_status_success;
 }
 
@@ -84,32 +87,19 @@ static enum lutra_status reshape(struct unary* op, size_t batch_size, size_t cha
   if (!op->is_packed)
     return reshape_mapped(&op->mapped.elementwise, batch_size, channels, input_stride,
                           output_stride);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->mapped.elementwise.base);
   LUTRA_RETURN_IF_ERROR(
-      lutra_reshape_packed(&op->packed, batch_size, channels, input_stride, output_stride));
-  commit_reshape(&op->mapped.elementwise.base, &(struct lutra_shape){2, {batch_size, channels}},
-                 run_packed);
-  return lutra_status_success;
-}
-
-static enum lutra_status setup(struct unary* op, const void* input, void* output) {
-  struct lutra_elementwise* elementwise = &op->mapped.elementwise;
-  if (!op->is_packed)
-    return lutra_setup_elementwise(elementwise, (const void* const[]){input, output});
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&elementwise->base));
-  LUTRA_RETURN_IF_ERROR(lutra_check_packed_addresses(&op->packed, input, output));
-  elementwise->addresses[0] = (char*)input;
-  elementwise->addresses[1] = output;
-  elementwise->base.stage = lutra_stage_set_up;
+      lutra_reshape_packed(&op->packed, &next, batch_size, channels, input_stride, output_stride));
+  lutra_commit_reshape(&next, &(struct lutra_shape){2, {batch_size, channels}}, run_packed);
   return lutra_status_success;
 }
 
 static enum lutra_status run_once(struct unary* op, size_t batch_size, size_t channels,
                                   size_t input_stride, size_t output_stride,
                                   pthreadpool_t threadpool, const void* input, void* output) {
-  const struct lutra_operator* base = &op->mapped.elementwise.base;
   LUTRA_RETURN_IF_ERROR(reshape(op, batch_size, channels, input_stride, output_stride));
-  LUTRA_RETURN_IF_ERROR(setup(op, input, output));
-  return base->run(base, threadpool);
+  return lutra_run_once(&op->mapped.elementwise.base, (const void*[]){input, output}, threadpool);
 }
 
 enum lutra_status lutra_create_unary_elementwise_nc(
@@ -137,8 +127,7 @@ enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op, size_t
 
 enum lutra_status lutra_setup_unary_elementwise_nc(lutra_operator_t op, const void* input,
                                                    void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct unary*)op, input, output);
+  return lutra_setup_operator(op, &family, (const void* const[]){input, output});
 }
 
 enum lutra_status lutra_run_unary_elementwise_nc(
