@@ -38,7 +38,7 @@ class LiteRt:
             tensor.quantization.quantizedDimension = axis
         return tensor
 
-    def _build(self, builtin, options, inputs, dtype, quantizations, axis=0, **settings):
+    def _build(self, builtin, options, inputs, dtype, quantizations, axis=0, shape=(), **settings):
         code = schema.OperatorCodeT()
         code.builtinCode = code.deprecatedBuiltinCode = getattr(schema.BuiltinOperator, builtin)
         operator = schema.OperatorT()
@@ -51,7 +51,7 @@ class LiteRt:
             vars(operator.builtinOptions).update(settings)
         graph.operators = [operator]
         layouts = [(x.shape, x.dtype) for x in inputs]
-        layouts.append((np.broadcast_shapes(*(x.shape for x in inputs)), dtype))
+        layouts.append((shape or np.broadcast_shapes(*(x.shape for x in inputs)), dtype))
         graph.tensors = [
             self._tensor(*layout, quantization, axis)
             for layout, quantization in zip(layouts, quantizations, strict=True)
@@ -88,6 +88,16 @@ class LiteRt:
     def leaky_relu(self, x, slope, source, target):
         sides = [[source], [target]]
         return self._build("LEAKY_RELU", "LeakyReluOptions", [x], x.dtype, sides, alpha=slope)
+
+    def average_pool(self, x, quantization, size, stride, is_padded, shape):
+        settings = {
+            "shape": shape,
+            "padding": schema.Padding.SAME if is_padded else schema.Padding.VALID,
+            **dict(zip(("filterHeight", "filterWidth"), size, strict=True)),
+            **dict(zip(("strideH", "strideW"), stride, strict=True)),
+        }
+        sides = [[quantization]] * 2
+        return self._build("AVERAGE_POOL_2D", "Pool2DOptions", [x], x.dtype, sides, **settings)
 
 
 class OnnxRuntime:

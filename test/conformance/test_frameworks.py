@@ -124,3 +124,22 @@ def test_binary_on_every_pair(framework, name, dtype):
         # Quantizing the NaN or infinity of a zero divisor is undefined in the frameworks.
         defined = (b != sides[1].zero_point) | (name not in ("divide", "fmod"))
         assert_array_equal(ours[defined], theirs[defined], str(sides))
+
+
+@each_dtype
+def test_average_pool_as_litert(dtype):
+    random, litert = np.random.default_rng(4), LiteRt()
+    for trial, [quantization] in enumerate(parameter_sets(litert, dtype)):
+        size = random.integers(1, 20 if trial % 5 == 0 else 5, 2)
+        stride, extent = random.integers(1, 4, 2), size + random.integers(0, 9, 2)
+        x = random.choice(every_code(dtype), (2, *extent, 37))
+        # LiteRT's SAME padding puts the odd pixel after the image.
+        is_padded = trial % 2
+        total = is_padded * np.maximum((extent - 1) // stride * stride + size - extent, 0)
+        padding = tuple((each // 2, each - each // 2) for each in total.tolist())
+        size, stride = tuple(size.tolist()), tuple(stride.tolist())
+        ours = lutra.average_pool(
+            Quantized(x, quantization), size, stride, padding, arithmetic="tflite"
+        ).codes
+        theirs = litert.average_pool(x, quantization, size, stride, is_padded, ours.shape)()
+        assert_array_equal(ours, theirs, str((size, stride, padding)))
