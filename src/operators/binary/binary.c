@@ -1,5 +1,4 @@
 // The public calls of the binary operators.
-#include "microkernels/binary/kernels.h"
 #include "src/operators/binary/binary_step.h"
 #include "src/operators/elementwise/elementwise.h"
 #include "src/operators/elementwise/lookup.h"
@@ -15,11 +14,6 @@ static const struct lutra_tensor_role roles[operand_count] = {
 static const struct lutra_family family = {
     "a binary", sizeof(struct lutra_single_elementwise), {operand_count, roles, NULL}};
 
-const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
-  const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(type);
-  return descriptor == NULL ? "unknown" : descriptor->name;
-}
-
 static enum lutra_status init(struct lutra_single_elementwise* op,
                               const struct lutra_binary* binary) {
   bool swaps;
@@ -31,14 +25,14 @@ static enum lutra_status init(struct lutra_single_elementwise* op,
   return lutra_status_success;
 }
 
-static bool is_one_code(const struct lutra_elementwise* op, size_t operand) {
+static bool is_single_byte(const struct lutra_elementwise* op, size_t operand) {
   return op->base.tensors[operand].span == 1;
 }
 
-// With one operand a single code, the operator is a function of the other's byte.
+// If one operand is a single 8-bit element, the result is a function of the other operand's byte.
 static enum lutra_status run_as_table(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
-  const bool varies_a = is_one_code(op, b_operand);
+  const bool varies_a = is_single_byte(op, b_operand);
   uint8_t constant[256], table[256];
   memset(constant, *(const uint8_t*)base->addresses[varies_a ? b_operand : a_operand],
          sizeof constant);
@@ -54,21 +48,21 @@ static enum lutra_status run_as_table(const struct lutra_operator* base, pthread
 }
 
 static bool is_better_as_table(const struct lutra_elementwise* op) {
-  // Enough to repay the 256 results that make the table.
+  // With fewer elements, computing the table's 256 entries costs more than it saves.
   enum { least_elements = 1024 };
-  return (is_one_code(op, a_operand) || is_one_code(op, b_operand)) &&
+  return (is_single_byte(op, a_operand) || is_single_byte(op, b_operand)) &&
          op->plan.elements >= least_elements &&
          op->program.cost > cost_of(table_kernel(&op->base.target, lutra_table_lut));
 }
 
-// With one exponent for all, which may change between runs.
+// pow with a scalar exponent. Its value may change between runs, so the kernel is chosen here.
 static enum lutra_status run_power(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
   const enum lutra_datatype datatype = op->program.instructions->step->kernel->key.a;
-  struct lutra_single_step plain;
-  plain.step.kernel = lutra_plain_power_kernel(&base->target, datatype, base->addresses[b_operand]);
-  if (plain.step.kernel == NULL) return lutra_run_plan(base, threadpool);
-  lutra_run_dense_step(&plain, &base->target, op->plan.elements, base->addresses[a_operand],
+  struct lutra_single_step special;
+  special.step.kernel = lutra_special_power_kernel(&base->target, datatype, base->addresses[b_operand]);
+  if (special.step.kernel == NULL) return lutra_run_plan(base, threadpool);
+  lutra_run_dense_step(&special, &base->target, op->plan.elements, base->addresses[a_operand],
                        base->addresses[y_operand], threadpool);
   return lutra_status_success;
 }

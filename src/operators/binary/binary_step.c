@@ -10,6 +10,11 @@
 #include "src/operators/elementwise/framework.h"
 #include "src/platform/float_env.h"
 
+const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
+  const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(type);
+  return descriptor == NULL ? "unknown" : descriptor->name;
+}
+
 static const struct lutra_kernel* find_variant(const struct lutra_target* target, int operation,
                                                enum lutra_method method, enum lutra_datatype input,
                                                enum lutra_datatype output) {
@@ -30,7 +35,8 @@ static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
   return find_variant(target, type, method, datatype, output_of(type, datatype));
 }
 
-// The one that an operator has for any datatype that it takes: its own, or else the composed one.
+// The kernel that works for any scales: the datatype's own, or else one that goes through fp32.
+// NULL if the operator does not take the datatype.
 static const struct lutra_kernel* general_kernel(const struct lutra_target* target,
                                                  enum lutra_binary_operator type,
                                                  enum lutra_datatype datatype) {
@@ -42,7 +48,7 @@ static const struct lutra_kernel* general_kernel(const struct lutra_target* targ
                       output_of(type, datatype));
 }
 
-// Fills in the parameters of the general kernel. The rounding is that of an output of codes.
+// Fills in the parameters of the general kernel. `rounding` is for a quantized output.
 static void prepare_general(struct lutra_step* step, const struct lutra_target* target,
                             enum lutra_binary_operator type, enum lutra_rounding rounding) {
   const struct lutra_kernel_key key = step->kernel->key;
@@ -57,8 +63,8 @@ static void prepare_general(struct lutra_step* step, const struct lutra_target* 
                                                       is_quantized(key.y) ? (int)rounding : 0);
 }
 
-static bool are_alike(const struct lutra_quantization_params* a,
-                      const struct lutra_quantization_params* b) {
+static bool have_same_quantization(const struct lutra_quantization_params* a,
+                                   const struct lutra_quantization_params* b) {
   return a->scale == b->scale && a->zero_point == b->zero_point;
 }
 
@@ -125,7 +131,8 @@ static bool fit_fixed_point(struct lutra_step* step, const struct lutra_binary* 
 static void choose_default(struct lutra_step* step, const struct lutra_target* target,
                            const struct lutra_binary* binary) {
   struct lutra_kernel_params* params = &step->params;
-  if (are_alike(&params->a, &params->y) && are_alike(&params->b, &params->y) &&
+  if (have_same_quantization(&params->a, &params->y) &&
+      have_same_quantization(&params->b, &params->y) &&
       try_method(step, target, binary, lutra_method_alike))
     return;
   if (try_method(step, target, binary, lutra_method_fixed_point) && fit_fixed_point(step, binary))
@@ -152,18 +159,18 @@ static void choose_in_integers(struct lutra_step* step, const struct lutra_targe
     choose_default(step, target, binary);
 }
 
-// Codes that are quantized alike are in the order of their real values, unless those overflow.
+// Codes with the same quantization compare as their real values do, unless those overflow.
 static void choose_comparison(struct lutra_step* step, const struct lutra_target* target,
                               const struct lutra_binary* binary) {
-  if (are_alike(&step->params.a, &step->params.b) && isfinite(step->params.a.scale * 255) &&
-      size_of(binary->datatype) == 1)
+  if (have_same_quantization(&step->params.a, &step->params.b) &&
+      isfinite(step->params.a.scale * 255) && size_of(binary->datatype) == 1)
     try_method(step, target, binary, lutra_method_alike);
   prepare_general(step, target, binary->type, lutra_rounding_reciprocal);
 }
 
-// The kernels are those of `type`, which for a mirrored operator is its mirror. The step has the
-// general one. This is not inlined, so that its arithmetic stays within the default
-// floating-point environment.
+// Replaces the step's general kernel if a better one suits the scales. `type` differs from the
+// given one if the operands are swapped, as when a > b runs as b < a. This is not inlined, so that
+// its arithmetic stays within the default floating-point environment.
 __attribute__((noinline)) static enum lutra_status choose_for_codes(
     struct lutra_step* step, const struct lutra_target* target, const struct lutra_binary* given,
     enum lutra_binary_operator type) {
@@ -247,9 +254,9 @@ static uint32_t power_of_two_in(enum lutra_datatype datatype, int exponent) {
          << (bits_of(datatype) - 1 - exponent_bits);
 }
 
-const struct lutra_kernel* lutra_plain_power_kernel(const struct lutra_target* target,
-                                                    enum lutra_datatype datatype,
-                                                    const void* exponent) {
+const struct lutra_kernel* lutra_special_power_kernel(const struct lutra_target* target,
+                                                      enum lutra_datatype datatype,
+                                                      const void* exponent) {
   uint32_t bits = 0;
   memcpy(&bits, exponent, size_of(datatype));
   struct lutra_kernel_key key = {.operation = lutra_binary_pow,

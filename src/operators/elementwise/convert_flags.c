@@ -10,10 +10,12 @@ static const char* why_not_arithmetic(enum lutra_datatype input, enum lutra_data
   if (!is_in_set(input, reals) || !is_in_set(output, reals))
     return "only quantize, dequantize and requantize do";
   if (is_small_float(input) || is_small_float(output))
-    return flag == LUTRA_FLAG_ARITHMETIC_ONNX ? NULL : "a small float has only ONNX's";
+    return flag == LUTRA_FLAG_ARITHMETIC_ONNX ? NULL : "fp8 and fp4 take only the ONNX flag";
   const bool has_wide_code =
       (is_quantized(input) && is_quantized(output)) && (bits_of(input) > 8 || bits_of(output) > 8);
-  return has_wide_code && computes_in_integers(flag) ? "it requantizes up to 8 bits" : NULL;
+  return has_wide_code && computes_in_integers(flag)
+             ? "it can requantize only codes of up to 8 bits"
+             : NULL;
 }
 
 enum lutra_status lutra_check_convert_flags(enum lutra_datatype input, enum lutra_datatype output,

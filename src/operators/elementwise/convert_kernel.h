@@ -5,7 +5,7 @@
 #include "microkernels/datatypes.h"
 #include "src/core/target.h"
 
-// The variant is 0 unless it rounds a float in some other way.
+// The variant is 0, or a lutra_rounding for a float that goes to a code or an integer.
 static inline const struct lutra_kernel* convert_kernel(const struct lutra_target* target,
                                                         enum lutra_datatype input,
                                                         enum lutra_datatype output, int variant) {

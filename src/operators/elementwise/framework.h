@@ -14,7 +14,7 @@ static inline enum lutra_rounding framework_rounding(uint32_t flag) {
                                            : lutra_rounding_reciprocal;
 }
 
-// TVM turns only a division by one constant into a product.
+// TVM multiplies by the reciprocal only where there is one scale for the whole tensor.
 static inline enum lutra_rounding per_channel_rounding(uint32_t flag) {
   return flag == LUTRA_FLAG_ARITHMETIC_TVM ? lutra_rounding_quotient_away
                                            : framework_rounding(flag);

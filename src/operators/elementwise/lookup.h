@@ -5,7 +5,7 @@
 #include "src/core/every_byte.h"
 #include "src/core/target.h"
 
-// For the operations on any bytes.
+// For the table operations that do not depend on the datatype.
 static inline const struct lutra_kernel* table_kernel(const struct lutra_target* target,
                                                       enum lutra_table_operation operation) {
   return find_table_kernel(target->features, (struct lutra_kernel_key){.operation = operation,

@@ -1,27 +1,28 @@
-// Turns stretches of steps into tables, by running their own kernels on all 256 codes.
+// Replaces chains of steps from one 8-bit value to another by lookup tables. A table is built by
+// running the steps' own kernels on all 256 codes.
 #include <stdalign.h>
 
 #include "src/operators/elementwise/lookup.h"
 #include "src/operators/fused/graph.h"
 #include "src/platform/stack.h"
 
-// A value's source is the earliest 8-bit value that settles it, which may be itself, or one of
-// these.
-enum { only_constants = lutra_most_values, no_one_code };
+// A value's source is the earliest 8-bit value that it is a function of, which may be itself. A
+// value that has no source gets one of these.
+enum { depends_on_constants = lutra_most_values, not_tabulable };
 
 static void find_sources(const struct lutra_graph* graph, uint8_t sources[]) {
   for (size_t value = 0; value < graph->values; value++) {
-    uint8_t source = no_one_code;
+    uint8_t source = not_tabulable;
     if (value >= graph->inputs) {
-      source = sources[value] = only_constants;
+      source = sources[value] = depends_on_constants;
       for (size_t i = 0; i < lutra_most_kernel_inputs; i++) {
         const uint8_t other = sources[node_of(graph, value)->operands[i]];
-        if (other != only_constants)
-          source = source == only_constants || source == other ? other : no_one_code;
+        if (other != depends_on_constants)
+          source = source == depends_on_constants || source == other ? other : not_tabulable;
       }
     }
     sources[value] =
-        source == no_one_code && graph->element_sizes[value] == 1 ? (uint8_t)value : source;
+        source == not_tabulable && graph->element_sizes[value] == 1 ? (uint8_t)value : source;
   }
 }
 
@@ -43,7 +44,7 @@ static void tabulate(const struct lutra_graph* graph, const uint8_t sources[], s
   for (size_t first = 0; first < 256; first += piece) {
     memcpy(results + source * piece, lutra_every_byte + first, piece);
     for (size_t value = graph->inputs; value <= last; value++) {
-      if (value == source || (sources[value] != source && sources[value] != only_constants))
+      if (value == source || (sources[value] != source && sources[value] != depends_on_constants))
         continue;
       const struct lutra_node* node = node_of(graph, value);
       const uint8_t* from = node->operands;

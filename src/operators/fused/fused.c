@@ -66,10 +66,10 @@ __attribute__((noinline)) static enum lutra_status compile(struct fused* whole,
   LUTRA_RETURN_IF_ERROR(lutra_build_graph(fused, &op->base.target, graph));
   lutra_collapse_tables(graph, &op->base.target);
   lutra_join_steps(graph, &op->base.target, graph->nodes + fused->num_steps);
-  struct lutra_cut cut = {
+  struct lutra_subgraph subgraph = {
       (uint8_t)graph->inputs, (uint8_t)graph->output_count, {0, 1, 2, 3, 4, 5, 6, 7}, {0}};
-  memcpy(cut.outputs, graph->outputs, graph->output_count);
-  lutra_schedule(graph, &cut, first, &op->program);
+  memcpy(subgraph.outputs, graph->outputs, graph->output_count);
+  lutra_schedule(graph, &subgraph, first, &op->program);
   join_kernel_names(&op->program, name);
   op->base.kernel_name = name;
   list_tensors(whole, fused->num_inputs, fused->num_outputs);

@@ -1,4 +1,5 @@
-// Checks a description. Each step is made by the code that makes a separate operator's.
+// Checks a fused operator's arguments and builds its graph. Each step's kernel is chosen by the
+// code of the separate operator, so that the two give the same bits.
 #include "src/operators/fused/graph.h"
 
 #include "microkernels/binary/kernels.h"
@@ -17,7 +18,7 @@ static enum lutra_status check_count(const char* name, const char* item, size_t 
                     count, most);
 }
 
-// A description holds its quantizations by value, so a scale of 0 says that fp8 has none.
+// A step's quantization cannot be NULL, so a scale of 0 says that fp8 has none.
 static const struct lutra_quantization_params* given_quantization(
     enum lutra_datatype datatype, const struct lutra_quantization_params* quantization) {
   return is_small_float(datatype) && float_bits(quantization->scale) == 0 ? NULL : quantization;
@@ -83,7 +84,7 @@ static enum lutra_status make_unary(const struct lutra_fused_step* given, const 
                                     struct value* y, const struct lutra_target* target,
                                     struct lutra_node* node) {
   if (y->datatype == lutra_datatype_invalid)
-    y->datatype = lutra_usual_unary_output(given->unary, a->datatype);
+    y->datatype = lutra_default_unary_output(given->unary, a->datatype);
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", y->datatype, lutra_fusable_types));
   const struct lutra_unary unary = {given->unary,
                                     a->datatype,
@@ -95,9 +96,9 @@ static enum lutra_status make_unary(const struct lutra_fused_step* given, const 
   return lutra_make_unary_step(&node->step, target, &unary, SIZE_MAX);
 }
 
-// For a step of two operands, whose result is of that datatype.
-static enum lutra_status settle_datatype(const struct value* a, const struct value* b,
-                                         struct value* y, enum lutra_datatype result) {
+// Checks that a and b have one datatype and that y has `result`, which is also its default.
+static enum lutra_status check_binary_datatypes(const struct value* a, const struct value* b,
+                                                struct value* y, enum lutra_datatype result) {
   if (y->datatype == lutra_datatype_invalid) y->datatype = result;
   if (b->datatype == a->datatype && y->datatype == result) return lutra_status_success;
   return LUTRA_FAIL(
@@ -114,17 +115,18 @@ static enum lutra_status make_binary(const struct lutra_fused_step* given,
   const struct value *a = &values[given->a], *b = &values[given->b];
   const struct lutra_binary_descriptor* descriptor = lutra_describe_binary(given->binary);
   const bool gives_bool = descriptor != NULL && descriptor->gives_bool;
-  LUTRA_RETURN_IF_ERROR(settle_datatype(a, b, y, gives_bool ? lutra_datatype_bool : a->datatype));
+  LUTRA_RETURN_IF_ERROR(
+      check_binary_datatypes(a, b, y, gives_bool ? lutra_datatype_bool : a->datatype));
   const struct lutra_binary binary = {given->binary,   a->datatype,     a->quantization,
                                       b->quantization, y->quantization, given->flags};
   bool swaps;
   LUTRA_RETURN_IF_ERROR(lutra_make_binary_step(&node->step, target, &binary, &swaps));
-  const struct lutra_kernel* plain =
+  const struct lutra_kernel* special =
       b->constant != NULL && lutra_is_float_pow(&node->step, target)
-          ? lutra_plain_power_kernel(target, a->datatype, b->constant)
+          ? lutra_special_power_kernel(target, a->datatype, b->constant)
           : NULL;
-  if (plain != NULL) {
-    node->step.kernel = plain;
+  if (special != NULL) {
+    node->step.kernel = special;
   } else {
     memset(node->operands, (int)(swaps ? given->b : given->a), sizeof node->operands);
     node->operands[1] = (uint8_t)(swaps ? given->a : given->b);
@@ -144,7 +146,7 @@ static enum lutra_status make_select(const struct lutra_fused_step* given, struc
   }
   const enum lutra_datatype datatype = values[given->a].datatype;
   LUTRA_RETURN_IF_ERROR(
-      settle_datatype(&values[given->a], &values[given->b], &values[own], datatype));
+      check_binary_datatypes(&values[given->a], &values[given->b], &values[own], datatype));
   LUTRA_RETURN_IF_ERROR(
       check_input(&(struct lutra_fused_input){datatype, given->quantization}, lutra_fusable_types));
   node->step.kernel = select_kernel(target, datatype);
@@ -154,7 +156,7 @@ static enum lutra_status make_select(const struct lutra_fused_step* given, struc
   return lutra_status_success;
 }
 
-// `values` holds those before `own`, and gets that one.
+// Fills in the node and values[own]. The earlier values are filled in already.
 static enum lutra_status make_step(const struct lutra_fused_step* given, struct value values[],
                                    size_t own, const struct lutra_target* target,
                                    struct lutra_node* node) {

@@ -16,12 +16,11 @@ struct lutra_fused {
 
 struct lutra_node {
   struct lutra_step step;
-  // The values that it reads. One that it lacks is the same as the first, and a constant's is its
-  // own.
+  // The values that it reads. Unused entries repeat the first, and a constant lists its own value.
   uint8_t operands[lutra_most_kernel_inputs];
   // NULL, or a node that gives the same value and also does the work of some earlier ones.
   const struct lutra_node* joined;
-  // A bit for each of those values. Nothing else reads them.
+  // A bit for each of those earlier values, which nothing else reads.
   uint64_t absorbed;
 };
 
@@ -38,8 +37,8 @@ static inline struct lutra_node* node_of(const struct lutra_graph* graph, size_t
   return &graph->nodes[value - graph->inputs];
 }
 
-// Checks the counts, the pointers, the inputs and the outputs. It and the next two need the default
-// floating-point environment.
+// Checks the counts, the pointers, the inputs and the outputs. This and the next two functions need
+// the default floating-point environment.
 enum lutra_status lutra_check_fused(const struct lutra_fused* fused);
 
 // Checks each step and chooses its kernel, into graph->nodes, and fills graph->copies.
@@ -53,13 +52,14 @@ void lutra_collapse_tables(struct lutra_graph* graph, const struct lutra_target*
 void lutra_join_steps(struct lutra_graph* graph, const struct lutra_target* target,
                       struct lutra_node* joined);
 
-// The part of a graph that makes some values from others.
-struct lutra_cut {
+// The part of a graph that computes the given outputs from the given inputs, which may be any
+// values.
+struct lutra_subgraph {
   uint8_t input_count, output_count;
   uint8_t inputs[LUTRA_FUSED_MAX_INPUTS], outputs[LUTRA_FUSED_MAX_OUTPUTS];
 };
 
-// Makes the program of a cut: the nodes that its outputs need, with their registers. There is room
-// in `instructions` for one for each node and each output.
-void lutra_schedule(const struct lutra_graph* graph, const struct lutra_cut* cut,
+// Makes the program of a subgraph: the nodes that its outputs need, with their registers. There is
+// room in `instructions` for one for each node and each output.
+void lutra_schedule(const struct lutra_graph* graph, const struct lutra_subgraph* subgraph,
                     struct lutra_instruction* instructions, struct lutra_program* program);

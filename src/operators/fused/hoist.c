@@ -52,10 +52,10 @@ static bool pays_to_hoist(const struct lutra_graph* graph, const struct lutra_ma
 }
 
 // Returns false if there are too many.
-static bool list_inputs(uint64_t values, struct lutra_cut* cut) {
-  for (cut->input_count = 0; values != 0; values &= values - 1) {
-    if (cut->input_count == LUTRA_FUSED_MAX_INPUTS) return false;
-    cut->inputs[cut->input_count++] = (uint8_t)__builtin_ctzll(values);
+static bool list_inputs(uint64_t values, struct lutra_subgraph* subgraph) {
+  for (subgraph->input_count = 0; values != 0; values &= values - 1) {
+    if (subgraph->input_count == LUTRA_FUSED_MAX_INPUTS) return false;
+    subgraph->inputs[subgraph->input_count++] = (uint8_t)__builtin_ctzll(values);
   }
   return true;
 }
@@ -72,8 +72,8 @@ static uint64_t choose_values(const struct lutra_graph* graph, const struct lutr
     if ((needed >> value & 1) == 0) continue;
     if (hoisting->count < lutra_most_hoisted && pays_to_hoist(graph, plan, reach, value)) {
       struct lutra_hoisted_program* own = &hoisting->programs[hoisting->count++];
-      own->cut = (struct lutra_cut){.output_count = 1, .outputs = {(uint8_t)value}};
-      list_inputs(reach->sources[value] & graph_inputs, &own->cut);
+      own->subgraph = (struct lutra_subgraph){.output_count = 1, .outputs = {(uint8_t)value}};
+      list_inputs(reach->sources[value] & graph_inputs, &own->subgraph);
       own->dimensions = reach->dimensions[value];
       hoisted |= UINT64_C(1) << value;
       continue;
@@ -114,13 +114,13 @@ bool lutra_plan_hoisting(const struct lutra_graph* graph, const struct lutra_map
   find_reach(graph, plan, &reach);
   const uint64_t read = choose_values(graph, plan, &reach, hoisting);
   struct lutra_hoisted_program* rest = &hoisting->programs[hoisting->count];
-  if (hoisting->count == 0 || !list_inputs(read, &rest->cut)) return false;
-  rest->cut.output_count = (uint8_t)graph->output_count;
-  memcpy(rest->cut.outputs, graph->outputs, sizeof graph->outputs);
+  if (hoisting->count == 0 || !list_inputs(read, &rest->subgraph)) return false;
+  rest->subgraph.output_count = (uint8_t)graph->output_count;
+  memcpy(rest->subgraph.outputs, graph->outputs, sizeof graph->outputs);
   rest->dimensions = UINT8_MAX;
   for (size_t i = 0; i <= hoisting->count; i++) {
     struct lutra_hoisted_program* each = &hoisting->programs[i];
-    lutra_schedule(graph, &each->cut, instructions, &each->program);
+    lutra_schedule(graph, &each->subgraph, instructions, &each->program);
     instructions += each->program.length;
   }
   choose_box(plan, hoisting);
@@ -155,7 +155,7 @@ static char* place_in_tensor(const struct job* job, const struct box* box, size_
 static char* place_in_buffer(const struct job* job, const struct box* box, size_t value,
                              struct lutra_map_plan* plan, size_t operand) {
   const struct lutra_hoisted_program* own = job->hoisting->programs;
-  while (own->cut.outputs[0] != value) own++;
+  while (own->subgraph.outputs[0] != value) own++;
   size_t stride = own->program.element_sizes[own->program.inputs];
   for (size_t d = 0; d < plan->loops.rank; d++) {
     const bool varies = own->dimensions >> d & 1;
@@ -167,7 +167,7 @@ static char* place_in_buffer(const struct job* job, const struct box* box, size_
 
 static void run_program(const struct job* job, const struct box* box, size_t number) {
   const struct lutra_hoisted_program* each = &job->hoisting->programs[number];
-  const struct lutra_cut* cut = &each->cut;
+  const struct lutra_subgraph* subgraph = &each->subgraph;
   const size_t inputs = job->op->program.inputs;
   const bool is_main = number == job->hoisting->count;
   struct lutra_map_plan plan;
@@ -175,12 +175,12 @@ static void run_program(const struct job* job, const struct box* box, size_t num
   plan.loops.rank = job->op->plan.loops.rank;
   for (size_t d = 0; d < plan.loops.rank; d++)
     plan.loops.extents[d] = each->dimensions >> d & 1 ? box->extents[d] : 1;
-  for (size_t i = 0; i < cut->input_count; i++)
-    addresses[i] = (cut->inputs[i] < inputs ? place_in_tensor : place_in_buffer)(
-        job, box, cut->inputs[i], &plan, i);
-  for (size_t i = 0, operand = cut->input_count; i < cut->output_count; i++, operand++) {
+  for (size_t i = 0; i < subgraph->input_count; i++)
+    addresses[i] = (subgraph->inputs[i] < inputs ? place_in_tensor : place_in_buffer)(
+        job, box, subgraph->inputs[i], &plan, i);
+  for (size_t i = 0, operand = subgraph->input_count; i < subgraph->output_count; i++, operand++) {
     addresses[operand] = is_main ? place_in_tensor(job, box, inputs + i, &plan, operand)
-                                 : place_in_buffer(job, box, cut->outputs[i], &plan, operand);
+                                 : place_in_buffer(job, box, subgraph->outputs[i], &plan, operand);
   }
   lutra_plan_map(&plan, &each->program, &job->target);
   lutra_run_map(&plan, &each->program, &job->target, addresses, is_main ? job->threadpool : NULL);

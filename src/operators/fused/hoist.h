@@ -1,7 +1,7 @@
-// Computes a value that is broadcast once for each of its own elements, and not once for each of
-// the output's. Such a value is hoisted: a program of its own makes it in a buffer, and the main
-// program reads that as one more input. The tensors are taken in boxes, whose share of it fits the
-// buffer.
+// Hoists broadcast values out of the main loop, so that each of their elements is computed once and
+// not once for every output that uses it. A separate program computes such a value into a buffer,
+// which the main program reads as one more input. The tensors are processed in boxes: blocks in all
+// dimensions, small enough that the hoisted values of one box fit the buffer.
 #pragma once
 
 #include "src/operators/elementwise/elementwise.h"
@@ -10,7 +10,7 @@
 enum { lutra_most_hoisted = 4 };
 
 struct lutra_hoisted_program {
-  struct lutra_cut cut;
+  struct lutra_subgraph subgraph;
   struct lutra_program program;
   // A bit for each dimension of the operator's plan that it runs along.
   unsigned dimensions;

@@ -6,11 +6,11 @@
 
 enum { most_links = 3 };
 
-// Where the activation is in a chain of steps.
+// In a chain, this stands for any activation function.
 enum { activation = -1 };
 
-// The steps from the last back. Each but the first of the chain reads the one before it. A longer
-// chain comes before those that it contains.
+// The patterns that have kernels. Each lists its steps from the last to the first, and each step
+// reads the one that runs before it. Longer chains are tried first.
 static const struct chain {
   enum lutra_joined_operation operation;
   unsigned length;
@@ -29,7 +29,7 @@ struct search {
   uint8_t reads[lutra_most_values];
 };
 
-// What has been found of a chain. Its operands come from the last back.
+// A chain that was found in the graph: a bit for each of its values, and its operands in reverse.
 struct match {
   uint64_t values;
   uint8_t activation, operands[lutra_most_kernel_inputs];
@@ -69,7 +69,7 @@ static bool try_joining(const struct search* search, size_t value, struct lutra_
   const uint8_t fp32 = lutra_datatype_fp32;
   for (const struct chain* chain = chains; chain < chains + sizeof chains / sizeof *chains;
        chain++) {
-    // The first step of a chain needs no second try.
+    // The step that runs first reads no other step of the chain, so its side does not matter.
     for (unsigned sides = 0; sides < (1u << chain->length) / 2; sides++) {
       struct match match;
       if (!matches(search, chain, value, sides, &match)) continue;

@@ -1,12 +1,12 @@
-// From values to registers.
+// Turns a subgraph into a program: lists the steps that it needs, and allocates their registers.
 #include "src/operators/fused/graph.h"
 
 struct schedule {
   const struct lutra_graph* graph;
-  const struct lutra_cut* cut;
+  const struct lutra_subgraph* subgraph;
   // A bit for each value that the program is given, and for each that it computes.
   uint64_t given, computed;
-  // By value: the last one that is made from it, and its register.
+  // By value: the last value that reads it, and its register.
   uint8_t last_uses[lutra_most_values], registers[lutra_most_values];
   struct lutra_instruction* instructions;
   struct lutra_program* program;
@@ -16,7 +16,7 @@ static bool is_computed(const struct schedule* schedule, size_t value) {
   return schedule->computed >> value & 1;
 }
 
-// A value that is hoisted comes in ready made, and so keeps its neighbours from being joined.
+// A joined kernel cannot be used if one of the values that it absorbs is an input of the subgraph.
 static const struct lutra_node* node_for(const struct schedule* schedule, size_t value) {
   const struct lutra_node* node = node_of(schedule->graph, value);
   return node->joined != NULL && (node->absorbed & schedule->given) == 0 ? node->joined : node;
@@ -24,10 +24,10 @@ static const struct lutra_node* node_for(const struct schedule* schedule, size_t
 
 static void find_last_uses(struct schedule* schedule) {
   const struct lutra_graph* graph = schedule->graph;
-  const struct lutra_cut* cut = schedule->cut;
+  const struct lutra_subgraph* subgraph = schedule->subgraph;
   uint8_t* last_uses = schedule->last_uses;
-  for (size_t i = 0; i < cut->output_count; i++)
-    last_uses[cut->outputs[i]] = (uint8_t)graph->values;
+  for (size_t i = 0; i < subgraph->output_count; i++)
+    last_uses[subgraph->outputs[i]] = (uint8_t)graph->values;
   for (size_t value = graph->values; value-- > graph->inputs;) {
     if (last_uses[value] == 0 || schedule->given >> value & 1) continue;
     schedule->computed |= UINT64_C(1) << value;
@@ -38,28 +38,28 @@ static void find_last_uses(struct schedule* schedule) {
   }
 }
 
-// An output may be in the place of an input, and must then wait until that has been read.
+// An output may share memory with an input, so it must not be written before that input's last use.
 static bool may_clobber_input(const struct schedule* schedule, size_t value) {
   const uint8_t* sizes = schedule->graph->element_sizes;
-  for (size_t i = 0; i < schedule->cut->input_count; i++) {
-    const size_t input = schedule->cut->inputs[i];
+  for (size_t i = 0; i < schedule->subgraph->input_count; i++) {
+    const size_t input = schedule->subgraph->inputs[i];
     if (schedule->last_uses[input] > value && sizes[input] == sizes[value]) return true;
   }
   return false;
 }
 
 // Gives an output's register to its value, and to the chain of values that leads there if each is
-// used up by the next. Working in place keeps the tiles few. Returns a bit for each of those
+// last read by the next. Working in place needs fewer temporaries. Returns a bit for each of those
 // values.
 static uint64_t place_in_outputs(struct schedule* schedule) {
   const struct lutra_graph* graph = schedule->graph;
   uint64_t placed = 0;
-  for (size_t i = 0; i < schedule->cut->output_count; i++) {
-    size_t value = schedule->cut->outputs[i];
+  for (size_t i = 0; i < schedule->subgraph->output_count; i++) {
+    size_t value = schedule->subgraph->outputs[i];
     while (is_computed(schedule, value) && (placed >> value & 1) == 0 &&
            !may_clobber_input(schedule, value)) {
       placed |= UINT64_C(1) << value;
-      schedule->registers[value] = (uint8_t)(schedule->cut->input_count + i);
+      schedule->registers[value] = (uint8_t)(schedule->subgraph->input_count + i);
       const size_t a = node_for(schedule, value)->operands[0];
       if (schedule->last_uses[a] == value && graph->element_sizes[a] == graph->element_sizes[value])
         value = a;
@@ -103,26 +103,27 @@ static void append_nodes(struct schedule* schedule) {
   }
 }
 
-void lutra_schedule(const struct lutra_graph* graph, const struct lutra_cut* cut,
+void lutra_schedule(const struct lutra_graph* graph, const struct lutra_subgraph* subgraph,
                     struct lutra_instruction* instructions, struct lutra_program* program) {
   struct schedule schedule = {
-      .graph = graph, .cut = cut, .instructions = instructions, .program = program};
+      .graph = graph, .subgraph = subgraph, .instructions = instructions, .program = program};
   *program = (struct lutra_program){.instructions = instructions,
-                                    .inputs = cut->input_count,
-                                    .operands = cut->input_count + cut->output_count,
+                                    .inputs = subgraph->input_count,
+                                    .operands = subgraph->input_count + subgraph->output_count,
                                     .temporary_element_size = sizeof(uint32_t),
                                     .may_repeat = UINT16_MAX};
-  for (uint8_t i = 0; i < cut->input_count; i++) {
-    program->element_sizes[i] = graph->element_sizes[cut->inputs[i]];
-    schedule.registers[cut->inputs[i]] = i;
-    schedule.given |= UINT64_C(1) << cut->inputs[i];
+  for (uint8_t i = 0; i < subgraph->input_count; i++) {
+    program->element_sizes[i] = graph->element_sizes[subgraph->inputs[i]];
+    schedule.registers[subgraph->inputs[i]] = i;
+    schedule.given |= UINT64_C(1) << subgraph->inputs[i];
   }
   find_last_uses(&schedule);
   append_nodes(&schedule);
-  // Only a cut with the graph's own outputs can have one in another register.
-  for (size_t i = 0; i < cut->output_count; i++) {
-    const uint8_t from = schedule.registers[cut->outputs[i]], to = (uint8_t)(cut->input_count + i);
-    program->element_sizes[to] = graph->element_sizes[cut->outputs[i]];
+  // An output that was computed in another register is copied. Only the graph's own outputs can be.
+  for (size_t i = 0; i < subgraph->output_count; i++) {
+    const uint8_t from = schedule.registers[subgraph->outputs[i]],
+                  to = (uint8_t)(subgraph->input_count + i);
+    program->element_sizes[to] = graph->element_sizes[subgraph->outputs[i]];
     if (from != to)
       append(&schedule, (struct lutra_instruction){&graph->copies[i], {from, from, from}, to});
   }

@@ -25,7 +25,7 @@ const struct lutra_kernel* lutra_find_composed(const struct lutra_target* target
                                                        .y = bits_of_size(bytes_of(output, 1))});
 }
 
-// One of the datatypes is fp32. NULL if both are.
+// The convert to or from fp32. NULL if both datatypes are fp32.
 static const struct lutra_kernel* find_part(const struct lutra_target* target,
                                             enum lutra_datatype input, enum lutra_datatype output,
                                             const struct lutra_quantization_params* quantization,

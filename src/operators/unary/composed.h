@@ -1,13 +1,16 @@
-// The unary operators that go through fp32, as kernels that others have: see convert/composed.h.
+// A unary operator without a kernel of its own is composed of up to three others: a convert to
+// fp32, the fp32 operator, and a convert back. microkernels/convert/composed.h runs them.
 #pragma once
 
 #include "src/core/datatype.h"
+#include "src/core/target.h"
+#include "src/engine/program.h"
 #include "src/operators/elementwise/convert_flags.h"
 #include "src/operators/elementwise/framework.h"
-#include "src/operators/unary/unary_step.h"
+#include "src/operators/unary/arguments.h"
 
-// Whether one of the datatypes has no kernel but to and from fp32. TVM's and TFLite's quantize have
-// none but from it either.
+// Whether the operator must be composed. Some datatypes have kernels only to and from fp32, and
+// TVM's and TFLite's quantize have kernels only from fp32.
 static inline bool goes_through_fp32(const struct lutra_unary* unary) {
   const uint32_t types =
       DATATYPE(qint16) | (lutra_only_converted_types & ~(DATATYPE(qint4) | DATATYPE(quint4)));
@@ -23,6 +26,7 @@ static inline bool goes_through_fp32(const struct lutra_unary* unary) {
 const struct lutra_kernel* lutra_find_composed(const struct lutra_target* target,
                                                const struct lutra_unary* unary);
 
-// The step has that kernel, and checked quantizations. `parameters` are the operator's two.
+// Fills in the parts of a step that has the composed kernel and checked quantizations. `parameters`
+// are the operator's, such as clamp's bounds. A convert that needs one part gets just that kernel.
 void lutra_compose(struct lutra_step* step, const struct lutra_target* target,
                    const struct lutra_unary* unary, const float parameters[2]);

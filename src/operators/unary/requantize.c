@@ -21,14 +21,14 @@ static int64_t requantize_steps(int32_t x, struct fixed_point ratio, uint32_t fl
   return shift_ties_away(shift_ties_up(product, 31), -exponent);
 }
 
-// With one ratio below the zero point, and another from there up.
-static void tabulate_in_integers(uint8_t table[256], const struct lutra_recoding* recoding,
+// Inputs below the zero point are multiplied by lower_ratio, and the others by upper_ratio.
+static void tabulate_in_integers(uint8_t table[256], const struct lutra_code_map* map,
                                  double lower_ratio, double upper_ratio, uint32_t flag) {
-  const struct lutra_quantization_params* output = &recoding->output;
+  const struct lutra_quantization_params* output = &map->output;
   const struct fixed_point lower = to_fixed_point(fabs(lower_ratio)),
                            upper = to_fixed_point(upper_ratio);
   for (int byte = 0; byte < 256; byte++) {
-    const int32_t steps = steps_of_byte((uint8_t)byte, recoding);
+    const int32_t steps = steps_of_byte((uint8_t)byte, map);
     const int64_t scaled = requantize_steps(steps, steps < 0 ? lower : upper, flag);
     // TFLite rounds before it applies a negative slope's sign.
     const int64_t code = (steps < 0 && lower_ratio < 0 ? -scaled : scaled) + output->zero_point;
@@ -37,32 +37,32 @@ static void tabulate_in_integers(uint8_t table[256], const struct lutra_recoding
   }
 }
 
-static void tabulate_in_floats(uint8_t table[256], const struct lutra_recoding* recoding,
+static void tabulate_in_floats(uint8_t table[256], const struct lutra_code_map* map,
                                uint32_t flag) {
   float reals[256];
-  const struct lutra_kernel_params params = {.a = recoding->input, .y = recoding->output};
-  map_dense(convert_kernel(recoding->target, recoding->input_datatype, lutra_datatype_fp32, 0), 256,
+  const struct lutra_kernel_params params = {.a = map->input, .y = map->output};
+  map_dense(convert_kernel(map->target, map->input_datatype, lutra_datatype_fp32, 0), 256,
             lutra_every_byte, reals, &params);
-  map_dense(convert_kernel(recoding->target, lutra_datatype_fp32, recoding->output_datatype,
+  map_dense(convert_kernel(map->target, lutra_datatype_fp32, map->output_datatype,
                            framework_rounding(flag)),
             256, reals, table, &params);
 }
 
-void lutra_tabulate_framework_requantize(uint8_t table[256], const struct lutra_recoding* recoding,
+void lutra_tabulate_framework_requantize(uint8_t table[256], const struct lutra_code_map* map,
                                          uint32_t flag) {
   if (computes_in_integers(flag)) {
-    const double ratio = (double)recoding->input.scale / recoding->output.scale;
-    tabulate_in_integers(table, recoding, ratio, ratio, flag);
+    const double ratio = (double)map->input.scale / map->output.scale;
+    tabulate_in_integers(table, map, ratio, ratio, flag);
   } else {
-    tabulate_in_floats(table, recoding, flag);
+    tabulate_in_floats(table, map, flag);
   }
 }
 
-bool lutra_tabulate_tflite_leaky_relu(uint8_t table[256], const struct lutra_recoding* recoding,
+bool lutra_tabulate_tflite_leaky_relu(uint8_t table[256], const struct lutra_code_map* map,
                                       float slope) {
-  const float upper = recoding->input.scale / recoding->output.scale;
-  const float lower = recoding->input.scale * slope / recoding->output.scale;
+  const float upper = map->input.scale / map->output.scale;
+  const float lower = map->input.scale * slope / map->output.scale;
   if (!isfinite(upper) || !isfinite(lower)) return false;
-  tabulate_in_integers(table, recoding, lower, upper, LUTRA_FLAG_ARITHMETIC_TFLITE);
+  tabulate_in_integers(table, map, lower, upper, LUTRA_FLAG_ARITHMETIC_TFLITE);
   return true;
 }

@@ -1,5 +1,4 @@
 // The public calls of the unary, convert and table operators.
-#include "microkernels/unary/kernels.h"
 #include "src/operators/elementwise/elementwise.h"
 #include "src/operators/elementwise/lookup.h"
 #include "src/operators/unary/packed.h"
@@ -21,11 +20,6 @@ static const struct lutra_tensor_role roles[tensor_count] = {
 
 static const struct lutra_family family = {
     "a unary", sizeof(struct unary), {tensor_count, roles, NULL}};
-
-const char* lutra_unary_operator_name(enum lutra_unary_operator type) {
-  const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(type);
-  return descriptor == NULL ? "unknown" : descriptor->name;
-}
 
 static enum lutra_status init_unary(struct unary* op, const struct lutra_unary* unary,
                                     size_t expected_elements) {

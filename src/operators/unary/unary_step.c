@@ -16,6 +16,11 @@
 
 enum { input_types = lutra_convertible_types | DATATYPE(fp64) };
 
+const char* lutra_unary_operator_name(enum lutra_unary_operator type) {
+  const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(type);
+  return descriptor == NULL ? "unknown" : descriptor->name;
+}
+
 static enum lutra_status read_parameters(const union lutra_unary_params* params,
                                          struct lutra_real_function* function) {
   const enum lutra_parameters kind = function->descriptor->parameters;
@@ -55,8 +60,8 @@ static const struct lutra_kernel* find_convert(const struct lutra_target* target
   return convert_kernel(target, input, output, variant);
 }
 
-// The kernel that does the whole operator, or NULL. One from codes to codes is a table until a
-// better one is found.
+// NULL if the operator does not take these datatypes. From 8-bit codes to 8-bit codes this is the
+// table lookup, which choose_for_codes may replace by something faster.
 static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
                                               const struct lutra_unary_descriptor* descriptor,
                                               const struct lutra_unary* unary) {
@@ -73,7 +78,7 @@ static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
   return own != NULL ? own : lutra_find_composed(target, unary);
 }
 
-// The set of what the operator gives for that input.
+// The set of output datatypes that the operator supports for that input.
 static uint32_t find_outputs(const struct lutra_target* target, enum lutra_unary_operator type,
                              enum lutra_datatype input) {
   uint32_t outputs = 0;
@@ -117,13 +122,13 @@ static enum lutra_status check_flags(const struct lutra_unary* unary) {
       lutra_datatype_name(input), lutra_datatype_name(output));
 }
 
-// For a kernel whose datatype is not quantized.
+// Gives a float or integer kernel the operator's parameters.
 static void set_parameters(struct lutra_step* step, const struct lutra_target* target,
                            const struct lutra_real_function* function) {
   const enum lutra_datatype datatype = step->kernel->key.a;
   if (step->kernel->reads == lutra_reads_factor) step->params.factor = function->parameters[0];
   if (step->kernel->reads != lutra_reads_clamp) return;
-  // Rounding keeps order, so rounding the bounds is rounding the result.
+  // Rounding is monotonic, so clamping to the rounded bounds gives the rounded result.
   const struct lutra_kernel* convert = convert_kernel(target, lutra_datatype_fp32, datatype, 0);
   if (convert == NULL) {
     memcpy(&step->params.clamp, function->parameters, sizeof function->parameters);
@@ -132,41 +137,41 @@ static void set_parameters(struct lutra_step* step, const struct lutra_target* t
   }
 }
 
-static struct lutra_recoding recoding_of(const struct lutra_step* step,
+static struct lutra_code_map code_map_of(const struct lutra_step* step,
                                          const struct lutra_target* target,
                                          const struct lutra_unary* unary) {
-  return (struct lutra_recoding){target, unpacked(unary->input_datatype),
+  return (struct lutra_code_map){target, unpacked(unary->input_datatype),
                                  unpacked(unary->output_datatype), step->params.a, step->params.y};
 }
 
 static void choose_for_codes(struct lutra_step* step, const struct lutra_target* target,
                              const struct lutra_unary* unary,
                              const struct lutra_real_function* function, size_t expected_elements) {
-  const struct lutra_recoding recoding = recoding_of(step, target, unary);
+  const struct lutra_code_map map = code_map_of(step, target, unary);
   const bool is_convert = unary->type == lutra_unary_convert;
   const bool is_linear = is_convert || unary->type == lutra_unary_clamp;
-  if (is_linear && unary->flags == 0 && lutra_try_clamp_step(step, &recoding, function)) return;
+  if (is_linear && unary->flags == 0 && lutra_try_clamp_step(step, &map, function)) return;
   if ((is_convert || unary->type == lutra_unary_leaky_relu) && unary->flags == 0 &&
-      lutra_try_line_step(step, &recoding, is_convert ? 1 : function->parameters[0],
-                          expected_elements))
+      lutra_try_direct_step(step, &map, is_convert ? 1 : function->parameters[0],
+                            expected_elements))
     return;
   if (is_convert && unary->flags != 0) {
-    lutra_tabulate_framework_requantize(step->params.table, &recoding, unary->flags);
+    lutra_tabulate_framework_requantize(step->params.table, &map, unary->flags);
   } else if (is_convert) {
-    lutra_tabulate(step->params.table, &recoding, function, NULL);
-  } else if (unary->flags == 0 || !lutra_tabulate_tflite_leaky_relu(step->params.table, &recoding,
-                                                                    function->parameters[0])) {
+    lutra_tabulate(step->params.table, &map, function, NULL);
+  } else if (unary->flags == 0 ||
+             !lutra_tabulate_tflite_leaky_relu(step->params.table, &map, function->parameters[0])) {
     struct lutra_step estimate;
     estimate.kernel =
         find_unary_kernel(target->features, (struct lutra_kernel_key){.operation = unary->type,
                                                                       .a = lutra_datatype_fp32,
                                                                       .y = lutra_datatype_fp32});
     set_parameters(&estimate, target, function);
-    lutra_tabulate(step->params.table, &recoding, function, &estimate);
+    lutra_tabulate(step->params.table, &map, function, &estimate);
   }
-  if (is_linear) lutra_try_affine_step(step, &recoding, 1, expected_elements);
+  if (is_linear) lutra_try_affine_step(step, &map, 1, expected_elements);
   if (unary->type == lutra_unary_leaky_relu)
-    lutra_try_affine_step(step, &recoding, function->parameters[0], expected_elements);
+    lutra_try_affine_step(step, &map, function->parameters[0], expected_elements);
 }
 
 // Not inlined, so that its arithmetic stays within the default floating-point environment.
@@ -186,17 +191,17 @@ __attribute__((noinline)) static enum lutra_status fill_in_params(
   } else if (is_quantized(input) && is_quantized(output)) {
     choose_for_codes(step, target, unary, &function, expected_elements);
   } else if (step->kernel->reads == lutra_reads_table) {
-    const struct lutra_recoding recoding = recoding_of(step, target, unary);
-    lutra_tabulate_with_bool(step->params.table, &recoding);
+    const struct lutra_code_map map = code_map_of(step, target, unary);
+    lutra_tabulate_with_bool(step->params.table, &map);
   } else {
     set_parameters(step, target, &function);
   }
   return lutra_status_success;
 }
 
-// Whether the scale can be checked without raising an exception flag: it is positive and normal.
-static bool is_quiet(enum lutra_datatype datatype,
-                     const struct lutra_quantization_params* quantization) {
+// A positive, normal scale can be checked without raising a floating-point exception flag.
+static bool has_normal_scale(enum lutra_datatype datatype,
+                             const struct lutra_quantization_params* quantization) {
   return !takes_scale(datatype) ||
          (quantization != NULL && float_bits(quantization->scale) - float_bits(FLT_MIN) <=
                                       float_bits(FLT_MAX) - float_bits(FLT_MIN));
@@ -218,9 +223,11 @@ enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lu
   if (descriptor->parameters == lutra_parameters_none) {
     if (step->kernel->reads == lutra_reads_nothing && !is_quantized(input) && !is_quantized(output))
       return lutra_status_success;
-    // Saving the flags would be a tenth of a short eager quantize, which computes nothing here.
-    if (step->kernel->reads != lutra_reads_table && is_quiet(input, unary->input_quantization) &&
-        is_quiet(output, unary->output_quantization))
+    // Fast path: without a table there is no arithmetic to do here, and switching the
+    // floating-point environment would take a tenth of a short eager quantize.
+    if (step->kernel->reads != lutra_reads_table &&
+        has_normal_scale(input, unary->input_quantization) &&
+        has_normal_scale(output, unary->output_quantization))
       return fill_in_params(step, target, descriptor, unary, expected_elements);
   }
   const struct lutra_float_env saved = enter_default_float_env();
@@ -230,8 +237,8 @@ enum lutra_status lutra_make_unary_step(struct lutra_step* step, const struct lu
   return status;
 }
 
-enum lutra_datatype lutra_usual_unary_output(enum lutra_unary_operator type,
-                                             enum lutra_datatype input) {
+enum lutra_datatype lutra_default_unary_output(enum lutra_unary_operator type,
+                                               enum lutra_datatype input) {
   const struct lutra_unary_descriptor* descriptor = lutra_describe_unary(type);
   return descriptor != NULL && descriptor->gives_bool ? lutra_datatype_bool : input;
 }

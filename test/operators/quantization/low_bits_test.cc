@@ -189,7 +189,7 @@ TEST(LowBits, Refusals) {
   EXPECT_TRUE(IsInvalid(convert(kFp32, kE5m2, 0, {1, 1, 0, 0}), "fp8_e5m2 takes only a scale"));
   EXPECT_TRUE(
       IsInvalid(convert(kFp32, kQint4, 0, {8, 1, 0, 0}), "for qint4 it must be from -8 to 7"));
-  EXPECT_TRUE(IsUnsupported(convert(kFp32, kE4m3, kTvm), "only ONNX's"));
+  EXPECT_TRUE(IsUnsupported(convert(kFp32, kE4m3, kTvm), "only the ONNX flag"));
   EXPECT_TRUE(IsUnsupported(convert(kQint16, kQint8, kTfLite), "up to 8 bits"));
   EXPECT_TRUE(IsUnsupported(convert(kFp32, kQint4, kNoSaturation), "qint4 always saturates"));
   EXPECT_TRUE(IsUnsupported(convert(lutra_datatype_int64, kE2m1, 0), "int64 to fp4_e2m1"));
