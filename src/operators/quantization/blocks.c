@@ -7,23 +7,27 @@
 #include "src/engine/program.h"
 #include "src/operators/elementwise/convert_kernel.h"
 
+enum { input_tensor, output_tensor, tensor_count };
+
+static const struct lutra_tensor_role quantize_roles[tensor_count] = {
+    {.name = "input"}, {"blocks", .is_output = true}};
+static const struct lutra_tensor_role dequantize_roles[tensor_count] = {
+    {.name = "blocks"}, {"output", .is_output = true}};
+
 struct blocks {
   struct lutra_operator base;
   // From create. `convert` leads to or from fp32, and is NULL for fp32 itself.
   lutra_blocks_fn* kernel;
   const struct lutra_kernel* convert;
   size_t block_size, element_size;
-  // From reshape. Rows without gaps count as one.
-  struct lutra_gapped_rows floats, packed;
-  size_t row_blocks;
-  // From setup.
-  char *float_data, *packed_data;
+  // From reshape. Rows without gaps count as one. The pitch is that of the floats, in bytes.
+  size_t blocks, row_blocks, pitch;
 };
 
-// By lutra_blocks_operation.
-static const struct lutra_family families[] = {
-    {.name = "a quantize_blocks", .size = sizeof(struct blocks)},
-    {.name = "a dequantize_blocks", .size = sizeof(struct blocks)}};
+static const struct lutra_family quantize_family = {
+    "a quantize_blocks", sizeof(struct blocks), {tensor_count, quantize_roles, NULL}};
+static const struct lutra_family dequantize_family = {
+    "a dequantize_blocks", sizeof(struct blocks), {tensor_count, dequantize_roles, NULL}};
 
 static const char* const names[] = {[lutra_block_format_q8_0] = "q8_0",
                                     [lutra_block_format_q4_0] = "q4_0",
@@ -37,8 +41,13 @@ size_t lutra_block_format_size(enum lutra_block_format format) {
   return (uint32_t)format < LUTRA_NAMES(names).count ? packed_block_size(format) : 0;
 }
 
-static bool quantizes(const struct blocks* op) {
-  return op->base.family == &families[lutra_blocks_quantize];
+static bool quantizes(const struct blocks* op) { return op->base.family == &quantize_family; }
+
+static size_t float_tensor(const struct blocks* op) {
+  return quantizes(op) ? input_tensor : output_tensor;
+}
+static size_t packed_tensor(const struct blocks* op) {
+  return quantizes(op) ? output_tensor : input_tensor;
 }
 
 static enum lutra_status init(struct blocks* op, enum lutra_block_format format,
@@ -68,9 +77,9 @@ static void run_blocks(const void* context, size_t begin, size_t end) {
     const size_t row = first / op->row_blocks, within = first % op->row_blocks;
     count = size_min(size_min(end - first, op->row_blocks - within), lutra_most_blocks);
     const size_t elements = count * LUTRA_BLOCK_ELEMENTS;
-    char* floats =
-        op->float_data + row * op->floats.pitch + within * LUTRA_BLOCK_ELEMENTS * op->element_size;
-    char* packed = op->packed_data + first * op->block_size;
+    char* floats = op->base.addresses[float_tensor(op)] + row * op->pitch +
+                   within * LUTRA_BLOCK_ELEMENTS * op->element_size;
+    char* packed = op->base.addresses[packed_tensor(op)] + first * op->block_size;
     void* fp32 = op->convert == NULL ? (void*)floats : wide;
     if (quantizes(op)) {
       if (op->convert != NULL) map_dense(op->convert, elements, floats, wide, &lutra_no_params);
@@ -86,14 +95,13 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
   // A block takes about as long as copying this many bytes.
   enum { block_cost = 256 };
   const struct blocks* op = (const struct blocks*)base;
-  lutra_parallelize(threadpool, run_blocks, op, op->packed.footprint.span / op->block_size,
-                    lutra_most_blocks, block_cost);
+  lutra_parallelize(threadpool, run_blocks, op, op->blocks, lutra_most_blocks, block_cost);
   return lutra_status_success;
 }
 
-static enum lutra_status reshape(lutra_operator_t base, enum lutra_blocks_operation operation,
+static enum lutra_status reshape(lutra_operator_t base, const struct lutra_family* family,
                                  size_t batch_size, size_t channels, size_t stride) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(base, &families[operation]));
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(base, family));
   struct blocks* op = (struct blocks*)base;
   if (channels % LUTRA_BLOCK_ELEMENTS != 0) {
     return LUTRA_FAIL(invalid_parameter, "channels is %zu; it must be a multiple of %d", channels,
@@ -102,70 +110,57 @@ static enum lutra_status reshape(lutra_operator_t base, enum lutra_blocks_operat
   if (stride < channels)
     return LUTRA_FAIL(invalid_parameter, "stride is %zu; it must be at least channels, %zu", stride,
                       channels);
-  struct lutra_gapped_rows floats;
-  LUTRA_RETURN_IF_ERROR(lutra_measure_rows(quantizes(op) ? "input" : "output", op->element_size,
-                                           batch_size, channels, stride, &floats));
-  const size_t row_blocks = channels / LUTRA_BLOCK_ELEMENTS, row_size = row_blocks * op->block_size;
-  op->floats = floats;
-  // The blocks take less room than the floats.
-  op->packed = as_one_row((struct lutra_footprint){"blocks", 1, batch_size * row_size});
-  op->row_blocks = stride == channels ? batch_size * row_blocks : row_blocks;
-  commit_reshape(base, &(struct lutra_shape){2, {batch_size, quantizes(op) ? row_size : channels}},
-                 run);
-  return lutra_status_success;
-}
-
-static enum lutra_status setup(lutra_operator_t base, enum lutra_blocks_operation operation,
-                               const void* input, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(base, &families[operation]));
-  LUTRA_RETURN_IF_ERROR(check_reshaped(base));
-  struct blocks* op = (struct blocks*)base;
-  const struct lutra_gapped_rows tensors[] = {quantizes(op) ? op->floats : op->packed,
-                                              quantizes(op) ? op->packed : op->floats};
+  struct lutra_reshape next;
+  begin_reshape(&next, base);
   LUTRA_RETURN_IF_ERROR(
-      lutra_check_gapped_tensors(1, 2, tensors, (const void* const[]){input, output}));
-  op->float_data = quantizes(op) ? (char*)input : output;
-  op->packed_data = quantizes(op) ? output : (char*)input;
-  base->stage = lutra_stage_set_up;
+      measure_rows(&next, float_tensor(op), op->element_size, batch_size, channels, stride));
+  const size_t row_blocks = channels / LUTRA_BLOCK_ELEMENTS, row_size = row_blocks * op->block_size;
+  // The blocks take less room than the floats, so this does not overflow.
+  next.tensors[packed_tensor(op)] = dense_tensor(1, batch_size * row_size);
+  op->blocks = batch_size * row_blocks;
+  op->row_blocks = stride == channels ? op->blocks : row_blocks;
+  op->pitch = stride * op->element_size;
+  lutra_commit_reshape(
+      &next, &(struct lutra_shape){2, {batch_size, quantizes(op) ? row_size : channels}}, run);
   return lutra_status_success;
 }
 
-static enum lutra_status create(enum lutra_blocks_operation operation,
-                                enum lutra_block_format format, enum lutra_datatype datatype,
-                                uint32_t flags, lutra_operator_t* op_out) {
+static enum lutra_status create(const struct lutra_family* family, enum lutra_block_format format,
+                                enum lutra_datatype datatype, uint32_t flags,
+                                lutra_operator_t* op_out) {
   lutra_operator_t op;
-  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&families[operation], &op));
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(family, &op));
   return lutra_publish_operator(op, init((struct blocks*)op, format, datatype, flags), op_out);
 }
 
-static enum lutra_status run_once(enum lutra_blocks_operation operation,
-                                  enum lutra_block_format format, enum lutra_datatype datatype,
-                                  uint32_t flags, size_t batch_size, size_t channels, size_t stride,
-                                  const void* input, void* output, pthreadpool_t threadpool) {
+static enum lutra_status run_eagerly(const struct lutra_family* family,
+                                     enum lutra_block_format format, enum lutra_datatype datatype,
+                                     uint32_t flags, size_t batch_size, size_t channels,
+                                     size_t stride, const void* input, void* output,
+                                     pthreadpool_t threadpool) {
   struct blocks op;
-  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &families[operation]));
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, family));
   LUTRA_RETURN_IF_ERROR(init(&op, format, datatype, flags));
-  LUTRA_RETURN_IF_ERROR(reshape(&op.base, operation, batch_size, channels, stride));
-  LUTRA_RETURN_IF_ERROR(setup(&op.base, operation, input, output));
-  return run(&op.base, threadpool);
+  LUTRA_RETURN_IF_ERROR(reshape(&op.base, family, batch_size, channels, stride));
+  return lutra_run_once(&op.base, (const void*[]){input, output}, threadpool);
 }
 
 enum lutra_status lutra_create_quantize_blocks_nc(enum lutra_block_format format,
                                                   enum lutra_datatype datatype, uint32_t flags,
                                                   lutra_operator_t* op_out) {
-  return create(lutra_blocks_quantize, format, datatype, flags, op_out);
+  return create(&quantize_family, format, datatype, flags, op_out);
 }
 
 enum lutra_status lutra_reshape_quantize_blocks_nc(lutra_operator_t op, size_t batch_size,
                                                    size_t channels, size_t stride,
                                                    pthreadpool_t threadpool) {
   (void)threadpool;
-  return reshape(op, lutra_blocks_quantize, batch_size, channels, stride);
+  return reshape(op, &quantize_family, batch_size, channels, stride);
 }
 
 enum lutra_status lutra_setup_quantize_blocks_nc(lutra_operator_t op, const void* input,
                                                  void* blocks) {
-  return setup(op, lutra_blocks_quantize, input, blocks);
+  return lutra_setup_operator(op, &quantize_family, (const void* const[]){input, blocks});
 }
 
 enum lutra_status lutra_run_quantize_blocks_nc(enum lutra_block_format format,
@@ -173,26 +168,26 @@ enum lutra_status lutra_run_quantize_blocks_nc(enum lutra_block_format format,
                                                size_t batch_size, size_t channels, size_t stride,
                                                const void* input, void* blocks,
                                                pthreadpool_t threadpool) {
-  return run_once(lutra_blocks_quantize, format, datatype, flags, batch_size, channels, stride,
-                  input, blocks, threadpool);
+  return run_eagerly(&quantize_family, format, datatype, flags, batch_size, channels, stride, input,
+                     blocks, threadpool);
 }
 
 enum lutra_status lutra_create_dequantize_blocks_nc(enum lutra_block_format format,
                                                     enum lutra_datatype datatype, uint32_t flags,
                                                     lutra_operator_t* op_out) {
-  return create(lutra_blocks_dequantize, format, datatype, flags, op_out);
+  return create(&dequantize_family, format, datatype, flags, op_out);
 }
 
 enum lutra_status lutra_reshape_dequantize_blocks_nc(lutra_operator_t op, size_t batch_size,
                                                      size_t channels, size_t stride,
                                                      pthreadpool_t threadpool) {
   (void)threadpool;
-  return reshape(op, lutra_blocks_dequantize, batch_size, channels, stride);
+  return reshape(op, &dequantize_family, batch_size, channels, stride);
 }
 
 enum lutra_status lutra_setup_dequantize_blocks_nc(lutra_operator_t op, const void* blocks,
                                                    void* output) {
-  return setup(op, lutra_blocks_dequantize, blocks, output);
+  return lutra_setup_operator(op, &dequantize_family, (const void* const[]){blocks, output});
 }
 
 enum lutra_status lutra_run_dequantize_blocks_nc(enum lutra_block_format format,
@@ -200,6 +195,6 @@ enum lutra_status lutra_run_dequantize_blocks_nc(enum lutra_block_format format,
                                                  size_t batch_size, size_t channels, size_t stride,
                                                  const void* blocks, void* output,
                                                  pthreadpool_t threadpool) {
-  return run_once(lutra_blocks_dequantize, format, datatype, flags, batch_size, channels, stride,
-                  blocks, output, threadpool);
+  return run_eagerly(&dequantize_family, format, datatype, flags, batch_size, channels, stride,
+                     blocks, output, threadpool);
 }

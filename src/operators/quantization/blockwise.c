@@ -5,11 +5,10 @@
 struct blockwise {
   struct lutra_grouped grouped;
   size_t block_size;
-  // Of the scales and of the zero points.
-  struct lutra_footprint parameters[2];
 };
 
-static const struct lutra_family family = {.name = "a blockwise", .size = sizeof(struct blockwise)};
+static const struct lutra_family family = {
+    "a blockwise", sizeof(struct blockwise), {lutra_grouped_tensors, lutra_grouped_roles, NULL}};
 
 static enum lutra_status init(struct blockwise* op, enum lutra_datatype input,
                               enum lutra_datatype output, enum lutra_datatype scale_datatype,
@@ -42,13 +41,13 @@ ALWAYS_INLINE bool is_bad_scale(enum lutra_datatype datatype, bool takes_zero, c
          (magnitude >= (uint32_t)takes_zero);
 }
 
-// The index of the first, or `count`.
+// The index of the first bad scale, or `count`.
 ALWAYS_INLINE size_t find_bad_scale(enum lutra_datatype datatype, bool takes_zero, size_t count,
                                     const char* scales) {
   enum { batch = 32 };
   const size_t size = size_of(datatype);
   size_t first = 0;
-  // With no branch, the compiler makes vectors of this.
+  // The inner loop has no branch, so the compiler vectorizes it.
   for (; count - first >= batch; first += batch) {
     uint32_t faults = 0;
     for (size_t i = 0; i < batch; i++)
@@ -61,11 +60,12 @@ ALWAYS_INLINE size_t find_bad_scale(enum lutra_datatype datatype, bool takes_zer
 
 ALWAYS_INLINE enum lutra_status check_scales(const struct blockwise* op,
                                              enum lutra_datatype datatype) {
-  const size_t count = op->parameters[0].span / size_of(datatype);
+  const char* scales = op->grouped.base.addresses[lutra_grouped_scales];
+  const size_t count = op->grouped.base.tensors[lutra_grouped_scales].span / size_of(datatype);
   const bool takes_zero = !quantizes(&op->grouped);
-  const size_t bad = find_bad_scale(datatype, takes_zero, count, op->grouped.scales);
+  const size_t bad = find_bad_scale(datatype, takes_zero, count, scales);
   if (bad == count) return lutra_status_success;
-  const uint32_t magnitude = magnitude_of(datatype, op->grouped.scales + bad * size_of(datatype));
+  const uint32_t magnitude = magnitude_of(datatype, scales + bad * size_of(datatype));
   const uint32_t infinity = infinity_in_top_bits(datatype) << 1;
   const char* fault = magnitude > infinity    ? "NaN"
                       : magnitude == infinity ? "infinite"
@@ -104,34 +104,27 @@ static enum lutra_status reshape(struct blockwise* op, size_t num_dims, const si
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&tensor, axis, &index));
   struct lutra_shape blocks = tensor;
   blocks.extents[index] = divide_up(shape[index], op->block_size);
-  struct lutra_footprint parameters[2];
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->grouped.base);
   LUTRA_RETURN_IF_ERROR(
-      packed_footprint("scales", op->grouped.scale_datatype, &blocks, &parameters[0]));
+      measure_packed(&next, lutra_grouped_scales, op->grouped.scale_datatype, &blocks));
   LUTRA_RETURN_IF_ERROR(
-      packed_footprint("zero_points", scaled_datatype(&op->grouped), &blocks, &parameters[1]));
+      measure_packed(&next, lutra_grouped_zero_points, scaled_datatype(&op->grouped), &blocks));
   struct lutra_grouping grouping = {.length = shape[index],
                                     .inner = count_elements(&tensor, index + 1, num_dims),
                                     .block = size_min(op->block_size, shape[index]),
                                     .outer_step = count_elements(&blocks, index, num_dims)};
-  // Without short blocks, the axis runs on into the next outer index.
+  // If every block is whole, the outer dimensions merge into the axis.
   if (grouping.block != 0 && grouping.length % grouping.block == 0)
     grouping.length *= count_elements(&tensor, 0, index);
-  LUTRA_RETURN_IF_ERROR(lutra_reshape_grouped(&op->grouped, &tensor, grouping, run));
-  memcpy(op->parameters, parameters, sizeof parameters);
-  return lutra_status_success;
+  return lutra_reshape_grouped(&next, &tensor, grouping, run);
 }
 
-static enum lutra_status setup(struct blockwise* op, const void* input, const void* scales,
-                               const void* zero_points, void* output) {
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&op->grouped.base));
+static enum lutra_status check_zero_points(const struct blockwise* op, const void* zero_points) {
   const enum lutra_datatype datatype = scaled_datatype(&op->grouped);
-  if (zero_points != NULL && is_small_float(datatype)) {
-    return LUTRA_FAIL(invalid_parameter, "zero_points is given, but %s takes only scales",
-                      lutra_datatype_name(datatype));
-  }
-  struct lutra_footprint parameters[] = {op->parameters[0], op->parameters[1]};
-  if (zero_points == NULL) parameters[1].span = 0;
-  return lutra_setup_grouped(&op->grouped, parameters, input, scales, zero_points, output);
+  if (zero_points == NULL || !is_small_float(datatype)) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "zero_points is given, but %s takes only scales",
+                    lutra_datatype_name(datatype));
 }
 
 enum lutra_status lutra_create_convert_blockwise_nd(enum lutra_datatype input_datatype,
@@ -159,7 +152,10 @@ enum lutra_status lutra_setup_convert_blockwise_nd(lutra_operator_t op, const vo
                                                    const void* scales, const void* zero_points,
                                                    void* output) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct blockwise*)op, input, scales, zero_points, output);
+  LUTRA_RETURN_IF_ERROR(check_reshaped(op));
+  LUTRA_RETURN_IF_ERROR(check_zero_points((struct blockwise*)op, zero_points));
+  return lutra_setup_operator(op, &family,
+                              (const void* const[]){input, scales, zero_points, output});
 }
 
 enum lutra_status lutra_run_convert_blockwise_nd(
@@ -172,6 +168,7 @@ enum lutra_status lutra_run_convert_blockwise_nd(
   LUTRA_RETURN_IF_ERROR(
       init(&op, input_datatype, output_datatype, scale_datatype, block_size, flags));
   LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, axis));
-  LUTRA_RETURN_IF_ERROR(setup(&op, input, scales, zero_points, output));
-  return run(&op.grouped.base, threadpool);
+  LUTRA_RETURN_IF_ERROR(check_zero_points(&op, zero_points));
+  return lutra_run_once(&op.grouped.base, (const void*[]){input, scales, zero_points, output},
+                        threadpool);
 }

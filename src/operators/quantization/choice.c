@@ -3,8 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "src/core/names.h"
-
 static const char* const scheme_names[] = {
     [lutra_scheme_asymmetric] = "asymmetric",
     [lutra_scheme_symmetric] = "symmetric",
@@ -49,17 +47,18 @@ enum lutra_status lutra_check_choice(const char* name, enum lutra_datatype datat
   return lutra_status_success;
 }
 
-// fmin, fmax and rint would be calls, which a short row notices.
+// These two avoid fmin, fmax and rint, which would be library calls and slow down short rows.
 static double clamped(double x, double least, double most) {
   return x < least ? least : x > most ? most : x;
 }
 
-static struct lutra_quantization_params chosen(const struct lutra_choice* choice, double zero_point,
-                                               float scale) {
-  const double whole = 0x1.8p52;
+static struct lutra_quantization_params make_params(const struct lutra_choice* choice,
+                                                    double zero_point, float scale) {
+  // Adding and subtracting this rounds to an integer.
+  const double rounder = 0x1.8p52;
   return (struct lutra_quantization_params){
-      (int32_t)(clamped(zero_point, choice->min, choice->max) + whole - whole), scale, choice->min,
-      choice->max};
+      (int32_t)(clamped(zero_point, choice->min, choice->max) + rounder - rounder), scale,
+      choice->min, choice->max};
 }
 
 // In these three, the range is from -below to above.
@@ -67,20 +66,21 @@ static struct lutra_quantization_params choose_by_scheme(const struct lutra_choi
                                                          double below, double above) {
   const int32_t middle = (choice->min + choice->max + 1) >> 1, steps = choice->max - choice->min;
   const double widest = below > above ? below : above;
-  if (widest == 0) return chosen(choice, choice->scheme == lutra_scheme_asymmetric ? 0 : middle, 1);
+  if (widest == 0)
+    return make_params(choice, choice->scheme == lutra_scheme_asymmetric ? 0 : middle, 1);
   if (choice->scheme == lutra_scheme_asymmetric) {
-    return chosen(choice, (above * choice->min + below * choice->max) / (above + below),
-                  (float)clamped((above + below) / steps, FLT_MIN, FLT_MAX));
+    return make_params(choice, (above * choice->min + below * choice->max) / (above + below),
+                       (float)clamped((above + below) / steps, FLT_MIN, FLT_MAX));
   }
-  const double reach =
+  const double side_steps =
       choice->scheme == lutra_scheme_symmetric ? choice->max - middle : steps / 2.0;
-  return chosen(choice, middle, (float)clamped(widest / reach, FLT_MIN, FLT_MAX));
+  return make_params(choice, middle, (float)clamped(widest / side_steps, FLT_MIN, FLT_MAX));
 }
 
 static struct lutra_quantization_params choose_as_onnx(const struct lutra_choice* choice,
                                                        float below, float above) {
   const float scale = above + below == 0 ? 1 : (above + below) / (float)(choice->max - choice->min);
-  return chosen(choice, scale == 0 ? 0 : (float)choice->min + below / scale, scale);
+  return make_params(choice, scale == 0 ? 0 : (float)choice->min + below / scale, scale);
 }
 
 static struct lutra_quantization_params choose_as_executorch(const struct lutra_choice* choice,
@@ -99,9 +99,9 @@ static struct lutra_quantization_params choose_as_executorch(const struct lutra_
   const double lower_steps = below / scale, upper_steps = above / scale;
   const bool goes_by_min =
       fabs((double)choice->min) - lower_steps < fabs((double)choice->max) - upper_steps;
-  return chosen(choice,
-                (float)(goes_by_min ? choice->min + lower_steps : choice->max - upper_steps),
-                (float)scale);
+  return make_params(choice,
+                     (float)(goes_by_min ? choice->min + lower_steps : choice->max - upper_steps),
+                     (float)scale);
 }
 
 struct lutra_quantization_params lutra_choose(const struct lutra_choice* choice,

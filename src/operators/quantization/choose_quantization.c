@@ -3,11 +3,6 @@
 #include <stdatomic.h>
 
 #include "microkernels/range/registry.h"
-#include "src/core/default_target.h"
-#include "src/core/footprint.h"
-#include "src/core/library.h"
-#include "src/core/names.h"
-#include "src/engine/axis.h"
 #include "src/engine/parallel.h"
 #include "src/operators/quantization/choice.h"
 #include "src/platform/float_env.h"
@@ -48,20 +43,45 @@ enum lutra_status lutra_choose_quantization(enum lutra_datatype datatype, enum l
   return status;
 }
 
-// The bits of magnitudes are in the magnitudes' order, so threads can share them as integers.
-struct shared_reach {
-  _Atomic uint32_t below, above;
-};
+// ---- For a tensor. This operator has only an eager call. ----
 
-struct job {
-  const struct lutra_target* target;
+enum { input_tensor, output_tensor, tensor_count };
+
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"}, {"quantization_out", .is_output = true}};
+
+struct chooser {
+  struct lutra_operator base;
   lutra_range_fn* range;
   struct lutra_choice choice;
-  const char* input;
-  size_t element_size, channels, row_stride;
-  // For the whole tensor, or NULL to choose for each row.
-  struct shared_reach* reach;
-  struct lutra_quantization_params* output;
+  size_t element_size, channels, stride;
+  // Each output is chosen for this many elements: a row's, or the whole tensor's.
+  size_t outputs, elements;
+};
+
+static const struct lutra_family family = {
+    "a choose_quantization", sizeof(struct chooser), {tensor_count, roles, NULL}};
+
+// The range of the elements from `begin` up to `end`, counted from the start of `row` without gaps.
+static struct lutra_reach find_range(const struct chooser* op, size_t row, size_t begin,
+                                     size_t end) {
+  struct lutra_reach reach = {0, 0};
+  size_t column = begin;
+  if (begin != 0) row += begin / op->channels, column %= op->channels;
+  for (size_t count; begin < end; begin += count, row++, column = 0) {
+    count = size_min(end - begin, op->channels - column);
+    op->range(count,
+              op->base.addresses[input_tensor] + (row * op->stride + column) * op->element_size,
+              &reach);
+  }
+  return reach;
+}
+
+// The bits of magnitudes sort as the magnitudes do, so threads can combine them as integers.
+struct shared_search {
+  const struct chooser* op;
+  size_t first_row;
+  _Atomic uint32_t *below, *above;
 };
 
 static void raise_to(_Atomic uint32_t* shared, uint32_t value) {
@@ -70,79 +90,65 @@ static void raise_to(_Atomic uint32_t* shared, uint32_t value) {
   }
 }
 
-static void share_reach(const struct job* job, struct lutra_reach reach) {
-  raise_to(&job->reach->below, reach.below);
-  raise_to(&job->reach->above, reach.above);
+static void search_part(const void* context, size_t begin, size_t end) {
+  const struct shared_search* search = context;
+  const struct lutra_reach reach = find_range(search->op, search->first_row, begin, end);
+  raise_to(search->below, reach.below);
+  raise_to(search->above, reach.above);
 }
 
-static void reach_part(const void* context, size_t begin, size_t end) {
-  const struct job* job = context;
-  struct lutra_reach reach = {0, 0};
-  job->range(end - begin, job->input + begin * job->element_size, &reach);
-  share_reach(job, reach);
-}
-
-// A pool comes only with rows that are few and long.
-static struct lutra_reach reach_of_row(const struct job* job, const char* row,
-                                       pthreadpool_t threadpool) {
+static struct lutra_reach find_range_on_pool(const struct chooser* op, size_t row,
+                                             pthreadpool_t threadpool) {
   enum { granule = 128 };
-  struct lutra_reach reach = {0, 0};
-  if (threadpool == NULL) {
-    job->range(job->channels, row, &reach);
-    return reach;
-  }
-  struct shared_reach shared = {0, 0};
-  struct job parts = *job;
-  parts.input = row;
-  parts.reach = &shared;
-  lutra_parallelize(threadpool, reach_part, &parts, job->channels, granule, job->element_size);
-  return (struct lutra_reach){shared.below, shared.above};
+  _Atomic uint32_t below = 0, above = 0;
+  lutra_parallelize(threadpool, search_part, &(struct shared_search){op, row, &below, &above},
+                    op->elements, granule, op->element_size);
+  return (struct lutra_reach){below, above};
 }
 
-static void visit_rows(const void* context, const struct lutra_axis_rows* rows) {
+struct job {
+  const struct chooser* op;
+  // For the elements of each output, if there are too few outputs to share among the threads.
+  pthreadpool_t threadpool;
+};
+
+static void choose_outputs(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
-  struct lutra_reach widest = {0, 0};
-  for (size_t i = 0; i < rows->count; i++) {
-    const struct lutra_reach reach =
-        reach_of_row(job, rows->data[0] + i * rows->pitches[0], rows->threadpool);
-    if (job->reach == NULL) job->output[rows->first + i] = lutra_choose(&job->choice, reach);
-    widest.below = reach.below > widest.below ? reach.below : widest.below;
-    widest.above = reach.above > widest.above ? reach.above : widest.above;
+  const struct chooser* op = job->op;
+  struct lutra_quantization_params* outputs = (void*)op->base.addresses[output_tensor];
+  for (size_t i = begin; i < end; i++) {
+    outputs[i] = lutra_choose(&op->choice, job->threadpool == NULL
+                                               ? find_range(op, i, 0, op->elements)
+                                               : find_range_on_pool(op, i, job->threadpool));
   }
-  if (job->reach != NULL) share_reach(job, widest);
 }
 
-static void run_on_rows(const struct job* job, size_t rows, pthreadpool_t threadpool) {
-  // Against an element's bytes, which is its cost.
+static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  // In the time that copying a byte takes.
   enum { cost_of_choosing = 2000 };
-  const size_t cost =
-      job->element_size + (job->reach == NULL ? cost_of_choosing / job->channels : 0);
-  const size_t least_share = lutra_least_task_cost / cost;
-  struct lutra_axis axis = {.outer = rows,
-                            .inner = 1,
-                            .tensors = {{.element_size = job->element_size,
-                                         .length = job->channels,
-                                         .outer_stride = job->row_stride / job->element_size}}};
-  lutra_share_axis(&axis, (struct lutra_axis_costs){least_share, least_share, SIZE_MAX},
-                   threadpool);
-  char* const addresses[lutra_most_axis_tensors] = {(char*)job->input};
-  lutra_run_axis(&axis, job->target, addresses, NULL, visit_rows, job,
-                 axis.workers * axis.parts > 1 ? threadpool : NULL);
+  const struct chooser* op = (const struct chooser*)base;
+  const size_t cost = op->elements * op->element_size + cost_of_choosing;
+  const bool shares_outputs = op->outputs >= lutra_count_workers(threadpool, op->outputs, cost);
+  lutra_parallelize(shares_outputs ? threadpool : NULL, choose_outputs,
+                    &(struct job){op, shares_outputs ? NULL : threadpool}, op->outputs, 1, cost);
+  return lutra_status_success;
 }
 
-// Every output has the same parameters, unless there are several rows with elements.
-static void choose_for_tensor(struct job job, size_t rows, size_t outputs,
-                              pthreadpool_t threadpool) {
-  struct shared_reach reach = {0, 0};
-  job.reach = &reach;
-  if (rows != 0 && job.channels != 0) {
-    if (job.row_stride == job.channels * job.element_size) job.channels *= rows, rows = 1;
-    run_on_rows(&job, rows, threadpool);
-  }
-  const struct lutra_float_env saved = enter_default_float_env();
-  for (size_t i = 0; i < outputs; i++)
-    job.output[i] = lutra_choose(&job.choice, (struct lutra_reach){reach.below, reach.above});
-  leave_default_float_env(saved);
+static enum lutra_status reshape(struct chooser* op, bool is_per_row, size_t batch_size,
+                                 size_t channels, size_t stride) {
+  op->outputs = is_per_row ? batch_size : 1;
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(
+      measure_rows(&next, input_tensor, op->element_size, batch_size, channels, stride));
+  LUTRA_RETURN_IF_ERROR(
+      measure_records(&next, output_tensor, sizeof(struct lutra_quantization_params), op->outputs));
+  op->elements = is_per_row ? channels : batch_size * channels;
+  // Rows without gaps are searched as one.
+  op->channels = stride == channels ? op->elements : channels;
+  op->stride = stride;
+  lutra_commit_reshape(&next, &(struct lutra_shape){1, {op->outputs}}, run);
+  return lutra_status_success;
 }
 
 enum lutra_status lutra_run_choose_quantization_nc(
@@ -151,36 +157,17 @@ enum lutra_status lutra_run_choose_quantization_nc(
     enum lutra_granularity granularity, uint32_t flags, size_t batch_size, size_t channels,
     size_t input_stride, pthreadpool_t threadpool, const void* input,
     struct lutra_quantization_params* quantization_out) {
-  LUTRA_RETURN_IF_ERROR(ensure_initialized());
+  struct chooser op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(check_datatype("input_datatype", input_datatype, lutra_floats));
-  const struct lutra_target* target = lutra_default_target;
-  const struct lutra_kernel* kernel = find_range_kernel(
-      target->features,
-      (struct lutra_kernel_key){.operation = lutra_range_finite, .a = input_datatype});
-  struct job job = {.target = target,
-                    .range = (lutra_range_fn*)kernel->function,
-                    .input = input,
-                    .element_size = size_of(input_datatype),
-                    .channels = channels,
-                    .row_stride = input_stride * size_of(input_datatype),
-                    .output = quantization_out};
   LUTRA_RETURN_IF_ERROR(lutra_check_choice("quantized_datatype", quantized_datatype, chosen_types,
-                                           scheme, quant_min, quant_max, flags, &job.choice));
+                                           scheme, quant_min, quant_max, flags, &op.choice));
   LUTRA_RETURN_IF_ERROR(
       lutra_check_enumerator("granularity", granularity, LUTRA_NAMES(granularity_names)));
-  const size_t count = granularity == lutra_granularity_per_row ? batch_size : 1;
-  struct lutra_gapped_rows tensors[2];
-  LUTRA_RETURN_IF_ERROR(lutra_measure_rows("input", job.element_size, batch_size, channels,
-                                           input_stride, &tensors[0]));
+  const struct lutra_kernel_key key = {.operation = lutra_range_finite, .a = input_datatype};
+  op.range = (lutra_range_fn*)find_range_kernel(op.base.target.features, key)->function;
+  op.element_size = size_of(input_datatype);
   LUTRA_RETURN_IF_ERROR(
-      measure_records("quantization_out", sizeof *quantization_out, count, &tensors[1]));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_check_gapped_tensors(1, 2, tensors, (const void* const[]){input, quantization_out}));
-
-  if (count <= 1 || channels == 0) {
-    choose_for_tensor(job, batch_size, count, threadpool);
-  } else {
-    run_on_rows(&job, batch_size, threadpool);
-  }
-  return lutra_status_success;
+      reshape(&op, granularity == lutra_granularity_per_row, batch_size, channels, input_stride));
+  return lutra_run_once(&op.base, (const void*[]){input, quantization_out}, threadpool);
 }

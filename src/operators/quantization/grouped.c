@@ -5,6 +5,12 @@
 #include "src/operators/elementwise/convert_kernel.h"
 #include "src/operators/elementwise/framework.h"
 
+const struct lutra_tensor_role lutra_grouped_roles[lutra_grouped_tensors] = {
+    {.name = "input"},
+    {.name = "scales"},
+    {"zero_points", .is_optional = true},
+    {"output", .is_output = true, .in_place = 1 << lutra_grouped_input}};
+
 static enum lutra_status check_types(const char* kind, enum lutra_datatype input,
                                      enum lutra_datatype output, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(lutra_check_arithmetic_flags(flags & ~(uint32_t)LUTRA_FLAG_NO_SATURATION));
@@ -62,34 +68,13 @@ enum lutra_status lutra_init_grouped(struct lutra_grouped* op, const char* kind,
   return lutra_status_success;
 }
 
-enum lutra_status lutra_reshape_grouped(struct lutra_grouped* op, const struct lutra_shape* shape,
+enum lutra_status lutra_reshape_grouped(struct lutra_reshape* next, const struct lutra_shape* shape,
                                         struct lutra_grouping grouping, lutra_run_fn* run) {
-  struct lutra_footprint input, output;
-  LUTRA_RETURN_IF_ERROR(packed_footprint("input", op->input_datatype, shape, &input));
-  LUTRA_RETURN_IF_ERROR(packed_footprint("output", op->output_datatype, shape, &output));
-  op->input_footprint = input;
-  op->output_footprint = output;
+  struct lutra_grouped* op = (struct lutra_grouped*)next->op;
+  LUTRA_RETURN_IF_ERROR(measure_packed(next, lutra_grouped_input, op->input_datatype, shape));
+  LUTRA_RETURN_IF_ERROR(measure_packed(next, lutra_grouped_output, op->output_datatype, shape));
   op->grouping = grouping;
   op->grouping.elements = count_elements(shape, 0, shape->rank);
-  commit_reshape(&op->base, shape, run);
-  return lutra_status_success;
-}
-
-enum lutra_status lutra_setup_grouped(struct lutra_grouped* op,
-                                      const struct lutra_footprint parameters[2], const void* input,
-                                      const void* scales, const void* zero_points, void* output) {
-  struct lutra_footprint footprints[] = {op->input_footprint, parameters[0], parameters[1],
-                                         op->output_footprint};
-  if (input != NULL && input == output &&
-      bits_of(op->input_datatype) == bits_of(op->output_datatype))
-    footprints[0].span = 0;
-  char* addresses[4];
-  LUTRA_RETURN_IF_ERROR(lutra_setup_dense(&op->base, 3, 4, footprints,
-                                          (const void* const[]){input, scales, zero_points, output},
-                                          addresses));
-  op->input = input;
-  op->scales = scales;
-  op->zero_points = zero_points;
-  op->output = output;
+  lutra_commit_reshape(next, shape, run);
   return lutra_status_success;
 }

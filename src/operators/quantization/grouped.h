@@ -1,19 +1,30 @@
 // A convert in which each group of elements has its own scale and zero point. A group is a channel,
 // or a block along an axis.
 //
-// The tensor goes in pieces of adjacent elements. Each piece is unpacked and widened as its
+// The tensor is processed in pieces of adjacent elements. Each piece is unpacked and widened as its
 // datatype needs, goes through one kernel that is given the parameters of every element, and is
-// narrowed and packed. So a few kernels serve every combination, and no byte is shared between two
-// pieces.
+// narrowed and packed. So a few kernels serve every combination of datatypes. Pieces have an even
+// length, so that no two share a byte of 4-bit elements.
 #pragma once
 
 #include "src/core/operator.h"
 #include "src/engine/program.h"
 
+enum {
+  lutra_grouped_input,
+  lutra_grouped_scales,
+  lutra_grouped_zero_points,
+  lutra_grouped_output,
+  lutra_grouped_tensors
+};
+
+// The per-channel operator owns its scales and zero points, and gives those tensors a size of 0.
+extern const struct lutra_tensor_role lutra_grouped_roles[lutra_grouped_tensors];
+
 // The tensor is [outer, length, inner], and its parameters [outer, ceil(length / block), inner].
 struct lutra_grouping {
   size_t elements, length, inner, block;
-  // How many parameters each outer index has to itself: 0 if all share them.
+  // The parameters' stride along the outer dimension: 0 if all outer indices share them.
   size_t outer_step;
 };
 
@@ -24,23 +35,19 @@ struct lutra_grouped {
   const struct lutra_kernel *unpack, *widen, *narrow, *pack;
   const struct lutra_kernel *widen_scales, *invert_scales, *unpack_zero_points;
   struct lutra_step step;
-  // A lutra_runs_fn that gives what the step does.
+  // A lutra_runs_fn with the same results as the step, for short blocks.
   const struct lutra_kernel* runs;
-  // From reshape.
-  struct lutra_grouping grouping;
-  struct lutra_footprint input_footprint, output_footprint;
-  // From setup, or from create. The zero points may be NULL.
-  const char *input, *scales, *zero_points;
-  char* output;
   // NULL, or for each group the least and the greatest code of the output.
   const char* limits;
+  // From reshape.
+  struct lutra_grouping grouping;
 };
 
 static inline bool quantizes(const struct lutra_grouped* op) {
   return is_float(op->input_datatype);
 }
 
-// The one that is not a float.
+// The datatype of the quantized side.
 static inline enum lutra_datatype scaled_datatype(const struct lutra_grouped* op) {
   return quantizes(op) ? op->output_datatype : op->input_datatype;
 }
@@ -50,14 +57,18 @@ enum lutra_status lutra_init_grouped(struct lutra_grouped* op, const char* kind,
                                      enum lutra_datatype input, enum lutra_datatype output,
                                      enum lutra_datatype scale_datatype, uint32_t flags);
 
-// The last part of a reshape. The grouping's `elements` is filled in here.
-enum lutra_status lutra_reshape_grouped(struct lutra_grouped* op, const struct lutra_shape* shape,
-                                        struct lutra_grouping grouping, lutra_run_fn* run);
+// As measure_dense, for a datatype whose elements may have 4 bits.
+static inline enum lutra_status measure_packed(struct lutra_reshape* next, size_t index,
+                                               enum lutra_datatype datatype,
+                                               const struct lutra_shape* shape) {
+  LUTRA_RETURN_IF_ERROR(measure_dense(next, index, bytes_of(datatype, 1), shape));
+  if (bits_of(datatype) == 4)
+    next->tensors[index].span = bytes_of(datatype, next->tensors[index].span);
+  return lutra_status_success;
+}
 
-// `parameters` has the footprints of the scales and of the zero points, which are empty if
-// unchecked.
-enum lutra_status lutra_setup_grouped(struct lutra_grouped* op,
-                                      const struct lutra_footprint parameters[2], const void* input,
-                                      const void* scales, const void* zero_points, void* output);
+// Ends a reshape that has measured the scales and the zero points. It fills in grouping.elements.
+enum lutra_status lutra_reshape_grouped(struct lutra_reshape* next, const struct lutra_shape* shape,
+                                        struct lutra_grouping grouping, lutra_run_fn* run);
 
 lutra_run_fn lutra_run_grouped;

@@ -1,25 +1,26 @@
-// Runs a grouped convert.
+// Runs a grouped convert. A "run" is adjacent elements that have one scale, or whose scales are
+// adjacent too.
 #include <stdalign.h>
 
 #include "microkernels/convert/kernels.h"
 #include "microkernels/simd/elements.h"
 #include "src/engine/parallel.h"
-#include "src/engine/tile.h"
+#include "src/engine/stage.h"
 #include "src/operators/quantization/grouped.h"
 #include "src/platform/cpu.h"
 #include "src/platform/stack.h"
 
 enum {
   longest_piece = lutra_has_small_stack ? 256 : 1024,
-  // From this length, the kernel takes a run's parameters where they are. Those of shorter runs
-  // are spread over the piece first.
+  // Runs of this length get a kernel call each. For shorter ones, the parameters are first expanded
+  // to one for each element, and the whole piece takes one call.
   long_run = 128,
-  // So many runs of whole vectors are whole blocks of a kernel.
-  runs_in_blocks = 4,
+  // The runs kernel takes runs of whole vectors, in multiples of this many.
+  runs_granule = 4,
 };
 
-// Adjacent elements, as rows that are alike: each has one parameter, the next after the last row's,
-// or else all have the same run of them.
+// Adjacent elements, seen as a matrix. With constant runs, row i has parameter first_parameter + i.
+// Otherwise column j has parameter first_parameter + j.
 struct patch {
   size_t rows, columns, first_parameter;
 };
@@ -54,8 +55,8 @@ struct job {
   const struct lutra_grouped* op;
   // Even, so that each piece starts a byte.
   size_t piece_length;
-  // Whether parameters are spread, and whether they are then the same in every piece.
-  bool spreads, is_periodic;
+  // Whether parameters are expanded, and whether they are then the same in every piece.
+  bool expands, is_periodic;
   // Whether whole runs go to the kernel that is made for short ones.
   bool takes_runs;
   unsigned load_hints, store_hints;
@@ -65,7 +66,7 @@ struct buffers {
   alignas(64) char wide[longest_piece * sizeof(float)];
   alignas(64) char scales[longest_piece * sizeof(float) + lutra_tile_slack];
   alignas(64) char zero_points[longest_piece * sizeof(int32_t) + lutra_tile_slack];
-  // An odd first zero point takes one more.
+  // Unpacking 4-bit zero points from an odd index takes one more byte.
   alignas(64) char bytes[longest_piece + 1];
 };
 
@@ -77,44 +78,49 @@ struct parameters {
   const char *scales, *zero_points;
 };
 
-// As the kernel takes them. They are where they lie, or else in the room that is given.
-static struct parameters ready_parameters(const struct lutra_grouped* op, struct patch patch,
-                                          char* scale_room, char* zero_point_room) {
+// A patch's parameters as the kernel takes them. They are converted into the two buffers if need
+// be.
+static struct parameters prepare_parameters(const struct lutra_grouped* op, struct patch patch,
+                                            char* scale_buffer, char* zero_point_buffer) {
   const size_t count = has_constant_runs(&op->grouping) ? patch.rows : patch.columns;
   const size_t first = patch.first_parameter;
-  struct parameters ready = {op->scales + first * size_of(op->scale_datatype), NULL};
+  const char* zero_points = op->base.addresses[lutra_grouped_zero_points];
+  struct parameters ready = {
+      op->base.addresses[lutra_grouped_scales] + first * size_of(op->scale_datatype), NULL};
   const struct lutra_kernel* const steps[] = {op->widen_scales, op->invert_scales};
   for (size_t i = 0; i < 2; i++) {
     if (steps[i] == NULL) continue;
-    map_dense(steps[i], count, ready.scales, scale_room, &lutra_no_params);
-    ready.scales = scale_room;
+    map_dense(steps[i], count, ready.scales, scale_buffer, &lutra_no_params);
+    ready.scales = scale_buffer;
   }
-  if (op->zero_points == NULL) return ready;
+  if (zero_points == NULL) return ready;
   if (op->unpack_zero_points == NULL) {
-    ready.zero_points = op->zero_points + first * zero_point_size(op);
+    ready.zero_points = zero_points + first * zero_point_size(op);
   } else {
-    map_dense(op->unpack_zero_points, count + first % 2, op->zero_points + first / 2,
-              zero_point_room, &lutra_no_params);
-    ready.zero_points = zero_point_room + first % 2;
+    map_dense(op->unpack_zero_points, count + first % 2, zero_points + first / 2, zero_point_buffer,
+              &lutra_no_params);
+    ready.zero_points = zero_point_buffer + first % 2;
   }
   return ready;
 }
 
-static void spread(const struct lutra_grouped* op, struct patch patch, const char* parameters,
+static void expand(const struct lutra_grouped* op, struct patch patch, const char* parameters,
                    size_t size, char* tile) {
   const bool is_constant = has_constant_runs(&op->grouping);
-  gather_of (&op->base.target)(patch.rows, patch.columns, size, parameters, is_constant ? size : 0,
-                               is_constant ? 0 : size, tile);
+  const ptrdiff_t stride = (ptrdiff_t)size;
+  const struct lutra_matrix matrix = {patch.rows, patch.columns, size, is_constant ? stride : 0,
+                                      is_constant ? 0 : stride};
+  stage_in(&op->base.target, matrix, parameters, tile, patch.columns * size);
 }
 
-static void spread_parameters(const struct lutra_grouped* op, size_t first, size_t count,
+static void expand_parameters(const struct lutra_grouped* op, size_t first, size_t count,
                               struct buffers* buffers) {
   for (size_t done = 0; done < count;) {
     const struct patch patch = find_patch(&op->grouping, first + done, count - done);
-    const struct parameters ready = ready_parameters(op, patch, buffers->wide, buffers->bytes);
-    spread(op, patch, ready.scales, sizeof(float), buffers->scales + done * sizeof(float));
+    const struct parameters ready = prepare_parameters(op, patch, buffers->wide, buffers->bytes);
+    expand(op, patch, ready.scales, sizeof(float), buffers->scales + done * sizeof(float));
     if (ready.zero_points != NULL)
-      spread(op, patch, ready.zero_points, zero_point_size(op),
+      expand(op, patch, ready.zero_points, zero_point_size(op),
              buffers->zero_points + done * zero_point_size(op));
     done += patch.rows * patch.columns;
   }
@@ -123,7 +129,7 @@ static void spread_parameters(const struct lutra_grouped* op, size_t first, size
 static void run_kernel(const struct lutra_grouped* op, size_t columns, const char* x,
                        struct parameters parameters, char* y, struct lutra_rows rows) {
   static const int32_t zero = 0;
-  if (op->zero_points == NULL) {
+  if (op->base.addresses[lutra_grouped_zero_points] == NULL) {
     parameters.zero_points = (const char*)&zero;
     rows.c_stride = 0;
     rows.hints |= lutra_repeats_c;
@@ -139,10 +145,10 @@ static void run_patches(const struct job* job, size_t first, size_t count, const
   const bool is_constant = has_constant_runs(&op->grouping);
   for (size_t done = 0; done < count;) {
     struct patch patch = find_patch(&op->grouping, first + done, count - done);
-    if (job->takes_runs && patch.rows >= runs_in_blocks) {
-      patch.rows -= patch.rows % runs_in_blocks;
+    if (job->takes_runs && patch.rows >= runs_granule) {
+      patch.rows -= patch.rows % runs_granule;
       const struct parameters ready =
-          ready_parameters(op, patch, buffers->scales, buffers->zero_points);
+          prepare_parameters(op, patch, buffers->scales, buffers->zero_points);
       const struct lutra_runs runs = {patch.rows * patch.columns,
                                       patch.columns,
                                       (const float*)x + done,
@@ -161,7 +167,7 @@ static void run_patches(const struct job* job, size_t first, size_t count, const
         .y_stride = patch.columns * y_size,
         .hints = hints | (is_constant ? lutra_repeats_b | lutra_repeats_c : 0)};
     run_kernel(op, patch.columns, x + done * x_size,
-               ready_parameters(op, patch, buffers->scales, buffers->zero_points),
+               prepare_parameters(op, patch, buffers->scales, buffers->zero_points),
                y + done * y_size, rows);
     done += patch.rows * patch.columns;
   }
@@ -172,7 +178,7 @@ static int64_t code_at(enum lutra_datatype datatype, const char* address) {
   return bits > highest_code(datatype) ? bits + 2 * (int64_t)lowest_code(datatype) : bits;
 }
 
-// Channels seldom differ in their limits, so no kernel takes them.
+// Channels seldom differ in quant_min and quant_max, so no kernel takes those for each channel.
 static void apply_limits(const struct lutra_grouped* op, size_t first, size_t count, char* codes) {
   const enum lutra_datatype datatype = op->step.kernel->key.y;
   const size_t size = size_of(datatype);
@@ -202,8 +208,8 @@ static void run_stage(const struct lutra_kernel* kernel, size_t count, const cha
 
 static void run_piece(const struct job* job, size_t first, size_t count, struct buffers* buffers) {
   const struct lutra_grouped* op = job->op;
-  const char* input = op->input + bytes_of(op->input_datatype, first);
-  char* output = op->output + bytes_of(op->output_datatype, first);
+  const char* input = op->base.addresses[lutra_grouped_input] + bytes_of(op->input_datatype, first);
+  char* output = op->base.addresses[lutra_grouped_output] + bytes_of(op->output_datatype, first);
   const struct lutra_kernel* before = op->unpack != NULL ? op->unpack : op->widen;
   const struct lutra_kernel* after = op->pack != NULL ? op->pack : op->narrow;
   char* staged_input = op->unpack != NULL ? buffers->bytes : buffers->wide;
@@ -212,7 +218,7 @@ static void run_piece(const struct job* job, size_t first, size_t count, struct 
   const unsigned hints =
       (before == NULL ? job->load_hints : 0) | (after == NULL ? job->store_hints : 0);
   if (before != NULL) run_stage(before, count, input, staged_input, job->load_hints);
-  if (job->spreads) {
+  if (job->expands) {
     run_kernel(op, count, x, (struct parameters){buffers->scales, buffers->zero_points}, y,
                (struct lutra_rows){.count = 1, .hints = hints});
   } else {
@@ -228,49 +234,50 @@ static void run_pieces(const void* context, size_t begin, size_t end) {
   touch_stack_pages((char*)&buffers, sizeof buffers);
   for (size_t first = begin; first < end; first += job->piece_length) {
     const size_t count = size_min(end - first, job->piece_length);
-    if (job->spreads && (first == begin || !job->is_periodic))
-      spread_parameters(job->op, first, count, &buffers);
+    if (job->expands && (first == begin || !job->is_periodic))
+      expand_parameters(job->op, first, count, &buffers);
     run_piece(job, first, count, &buffers);
   }
   if (job->store_hints & lutra_streams_y) finish_streaming_stores();
 }
 
-// The most elements that are whole periods, and if possible whole blocks of the kernels too.
+// The longest piece that is a multiple of the period, and if possible of 32 periods, which avoids
+// the kernels' tails.
 static size_t periodic_piece_length(size_t period) {
   size_t multiple = 32;
   while (multiple > 2 && multiple * period > longest_piece) multiple /= 2;
   return longest_piece / (multiple * period) * multiple * period;
 }
 
-// Along a short axis, too few whole runs follow one another.
+// The axis must be long, so that enough whole runs follow one another.
 static bool suits_runs_kernel(const struct lutra_grouped* op) {
   const struct lutra_grouping* grouping = &op->grouping;
   return op->runs != NULL && has_constant_runs(grouping) &&
          grouping->block % op->runs->lanes == 0 &&
-         grouping->block <= longest_piece / runs_in_blocks && grouping->length >= longest_piece / 2;
+         grouping->block <= longest_piece / runs_granule && grouping->length >= longest_piece / 2;
 }
 
 enum lutra_status lutra_run_grouped(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct lutra_grouped* op = (const struct lutra_grouped*)base;
   const struct lutra_grouping* grouping = &op->grouping;
-  if (grouping->elements == 0) return lutra_status_success;
   const bool is_constant = has_constant_runs(grouping);
   const size_t period = is_constant ? grouping->length : grouping->inner;
   struct job job = {
       .op = op,
       .piece_length = longest_piece,
-      .spreads = (is_constant ? size_min(grouping->block, period) : period) < long_run};
+      .expands = (is_constant ? size_min(grouping->block, period) : period) < long_run};
   job.takes_runs = suits_runs_kernel(op);
   if (job.takes_runs) {
-    job.spreads = false;
-    job.piece_length -= longest_piece % (grouping->block * runs_in_blocks);
+    job.expands = false;
+    job.piece_length -= longest_piece % (grouping->block * runs_granule);
   }
-  job.is_periodic = job.spreads && grouping->outer_step == 0 && period <= longest_piece / 2;
+  job.is_periodic = job.expands && grouping->outer_step == 0 && period <= longest_piece / 2;
   if (job.is_periodic) job.piece_length = periodic_piece_length(period);
-  if (op->input_footprint.span / 2 + op->output_footprint.span / 2 >=
+  if (base->tensors[lutra_grouped_input].span / 2 + base->tensors[lutra_grouped_output].span / 2 >=
       base->target.tuning.least_prefetched_size / 2) {
-    const bool streams =
-        base->target.tuning.streams && op->input != op->output && op->limits == NULL;
+    const bool is_in_place =
+        base->addresses[lutra_grouped_input] == base->addresses[lutra_grouped_output];
+    const bool streams = base->target.tuning.streams && !is_in_place && op->limits == NULL;
     job.load_hints = lutra_prefetches_a;
     job.store_hints = lutra_prefetches_y | (streams ? lutra_streams_y : 0);
   }

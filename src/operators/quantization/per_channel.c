@@ -5,21 +5,24 @@
 #include "src/operators/quantization/grouped.h"
 #include "src/platform/float_env.h"
 
-// It owns the channels' scales, then their zero points, and then their limits.
 struct per_channel {
   struct lutra_grouped grouped;
   size_t channel_count;
+  // The operator owns the scales, followed by the zero points and the limits. This is NULL if all
+  // zero points are 0.
+  const char* zero_points;
 };
 
-static const struct lutra_family family = {.name = "a per-channel",
-                                           .size = sizeof(struct per_channel)};
+static const struct lutra_family family = {"a per-channel",
+                                           sizeof(struct per_channel),
+                                           {lutra_grouped_tensors, lutra_grouped_roles, NULL}};
 
 static enum lutra_status check_channel(size_t index, enum lutra_datatype datatype,
                                        const struct lutra_quantization_params* given,
                                        struct lutra_quantization_params* checked) {
   if (lutra_check_quantization("", datatype, given, checked) == lutra_status_success)
     return lutra_status_success;
-  // Again, now that the name is worth its cost.
+  // Formatting the name is slow, so it is done only for the message.
   char name[48];
   (void)snprintf(name, sizeof name, "(quantization + %zu)", index);
   return lutra_check_quantization(name, datatype, given, checked);
@@ -27,7 +30,9 @@ static enum lutra_status check_channel(size_t index, enum lutra_datatype datatyp
 
 // Not inlined, so that its division stays within the default floating-point environment.
 __attribute__((noinline)) static enum lutra_status copy_channels(
-    struct lutra_grouped* op, size_t count, const struct lutra_quantization_params* quantization) {
+    struct per_channel* whole, const struct lutra_quantization_params* quantization) {
+  struct lutra_grouped* op = &whole->grouped;
+  const size_t count = whole->channel_count;
   const size_t size = size_of(op->step.kernel->key.c);
   float* scales = op->base.owned;
   char *zero_points = (char*)(scales + count), *limits = zero_points + count * size;
@@ -50,8 +55,7 @@ __attribute__((noinline)) static enum lutra_status copy_channels(
     most = checked.quant_max;
   }
   op->invert_scales = op->unpack_zero_points = NULL;
-  op->scales = (const char*)scales;
-  op->zero_points = has_zero_points ? zero_points : NULL;
+  whole->zero_points = has_zero_points ? zero_points : NULL;
   if (!is_quantized(op->output_datatype)) return lutra_status_success;
   if (limits_differ) {
     op->limits = limits;
@@ -71,7 +75,7 @@ static enum lutra_status init(struct per_channel* op, enum lutra_datatype input,
   LUTRA_RETURN_IF_ERROR(
       lutra_init_grouped(grouped, "per-channel", input, output, lutra_datatype_fp32, flags));
   op->channel_count = channels;
-  grouped->scales = grouped->zero_points = NULL;
+  op->zero_points = NULL;
   if (channels == 0) return lutra_status_success;
   LUTRA_RETURN_IF_ERROR(check_pointer("quantization", quantization));
   if (channels > PTRDIFF_MAX / sizeof *quantization) {
@@ -81,7 +85,7 @@ static enum lutra_status init(struct per_channel* op, enum lutra_datatype input,
   const size_t channel_size = sizeof(float) + 3 * size_of(grouped->step.kernel->key.c);
   LUTRA_RETURN_IF_ERROR(lutra_allocate(channels * channel_size, &grouped->base.owned));
   const struct lutra_float_env saved = enter_default_float_env();
-  const enum lutra_status status = copy_channels(grouped, channels, quantization);
+  const enum lutra_status status = copy_channels(op, quantization);
   leave_default_float_env(saved);
   return status;
 }
@@ -98,21 +102,23 @@ static enum lutra_status reshape(struct per_channel* op, size_t num_dims, const 
                       "shape[%zu] is %zu; along the axis it must be channels, %zu", index,
                       shape[index], channels);
   }
-  // A channel is a block of all that lies after the axis, or else a column of one block of rows.
+  // Each channel is a block of `inner` elements. Along the last axis, it is a column instead.
   const size_t outer = count_elements(&tensor, 0, index),
                inner = count_elements(&tensor, index + 1, num_dims);
   struct lutra_grouping grouping = {.length = channels * inner, .inner = 1, .block = inner};
   if (channels == 1) grouping.length = grouping.block = outer * inner;
   if (channels > 1 && inner == 1)
     grouping = (struct lutra_grouping){.length = outer, .inner = channels, .block = outer};
-  return lutra_reshape_grouped(&op->grouped, &tensor, grouping, lutra_run_grouped);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->grouped.base);
+  next.tensors[lutra_grouped_scales] = next.tensors[lutra_grouped_zero_points] = dense_tensor(1, 0);
+  return lutra_reshape_grouped(&next, &tensor, grouping, lutra_run_grouped);
 }
 
 static enum lutra_status setup(struct per_channel* op, const void* input, void* output) {
-  static const struct lutra_footprint owned[2] = {{0}};
-  struct lutra_grouped* grouped = &op->grouped;
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&grouped->base));
-  return lutra_setup_grouped(grouped, owned, input, grouped->scales, grouped->zero_points, output);
+  struct lutra_operator* base = &op->grouped.base;
+  return lutra_setup_operator(base, &family,
+                              (const void* const[]){input, base->owned, op->zero_points, output});
 }
 
 enum lutra_status lutra_create_convert_per_channel_nd(

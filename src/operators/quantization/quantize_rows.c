@@ -11,9 +11,15 @@
 
 enum { input_tensor, output_tensor, quantization_tensor, sums_tensor, tensor_count };
 
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"},
+    {"output", .is_output = true},
+    {"quantization", .is_output = true},
+    {"row_sums", .is_output = true, .is_optional = true}};
+
 struct quantize_rows {
   struct lutra_operator base;
-  // From create. `paired` does the work of the two before it at once, and may be NULL.
+  // From create. `paired` quantizes one row while it finds the range of another. It may be NULL.
   struct lutra_choice choice;
   lutra_range_fn* range;
   const struct lutra_kernel* convert;
@@ -21,18 +27,12 @@ struct quantize_rows {
   lutra_reduce_rows_fn* sum;
   // How many copies of the last row's parameters and sum follow them.
   size_t extra_rows;
-  // From reshape.
-  size_t rows, channels;
-  struct lutra_gapped_rows tensors[tensor_count];
-  // From setup.
-  const char* input;
-  char* output;
-  struct lutra_row_quantization* quantization;
-  float* sums;
+  // From reshape. The pitches are in bytes.
+  size_t rows, channels, input_pitch, output_pitch;
 };
 
-static const struct lutra_family family = {.name = "a quantize_rows",
-                                           .size = sizeof(struct quantize_rows)};
+static const struct lutra_family family = {
+    "a quantize_rows", sizeof(struct quantize_rows), {tensor_count, roles, NULL}};
 
 static enum lutra_status init(struct quantize_rows* op, enum lutra_datatype input,
                               enum lutra_datatype output, enum lutra_scheme scheme,
@@ -62,11 +62,11 @@ static enum lutra_status init(struct quantize_rows* op, enum lutra_datatype inpu
 }
 
 static const char* input_row(const struct quantize_rows* op, size_t row) {
-  return op->input + row * op->tensors[input_tensor].pitch;
+  return op->base.addresses[input_tensor] + row * op->input_pitch;
 }
 
 static char* output_row(const struct quantize_rows* op, size_t row) {
-  return op->output + row * op->tensors[output_tensor].pitch;
+  return op->base.addresses[output_tensor] + row * op->output_pitch;
 }
 
 struct row_plan {
@@ -99,10 +99,13 @@ static float sum_codes(const struct quantize_rows* op, const char* codes) {
   return (float)total;
 }
 
-// The paired kernel plans the row after the next, so that no row waits for its parameters. Its
-// codes are right only for a row that is known to be finite, so any other is then quantized again.
-static void quantize_range(const void* context, size_t begin, size_t end) {
+// While the paired kernel quantizes row i, it finds the range of row i + 2, so that the divisions
+// for that row's parameters overlap with row i + 1. Its codes are right only for a row that is
+// known to be finite, so any other row is then quantized again.
+static void quantize_some_rows(const void* context, size_t begin, size_t end) {
   const struct quantize_rows* op = context;
+  struct lutra_row_quantization* quantization = (void*)op->base.addresses[quantization_tensor];
+  float* sums = (float*)op->base.addresses[sums_tensor];
   const bool pairs = op->paired != NULL && op->channels >= op->paired->lanes * sizeof(float);
   struct row_plan plans[2] = {{{0, 1, 0, 0}, 0}, {{0, 1, 0, 0}, 0}};
   for (size_t row = begin; row < end; row++) {
@@ -124,10 +127,13 @@ static void quantize_range(const void* context, size_t begin, size_t end) {
       params.y = plan.quantization;
       map_dense(op->convert, op->channels, input_row(op, row), output_row(op, row), &params);
     }
-    op->quantization[row] =
+    quantization[row] =
         (struct lutra_row_quantization){plan.quantization.zero_point, plan.quantization.scale};
-    if (op->sums != NULL)
-      op->sums[row] = op->channels == 0 ? 0 : sum_codes(op, output_row(op, row));
+    if (sums != NULL) sums[row] = op->channels == 0 ? 0 : sum_codes(op, output_row(op, row));
+  }
+  for (size_t row = end; end == op->rows && row < end + op->extra_rows; row++) {
+    quantization[row] = quantization[end - 1];
+    if (sums != NULL) sums[row] = sums[end - 1];
   }
 }
 
@@ -135,46 +141,29 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
   // In the time that copying a byte takes.
   enum { element_cost = 6, row_cost = 1000 };
   const struct quantize_rows* op = (const struct quantize_rows*)base;
-  lutra_parallelize(threadpool, quantize_range, op, op->rows, 1,
+  lutra_parallelize(threadpool, quantize_some_rows, op, op->rows, 1,
                     size_min(op->channels, lutra_least_task_cost) * element_cost + row_cost);
-  for (size_t i = 0; op->rows != 0 && i < op->extra_rows; i++) {
-    op->quantization[op->rows + i] = op->quantization[op->rows - 1];
-    if (op->sums != NULL) op->sums[op->rows + i] = op->sums[op->rows - 1];
-  }
   return lutra_status_success;
 }
 
 static enum lutra_status reshape(struct quantize_rows* op, size_t batch_size, size_t channels,
                                  size_t input_stride, size_t output_stride) {
-  struct lutra_gapped_rows tensors[tensor_count];
-  LUTRA_RETURN_IF_ERROR(lutra_measure_rows("input", size_of(op->convert->key.a), batch_size,
-                                           channels, input_stride, &tensors[input_tensor]));
-  LUTRA_RETURN_IF_ERROR(lutra_measure_rows("output", 1, batch_size, channels, output_stride,
-                                           &tensors[output_tensor]));
+  const size_t size = size_of(op->convert->key.a);
   // It saturates, so that a batch_size near SIZE_MAX is refused.
   const size_t records = batch_size == 0 ? 0 : size_max(batch_size + op->extra_rows, batch_size);
-  LUTRA_RETURN_IF_ERROR(measure_records("quantization", sizeof *op->quantization, records,
-                                        &tensors[quantization_tensor]));
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
   LUTRA_RETURN_IF_ERROR(
-      measure_records("row_sums", sizeof *op->sums, records, &tensors[sums_tensor]));
-  memcpy(op->tensors, tensors, sizeof tensors);
+      measure_rows(&next, input_tensor, size, batch_size, channels, input_stride));
+  LUTRA_RETURN_IF_ERROR(measure_rows(&next, output_tensor, 1, batch_size, channels, output_stride));
+  LUTRA_RETURN_IF_ERROR(
+      measure_records(&next, quantization_tensor, sizeof(struct lutra_row_quantization), records));
+  LUTRA_RETURN_IF_ERROR(measure_records(&next, sums_tensor, sizeof(float), records));
   op->rows = batch_size;
   op->channels = channels;
-  commit_reshape(&op->base, &(struct lutra_shape){2, {batch_size, channels}}, run);
-  return lutra_status_success;
-}
-
-static enum lutra_status setup(struct quantize_rows* op, const void* input, void* output,
-                               struct lutra_row_quantization* quantization, float* row_sums) {
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&op->base));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_check_gapped_tensors(1, row_sums == NULL ? sums_tensor : tensor_count, op->tensors,
-                                 (const void* const[]){input, output, quantization, row_sums}));
-  op->input = input;
-  op->output = output;
-  op->quantization = quantization;
-  op->sums = row_sums;
-  op->base.stage = lutra_stage_set_up;
+  op->input_pitch = input_stride * size;
+  op->output_pitch = output_stride;
+  lutra_commit_reshape(&next, &(struct lutra_shape){2, {batch_size, channels}}, run);
   return lutra_status_success;
 }
 
@@ -202,8 +191,8 @@ enum lutra_status lutra_reshape_quantize_rows_nc(lutra_operator_t op, size_t bat
 enum lutra_status lutra_setup_quantize_rows_nc(lutra_operator_t op, const void* input, void* output,
                                                struct lutra_row_quantization* quantization,
                                                float* row_sums) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct quantize_rows*)op, input, output, quantization, row_sums);
+  return lutra_setup_operator(op, &family,
+                              (const void* const[]){input, output, quantization, row_sums});
 }
 
 enum lutra_status lutra_run_quantize_rows_nc(enum lutra_datatype input_datatype,
@@ -219,6 +208,6 @@ enum lutra_status lutra_run_quantize_rows_nc(enum lutra_datatype input_datatype,
   LUTRA_RETURN_IF_ERROR(
       init(&op, input_datatype, output_datatype, scheme, quant_min, quant_max, flags));
   LUTRA_RETURN_IF_ERROR(reshape(&op, batch_size, channels, input_stride, output_stride));
-  LUTRA_RETURN_IF_ERROR(setup(&op, input, output, quantization, row_sums));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){input, output, quantization, row_sums},
+                        threadpool);
 }

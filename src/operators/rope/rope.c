@@ -5,6 +5,12 @@
 
 enum { input_tensor, cosines_tensor, sines_tensor, output_tensor, tensor_count };
 
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"},
+    {.name = "cosines"},
+    {.name = "sines"},
+    {"output", .is_output = true, .in_place = 1 << input_tensor}};
+
 struct rope {
   struct lutra_operator base;
   // From create.
@@ -13,12 +19,10 @@ struct rope {
   bool has_tables_per_sequence;
   // From reshape.
   struct lutra_rope_shape shape;
-  struct lutra_footprint footprints[tensor_count];
-  // From setup.
-  char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {.name = "a rope", .size = sizeof(struct rope)};
+static const struct lutra_family family = {
+    "a rope", sizeof(struct rope), {tensor_count, roles, NULL}};
 
 static enum lutra_status init(struct rope* op, enum lutra_datatype datatype, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats));
@@ -40,25 +44,26 @@ static enum lutra_status init(struct rope* op, enum lutra_datatype datatype, uin
 }
 
 // The items are the tokens of all sequences.
-static void turn_tokens(const void* context, size_t begin, size_t end) {
-  // With channels to copy, the kernel takes only as much as will then still be in the first cache.
+static void rotate_tokens(const void* context, size_t begin, size_t end) {
+  // Where channels are copied, the tokens go in tiles that stay in L1 between the copy and the
+  // kernel.
   enum { tile_size = 8192 };
   const struct rope* op = context;
+  char* const* at = op->base.addresses;
   struct lutra_rope_shape shape = op->shape;
   const size_t head_size = shape.channels * op->element_size, token_size = shape.heads * head_size;
-  const size_t turned = 2 * shape.pairs * op->element_size;
-  const bool copies =
-      turned < head_size && op->addresses[input_tensor] != op->addresses[output_tensor];
+  const size_t rotated_size = 2 * shape.pairs * op->element_size;
+  const bool copies = rotated_size < head_size && at[input_tensor] != at[output_tensor];
   for (size_t first = begin; first < end; first += shape.tokens) {
     const size_t token = first < op->shape.tokens ? first : first % op->shape.tokens;
     shape.tokens = size_min(end - first, op->shape.tokens - token);
     if (copies) shape.tokens = size_min(shape.tokens, divide_up(tile_size, token_size));
-    const char* x = op->addresses[input_tensor] + first * token_size;
-    char* y = op->addresses[output_tensor] + first * token_size;
+    const char* x = at[input_tensor] + first * token_size;
+    char* y = at[output_tensor] + first * token_size;
     if (copies) memcpy(y, x, shape.tokens * token_size);
-    if (turned == 0) continue;
-    op->kernel(&shape, x, (const float*)op->addresses[cosines_tensor] + token * shape.pairs,
-               (const float*)op->addresses[sines_tensor] + token * shape.pairs, y);
+    if (rotated_size == 0) continue;
+    op->kernel(&shape, x, (const float*)at[cosines_tensor] + token * shape.pairs,
+               (const float*)at[sines_tensor] + token * shape.pairs, y);
   }
 }
 
@@ -66,10 +71,9 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
   // An element takes about as long as copying this many bytes.
   enum { element_cost = 6 };
   const struct rope* op = (const struct rope*)base;
-  if (op->footprints[output_tensor].span == 0) return lutra_status_success;
   const size_t token_elements =
       size_min(op->shape.heads * op->shape.channels, lutra_least_task_cost);
-  lutra_parallelize(threadpool, turn_tokens, op, count_elements(&base->output_shape, 0, 2), 1,
+  lutra_parallelize(threadpool, rotate_tokens, op, count_elements(&base->output_shape, 0, 2), 1,
                     token_elements * element_cost);
   return lutra_status_success;
 }
@@ -83,30 +87,16 @@ static enum lutra_status reshape(struct rope* op, size_t batch_size, size_t toke
   const size_t tables = op->has_tables_per_sequence ? batch_size : 1;
   const struct lutra_shape shape = {4, {batch_size, tokens, heads, channels}},
                            table = {3, {tables, tokens, rotary_channels / 2}};
-  struct lutra_footprint footprints[tensor_count];
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("input", op->element_size, &shape, &footprints[input_tensor]));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("cosines", sizeof(float), &table, &footprints[cosines_tensor]));
-  footprints[sines_tensor] =
-      (struct lutra_footprint){"sines", sizeof(float), footprints[cosines_tensor].span};
-  footprints[output_tensor] =
-      (struct lutra_footprint){"output", op->element_size, footprints[input_tensor].span};
-  memcpy(op->footprints, footprints, sizeof footprints);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, op->element_size, &shape));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, cosines_tensor, sizeof(float), &table));
+  next.tensors[sines_tensor] = next.tensors[cosines_tensor];
+  next.tensors[output_tensor] = next.tensors[input_tensor];
   // With a table for each, the sequences run as one long sequence.
   op->shape = (struct lutra_rope_shape){tables * tokens, heads, channels, rotary_channels / 2};
-  commit_reshape(&op->base, &shape, run);
+  lutra_commit_reshape(&next, &shape, run);
   return lutra_status_success;
-}
-
-static enum lutra_status setup(struct rope* op, const void* input, const float* cosines,
-                               const float* sines, void* output) {
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&op->base));
-  struct lutra_footprint checked[tensor_count];
-  memcpy(checked, op->footprints, sizeof checked);
-  if (input != NULL && input == output) checked[input_tensor].span = 0;
-  return lutra_setup_dense(&op->base, output_tensor, tensor_count, checked,
-                           (const void* const[]){input, cosines, sines, output}, op->addresses);
 }
 
 enum lutra_status lutra_create_rope_nthc(enum lutra_datatype datatype, uint32_t flags,
@@ -126,8 +116,7 @@ enum lutra_status lutra_reshape_rope_nthc(lutra_operator_t op, size_t batch_size
 
 enum lutra_status lutra_setup_rope_nthc(lutra_operator_t op, const void* input,
                                         const float* cosines, const float* sines, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct rope*)op, input, cosines, sines, output);
+  return lutra_setup_operator(op, &family, (const void* const[]){input, cosines, sines, output});
 }
 
 enum lutra_status lutra_run_rope_nthc(enum lutra_datatype datatype, uint32_t flags,
@@ -139,6 +128,5 @@ enum lutra_status lutra_run_rope_nthc(enum lutra_datatype datatype, uint32_t fla
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, flags));
   LUTRA_RETURN_IF_ERROR(reshape(&op, batch_size, tokens, heads, channels, rotary_channels));
-  LUTRA_RETURN_IF_ERROR(setup(&op, input, cosines, sines, output));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){input, cosines, sines, output}, threadpool);
 }

@@ -8,21 +8,23 @@
 
 enum { logits_tensor, draws_tensor, tokens_tensor, workspace_tensor, tensor_count };
 
-// A failed run writes no token, so they wait on the stack. More rows are all checked beforehand.
-enum { most_waiting_tokens = lutra_has_small_stack ? 64 : 512 };
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "logits"}, {.name = "draws"}, {"tokens", .is_output = true}, LUTRA_WORKSPACE_ROLE};
+
+// A failed run must write no token. Up to this many are buffered on the stack until every row has
+// proved valid. A larger batch is checked in a pass of its own.
+enum { most_buffered_tokens = lutra_has_small_stack ? 64 : 512 };
 
 struct sample {
   struct lutra_operator base;
   // From create.
   struct lutra_sampler sampler;
   // From reshape.
-  struct lutra_footprint footprints[tensor_count];
   struct lutra_sampler_plan plan;
-  // From setup.
-  char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {.name = "a sample", .size = sizeof(struct sample)};
+static const struct lutra_family family = {
+    "a sample", sizeof(struct sample), {tensor_count, roles, NULL}};
 
 // Not inlined, so that it stays within the default floating-point environment.
 __attribute__((noinline)) static enum lutra_status check_sampling(
@@ -55,7 +57,7 @@ static enum lutra_status init(struct sample* op, enum lutra_datatype datatype,
   return status;
 }
 
-// By their bits, since a comparison could raise a flag.
+// This looks at the bits, since a comparison could raise a flag.
 static enum lutra_status check_draws(size_t count, const float* draws) {
   for (size_t i = 0; i < count; i++) {
     if (float_bits(draws[i]) >= float_bits(1) && float_bits(draws[i]) != float_bits(-0.0f))
@@ -69,9 +71,9 @@ static enum lutra_status sample_into(const struct sample* op, void* tokens,
                                      pthreadpool_t threadpool) {
   atomic_size_t invalid = SIZE_MAX;
   const struct lutra_sampler_job job = {&op->sampler, &op->plan, &invalid};
-  char* const addresses[lutra_most_axis_tensors] = {op->addresses[logits_tensor],
-                                                    op->addresses[draws_tensor], tokens};
-  lutra_run_axis(&op->plan.axis, &op->base.target, addresses, op->addresses[workspace_tensor],
+  char* const addresses[lutra_most_axis_tensors] = {op->base.addresses[logits_tensor],
+                                                    op->base.addresses[draws_tensor], tokens};
+  lutra_run_axis(&op->plan.axis, &op->base.target, addresses, op->base.addresses[workspace_tensor],
                  lutra_sample_rows, &job, threadpool);
   if (invalid == SIZE_MAX) return lutra_status_success;
   return LUTRA_FAIL(invalid_parameter, "row %zu of logits has a NaN, +inf or no finite logit",
@@ -83,20 +85,19 @@ __attribute__((noinline)) static enum lutra_status run(const struct lutra_operat
                                                        pthreadpool_t threadpool) {
   const struct sample* op = (const struct sample*)base;
   const size_t rows = base->output_shape.extents[0];
-  if (rows == 0) return lutra_status_success;
-  LUTRA_RETURN_IF_ERROR(check_draws(rows, (const float*)op->addresses[draws_tensor]));
-  int32_t waiting[most_waiting_tokens];
-  LUTRA_RETURN_IF_ERROR(sample_into(op, rows <= most_waiting_tokens ? waiting : NULL, threadpool));
-  if (rows > most_waiting_tokens) return sample_into(op, op->addresses[tokens_tensor], threadpool);
-  memcpy(op->addresses[tokens_tensor], waiting, rows * sizeof *waiting);
+  LUTRA_RETURN_IF_ERROR(check_draws(rows, (const float*)op->base.addresses[draws_tensor]));
+  int32_t buffered[most_buffered_tokens];
+  LUTRA_RETURN_IF_ERROR(
+      sample_into(op, rows <= most_buffered_tokens ? buffered : NULL, threadpool));
+  if (rows > most_buffered_tokens)
+    return sample_into(op, op->base.addresses[tokens_tensor], threadpool);
+  memcpy(op->base.addresses[tokens_tensor], buffered, rows * sizeof *buffered);
   return lutra_status_success;
 }
 
 __attribute__((noinline)) static enum lutra_status reshape(struct sample* op, size_t batch_size,
                                                            size_t channels, size_t stride,
-                                                           size_t* workspace_size,
                                                            pthreadpool_t threadpool) {
-  LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
   if (stride < channels)
     return LUTRA_FAIL(invalid_parameter, "stride is %zu; it must be at least channels, %zu", stride,
                       channels);
@@ -104,29 +105,20 @@ __attribute__((noinline)) static enum lutra_status reshape(struct sample* op, si
     return LUTRA_FAIL(invalid_parameter, "channels is %zu; it must be from 1 to 2^31 - 1",
                       channels);
   const struct lutra_shape shape = {1, {batch_size}};
-  struct lutra_footprint footprints[tensor_count] = {[workspace_tensor] = {"workspace", 1, 0}};
-  LUTRA_RETURN_IF_ERROR(strided_footprint("logits", size_of(op->sampler.datatype), batch_size,
-                                          channels, stride, &footprints[logits_tensor]));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("draws", sizeof(float), &shape, &footprints[draws_tensor]));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("tokens", sizeof(int32_t), &shape, &footprints[tokens_tensor]));
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_rows(&next, logits_tensor, size_of(op->sampler.datatype),
+                                     batch_size, channels, stride));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, draws_tensor, sizeof(float), &shape));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, tokens_tensor, sizeof(int32_t), &shape));
   if (batch_size != 0) {
     struct lutra_sampler_plan plan;
     LUTRA_RETURN_IF_ERROR(lutra_plan_sampler(&op->sampler, batch_size, channels, stride, &plan,
-                                             &footprints[workspace_tensor].span, threadpool));
+                                             &next.workspace_size, threadpool));
     op->plan = plan;
   }
-  *workspace_size = footprints[workspace_tensor].span;
-  memcpy(op->footprints, footprints, sizeof footprints);
-  commit_reshape(&op->base, &shape, run);
+  lutra_commit_reshape(&next, &shape, run);
   return lutra_status_success;
-}
-
-static enum lutra_status setup(struct sample* op, void* workspace, const void* logits,
-                               const float* draws, int32_t* tokens) {
-  return lutra_setup_dense(&op->base, tokens_tensor, tensor_count, op->footprints,
-                           (const void* const[]){logits, draws, tokens, workspace}, op->addresses);
 }
 
 enum lutra_status lutra_create_sample_nc(enum lutra_datatype datatype,
@@ -141,13 +133,14 @@ enum lutra_status lutra_reshape_sample_nc(lutra_operator_t op, size_t batch_size
                                           size_t stride, size_t* workspace_size,
                                           pthreadpool_t threadpool) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return reshape((struct sample*)op, batch_size, channels, stride, workspace_size, threadpool);
+  LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
+  return report_workspace(op, reshape((struct sample*)op, batch_size, channels, stride, threadpool),
+                          workspace_size);
 }
 
 enum lutra_status lutra_setup_sample_nc(lutra_operator_t op, void* workspace, const void* logits,
                                         const float* draws, int32_t* tokens) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct sample*)op, workspace, logits, draws, tokens);
+  return lutra_setup_operator(op, &family, (const void* const[]){logits, draws, tokens, workspace});
 }
 
 enum lutra_status lutra_run_sample_nc(enum lutra_datatype datatype,
@@ -156,14 +149,8 @@ enum lutra_status lutra_run_sample_nc(enum lutra_datatype datatype,
                                       const void* logits, const float* draws, int32_t* tokens,
                                       pthreadpool_t threadpool) {
   struct sample op;
-  size_t size;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, sampling, flags));
-  LUTRA_RETURN_IF_ERROR(reshape(&op, batch_size, channels, stride, &size, threadpool));
-  void* workspace = NULL;
-  if (size != 0) LUTRA_RETURN_IF_ERROR(lutra_allocate(size, &workspace));
-  enum lutra_status status = setup(&op, workspace, logits, draws, tokens);
-  if (status == lutra_status_success) status = run(&op.base, threadpool);
-  lutra_deallocate(workspace);
-  return status;
+  LUTRA_RETURN_IF_ERROR(reshape(&op, batch_size, channels, stride, threadpool));
+  return lutra_run_once(&op.base, (const void*[]){logits, draws, tokens, NULL}, threadpool);
 }

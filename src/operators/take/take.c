@@ -5,14 +5,16 @@
 
 enum { data_tensor, indices_tensor, output_tensor, tensor_count };
 
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "data"}, {.name = "indices"}, {"output", .is_output = true}};
+
 struct take_operator {
   struct lutra_operator base;
   struct lutra_take take;
-  struct lutra_footprint footprints[tensor_count];
-  char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {.name = "a take", .size = sizeof(struct take_operator)};
+static const struct lutra_family family = {
+    "a take", sizeof(struct take_operator), {tensor_count, roles, NULL}};
 
 static const char* const mode_names[] = {
     [lutra_take_mode_checked] = "checked",
@@ -48,15 +50,9 @@ static enum lutra_status init(struct take_operator* op, enum lutra_datatype data
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct take_operator* op = (const struct take_operator*)base;
-  if (op->footprints[output_tensor].span == 0) return lutra_status_success;
-  return lutra_run_take(&op->take, &base->target, op->addresses[data_tensor],
-                        op->addresses[indices_tensor], op->addresses[output_tensor], threadpool);
-}
-
-static enum lutra_status setup(struct take_operator* op, const void* data, const void* indices,
-                               void* output) {
-  return lutra_setup_dense(&op->base, output_tensor, tensor_count, op->footprints,
-                           (const void* const[]){data, indices, output}, op->addresses);
+  return lutra_run_take(&op->take, &base->target, base->addresses[data_tensor],
+                        base->addresses[indices_tensor], base->addresses[output_tensor],
+                        threadpool);
 }
 
 static enum lutra_status shape_output(const struct lutra_shape* data,
@@ -101,22 +97,20 @@ static enum lutra_status reshape(struct take_operator* op, size_t num_data_dims,
                                           indices_shape, &indices));
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&data, axis, &index));
   LUTRA_RETURN_IF_ERROR(shape_output(&data, &indices, index, batch_dims, &output));
-  struct lutra_footprint footprints[tensor_count];
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, data_tensor, take->element_size, &data));
   LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("data", take->element_size, &data, &footprints[data_tensor]));
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("indices", size_of(take->index_datatype), &indices,
-                                              &footprints[indices_tensor]));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("output", take->element_size, &output, &footprints[output_tensor]));
-  if (data.extents[index] == 0 && footprints[output_tensor].span != 0)
+      measure_dense(&next, indices_tensor, size_of(take->index_datatype), &indices));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, take->element_size, &output));
+  if (data.extents[index] == 0 && !is_empty_tensor(&next, output_tensor))
     return LUTRA_FAIL(invalid_parameter, "data_shape[%zu] is 0; there is nothing to take", index);
   take->batches = count_elements(&data, 0, batch_dims);
   take->outer = count_elements(&data, batch_dims, index);
   take->length = data.extents[index];
   take->picks = count_elements(&indices, batch_dims, indices.rank);
   take->item_size = count_elements(&data, index + 1, data.rank) * take->element_size;
-  memcpy(op->footprints, footprints, sizeof footprints);
-  commit_reshape(&op->base, &output, run);
+  lutra_commit_reshape(&next, &output, run);
   return lutra_status_success;
 }
 
@@ -142,8 +136,7 @@ enum lutra_status lutra_reshape_take_nd(lutra_operator_t op, size_t num_data_dim
 
 enum lutra_status lutra_setup_take_nd(lutra_operator_t op, const void* data, const void* indices,
                                       void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct take_operator*)op, data, indices, output);
+  return lutra_setup_operator(op, &family, (const void* const[]){data, indices, output});
 }
 
 enum lutra_status lutra_run_take_nd(enum lutra_datatype datatype,
@@ -157,6 +150,5 @@ enum lutra_status lutra_run_take_nd(enum lutra_datatype datatype,
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, index_datatype, mode, flags));
   LUTRA_RETURN_IF_ERROR(
       reshape(&op, num_data_dims, data_shape, num_indices_dims, indices_shape, axis, batch_dims));
-  LUTRA_RETURN_IF_ERROR(setup(&op, data, indices, output));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){data, indices, output}, threadpool);
 }

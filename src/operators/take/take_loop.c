@@ -6,7 +6,7 @@
 #include "src/engine/parallel.h"
 #include "src/operators/elementwise/lookup.h"
 
-// Of an index that picks an item. Checking one takes half as long.
+// The time to follow one index, where copying a byte takes 1. Checking an index takes half as long.
 enum { index_cost = 30 };
 
 struct job {
@@ -14,7 +14,7 @@ struct job {
   const char* data;
   const char* indices;
   char* output;
-  // The first place where a checked index is out of range.
+  // The position of the first index that is out of range, or SIZE_MAX.
   atomic_size_t* first_fault;
 };
 
@@ -62,7 +62,7 @@ static void take_items(const void* context, size_t begin, size_t end) {
   }
 }
 
-// Bytes picked by bytes are a table lookup, once there are enough to repay making the table.
+// Taking single bytes by 8-bit indices is a table lookup, which is faster if there are many.
 static bool try_table(const struct job* job, const struct lutra_target* target,
                       pthreadpool_t threadpool) {
   enum { least_picks = 512 };
@@ -82,8 +82,8 @@ enum lutra_status lutra_run_take(const struct lutra_take* take, const struct lut
                                  pthreadpool_t threadpool) {
   atomic_size_t fault = SIZE_MAX;
   const struct job job = {take, data, indices, output, &fault};
-  const bool cannot_miss = size_of(take->index_datatype) == 1 && take->length >= 256;
-  if (take->mode == lutra_take_mode_checked && !cannot_miss)
+  const bool is_always_in_range = size_of(take->index_datatype) == 1 && take->length >= 256;
+  if (take->mode == lutra_take_mode_checked && !is_always_in_range)
     lutra_parallelize(threadpool, find_fault, &job, take->batches * take->picks, 1, index_cost / 2);
   if (fault != SIZE_MAX) return refuse_index(&job, fault);
   if (!try_table(&job, target, threadpool)) {

@@ -10,7 +10,8 @@ struct lutra_take {
   lutra_find_fault_fn* find_fault;
   lutra_pick_fn* pick;
   enum lutra_take_mode mode;
-  // The data is [batches, outer, length] items, and the indices are [batches, picks].
+  // An item is the item_size bytes that one index selects. The data is [batches, outer, length]
+  // items, and the indices are [batches, picks].
   size_t batches, outer, length, picks, item_size;
 };
 
