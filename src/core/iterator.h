@@ -108,8 +108,7 @@ static inline ptrdiff_t view_offset(const struct lutra_view* view, size_t index)
   return offset_at(&view->loops, view->strides, index);
 }
 
-// A place in the dimensions from `first` on, of which there is at least one. It moves on without
-// the divisions of offset_at.
+// A place in the dimensions from `first` on. It moves on without the divisions of offset_at.
 struct lutra_iterator {
   const struct lutra_loops* loops;
   size_t first, indices[LUTRA_MAX_DIMS];
@@ -119,7 +118,7 @@ static inline struct lutra_iterator iterate_from(const struct lutra_loops* loops
                                                  size_t index) {
   struct lutra_iterator iterator = {loops, first, {0}};
   size_t d = first;
-  for (; d + 1 < loops->rank && index >= loops->extents[d]; d++) {
+  for (; index != 0 && d + 1 < loops->rank && index >= loops->extents[d]; d++) {
     // NOLINTNEXTLINE(clang-analyzer-core.*): loops that are walked have no empty dimension.
     iterator.indices[d] = index % loops->extents[d];
     index /= loops->extents[d];

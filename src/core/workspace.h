@@ -19,6 +19,12 @@ static inline size_t carve(size_t* size, size_t count, size_t element_size) {
   return offset;
 }
 
+// The same for a layout that is found again at each run: the piece itself, or NULL if `memory` is.
+static inline void* carve_from(char* memory, size_t* size, size_t count, size_t element_size) {
+  const size_t offset = carve(size, count, element_size);
+  return memory == NULL ? NULL : memory + offset;
+}
+
 struct lutra_workspace {
   size_t workers, shared_size, worker_size;
 };

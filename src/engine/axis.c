@@ -1,10 +1,8 @@
 #include "src/engine/axis.h"
 
-#include <stdatomic.h>
-
-#include "src/core/checks.h"
 #include "src/engine/parallel.h"
-#include "src/engine/tile.h"
+#include "src/engine/stage.h"
+#include "src/platform/stack.h"
 
 enum { line_size = 64 };
 
@@ -18,32 +16,27 @@ void lutra_share_axis(struct lutra_axis* axis, struct lutra_axis_costs costs,
   axis->parts = parts > rows ? parts : 1;
   axis->workers = axis->parts > 1 ? 1 : size_min(size_min(threads, rows), affordable);
   axis->group = 1;
-  axis->is_staged = false;
+  axis->staging = lutra_axis_unstaged;
 }
 
-// The bytes from one staged row to the next: an odd number of cache lines, so that the rows fall in
-// different sets.
-static size_t staged_pitch(const struct lutra_axis_tensor* tensor) {
-  const size_t size = tensor->length * tensor->element_size;
-  return size == 0 ? 0 : round_up(size, line_size) | line_size;
+static size_t staged_pitch(const struct lutra_axis* axis, size_t tensor) {
+  const size_t size = axis->tensors[tensor].length * axis->tensors[tensor].element_size;
+  if (size == 0 || axis->staging == lutra_axis_staged_densely) return size;
+  return round_up(size, line_size) | line_size;
 }
 
-// The scratch and the staged rows.
-static bool measure_worker(const struct lutra_axis* axis, size_t staged_rows, size_t scratch_size,
-                           size_t* size) {
-  *size = scratch_size;
-  for (size_t i = 0; i < lutra_most_axis_tensors; i++) {
-    const struct lutra_axis_tensor* tensor = &axis->tensors[i];
-    if (!tensor->may_replace_input &&
-        !size_multiply_add(staged_rows, staged_pitch(tensor), *size, size))
-      return false;
+static void lay_out_worker(struct lutra_axis* axis, size_t scratch_size) {
+  axis->worker_size = scratch_size;
+  for (size_t i = 0; axis->staging != lutra_axis_unstaged && i < lutra_most_axis_tensors; i++) {
+    axis->staged_offsets[i] = axis->tensors[i].may_replace_input
+                                  ? axis->staged_offsets[0]
+                                  : carve(&axis->worker_size, axis->group, staged_pitch(axis, i));
   }
-  return true;
 }
 
 void lutra_try_staging(struct lutra_axis* axis, size_t scratch_size) {
   enum {
-    // Four lines at each visit to a page, for rows so short that as many fit the second cache.
+    // Four lines at each visit to a page, for rows so short that as many fit L2.
     short_row = 2048,
     wide_group_size = 4 * line_size,
     // The limit that the docs give for a worker's memory: for each element staged, and beyond them.
@@ -55,41 +48,41 @@ void lutra_try_staging(struct lutra_axis* axis, size_t scratch_size) {
       (input->length <= short_row ? wide_group_size : line_size) / input->element_size;
   const size_t share = divide_up(axis->outer * axis->inner, axis->workers);
   const size_t rows = size_min(size_min(axis->inner, share), width);
-  size_t size;
-  if (rows == 1 || !measure_worker(axis, rows, scratch_size, &size) ||
-      (size - size_min(size, spare_bytes)) / most_bytes_for_element > rows * input->length)
-    return;
-  axis->group = rows;
-  axis->is_staged = true;
+  if (rows == 1) return;
+  struct lutra_axis staged = *axis;
+  staged.group = rows;
+  staged.staging = lutra_axis_staged_apart;
+  lay_out_worker(&staged, scratch_size);
+  const size_t excess = staged.worker_size - size_min(staged.worker_size, spare_bytes);
+  if (excess / most_bytes_for_element <= rows * input->length) *axis = staged;
 }
 
 // A unit is a row, or a group of neighbours.
 static size_t count_units(const struct lutra_axis* axis) {
-  return axis->outer * divide_up(axis->inner, axis->group);
+  return axis->outer * (axis->group == 1 ? axis->inner : divide_up(axis->inner, axis->group));
+}
+
+static struct lutra_workspace workspace_of(const struct lutra_axis* axis) {
+  const bool is_on_stack = axis->worker_size <= axis->most_on_stack;
+  return (struct lutra_workspace){axis->workers, 0, is_on_stack ? 0 : axis->worker_size};
 }
 
 enum lutra_status lutra_size_axis_workspace(struct lutra_axis* axis, size_t scratch_size,
                                             size_t* workspace_size) {
   axis->workers = size_min(axis->workers, count_units(axis));
-  if (measure_worker(axis, axis->is_staged ? axis->group : 0, scratch_size, &axis->worker_size) &&
-      size_multiply_add(axis->workers, axis->worker_size,
-                        axis->worker_size == 0 ? 0 : line_size - 1, workspace_size))
-    return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter,
-                    "the size of the workspace overflows: the axis has %zu elements",
-                    axis->tensors[0].length);
+  lay_out_worker(axis, scratch_size);
+  const struct lutra_workspace layout = workspace_of(axis);
+  return size_workspace(&layout, workspace_size);
 }
 
 struct job {
   const struct lutra_axis* axis;
   const struct lutra_target* target;
   char* const* addresses;
-  char* workspace;
+  void* workspace;
   lutra_axis_fn* function;
   const void* job;
   pthreadpool_t threadpool_for_parts;
-  size_t units, batch;
-  atomic_size_t* next_unit;
 };
 
 static inline void locate_rows(const struct job* job, size_t outer, size_t inner,
@@ -101,36 +94,37 @@ static inline void locate_rows(const struct job* job, size_t outer, size_t inner
     const struct lutra_axis_tensor* tensor = &axis->tensors[i];
     const size_t stride =
         tensor->outer_stride != 0 ? tensor->outer_stride : tensor->length * axis->inner;
-    char* address = job->addresses[i];
+    char* address = tensor->element_size == 0 ? NULL : job->addresses[i];
     rows->data[i] =
         address == NULL ? NULL : address + (outer * stride + inner) * tensor->element_size;
     rows->pitches[i] = (axis->inner == 1 ? stride : 1) * tensor->element_size;
   }
 }
 
+static struct lutra_matrix matrix_of(const struct lutra_axis_tensor* tensor,
+                                     const struct lutra_axis_rows* rows) {
+  const size_t size = tensor->element_size;
+  return (struct lutra_matrix){rows->count, tensor->length, size, (ptrdiff_t)size,
+                               (ptrdiff_t)(rows->stride * size)};
+}
+
 static void run_staged(const struct job* job, const struct lutra_axis_rows* rows) {
   const struct lutra_axis_tensor* tensors = job->axis->tensors;
-  lutra_transpose_fn* transpose = transpose_of(job->target);
   struct lutra_axis_rows staged = *rows;
   staged.stride = 1;
   for (size_t i = 0; i < lutra_most_axis_tensors; i++) {
     if (rows->data[i] == NULL) continue;
-    const size_t size = tensors[i].element_size;
-    staged.pitches[i] = staged_pitch(&tensors[i]);
-    staged.data[i] = tensors[i].may_replace_input ? staged.data[0] : staged.scratch;
-    if (!tensors[i].may_replace_input) staged.scratch += rows->count * staged.pitches[i];
+    staged.data[i] = rows->scratch + job->axis->staged_offsets[i];
+    staged.pitches[i] = staged_pitch(job->axis, i);
     if (tensors[i].is_output) continue;
-    transpose(rows->count, tensors[i].length, size, rows->data[i],
-              (struct lutra_strides){size, rows->stride * size}, staged.data[i],
-              (struct lutra_strides){staged.pitches[i], size});
+    stage_in(job->target, matrix_of(&tensors[i], rows), rows->data[i], staged.data[i],
+             staged.pitches[i]);
   }
   job->function(job->job, &staged);
   for (size_t i = 0; i < lutra_most_axis_tensors; i++) {
     if (rows->data[i] == NULL || !tensors[i].is_output) continue;
-    const size_t size = tensors[i].element_size;
-    transpose(rows->count, tensors[i].length, size, staged.data[i],
-              (struct lutra_strides){staged.pitches[i], size}, rows->data[i],
-              (struct lutra_strides){size, rows->stride * size});
+    stage_out(job->target, matrix_of(&tensors[i], rows), rows->data[i], staged.data[i],
+              staged.pitches[i]);
   }
 }
 
@@ -149,7 +143,7 @@ static void run_units(const struct job* job, size_t first, size_t count, char* m
   for (size_t outer = first / groups, inner = first % groups * axis->group; count != 0; count--) {
     rows.count = size_min(axis->group, axis->inner - inner);
     locate_rows(job, outer, inner, &rows);
-    if (axis->is_staged && rows.count > 1) {
+    if (axis->staging != lutra_axis_unstaged) {
       run_staged(job, &rows);
     } else {
       job->function(job->job, &rows);
@@ -159,35 +153,24 @@ static void run_units(const struct job* job, size_t first, size_t count, char* m
   }
 }
 
-static void work(const void* context, size_t worker) {
+static void run_task(const void* context, const struct lutra_task* task) {
   const struct job* job = context;
-  const size_t size = job->axis->worker_size;
-  char* memory = size == 0 ? NULL : job->workspace + worker * size;
-  if (job->axis->workers == 1) {
-    run_units(job, 0, job->units, memory);
-    return;
-  }
-  for (size_t first; (first = atomic_fetch_add(job->next_unit, job->batch)) < job->units;)
-    run_units(job, first, size_min(job->batch, job->units - first), memory);
+  const struct lutra_workspace layout = workspace_of(job->axis);
+  const size_t stack_size = job->axis->worker_size - layout.worker_size;
+  _Alignas(lutra_piece_alignment) char stack[stack_array_length(stack_size)];
+  touch_stack_pages(stack, sizeof stack);
+  run_units(job, task->rows.begin, task->rows.end - task->rows.begin,
+            stack_size != 0 ? stack : worker_memory(&layout, job->workspace, task->worker));
 }
 
 void lutra_run_axis(const struct lutra_axis* axis, const struct lutra_target* target,
                     char* const addresses[lutra_most_axis_tensors], void* workspace,
                     lutra_axis_fn* function, const void* job, pthreadpool_t threadpool) {
-  // More than one, so that a worker that is late or slow has its share taken over.
-  enum { batches_for_worker = 16 };
-  const size_t units = count_units(axis), misfit = (0 - (uintptr_t)workspace) % line_size;
-  atomic_size_t next_unit = 0;
+  // Rows may differ much in how long they take.
+  enum { tasks_per_worker = 2 * lutra_usual_tasks_per_worker };
+  const struct lutra_partition partition =
+      partition_1d(axis->workers, tasks_per_worker, count_units(axis), 1);
   const struct job whole = {
-      .axis = axis,
-      .target = target,
-      .addresses = addresses,
-      .workspace = axis->worker_size == 0 ? NULL : (char*)workspace + misfit,
-      .function = function,
-      .job = job,
-      .threadpool_for_parts = axis->workers == 1 ? threadpool : NULL,
-      .units = units,
-      .batch = axis->workers == 1 ? units : divide_up(units, batches_for_worker * axis->workers),
-      .next_unit = &next_unit};
-  lutra_run_tasks(threadpool, work, &whole, axis->workers);
+      axis, target, addresses, workspace, function, job, axis->workers == 1 ? threadpool : NULL};
+  lutra_run_partition(threadpool, &partition, run_task, &whole);
 }

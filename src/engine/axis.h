@@ -7,6 +7,7 @@
 #pragma once
 
 #include "src/core/target.h"
+#include "src/core/workspace.h"
 
 enum { lutra_most_axis_tensors = 4 };
 
@@ -22,17 +23,28 @@ struct lutra_axis_tensor {
   bool may_replace_input;
 };
 
+enum lutra_axis_staging {
+  lutra_axis_unstaged,
+  // An odd number of cache lines from row to row, so that the rows fall in different cache sets.
+  lutra_axis_staged_apart,
+  // No gaps, for kernels that take short rows as one long one.
+  lutra_axis_staged_densely,
+};
+
 struct lutra_axis {
   // From the family. None is 0, nor is the first tensor's length.
   size_t outer, inner;
   struct lutra_axis_tensor tensors[lutra_most_axis_tensors];
+  // A worker's memory is on its stack, and not in the workspace, if it has no more bytes than this.
+  size_t most_on_stack;
   // Each worker is a thread with memory of its own, and takes whole rows. Where there are too few
-  // rows, a lone worker splits each into this many parts instead.
+  // rows, a single worker splits each into this many parts instead.
   size_t workers, parts;
   // How many neighbouring rows the function gets at most, where inner is not 1.
   size_t group;
-  bool is_staged;
-  size_t worker_size;
+  enum lutra_axis_staging staging;
+  // A worker's memory is its scratch and then the staged rows of each tensor.
+  size_t worker_size, staged_offsets[lutra_most_axis_tensors];
 };
 
 // When threads pay for a family's work, in elements of the first tensor.
@@ -43,7 +55,7 @@ struct lutra_axis_costs {
 };
 
 // The first step of planning: chooses the workers and the parts, and a group of 1. The family may
-// then widen the group, or call lutra_try_staging.
+// then choose the group and the staging itself, or call lutra_try_staging.
 void lutra_share_axis(struct lutra_axis* axis, struct lutra_axis_costs costs,
                       pthreadpool_t threadpool);
 
@@ -51,8 +63,8 @@ void lutra_share_axis(struct lutra_axis* axis, struct lutra_axis_costs costs,
 // This stages unless a worker would have only one row, or too much memory beside scratch_size.
 void lutra_try_staging(struct lutra_axis* axis, size_t scratch_size);
 
-// The last step. scratch_size is what the function needs for a worker, as a multiple of 64. The
-// workspace may have any alignment, and has 0 bytes if there is no scratch and no staging.
+// The last step. scratch_size is what the function needs for a worker, from carve. The
+// workspace may have any alignment, and has 0 bytes if the workers need none.
 enum lutra_status lutra_size_axis_workspace(struct lutra_axis* axis, size_t scratch_size,
                                             size_t* workspace_size);
 
@@ -61,7 +73,7 @@ struct lutra_axis_rows {
   size_t count;
   // The first one's number, which is outer index * inner + inner index.
   size_t first;
-  // The first element of the first row, or NULL where the address was.
+  // The first element of the first row, or NULL for a tensor that is absent or not wanted.
   char* data[lutra_most_axis_tensors];
   // In bytes, from one row to the next.
   size_t pitches[lutra_most_axis_tensors];
@@ -69,7 +81,7 @@ struct lutra_axis_rows {
   size_t stride;
   // The worker's own, aligned to 64 bytes.
   char* scratch;
-  // For the parts of a row, if there is a lone worker. Otherwise NULL.
+  // For the parts of a row, if there is a single worker. Otherwise NULL.
   pthreadpool_t threadpool;
 };
 

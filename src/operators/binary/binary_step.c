@@ -5,8 +5,8 @@
 #include "microkernels/binary/registry.h"
 #include "microkernels/unary/registry.h"
 #include "src/core/checks.h"
+#include "src/engine/convert_kernel.h"
 #include "src/operators/binary/rescale.h"
-#include "src/operators/elementwise/convert_kernel.h"
 #include "src/operators/elementwise/framework.h"
 #include "src/platform/float_env.h"
 

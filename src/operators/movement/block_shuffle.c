@@ -15,15 +15,15 @@ static bool measure_gapless(const struct lutra_copy_view* view, size_t block_ran
   unsigned missing = (1u << block_rank) - 1;
   for (size_t round = 0; round < block_rank; round++) {
     for (size_t d = 0; d < block_rank; d++) {
-      const struct lutra_copy_dimension* dimension = &view->dimensions[d];
-      if (!(missing >> d & 1) || magnitude(dimension->from) > (size_t)(block->end - block->low))
+      const struct lutra_copy_dimension dimension = dimension_of(view, d);
+      if (!(missing >> d & 1) || magnitude(dimension.from) > (size_t)(block->end - block->low))
         continue;
-      const ptrdiff_t reach = (ptrdiff_t)(dimension->extent - 1) * dimension->from;
+      const ptrdiff_t reach = (ptrdiff_t)(dimension.extent - 1) * dimension.from;
       *(reach < 0 ? &block->low : &block->end) += reach;
       missing &= ~(1u << d);
     }
   }
-  const size_t stride = magnitude(view->dimensions[block_rank].from);
+  const size_t stride = magnitude(dimension_of(view, block_rank).from);
   return missing == 0 && stride != 0 && stride <= (size_t)(block->end - block->low);
 }
 
@@ -31,10 +31,10 @@ static void list_sources(const struct lutra_copy_view* view, size_t block_rank, 
   size_t size = view->element_size;
   for (size_t i = 0; i < size; i++) sources[i] = (int8_t)i;
   for (size_t d = 0; d < block_rank; d++) {
-    const struct lutra_copy_dimension* dimension = &view->dimensions[d];
-    for (size_t i = size; i < size * dimension->extent; i++)
-      sources[i] = (int8_t)(sources[i - size] + dimension->from);
-    size *= dimension->extent;
+    const struct lutra_copy_dimension dimension = dimension_of(view, d);
+    for (size_t i = size; i < size * dimension.extent; i++)
+      sources[i] = (int8_t)(sources[i - size] + dimension.from);
+    size *= dimension.extent;
   }
 }
 
@@ -130,10 +130,10 @@ bool lutra_plan_block_shuffle(const struct lutra_copy_view* view, size_t block_r
   enum { least_periods = 8 };
   struct extremes block;
   if (!measure_gapless(view, block_rank, &block)) return false;
-  const struct lutra_copy_dimension* run = &view->dimensions[block_rank];
-  const ptrdiff_t segment = (ptrdiff_t)segment_size, size = run->to;
+  const struct lutra_copy_dimension run = dimension_of(view, block_rank);
+  const ptrdiff_t segment = (ptrdiff_t)segment_size, size = run.to;
   shuffle->block_size = size;
-  shuffle->source_stride = run->from;
+  shuffle->source_stride = run.from;
   list_sources(view, block_rank, shuffle->sources);
   const ptrdiff_t shortest = size < segment ? segment / size : 1;
   if (!plan_period(shuffle, block, shortest, segment)) return false;
@@ -141,7 +141,7 @@ bool lutra_plan_block_shuffle(const struct lutra_copy_view* view, size_t block_r
   // shortest one is a single shuffle that fills most of a segment.
   const ptrdiff_t whole = size % segment == 0 ? 1 : segment / (size & -size);
   const bool is_quick = shuffle->windows == 1 && 4 * shortest * size >= 3 * segment;
-  if (whole == shortest || is_quick || run->extent < (size_t)whole * least_periods) return true;
+  if (whole == shortest || is_quick || run.extent < (size_t)whole * least_periods) return true;
   return plan_period(shuffle, block, whole, segment) ||
          plan_period(shuffle, block, shortest, segment);
 }

@@ -1,33 +1,39 @@
 // The public calls of concatenate.
 #include "src/operators/movement/copy_plan.h"
 #include "src/operators/movement/join.h"
-#include "src/operators/movement/strided.h"
 
 struct input {
-  struct lutra_strided_tensor tensor;
-  // Along the axis. The other extents are the output's.
-  size_t extent;
-  ptrdiff_t strides[LUTRA_MAX_DIMS];
+  struct lutra_tensor tensor;
+  struct lutra_view view;
 };
 
 struct concatenate_operator {
   struct lutra_operator base;
   struct lutra_mover mover;
-  size_t element_size, input_count, axis;
+  size_t element_size, input_count;
   // Both have room for input_count.
   struct input* inputs;
   struct lutra_part* parts;
-  struct lutra_strided_tensor output;
   ptrdiff_t output_strides[LUTRA_MAX_DIMS];
   // A row of the output is all its dimensions from the axis on. There is a part for each input that
   // is not empty. Unless all of them are rows too, only the parts' sources count.
   size_t rows;
   struct lutra_joined_rows joined;
-  char* output_address;
 };
 
-static const struct lutra_family family = {.name = "a concatenate",
-                                           .size = sizeof(struct concatenate_operator)};
+static const struct lutra_tensor_role roles[] = {{.name = "the input"},
+                                                 {"output", .is_output = true}};
+
+static void view_of_input(const void* owner, size_t tensor, struct lutra_view* view) {
+  (void)tensor;
+  *view = ((const struct input*)owner)->view;
+}
+
+// There may be any number of inputs, so the family lists only the output, and each input is checked
+// in a pair with it.
+static const struct lutra_tensor_list pair = {2, roles, view_of_input};
+static const struct lutra_family family = {
+    "a concatenate", sizeof(struct concatenate_operator), {1, roles + 1, NULL}};
 
 static enum lutra_status init(struct concatenate_operator* op, size_t element_size, uint32_t flags,
                               size_t num_inputs) {
@@ -57,68 +63,61 @@ static enum lutra_status blame_input(size_t input, enum lutra_status status) {
   return status;
 }
 
-static bool is_empty(const struct input* input) { return input->tensor.footprint.span == 0; }
+static bool is_empty(const struct input* input) { return input->tensor.span == 0; }
 
 static enum lutra_status join_inputs(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct concatenate_operator* op = (const struct concatenate_operator*)base;
-  if (op->output.footprint.span != 0)
-    lutra_run_join(&op->mover, &op->joined, op->rows, op->output_address, threadpool);
+  lutra_run_join(&op->mover, &op->joined, op->rows, base->addresses[0], threadpool);
   return lutra_status_success;
 }
 
 static enum lutra_status copy_inputs(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct concatenate_operator* op = (const struct concatenate_operator*)base;
-  struct lutra_shape shape = base->output_shape;
   const struct lutra_part* part = op->parts;
-  size_t start = 0;
+  char* destination = base->addresses[0];
   for (size_t i = 0; i < op->input_count; i++) {
     const struct input* input = &op->inputs[i];
     if (is_empty(input)) continue;
-    shape.extents[op->axis] = input->extent;
-    struct lutra_copy_view view;
+    struct lutra_copy_view view = {.element_size = op->element_size, .loops = input->view.loops};
+    memcpy(view.strides[lutra_copy_source], input->view.strides, sizeof *view.strides);
+    memcpy(view.strides[lutra_copy_destination], op->output_strides, sizeof *view.strides);
     struct lutra_copy_plan plan;
-    describe_view(&view, op->element_size, shape.rank, shape.extents, input->strides,
-                  op->output_strides);
     lutra_plan_copy(&op->mover, &view, &plan);
-    lutra_run_copy(&op->mover, &plan, part->source, op->output_address + start, threadpool);
-    start += part++->size;
+    lutra_run_copy(&op->mover, &plan, part->source, destination, threadpool);
+    destination += part++->size;
   }
   return lutra_status_success;
 }
 
-// Gives the part its size. Returns whether the input is adjacent bytes from the axis on, and has
-// one stride before it.
-static bool describe_part(const struct concatenate_operator* op, const struct lutra_shape* shape,
-                          const struct input* input, struct lutra_part* part) {
-  bool is_rows = true;
-  size_t size = op->element_size, rows = 1;
-  ptrdiff_t stride = 0;
-  for (size_t d = shape->rank; d-- != 0;) {
-    const size_t extent = d == op->axis ? input->extent : shape->extents[d];
-    if (extent == 1) continue;
-    if (d >= op->axis) {
-      is_rows &= input->strides[d] == (ptrdiff_t)size;
-      size *= extent;
-    } else {
-      if (rows == 1) stride = input->strides[d];
-      is_rows &= continues(input->strides[d], rows, stride);
-      rows *= extent;
-    }
-  }
-  *part = (struct lutra_part){NULL, stride, size};
-  return is_rows;
+// A row is the input's first `row_rank` dimensions. Returns whether it is adjacent bytes, and the
+// rows are evenly spaced.
+static bool describe_part(const struct input* input, size_t row_rank, struct lutra_part* part) {
+  const size_t element_size = input->tensor.element_size;
+  size_t size = element_size;
+  for (size_t d = 0; d < row_rank; d++) size *= input->view.loops.extents[d];
+  *part = (struct lutra_part){NULL, (ptrdiff_t)size, size};
+  if (!input->tensor.has_strides) return true;
+  struct lutra_view row = input->view, rows = input->view;
+  row.loops.rank = row_rank;
+  for (size_t d = 0; d < row_rank; d++) rows.loops.extents[d] = 1;
+  merge_dimensions(&row.loops, 1, &row.strides);
+  merge_dimensions(&rows.loops, 1, &rows.strides);
+  part->stride = rows.strides[0];
+  return rows.loops.rank <= 1 &&
+         (row.loops.rank == 0 ||
+          (row.loops.rank == 1 && row.strides[0] == (ptrdiff_t)element_size));
 }
 
-static lutra_run_fn* plan_parts(struct concatenate_operator* op, const struct lutra_shape* shape) {
-  const size_t size = op->output.footprint.span;
+static lutra_run_fn* plan_parts(struct concatenate_operator* op, const struct lutra_shape* shape,
+                                size_t axis, size_t size) {
   bool are_rows = true;
   op->joined = (struct lutra_joined_rows){.parts = op->parts,
                                           .distance = distance_of(&op->mover, size, size)};
-  op->rows = count_elements(shape, 0, op->axis);
+  op->rows = count_elements(shape, 0, axis);
   for (size_t i = 0; i < op->input_count; i++) {
     if (is_empty(&op->inputs[i])) continue;
     struct lutra_part* part = &op->parts[op->joined.part_count++];
-    are_rows &= describe_part(op, shape, &op->inputs[i], part);
+    are_rows &= describe_part(&op->inputs[i], shape->rank - axis, part);
     op->joined.row_size += part->size;
   }
   return are_rows ? join_inputs : copy_inputs;
@@ -144,18 +143,14 @@ static enum lutra_status measure_input(size_t element_size, const struct lutra_l
   LUTRA_RETURN_IF_ERROR(
       lutra_check_shape("num_dims", "shape", layout->num_dims, layout->shape, &shape));
   LUTRA_RETURN_IF_ERROR(check_fit(&shape, first, axis));
-  input->extent = shape.extents[axis];
-  if (__builtin_add_overflow(*length, input->extent, length)) {
+  if (__builtin_add_overflow(*length, shape.extents[axis], length)) {
     return LUTRA_FAIL(invalid_parameter, "the output's extent overflows: shape[%zu] is %zu", axis,
-                      input->extent);
+                      shape.extents[axis]);
   }
-  // A stride that does not fit overflows just as the largest does.
-  ptrdiff_t strides[LUTRA_MAX_DIMS];
-  for (size_t d = 0; layout->strides != NULL && d < shape.rank; d++)
-    strides[d] = (ptrdiff_t)size_min(layout->strides[d], PTRDIFF_MAX);
-  return lutra_measure_strided("the input", element_size, &shape,
-                               layout->strides == NULL ? NULL : strides, input->strides,
-                               &input->tensor);
+  loop_over_shape(&input->view.loops, &shape);
+  return lutra_measure_strides(roles, element_size, &shape,
+                               (struct lutra_given_strides){.plain = layout->strides},
+                               input->view.strides, &input->tensor);
 }
 
 // Checks the layouts, and gives the output's shape. Unless `inputs` is NULL, it also describes
@@ -165,9 +160,9 @@ static enum lutra_status measure_inputs(const struct concatenate_operator* op,
                                         struct lutra_shape* shape, struct input inputs[]) {
   size_t length = 0;
   for (size_t i = 0; i < op->input_count; i++) {
-    struct input unkept;
+    struct input unused;
     LUTRA_RETURN_IF_ERROR(blame_input(i, measure_input(op->element_size, &layouts[i], shape, axis,
-                                                       &length, inputs ? &inputs[i] : &unkept)));
+                                                       &length, inputs ? &inputs[i] : &unused)));
   }
   shape->extents[axis] = length;
   return lutra_status_success;
@@ -184,27 +179,27 @@ static enum lutra_status reshape(struct concatenate_operator* op,
   // An earlier shape must last until this one is known to be good.
   const bool has_shape = op->base.stage != lutra_stage_created;
   LUTRA_RETURN_IF_ERROR(measure_inputs(op, layouts, index, &shape, has_shape ? NULL : op->inputs));
-  struct lutra_strided_tensor output;
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
   ptrdiff_t strides[LUTRA_MAX_DIMS];
-  LUTRA_RETURN_IF_ERROR(
-      lutra_measure_strided("output", op->element_size, &shape, NULL, strides, &output));
+  LUTRA_RETURN_IF_ERROR(measure_strides(&next, 0, op->element_size, &shape,
+                                        (struct lutra_given_strides){NULL, NULL}, strides));
   if (has_shape) LUTRA_RETURN_IF_ERROR(measure_inputs(op, layouts, index, &shape, op->inputs));
-  op->output = output;
-  memcpy(op->output_strides, strides, shape.rank * sizeof *strides);
-  op->axis = index;
-  commit_reshape(&op->base, &shape, plan_parts(op, &shape));
+  memcpy(op->output_strides, strides, sizeof strides);
+  lutra_commit_reshape(&next, &shape, plan_parts(op, &shape, index, next.tensors[0].span));
   return lutra_status_success;
 }
 
-static enum lutra_status check_addresses(const struct concatenate_operator* op,
-                                         const void* const* inputs, const void* output) {
+static enum lutra_status check_inputs(const struct concatenate_operator* op,
+                                      const void* const* inputs, const void* output) {
   LUTRA_RETURN_IF_ERROR(check_pointer("inputs", inputs));
-  LUTRA_RETURN_IF_ERROR(check_address(&op->output.footprint, output));
+  // Alone first, so that no input is blamed for it.
+  LUTRA_RETURN_IF_ERROR(lutra_check_tensors(&family.tensors, NULL, op->base.tensors, &output));
   for (size_t i = 0; i < op->input_count; i++) {
-    const struct input* input = &op->inputs[i];
-    if (is_empty(input)) continue;
-    LUTRA_RETURN_IF_ERROR(blame_input(
-        i, lutra_check_strided_addresses(&input->tensor, inputs[i], &op->output, output)));
+    const struct lutra_tensor tensors[] = {op->inputs[i].tensor, op->base.tensors[0]};
+    LUTRA_RETURN_IF_ERROR(
+        blame_input(i, lutra_check_tensors(&pair, &op->inputs[i], tensors,
+                                           (const void* const[]){inputs[i], output})));
   }
   return lutra_status_success;
 }
@@ -212,14 +207,12 @@ static enum lutra_status check_addresses(const struct concatenate_operator* op,
 static enum lutra_status setup(struct concatenate_operator* op, const void* const* inputs,
                                void* output) {
   LUTRA_RETURN_IF_ERROR(check_reshaped(&op->base));
-  if (op->output.footprint.span != 0) LUTRA_RETURN_IF_ERROR(check_addresses(op, inputs, output));
+  if (op->base.tensors[0].span != 0) LUTRA_RETURN_IF_ERROR(check_inputs(op, inputs, output));
   struct lutra_part* part = op->parts;
   for (size_t i = 0; i < op->input_count; i++) {
     if (!is_empty(&op->inputs[i])) part++->source = inputs[i];
   }
-  op->output_address = output;
-  op->base.stage = lutra_stage_set_up;
-  return lutra_status_success;
+  return lutra_setup_operator(&op->base, &family, (const void* const[]){output});
 }
 
 enum lutra_status lutra_create_concatenate_nd(size_t element_size, uint32_t flags,

@@ -1,65 +1,54 @@
 // The public calls of copy and of transpose, which is a copy with the input's strides permuted.
 #include "src/operators/movement/copy_plan.h"
-#include "src/operators/movement/strided.h"
 
 struct copy_operator {
   struct lutra_operator base;
   struct lutra_mover mover;
-  size_t element_size;
-  struct lutra_strided_tensor input, output;
+  // As the caller has it.
+  struct lutra_copy_view view;
   struct lutra_copy_plan plan;
-  const void* input_address;
-  void* output_address;
 };
 
-static const struct lutra_family copy_family = {.name = "a copy",
-                                                .size = sizeof(struct copy_operator)};
-static const struct lutra_family transpose_family = {.name = "a transpose",
-                                                     .size = sizeof(struct copy_operator)};
+static void view_of(const void* owner, size_t tensor, struct lutra_view* view) {
+  const struct copy_operator* op = owner;
+  view->loops = op->view.loops;
+  memcpy(view->strides, op->view.strides[tensor], sizeof view->strides);
+}
+
+static const struct lutra_tensor_role roles[lutra_copy_operands] = {{.name = "input"},
+                                                                    {"output", .is_output = true}};
+
+static const struct lutra_family copy_family = {
+    "a copy", sizeof(struct copy_operator), {lutra_copy_operands, roles, view_of}};
+static const struct lutra_family transpose_family = {
+    "a transpose", sizeof(struct copy_operator), {lutra_copy_operands, roles, NULL}};
 
 static enum lutra_status init(struct copy_operator* op, size_t element_size, uint32_t flags) {
-  op->element_size = element_size;
+  op->view.element_size = element_size;
   return lutra_init_mover(&op->base, element_size, flags, lutra_movement_move_rows, &op->mover);
 }
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct copy_operator* op = (const struct copy_operator*)base;
-  lutra_run_copy(&op->mover, &op->plan, op->input_address, op->output_address, threadpool);
+  lutra_run_copy(&op->mover, &op->plan, base->addresses[lutra_copy_source],
+                 base->addresses[lutra_copy_destination], threadpool);
   return lutra_status_success;
 }
 
-static enum lutra_status check_distinct(const struct lutra_shape* shape, const ptrdiff_t strides[],
-                                        const struct lutra_strided_tensor* output) {
-  if (strides == NULL || output->footprint.span == 0) return lutra_status_success;
-  for (size_t d = 0; d < shape->rank; d++) {
-    if (strides[d] != 0 || shape->extents[d] == 1) continue;
-    return LUTRA_FAIL(invalid_parameter,
-                      "output_strides[%zu] is 0, so the output overlaps itself; only an input may "
-                      "repeat its elements",
-                      d);
-  }
-  if (lutra_is_lattice_distinct(&output->lattice)) return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter,
-                    "output_strides let the output overlap itself; each must step past all that "
-                    "the smaller ones reach");
-}
-
-// `from` has the input's strides in bytes, in the order of the output's dimensions.
-static enum lutra_status reshape_output(struct copy_operator* op,
-                                        const struct lutra_strided_tensor* input,
-                                        const ptrdiff_t from[], const struct lutra_shape* shape,
+// The input has been measured, and `from` has its strides along the output's dimensions.
+static enum lutra_status reshape_output(struct lutra_reshape* next, const ptrdiff_t from[],
+                                        const struct lutra_shape* shape,
                                         const ptrdiff_t output_strides[]) {
-  struct lutra_strided_tensor output;
+  struct copy_operator* op = (struct copy_operator*)next->op;
   ptrdiff_t to[LUTRA_MAX_DIMS];
-  LUTRA_RETURN_IF_ERROR(
-      lutra_measure_strided("output", op->element_size, shape, output_strides, to, &output));
-  LUTRA_RETURN_IF_ERROR(check_distinct(shape, output_strides, &output));
-  op->input = *input;
-  op->output = output;
-  struct lutra_copy_view view;
-  describe_view(&view, op->element_size, shape->rank, shape->extents, from, to);
-  lutra_plan_copy(&op->mover, &view, &op->plan);
-  commit_reshape(&op->base, shape, run);
+  LUTRA_RETURN_IF_ERROR(measure_strides(next, lutra_copy_destination, op->view.element_size, shape,
+                                        (struct lutra_given_strides){NULL, output_strides}, to));
+  loop_over_shape(&op->view.loops, shape);
+  memcpy(op->view.strides[lutra_copy_source], from, sizeof to);
+  memcpy(op->view.strides[lutra_copy_destination], to, sizeof to);
+  if (!is_empty_tensor(next, lutra_copy_destination))
+    lutra_plan_copy(&op->mover, &op->view, &op->plan);
+  lutra_commit_reshape(next, shape, run);
   return lutra_status_success;
 }
 
@@ -67,12 +56,13 @@ static enum lutra_status reshape_copy(struct copy_operator* op, size_t num_dims,
                                       const size_t* extents, const ptrdiff_t* input_strides,
                                       const ptrdiff_t* output_strides) {
   struct lutra_shape shape;
-  struct lutra_strided_tensor input;
-  ptrdiff_t from[LUTRA_MAX_DIMS];
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, extents, &shape));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_measure_strided("input", op->element_size, &shape, input_strides, from, &input));
-  return reshape_output(op, &input, from, &shape, output_strides);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  ptrdiff_t from[LUTRA_MAX_DIMS];
+  LUTRA_RETURN_IF_ERROR(measure_strides(&next, lutra_copy_source, op->view.element_size, &shape,
+                                        (struct lutra_given_strides){NULL, input_strides}, from));
+  return reshape_output(&next, from, &shape, output_strides);
 }
 
 static enum lutra_status check_permutation(size_t rank, const size_t permutation[]) {
@@ -97,28 +87,19 @@ static enum lutra_status check_permutation(size_t rank, const size_t permutation
 static enum lutra_status reshape_transpose(struct copy_operator* op, size_t num_dims,
                                            const size_t* extents, const size_t* permutation) {
   struct lutra_shape shape, permuted;
-  struct lutra_strided_tensor input;
-  ptrdiff_t strides[LUTRA_MAX_DIMS], from[LUTRA_MAX_DIMS];
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, extents, &shape));
   LUTRA_RETURN_IF_ERROR(check_permutation(num_dims, permutation));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_measure_strided("input", op->element_size, &shape, NULL, strides, &input));
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  ptrdiff_t strides[LUTRA_MAX_DIMS], from[LUTRA_MAX_DIMS] = {0};
+  LUTRA_RETURN_IF_ERROR(measure_strides(&next, lutra_copy_source, op->view.element_size, &shape,
+                                        (struct lutra_given_strides){NULL, NULL}, strides));
   permuted.rank = shape.rank;
   for (size_t d = 0; d < shape.rank; d++) {
     permuted.extents[d] = shape.extents[permutation[d]];
-    from[d] = strides[permutation[d]];
+    from[shape.rank - 1 - d] = strides[shape.rank - 1 - permutation[d]];
   }
-  return reshape_output(op, &input, from, &permuted, NULL);
-}
-
-static enum lutra_status setup(struct copy_operator* op, const void* input, void* output) {
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&op->base));
-  if (op->output.footprint.span != 0)
-    LUTRA_RETURN_IF_ERROR(lutra_check_strided_addresses(&op->input, input, &op->output, output));
-  op->input_address = input;
-  op->output_address = output;
-  op->base.stage = lutra_stage_set_up;
-  return lutra_status_success;
+  return reshape_output(&next, from, &permuted, NULL);
 }
 
 static enum lutra_status create(const struct lutra_family* family, size_t element_size,
@@ -142,8 +123,7 @@ enum lutra_status lutra_reshape_copy_nd(lutra_operator_t op, size_t num_dims, co
 }
 
 enum lutra_status lutra_setup_copy_nd(lutra_operator_t op, const void* input, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &copy_family));
-  return setup((struct copy_operator*)op, input, output);
+  return lutra_setup_operator(op, &copy_family, (const void* const[]){input, output});
 }
 
 enum lutra_status lutra_run_copy_nd(size_t element_size, uint32_t flags, size_t num_dims,
@@ -154,8 +134,7 @@ enum lutra_status lutra_run_copy_nd(size_t element_size, uint32_t flags, size_t 
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &copy_family));
   LUTRA_RETURN_IF_ERROR(init(&op, element_size, flags));
   LUTRA_RETURN_IF_ERROR(reshape_copy(&op, num_dims, shape, input_strides, output_strides));
-  LUTRA_RETURN_IF_ERROR(setup(&op, input, output));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){input, output}, threadpool);
 }
 
 enum lutra_status lutra_create_transpose_nd(size_t element_size, uint32_t flags,
@@ -172,8 +151,7 @@ enum lutra_status lutra_reshape_transpose_nd(lutra_operator_t op, size_t num_dim
 }
 
 enum lutra_status lutra_setup_transpose_nd(lutra_operator_t op, const void* input, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &transpose_family));
-  return setup((struct copy_operator*)op, input, output);
+  return lutra_setup_operator(op, &transpose_family, (const void* const[]){input, output});
 }
 
 enum lutra_status lutra_run_transpose_nd(size_t element_size, uint32_t flags, size_t num_dims,
@@ -184,6 +162,5 @@ enum lutra_status lutra_run_transpose_nd(size_t element_size, uint32_t flags, si
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &transpose_family));
   LUTRA_RETURN_IF_ERROR(init(&op, element_size, flags));
   LUTRA_RETURN_IF_ERROR(reshape_transpose(&op, num_dims, shape, permutation));
-  LUTRA_RETURN_IF_ERROR(setup(&op, input, output));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){input, output}, threadpool);
 }

@@ -5,58 +5,41 @@
 static const struct lutra_copy_dimension single = {1, 0, 0};
 
 static struct lutra_copy_dimension take_dimension(struct lutra_copy_view* view, size_t d) {
-  if (d >= view->rank) return single;
-  const struct lutra_copy_dimension taken = view->dimensions[d];
-  for (view->rank--; d < view->rank; d++) view->dimensions[d] = view->dimensions[d + 1];
+  if (d >= view->loops.rank) return single;
+  const struct lutra_copy_dimension taken = dimension_of(view, d);
+  remove_dimension(&view->loops, lutra_copy_operands, view->strides, d);
   return taken;
 }
 
 // The same elements, from the last to the first.
-static void reverse(struct lutra_copy_dimension* dimension, struct lutra_copy_plan* plan) {
-  plan->source_offset += (ptrdiff_t)(dimension->extent - 1) * dimension->from;
-  plan->destination_offset += (ptrdiff_t)(dimension->extent - 1) * dimension->to;
-  dimension->from = -dimension->from;
-  dimension->to = -dimension->to;
+static void reverse(struct lutra_copy_view* view, size_t d, struct lutra_copy_plan* plan) {
+  for (size_t i = 0; i < lutra_copy_operands; i++) {
+    plan->offsets[i] += (ptrdiff_t)(view->loops.extents[d] - 1) * view->strides[i][d];
+    view->strides[i][d] = -view->strides[i][d];
+  }
 }
 
 // Goes through the destination from its lowest address up, in as few dimensions as possible.
-static void simplify(const struct lutra_copy_view* given, struct lutra_copy_view* view,
-                     struct lutra_copy_plan* plan) {
-  struct lutra_copy_dimension* dimensions = view->dimensions;
-  size_t rank = 0;
-  for (size_t d = 0; d < given->rank; d++) {
-    struct lutra_copy_dimension dimension = given->dimensions[d];
-    if (dimension.extent == 1) continue;
-    if (dimension.to < 0) reverse(&dimension, plan);
-    size_t place = rank++;
-    for (; place > 0 && dimensions[place - 1].to > dimension.to; place--)
-      dimensions[place] = dimensions[place - 1];
-    dimensions[place] = dimension;
+static void simplify(struct lutra_copy_view* view, struct lutra_copy_plan* plan) {
+  for (size_t d = 0; d < view->loops.rank; d++) {
+    if (dimension_of(view, d).to < 0) reverse(view, d, plan);
   }
-  view->element_size = given->element_size;
-  const ptrdiff_t size = (ptrdiff_t)given->element_size;
-  if (rank == 0) dimensions[0] = (struct lutra_copy_dimension){1, size, size};
-  view->rank = 1;
-  for (size_t d = 1; d < rank; d++) {
-    struct lutra_copy_dimension* inner = &dimensions[view->rank - 1];
-    if (continues(dimensions[d].from, inner->extent, inner->from) &&
-        continues(dimensions[d].to, inner->extent, inner->to)) {
-      inner->extent *= dimensions[d].extent;
-    } else {
-      dimensions[view->rank++] = dimensions[d];
-    }
-  }
+  sort_dimensions(&view->loops, lutra_copy_operands, view->strides, lutra_copy_destination);
+  merge_dimensions(&view->loops, lutra_copy_operands, view->strides);
+  const ptrdiff_t size = (ptrdiff_t)view->element_size;
+  if (view->loops.rank == 0) add_dimension(view, (struct lutra_copy_dimension){1, size, size});
 }
 
 static bool has_adjacent_columns(const struct lutra_copy_view* view) {
   const ptrdiff_t size = (ptrdiff_t)view->element_size;
-  return view->dimensions[0].from == size && view->dimensions[0].to == size;
+  return dimension_of(view, 0).from == size && dimension_of(view, 0).to == size;
 }
 
 // A row of 2, 4 or 8 bytes is one element. It may be misaligned, which only filling cannot take.
 static void widen_elements(struct lutra_copy_view* view) {
-  const size_t size = view->dimensions[0].extent * view->element_size;
-  if (view->rank == 1 || !has_adjacent_columns(view) || view->dimensions[1].from == 0) return;
+  const size_t size = view->loops.extents[0] * view->element_size;
+  if (view->loops.rank == 1 || !has_adjacent_columns(view) || dimension_of(view, 1).from == 0)
+    return;
   if (size != 2 && size != 4 && size != 8) return;
   view->element_size = size;
   take_dimension(view, 0);
@@ -66,9 +49,9 @@ static void widen_elements(struct lutra_copy_view* view) {
 static size_t choose_rows(const struct lutra_copy_view* view, size_t columns) {
   enum { enough_rows = 32, enough_columns = 256 };
   size_t longest = 0;
-  for (size_t d = 0; d < view->rank && columns < enough_columns; d++) {
-    if (view->dimensions[d].extent >= enough_rows) return d;
-    if (view->dimensions[d].extent > view->dimensions[longest].extent) longest = d;
+  for (size_t d = 0; d < view->loops.rank && columns < enough_columns; d++) {
+    if (view->loops.extents[d] >= enough_rows) return d;
+    if (view->loops.extents[d] > view->loops.extents[longest]) longest = d;
   }
   return longest;
 }
@@ -93,14 +76,15 @@ static bool try_shuffling(const struct lutra_mover* mover, struct lutra_copy_vie
   enum { least_total_size = 512, least_blocks = 8, least_run_segments = 4 };
   const size_t segment = LUTRA_SEGMENT_SIZE(mover->lanes);
   if (mover->lanes == 1 || total_size < least_total_size) return false;
-  if (has_adjacent_columns(view) && view->dimensions[0].extent * view->element_size >= segment)
+  if (has_adjacent_columns(view) && view->loops.extents[0] * view->element_size >= segment)
     return false;
   size_t dense = 0;
-  for (size_t size = view->element_size; dense < view->rank && size <= lutra_most_block_size &&
-                                         view->dimensions[dense].to == (ptrdiff_t)size;)
-    size *= view->dimensions[dense++].extent;
+  for (size_t size = view->element_size; dense < view->loops.rank &&
+                                         size <= lutra_most_block_size &&
+                                         dimension_of(view, dense).to == (ptrdiff_t)size;)
+    size *= view->loops.extents[dense++];
   while (dense-- != 0) {
-    const struct lutra_copy_dimension run = view->dimensions[dense];
+    const struct lutra_copy_dimension run = dimension_of(view, dense);
     if (run.extent < least_blocks || run.extent * (size_t)run.to < least_run_segments * segment ||
         !lutra_plan_block_shuffle(view, dense, segment, &plan->shuffle))
       continue;
@@ -118,13 +102,13 @@ static bool try_shuffling(const struct lutra_mover* mover, struct lutra_copy_vie
 static bool try_transposing(struct lutra_copy_view* view, struct lutra_copy_plan* plan) {
   // With fewer, a call costs more than going along a longer dimension one element at a time.
   enum { least_elements = 16 };
-  if (view->dimensions[0].to != (ptrdiff_t)view->element_size) return false;
-  for (size_t d = 1; d < view->rank; d++) {
-    struct lutra_copy_dimension* dimension = &view->dimensions[d];
-    if (magnitude(dimension->from) != view->element_size ||
-        dimension->extent * view->dimensions[0].extent < least_elements)
+  if (dimension_of(view, 0).to != (ptrdiff_t)view->element_size) return false;
+  for (size_t d = 1; d < view->loops.rank; d++) {
+    const struct lutra_copy_dimension dimension = dimension_of(view, d);
+    if (magnitude(dimension.from) != view->element_size ||
+        dimension.extent * view->loops.extents[0] < least_elements)
       continue;
-    if (dimension->from < 0) reverse(dimension, plan);
+    if (dimension.from < 0) reverse(view, d, plan);
     plan->strategy = lutra_copy_by_transposing;
     plan->columns = take_dimension(view, d);
     plan->rows = take_dimension(view, 0);
@@ -137,10 +121,10 @@ static bool try_transposing(struct lutra_copy_view* view, struct lutra_copy_plan
 static void choose_strategy(const struct lutra_mover* mover, struct lutra_copy_view* view,
                             size_t total_size, struct lutra_copy_plan* plan) {
   if (try_shuffling(mover, view, total_size, plan)) return;
-  const struct lutra_copy_dimension* innermost = view->dimensions;
+  const struct lutra_copy_dimension innermost = dimension_of(view, 0);
   if (has_adjacent_columns(view)) {
     plan_rows(view, lutra_copy_by_rows, plan);
-  } else if (innermost->from == 0 && innermost->to == (ptrdiff_t)view->element_size) {
+  } else if (innermost.from == 0 && innermost.to == (ptrdiff_t)view->element_size) {
     plan_rows(view, lutra_copy_by_filling, plan);
   } else if (!try_transposing(view, plan)) {
     plan_rows(view, lutra_copy_by_elements, plan);
@@ -149,47 +133,38 @@ static void choose_strategy(const struct lutra_mover* mover, struct lutra_copy_v
 
 // A short loop whose steps fall between those of the cut dimension goes inside it, so that each
 // stretch of the destination is finished while it is in the cache.
-static void plan_loops(struct lutra_copy_view* view, struct lutra_copy_plan* plan) {
+static void plan_loops(const struct lutra_copy_view* view, struct lutra_copy_plan* plan) {
   enum { most_inner_steps = 64, most_inner_size = 16384, chunk_size = 16384, least_chunk = 64 };
   const struct lutra_copy_dimension cut = plan->cuts_columns ? plan->columns : plan->rows;
   const size_t whole = (plan->cuts_columns ? plan->rows : plan->columns).extent;
   size_t steps = 1;
-  plan->loop_count = 0;
-  for (size_t d = 0; d < view->rank;) {
-    const struct lutra_copy_dimension* loop = &view->dimensions[d];
-    const bool is_between = magnitude(loop->to) < magnitude(cut.to);
-    if (is_between && plan->strategy != lutra_copy_by_transposing &&
-        steps * loop->extent <= most_inner_steps &&
-        steps * loop->extent * whole * view->element_size <= most_inner_size) {
-      steps *= loop->extent;
-      plan->loops[plan->loop_count++] = take_dimension(view, d);
-    } else {
-      d++;
-    }
+  plan->inner.loops.rank = plan->outer.loops.rank = 0;
+  add_dimension(&plan->outer, cut);
+  for (size_t d = 0; d < view->loops.rank; d++) {
+    const struct lutra_copy_dimension loop = dimension_of(view, d);
+    const bool is_inner = magnitude(loop.to) < magnitude(cut.to) &&
+                          plan->strategy != lutra_copy_by_transposing &&
+                          steps * loop.extent <= most_inner_steps &&
+                          steps * loop.extent * whole * view->element_size <= most_inner_size;
+    if (is_inner) steps *= loop.extent;
+    add_dimension(is_inner ? &plan->inner : &plan->outer, loop);
   }
-  plan->inner_loop_count = plan->loop_count;
   plan->item_size = steps * whole * view->element_size;
   plan->chunk = steps == 1 ? cut.extent : size_max(chunk_size / plan->item_size, least_chunk);
-  plan->items = cut.extent;
-  for (size_t d = 0; d < view->rank; d++) {
-    plan->loops[plan->loop_count++] = view->dimensions[d];
-    plan->items *= view->dimensions[d].extent;
-  }
+  plan->items = count_iterations(&plan->outer.loops);
 }
 
 void lutra_plan_copy(const struct lutra_mover* mover, const struct lutra_copy_view* view,
                      struct lutra_copy_plan* plan) {
-  plan->items = 0;
   size_t input_size = view->element_size, output_size = view->element_size;
-  for (size_t d = 0; d < view->rank; d++) {
-    if (view->dimensions[d].extent == 0) return;
-    if (view->dimensions[d].from != 0) input_size *= view->dimensions[d].extent;
-    output_size *= view->dimensions[d].extent;
+  for (size_t d = 0; d < view->loops.rank; d++) {
+    if (dimension_of(view, d).from != 0) input_size *= view->loops.extents[d];
+    output_size *= view->loops.extents[d];
   }
   plan->distance = distance_of(mover, input_size, output_size);
-  plan->source_offset = plan->destination_offset = 0;
-  struct lutra_copy_view rest;
-  simplify(view, &rest, plan);
+  plan->offsets[lutra_copy_source] = plan->offsets[lutra_copy_destination] = 0;
+  struct lutra_copy_view rest = *view;
+  simplify(&rest, plan);
   widen_elements(&rest);
   plan->element_size = rest.element_size;
   choose_strategy(mover, &rest, output_size, plan);

@@ -18,19 +18,19 @@ struct lutra_copy_plan {
   // A few adjacent elements of the tensors may count as one here.
   size_t element_size;
   // From the caller's addresses to the first element that is moved.
-  ptrdiff_t source_offset, destination_offset;
+  ptrdiff_t offsets[lutra_copy_operands];
   struct lutra_copy_dimension columns, rows;
   // Threads share out one of those two, the cut dimension, which also goes in chunks. The inner
-  // loops run for each chunk, and the other loops around the cut dimension.
+  // loops run for each chunk.
   bool cuts_columns;
-  size_t chunk, inner_loop_count, loop_count;
-  struct lutra_copy_dimension loops[LUTRA_MAX_DIMS];
-  // An item is an index of the cut dimension and the loops around it. There are none if the copy
-  // is empty.
+  size_t chunk;
+  // The cut dimension is the first of the outer loops, and an item is one of their steps.
+  struct lutra_copy_view inner, outer;
   size_t items, item_size;
   struct lutra_block_shuffle shuffle;
 };
 
+// The view is not empty.
 void lutra_plan_copy(const struct lutra_mover* mover, const struct lutra_copy_view* view,
                      struct lutra_copy_plan* plan);
 

@@ -8,41 +8,6 @@ struct job {
   char* destination;
 };
 
-// Where some of a plan's loops have got to.
-struct position {
-  size_t indices[LUTRA_MAX_DIMS];
-  ptrdiff_t from, to;
-};
-
-static inline void seek(struct position* position, const struct lutra_copy_dimension loops[],
-                        size_t count, size_t step) {
-  position->from = position->to = 0;
-  for (size_t d = 0; d < count; d++) {
-    position->indices[d] = 0;
-    if (step == 0) continue;
-    position->indices[d] = step % loops[d].extent;
-    step /= loops[d].extent;
-    position->from += (ptrdiff_t)position->indices[d] * loops[d].from;
-    position->to += (ptrdiff_t)position->indices[d] * loops[d].to;
-  }
-}
-
-// Returns false after the last step, and is then back at the first.
-static inline bool step_on(struct position* position, const struct lutra_copy_dimension loops[],
-                           size_t count) {
-  for (size_t d = 0; d < count; d++) {
-    if (++position->indices[d] < loops[d].extent) {
-      position->from += loops[d].from;
-      position->to += loops[d].to;
-      return true;
-    }
-    position->indices[d] = 0;
-    position->from -= (ptrdiff_t)(loops[d].extent - 1) * loops[d].from;
-    position->to -= (ptrdiff_t)(loops[d].extent - 1) * loops[d].to;
-  }
-  return false;
-}
-
 static void copy_matrix(const struct job* job, size_t rows, size_t columns, const char* source,
                         char* destination) {
   const struct lutra_copy_plan* plan = job->plan;
@@ -104,24 +69,19 @@ static inline void call_kernel(const struct job* job, size_t count, const char* 
 static void copy_items(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   const struct lutra_copy_plan* plan = job->plan;
-  const struct lutra_copy_dimension cut = plan->cuts_columns ? plan->columns : plan->rows;
-  const size_t inner_count = plan->inner_loop_count;
-  const struct lutra_copy_dimension* outer_loops = plan->loops + inner_count;
-  const size_t outer_count = plan->loop_count - inner_count;
-  const size_t first_step = begin == 0 ? 0 : begin / cut.extent;
-  struct position inner, outer;
-  seek(&inner, plan->loops, inner_count, 0);
-  seek(&outer, outer_loops, outer_count, first_step);
-  for (size_t index = begin - first_step * cut.extent; begin < end;) {
-    const size_t count = size_min(size_min(cut.extent - index, end - begin), plan->chunk);
-    const char* source = job->source + (outer.from + (ptrdiff_t)index * cut.from);
-    char* destination = job->destination + (outer.to + (ptrdiff_t)index * cut.to);
+  const struct lutra_copy_view *inner = &plan->inner, *outer = &plan->outer;
+  struct lutra_iterator item = iterate_from(&outer->loops, 0, begin);
+  struct lutra_iterator step = iterate_from(&inner->loops, 0, 0);
+  for (size_t count; begin < end; begin += count) {
+    count = size_min(size_min(steps_left(&item), end - begin), plan->chunk);
+    const char* source = job->source + iterator_offset(&item, outer->strides[lutra_copy_source]);
+    char* destination =
+        job->destination + iterator_offset(&item, outer->strides[lutra_copy_destination]);
     do {
-      call_kernel(job, count, source + inner.from, destination + inner.to);
-    } while (step_on(&inner, plan->loops, inner_count));
-    begin += count;
-    index += count;
-    if (index == cut.extent) index = 0, step_on(&outer, outer_loops, outer_count);
+      call_kernel(job, count, source + iterator_offset(&step, inner->strides[lutra_copy_source]),
+                  destination + iterator_offset(&step, inner->strides[lutra_copy_destination]));
+    } while (advance(&step, 1));
+    advance(&item, count);
   }
   finish_stores(plan->distance);
 }
@@ -129,12 +89,11 @@ static void copy_items(const void* context, size_t begin, size_t end) {
 void lutra_run_copy(const struct lutra_mover* mover, const struct lutra_copy_plan* plan,
                     const char* source, char* destination, pthreadpool_t threadpool) {
   // A task then has whole vectors and cache lines along the cut dimension, unless items are large.
-  enum { granule = 128, least_lone_item_size = 4096 };
-  if (plan->items == 0) return;
-  const struct job job = {mover, plan, source + plan->source_offset,
-                          destination + plan->destination_offset};
-  const bool is_lone =
-      plan->strategy != lutra_copy_by_transposing && plan->item_size >= least_lone_item_size;
-  lutra_parallelize(threadpool, copy_items, &job, plan->items, is_lone ? 1 : granule,
+  enum { granule = 128, large_item_size = 4096 };
+  const struct job job = {mover, plan, source + plan->offsets[lutra_copy_source],
+                          destination + plan->offsets[lutra_copy_destination]};
+  const bool has_large_items =
+      plan->strategy != lutra_copy_by_transposing && plan->item_size >= large_item_size;
+  lutra_parallelize(threadpool, copy_items, &job, plan->items, has_large_items ? 1 : granule,
                     plan->item_size);
 }

@@ -26,7 +26,7 @@ enum lutra_status lutra_init_mover(struct lutra_operator* op, size_t element_siz
 
 static inline enum lutra_distance distance_of(const struct lutra_mover* mover, size_t input_size,
                                               size_t output_size) {
-  // The second cache. No core fetches well across the gaps between rows, AMD's included.
+  // About the size of L2. No core fetches well across the gaps between rows, AMD's included.
   enum { least_far_size = 512 << 10 };
   const size_t size = input_size + output_size;
   if (size >= mover->target.tuning.least_prefetched_size)

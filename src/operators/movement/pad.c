@@ -7,14 +7,14 @@ struct pad_operator {
   struct lutra_operator base;
   struct lutra_mover mover;
   size_t element_size;
-  uint64_t padding;
   struct lutra_pad_plan plan;
-  struct lutra_footprint footprints[tensor_count];
-  char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {.name = "a constant pad",
-                                           .size = sizeof(struct pad_operator)};
+static const struct lutra_tensor_role roles[tensor_count] = {{.name = "input"},
+                                                             {"output", .is_output = true}};
+
+static const struct lutra_family family = {
+    "a constant pad", sizeof(struct pad_operator), {tensor_count, roles, NULL}};
 
 static enum lutra_status init(struct pad_operator* op, size_t element_size, const void* value,
                               uint32_t flags) {
@@ -22,16 +22,14 @@ static enum lutra_status init(struct pad_operator* op, size_t element_size, cons
       lutra_init_mover(&op->base, element_size, flags, lutra_movement_pad_rows, &op->mover));
   LUTRA_RETURN_IF_ERROR(check_pointer("value", value));
   op->element_size = element_size;
-  op->padding = repeat_in_word(value, element_size);
+  op->plan.padding = repeat_in_word(value, element_size);
   return lutra_status_success;
 }
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct pad_operator* op = (const struct pad_operator*)base;
-  if (op->footprints[output_tensor].span != 0) {
-    lutra_run_pad(&op->mover, &op->plan, op->addresses[input_tensor], op->addresses[output_tensor],
-                  threadpool);
-  }
+  lutra_run_pad(&op->mover, &op->plan, base->addresses[input_tensor],
+                base->addresses[output_tensor], threadpool);
   return lutra_status_success;
 }
 
@@ -57,23 +55,16 @@ static enum lutra_status shape_output(const struct lutra_shape* input, const siz
 static enum lutra_status reshape(struct pad_operator* op, size_t num_dims, const size_t* shape,
                                  const size_t* before, const size_t* after) {
   struct lutra_shape input, output;
-  struct lutra_footprint footprints[tensor_count];
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, shape, &input));
   LUTRA_RETURN_IF_ERROR(shape_output(&input, before, after, &output));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("input", op->element_size, &input, &footprints[input_tensor]));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("output", op->element_size, &output, &footprints[output_tensor]));
-  memcpy(op->footprints, footprints, sizeof footprints);
-  lutra_plan_pad(&op->mover, op->element_size, op->padding, num_dims, shape, before, after,
-                 &op->plan);
-  commit_reshape(&op->base, &output, run);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, op->element_size, &input));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, op->element_size, &output));
+  if (!is_empty_tensor(&next, output_tensor))
+    lutra_plan_pad(&op->mover, op->element_size, &input, before, after, &op->plan);
+  lutra_commit_reshape(&next, &output, run);
   return lutra_status_success;
-}
-
-static enum lutra_status setup(struct pad_operator* op, const void* input, void* output) {
-  return lutra_setup_dense(&op->base, output_tensor, tensor_count, op->footprints,
-                           (const void* const[]){input, output}, op->addresses);
 }
 
 enum lutra_status lutra_create_constant_pad_nd(size_t element_size, const void* value,
@@ -94,8 +85,7 @@ enum lutra_status lutra_reshape_constant_pad_nd(lutra_operator_t op, size_t num_
 
 enum lutra_status lutra_setup_constant_pad_nd(lutra_operator_t op, const void* input,
                                               void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct pad_operator*)op, input, output);
+  return lutra_setup_operator(op, &family, (const void* const[]){input, output});
 }
 
 enum lutra_status lutra_run_constant_pad_nd(size_t element_size, const void* value, uint32_t flags,
@@ -107,6 +97,5 @@ enum lutra_status lutra_run_constant_pad_nd(size_t element_size, const void* val
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, element_size, value, flags));
   LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, before, after));
-  LUTRA_RETURN_IF_ERROR(setup(&op, input, output));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){input, output}, threadpool);
 }

@@ -1,31 +1,24 @@
 #include "src/operators/movement/pad_plan.h"
 
-void lutra_plan_pad(const struct lutra_mover* mover, size_t element_size, uint64_t padding,
-                    size_t rank, const size_t shape[], const size_t before[], const size_t after[],
+void lutra_plan_pad(const struct lutra_mover* mover, size_t element_size,
+                    const struct lutra_shape* input, const size_t before[], const size_t after[],
                     struct lutra_pad_plan* plan) {
-  plan->padding = padding;
-  plan->input_size = plan->output_size = element_size;
+  struct lutra_view* rows = &plan->rows;
+  loop_over_shape(&rows->loops, input);
+  plan->input_size = element_size * count_iterations(&rows->loops);
+  plan->output_size = plan->row_size = element_size;
   plan->first_offset = 0;
-  plan->rank = 1;
-  plan->dimensions[0].extent = element_size;
-  plan->dimensions[0].output_stride = 1;
-  for (size_t d = rank; d-- != 0;) {
-    const size_t last = plan->rank - 1, stride = plan->output_size;
-    if (shape[d] == 1 ||
-        stride == plan->dimensions[last].extent * plan->dimensions[last].output_stride) {
-      plan->dimensions[last].extent *= shape[d];
-    } else {
-      plan->dimensions[plan->rank].extent = shape[d];
-      plan->dimensions[plan->rank++].output_stride = stride;
-    }
-    plan->first_offset += before[d] * stride;
-    plan->input_size *= shape[d];
-    plan->output_size *= before[d] + shape[d] + after[d];
+  for (size_t d = input->rank; d-- != 0;) {
+    rows->strides[input->rank - 1 - d] = (ptrdiff_t)plan->output_size;
+    plan->first_offset += before[d] * plan->output_size;
+    plan->output_size *= before[d] + input->extents[d] + after[d];
   }
-  if (plan->rank == 1) {
-    plan->dimensions[1].extent = 1;
-    plan->dimensions[plan->rank++].output_stride = plan->output_size;
+  merge_dimensions(&rows->loops, 1, &rows->strides);
+  if (rows->strides[0] == (ptrdiff_t)element_size) {
+    plan->row_size *= rows->loops.extents[0];
+    remove_dimension(&rows->loops, 1, &rows->strides, 0);
   }
+  if (rows->loops.rank == 0) *rows = (struct lutra_view){{1, {1}}, {(ptrdiff_t)plan->output_size}};
   plan->distance = distance_of(mover, plan->input_size, plan->output_size);
 }
 
@@ -36,69 +29,42 @@ struct job {
   char* output;
 };
 
-// A byte of the input: its indices, and its offsets in both tensors.
-struct position {
-  size_t indices[LUTRA_MAX_DIMS + 1], from, to;
-};
-
 // The first byte of the input that goes to this offset of the output or after it.
-static void seek(const struct lutra_pad_plan* plan, size_t offset, struct position* position) {
-  size_t rest = offset > plan->first_offset ? offset - plan->first_offset : 0;
-  size_t from = 0, to = plan->first_offset;
-  for (size_t d = plan->rank; d-- != 0;) {
-    const size_t extent = plan->dimensions[d].extent, stride = plan->dimensions[d].output_stride;
+static size_t find_input_offset(const struct lutra_pad_plan* plan, size_t offset) {
+  if (offset <= plan->first_offset) return 0;
+  size_t rest = offset - plan->first_offset, row = 0;
+  for (size_t d = plan->rows.loops.rank; d-- != 0;) {
+    const size_t extent = plan->rows.loops.extents[d], stride = (size_t)plan->rows.strides[d];
     // An index that equals the extent stands for the padding after the last one.
-    const size_t index = rest == 0 ? 0 : size_min(rest / stride, extent);
+    const size_t index = size_min(rest / stride, extent);
     rest = index == extent ? 0 : rest - index * stride;
-    position->indices[d] = index;
-    from = from * extent + index;
-    to += index * stride;
+    row = row * extent + index;
   }
-  position->from = from;
-  position->to = to;
-}
-
-// Takes each index that has reached its extent on to the next dimension.
-static inline void carry(const struct lutra_pad_plan* plan, struct position* position) {
-  for (size_t d = 0; d + 1 < plan->rank; d++) {
-    if (position->indices[d] != plan->dimensions[d].extent) continue;
-    position->to += plan->dimensions[d + 1].output_stride -
-                    plan->dimensions[d].extent * plan->dimensions[d].output_stride;
-    position->indices[d] = 0;
-    position->indices[d + 1]++;
-  }
+  return row * plan->row_size + size_min(rest, plan->row_size);
 }
 
 // The range is in bytes of the output.
 static void pad_range(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   const struct lutra_pad_plan* plan = job->plan;
-  const size_t row_size = plan->dimensions[0].extent, pitch = plan->dimensions[1].output_stride;
+  const size_t row_size = plan->row_size, pitch = (size_t)plan->rows.strides[0];
   struct lutra_padded_rows rows = {
       .gap = pitch - row_size, .padding = plan->padding, .distance = plan->distance};
-  struct position next = {.from = 0};
-  if (plan->input_size != 0) seek(plan, begin, &next);
-  while (next.from < plan->input_size) {
-    carry(plan, &next);
-    if (next.to >= end) break;
-    const size_t room = end - next.to;
-    rows.lead = next.to - begin;
-    const char* source = job->input + next.from;
-    if (next.indices[0] != 0 || room < row_size) {
-      rows.rows = 1;
-      rows.row_size = size_min(row_size - next.indices[0], room);
-      next.indices[0] += rows.row_size;
-      next.to += rows.row_size;
-    } else {
-      rows.rows = plan->dimensions[1].extent - next.indices[1];
-      if ((rows.rows - 1) * pitch > room - row_size) rows.rows = (room - row_size) / pitch + 1;
-      rows.row_size = row_size;
-      next.indices[1] += rows.rows;
-      next.to += rows.rows * pitch;
-    }
-    next.from += rows.rows * rows.row_size;
-    job->mover->pad_rows(&rows, source, job->output + begin);
-    begin += rows.lead + (rows.rows - 1) * pitch + rows.row_size;
+  size_t from = plan->input_size == 0 ? 0 : find_input_offset(plan, begin);
+  const size_t first_row = from == 0 ? 0 : from / row_size;
+  struct lutra_iterator row = iterate_from(&plan->rows.loops, 0, first_row);
+  for (size_t column = from - first_row * row_size; from < plan->input_size; column = 0) {
+    const size_t to = plan->first_offset + iterator_offset(&row, plan->rows.strides) + column;
+    if (to >= end) break;
+    const size_t room = end - to;
+    rows.lead = to - begin;
+    rows.row_size = size_min(row_size - column, room);
+    rows.rows = rows.row_size == row_size ? steps_left(&row) : 1;
+    if ((rows.rows - 1) * pitch > room - rows.row_size) rows.rows = (room - row_size) / pitch + 1;
+    job->mover->pad_rows(&rows, job->input + from, job->output + begin);
+    from += rows.rows * rows.row_size;
+    begin = to + (rows.rows - 1) * pitch + rows.row_size;
+    if (!advance(&row, rows.rows)) break;
   }
   rows.lead = end - begin;
   rows.rows = rows.row_size = 0;

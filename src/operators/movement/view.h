@@ -3,31 +3,32 @@
 
 #include "src/core/iterator.h"
 
-struct lutra_copy_dimension {
-  size_t extent;
-  // The source's and the destination's strides, in bytes.
-  ptrdiff_t from, to;
-};
+enum { lutra_copy_source, lutra_copy_destination, lutra_copy_operands };
 
 // Its sizes have been checked, and the destination has no element twice.
 struct lutra_copy_view {
-  size_t element_size, rank;
-  // The innermost first.
-  struct lutra_copy_dimension dimensions[LUTRA_MAX_DIMS];
+  size_t element_size;
+  struct lutra_loops loops;
+  ptrdiff_t strides[lutra_copy_operands][LUTRA_MAX_DIMS];
 };
 
-// Whether a dimension with this stride goes on where another one ends.
-static inline bool continues(ptrdiff_t stride, size_t inner_extent, ptrdiff_t inner_stride) {
-  ptrdiff_t end;
-  return !__builtin_mul_overflow(inner_extent, inner_stride, &end) && stride == end;
+struct lutra_copy_dimension {
+  size_t extent;
+  // The source's and the destination's strides.
+  ptrdiff_t from, to;
+};
+
+static inline struct lutra_copy_dimension dimension_of(const struct lutra_copy_view* view,
+                                                       size_t d) {
+  return (struct lutra_copy_dimension){view->loops.extents[d], view->strides[lutra_copy_source][d],
+                                       view->strides[lutra_copy_destination][d]};
 }
 
-// The arrays have the outermost dimension first, as a shape does.
-static inline void describe_view(struct lutra_copy_view* view, size_t element_size, size_t rank,
-                                 const size_t extents[], const ptrdiff_t from[],
-                                 const ptrdiff_t to[]) {
-  view->element_size = element_size;
-  view->rank = rank;
-  for (size_t d = 0; d < rank; d++)
-    view->dimensions[rank - 1 - d] = (struct lutra_copy_dimension){extents[d], from[d], to[d]};
+// As the outermost.
+static inline void add_dimension(struct lutra_copy_view* view,
+                                 struct lutra_copy_dimension dimension) {
+  const size_t d = view->loops.rank++;
+  view->loops.extents[d] = dimension.extent;
+  view->strides[lutra_copy_source][d] = dimension.from;
+  view->strides[lutra_copy_destination][d] = dimension.to;
 }

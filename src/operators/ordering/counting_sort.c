@@ -72,9 +72,9 @@ static void count_halves(const struct job* job, size_t first, size_t end, uint32
 
 static void count_part(const void* context, size_t part) {
   const struct job* job = context;
-  const struct lutra_ordering_plan* plan = &job->ordering->plan;
-  const size_t offset = part * count_keys(job->ordering), end = part_start(plan, part + 1);
-  size_t first = part_start(plan, part);
+  const struct lutra_range range = part_of_row(&job->ordering->plan, part);
+  const size_t offset = part * count_keys(job->ordering), end = range.end;
+  size_t first = range.begin;
   if (job->half_counters != NULL) {
     count_halves(job, first, end, job->half_counters + offset);
     return;
@@ -107,8 +107,9 @@ ALWAYS_INLINE size_t count_of_key(const struct job* job, bool is_byte, int32_t k
 ALWAYS_INLINE void write_keys(const struct job* job, bool is_byte, size_t part) {
   enum { burst = 8, least_filled_run = 64 };
   const struct lutra_ordering* ordering = job->ordering;
-  size_t first = part_start(&ordering->plan, part);
-  const size_t end = part_start(&ordering->plan, part + 1);
+  const struct lutra_range range = part_of_row(&ordering->plan, part);
+  const size_t end = range.end;
+  size_t first = range.begin;
   int32_t key = -(int32_t)(count_keys(ordering) / 2);
   // How many of `key` are still to be written.
   size_t left = count_of_key(job, is_byte, key);

@@ -1,8 +1,6 @@
 // Chooses the method for the rows, and has the axis engine take them to it.
 #include "src/operators/ordering/ordering.h"
 
-#include "src/core/checks.h"
-
 enum {
   // The row lengths from which counting beats comparing.
   least_counted_bytes = 400,
@@ -24,11 +22,11 @@ static const struct lutra_row_method* choose_method(const struct lutra_ordering*
   const bool keeps_few =
       ordering->is_stable && kept <= lutra_most_selected &&
       length >= size_max(least_elements_for_each_kept * kept, least_selected_from);
-  if (is_wide(&ordering->keys)) return keeps_few ? &lutra_wide_selection : &lutra_wide_sort;
+  if (is_wide(&ordering->keys)) return keeps_few ? &lutra_wide_selection : &lutra_quicksort;
   if (length <= network_capacity(&ordering->keys.kernels)) return &lutra_network_sort;
   if (ordering->is_stable) return keeps_few ? &lutra_selection : &lutra_quicksort;
   if (size == 1 && length >= least_counted_bytes) return &lutra_counting_sort;
-  // The counters of 16-bit keys have 32 bits, so that they fit the second cache.
+  // The counters of 16-bit keys have 32 bits, so that they fit L2.
   const bool counts = size == 2 && length >= least_counted_halves && (uint64_t)length >> 32 == 0;
   return counts ? &lutra_counting_sort : &lutra_quicksort;
 }

@@ -2,87 +2,7 @@
 // first values of each, or their indices, or both.
 #pragma once
 
-#include "src/engine/axis.h"
-#include "src/operators/ordering/row.h"
-#include "src/operators/reduce/reducer.h"
-
-struct lutra_ordering;
-
-// A way to order one row.
-struct lutra_row_method {
-  // The scratch bytes that `order` needs. A multiple of 64, as the memory's address must be.
-  size_t (*size)(const struct lutra_ordering* ordering);
-  // Shares the row out as ordering->plan.parts tasks.
-  void (*order)(const struct lutra_ordering* ordering, const struct lutra_row* row, char* memory,
-                pthreadpool_t threadpool);
-  // A part of a row must be the longer, since the parts take passes of their own.
-  struct lutra_axis_costs costs;
-};
-
-// For any row whose keys are chosen.
-extern const struct lutra_row_method lutra_quicksort;
-// For a row that fits one network.
-extern const struct lutra_row_method lutra_network_sort;
-// For a sort of 8- or 16-bit elements.
-extern const struct lutra_row_method lutra_counting_sort;
-// For up to lutra_most_selected results, in memory that does not grow with the row.
-extern const struct lutra_row_method lutra_selection;
-// For any int64 row: fits the keys to it, and then is the quicksort.
-extern const struct lutra_row_method lutra_wide_sort;
-// Selection, for an int64 row.
-extern const struct lutra_row_method lutra_wide_selection;
-
-#define LUTRA_QUICKSORT_COSTS \
-  { .least_share = 2048, .least_part = 16384, .most_parts = lutra_most_parts }
-
-// For a sort. Whether a sample of the row repeats itself.
-bool lutra_sample_repeats(const struct lutra_ordering* ordering, const struct lutra_row* row);
-// Sorts a long row of adjacent elements, or returns false with the input as it was.
-bool lutra_try_tally(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                     pthreadpool_t threadpool);
-
-// The last part of every create, once the keys are chosen.
-void lutra_prepare_top_one(struct lutra_ordering* ordering, enum lutra_datatype datatype,
-                           bool is_descending_topk);
-// Finds each row's greatest element if that is all that is wanted, or returns false.
-bool lutra_try_top_one(const struct lutra_ordering* ordering, const struct lutra_axis_rows* rows);
-
-enum { lutra_most_selected = 1024, lutra_most_parts = 16 };
-
-struct lutra_ordering_plan {
-  // A row of the input has `length` elements, and one of an output `kept`.
-  size_t length, kept;
-  const struct lutra_row_method* method;
-  // As in the axis.
-  size_t parts;
-};
-
-struct lutra_ordering {
-  // From create.
-  struct lutra_keys keys;
-  // A stable ordering goes by merged keys, and carries the indices along.
-  bool is_stable, has_values;
-  struct lutra_index_type index_type;
-  // For a descending topk. Otherwise its kernels are NULL.
-  struct lutra_reducer argmax;
-  // From reshape.
-  struct lutra_ordering_plan plan;
-  struct lutra_axis axis;
-};
-
-// The tensors of the axis.
-enum { lutra_ordering_input, lutra_ordering_values, lutra_ordering_indices };
-
-static inline struct lutra_row first_row(const struct lutra_axis_rows* rows) {
-  return (struct lutra_row){rows->data[lutra_ordering_input], rows->data[lutra_ordering_values],
-                            rows->data[lutra_ordering_indices], rows->stride};
-}
-
-static inline void to_next_row(struct lutra_row* row, const struct lutra_axis_rows* rows) {
-  row->input += rows->pitches[lutra_ordering_input];
-  if (row->values != NULL) row->values += rows->pitches[lutra_ordering_values];
-  if (row->indices != NULL) row->indices += rows->pitches[lutra_ordering_indices];
-}
+#include "src/operators/ordering/method.h"
 
 // Completes an ordering that has its plan's two lengths and its axis's two extents, none of them 0.
 enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpool_t threadpool,
@@ -92,8 +12,3 @@ enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpo
 void lutra_run_ordering(const struct lutra_ordering* ordering,
                         char* const addresses[lutra_most_axis_tensors], void* workspace,
                         pthreadpool_t threadpool);
-
-// Where a part of the row starts, and so where the one before it ends.
-static inline size_t part_start(const struct lutra_ordering_plan* plan, size_t part) {
-  return part == plan->parts ? plan->length : plan->length / plan->parts / 512 * 512 * part;
-}

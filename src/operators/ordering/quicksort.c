@@ -1,7 +1,6 @@
 // Orders a row with the sorter. To share a row, each thread sorts one range of keys.
 #include <stdalign.h>
 
-#include "src/engine/parallel.h"
 #include "src/operators/ordering/results.h"
 #include "src/operators/ordering/wide.h"
 
@@ -66,9 +65,9 @@ static void count_stretch(const void* context, size_t stretch) {
   const struct lutra_ordering_plan* plan = &split->ordering->plan;
   alignas(64) int32_t keys[lutra_row_block + lutra_most_slack];
   size_t counts[lutra_most_parts] = {0};
-  const size_t end = part_start(plan, stretch + 1);
-  for (size_t first = part_start(plan, stretch); first < end; first += lutra_row_block) {
-    size_t count = size_min(end - first, lutra_row_block);
+  const struct lutra_range range = part_of_row(plan, stretch);
+  for (size_t first = range.begin; first < range.end; first += lutra_row_block) {
+    size_t count = size_min(range.end - first, lutra_row_block);
     lutra_load_keys(&split->ordering->keys, split->row, first, count, keys);
     for (size_t part = plan->parts - 1; part != 0; part--) {
       const struct lutra_key_range before = {INT32_MIN, split->ranges[part - 1].high};
@@ -134,8 +133,8 @@ static void sort_in_parts(const struct lutra_ordering* ordering, const struct lu
   lutra_run_tasks(threadpool, sort_part, &split, parts);
 }
 
-static void quicksort(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                      char* memory, pthreadpool_t threadpool) {
+static void sort_row(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                     char* memory, pthreadpool_t threadpool) {
   if (ordering->plan.parts > 1 && threadpool != NULL) {
     sort_in_parts(ordering, row, memory, threadpool);
     return;
@@ -149,7 +148,28 @@ static void quicksort(const struct lutra_ordering* ordering, const struct lutra_
   finish(ordering, row, &sorter, 0);
 }
 
-const struct lutra_row_method lutra_quicksort = {quicksort_size, quicksort, LUTRA_QUICKSORT_COSTS};
+// Fits the keys to the row's range first.
+__attribute__((noinline)) static void sort_wide_row(const struct lutra_ordering* ordering,
+                                                    const struct lutra_row* row, char* memory,
+                                                    pthreadpool_t threadpool) {
+  const struct lutra_wide_range range =
+      lutra_find_wide_range(&ordering->keys, row, 0, ordering->plan.length);
+  struct lutra_ordering fitted = *ordering;
+  fitted.keys.wide.format.least = (uint64_t)range.low;
+  fitted.keys.wide.format.dropped_bits =
+      bit_width(((uint64_t)range.high - (uint64_t)range.low) >> 32);
+  sort_row(&fitted, row, memory, threadpool);
+}
+
+static void quicksort(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                      char* memory, pthreadpool_t threadpool) {
+  (is_wide(&ordering->keys) ? sort_wide_row : sort_row)(ordering, row, memory, threadpool);
+}
+
+const struct lutra_row_method lutra_quicksort = {
+    quicksort_size,
+    quicksort,
+    {.least_share = 2048, .least_part = 16384, .most_parts = lutra_most_parts}};
 
 static size_t network_size(const struct lutra_ordering* ordering) {
   return round_up((ordering->plan.length + lutra_most_slack) * sizeof(int32_t), 64);

@@ -1,7 +1,7 @@
 // Takes what the sorter and the networks give to a row's outputs.
 #pragma once
 
-#include "src/operators/ordering/ordering.h"
+#include "src/operators/ordering/method.h"
 #include "src/operators/ordering/sorter.h"
 
 static inline bool sorts_dense_words(const struct lutra_ordering* ordering,

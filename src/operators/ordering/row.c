@@ -1,5 +1,6 @@
 #include "src/operators/ordering/row.h"
 
+#include "src/engine/stage.h"
 #include "src/operators/ordering/key_format.h"
 
 static struct lutra_wide_keys choose_wide_keys(const struct lutra_target* target, int32_t flip) {
@@ -47,9 +48,8 @@ const void* lutra_dense_elements(const struct lutra_keys* keys, const struct lut
   const size_t element_size = keys->element_size;
   const size_t step = row->stride * element_size;
   if (row->stride == 1) return row->input + first * step;
-  transpose_of(keys->target)(1, count, element_size, row->input + first * step,
-                             (struct lutra_strides){0, step}, block,
-                             (struct lutra_strides){0, element_size});
+  stage_in(keys->target, (struct lutra_matrix){1, count, element_size, 0, (ptrdiff_t)step},
+           row->input + first * step, block, 0);
   return block;
 }
 
@@ -107,8 +107,8 @@ __attribute__((noinline)) static void store_strided(const struct lutra_kernel* k
     int64_t block[block_length];
     const size_t taken = size_min(count - done, block_length);
     map_dense(kernel, taken, lanes + done, block, &keys->params);
-    transpose_of(keys->target)(1, taken, size, block, (struct lutra_strides){0, size},
-                               output + done * step, (struct lutra_strides){0, step});
+    stage_out(keys->target, (struct lutra_matrix){1, taken, size, 0, (ptrdiff_t)step},
+              output + done * step, (const char*)block, 0);
   }
 }
 

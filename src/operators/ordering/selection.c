@@ -4,7 +4,6 @@
 // least of those minima is a limit that k keys meet, so only the few groups that have a minimum
 // within it are read again. To share a row, each thread selects from one stretch of it.
 #include "src/operators/ordering/selection.h"
-#include "src/engine/parallel.h"
 #include "src/operators/ordering/sorter.h"
 
 enum { most_minima = 8192, chunk_length = most_minima * lutra_group_vectors };
@@ -42,16 +41,16 @@ static size_t lay_out(const struct lutra_ordering* ordering, char* memory,
   const size_t minima = size_min(plan->length, chunk_length) / lutra_group_vectors;
   const size_t slack = lutra_slack_vectors * kernels->lanes;
   size_t used = 0;
-  selection->found.keys = carve(memory, &used, (capacity + slack) * sizeof(int32_t));
-  selection->found.indices = carve(memory, &used, capacity * sizeof(size_t));
-  selection->spare.keys = carve(memory, &used, plan->kept * sizeof(int32_t));
-  selection->spare.indices = carve(memory, &used, plan->kept * sizeof(size_t));
-  selection->minima = carve(memory, &used, (minima + slack) * sizeof(int32_t));
-  selection->places = carve(memory, &used, (minima + slack) * sizeof(int32_t));
+  selection->found.keys = carve_from(memory, &used, capacity + slack, sizeof(int32_t));
+  selection->found.indices = carve_from(memory, &used, capacity, sizeof(size_t));
+  selection->spare.keys = carve_from(memory, &used, plan->kept, sizeof(int32_t));
+  selection->spare.indices = carve_from(memory, &used, plan->kept, sizeof(size_t));
+  selection->minima = carve_from(memory, &used, minima + slack, sizeof(int32_t));
+  selection->places = carve_from(memory, &used, minima + slack, sizeof(int32_t));
   char* minima_memory =
-      carve(memory, &used, lutra_sorter_size(kernels, minima, lutra_sorter_plain));
+      carve_from(memory, &used, lutra_sorter_size(kernels, minima, lutra_sorter_plain), 1);
   char* candidate_memory =
-      carve(memory, &used, lutra_sorter_size(kernels, capacity, lutra_sorter_indexed));
+      carve_from(memory, &used, lutra_sorter_size(kernels, capacity, lutra_sorter_indexed), 1);
   if (memory != NULL) {
     selection->minima_sorter =
         lutra_make_sorter(kernels, minima_memory, minima, lutra_sorter_plain);
@@ -194,12 +193,11 @@ static void select_from_chunk(struct selection* selection, size_t first, size_t 
 
 static void select_from_part(const void* context, size_t part) {
   struct selection* selection = ((struct selection* const*)context)[0] + part;
-  const struct lutra_ordering_plan* plan = &selection->ordering->plan;
-  const size_t end = part_start(plan, part + 1),
-               groups_end = end & ~(group_length(selection->ordering) - 1);
-  for (size_t first = part_start(plan, part); first < groups_end; first += chunk_length)
+  const struct lutra_range range = part_of_row(&selection->ordering->plan, part);
+  const size_t groups_end = range.end & ~(group_length(selection->ordering) - 1);
+  for (size_t first = range.begin; first < groups_end; first += chunk_length)
     select_from_chunk(selection, first, size_min(groups_end - first, chunk_length));
-  visit(selection, groups_end, end - groups_end, 1);
+  visit(selection, groups_end, range.end - groups_end, 1);
   prune(selection);
 }
 

@@ -1,17 +1,10 @@
 // What the two ways to select the first k of a long row have in common.
 #pragma once
 
-#include "src/operators/ordering/ordering.h"
+#include "src/operators/ordering/method.h"
 
 // Candidates are pruned once there are more than this.
 static inline size_t most_waiting(size_t k) { return k * 3 / 2 + 64; }
-
-// The next piece of the scratch memory. Only counts the bytes if there is no memory.
-static inline void* carve(char* memory, size_t* used, size_t size) {
-  const size_t start = *used;
-  *used += round_up(size, 64);
-  return memory == NULL ? NULL : memory + start;
-}
 
 static inline void store_selected(const struct lutra_ordering* ordering,
                                   const struct lutra_row* row, const size_t* indices) {

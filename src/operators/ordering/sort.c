@@ -11,12 +11,25 @@ enum {
   tensor_count
 };
 
-static const struct lutra_family sort_family = {.name = "a sort",
-                                                .size = sizeof(struct lutra_sort)};
-static const struct lutra_family argsort_family = {.name = "an argsort",
-                                                   .size = sizeof(struct lutra_sort)};
-static const struct lutra_family topk_family = {.name = "a topk",
-                                                .size = sizeof(struct lutra_sort)};
+// A tensor without a name is one that the operator lacks.
+static const struct lutra_tensor_role sort_roles[tensor_count] = {
+    {.name = "input"},
+    {"output", .is_output = true, .in_place = 1 << input_tensor},
+    [workspace_tensor] = LUTRA_WORKSPACE_ROLE};
+static const struct lutra_tensor_role argsort_roles[tensor_count] = {
+    {.name = "input"}, [indices_tensor] = {"indices", .is_output = true}, LUTRA_WORKSPACE_ROLE};
+static const struct lutra_tensor_role topk_roles[tensor_count] = {
+    {.name = "input"},
+    {"values", .is_output = true, .is_optional = true},
+    {"indices", .is_output = true, .is_optional = true},
+    LUTRA_WORKSPACE_ROLE};
+
+static const struct lutra_family sort_family = {
+    "a sort", sizeof(struct lutra_sort), {tensor_count, sort_roles, NULL}};
+static const struct lutra_family argsort_family = {
+    "an argsort", sizeof(struct lutra_sort), {tensor_count, argsort_roles, NULL}};
+static const struct lutra_family topk_family = {
+    "a topk", sizeof(struct lutra_sort), {tensor_count, topk_roles, NULL}};
 
 static const char* const order_names[] = {
     [lutra_order_ascending] = "ascending", [lutra_order_descending] = "descending"};
@@ -29,11 +42,6 @@ static enum lutra_status check_topk_flags(uint32_t flags) {
   if ((flags & ~(uint32_t)LUTRA_FLAG_ZERO_K_IS_EMPTY) == 0) return lutra_status_success;
   return LUTRA_FAIL(invalid_parameter,
                     "flags is 0x%" PRIx32 "; topk takes only LUTRA_FLAG_ZERO_K_IS_EMPTY", flags);
-}
-
-// The values have a footprint even where they are not written.
-static bool has_results(const struct lutra_footprint footprints[]) {
-  return footprints[values_tensor].span != 0;
 }
 
 static enum lutra_status init(struct lutra_sort* op, enum lutra_datatype datatype,
@@ -72,20 +80,8 @@ static enum lutra_status create(const struct lutra_family* family, enum lutra_da
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct lutra_sort* op = (const struct lutra_sort*)base;
-  if (has_results(op->footprints))
-    lutra_run_ordering(&op->ordering, op->addresses, op->workspace, threadpool);
+  lutra_run_ordering(&op->ordering, base->addresses, base->addresses[workspace_tensor], threadpool);
   return lutra_status_success;
-}
-
-static enum lutra_status measure(const struct lutra_sort* op, const struct lutra_shape* input,
-                                 const struct lutra_shape* output,
-                                 struct lutra_footprint footprints[]) {
-  const size_t size = op->ordering.keys.element_size;
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint("input", size, input, &footprints[input_tensor]));
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint(op->base.family == &sort_family ? "output" : "values",
-                                              size, output, &footprints[values_tensor]));
-  return lutra_dense_footprint("indices", size_of(op->ordering.index_type.datatype), output,
-                               &footprints[indices_tensor]);
 }
 
 static enum lutra_status reshape(struct lutra_operator* base, const struct lutra_family* family,
@@ -105,70 +101,54 @@ static enum lutra_status reshape(struct lutra_operator* base, const struct lutra
   }
   struct lutra_shape output = input;
   if (k != 0 || op->zero_k_is_empty) output.extents[index] = k;
-  struct lutra_footprint footprints[tensor_count];
-  LUTRA_RETURN_IF_ERROR(measure(op, &input, &output, footprints));
   struct lutra_ordering ordering = op->ordering;
+  const enum lutra_datatype index_datatype = ordering.index_type.datatype;
+  const size_t size = ordering.keys.element_size;
+  struct lutra_reshape next;
+  begin_reshape(&next, base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, size, &input));
+  LUTRA_RETURN_IF_ERROR(
+      measure_dense(&next, values_tensor, ordering.has_values ? size : 0, &output));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, indices_tensor, size_of(index_datatype), &output));
   ordering.plan = (struct lutra_ordering_plan){.length = length, .kept = output.extents[index]};
   ordering.axis = (struct lutra_axis){.outer = count_elements(&input, 0, index),
                                       .inner = count_elements(&input, index + 1, num_dims)};
-  size_t size = 0;
-  if (has_results(footprints)) {
-    LUTRA_RETURN_IF_ERROR(check_index_range(ordering.index_type.datatype, length - 1));
-    LUTRA_RETURN_IF_ERROR(lutra_plan_ordering(&ordering, threadpool, &size));
+  if (count_elements(&output, 0, num_dims) != 0) {
+    LUTRA_RETURN_IF_ERROR(check_index_range(index_datatype, length - 1));
+    LUTRA_RETURN_IF_ERROR(lutra_plan_ordering(&ordering, threadpool, &next.workspace_size));
   }
-  *workspace_size = size;
-  footprints[workspace_tensor] = (struct lutra_footprint){"workspace", 1, size};
   op->ordering.plan = ordering.plan;
   op->ordering.axis = ordering.axis;
-  memcpy(op->footprints, footprints, sizeof footprints);
-  commit_reshape(base, &output, run);
+  *workspace_size = next.workspace_size;
+  lutra_commit_reshape(&next, &output, run);
   return lutra_status_success;
 }
 
-static enum lutra_status check_topk_outputs(const struct lutra_sort* op, const void* values,
+// For an operator that has its shape.
+static enum lutra_status check_topk_outputs(const struct lutra_operator* op, const void* values,
                                             const void* indices) {
+  if (op->tensors[values_tensor].span == 0) return lutra_status_success;
   if (values == NULL && indices == NULL)
     return LUTRA_FAIL(invalid_parameter, "values and indices are both NULL; topk needs one");
-  if (indices != NULL && op->ordering.index_type.datatype == lutra_datatype_invalid) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "indices is given, but index_datatype is invalid; it must be int32, int64, "
-                      "fp32 or fp64");
-  }
-  return lutra_status_success;
+  if (indices == NULL || op->tensors[indices_tensor].span != 0) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter,
+                    "indices is given, but index_datatype is invalid; it must be int32, int64, "
+                    "fp32 or fp64");
 }
 
-static enum lutra_status setup(struct lutra_operator* base, const struct lutra_family* family,
-                               void* workspace, const void* input, void* values, void* indices) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(base, family));
-  struct lutra_sort* op = (struct lutra_sort*)base;
-  LUTRA_RETURN_IF_ERROR(check_reshaped(base));
-  if (has_results(op->footprints)) {
-    if (family == &topk_family) LUTRA_RETURN_IF_ERROR(check_topk_outputs(op, values, indices));
-    struct lutra_footprint used[tensor_count];
-    memcpy(used, op->footprints, sizeof used);
-    if (family == &sort_family ? values == input : values == NULL) used[values_tensor].span = 0;
-    if (family != &argsort_family && indices == NULL) used[indices_tensor].span = 0;
-    LUTRA_RETURN_IF_ERROR(lutra_check_dense_tensors(
-        1, tensor_count, used, (const void* const[]){input, values, indices, workspace}));
-    memcpy(op->addresses, (const void* const[lutra_most_axis_tensors]){input, values, indices},
-           sizeof op->addresses);
-    op->workspace = workspace;
-  }
-  base->stage = lutra_stage_set_up;
-  return lutra_status_success;
-}
-
-static enum lutra_status run_once(struct lutra_operator* op, size_t num_dims, const size_t* shape,
+static enum lutra_status run_once(const struct lutra_family* family, enum lutra_datatype datatype,
+                                  enum lutra_datatype index_datatype, enum lutra_order order,
+                                  uint32_t flags, size_t num_dims, const size_t* shape,
                                   int32_t axis, size_t k, const void* input, void* values,
                                   void* indices, pthreadpool_t threadpool) {
-  size_t size;
-  LUTRA_RETURN_IF_ERROR(reshape(op, op->family, num_dims, shape, axis, k, &size, threadpool));
-  void* workspace = NULL;
-  if (size != 0) LUTRA_RETURN_IF_ERROR(lutra_allocate(size, &workspace));
-  enum lutra_status status = setup(op, op->family, workspace, input, values, indices);
-  if (status == lutra_status_success) status = run(op, threadpool);
-  lutra_deallocate(workspace);
-  return status;
+  struct lutra_sort op;
+  size_t workspace_size;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, family));
+  LUTRA_RETURN_IF_ERROR(init(&op, datatype, index_datatype, order, flags));
+  LUTRA_RETURN_IF_ERROR(
+      reshape(&op.base, family, num_dims, shape, axis, k, &workspace_size, threadpool));
+  if (family == &topk_family) LUTRA_RETURN_IF_ERROR(check_topk_outputs(&op.base, values, indices));
+  return lutra_run_once(&op.base, (const void*[]){input, values, indices, NULL}, threadpool);
 }
 
 enum lutra_status lutra_create_sort_nd(enum lutra_datatype datatype, enum lutra_order order,
@@ -184,17 +164,16 @@ enum lutra_status lutra_reshape_sort_nd(lutra_operator_t op, size_t num_dims, co
 
 enum lutra_status lutra_setup_sort_nd(lutra_operator_t op, void* workspace, const void* input,
                                       void* output) {
-  return setup(op, &sort_family, workspace, input, output, NULL);
+  return lutra_setup_operator(op, &sort_family,
+                              (const void* const[]){input, output, NULL, workspace});
 }
 
 enum lutra_status lutra_run_sort_nd(enum lutra_datatype datatype, enum lutra_order order,
                                     uint32_t flags, size_t num_dims, const size_t* shape,
                                     int32_t axis, const void* input, void* output,
                                     pthreadpool_t threadpool) {
-  struct lutra_sort op;
-  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &sort_family));
-  LUTRA_RETURN_IF_ERROR(init(&op, datatype, lutra_datatype_invalid, order, flags));
-  return run_once(&op.base, num_dims, shape, axis, 0, input, output, NULL, threadpool);
+  return run_once(&sort_family, datatype, lutra_datatype_invalid, order, flags, num_dims, shape,
+                  axis, 0, input, output, NULL, threadpool);
 }
 
 enum lutra_status lutra_create_argsort_nd(enum lutra_datatype datatype,
@@ -212,7 +191,8 @@ enum lutra_status lutra_reshape_argsort_nd(lutra_operator_t op, size_t num_dims,
 
 enum lutra_status lutra_setup_argsort_nd(lutra_operator_t op, void* workspace, const void* input,
                                          void* indices) {
-  return setup(op, &argsort_family, workspace, input, NULL, indices);
+  return lutra_setup_operator(op, &argsort_family,
+                              (const void* const[]){input, NULL, indices, workspace});
 }
 
 enum lutra_status lutra_run_argsort_nd(enum lutra_datatype datatype,
@@ -220,10 +200,8 @@ enum lutra_status lutra_run_argsort_nd(enum lutra_datatype datatype,
                                        uint32_t flags, size_t num_dims, const size_t* shape,
                                        int32_t axis, const void* input, void* indices,
                                        pthreadpool_t threadpool) {
-  struct lutra_sort op;
-  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &argsort_family));
-  LUTRA_RETURN_IF_ERROR(init(&op, datatype, index_datatype, order, flags));
-  return run_once(&op.base, num_dims, shape, axis, 0, input, NULL, indices, threadpool);
+  return run_once(&argsort_family, datatype, index_datatype, order, flags, num_dims, shape, axis, 0,
+                  input, NULL, indices, threadpool);
 }
 
 enum lutra_status lutra_create_topk_nd(enum lutra_datatype datatype,
@@ -240,7 +218,11 @@ enum lutra_status lutra_reshape_topk_nd(lutra_operator_t op, size_t num_dims, co
 
 enum lutra_status lutra_setup_topk_nd(lutra_operator_t op, void* workspace, const void* input,
                                       void* values, void* indices) {
-  return setup(op, &topk_family, workspace, input, values, indices);
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &topk_family));
+  LUTRA_RETURN_IF_ERROR(check_reshaped(op));
+  LUTRA_RETURN_IF_ERROR(check_topk_outputs(op, values, indices));
+  return lutra_setup_operator(op, &topk_family,
+                              (const void* const[]){input, values, indices, workspace});
 }
 
 enum lutra_status lutra_run_topk_nd(enum lutra_datatype datatype,
@@ -248,9 +230,6 @@ enum lutra_status lutra_run_topk_nd(enum lutra_datatype datatype,
                                     uint32_t flags, size_t num_dims, const size_t* shape,
                                     int32_t axis, size_t k, const void* input, void* values,
                                     void* indices, pthreadpool_t threadpool) {
-  struct lutra_sort op;
-  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &topk_family));
-  LUTRA_RETURN_IF_ERROR(
-      init(&op, datatype, indices == NULL ? lutra_datatype_invalid : index_datatype, order, flags));
-  return run_once(&op.base, num_dims, shape, axis, k, input, values, indices, threadpool);
+  return run_once(&topk_family, datatype, indices == NULL ? lutra_datatype_invalid : index_datatype,
+                  order, flags, num_dims, shape, axis, k, input, values, indices, threadpool);
 }

@@ -8,8 +8,4 @@ struct lutra_sort {
   struct lutra_operator base;
   struct lutra_ordering ordering;
   bool zero_k_is_empty;
-  // The three tensors' and the workspace's.
-  struct lutra_footprint footprints[4];
-  char* addresses[lutra_most_axis_tensors];
-  void* workspace;
 };

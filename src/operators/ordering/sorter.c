@@ -137,7 +137,7 @@ ALWAYS_INLINE void divide(struct lutra_sorter* sorter, struct lutra_segment* seg
 void lutra_start_on_row(struct lutra_sorter* sorter, const struct lutra_keys* keys,
                         const struct lutra_wide_keys* carried, const struct lutra_row* row,
                         size_t count, size_t wanted) {
-  // A row that outgrows the first cache has its first partition while each block is still there.
+  // A row that outgrows L1 has its first partition while each block is still there.
   enum { block_length = 1024, least_blocks = 16 };
   lutra_start_sorter(sorter, count, wanted);
   struct estimate estimate = {.seems_constant = true};

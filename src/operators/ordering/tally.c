@@ -2,8 +2,7 @@
 // the row goes to its own method after all if the counts fall short.
 #include <stdalign.h>
 
-#include "src/engine/parallel.h"
-#include "src/operators/ordering/ordering.h"
+#include "src/operators/ordering/method.h"
 #include "src/platform/stack.h"
 
 enum { samples = 16, most_values = 16, block_length = lutra_has_small_stack ? 512 : 2048 };
@@ -48,13 +47,12 @@ bool lutra_sample_repeats(const struct lutra_ordering* ordering, const struct lu
 // Stops at the first block that has another value.
 static void count_part(const void* context, size_t part) {
   struct tally* tally = *(struct tally* const*)context;
-  const struct lutra_ordering_plan* plan = &tally->ordering->plan;
   alignas(64) int32_t keys[block_length + lutra_most_slack];
   size_t counts[most_values] = {0};
-  const size_t start = part_start(plan, part), end = part_start(plan, part + 1);
-  for (size_t first = start, counted = 0; first < end && counted == first - start;
+  const struct lutra_range range = part_of_row(&tally->ordering->plan, part);
+  for (size_t first = range.begin, counted = 0; first < range.end && counted == first - range.begin;
        first += block_length) {
-    const size_t length = size_min(end - first, block_length);
+    const size_t length = size_min(range.end - first, block_length);
     lutra_load_keys(&tally->ordering->keys, tally->row, first, length, keys);
     for (size_t value = 0; value < tally->values; value += lutra_tallied_keys)
       tally->ordering->keys.kernels.tally(length, keys, tally->keys + value, counts + value);
@@ -67,17 +65,16 @@ static void count_part(const void* context, size_t part) {
 static void write_part(const void* context, size_t part) {
   const struct tally* tally = context;
   const struct lutra_ordering* ordering = tally->ordering;
-  const size_t start = part_start(&ordering->plan, part),
-               end = part_start(&ordering->plan, part + 1);
+  const struct lutra_range range = part_of_row(&ordering->plan, part);
   for (size_t value = 0, below = 0; value < tally->values; below += tally->counts[0][value++]) {
-    const size_t first = size_max(below, start),
-                 stop = size_min(below + tally->counts[0][value], end);
+    const size_t first = size_max(below, range.begin),
+                 stop = size_min(below + tally->counts[0][value], range.end);
     if (first < stop)
       lutra_repeat_key(&ordering->keys, tally->row, first, stop - first, tally->keys[value]);
   }
 }
 
-// In pieces, so that the row passes through the first cache once.
+// In pieces, so that the row passes through L1 once.
 static bool copy_if_constant(const struct lutra_ordering* ordering, const struct lutra_row* row) {
   enum { piece = 4096 };
   const size_t element_size = ordering->keys.element_size,

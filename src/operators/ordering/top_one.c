@@ -1,6 +1,6 @@
 // A descending topk with k = 1 is argmax, whose kernel needs no keys.
-#include "src/operators/ordering/ordering.h"
-#include "src/operators/reduce/argmax.h"
+#include "src/engine/reduction/argmax.h"
+#include "src/operators/ordering/method.h"
 
 enum { chunk_length = lutra_longest_narrow_row, most_at_once = 128 };
 

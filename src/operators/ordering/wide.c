@@ -141,10 +141,10 @@ static void store_long_leaf(const struct lutra_ordering* ordering, const struct 
 
 void lutra_settle_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
                             struct lutra_sorter* sorter, size_t first) {
-  // Where the first keys were not enough for one leaf, this many more do not try them alone. That
-  // spares a row of close groups most of the tries, and costs little after a chance tie.
-  enum { distrusted_leaves = 8 };
-  size_t distrust = 0;
+  // After a leaf that needed its second keys, this many more use both keys at once. A row with many
+  // ties then wastes few tries of the first keys alone, and one chance tie costs little.
+  enum { backoff_leaves = 8 };
+  size_t backoff = 0;
   while (sorter->wanted != 0) {
     const struct lutra_segment segment = lutra_next_leaf(sorter);
     const struct leaf leaf = {segment.count, arrays_at(sorter, segment.start),
@@ -152,28 +152,11 @@ void lutra_settle_and_store(const struct lutra_ordering* ordering, const struct 
     const size_t wanted = size_min(segment.count, sorter->wanted);
     if (segment.count > network_capacity(sorter->kernels)) {
       store_long_leaf(ordering, row, &leaf, lutra_nest_sorter(sorter, segment, wanted), first);
-    } else if (distrust != 0 || !store_by_keys(ordering, row, &leaf, first, wanted)) {
-      distrust = distrust != 0 ? distrust - 1 : distrusted_leaves;
+    } else if (backoff != 0 || !store_by_keys(ordering, row, &leaf, first, wanted)) {
+      backoff = backoff != 0 ? backoff - 1 : backoff_leaves;
       store_by_both_keys(ordering, row, &leaf, first, wanted);
     }
     sorter->wanted -= wanted;
     first += wanted;
   }
 }
-
-static size_t wide_sort_size(const struct lutra_ordering* ordering) {
-  return lutra_quicksort.size(ordering);
-}
-
-static void wide_sort(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                      char* memory, pthreadpool_t threadpool) {
-  const struct lutra_wide_range range =
-      lutra_find_wide_range(&ordering->keys, row, 0, ordering->plan.length);
-  struct lutra_ordering fitted = *ordering;
-  fitted.keys.wide.format.least = (uint64_t)range.low;
-  fitted.keys.wide.format.dropped_bits =
-      bit_width(((uint64_t)range.high - (uint64_t)range.low) >> 32);
-  lutra_quicksort.order(&fitted, row, memory, threadpool);
-}
-
-const struct lutra_row_method lutra_wide_sort = {wide_sort_size, wide_sort, LUTRA_QUICKSORT_COSTS};

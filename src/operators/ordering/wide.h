@@ -3,7 +3,7 @@
 // the order of the elements whose keys are equal.
 #pragma once
 
-#include "src/operators/ordering/ordering.h"
+#include "src/operators/ordering/method.h"
 #include "src/operators/ordering/sorter.h"
 
 static inline bool drops_bits(const struct lutra_keys* keys) {

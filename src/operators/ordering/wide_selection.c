@@ -26,13 +26,14 @@ static size_t lay_out(const struct lutra_ordering* ordering, char* memory,
   const size_t k = ordering->plan.kept, capacity = most_waiting(k) + block_length;
   size_t used = 0;
   selection->pruning = *ordering;
-  selection->pruning.plan = (struct lutra_ordering_plan){capacity, k, &lutra_wide_sort, 1};
-  selection->found.elements = carve(memory, &used, capacity * sizeof(int64_t));
-  selection->found.indices = carve(memory, &used, capacity * sizeof(size_t));
-  selection->spare.elements = carve(memory, &used, capacity * sizeof(int64_t));
-  selection->spare.indices = carve(memory, &used, capacity * sizeof(size_t));
-  selection->positions = carve(memory, &used, k * sizeof(int32_t));
-  selection->pruning_memory = carve(memory, &used, lutra_wide_sort.size(&selection->pruning));
+  selection->pruning.plan = (struct lutra_ordering_plan){capacity, k, &lutra_quicksort, 1};
+  selection->found.elements = carve_from(memory, &used, capacity, sizeof(int64_t));
+  selection->found.indices = carve_from(memory, &used, capacity, sizeof(size_t));
+  selection->spare.elements = carve_from(memory, &used, capacity, sizeof(int64_t));
+  selection->spare.indices = carve_from(memory, &used, capacity, sizeof(size_t));
+  selection->positions = carve_from(memory, &used, k, sizeof(int32_t));
+  selection->pruning_memory =
+      carve_from(memory, &used, lutra_quicksort.size(&selection->pruning), 1);
   return used;
 }
 
@@ -47,7 +48,7 @@ static void prune(struct selection* selection, size_t count) {
   const struct lutra_row row = {(const char*)from.elements, (char*)to.elements,
                                 (char*)selection->positions, 1};
   selection->pruning.plan.length = count;
-  lutra_wide_sort.order(&selection->pruning, &row, selection->pruning_memory, NULL);
+  lutra_quicksort.order(&selection->pruning, &row, selection->pruning_memory, NULL);
   for (size_t i = 0; i < selection->pruning.plan.kept; i++)
     to.indices[i] = from.indices[selection->positions[i]];
   selection->found = to;

@@ -1,8 +1,8 @@
 // The public calls of pooling.
 #include "microkernels/pooling/registry.h"
+#include "src/core/operator.h"
+#include "src/engine/reduction/sums_and_extremes.h"
 #include "src/operators/pooling/windows.h"
-#include "src/operators/reduce/lifecycle.h"
-#include "src/operators/reduce/sums_and_extremes.h"
 #include "src/platform/float_env.h"
 
 static const char* const names[] = {
@@ -21,10 +21,15 @@ struct pooling {
   // Instead, for a window that is the whole image.
   struct lutra_method global_method;
   struct lutra_reduction global;
-  struct lutra_worked_tensors tensors;
 };
 
-static const struct lutra_family family = {.name = "a pooling", .size = sizeof(struct pooling)};
+enum { input_tensor, output_tensor, workspace_tensor, tensor_count };
+
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"}, {"output", .is_output = true}, LUTRA_WORKSPACE_ROLE};
+
+static const struct lutra_family family = {
+    "a pooling", sizeof(struct pooling), {tensor_count, roles, NULL}};
 
 enum { height_axis, width_axis };
 
@@ -169,19 +174,17 @@ static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
 
 static enum lutra_status run_windows(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct pooling* op = (const struct pooling*)base;
-  char* const* addresses = op->tensors.addresses;
-  if (op->tensors.footprints[lutra_worked_output].span != 0) {
-    lutra_run_windows(&op->windows, addresses[lutra_worked_workspace],
-                      addresses[lutra_worked_input], addresses[lutra_worked_output], threadpool);
-  }
+  char* const* addresses = base->addresses;
+  lutra_run_windows(&op->windows, addresses[workspace_tensor], addresses[input_tensor],
+                    addresses[output_tensor], threadpool);
   return lutra_status_success;
 }
 
 static enum lutra_status run_global(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct pooling* op = (const struct pooling*)base;
-  char* const* addresses = op->tensors.addresses;
-  lutra_run_reduction(&op->global_method, &op->global, addresses[lutra_worked_workspace],
-                      addresses[lutra_worked_input], addresses[lutra_worked_output], threadpool);
+  char* const* addresses = base->addresses;
+  lutra_run_reduction(&op->global_method, &op->global, addresses[workspace_tensor],
+                      addresses[input_tensor], addresses[output_tensor], threadpool);
   return lutra_status_success;
 }
 
@@ -242,20 +245,20 @@ static enum lutra_status reshape(struct pooling* op, size_t batch_size, size_t h
   const struct lutra_shape input = {4, {batch_size, height, width, channels}};
   const struct lutra_shape output = {
       4, {batch_size, windows.down.outputs, windows.across.outputs, channels}};
-  struct lutra_worked_tensors tensors;
-  LUTRA_RETURN_IF_ERROR(
-      measure_worked_tensors(op->datatype, &input, op->datatype, &output, &tensors));
-  const bool is_empty = tensors.footprints[lutra_worked_output].span == 0;
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, size_of(op->datatype), &input));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, size_of(op->datatype), &output));
+  const bool is_empty = is_empty_tensor(&next, output_tensor);
   const bool is_global = !is_empty && covers_once(&windows.down) && covers_once(&windows.across);
   if (is_global) {
     LUTRA_RETURN_IF_ERROR(plan_global(op, &input, &windows.workspace_size, threadpool));
   } else if (!is_empty) {
     LUTRA_RETURN_IF_ERROR(lutra_plan_windows(&windows, threadpool));
   }
-  *workspace_size = tensors.footprints[lutra_worked_workspace].span = windows.workspace_size;
+  *workspace_size = next.workspace_size = windows.workspace_size;
   op->windows = windows;
-  op->tensors = tensors;
-  commit_reshape(&op->base, &output, is_global ? run_global : run_windows);
+  lutra_commit_reshape(&next, &output, is_global ? run_global : run_windows);
   return lutra_status_success;
 }
 
@@ -281,8 +284,7 @@ enum lutra_status lutra_reshape_pooling2d_nhwc(lutra_operator_t op, size_t batch
 
 enum lutra_status lutra_setup_pooling2d_nhwc(lutra_operator_t op, void* workspace,
                                              const void* input, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup_worked_tensors(op, &((struct pooling*)op)->tensors, workspace, input, output);
+  return lutra_setup_operator(op, &family, (const void* const[]){input, output, workspace});
 }
 
 enum lutra_status lutra_run_pooling2d_nhwc(enum lutra_pooling type, enum lutra_datatype datatype,
@@ -297,5 +299,5 @@ enum lutra_status lutra_run_pooling2d_nhwc(enum lutra_pooling type, enum lutra_d
   LUTRA_RETURN_IF_ERROR(init(&op, type, datatype, quantization, window, flags));
   LUTRA_RETURN_IF_ERROR(
       reshape(&op, batch_size, height, width, channels, &workspace_size, threadpool));
-  return run_worked_tensors_once(&op.base, &op.tensors, input, output, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){input, output, NULL}, threadpool);
 }

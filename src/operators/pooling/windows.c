@@ -1,8 +1,8 @@
 #include "src/operators/pooling/windows.h"
 
 #include "microkernels/simd/elements.h"
-#include "src/operators/reduce/sums_and_extremes.h"
-#include "src/operators/reduce/workers.h"
+#include "src/engine/reduction/columns.h"
+#include "src/engine/reduction/sums_and_extremes.h"
 
 enum {
   // The bytes of a step's results, or of its line, which then stay in the first cache.
@@ -38,11 +38,6 @@ static bool gains_by_line(const struct lutra_windows* windows) {
   return stride * (down + pass_cost) + across < down * across;
 }
 
-static enum lutra_status refuse_workspace(const struct lutra_windows* windows) {
-  return LUTRA_FAIL(invalid_parameter, "the size of the workspace overflows: channels is %zu",
-                    windows->channels);
-}
-
 enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_t threadpool) {
   const struct lutra_reducer* reducer = &windows->method.reducer;
   const struct lutra_window_axis* across = &windows->across;
@@ -51,35 +46,34 @@ enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_
   const size_t taps = most_taps(&windows->down) * most_taps(across);
   // Most taps come from the cache, at about half the cost of a byte that is copied.
   const size_t pixel_cost = taps * pixel_size / 2 + pixel_size;
-  windows->workers = size_min(count_workers(threadpool, pixels, pixel_cost), pixels);
-  windows->scratch_size = lutra_column_scratch_size(reducer, taps);
+  windows->workspace = (struct lutra_workspace){
+      .workers = size_min(lutra_count_workers(threadpool, pixels, pixel_cost), pixels)};
+  size_t* memory = &windows->workspace.worker_size;
+  carve(memory, lutra_column_scratch_size(reducer, taps), 1);
   windows->step_pixels = across->outputs;
-  windows->results_size = windows->line_size = 0;
+  windows->results_offset = *memory;
   // The results need a buffer of their own if they are converted to another datatype, or if the
   // divisor may be too large for fp32 and is applied in fp64.
   const bool is_huge = across->taps >= (1 << 24) / windows->down.taps;
   if (windows->method.finish != NULL || reducer->result_size != reducer->size || is_huge) {
-    if (windows->channels > SIZE_MAX / 16) return refuse_workspace(windows);
-    const size_t size = windows->channels * reducer->result_size;
-    windows->step_pixels = size_min(size_max(step_size / size, 1), across->outputs);
-    windows->results_size =
-        aligned_size(windows->step_pixels * size * divide_up(taps, reducer->longest_column) +
-                     lutra_result_slack * reducer->result_size);
+    const size_t fitting = step_size / reducer->result_size / windows->channels;
+    windows->step_pixels = size_min(size_max(fitting, 1), across->outputs);
+    carve(memory, windows->step_pixels * windows->channels,
+          reducer->result_size * divide_up(taps, reducer->longest_column));
+    carve(memory, lutra_result_slack, reducer->result_size);
   }
-  if (gains_by_line(windows)) {
+  windows->line_offset = *memory;
+  windows->has_line = gains_by_line(windows);
+  if (windows->has_line) {
     // Neighbouring steps take the max of the same columns again, so each has a few windows' worth.
     const size_t span = size_min(window_span(across), across->extent);
     const size_t fitting = size_max(step_size / pixel_size, size_min(span, across->extent / 4) * 4);
     windows->step_pixels = size_min(windows->step_pixels, divide_up(fitting + 1, across->stride));
     const size_t line =
         size_min((windows->step_pixels - 1) * across->stride + span, across->extent);
-    windows->line_size = aligned_size(line * pixel_size);
+    carve(memory, line, pixel_size);
   }
-  const size_t size = windows->scratch_size + windows->results_size + windows->line_size;
-  if (size_multiply_add(windows->workers, size, size == 0 ? 0 : lutra_scratch_alignment - 1,
-                        &windows->workspace_size))
-    return lutra_status_success;
-  return refuse_workspace(windows);
+  return size_workspace(&windows->workspace, &windows->workspace_size);
 }
 
 // The part of one window along an axis that is in the image.
@@ -171,9 +165,9 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
     lutra_scale_sum(length, divisor, method);
     worker->divisor = divisor;
   }
-  const struct lutra_span span = {2,
-                                  {{across.taps, windows->across.dilation * pixel_size},
-                                   {source->down.taps, tap_pitch_down(windows)}}};
+  const struct lutra_view taps = {
+      {2, {across.taps, source->down.taps}},
+      {(ptrdiff_t)(windows->across.dilation * pixel_size), (ptrdiff_t)tap_pitch_down(windows)}};
   // With a stride of 1, the windows' columns are all adjacent.
   const bool is_dense = windows->across.stride == 1;
   const struct lutra_columns columns = {
@@ -184,7 +178,7 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
       .input = source->pixels + (across.first - source->first_pixel) * pixel_size,
       .end = source->end,
       .output = method->finish != NULL ? worker->results : output,
-      .span = &span,
+      .view = &taps,
       .step = 1,
       .length = length};
   if (method->merge != NULL) {
@@ -195,7 +189,7 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
       !windows->slide(&(struct lutra_slide){.pixels = pixels,
                                             .channels = windows->channels,
                                             .rows = source->down.taps,
-                                            .row_pitch = span.dims[1].stride,
+                                            .row_pitch = tap_pitch_down(windows),
                                             .input = columns.input,
                                             .output = columns.output}))
     lutra_reduce_columns(&method->reducer, &columns, worker->scratch);
@@ -212,13 +206,13 @@ static struct source take_line(const struct worker* worker, const struct source*
       size_min((end - 1) * axis->stride + window_span(axis) - axis->before, axis->extent);
   if (stop <= start || rows->down.taps <= 1) return *rows;
   const size_t pixel_size = pixel_size_of(windows);
-  const struct lutra_span span = {1, {{rows->down.taps, tap_pitch_down(windows)}}};
+  const struct lutra_view taps = {{1, {rows->down.taps}}, {(ptrdiff_t)tap_pitch_down(windows)}};
   const struct lutra_columns columns = {.items = 1,
                                         .width = (stop - start) * windows->channels,
                                         .input = rows->pixels + start * pixel_size,
                                         .end = rows->end,
                                         .output = worker->line,
-                                        .span = &span,
+                                        .view = &taps,
                                         .step = 1,
                                         .length = rows->down.taps};
   lutra_reduce_columns(&worker->method.reducer, &columns, worker->scratch);
@@ -231,8 +225,7 @@ static void pool_step(struct worker* worker, const struct source* rows, size_t f
                       char* output) {
   const struct job* job = worker->job;
   const struct lutra_windows* windows = job->windows;
-  const struct source source =
-      windows->line_size != 0 ? take_line(worker, rows, first, end) : *rows;
+  const struct source source = windows->has_line ? take_line(worker, rows, first, end) : *rows;
   for (size_t x = first, pixels; x < end; x += pixels) {
     pixels = x >= job->first_whole && x < job->end_whole ? size_min(job->end_whole, end) - x : 1;
     pool_pixels(worker, &source, clip(&windows->across, x), pixels,
@@ -240,18 +233,15 @@ static void pool_step(struct worker* worker, const struct source* rows, size_t f
   }
 }
 
-static void pool_share(const void* context, size_t number) {
+static void pool_share(const void* context, const struct lutra_task* task) {
   const struct job* job = context;
   const struct lutra_windows* windows = job->windows;
   const size_t height = windows->down.outputs, width = windows->across.outputs;
-  const size_t pixels = windows->batch_size * height * width, pixel_size = pixel_size_of(windows);
-  const size_t first = share_start(pixels, windows->workers, number);
-  const size_t end = share_start(pixels, windows->workers, number + 1);
+  const size_t first = task->rows.begin, end = task->rows.end, pixel_size = pixel_size_of(windows);
   struct worker worker = {.job = job, .method = windows->method};
-  worker.scratch = job->workspace +
-                   number * (windows->scratch_size + windows->results_size + windows->line_size);
-  worker.results = worker.scratch + windows->scratch_size;
-  worker.line = worker.results + windows->results_size;
+  worker.scratch = worker_memory(&windows->workspace, job->workspace, task->worker);
+  worker.results = worker.scratch + windows->results_offset;
+  worker.line = worker.scratch + windows->line_offset;
   for (size_t row = first / width; row * width < end; row++) {
     struct source source = {
         .pixels = job->input, .end = job->end, .down = clip(&windows->down, row % height)};
@@ -277,8 +267,10 @@ void lutra_run_windows(const struct lutra_windows* windows, void* workspace, con
       .input = input,
       .end = (const char*)input + rows * across->extent * pixel_size_of(windows),
       .output = output,
-      .workspace = align_workspace(workspace, windows->workspace_size, output),
+      .workspace = workspace,
       .first_whole = divide_up(across->before, across->stride),
       .end_whole = reach < span ? 0 : (reach - span) / across->stride + 1};
-  lutra_run_tasks(threadpool, pool_share, &job, windows->workers);
+  const size_t pixels = windows->batch_size * windows->down.outputs * across->outputs;
+  const struct lutra_partition partition = partition_1d(windows->workspace.workers, 1, pixels, 1);
+  lutra_run_partition(threadpool, &partition, pool_share, &job);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "microkernels/pooling/kernels.h"
-#include "src/operators/reduce/reduction.h"
+#include "src/engine/reduction/reduction.h"
 
 // The height or the width. A tap is one of a window's positions.
 struct lutra_window_axis {
@@ -24,11 +24,11 @@ struct lutra_windows {
   size_t batch_size, channels;
   // The output pixels of one step.
   size_t step_pixels;
-  size_t workers;
-  // In bytes: the parts of a worker's memory. A max may first be taken down the window, into a
-  // line.
-  size_t scratch_size, results_size, line_size;
-  size_t workspace_size;
+  // A worker has its scratch, its results and a line, which is for a max that is first taken down
+  // the window.
+  struct lutra_workspace workspace;
+  size_t results_offset, line_offset, workspace_size;
+  bool has_line;
 };
 
 // Fills in all that follows `channels`. The tensors are not empty, and their sizes do not overflow.

@@ -3,9 +3,9 @@
 
 #include "microkernels/blocks/registry.h"
 #include "src/core/operator.h"
+#include "src/engine/convert_kernel.h"
 #include "src/engine/parallel.h"
 #include "src/engine/program.h"
-#include "src/operators/elementwise/convert_kernel.h"
 
 enum { input_tensor, output_tensor, tensor_count };
 

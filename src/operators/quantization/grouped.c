@@ -1,8 +1,8 @@
 #include "src/operators/quantization/grouped.h"
 
 #include "microkernels/unary/registry.h"
+#include "src/engine/convert_kernel.h"
 #include "src/operators/elementwise/convert_flags.h"
-#include "src/operators/elementwise/convert_kernel.h"
 #include "src/operators/elementwise/framework.h"
 
 const struct lutra_tensor_role lutra_grouped_roles[lutra_grouped_tensors] = {

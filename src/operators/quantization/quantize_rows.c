@@ -4,8 +4,8 @@
 #include "microkernels/range/registry.h"
 #include "microkernels/reduce/registry.h"
 #include "src/core/operator.h"
+#include "src/engine/convert_kernel.h"
 #include "src/engine/parallel.h"
-#include "src/operators/elementwise/convert_kernel.h"
 #include "src/operators/elementwise/framework.h"
 #include "src/operators/quantization/choice.h"
 

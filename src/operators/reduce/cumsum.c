@@ -1,8 +1,8 @@
 // The public calls of cumsum.
 #include "microkernels/reduce/registry.h"
 #include "microkernels/simd/elements.h"
-#include "src/operators/reduce/lifecycle.h"
-#include "src/operators/reduce/workers.h"
+#include "src/core/operator.h"
+#include "src/engine/parallel.h"
 
 struct cumsum {
   struct lutra_operator base;
@@ -11,10 +11,15 @@ struct cumsum {
   // NULL for floats, whose sums have to be added in order.
   lutra_reduce_rows_fn* sum;
   size_t outer, length, inner;
-  struct lutra_worked_tensors tensors;
 };
 
-static const struct lutra_family family = {.name = "a cumsum", .size = sizeof(struct cumsum)};
+enum { input_tensor, output_tensor, tensor_count };
+
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"}, {"output", .is_output = true, .in_place = 1 << input_tensor}};
+
+static const struct lutra_family family = {
+    "a cumsum", sizeof(struct cumsum), {tensor_count, roles, NULL}};
 
 enum {
   // Threads share an item's columns in strips of this many, which are a few cache lines.
@@ -50,13 +55,12 @@ static void sum_strips(const void* context, size_t begin, size_t end) {
     const size_t column = first * strip_columns;
     const size_t offset =
         (begin / strips * op->length * op->inner + column) * size_of(op->datatype);
-    const struct lutra_cumsum part = {
-        .items = count == strips ? (end - begin) / strips : 1,
-        .length = op->length,
-        .width = size_min(count * strip_columns, op->inner - column),
-        .pitch = op->inner,
-        .input = op->tensors.addresses[lutra_worked_input] + offset,
-        .output = op->tensors.addresses[lutra_worked_output] + offset};
+    const struct lutra_cumsum part = {.items = count == strips ? (end - begin) / strips : 1,
+                                      .length = op->length,
+                                      .width = size_min(count * strip_columns, op->inner - column),
+                                      .pitch = op->inner,
+                                      .input = op->base.addresses[input_tensor] + offset,
+                                      .output = op->base.addresses[output_tensor] + offset};
     op->kernel(&part);
     begin += part.items * count;
   }
@@ -71,14 +75,14 @@ struct split_row {
 
 static struct lutra_cumsum part_of_row(const struct split_row* row, size_t part) {
   const struct cumsum* op = row->op;
-  const size_t begin = share_start(op->length, row->parts, part);
-  const size_t offset = (row->first + begin) * size_of(op->datatype);
+  const struct lutra_range range = part_of((struct lutra_split){op->length, 1, row->parts}, part);
+  const size_t offset = (row->first + range.begin) * size_of(op->datatype);
   return (struct lutra_cumsum){.items = 1,
-                               .length = share_start(op->length, row->parts, part + 1) - begin,
+                               .length = range.end - range.begin,
                                .width = 1,
                                .pitch = 1,
-                               .input = op->tensors.addresses[lutra_worked_input] + offset,
-                               .output = op->tensors.addresses[lutra_worked_output] + offset};
+                               .input = op->base.addresses[input_tensor] + offset,
+                               .output = op->base.addresses[output_tensor] + offset};
 }
 
 static void total_part(const void* context, size_t number) {
@@ -114,10 +118,9 @@ static void split_rows(const struct cumsum* op, size_t parts, pthreadpool_t thre
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct cumsum* op = (const struct cumsum*)base;
-  if (op->tensors.footprints[lutra_worked_output].span == 0) return lutra_status_success;
   if (op->sum != NULL && op->inner == 1) {
     const size_t parts =
-        size_min(count_workers(threadpool, op->length, size_of(op->datatype)), most_parts);
+        size_min(lutra_count_workers(threadpool, op->length, size_of(op->datatype)), most_parts);
     if (parts > op->outer) {
       split_rows(op, parts, threadpool);
       return lutra_status_success;
@@ -135,27 +138,17 @@ static enum lutra_status reshape(struct cumsum* op, size_t num_dims, const size_
                                  int32_t axis) {
   struct lutra_shape shape;
   size_t index;
-  struct lutra_worked_tensors tensors;
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, extents, &shape));
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&shape, axis, &index));
-  LUTRA_RETURN_IF_ERROR(
-      measure_worked_tensors(op->datatype, &shape, op->datatype, &shape, &tensors));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, size_of(op->datatype), &shape));
+  next.tensors[output_tensor] = next.tensors[input_tensor];
   op->outer = count_elements(&shape, 0, index);
   op->length = shape.extents[index];
   op->inner = count_elements(&shape, index + 1, shape.rank);
-  op->tensors = tensors;
-  commit_reshape(&op->base, &shape, run);
+  lutra_commit_reshape(&next, &shape, run);
   return lutra_status_success;
-}
-
-static enum lutra_status setup(struct cumsum* op, const void* input, void* output) {
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&op->base));
-  struct lutra_footprint footprints[] = {op->tensors.footprints[lutra_worked_input],
-                                         op->tensors.footprints[lutra_worked_output]};
-  // In place, there is one tensor to check.
-  if (input == output) footprints[lutra_worked_input].span = 0;
-  return lutra_setup_dense(&op->base, 1, 2, footprints, (const void* const[]){input, output},
-                           op->tensors.addresses);
 }
 
 enum lutra_status lutra_create_cumsum_nd(enum lutra_datatype datatype, uint32_t flags,
@@ -173,8 +166,7 @@ enum lutra_status lutra_reshape_cumsum_nd(lutra_operator_t op, size_t num_dims, 
 }
 
 enum lutra_status lutra_setup_cumsum_nd(lutra_operator_t op, const void* input, void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct cumsum*)op, input, output);
+  return lutra_setup_operator(op, &family, (const void* const[]){input, output});
 }
 
 enum lutra_status lutra_run_cumsum_nd(enum lutra_datatype datatype, uint32_t flags, size_t num_dims,
@@ -184,6 +176,5 @@ enum lutra_status lutra_run_cumsum_nd(enum lutra_datatype datatype, uint32_t fla
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, flags));
   LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, axis));
-  LUTRA_RETURN_IF_ERROR(setup(&op, input, output));
-  return run(&op.base, threadpool);
+  return lutra_run_once(&op.base, (const void*[]){input, output}, threadpool);
 }

@@ -1,9 +1,9 @@
 // The public calls of reduce.
 #include "microkernels/simd/elements.h"
-#include "src/operators/reduce/argmax.h"
-#include "src/operators/reduce/lifecycle.h"
-#include "src/operators/reduce/reduction.h"
-#include "src/operators/reduce/sums_and_extremes.h"
+#include "src/core/operator.h"
+#include "src/engine/reduction/argmax.h"
+#include "src/engine/reduction/reduction.h"
+#include "src/engine/reduction/sums_and_extremes.h"
 #include "src/platform/float_env.h"
 
 enum kind { kind_sum, kind_extreme, kind_position };
@@ -57,10 +57,15 @@ struct reduce {
   // A sum's is scaled by reshape.
   struct lutra_method method;
   struct lutra_reduction plan;
-  struct lutra_worked_tensors tensors;
 };
 
-static const struct lutra_family family = {.name = "a reduce", .size = sizeof(struct reduce)};
+enum { input_tensor, output_tensor, workspace_tensor, tensor_count };
+
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"}, {"output", .is_output = true}, LUTRA_WORKSPACE_ROLE};
+
+static const struct lutra_family family = {
+    "a reduce", sizeof(struct reduce), {tensor_count, roles, NULL}};
 
 static uint32_t output_datatypes(enum kind kind, enum lutra_datatype input) {
   if (kind == kind_position || (kind == kind_sum && input == lutra_datatype_bool))
@@ -116,25 +121,24 @@ static enum lutra_status init(struct reduce* op, enum lutra_reduce_operator type
   return lutra_status_success;
 }
 
-static void fill_for_no_elements(const struct reduce* op) {
+static enum lutra_status run_on_no_elements(const struct lutra_operator* base,
+                                            pthreadpool_t threadpool) {
+  (void)threadpool;
+  const struct reduce* op = (const struct reduce*)base;
   const struct descriptor* descriptor = &descriptors[op->type];
   const size_t size = op->method.output_size;
   const uint64_t bits = descriptor->kind == kind_sum
                             ? lutra_empty_sum(&op->types, descriptor->is_mean)
                             : descriptor->is_min;
-  fill_elements(size, op->tensors.footprints[lutra_worked_output].span / size, bits,
-                op->tensors.addresses[lutra_worked_output]);
+  fill_elements(size, base->tensors[output_tensor].span / size, bits,
+                base->addresses[output_tensor]);
+  return lutra_status_success;
 }
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct reduce* op = (const struct reduce*)base;
-  char* const* addresses = op->tensors.addresses;
-  if (op->tensors.footprints[lutra_worked_input].span == 0) {
-    fill_for_no_elements(op);
-  } else {
-    lutra_run_reduction(&op->method, &op->plan, addresses[lutra_worked_workspace],
-                        addresses[lutra_worked_input], addresses[lutra_worked_output], threadpool);
-  }
+  lutra_run_reduction(&op->method, &op->plan, base->addresses[workspace_tensor],
+                      base->addresses[input_tensor], base->addresses[output_tensor], threadpool);
   return lutra_status_success;
 }
 
@@ -176,13 +180,14 @@ static enum lutra_status shape_output(const struct reduce* op, const struct lutr
   return lutra_status_success;
 }
 
-static enum lutra_status plan(const struct reduce* op, const struct lutra_shape* input,
-                              uint32_t axes, pthreadpool_t threadpool, struct lutra_method* method,
-                              struct lutra_reduction* reduction) {
+// Changes the operator only if it succeeds.
+static enum lutra_status plan(struct reduce* op, const struct lutra_shape* input, uint32_t axes,
+                              pthreadpool_t threadpool) {
+  struct lutra_method method = op->method;
   const struct descriptor* descriptor = &descriptors[op->type];
   size_t length = 1;
   for (size_t d = 0; d < input->rank; d++) length *= (axes >> d & 1) ? input->extents[d] : 1;
-  if (descriptor->kind == kind_position && method->output_size == 4 && length - 1 > INT32_MAX) {
+  if (descriptor->kind == kind_position && method.output_size == 4 && length - 1 > INT32_MAX) {
     return LUTRA_FAIL(invalid_parameter,
                       "the axes have %zu elements, and int32 cannot hold every position; "
                       "output_datatype must be int64",
@@ -190,33 +195,33 @@ static enum lutra_status plan(const struct reduce* op, const struct lutra_shape*
   }
   if (descriptor->kind == kind_sum) {
     const struct lutra_float_env saved = enter_default_float_env();
-    lutra_scale_sum(length, descriptor->is_mean ? length : 1, method);
+    lutra_scale_sum(length, descriptor->is_mean ? length : 1, &method);
     leave_default_float_env(saved);
   }
-  return lutra_plan_reduction(method, input, axes, threadpool, reduction);
+  struct lutra_reduction reduction;
+  LUTRA_RETURN_IF_ERROR(lutra_plan_reduction(&method, input, axes, threadpool, &reduction));
+  op->method = method;
+  op->plan = reduction;
+  return lutra_status_success;
 }
 
 static enum lutra_status reshape(struct reduce* op, size_t num_dims, const size_t* shape,
-                                 size_t num_axes, const int32_t* axes, size_t* workspace_size,
-                                 pthreadpool_t threadpool) {
+                                 size_t num_axes, const int32_t* axes, pthreadpool_t threadpool) {
   struct lutra_shape input, output;
   uint32_t bits;
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, shape, &input));
   LUTRA_RETURN_IF_ERROR(check_axes(&input, num_axes, axes, &bits));
   LUTRA_RETURN_IF_ERROR(shape_output(op, &input, bits, &output));
-  struct lutra_worked_tensors tensors;
-  LUTRA_RETURN_IF_ERROR(
-      measure_worked_tensors(op->types.input, &input, op->types.output, &output, &tensors));
-  struct lutra_method method = op->method;
-  struct lutra_reduction reduction;
-  reduction.workspace_size = 0;
-  if (tensors.footprints[lutra_worked_input].span != 0)
-    LUTRA_RETURN_IF_ERROR(plan(op, &input, bits, threadpool, &method, &reduction));
-  *workspace_size = tensors.footprints[lutra_worked_workspace].span = reduction.workspace_size;
-  op->method = method;
-  op->plan = reduction;
-  op->tensors = tensors;
-  commit_reshape(&op->base, &output, run);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, size_of(op->types.input), &input));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, size_of(op->types.output), &output));
+  const bool has_elements = !is_empty_tensor(&next, input_tensor);
+  if (has_elements) {
+    LUTRA_RETURN_IF_ERROR(plan(op, &input, bits, threadpool));
+    next.workspace_size = op->plan.workspace_size;
+  }
+  lutra_commit_reshape(&next, &output, has_elements ? run : run_on_no_elements);
   return lutra_status_success;
 }
 
@@ -237,13 +242,13 @@ enum lutra_status lutra_reshape_reduce_nd(lutra_operator_t op, size_t num_dims, 
                                           size_t* workspace_size, pthreadpool_t threadpool) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
   LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
-  return reshape((struct reduce*)op, num_dims, shape, num_axes, axes, workspace_size, threadpool);
+  return report_workspace(
+      op, reshape((struct reduce*)op, num_dims, shape, num_axes, axes, threadpool), workspace_size);
 }
 
 enum lutra_status lutra_setup_reduce_nd(lutra_operator_t op, void* workspace, const void* input,
                                         void* output) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup_worked_tensors(op, &((struct reduce*)op)->tensors, workspace, input, output);
+  return lutra_setup_operator(op, &family, (const void* const[]){input, output, workspace});
 }
 
 enum lutra_status lutra_run_reduce_nd(enum lutra_reduce_operator type,
@@ -255,10 +260,9 @@ enum lutra_status lutra_run_reduce_nd(enum lutra_reduce_operator type,
                                       size_t num_axes, const int32_t* axes, const void* input,
                                       void* output, pthreadpool_t threadpool) {
   struct reduce op;
-  size_t workspace_size;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, type, input_datatype, output_datatype, input_quantization,
                              output_quantization, flags));
-  LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, num_axes, axes, &workspace_size, threadpool));
-  return run_worked_tensors_once(&op.base, &op.tensors, input, output, threadpool);
+  LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, num_axes, axes, threadpool));
+  return lutra_run_once(&op.base, (const void*[]){input, output, NULL}, threadpool);
 }

@@ -107,8 +107,8 @@ static void run_short_row(const struct exact_row* row) {
     row->output[i] = code_at(row, line, (row->input[i] ^ flip) - least);
 }
 
-static size_t part_start(const struct exact_row* row, size_t part) {
-  return part == row->parts ? row->length : row->length / row->parts * part;
+static struct lutra_range part_of_row(const struct exact_row* row, size_t part) {
+  return part_of((struct lutra_split){row->length, 1, row->parts}, part);
 }
 
 static void count_part(const void* context, size_t part) {
@@ -116,15 +116,15 @@ static void count_part(const void* context, size_t part) {
   const uint8_t flip = row->softmax->params.flip, *input = row->input;
   size_t* counts = row->counts + part * code_count;
   memset(counts, 0, code_count * sizeof *counts);
-  for (size_t i = part_start(row, part), end = part_start(row, part + 1); i < end; i++)
-    counts[input[i] ^ flip]++;
+  const struct lutra_range range = part_of_row(row, part);
+  for (size_t i = range.begin; i < range.end; i++) counts[input[i] ^ flip]++;
 }
 
 static void look_up_part(const void* context, size_t part) {
   const struct exact_row* row = context;
-  const size_t first = part_start(row, part);
-  map_dense(row->softmax->lookup, part_start(row, part + 1) - first, row->input + first,
-            row->output + first, &row->table);
+  const struct lutra_range range = part_of_row(row, part);
+  map_dense(row->softmax->lookup, range.end - range.begin, row->input + range.begin,
+            row->output + range.begin, &row->table);
 }
 
 static void run_counted_row(struct exact_row* row, pthreadpool_t threadpool) {

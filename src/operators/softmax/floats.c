@@ -145,7 +145,7 @@ static void write_results(const struct lutra_float_softmax* softmax,
 
 // ---- One row of any length and any logits, in passes over its chunks ----
 
-struct lone_row {
+struct single_row {
   const struct lutra_float_softmax* softmax;
   const struct lutra_softmax_tile* tile;
   // Up to its weights.
@@ -157,85 +157,86 @@ struct lone_row {
   float maximum, factor[lutra_most_factor_lanes];
 };
 
-static struct lutra_row_batch chunk_of(const struct lone_row* lone, size_t chunk) {
-  return slice_chunk(lone->row, chunk, lone->softmax->input_size, lone->softmax->mask_size,
+static struct lutra_row_batch chunk_of(const struct single_row* single, size_t chunk) {
+  return slice_chunk(single->row, chunk, single->softmax->input_size, single->softmax->mask_size,
                      sizeof(float));
 }
 
 static void search_chunk(const void* context, size_t chunk) {
-  const struct lone_row* lone = context;
-  const struct lutra_row_batch row = chunk_of(lone, chunk),
-                               logits = find_logits(lone->softmax, &row);
-  lone->softmax->maxima(&logits, lone->chunk_maxima + chunk);
+  const struct single_row* single = context;
+  const struct lutra_row_batch row = chunk_of(single, chunk),
+                               logits = find_logits(single->softmax, &row);
+  single->softmax->maxima(&logits, single->chunk_maxima + chunk);
 }
 
 static void weigh_chunk(const void* context, size_t chunk) {
-  const struct lone_row* lone = context;
-  const struct lutra_row_batch row = chunk_of(lone, chunk), weights = read_back(row);
-  weigh(lone->softmax, &row, &lone->window,
-        lone->softmax->is_log ? lone->chunk_maxima + chunk : NULL);
-  lone->softmax->sums(&weights, lutra_chunk_lanes, lone->chunk_sums + chunk * lutra_chunk_lanes);
+  const struct single_row* single = context;
+  const struct lutra_row_batch row = chunk_of(single, chunk), weights = read_back(row);
+  weigh(single->softmax, &row, &single->window,
+        single->softmax->is_log ? single->chunk_maxima + chunk : NULL);
+  single->softmax->sums(&weights, lutra_chunk_lanes,
+                        single->chunk_sums + chunk * lutra_chunk_lanes);
 }
 
 static void write_chunk(const void* context, size_t chunk) {
-  const struct lone_row* lone = context;
-  const struct lutra_row_batch row = chunk_of(lone, chunk);
-  char* output = lone->output + chunk * lutra_chunk_length * lone->softmax->output_size;
-  write_results(lone->softmax, &row, lone->factor, &lone->maximum, output, 0);
+  const struct single_row* single = context;
+  const struct lutra_row_batch row = chunk_of(single, chunk);
+  char* output = single->output + chunk * lutra_chunk_length * single->softmax->output_size;
+  write_results(single->softmax, &row, single->factor, &single->maximum, output, 0);
 }
 
-static void make_pass(const struct lone_row* lone, lutra_task_fn* pass) {
-  run_chunks(lone->tile->threadpool, lone->tile->parts, pass, lone, lone->chunks);
+static void run_pass(const struct single_row* single, lutra_task_fn* pass) {
+  run_chunks(single->tile->threadpool, single->tile->parts, pass, single, single->chunks);
 }
 
-static float sum_weights(const struct lone_row* lone) {
-  make_pass(lone, weigh_chunk);
-  return lone->softmax->merge(lone->chunks, lone->chunk_sums);
+static float sum_weights(const struct single_row* single) {
+  run_pass(single, weigh_chunk);
+  return single->softmax->merge(single->chunks, single->chunk_sums);
 }
 
-static void merge_maxima(struct lone_row* lone) {
+static void merge_maxima(struct single_row* single) {
   const struct lutra_row_batch maxima = {
-      .count = 1, .length = lone->chunks, .a = (const char*)lone->chunk_maxima};
-  lone->softmax->maxima(&maxima, &lone->maximum);
+      .count = 1, .length = single->chunks, .a = (const char*)single->chunk_maxima};
+  single->softmax->maxima(&maxima, &single->maximum);
 }
 
 // The sum in a window that suits the row. It is NaN for an invalid row, and 0 for a masked one.
-static float sum_in_own_window(struct lone_row* lone) {
-  make_pass(lone, search_chunk);
-  merge_maxima(lone);
-  if (!(lone->maximum < INFINITY)) return NAN;
+static float sum_in_own_window(struct single_row* single) {
+  run_pass(single, search_chunk);
+  merge_maxima(single);
+  if (!(single->maximum < INFINITY)) return NAN;
   // A row of -inf is still weighed, since the search may have passed over a NaN.
-  lone->window = window_around(lone->maximum == -INFINITY ? 0 : lone->maximum);
-  return sum_weights(lone);
+  single->window = window_around(single->maximum == -INFINITY ? 0 : single->maximum);
+  return sum_weights(single);
 }
 
 // `row` leads to the place of its weights, and `index` is its number in the tile.
-static void run_lone_row(const struct lutra_float_softmax* softmax,
-                         const struct lutra_softmax_tile* tile, size_t index,
-                         struct lutra_row_batch row, bool may_fit_usual_window) {
+static void run_single_row(const struct lutra_float_softmax* softmax,
+                           const struct lutra_softmax_tile* tile, size_t index,
+                           struct lutra_row_batch row, bool may_fit_usual_window) {
   const struct lutra_row_batch output = slice_rows(tile->rows, index, 1);
   const size_t chunks = divide_up(row.length, lutra_chunk_length);
   float* chunk_sums = (float*)tile->scratch;
-  struct lone_row lone = {.softmax = softmax,
-                          .tile = tile,
-                          .row = row,
-                          .output = output.y,
-                          .chunks = chunks,
-                          .chunk_sums = chunk_sums,
-                          .chunk_maxima = chunk_sums + chunks * lutra_chunk_lanes,
-                          .window = usual_window};
-  float sum = may_fit_usual_window ? sum_weights(&lone) : 0;
+  struct single_row single = {.softmax = softmax,
+                              .tile = tile,
+                              .row = row,
+                              .output = output.y,
+                              .chunks = chunks,
+                              .chunk_sums = chunk_sums,
+                              .chunk_maxima = chunk_sums + chunks * lutra_chunk_lanes,
+                              .window = usual_window};
+  float sum = may_fit_usual_window ? sum_weights(&single) : 0;
   if (!proves_window(sum)) {
-    sum = sum_in_own_window(&lone);
+    sum = sum_in_own_window(&single);
   } else if (softmax->is_log) {
-    merge_maxima(&lone);
+    merge_maxima(&single);
   }
   if (!(sum > 0)) {
     fill_rows(output, tile->width, sum == 0 ? softmax->masked : softmax->invalid);
     return;
   }
-  softmax->factors(1, &sum, &lone.maximum, &lone.window, lone.factor);
-  make_pass(&lone, write_chunk);
+  softmax->factors(1, &sum, &single.maximum, &single.window, single.factor);
+  run_pass(&single, write_chunk);
   fill_rest(&output, tile->width, softmax->unused);
 }
 
@@ -249,7 +250,7 @@ void lutra_run_float_softmax(const struct lutra_float_softmax* softmax,
     rows.y_pitch = tile->width * sizeof(float);
   }
   if (tile->width > lutra_chunk_length) {
-    run_lone_row(softmax, tile, 0, rows, true);
+    run_single_row(softmax, tile, 0, rows, true);
     return;
   }
   float sums[lutra_most_tile_rows], maxima[lutra_most_tile_rows], factors[lutra_most_tile_rows];
@@ -265,6 +266,6 @@ void lutra_run_float_softmax(const struct lutra_float_softmax* softmax,
       write_results(softmax, &usual, factors + first, maxima + first, output.y, output.y_pitch);
       fill_rest(&output, tile->width, softmax->unused);
     }
-    if (end < rows.count) run_lone_row(softmax, tile, end, slice_rows(rows, end, 1), false);
+    if (end < rows.count) run_single_row(softmax, tile, end, slice_rows(rows, end, 1), false);
   }
 }

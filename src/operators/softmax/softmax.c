@@ -2,11 +2,17 @@
 #include <math.h>
 
 #include "src/core/operator.h"
-#include "src/operators/elementwise/convert_kernel.h"
+#include "src/engine/convert_kernel.h"
 #include "src/operators/softmax/tiling.h"
 #include "src/platform/float_env.h"
 
-enum { input_tensor, mask_tensor, output_tensor, workspace_tensor, tensor_count };
+enum {
+  input_tensor = lutra_softmax_input,
+  mask_tensor = lutra_softmax_mask,
+  output_tensor = lutra_softmax_output,
+  workspace_tensor,
+  tensor_count
+};
 
 struct softmax {
   struct lutra_operator base;
@@ -14,13 +20,17 @@ struct softmax {
   struct lutra_softmax_method method;
   bool is_causal;
   // From reshape.
-  struct lutra_footprint footprints[tensor_count];
   struct lutra_softmax_plan plan;
-  // From setup.
-  char* addresses[tensor_count];
 };
 
-static const struct lutra_family family = {.name = "a softmax", .size = sizeof(struct softmax)};
+static const struct lutra_tensor_role roles[tensor_count] = {
+    {.name = "input"},
+    {.name = "mask"},
+    {"output", .is_output = true, .in_place = 1 << input_tensor},
+    LUTRA_WORKSPACE_ROLE};
+
+static const struct lutra_family family = {
+    "a softmax", sizeof(struct softmax), {tensor_count, roles, NULL}};
 
 // What create is given.
 struct settings {
@@ -100,65 +110,79 @@ static enum lutra_status init(struct softmax* op, const struct settings* given) 
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct softmax* op = (const struct softmax*)base;
-  if (op->footprints[output_tensor].span == 0) return lutra_status_success;
   const struct lutra_softmax_job job = {&op->method, &op->plan, &base->target,
-                                        op->addresses[mask_tensor]};
-  char* const addresses[lutra_most_axis_tensors] = {op->addresses[input_tensor],
-                                                    op->addresses[output_tensor]};
-  lutra_run_axis(&op->plan.axis, &base->target, addresses, op->addresses[workspace_tensor],
+                                        base->addresses[mask_tensor]};
+  lutra_run_axis(&op->plan.axis, &base->target, base->addresses, base->addresses[workspace_tensor],
                  lutra_softmax_rows, &job, threadpool);
+  return lutra_status_success;
+}
+
+static enum lutra_status check_broadcast(const struct lutra_shape* mask,
+                                         const struct lutra_shape* input) {
+  bool fits = mask->rank <= input->rank;
+  for (size_t d = 0; d < mask->rank; d++)
+    fits &= extent_from_end(mask, d) == 1 || extent_from_end(mask, d) == extent_from_end(input, d);
+  if (fits) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter,
+                    "the mask's shape is [%s]; it must broadcast to the input's, [%s]",
+                    lutra_describe_shape(mask).text, lutra_describe_shape(input).text);
+}
+
+static enum lutra_status measure_mask(struct lutra_reshape* next, size_t element_size,
+                                      const struct lutra_layout* layout,
+                                      const struct lutra_shape* input, size_t axis,
+                                      struct lutra_softmax_plan* plan) {
+  next->tensors[mask_tensor] = dense_tensor(0, 0);
+  if (element_size == 0 && layout == NULL) return lutra_status_success;
+  if (element_size == 0)
+    return LUTRA_FAIL(invalid_parameter, "mask_layout is given, but mask_datatype is invalid");
+  LUTRA_RETURN_IF_ERROR(check_pointer("mask_layout", layout));
+  struct lutra_shape shape;
+  LUTRA_RETURN_IF_ERROR(lutra_check_shape("mask_layout->num_dims", "mask_layout->shape",
+                                          layout->num_dims, layout->shape, &shape));
+  LUTRA_RETURN_IF_ERROR(check_broadcast(&shape, input));
+  struct lutra_view* rows = &plan->mask_rows;
+  LUTRA_RETURN_IF_ERROR(measure_strides(next, mask_tensor, element_size, &shape,
+                                        (struct lutra_given_strides){.plain = layout->strides},
+                                        rows->strides));
+  const size_t along = input->rank - 1 - axis;
+  plan->mask_stride = plan->width == 1 ? (ptrdiff_t)element_size : rows->strides[along];
+  loop_over_shape(&rows->loops, input);
+  remove_dimension(&rows->loops, 1, &rows->strides, along);
+  merge_dimensions(&rows->loops, 1, &rows->strides);
   return lutra_status_success;
 }
 
 static enum lutra_status reshape(struct softmax* op, size_t num_dims, const size_t* extents,
                                  int32_t axis, const struct lutra_layout* mask_layout,
-                                 size_t* workspace_size, pthreadpool_t threadpool) {
+                                 pthreadpool_t threadpool) {
   const struct lutra_softmax_method* method = &op->method;
   struct lutra_shape shape;
   size_t index;
-  LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
   LUTRA_RETURN_IF_ERROR(lutra_check_shape("num_dims", "shape", num_dims, extents, &shape));
   LUTRA_RETURN_IF_ERROR(lutra_check_axis(&shape, axis, &index));
   if (op->is_causal && index != num_dims - 1)
     return LUTRA_FAIL(invalid_parameter,
                       "axis is %" PRId32 "; with LUTRA_FLAG_CAUSAL it must be the last", axis);
-  struct lutra_footprint footprints[tensor_count] = {
-      [mask_tensor] = {"mask", 1, 0}, [workspace_tensor] = {"workspace", 1, 0}};
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("input", method->input_size, &shape, &footprints[input_tensor]));
-  LUTRA_RETURN_IF_ERROR(
-      lutra_dense_footprint("output", method->output_size, &shape, &footprints[output_tensor]));
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, method->input_size, &shape));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, method->output_size, &shape));
   struct lutra_softmax_plan plan = {.axis = {.outer = count_elements(&shape, 0, index),
                                              .inner = count_elements(&shape, index + 1, num_dims)},
                                     .width = shape.extents[index],
                                     .matrix_rows = op->is_causal ? extent_from_end(&shape, 1) : 1};
-  if (method->mask_size != 0) {
-    LUTRA_RETURN_IF_ERROR(lutra_map_mask(mask_layout, method->mask_size, &shape, index, &plan.mask,
-                                         &footprints[mask_tensor]));
-  } else if (mask_layout != NULL) {
-    return LUTRA_FAIL(invalid_parameter, "mask_layout is given, but mask_datatype is invalid");
-  }
-  if (footprints[output_tensor].span != 0)
-    LUTRA_RETURN_IF_ERROR(
-        lutra_plan_softmax(method, &plan, &footprints[workspace_tensor].span, threadpool));
-  *workspace_size = footprints[workspace_tensor].span;
-  memcpy(op->footprints, footprints, sizeof footprints);
+  LUTRA_RETURN_IF_ERROR(measure_mask(&next, method->mask_size, mask_layout, &shape, index, &plan));
+  if (!is_empty_tensor(&next, output_tensor))
+    LUTRA_RETURN_IF_ERROR(lutra_plan_softmax(method, &plan, &next.workspace_size, threadpool));
   op->plan = plan;
-  commit_reshape(&op->base, &shape, run);
+  lutra_commit_reshape(&next, &shape, run);
   return lutra_status_success;
 }
 
-static enum lutra_status setup(struct softmax* op, void* workspace, const void* input,
-                               const void* mask, void* output) {
-  LUTRA_RETURN_IF_ERROR(check_reshaped(&op->base));
-  if (mask != NULL && op->method.mask_size == 0)
-    return LUTRA_FAIL(invalid_parameter, "mask is given, but mask_datatype is invalid");
-  struct lutra_footprint checked[tensor_count];
-  memcpy(checked, op->footprints, sizeof checked);
-  if (input != NULL && input == output && op->method.input_size == op->method.output_size)
-    checked[input_tensor].span = 0;
-  return lutra_setup_dense(&op->base, output_tensor, tensor_count, checked,
-                           (const void* const[]){input, mask, output, workspace}, op->addresses);
+static enum lutra_status check_mask(const struct softmax* op, const void* mask) {
+  if (mask == NULL || op->method.mask_size != 0) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "mask is given, but mask_datatype is invalid");
 }
 
 enum lutra_status lutra_create_softmax_nd(
@@ -179,14 +203,17 @@ enum lutra_status lutra_reshape_softmax_nd(lutra_operator_t op, size_t num_dims,
                                            const struct lutra_layout* mask_layout,
                                            size_t* workspace_size, pthreadpool_t threadpool) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return reshape((struct softmax*)op, num_dims, shape, axis, mask_layout, workspace_size,
-                 threadpool);
+  LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
+  return report_workspace(
+      op, reshape((struct softmax*)op, num_dims, shape, axis, mask_layout, threadpool),
+      workspace_size);
 }
 
 enum lutra_status lutra_setup_softmax_nd(lutra_operator_t op, void* workspace, const void* input,
                                          const void* mask, void* output) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct softmax*)op, workspace, input, mask, output);
+  LUTRA_RETURN_IF_ERROR(check_mask((struct softmax*)op, mask));
+  return lutra_setup_operator(op, &family, (const void* const[]){input, mask, output, workspace});
 }
 
 enum lutra_status lutra_run_softmax_nd(enum lutra_datatype input_datatype,
@@ -201,14 +228,9 @@ enum lutra_status lutra_run_softmax_nd(enum lutra_datatype input_datatype,
   const struct settings given = {input_datatype,     output_datatype,     mask_datatype, scale,
                                  input_quantization, output_quantization, flags};
   struct softmax op;
-  size_t size;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, &given));
-  LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, axis, mask_layout, &size, threadpool));
-  void* workspace = NULL;
-  if (size != 0) LUTRA_RETURN_IF_ERROR(lutra_allocate(size, &workspace));
-  enum lutra_status status = setup(&op, workspace, input, mask, output);
-  if (status == lutra_status_success) status = run(&op.base, threadpool);
-  lutra_deallocate(workspace);
-  return status;
+  LUTRA_RETURN_IF_ERROR(reshape(&op, num_dims, shape, axis, mask_layout, threadpool));
+  LUTRA_RETURN_IF_ERROR(check_mask(&op, mask));
+  return lutra_run_once(&op.base, (const void*[]){input, mask, output, NULL}, threadpool);
 }

@@ -1,10 +1,10 @@
 // Cuts a softmax's rows into tiles, and takes each to the method for its datatype.
 #pragma once
 
+#include "src/core/iterator.h"
 #include "src/engine/axis.h"
 #include "src/operators/softmax/codes.h"
 #include "src/operators/softmax/floats.h"
-#include "src/operators/softmax/mask.h"
 
 struct lutra_softmax_method {
   size_t input_size, mask_size, output_size;
@@ -19,19 +19,21 @@ struct lutra_softmax_method {
   };
 };
 
+enum { lutra_softmax_input, lutra_softmax_mask, lutra_softmax_output };
+
 struct lutra_softmax_plan {
-  // From the caller of lutra_plan_softmax: the axis's outer and inner, and the next three.
+  // From the caller of lutra_plan_softmax: the axis's outer and inner, and the next four.
   struct lutra_axis axis;
   size_t width;
   // The rows in each matrix of a causal softmax. 1 keeps every column.
   size_t matrix_rows;
-  struct lutra_mask_map mask;
-  // The rows in a tile, and in one that needs no scratch for its weights.
-  size_t tile_rows, roomy_tile_rows;
-  // A worker's scratch: the method's, then a tile's dequantized rows, then its mask, then a group's
-  // input and output. The last three are for rows whose elements are not adjacent.
-  size_t wide_offset, mask_offset, input_offset, output_offset;
-  bool has_scratch_on_stack;
+  // Where each row has its row of the mask, and the bytes from one element of that to the next.
+  struct lutra_view mask_rows;
+  ptrdiff_t mask_stride;
+  // The rows in a tile, and in one that keeps its weights in the output.
+  size_t tile_rows, direct_tile_rows;
+  // A worker's scratch is the method's, then a tile's dequantized rows, then its staged mask.
+  size_t wide_offset, mask_offset;
 };
 
 // No extent is 0.
@@ -46,5 +48,5 @@ struct lutra_softmax_job {
   const char* mask;
 };
 
-// A lutra_axis_fn for that job, whose tensors are the input and the output.
+// A lutra_axis_fn for that job, whose tensors are those above.
 void lutra_softmax_rows(const void* job, const struct lutra_axis_rows* rows);

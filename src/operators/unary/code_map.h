@@ -2,7 +2,7 @@
 #pragma once
 
 #include "microkernels/datatypes.h"
-#include "src/operators/elementwise/convert_kernel.h"
+#include "src/engine/convert_kernel.h"
 
 // The datatypes and the checked quantizations of such an operator.
 struct lutra_code_map {

@@ -1,8 +1,8 @@
 #include "src/operators/unary/composed.h"
 
 #include "microkernels/unary/registry.h"
+#include "src/engine/convert_kernel.h"
 #include "src/operators/elementwise/convert_flags.h"
-#include "src/operators/elementwise/convert_kernel.h"
 #include "src/operators/elementwise/framework.h"
 
 static const struct lutra_kernel* fp32_operator(const struct lutra_target* target,

@@ -2,8 +2,8 @@
 
 #include <stdalign.h>
 
+#include "src/engine/convert_kernel.h"
 #include "src/engine/parallel.h"
-#include "src/operators/elementwise/convert_kernel.h"
 #include "src/platform/stack.h"
 
 enum { piece_length = lutra_has_small_stack ? 256 : 2048 };

@@ -118,7 +118,7 @@ TEST(Copy, RefusesBadArguments) {
   flagged.flags = 1;
   EXPECT_TRUE(IsRefused(flagged, "flags is 0x1"));
   EXPECT_TRUE(IsRefused(Copy(4, Shape(9, 1)), "num_dims is 9", unsupported));
-  EXPECT_TRUE(IsRefused(Copy(4, {2, 3}, {}, {0, 1}), "output_strides[0] is 0"));
+  EXPECT_TRUE(IsRefused(Copy(4, {2, 3}, {}, {0, 1}), "that of dimension 0 is 0"));
   EXPECT_TRUE(IsRefused(Copy(4, {2, 3}, {}, {2, 1}), "overlap itself"));
   EXPECT_TRUE(IsRefused(Copy(4, {2, 3}, {}, {2, -1}), "overlap itself"));
   EXPECT_TRUE(IsRefused(Copy(4, {SIZE_MAX / 4, 2}), "input overflows"));
@@ -162,7 +162,7 @@ TEST(Copy, KeepsItsJobThroughRefusedCalls) {
   EXPECT_TRUE(Fails(flip.Setup(op, {x.data()}, y.data()), lutra_status_invalid_state, "reshape"));
   ASSERT_TRUE(Succeeds(flip.Reshape(op, nullptr)));
   ASSERT_TRUE(Succeeds(flip.Setup(op, {x.data()}, y.data())));
-  EXPECT_TRUE(IsInvalid(Copy(4, {2}, {}, {0}).Reshape(op, nullptr), "overlaps itself"));
+  EXPECT_TRUE(IsInvalid(Copy(4, {2}, {}, {0}).Reshape(op, nullptr), "overlap itself"));
   EXPECT_TRUE(IsInvalid(Transpose(4, {2}, {0}).Reshape(op, nullptr), "op is a copy operator"));
   EXPECT_TRUE(IsInvalid(flip.Setup(op, {y.data()}, y.data()), "overlaps"));
   ASSERT_TRUE(Succeeds(lutra_run_operator(op, nullptr)));

@@ -1,16 +1,16 @@
-#include "src/operators/reduce/columns.h"
+#include "src/engine/reduction/columns.h"
 
 enum { most_lane_bits = 5, float_band_rows = 1 << lutra_float_band_bits };
 
 // The bits of an element's index.
 static unsigned tree_height(size_t length) { return bit_width(length - 1); }
 
-static bool is_sole_band(const struct lutra_reducer* reducer, size_t length) {
-  return length <= reducer->most_in_sole_band;
+static bool is_single_band(const struct lutra_reducer* reducer, size_t length) {
+  return length <= reducer->most_in_single_band;
 }
 
 size_t lutra_column_scratch_size(const struct lutra_reducer* reducer, size_t length) {
-  if (is_sole_band(reducer, length)) return 0;
+  if (is_single_band(reducer, length)) return 0;
   const size_t levels = reducer->is_ordered ? tree_height(length) - lutra_float_band_bits : 1;
   return levels * lutra_band_state_size;
 }
@@ -32,7 +32,7 @@ struct walk {
 };
 
 static size_t row_offset(const struct lutra_columns* columns, size_t row) {
-  return span_offset(columns->span, columns->first + row * columns->step);
+  return (size_t)view_offset(columns->view, columns->first + row * columns->step);
 }
 
 // Gives a float sum's kernel a few columns of one item at a time, as fp32.
@@ -74,9 +74,9 @@ static void run_band(struct walk* walk, size_t first, bool is_last) {
   }
 }
 
-static void walk_in_turn(struct walk* walk) {
+static void walk_in_order(struct walk* walk) {
   const size_t length = walk->columns->length;
-  const size_t most = is_sole_band(walk->reducer, length) ? length : walk->reducer->band_rows;
+  const size_t most = is_single_band(walk->reducer, length) ? length : walk->reducer->band_rows;
   struct lutra_reduce_band* band = &walk->band;
   band->state = walk->scratch;
   for (size_t first = 0; first < length; first += most) {
@@ -151,11 +151,12 @@ void lutra_reduce_columns(const struct lutra_reducer* reducer, const struct lutr
                                          .output_pitch = columns->output_pitch,
                                          .end = columns->end,
                                          .offsets = walk.offsets};
-  walk.row_pitch = columns->span->rank <= 1 ? columns->step * columns->span->dims[0].stride : 0;
+  walk.row_pitch =
+      columns->view->loops.rank <= 1 ? columns->step * (size_t)columns->view->strides[0] : 0;
   const unsigned height = tree_height(columns->length);
   if (reducer->is_ordered) shape_tree(&walk, height);
   size_t most_items = columns->items, most_width = columns->width;
-  if (is_sole_band(reducer, columns->length)) {
+  if (is_single_band(reducer, columns->length)) {
     // It has no state, but the kernels count as if it did.
     scratch = columns->output;
   } else {
@@ -176,7 +177,7 @@ void lutra_reduce_columns(const struct lutra_reducer* reducer, const struct lutr
       if (reducer->is_ordered) {
         walk_subtree(&walk, 0, height, 0, 0, true);
       } else {
-        walk_in_turn(&walk);
+        walk_in_order(&walk);
       }
     }
   }

@@ -1,4 +1,4 @@
-#include "src/operators/reduce/argmax.h"
+#include "src/engine/reduction/argmax.h"
 
 #include "microkernels/argmax/registry.h"
 #include "microkernels/simd/elements.h"
@@ -28,7 +28,7 @@ static void merge_positions(const struct lutra_method* method,
       const size_t found = *(const any32*)(partials->results + i * partials->pitch);
       const size_t position = start + found * partials->lanes + lane;
       const int64_t key =
-          key_at(&method->reducer, partials->input + span_offset(partials->span, position));
+          key_at(&method->reducer, partials->input + view_offset(partials->row, position));
       if (key > best_key || (key == best_key && position < best)) {
         best_key = key;
         best = position;

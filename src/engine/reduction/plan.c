@@ -1,8 +1,9 @@
-#include "src/operators/reduce/reduction.h"
-#include "src/operators/reduce/workers.h"
+#include "src/engine/reduction/reduction.h"
+
+#include "src/engine/reduction/columns.h"
 
 enum {
-  // The outputs of one step, whose results stay in the first cache until they are finished.
+  // The outputs of one step, whose results stay in L1 until they are finished.
   most_outputs = 2048,
   // The bytes of rows in one step, so that a kernel that must look again finds them in the cache.
   step_size = 32768,
@@ -27,28 +28,22 @@ static size_t power_of_two_within(size_t x) { return (size_t)1 << (bit_width(x |
 
 static void describe_layout(const struct lutra_shape* shape, uint32_t axes, size_t size,
                             struct lutra_reduction* plan) {
-  *plan = (struct lutra_reduction){.items = 1, .width = 1, .length = 1};
-  plan->kept.dims[0].extent = 1;
-  const struct lutra_span* previous = NULL;
-  size_t stride = size;
-  for (size_t d = shape->rank; d-- != 0; stride *= shape->extents[d]) {
-    const size_t extent = shape->extents[d];
-    const bool is_reduced = axes >> d & 1;
-    if (extent == 1) continue;
-    if (!is_reduced && previous == NULL) {
-      plan->width *= extent;
-      continue;
-    }
-    struct lutra_span* span = is_reduced ? &plan->reduced : &plan->kept;
-    if (span == previous) {
-      span->dims[span->rank - 1].extent *= extent;
+  struct lutra_view *kept = &plan->kept, *reduced = &plan->reduced;
+  kept->loops.rank = reduced->loops.rank = 0;
+  plan->width = 1;
+  for (size_t d = shape->rank, stride = size; d-- != 0; stride *= shape->extents[d]) {
+    struct lutra_view* view = axes >> d & 1 ? reduced : kept;
+    if (view == kept && stride == plan->width * size) {
+      plan->width *= shape->extents[d];
     } else {
-      span->dims[span->rank].extent = extent;
-      span->dims[span->rank++].stride = stride;
+      view->loops.extents[view->loops.rank] = shape->extents[d];
+      view->strides[view->loops.rank++] = (ptrdiff_t)stride;
     }
-    *(is_reduced ? &plan->length : &plan->items) *= extent;
-    previous = span;
   }
+  merge_dimensions(&kept->loops, 1, &kept->strides);
+  merge_dimensions(&reduced->loops, 1, &reduced->strides);
+  plan->items = count_iterations(&kept->loops);
+  plan->length = count_iterations(&reduced->loops);
 }
 
 // Dense columns can go as rows that are 32 times as wide, with a partial result for each lane. That
@@ -57,7 +52,7 @@ static void describe_layout(const struct lutra_shape* shape, uint32_t axes, size
 static bool gains_by_lanes(const struct lutra_method* method, const struct lutra_reduction* plan) {
   const struct lutra_reducer* reducer = &method->reducer;
   const size_t row_size = plan->width * reducer->size;
-  if (plan->reduced.rank != 1) return false;
+  if (plan->reduced.loops.rank != 1) return false;
   if (method->merge != NULL) return plan->width < reducer->vector_columns && plan->length >= 1024;
   return row_size < least_cut_size && plan->length >= size_max(128, row_size);
 }
@@ -76,15 +71,15 @@ static size_t count_shared_chunks(const struct lutra_method* method,
                                   const struct lutra_reduction* plan) {
   const struct lutra_reducer* reducer = &method->reducer;
   if (plan->length <= least_shared_chunk_length ||
-      !are_too_few(plan->items * most_cuts(method, plan), plan->workers))
+      !are_too_few(plan->items * most_cuts(method, plan), plan->workspace.workers))
     return 1;
   // All the rows' partial results are kept at once. Each worker has room for two rows, and a bit.
-  const size_t outputs = divide_up(plan->items * plan->width, plan->workers);
+  const size_t outputs = divide_up(plan->items * plan->width, plan->workspace.workers);
   // NOLINTNEXTLINE(clang-analyzer-core.*): an empty tensor is not planned.
   const size_t room = (plan->length * reducer->size + 3 * step_size / 2) / outputs;
   const size_t partials = room / reducer->result_size * 2;
   if (plan->width > 1 && plan->length / reducer->longest_column >= partials) return 1;
-  return size_max(size_min(divide_up(chunks_for_thread * plan->workers, plan->items),
+  return size_max(size_min(divide_up(chunks_for_thread * plan->workspace.workers, plan->items),
                            partials / lutra_sum_lanes),
                   1);
 }
@@ -122,8 +117,8 @@ static void choose_units(const struct lutra_method* method, struct lutra_reducti
   plan->unit_width = plan->width;
   if (plan->lanes == 1 && !plan->shares_rows && plan->width > 1) {
     plan->cuts = divide_up(plan->width, outputs);
-    if (are_too_few(plan->items * plan->cuts, plan->workers)) {
-      const size_t even = round_up(plan->cuts, plan->workers);
+    if (are_too_few(plan->items * plan->cuts, plan->workspace.workers)) {
+      const size_t even = round_up(plan->cuts, plan->workspace.workers);
       plan->cuts = size_max(plan->cuts, size_min(even, most_cuts(method, plan)));
     }
     if (plan->cuts > 1) {
@@ -139,37 +134,32 @@ static void choose_units(const struct lutra_method* method, struct lutra_reducti
     const size_t fitting = gathers_rows(plan) ? size_max(rows, 1) : size_max(rows / 16, 1) * 16;
     plan->most_items = size_min(plan->most_items, fitting);
   }
-  plan->most_items = plan->shares_rows ? 1 : size_min(plan->most_items, plan->kept.dims[0].extent);
+  plan->most_items =
+      plan->shares_rows ? 1 : size_min(plan->most_items, plan->kept.loops.extents[0]);
 }
 
-static enum lutra_status size_workspace(const struct lutra_method* method,
-                                        struct lutra_reduction* plan) {
+static enum lutra_status lay_out_workspace(const struct lutra_method* method,
+                                           struct lutra_reduction* plan) {
   const struct lutra_reducer* reducer = &method->reducer;
   const size_t outputs = plan->most_items * plan->unit_width, partials = plan->chunks * plan->lanes;
+  size_t *shared = &plan->workspace.shared_size, *own = &plan->workspace.worker_size;
+  *shared = *own = 0;
   if (plan->width > 1) {
-    plan->scratch_size = lutra_column_scratch_size(reducer, plan->chunk_length);
-    if (method->merge == NULL) {
-      plan->scratch_size =
-          size_max(plan->scratch_size, lutra_column_scratch_size(&method->merger, partials));
-    }
+    const size_t merging =
+        method->merge == NULL ? lutra_column_scratch_size(&method->merger, partials) : 0;
+    carve(own, size_max(lutra_column_scratch_size(reducer, plan->chunk_length), merging), 1);
   } else if (gathers_rows(plan)) {
-    plan->scratch_size = aligned_size(plan->most_items * plan->chunk_length * staged_size(reducer));
+    carve(own, plan->most_items * plan->chunk_length, staged_size(reducer));
   }
-  if (method->finish != NULL)
-    plan->results_size = aligned_size((outputs + lutra_result_slack) * reducer->result_size);
-  // None of these is much more than the input's size.
+  plan->results_offset =
+      carve(own, method->finish != NULL ? outputs + lutra_result_slack : 0, reducer->result_size);
+  plan->partials_offset = *own;
   if (plan->shares_rows) {
-    plan->shared_size = aligned_size(plan->items * outputs * partials * reducer->result_size);
+    carve(shared, plan->items * outputs, partials * reducer->result_size);
   } else if (has_two_stages(plan)) {
-    plan->partials_size = aligned_size(outputs * partials * reducer->result_size);
+    carve(own, outputs, partials * reducer->result_size);
   }
-  const size_t worker_size = plan->scratch_size + plan->results_size + plan->partials_size;
-  if (worker_size + plan->shared_size == 0 ||
-      size_multiply_add(plan->workers, worker_size, plan->shared_size + lutra_scratch_alignment - 1,
-                        &plan->workspace_size))
-    return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter,
-                    "the size of the workspace overflows: a row has %zu elements", plan->length);
+  return size_workspace(&plan->workspace, &plan->workspace_size);
 }
 
 enum lutra_status lutra_plan_reduction(const struct lutra_method* method,
@@ -178,10 +168,8 @@ enum lutra_status lutra_plan_reduction(const struct lutra_method* method,
   const size_t size = method->reducer.size;
   describe_layout(shape, axes, size, plan);
   plan->widens = method->reducer.widen != NULL;
-  // A lone element is gathered too.
-  if (plan->reduced.rank == 0) plan->reduced.dims[0].extent = 1;
-  plan->workers =
-      count_workers(threadpool, plan->items * plan->width, plan->length * size + output_cost);
+  plan->workspace.workers =
+      lutra_count_workers(threadpool, plan->items * plan->width, plan->length * size + output_cost);
   choose_chunks(method, plan);
   if (method->reducer.is_ordered && plan->width == 1 && plan->chunks > most_chunks) {
     return LUTRA_FAIL(unsupported_parameter, "a row has %zu elements; a float sum takes up to 2^41",
@@ -189,6 +177,7 @@ enum lutra_status lutra_plan_reduction(const struct lutra_method* method,
   }
   choose_units(method, plan);
   const size_t pieces = plan->items * (plan->shares_rows ? plan->chunks : plan->cuts);
-  plan->workers = size_min(plan->workers, pieces);
-  return size_workspace(method, plan);
+  plan->partition = partition_1d(plan->workspace.workers, 1, pieces, 1);
+  plan->workspace.workers = plan->partition.workers;
+  return lay_out_workspace(method, plan);
 }

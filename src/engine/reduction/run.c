@@ -1,5 +1,6 @@
-#include "src/operators/reduce/reduction.h"
-#include "src/operators/reduce/workers.h"
+#include "src/engine/reduction/columns.h"
+#include "src/engine/reduction/reduction.h"
+#include "src/engine/stage.h"
 
 struct job {
   const struct lutra_method* method;
@@ -20,38 +21,37 @@ struct block {
   char* partials;
 };
 
-static struct block worker_memory(const struct job* job, size_t worker) {
-  const struct lutra_reduction* plan = job->plan;
-  const size_t size = plan->scratch_size + plan->results_size + plan->partials_size;
-  char* scratch = job->workspace + plan->shared_size + worker * size;
-  char* results = scratch + plan->scratch_size;
-  return (struct block){
-      .scratch = scratch, .results = results, .partials = results + plan->results_size};
+static size_t item_pitch(const struct lutra_reduction* plan) {
+  return (size_t)plan->kept.strides[0];
+}
+
+static struct block block_of_worker(const struct job* job, size_t worker) {
+  char* memory = worker_memory(&job->plan->workspace, job->workspace, worker);
+  return (struct block){.scratch = memory,
+                        .results = memory + job->plan->results_offset,
+                        .partials = memory + job->plan->partials_offset};
 }
 
 static void locate(const struct job* job, size_t item, size_t column, struct block* block) {
   const struct lutra_reduction* plan = job->plan;
   block->width = size_min(plan->width - column, plan->unit_width);
-  block->input = job->input + span_offset(&plan->kept, item) + column * job->first_stage.size;
+  block->input = job->input + view_offset(&plan->kept, item) + column * job->first_stage.size;
   block->output = job->output + (item * plan->width + column) * job->method->output_size;
 }
 
 // Copies part of each of the block's rows to the scratch, one after the other.
 static void gather(const struct job* job, const struct block* block, size_t first, size_t length) {
   const struct lutra_reduction* plan = job->plan;
-  const size_t size = staged_size(&job->first_stage), run = plan->reduced.dims[0].extent;
+  const size_t size = staged_size(&job->first_stage), run = plan->reduced.loops.extents[0];
   size_t count = run - first % run;
   for (size_t done = 0; done < length; done += count, count = run) {
-    const char* from = block->input + span_offset(&plan->reduced, first + done);
+    const char* from = block->input + view_offset(&plan->reduced, first + done);
     count = size_min(count, length - done);
+    char* to = block->scratch + done * size;
     if (plan->widens) {
-      widen_rows(&job->first_stage, block->items, count, from, plan->kept.dims[0].stride,
-                 block->scratch + done * size, length * size);
-      continue;
-    }
-    for (size_t item = 0; item < block->items; item++) {
-      memcpy(block->scratch + (item * length + done) * size,
-             from + item * plan->kept.dims[0].stride, count * size);
+      widen_rows(&job->first_stage, block->items, count, from, item_pitch(plan), to, length * size);
+    } else {
+      stage_rows(block->items, count * size, from, plan->kept.strides[0], to, length * size);
     }
   }
 }
@@ -61,14 +61,14 @@ static void reduce_rows(const struct job* job, const struct block* block, size_t
                         size_t length, char* results, size_t pitch) {
   const struct lutra_reduction* plan = job->plan;
   const struct lutra_reducer* reducer = &job->first_stage;
-  const size_t run = plan->reduced.dims[0].extent;
+  const size_t run = plan->reduced.loops.extents[0];
   struct lutra_reduce_rows rows = {.count = has_two_stages(plan) ? 1 : block->items,
                                    .length = length,
-                                   .input = block->input + span_offset(&plan->reduced, first),
+                                   .input = block->input + view_offset(&plan->reduced, first),
                                    .end = job->end,
                                    .keeps_lanes = plan->lanes > 1};
   const char* input = rows.input;
-  size_t input_pitch = plan->kept.dims[0].stride;
+  size_t input_pitch = item_pitch(plan);
   if (plan->widens || (gathers_rows(plan) && first % run + length > run)) {
     gather(job, block, first, length);
     input = block->scratch;
@@ -91,7 +91,7 @@ static void reduce_lanes(const struct job* job, struct lutra_columns columns, ch
   columns.is_lane = true;
   for (size_t lane = 0, count = 1; lane < lanes; lane += count) {
     // Dense lanes that are equally long go as one.
-    if (columns.span->rank == 1) count = (lane < longer ? longer : lanes) - lane;
+    if (columns.view->loops.rank == 1) count = (lane < longer ? longer : lanes) - lane;
     columns.width = count * width;
     columns.length = length / lutra_sum_lanes + (lane < longer);
     lutra_reduce_columns(reducer, &columns, scratch);
@@ -116,12 +116,12 @@ static void reduce_chunk(const struct job* job, const struct block* block, size_
   }
   const struct lutra_columns columns = {.items = block->items,
                                         .width = block->width,
-                                        .input_pitch = plan->kept.dims[0].stride,
+                                        .input_pitch = item_pitch(plan),
                                         .output_pitch = plan->chunks * size,
                                         .input = block->input,
                                         .end = job->end,
                                         .output = results + chunk * size,
-                                        .span = &plan->reduced,
+                                        .view = &plan->reduced,
                                         .first = first,
                                         .step = 1,
                                         .length = length};
@@ -156,13 +156,12 @@ static void merge_each_output(const struct job* job, const struct block* block) 
                                     .pitch = block->width * size,
                                     .chunk_length = plan->chunk_length,
                                     .lanes = plan->lanes,
-                                    .span = &plan->reduced};
+                                    .row = &plan->reduced};
   for (size_t item = 0; item < block->items; item++) {
     for (size_t column = 0; column < block->width; column++) {
       partials.results =
           block->partials + item * plan->chunks * chunk_results_size(job, block) + column * size;
-      partials.input =
-          block->input + item * plan->kept.dims[0].stride + column * method->reducer.size;
+      partials.input = block->input + item * item_pitch(plan) + column * method->reducer.size;
       method->merge(method, &partials,
                     block->output + (item * block->width + column) * method->output_size);
     }
@@ -187,7 +186,7 @@ static void second_stage(const struct job* job, const struct block* block) {
                                            end,          results, false};
     merger->rows(&rows, &merger->params);
   } else {
-    const struct lutra_span span = {1, {{length, row_size}}};
+    const struct lutra_view view = {{1, {length}}, {(ptrdiff_t)row_size}};
     const struct lutra_columns columns = {.items = block->items,
                                           .width = block->width,
                                           .input_pitch = pitch,
@@ -195,7 +194,7 @@ static void second_stage(const struct job* job, const struct block* block) {
                                           .input = block->partials,
                                           .end = end,
                                           .output = results,
-                                          .span = &span,
+                                          .view = &view,
                                           .step = 1,
                                           .length = length};
     lutra_reduce_columns(merger, &columns, block->scratch);
@@ -203,13 +202,12 @@ static void second_stage(const struct job* job, const struct block* block) {
   finish(job, block);
 }
 
-static void reduce_units(const void* context, size_t worker) {
+static void reduce_units(const void* context, const struct lutra_task* task) {
   const struct job* job = context;
   const struct lutra_reduction* plan = job->plan;
-  const size_t units = plan->items * plan->cuts, run = plan->kept.dims[0].extent;
-  const size_t end = share_start(units, plan->workers, worker + 1);
-  struct block block = worker_memory(job, worker);
-  for (size_t unit = share_start(units, plan->workers, worker); unit < end; unit += block.items) {
+  const size_t run = plan->kept.loops.extents[0], end = task->rows.end;
+  struct block block = block_of_worker(job, task->worker);
+  for (size_t unit = task->rows.begin; unit < end; unit += block.items) {
     const size_t item = unit / plan->cuts;
     block.items = size_min(size_min(plan->most_items, end - unit), run - item % run);
     locate(job, item, unit % plan->cuts * plan->unit_width, &block);
@@ -225,20 +223,19 @@ static void reduce_units(const void* context, size_t worker) {
 }
 
 static struct block shared_block(const struct job* job, size_t worker, size_t item) {
-  struct block block = worker_memory(job, worker);
+  struct block block = block_of_worker(job, worker);
   block.items = 1;
   locate(job, item, 0, &block);
-  block.partials = job->workspace + item * job->plan->chunks * chunk_results_size(job, &block);
+  block.partials = shared_memory(&job->plan->workspace, job->workspace) +
+                   item * job->plan->chunks * chunk_results_size(job, &block);
   return block;
 }
 
-static void reduce_shared_chunks(const void* context, size_t worker) {
+static void reduce_shared_chunks(const void* context, const struct lutra_task* task) {
   const struct job* job = context;
   const struct lutra_reduction* plan = job->plan;
-  const size_t pieces = plan->items * plan->chunks;
-  const size_t end = share_start(pieces, plan->workers, worker + 1);
-  for (size_t piece = share_start(pieces, plan->workers, worker); piece < end; piece++) {
-    const struct block block = shared_block(job, worker, piece / plan->chunks);
+  for (size_t piece = task->rows.begin; piece < task->rows.end; piece++) {
+    const struct block block = shared_block(job, task->worker, piece / plan->chunks);
     reduce_chunk(job, &block, piece % plan->chunks, block.partials);
   }
 }
@@ -261,12 +258,12 @@ void lutra_run_reduction(const struct lutra_method* method, const struct lutra_r
                     .input = input,
                     .end = (const char*)input + size,
                     .output = output,
-                    .workspace = align_workspace(workspace, plan->workspace_size, output)};
+                    .workspace = workspace};
   if (has_two_stages(plan)) {
     job.first_stage.params.scale = 1;
     job.first_stage.params.divides = false;
   }
-  lutra_run_tasks(threadpool, plan->shares_rows ? reduce_shared_chunks : reduce_units, &job,
-                  plan->workers);
+  lutra_run_partition(threadpool, &plan->partition,
+                      plan->shares_rows ? reduce_shared_chunks : reduce_units, &job);
   if (plan->shares_rows) lutra_run_tasks(NULL, merge_shared_chunks, &job, 1);
 }

@@ -1,4 +1,4 @@
-// Takes a method over a dense tensor, on a pool's threads.
+// The reduction engine: takes a method over a dense tensor, on a pool's threads.
 //
 // A row is the elements that make one output. If the innermost dimension is reduced, the method's
 // row kernel gets rows of adjacent elements, gathered first if they lie in pieces. Otherwise rows
@@ -6,11 +6,13 @@
 #pragma once
 
 #include "src/core/shape.h"
-#include "src/operators/reduce/method.h"
+#include "src/core/workspace.h"
+#include "src/engine/parallel.h"
+#include "src/engine/reduction/method.h"
 
 struct lutra_reduction {
   // Each element of `kept` is an item, and has `width` adjacent outputs.
-  struct lutra_span kept, reduced;
+  struct lutra_view kept, reduced;
   size_t items, width, length;
   // An item's outputs are cut into `cuts` units, of up to unit_width.
   size_t cuts, unit_width;
@@ -22,10 +24,12 @@ struct lutra_reduction {
   bool shares_rows;
   // Whether the reducer widens its elements.
   bool widens;
-  size_t workers;
-  // In bytes: the parts of a worker's memory, and all of the partial results if they are shared.
-  size_t scratch_size, results_size, partials_size, shared_size;
-  size_t workspace_size;
+  // Of the units, or of the rows' chunks.
+  struct lutra_partition partition;
+  // A worker has its scratch, its results and its partial results. With shares_rows, the partial
+  // results of all rows are in the shared part instead.
+  struct lutra_workspace workspace;
+  size_t results_offset, partials_offset, workspace_size;
 };
 
 // Bit d of `axes` says that dimension d is reduced. The tensor is not empty, and its size does not
@@ -47,5 +51,5 @@ static inline bool has_two_stages(const struct lutra_reduction* plan) {
 }
 
 static inline bool gathers_rows(const struct lutra_reduction* plan) {
-  return plan->width == 1 && (plan->reduced.rank > 1 || plan->widens);
+  return plan->width == 1 && (plan->reduced.loops.rank > 1 || plan->widens);
 }

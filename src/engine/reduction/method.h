@@ -1,11 +1,12 @@
 // All that a reduction computes with, whatever the shape.
 #pragma once
 
-#include "src/operators/reduce/reducer.h"
+#include "src/engine/reduction/reducer.h"
 
 struct lutra_method;
 
-// Turns results into outputs. It may spoil the results, and read lutra_result_slack more of them.
+// Turns results into outputs. It may overwrite the results, and read lutra_result_slack more of
+// them.
 typedef void lutra_finish_fn(const struct lutra_method* method, size_t count, void* results,
                              char* output);
 enum { lutra_result_slack = 128 };
@@ -19,7 +20,7 @@ struct lutra_partials {
   size_t chunk_length, lanes;
   // The row itself.
   const char* input;
-  const struct lutra_span* span;
+  const struct lutra_view* row;
 };
 
 // Gives one output.

@@ -4,6 +4,7 @@
 #include "microkernels/datatypes.h"
 #include "microkernels/loops/map_kernel.h"
 #include "microkernels/reduce/kernels.h"
+#include "src/core/iterator.h"
 
 struct lutra_reducer {
   lutra_reduce_rows_fn* rows;
@@ -15,8 +16,8 @@ struct lutra_reducer {
   size_t vector_columns;
   // Whether it is a float sum, which has one order.
   bool is_ordered;
-  // A column goes in bands of band_rows, unless it fits one band of most_in_sole_band.
-  size_t band_rows, most_in_sole_band;
+  // A column goes in bands of band_rows, unless it fits a single band of most_in_single_band.
+  size_t band_rows, most_in_single_band;
   // Powers of two.
   size_t longest_row, longest_column;
   // NULL, or what the elements are dequantized by, a few at a time, for kernels that take fp32.
@@ -59,27 +60,7 @@ static inline struct lutra_reducer plain_reducer(const struct lutra_kernel* rows
       .vector_columns = band->lanes == 1 ? 1 : (size_t)4 * band->lanes / size,
       .band_rows = lutra_usual_band_rows,
       // The taps of a 4 x 4 window, which are only four streams.
-      .most_in_sole_band = 16,
+      .most_in_single_band = 16,
       .longest_row = SIZE_MAX / 2 + 1,
       .longest_column = SIZE_MAX / 2 + 1};
-}
-
-// The elements that some dimensions span, numbered in row-major order.
-struct lutra_span {
-  size_t rank;
-  // The innermost first, with strides in bytes. Neighbours that are both reduced or both kept have
-  // become one.
-  struct {
-    size_t extent, stride;
-  } dims[LUTRA_MAX_DIMS / 2];
-};
-
-static inline size_t span_offset(const struct lutra_span* span, size_t index) {
-  size_t offset = 0, d = 0;
-  for (; d + 1 < span->rank && index >= span->dims[d].extent; d++) {
-    // NOLINTNEXTLINE(clang-analyzer-core.*): a span has no empty dimension.
-    offset += index % span->dims[d].extent * span->dims[d].stride;
-    index /= span->dims[d].extent;
-  }
-  return offset + index * span->dims[d].stride;
 }

@@ -1,7 +1,7 @@
 // The methods of every reduction but argmax and argmin.
 #pragma once
 
-#include "src/operators/reduce/method.h"
+#include "src/engine/reduction/method.h"
 
 // The datatypes of a reduction, which are checked. Only codes have quantizations.
 struct lutra_reduce_types {

@@ -1,7 +1,7 @@
 // The method of argmax and argmin: the first NaN, or else the first extreme. -0 equals +0.
 #pragma once
 
-#include "src/operators/reduce/method.h"
+#include "src/engine/reduction/method.h"
 
 // For fp32, fp16, bf16, int32, int64, bool, qint8 or quint8, to positions of int32 or int64.
 void lutra_choose_argmax(lutra_features features, enum lutra_datatype datatype,

@@ -1,10 +1,10 @@
-#include "src/operators/reduce/sums_and_extremes.h"
+#include "src/engine/reduction/sums_and_extremes.h"
 
 #include <math.h>
 
 #include "microkernels/reduce/registry.h"
 #include "microkernels/simd/elements.h"
-#include "src/operators/elementwise/convert_kernel.h"
+#include "src/engine/convert_kernel.h"
 
 // `type` is the kernels', which may be only the size of the datatype.
 static struct lutra_reducer find_reducer(lutra_features features,
@@ -20,7 +20,7 @@ static struct lutra_reducer find_reducer(lutra_features features,
     reducer.is_ordered = true;
     reducer.result_size = reducer.state_size = sizeof(float);
     reducer.vector_columns = band->lanes;
-    reducer.most_in_sole_band = 1 << lutra_float_band_bits;
+    reducer.most_in_single_band = 1 << lutra_float_band_bits;
     reducer.longest_row = lutra_longest_float_row;
   }
   if (name != NULL) *name = rows->name;
@@ -144,7 +144,7 @@ static void requantize_wide_extremes(const struct lutra_method* method, size_t c
 
 // ---- Floats ----
 
-// For a divisor that fp32 lacks.
+// For a divisor that fp32 cannot hold exactly.
 static void divide_and_finish(const struct lutra_method* method, size_t count, void* results,
                               char* output) {
   float* sums = results;
@@ -219,7 +219,7 @@ void lutra_choose_sum(lutra_features features, const struct lutra_reduce_types* 
   reducer->longest_row = reducer->longest_column = lutra_longest_narrow_row;
   // Widening a band's sums costs as much as adding several rows.
   reducer->band_rows = 16;
-  reducer->most_in_sole_band = lutra_most_band_rows;
+  reducer->most_in_single_band = lutra_most_band_rows;
   if (datatype == lutra_datatype_bool) {
     if (types->output == lutra_datatype_int64) method->finish = widen_results;
     return;
