@@ -69,18 +69,20 @@ SIMD_INLINE struct logit_source source_of_row(struct map_types types, bool scale
   return (struct logit_source){types, scales, rows->a + index * rows->a_pitch, mask, scale, offset};
 }
 
-SIMD_INLINE vf32 mask_at(enum lutra_datatype type, const char* mask, size_t first, size_t count) {
-  if (is_float(type)) return floats_load(type, mask, first, count);
+// A false replaces the logit and is not added to it, so a hidden element may be NaN or +inf.
+SIMD_INLINE vf32 apply_mask(vf32 x, enum lutra_datatype type, const char* mask, size_t first,
+                            size_t count) {
+  if (is_float(type)) return x + floats_load(type, mask, first, count);
   const vu32 bytes = count < SIMD_LANES ? lanes_load(lutra_datatype_quint8, mask + first, count)
                                         : u32_load_u8(mask + first);
-  return f32_select(i32_equal((vi32)bytes, i32(0)), f32(-INFINITY), f32(0));
+  return f32_select(i32_equal((vi32)bytes, i32(0)), f32(-INFINITY), x);
 }
 
 SIMD_INLINE vf32 logit_at(const void* context, size_t first, size_t count) {
   const struct logit_source* source = context;
   const vf32 x = floats_load(source->types.a, source->input, first, count);
   if (source->types.b != lutra_datatype_invalid)
-    return x * source->scale + mask_at(source->types.b, source->mask, first, count);
+    return apply_mask(x * source->scale, source->types.b, source->mask, first, count);
   return source->scales ? f32_fma(x, source->scale, source->offset) : x;
 }
 

@@ -38,6 +38,7 @@ double LogitAt(const Softmax& softmax, const std::vector<Bits>& x, const std::ve
   if (IsByteCode(softmax.input))
     return (value - softmax.input_quantization.zero_point) * softmax.input_quantization.scale *
            softmax.scale;
+  if (softmax.mask == lutra_datatype_bool && MaskAt(softmax, mask, element) != 0) return -HUGE_VAL;
   const double product = Rounded(value * softmax.scale);
   return softmax.mask == lutra_datatype_invalid ? product
                                                 : Rounded(product + MaskAt(softmax, mask, element));

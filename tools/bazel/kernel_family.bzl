@@ -69,7 +69,7 @@ def kernel_family(name, family, generated = {}, deps = []):
         srcs = [path for path in registry if path.endswith(".c")],
         hdrs = ["kernels.h", "registry.h"],
         local_defines = ISA_DEFINES,
-        visibility = ["//microkernels:__pkg__", "//src/engine:__pkg__", "//src/operators:__subpackages__", "//test:__subpackages__"],
+        visibility = ["//microkernels:__pkg__", "//src/engine:__subpackages__", "//src/operators:__subpackages__", "//test:__subpackages__"],
         deps = [":templates"] + ISA_LIBRARIES,
     )
     native.filegroup(

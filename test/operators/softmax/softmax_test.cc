@@ -1,3 +1,4 @@
+#include <array>
 #include <cfloat>
 #include <cmath>
 
@@ -141,6 +142,41 @@ TEST(Softmax, SpoilsOnlyTheRowsWithNaNOrInfinity) {
         }
       }
     }
+  }
+}
+
+TEST(Softmax, IgnoresWhatABoolMaskHides) {
+  const Softmax softmax = {kFp32, kFp32, {4}, 0, 1, -1, lutra_datatype_bool, {4}};
+  EXPECT_EQ(Apply(softmax, Fp32({0, 0, NAN, HUGE_VAL}), {1, 1, 0, 0}), Fp32({0.5, 0.5, 0, 0}));
+}
+
+// Short and long rows, inside and outside the usual window, on either axis, with a mask that is
+// dense or transposed. The largest number overflows once it is scaled.
+TEST(Softmax, HiddenElementsChangeNoBit) {
+  Random random(11);
+  for (size_t n = 0; n < 108; n++) {
+    const lutra_datatype type = kRowFloats[n % 3];
+    const size_t length = n % 27 < 3 ? 4096 + random.Between(1, 40) : random.Between(1, 140);
+    const int32_t axis = static_cast<int32_t>(random.Between(0, 1));
+    const Shape shape = axis == 0 ? Shape{length, 3} : Shape{3, length};
+    const uint32_t flags = (random.Between(0, 1) ? kLog : 0) | (random.Between(0, 1) ? kZero : 0) |
+                           (axis == 1 && random.Between(0, 3) == 0 ? kCausal : 0);
+    const float scale = std::array{1.0f, -3.0f, 90.0f, 0.0f}[random.Between(0, 3)];
+    const bool is_transposed = random.Between(0, 1);
+    Softmax softmax = {type, kRowFloats[n / 3 % 3], shape, flags, scale,
+                       axis, lutra_datatype_bool,   shape};
+    if (is_transposed) softmax.mask_strides = {1, shape[0]};
+    const Elements plain = InputFor(softmax, n), mask = MaskFor(softmax);
+    const Bits infinity = BitsOf(type, HUGE_VAL), sign = BitsOf(type, -0.0);
+    Elements x = plain;
+    for (size_t i = 0; i < x.size(); i++) {
+      if (mask[is_transposed ? i / shape[1] + i % shape[1] * shape[0] : i] != 0) continue;
+      x[i] = std::array{infinity - 1, infinity, infinity + 1, sign - 1}[random.Between(0, 3)];
+      if (random.Between(0, 1)) x[i] |= sign;
+    }
+    const Elements y = Apply(softmax, x, mask, NthWay(n));
+    ASSERT_EQ(FindFault(softmax, x, mask, y), "") << n;
+    ASSERT_EQ(y, Apply(softmax, plain, mask)) << n;
   }
 }
 
