@@ -12,7 +12,7 @@ namespace lutra::bench {
 // page, and padded, since XNNPACK reads past its inputs.
 class Arena {
  public:
-  // Unaligned, they start 4, 20 and 36 bytes into a line.
+  // If they are not aligned, they start 4, 20 and 36 bytes into a cache line.
   explicit Arena(size_t elements, bool is_aligned = true);
 
   // Fills a or b with evenly spread values in [low, high], or with any codes.

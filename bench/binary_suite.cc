@@ -34,12 +34,12 @@ void BinarySuite(const Options& options) {
       Cell cell = BinaryCell(binary, layout.a, layout.b, arena);
       cell.name += std::string(" ") + layout.name;
       if (&layout != layouts) cell.group = std::string("binary ") + layout.name;
-      if (layout.has_short_rows) cell.is_peer_vectorized = false;
+      if (layout.has_short_rows) cell.is_vectorized = nullptr;
       return cell;
     };
     for (const Layout& layout : layouts) {
       const Cell cell = cell_for(layout);
-      table.Measure(cell);
+      if (!table.Measure(cell)) continue;
       // XNNPACK has no framework arithmetic, and the layouts do not depend on it.
       if (binary.flags != 0) break;
       if (!layout.has_short_rows) continue;
@@ -50,6 +50,7 @@ void BinarySuite(const Options& options) {
     }
   }
   table.Summarize();
+  if (options.wants_only_vectorized) return;
   std::printf("short rows run at %.0f%% or more of Lutra's same-shape speed; below 60%%:%s\n",
               100 * lowest_share, slow_rows.empty() ? " none" : slow_rows.c_str());
 }

@@ -1,7 +1,6 @@
 #include "bench/cells.h"
 
 #include "bench/words.h"
-#include "bench/xnnpack_kernels.h"
 #include "test/support/inputs.h"
 
 namespace lutra::bench {
@@ -45,7 +44,7 @@ std::vector<Unary> Unaries(const Options& options) {
   std::vector<Unary> unaries;
   for (Unary unary : test::SupportedUnaries()) {
     if (unary.input == test::kBool || unary.output == test::kBool) continue;
-    // As in a model, and the only form of it that XNNPACK vectorizes.
+    // A model's clamp keeps its quantization, and XNNPACK vectorizes only that form.
     if (unary.type == lutra_unary_clamp) unary.output_quantization = unary.input_quantization;
     if ((unary.input == unary.output || unary.type == lutra_unary_convert) &&
         options.Wants(NameOf(unary))) {
@@ -81,7 +80,7 @@ Cell UnaryCell(const Unary& unary, Rows rows, Arena& arena) {
             return library.Prepare(unary, rows, tensors, pool);
           },
           [=](const Library& library) { return CountWrongAnswers(library, unary); },
-          XnnpackVectorizes(unary)};
+          [=](const Library& library) { return library.Vectorizes(unary); }};
 }
 
 Cell BinaryCell(const Binary& binary, const Shape& a, const Shape& b, Arena& arena) {
@@ -98,7 +97,7 @@ Cell BinaryCell(const Binary& binary, const Shape& a, const Shape& b, Arena& are
             return library.Prepare(binary, a, b, tensors, pool);
           },
           nullptr,
-          XnnpackVectorizes(binary)};
+          [=](const Library& library) { return library.Vectorizes(binary); }};
 }
 
 }  // namespace lutra::bench

@@ -6,7 +6,7 @@
 
 namespace lutra::bench {
 
-// Those that the options want. XNNPACK has no bool, which is left to bench/families.
+// The operators that the options select. XNNPACK has no bool, so bench/families times that.
 std::vector<Unary> Unaries(const Options& options);
 std::vector<Binary> Binaries(const Options& options);
 

@@ -12,7 +12,7 @@ constexpr int kWidth = 860, kLeft = 170, kTop = 62, kRowHeight = 30, kOctave = 7
 constexpr char kVectorStyle[] = "fill='#1464c8' fill-opacity='.6'";
 constexpr char kScalarStyle[] = "fill='none' stroke='#888'";
 
-// From 1/4 to 128.
+// The x coordinate of a ratio, on a scale from 1/4 to 128.
 int PlaceOf(double ratio) {
   return kLeft + static_cast<int>(kOctave * (std::clamp(std::log2(ratio), -2.0, 7.5) + 2));
 }

@@ -69,7 +69,7 @@ struct Operands {
   std::vector<Shape> shapes;
   std::vector<const void*> inputs;
   void* output;
-  // For the results in between, which stay in place as long as their size does.
+  // A buffer for the intermediate results. A step runs in place unless the element size changes.
   void* scratch;
 };
 

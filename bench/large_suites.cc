@@ -1,4 +1,4 @@
-// Where the limit is the memory, the vector units or the number of cores.
+// The suites in which speed is limited by memory, the vector units or the number of cores.
 #include <algorithm>
 #include <cstdio>
 

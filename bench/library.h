@@ -33,7 +33,10 @@ class Library {
   // Each library brings its own pthreadpool.
   [[nodiscard]] virtual pthreadpool_t CreatePool(size_t threads) const = 0;
   virtual void DestroyPool(pthreadpool_t pool) const = 0;
-  // Only the run, of an operator that is set up.
+  // Whether a peer runs the operator with a vector kernel on this CPU.
+  [[nodiscard]] virtual bool Vectorizes(const Unary&) const { return false; }
+  [[nodiscard]] virtual bool Vectorizes(const Binary&) const { return false; }
+  // Sets the operator up, so that the job is only its run.
   [[nodiscard]] virtual Job Prepare(const Unary& unary, Rows rows, Tensors tensors,
                                     pthreadpool_t pool) const = 0;
   [[nodiscard]] virtual Job Prepare(const Binary& binary, const Shape& a, const Shape& b,
@@ -44,8 +47,9 @@ class Library {
 };
 
 std::unique_ptr<Library> LoadLutra();
-// For Lutra's calls. The first throws std::runtime_error, and the second takes over the operator.
+// Throws std::runtime_error if a call of Lutra's has failed.
 void Check(lutra_status status);
+// A job that runs one of Lutra's operators, and owns it.
 Job Runs(lutra_operator_t op);
 std::string LutraKernel(const Unary& unary);
 std::string LutraKernel(const Binary& binary);

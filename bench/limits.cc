@@ -10,7 +10,7 @@ namespace lutra::bench {
 namespace {
 
 constexpr size_t kLineBytes = 64;
-// One for each width of register, as gcc keeps a wider vector in memory.
+// One form for each register width, since gcc keeps a wider vector in memory.
 using Bytes16 = int32_t __attribute__((vector_size(16), aligned(1), may_alias));
 using Bytes32 = int32_t __attribute__((vector_size(32), aligned(1), may_alias));
 using Bytes64 = int32_t __attribute__((vector_size(64), aligned(1), may_alias));
@@ -27,7 +27,7 @@ struct Narrow {
   }
 };
 
-// 64 elements are as many lines of each tensor as an element has bytes.
+// In each tensor, 64 elements of n bytes fill n cache lines.
 template <typename Width, Style kStyle>
 inline void CopyWith(size_t elements, Traffic traffic, Tensors tensors) {
   using Vector = typename Width::Vector;
@@ -84,7 +84,7 @@ __attribute__((target("avx512f"), flatten)) void CopyAvx512(size_t elements, Tra
 }
 #endif
 
-// In the widest vectors that the CPU has.
+// This uses the widest vectors that the CPU has.
 template <Style kStyle>
 Contender CopyLoop(size_t elements, Traffic traffic, Tensors tensors) {
   auto* copy = CopyWith<Narrow, kStyle>;

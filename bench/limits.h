@@ -1,4 +1,4 @@
-// What the machine can do at best: move bytes, and issue vector instructions.
+// The machine's peak rates of moving bytes and of issuing vector instructions.
 #pragma once
 
 #include "bench/library.h"

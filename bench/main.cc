@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "bench/chart.h"
+#include "bench/isa_cap.h"
 #include "bench/suites.h"
 
 namespace lutra::bench {
@@ -21,6 +22,7 @@ constexpr char kUsage[] =
 
 Times Lutra, XNNPACK and a copy loop in turns. The ratio is Lutra's speed over the faster peer's.
 A mean counts each of Lutra's kernels once, however many cells run it.
+LUTRA_MAX_ISA=avx2 in the environment caps both Lutra and the peers at AVX2.
 
   --xnnpack LIBRARY,HEADER  one more peer: a shared XNNPACK library and its xnnpack.h
   --suites NAME,...         of unary and binary (the default), eager, create, strided, unaligned,
@@ -28,6 +30,7 @@ A mean counts each of Lutra's kernels once, however many cells run it.
   --sizes N,...             elements, for the unary, memory, scaling and fused suites
   --threads N,...           for the unary and scaling suites
   --filter TEXT,...         only the cells whose names contain one of these
+  --cells vectorized        only the cells in which a peer runs a vector kernel (default: all)
   --chart FILE.svg          draws the ratios
 )";
 
@@ -71,7 +74,7 @@ void Main(const std::vector<std::string>& arguments) {
     const std::vector<std::string> items = Split(arguments[i + 1]);
     if (option == "--xnnpack") {
       if (items.size() != 2) throw std::runtime_error("--xnnpack takes LIBRARY,HEADER");
-      options.libraries.push_back(LoadXnnpack(items[0], items[1]));
+      WithLutrasIsa([&] { options.libraries.push_back(LoadXnnpack(items[0], items[1])); });
     } else if (option == "--suites") {
       suites = items;
     } else if (option == "--sizes") {
@@ -80,6 +83,10 @@ void Main(const std::vector<std::string>& arguments) {
       options.threads = Counts(arguments[i + 1]);
     } else if (option == "--filter") {
       options.filters = items;
+    } else if (option == "--cells") {
+      options.wants_only_vectorized = arguments[i + 1] == "vectorized";
+      if (!options.wants_only_vectorized && arguments[i + 1] != "all")
+        throw std::runtime_error("--cells takes vectorized or all");
     } else if (option == "--chart") {
       chart = arguments[i + 1];
     } else {

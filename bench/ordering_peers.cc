@@ -36,7 +36,7 @@ void std_searchsorted(size_t n, const float* sequence, size_t count, const float
     indices[i] = std::lower_bound(sequence, sequence + n, values[i]) - sequence;
 }
 
-// As fast as a row can be read: the greatest of its bit patterns, in the widest vectors there are.
+// Shows how fast a row can be read, by finding its greatest bit pattern with the widest vectors.
 #ifdef __x86_64__
 __attribute__((target_clones("avx512f", "avx2", "default")))
 #endif

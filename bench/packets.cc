@@ -65,7 +65,7 @@ void RunOrdering(const lutra_kernel& kernel, const Arguments& with) {
   if (operation == lutra_ordering_tally) As<lutra_tally_fn>(kernel)(kElements, keys, keys, counts);
   if (operation == lutra_ordering_partition)
     As<lutra_partition_fn>(kernel)(kElements, {keys, nullptr}, 0, {spare, nullptr});
-  // Scalar's network is shorter, so it sorts less: the ratio understates the gain.
+  // The scalar sorting network takes fewer elements, so the ratio understates the gain.
   const size_t network = size_t{lutra_network_vectors} * kernel.lanes;
   for (size_t i = 0; operation == lutra_ordering_sort_short && i < kElements; i += network)
     As<lutra_sort_short_fn>(kernel)(network, keys + i, nullptr, keys + i, nullptr);

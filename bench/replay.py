@@ -87,7 +87,7 @@ def contenders(operation: Operation, x: Array, others: list[Array], y: Array) ->
 
 
 def cell_of(operation: Operation) -> Cell:
-    """Its time is that of the whole operator."""
+    """The time is that of the whole operator."""
     tensors, expected = Tensors(), operation.output.data
     x, *others = (tensors.holding(each.data, NAMES[each.data.dtype]) for each in operation.inputs)
     y = tensors.empty(expected.shape, NAMES[expected.dtype])

@@ -38,7 +38,13 @@ Table::Table(const Options& options, const std::string& title, size_t threads)
   std::printf("%9s%9s\n", "copy", "ratio");
 }
 
-void Table::Measure(const Cell& cell) {
+bool Table::Measure(const Cell& cell) {
+  const bool is_peer_vectorized =
+      cell.is_vectorized &&
+      std::any_of(options_.libraries.begin() + 1, options_.libraries.end(), [&](const auto& peer) {
+        return cell.is_vectorized(*peer) && cell.prepare(*peer, nullptr);
+      });
+  if (options_.wants_only_vectorized && !is_peer_vectorized) return false;
   std::vector<Contender> contenders;
   for (const auto& library : options_.libraries)
     contenders.push_back(Enter(*library, cell, threads_));
@@ -56,7 +62,7 @@ void Table::Measure(const Cell& cell) {
   const auto best_peer = std::min_element(times.begin() + 1, times.end() - 1);
   if (best_peer != times.end() - 1 && !std::isinf(*best_peer)) {
     results_.push_back({cell.name, cell.group, cell.kernel, *best_peer / times[0],
-                        times.back() / times[0], cell.is_peer_vectorized});
+                        times.back() / times[0], is_peer_vectorized});
     options_.results->push_back(results_.back());
     std::printf("%8.2fx", results_.back().ratio);
     if (results_.back().ratio < 1 && cell.inspect) {
@@ -65,6 +71,7 @@ void Table::Measure(const Cell& cell) {
   }
   std::printf("\n");
   (void)std::fflush(stdout);
+  return true;
 }
 
 double Table::RelativeSpeed(const Cell& cell, const Cell& baseline) const {

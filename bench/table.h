@@ -10,12 +10,14 @@
 namespace lutra::bench {
 
 struct Options {
-  // Lutra first.
+  // Lutra comes first, and then the peers.
   std::vector<std::unique_ptr<Library>> libraries;
-  // Empty for each suite's own.
+  // If these are empty, each suite has its defaults.
   std::vector<size_t> sizes, threads;
   // Only the cells whose names contain one of these, if there are any.
   std::vector<std::string> filters;
+  // Only the cells in which a peer runs a vector kernel.
+  bool wants_only_vectorized;
   // Every table adds its cells.
   std::vector<Result>* results;
 
@@ -32,7 +34,7 @@ struct Cell {
   std::string name;
   // The summary has a mean for each group.
   std::string group;
-  // Lutra's, which counts once in a mean.
+  // The name of Lutra's kernel. Each kernel counts once in a mean.
   std::string kernel;
   size_t elements;
   Traffic traffic;
@@ -40,7 +42,8 @@ struct Cell {
   std::function<Job(const Library&, pthreadpool_t)> prepare;
   // Called only if that peer wins, for a remark on its answers.
   std::function<std::string(const Library&)> inspect = nullptr;
-  bool is_peer_vectorized = false;
+  // Whether a peer runs a vector kernel in this cell. Empty if none can.
+  std::function<bool(const Library&)> is_vectorized = nullptr;
 };
 
 Contender Enter(const Library& library, const Cell& cell, size_t threads);
@@ -48,7 +51,8 @@ Contender Enter(const Library& library, const Cell& cell, size_t threads);
 class Table {
  public:
   Table(const Options& options, const std::string& title, size_t threads);
-  void Measure(const Cell& cell);
+  // Returns false if the options leave the cell out.
+  bool Measure(const Cell& cell);
   // Lutra's speed on one cell over its speed on another, which adds no row.
   [[nodiscard]] double RelativeSpeed(const Cell& cell, const Cell& baseline) const;
   void Summarize() const { bench::Summarize(results_); }

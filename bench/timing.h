@@ -9,7 +9,7 @@ namespace lutra::bench {
 struct Contender {
   // Empty if it cannot do the job.
   std::function<void()> run;
-  // Around each turn, untimed: a pool's threads must not spin through another contender's turn.
+  // Called before and after each turn, so that no pool spins through another contender's turn.
   std::function<void()> enter = [] {}, leave = [] {};
   // How long it runs at the start of each turn before it is timed.
   double settle_ns = 0;

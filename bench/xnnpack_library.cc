@@ -5,7 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "bench/library.h"
+#include "bench/xnnpack_kernels.h"
 
 namespace lutra::bench {
 namespace {
@@ -58,6 +58,13 @@ class Xnnpack : public Library {
     return Call<pthreadpool_t>("pthreadpool_create", threads);
   }
   void DestroyPool(pthreadpool_t pool) const override { Call<void>("pthreadpool_destroy", pool); }
+
+  [[nodiscard]] bool Vectorizes(const Unary& unary) const override {
+    return HasVectorKernel(XnnpackBuildAt(path_), unary);
+  }
+  [[nodiscard]] bool Vectorizes(const Binary& binary) const override {
+    return HasVectorKernel(XnnpackBuildAt(path_), binary);
+  }
 
   [[nodiscard]] Job Prepare(const Unary& unary, Rows rows, Tensors tensors,
                             pthreadpool_t pool) const override {
@@ -125,7 +132,7 @@ class Xnnpack : public Library {
     return Find<Result, Arguments...>(name)(arguments...);
   }
 
-  // What it returns gives the operator, or null.
+  // A function that creates the operator, or gives null if XNNPACK lacks it.
   [[nodiscard]] std::function<void*()> Creator(const Unary& unary) const {
     using Pointer = const void*;
     const char* name = "xnn_create_unary_elementwise_nc";

@@ -1,4 +1,4 @@
-"""Jobs that a simple engine does slowly, each beside a plain neighbour of the same size."""
+"""Jobs with awkward shapes or values, each timed beside an ordinary job of the same size."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -61,7 +61,7 @@ def power(exponent: float) -> Cell:
 
 
 def off_a_line(is_fused: bool) -> Cell:
-    """16 bytes off, as malloc gives a large block."""
+    """It starts 16 bytes into a cache line, as a large block from malloc does."""
     tensors = Tensors()
     x = tensors.holding(np.broadcast_to(tensors.normal((LARGE[0], 1), "fp32"), LARGE), "fp32")
     row = tensors.normal(LARGE[1:], "fp32")
@@ -80,7 +80,7 @@ def top_one(shape: Shape) -> Cell:
 
 
 def short_rows(name: str, length: int) -> Cell:
-    """Beside the same elements in rows of 64."""
+    """The baseline has the same elements in rows of 64."""
     tensors = Tensors()
     x, y = tensors.normal((30720 // length, length), "fp32"), tensors.empty((30720,), "int64")
 
@@ -112,7 +112,7 @@ def search_once_a_row() -> Cell:
 
 
 def take(is_column: bool) -> Cell:
-    """Beside single elements, by random indices that are not negative."""
+    """The baseline takes single elements, by random indices that are not negative."""
     tensors = Tensors()
     x, y = tensors.normal((4096, 4), "fp32"), tensors.empty((4096,), "fp32")
     signed = tensors.holding(np.random.default_rng(1).integers(-x.size, x.size, y.size), "int64")

@@ -45,7 +45,7 @@ class Unsupported(Exception):
 
 
 class Refused(Exception):
-    """Lutra does not, which is a fault."""
+    """Lutra does not have the operator or datatype, which is a fault."""
 
 
 def quantized(x: Array, quantization: lutra.Quantization = UNIT) -> Any:
@@ -55,19 +55,19 @@ def quantized(x: Array, quantization: lutra.Quantization = UNIT) -> Any:
 
 @dataclass
 class Cell:
-    # What a time is divided by.
+    # The count of elements, by which a time is divided.
     elements: int
     output: Array
-    # By NumPy, in fp64 where rounding matters.
+    # NumPy computes it, in fp64 where rounding matters.
     expected: Array
     ours: Ours
-    # Each build of XNNPACK has a way of its own.
+    # A list holds one function for each build of XNNPACK.
     peers: dict[str, list[Way]] = field(default_factory=dict)
     # The fastest of these is what the table calls its baseline. Their results are not checked.
     baselines: list[Way] = field(default_factory=list)
     # How far a result may be from the expected one, if not what is usual for its datatype.
     allowed: Array | float | None = None
-    # Lutra's.
+    # The threads that Lutra runs on.
     threads: int = 1
 
     def agrees(self, result: Array) -> bool:

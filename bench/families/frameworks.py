@@ -91,7 +91,7 @@ def onnx_runtime(
         opsets = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=11)
         options = onnxruntime.SessionOptions()
-        # Or it would merge the copies.
+        # Otherwise ONNX Runtime would merge the copies of the node.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = 1
         try:

@@ -19,7 +19,7 @@ ROUNDS = 11
 
 @dataclass
 class Measurement:
-    # For each element. Only the contenders that could run are here.
+    # The time for one element, of each contender that could run.
     nanoseconds: dict[str, float]
     faults: list[str]
 
@@ -39,7 +39,7 @@ def _lengthened(way: Way, job: Job) -> tuple[Job, int]:
 
 
 def _gives_the_result(cell: Cell, job: Job) -> bool:
-    # Neither a valid bool nor, but by chance, any other expected value.
+    # This filler is no valid bool, and is unlikely to be any other expected value.
     cell.output.view(np.uint8).fill(0x7F)
     result = job()
     return cell.agrees(cell.output if result is None else result)

@@ -23,7 +23,7 @@ BLOCK_BYTES = 256
 
 
 def load_isolated(path: str) -> ctypes.CDLL:
-    """With its own copy of every dependency, as the peers need different versions of the same."""
+    """Loads it with its own copy of each dependency, since the peers need different versions."""
     libc = ctypes.CDLL(None)
     libc.dlmopen.restype, libc.dlerror.restype = ctypes.c_void_p, ctypes.c_char_p
     new_namespace = ctypes.c_long(-1)
@@ -38,7 +38,7 @@ def read_header(path: str) -> str:
 
 
 def enumerators(header: str) -> dict[str, int]:
-    """Those whose values are plain numbers, or follow one."""
+    """The enumerators whose values are plain numbers, or are counted on from one."""
     values = {}
     for body in re.findall(r"\benum\b[\w\s]*\{(.*?)\}", header, re.DOTALL):
         value: int | None = -1
@@ -69,7 +69,7 @@ def repeat(calls: Sequence[Call], count: int, owners: object = None) -> Job:
 
 
 def operator(call: Ours, threads: int = 1) -> Way:
-    """Only the run, of the one of Lutra's operators that the call sets up."""
+    """A job that only runs the operator which the call sets up."""
 
     def way(count: int) -> Job:
         try:

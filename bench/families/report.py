@@ -20,7 +20,7 @@ def heading(title: str, *columns: str) -> None:
 
 
 def _time(nanoseconds: float | None) -> str:
-    """To three figures."""
+    """Rounded to three significant figures."""
     if nanoseconds is None:
         return ""
     return f"{nanoseconds:.{max(0, 2 - math.floor(math.log10(nanoseconds)))}f}"

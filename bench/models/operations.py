@@ -13,7 +13,7 @@ Array = np.ndarray[Any, Any]
 @dataclass
 class Tensor:
     data: Array
-    # Of 8-bit codes.
+    # The quantization, if the elements are 8-bit codes.
     scale: float = 1
     zero_point: int = 0
 
@@ -29,7 +29,7 @@ class Operation:
     name: str
     inputs: list[Tensor]
     output: Tensor
-    # Of a transpose.
+    # The permutation, if the operator is a transpose.
     permutation: tuple[int, ...] = ()
 
 
