@@ -115,5 +115,53 @@ class NumbersTest(ToolCase):
         self.expect_refusal("4.npy: No such file", "add", X, "4.npy")
 
 
+class IntegersTest(ToolCase):
+    def test_small_integers_need_no_quantization(self):
+        binary = {
+            "bitwise_and": np.bitwise_and,
+            "bitwise_or": np.bitwise_or,
+            "bitwise_xor": np.bitwise_xor,
+            "floor_divide": np.floor_divide,
+            "less": np.less,
+            "maximum": np.maximum,
+            "minimum": np.minimum,
+            "modulus": np.fmod,
+            "remainder": np.remainder,
+            "shift_left": np.left_shift,
+            "shift_right_arithmetic": np.right_shift,
+        }
+        for dtype in np.int8, np.uint8, np.int16:
+            limits = np.iinfo(dtype)
+            x = np.array([limits.min, limits.max, -1, 0, 1, 3, 7, 9, 100]).astype(dtype)
+            bits = x.view(f"u{x.itemsize}")
+            for name, function in binary.items():
+                with np.errstate(all="ignore"):
+                    self.expect(function(x[:, None], x), name, x[:, None], x)
+            self.expect(x ^ dtype(5), "bitwise_xor", x, "5")
+            self.expect((bits >> 1).view(dtype), "shift_right_logical", x, "1")
+            self.expect(x < 3.5, "less", x, "3.5")
+            self.expect(~x, "bitwise_not", x)
+            self.expect(abs(x), "abs", x)
+            self.expect(dtype([bin(each).count("1") for each in bits]), "popcount", x)
+            zeros = [limits.bits - int(each).bit_length() for each in bits]
+            self.expect(dtype(zeros), "count_leading_zeros", x)
+            self.expect(np.maximum(x, dtype(2)), "clamp --min 2 --max 1e6", x)
+            self.expect_refusal("needs --input-quantization", "add", x, x)
+            self.expect_refusal("does not fit", "maximum", x, "40000")
+
+    def test_truncates_to_small_integers(self):
+        x = np.float32([0.9, 1.5, 254.9, 300])
+        self.expect(np.uint8([0, 1, 254, 255]), "convert --output-type uint8 --truncate", x)
+
+    def test_clamps_integers_exactly(self):
+        x = np.int32([-(2**31), 0, 2**24 + 2, 2**31 - 1])
+        self.expect(x, f"clamp --min {-(2**40)} --max {2**40}", x)
+        self.expect(x.clip(2, 2**24 + 1), f"clamp --min 1.7 --max {2**24 + 1}", x)
+        self.expect(np.int64([2**60 + 1]), f"clamp --min {2**60 + 1} --max inf", np.int64([0]))
+        self.expect_refusal("min <= max", "clamp --min 2 --max 1", x)
+        self.expect_refusal("NaN", "clamp --min nan", x)
+        self.expect_refusal('"0,5"', "clamp --min 0,5", x)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -88,6 +88,16 @@ class QuantizationTest(ToolCase):
         self.expect_refusal("needs --parameters", "quantize_rows", X)
         self.expect_refusal("--parameters does not apply", "abs --parameters q.npy", X)
 
+    def test_dequantizes_with_a_scale_of_zero(self):
+        codes, pairs = np.int8([[0, 0], [2, 4]]), np.float32([[0, 0], [0.5, 0]])
+        self.expect(np.float32([[0, 0], [1, 2]]), "convert_per_channel --axis 0", codes, pairs)
+
+    def test_takes_fp8_scales(self):
+        # The bits of 6 and -0.5, and of 1.5.
+        codes, scales = np.uint8([7, 9]), np.uint8([0x3C])
+        command = "convert_blockwise --input-type fp4_e2m1 --block-size 2 --scale-type fp8_e4m3"
+        self.expect(np.float32([9, -0.75]), command, codes, scales)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -61,6 +61,29 @@ class ReductionsTest(ToolCase):
         self.expect_refusal("--index-type does not apply", "max --index-type int32", X)
         self.expect_refusal("unsupported_parameter", "max --output-type int32", X)
 
+    def test_sums_int32_as_int64(self):
+        large = np.int32([2**31 - 1, 1])
+        self.expect(np.int64(2**31), "sum", large)
+        self.expect(np.int64((2**31 - 1) ** 2 + 1), "sum_squared", large)
+        self.expect(np.int64([2**31 - 1, 2**31]), "cumsum", large)
+        self.expect(np.int64([1, 2]), "cumsum", large > 0)
+        self.expect(np.int32(-(2**31)), "sum --output-type int32", large)
+        self.expect(large.cumsum(dtype=np.int32), "cumsum --output-type int32", large)
+        self.expect_refusal("int32 or int64", "cumsum --output-type fp16", large)
+
+    def test_a_scalar_has_an_axis(self):
+        self.expect(np.int64(0), "argmax --axis 0", np.float32(3))
+        self.expect(np.float32(3), "sum --axis -1", np.float32(3))
+        self.expect(np.float32([3]), "cumsum", np.float32(3))
+        self.expect_refusal("invalid_parameter", "sum --axis 1", np.float32(3))
+
+    def test_averages_codes(self):
+        codes = np.int8([0, 1, 2, 3, -2, -3]).reshape(1, 1, 6, 1)
+        command = "average_pool --window 1,2 --input-quantization 1,0 --arithmetic tflite"
+        self.expect(np.int8([1, 3, -3]).reshape(1, 1, 3, 1), command, codes)
+        wide = np.full((1, 17, 17, 1), 32767, np.int16)
+        self.expect(wide[:, :1, :1], "average_pool --window 17 --input-quantization 0.1,0", wide)
+
     def test_reduces_codes(self):
         self.expect(CODES.max(1), "max --axis 1", CODES)
         self.expect(CODES.min(1), "min --axis 1 --input-quantization 0.5,3", CODES)

@@ -30,6 +30,9 @@ class ToolTest(ToolCase):
     def test_converts_only_when_told_to(self):
         self.expect_refusal("--input-type fp32", "abs", X.astype(np.float64))
         self.expect(abs(X), "abs --input-type fp32", X.astype(">f8"))
+        self.expect(X, "convert --output-type fp32", X.astype(np.float64))
+        above_a_tie = np.float64([1 + 2.0**-11 + 2.0**-40])
+        self.expect(np.float16([1 + 2.0**-10]), "convert --output-type fp16", above_a_tie)
         self.expect(np.int32([0, -1, -2]), "negate --input-type=int32", np.arange(3))
         self.expect_refusal("does not fit", "abs --input-type int32", np.int64([2**31]))
         self.expect_refusal("cannot be read as fp16", "abs --input-type fp16", X)

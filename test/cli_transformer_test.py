@@ -79,6 +79,18 @@ class TransformerTest(ToolCase):
             self.expect_refusal(words, command, X)
         self.expect_refusal("no dimensions", "l2_norm", "1")
 
+    def test_norms_take_fp32_weights(self):
+        self.save(w=np.float32([1, 2]), b=np.float16([0, 0]))
+        for command in "rms_norm --weight w.npy", "rms_norm --weight w.npy --bias b.npy":
+            self.expect(np.float16([0.8485, 2.263]), command, np.float16([3, 4]))
+
+    def test_rope_takes_tables_for_each_sequence(self):
+        x, angles = np.float32([1, 0, 1, 0]).reshape(2, 1, 1, 2), np.float32([[[0]], [[5]]])
+        tables, turned = np.stack([np.cos(angles), np.sin(angles)]), [np.cos(5), np.sin(5)]
+        self.expect_close(np.reshape([1, 0, *turned], x.shape), "rope", x, *tables)
+        self.expect_close(np.reshape(turned * 2, x.shape), "rope", x, *tables[:, 1:])
+        self.expect_refusal("[2, 1, 1], but must be [1, 1, 1]", "rope", x[0], *tables)
+
     def test_rope(self):
         tables = np.stack([np.cos(ANGLES), np.sin(ANGLES)])
         self.expect_close(rope(X, ANGLES, np.s_[:4], np.s_[4:]), "rope", X, *tables)

@@ -1,4 +1,4 @@
-// What an output's path leads to, past any links.
+// Finds what an output's path refers to, after following any symbolic links.
 #pragma once
 
 #include <limits.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 enum destination_kind {
-  // One that the tool was started with: "-", /dev/stdout, /dev/fd/3.
+  // A descriptor that the tool was started with: "-", /dev/stdout, /dev/fd/3.
   destination_descriptor,
   // A device, a named pipe, or a file that another process has open.
   destination_stream,
@@ -18,7 +18,7 @@ struct destination {
   enum destination_kind kind;
   int descriptor;
   char path[PATH_MAX];
-  // Of all but a new file.
+  // Not set for a new file.
   struct stat status;
 };
 
@@ -27,5 +27,5 @@ struct destination find_destination(const char* path);
 
 bool is_same_destination(const struct destination* a, const struct destination* b);
 
-// The length of a path up to its last name.
+// The length of the folder part of a path.
 int folder_length(const char* path);

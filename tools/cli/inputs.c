@@ -30,7 +30,7 @@ void check_same_datatype(const char* a_word, const struct tensor* a, const char*
       lutra_datatype_name(a->datatype), b_word, lutra_datatype_name(b->datatype));
 }
 
-// For operands that are all numbers.
+// The datatype of operands that are all numbers.
 static enum lutra_datatype usual_datatype(const char* const* words, size_t count) {
   for (size_t i = 0; i < count; i++) {
     if (!is_truth(words[i])) return lutra_datatype_fp32;
@@ -45,14 +45,14 @@ void read_alike(struct options* options, const char* const* words, size_t count,
   const enum lutra_datatype datatype =
       asked != lutra_datatype_invalid ? asked : usual_datatype(words, count);
   // The first file, if there is one, gives its datatype to the numbers.
-  size_t lead = 0;
-  while (lead < count && stands_for_number(words[lead])) lead++;
-  if (lead == count) lead = 0;
-  tensors[lead] = read_operand(words[lead], asked, datatype);
+  size_t first_file = 0;
+  while (first_file < count && stands_for_number(words[first_file])) first_file++;
+  if (first_file == count) first_file = 0;
+  tensors[first_file] = read_operand(words[first_file], asked, datatype);
   for (size_t i = 0; i < count; i++) {
-    if (i == lead) continue;
-    tensors[i] = read_operand(words[i], asked, tensors[lead].datatype);
-    check_same_datatype(words[lead], &tensors[lead], words[i], &tensors[i]);
+    if (i == first_file) continue;
+    tensors[i] = read_operand(words[i], asked, tensors[first_file].datatype);
+    check_same_datatype(words[first_file], &tensors[first_file], words[i], &tensors[i]);
   }
 }
 

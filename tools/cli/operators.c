@@ -1,6 +1,7 @@
 #include "tools/cli/operators.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -11,6 +12,19 @@ struct tensor allocate_output(lutra_operator_t op, enum lutra_datatype datatype)
   size_t rank, shape[LUTRA_MAX_DIMS];
   die_unless_success(lutra_operator_output_shape(op, &rank, shape));
   return tensor_allocate(datatype, rank, shape);
+}
+
+void convert_tensor(struct tensor* tensor, enum lutra_datatype datatype, uint32_t flags,
+                    pthreadpool_t pool) {
+  if (tensor->datatype == datatype) return;
+  const struct tensor converted = tensor_allocate(datatype, tensor->rank, tensor->shape);
+  const struct lutra_quantization_params unit = {.scale = 1};
+  const size_t n = tensor_elements(tensor);
+  die_unless_success(lutra_run_unary_elementwise_nc(lutra_unary_convert, tensor->datatype, datatype,
+                                                    NULL, &unit, &unit, flags, 1, n, n, n, pool,
+                                                    tensor->data, converted.data));
+  free(tensor->data);
+  *tensor = converted;
 }
 
 void run_and_delete(lutra_operator_t op, pthreadpool_t pool) {
@@ -30,7 +44,7 @@ static const struct family {
   size_t input_count;
   const char* inputs;
   run_fn* run;
-  // One of these gives `run` its type.
+  // `run` gets the number of the member that was named, or else `type`.
   const char* (*member_name)(int type);
   int type;
 } families[] = {
@@ -68,7 +82,7 @@ static const struct family {
 
 enum { family_count = sizeof families / sizeof families[0] };
 
-// NULL past the last.
+// Returns NULL if the family has no operator of that number.
 static const char* operator_name(const struct family* family, int type) {
   if (family->member_name == NULL) return type == 0 ? family->name : NULL;
   const char* name = family->member_name(type);
@@ -101,7 +115,7 @@ static _Noreturn void refuse_operator(const char* typed) {
 static void check_input_count(const struct options* options, const struct family* family) {
   const size_t count = options->input_count;
   if (family->input_count == one_or_more ? count != 0 : count == family->input_count) return;
-  // Elsewhere, the likes of max also take two arrays.
+  // In other frameworks, max and min also take two arrays.
   const char* hint = count == 2 ? operator_hint(options->operator_name) : NULL;
   die("%s takes %s, but the number of inputs is %zu%s%s", options->operator_name, family->inputs,
       count, hint == NULL ? "" : "; try ", hint == NULL ? "" : hint);

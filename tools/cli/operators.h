@@ -26,7 +26,11 @@ run_fn run_select, run_slice, run_transpose, run_pad, run_concatenate;
 run_fn run_reduce, run_cumsum, run_pooling;
 run_fn run_softmax, run_norm, run_rope, run_sample;
 
-// In the shape that reshape has given the operator's output.
+// Replaces the tensor by one of that datatype. Codes have a scale of 1 here.
+void convert_tensor(struct tensor* tensor, enum lutra_datatype datatype, uint32_t flags,
+                    pthreadpool_t pool);
+
+// A tensor with the shape of the reshaped operator's output.
 struct tensor allocate_output(lutra_operator_t op, enum lutra_datatype datatype);
 
 void run_and_delete(lutra_operator_t op, pthreadpool_t pool);

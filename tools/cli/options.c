@@ -27,6 +27,7 @@ static const struct {
     [option_scheme] = {.name = "--scheme"},
     [option_block_size] = {.name = "--block-size"},
     [option_zero_points] = {.name = "--zero-points"},
+    [option_scale_type] = {.name = "--scale-type"},
     [option_format] = {.name = "--format"},
     [option_parameters] = {.name = "--parameters"},
     [option_threads] = {.name = "--threads"},
@@ -191,6 +192,12 @@ bool padding_options(struct options* options, size_t count, size_t* before, size
   return sizes_option(options, option_padding, count, after);
 }
 
+// A list of these ends in one with no name.
+struct choice {
+  const char* name;
+  int value;
+};
+
 static const struct choice* find_choice(const struct choice* choices, const char* text) {
   for (const struct choice* choice = choices; choice->name != NULL; choice++) {
     if (is_word(text, choice->name)) return choice;
@@ -242,8 +249,8 @@ enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                 "qint32, qint4, quint4, fp8_e4m3, fp8_e5m2 or fp4_e2m1");
 }
 
-int choice_option(struct options* options, enum option_id id, const struct choice* choices,
-                  int otherwise) {
+static int choice_option(struct options* options, enum option_id id, const struct choice* choices,
+                         int otherwise) {
   const char* text = text_option(options, id);
   if (text == NULL) return otherwise;
   const struct choice* chosen = find_choice(choices, text);
@@ -255,6 +262,15 @@ int choice_option(struct options* options, enum option_id id, const struct choic
     (void)snprintf(list + length, sizeof list - length, "%s%s", separator, choice->name);
   }
   die("%s is \"%s\"; it must be %s", known[id].name, text, list);
+}
+
+int enumerator_option(struct options* options, enum option_id id, const char* (*name_of)(int),
+                      int otherwise) {
+  enum { most_choices = 32 };
+  struct choice choices[most_choices + 1] = {{0}};
+  for (int i = 0; i < most_choices && strcmp(name_of(i), "unknown") != 0; i++)
+    choices[i] = (struct choice){name_of(i), i};
+  return choice_option(options, id, choices, otherwise);
 }
 
 int32_t axis_option(struct options* options, int32_t otherwise) {

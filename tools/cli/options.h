@@ -23,6 +23,7 @@ enum option_id {
   option_scheme,
   option_block_size,
   option_zero_points,
+  option_scale_type,
   option_format,
   option_parameters,
   option_threads,
@@ -74,11 +75,6 @@ struct options {
   bool is_used[option_count];
 };
 
-struct choice {
-  const char* name;
-  int value;
-};
-
 struct integers {
   bool is_given;
   size_t count;
@@ -90,7 +86,7 @@ struct integers {
 struct options parse_options(int argc, char** argv);
 void refuse_unused_options(const struct options* options);
 
-// This alone leaves the option unmarked.
+// Unlike the functions below, this does not mark the option as used.
 static inline bool is_given(const struct options* options, enum option_id id) {
   return options->values[id][0] != NULL;
 }
@@ -110,9 +106,9 @@ bool sizes_option(struct options* options, enum option_id id, size_t count, size
 bool padding_options(struct options* options, size_t count, size_t* before, size_t* after);
 enum lutra_datatype datatype_option(struct options* options, enum option_id id,
                                     enum lutra_datatype otherwise);
-// `choices` ends in one with no name.
-int choice_option(struct options* options, enum option_id id, const struct choice* choices,
-                  int otherwise);
+// A value of one of the library's enums, by the name that `name_of` gives it.
+int enumerator_option(struct options* options, enum option_id id, const char* (*name_of)(int),
+                      int otherwise);
 int32_t axis_option(struct options* options, int32_t otherwise);
 uint32_t arithmetic_option(struct options* options);
 uint32_t saturation_option(struct options* options, enum lutra_datatype output);

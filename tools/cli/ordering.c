@@ -5,16 +5,12 @@
 #include "tools/cli/inputs.h"
 #include "tools/cli/operators.h"
 
-static const struct choice orders[] = {
-    {"ascending", lutra_order_ascending}, {"descending", lutra_order_descending}, {0}};
-static const struct choice sides[] = {{"left", lutra_side_left}, {"right", lutra_side_right}, {0}};
-static const struct choice modes[] = {{"checked", lutra_take_mode_checked},
-                                      {"clip", lutra_take_mode_clip},
-                                      {"wrap", lutra_take_mode_wrap},
-                                      {0}};
+static const char* order_name(int value) { return lutra_order_name(value); }
+static const char* side_name(int value) { return lutra_side_name(value); }
+static const char* mode_name(int value) { return lutra_take_mode_name(value); }
 
 static enum lutra_order order_option(struct options* options, enum lutra_order otherwise) {
-  return choice_option(options, option_order, orders, (int)otherwise);
+  return enumerator_option(options, option_order, order_name, (int)otherwise);
 }
 
 static struct tensor allocate_indices(struct options* options, size_t rank, const size_t* shape) {
@@ -76,7 +72,7 @@ struct results run_searchsorted(struct options* options, int type, pthreadpool_t
   struct tensor sequence, values;
   read_two_inputs(options, &sequence, &values);
   const struct tensor indices = allocate_indices(options, values.rank, values.shape);
-  const int side = choice_option(options, option_side, sides, lutra_side_left);
+  const int side = enumerator_option(options, option_side, side_name, lutra_side_left);
   die_unless_success(lutra_run_searchsorted_nd(
       values.datatype, indices.datatype, side, 0, sequence.rank, sequence.shape, values.rank,
       values.shape, sequence.data, values.data, indices.data, pool));
@@ -93,7 +89,7 @@ struct results run_take(struct options* options, int type, pthreadpool_t pool) {
   lutra_operator_t op;
   die_unless_success(lutra_create_take_nd(
       data.datatype, indices.datatype,
-      choice_option(options, option_mode, modes, lutra_take_mode_checked), 0, &op));
+      enumerator_option(options, option_mode, mode_name, lutra_take_mode_checked), 0, &op));
   die_unless_success(lutra_reshape_take_nd(
       op, data.rank, data.shape, indices.rank, indices.shape, axis_option(options, 0),
       (size_t)integer_option(options, option_batch_dims, 0, 0, LUTRA_MAX_DIMS), pool));

@@ -90,7 +90,7 @@ static void write_streams(const struct writing* writings, size_t count) {
   }
 }
 
-// The temporary has shown that the array fits, and now gives it its room.
+// The temporary has shown that the array fits on the disk. Removing it frees that space.
 static void write_in_place(const struct writing* writing, size_t index) {
   temporary_remove(index);
   const int descriptor = open(writing->destination.path, O_WRONLY | O_TRUNC);
@@ -101,7 +101,7 @@ static void write_in_place(const struct writing* writing, size_t index) {
 
 static void commit_files(const struct writing* writings, size_t count) {
   const sigset_t held = hold_signals();
-  // These go first, as the likelier to fail.
+  // These go first, since they are the more likely to fail.
   for (size_t i = 0; i < count; i++) {
     if (writings[i].is_in_place) write_in_place(&writings[i], i);
   }

@@ -59,19 +59,17 @@ struct results run_per_channel(struct options* options, int type, pthreadpool_t 
   return (struct results){.output = output};
 }
 
-static bool is_wide_float(enum lutra_datatype datatype) {
-  return datatype == lutra_datatype_fp32 || datatype == lutra_datatype_fp16 ||
-         datatype == lutra_datatype_bf16;
-}
-
 struct results run_blockwise(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
   const struct tensor input = read_input(options, 0);
   const struct tensor output = allocate_converted(options, &input, lutra_datatype_fp32);
   const bool quantizes = is_wide_float(input.datatype);
   const enum lutra_datatype floats = quantizes ? input.datatype : output.datatype;
-  const struct tensor scales = npy_read_preferring(
-      options->inputs[1], floats == lutra_datatype_bf16 ? floats : lutra_datatype_fp32);
+  const struct tensor scales =
+      is_given(options, option_scale_type)
+          ? npy_read(options->inputs[1], datatype_option(options, option_scale_type, floats))
+          : npy_read_preferring(options->inputs[1],
+                                floats == lutra_datatype_bf16 ? floats : lutra_datatype_fp32);
   if (!is_given(options, option_block_size)) die("convert_blockwise needs --block-size");
   const size_t block_size = (size_t)integer_option(options, option_block_size, 0, 1, INT32_MAX);
   const int32_t axis = axis_option(options, -1);
@@ -102,13 +100,10 @@ struct results run_blockwise(struct options* options, int type, pthreadpool_t po
   return (struct results){.output = output};
 }
 
+static const char* scheme_name(int value) { return lutra_scheme_name(value); }
+
 static enum lutra_scheme scheme_option(struct options* options) {
-  static const struct choice schemes[] = {
-      {"asymmetric", lutra_scheme_asymmetric},
-      {"symmetric", lutra_scheme_symmetric},
-      {"symmetric_full_range", lutra_scheme_symmetric_full_range},
-      {0}};
-  return choice_option(options, option_scheme, schemes, lutra_scheme_asymmetric);
+  return enumerator_option(options, option_scheme, scheme_name, lutra_scheme_asymmetric);
 }
 
 struct results run_choose_quantization(struct options* options, int type, pthreadpool_t pool) {
@@ -129,7 +124,7 @@ struct results run_choose_quantization(struct options* options, int type, pthrea
   return (struct results){.output = output};
 }
 
-// Along the last axis.
+// A row lies along the last axis.
 static size_t count_rows(const struct options* options, struct tensor tensor) {
   if (tensor.rank == 0) die("%s: it has no dimensions, and so no rows", options->inputs[0]);
   tensor.rank--;
@@ -153,14 +148,12 @@ struct results run_quantize_rows(struct options* options, int type, pthreadpool_
   return (struct results){output, pairs};
 }
 
+static const char* format_name(int value) { return lutra_block_format_name(value); }
+
 static enum lutra_block_format format_option(struct options* options) {
-  static const struct choice formats[] = {{"q8_0", lutra_block_format_q8_0},
-                                          {"q4_0", lutra_block_format_q4_0},
-                                          {"mxfp4", lutra_block_format_mxfp4},
-                                          {0}};
   if (!is_given(options, option_format))
     die("%s needs --format q8_0, q4_0 or mxfp4", options->operator_name);
-  return choice_option(options, option_format, formats, 0);
+  return enumerator_option(options, option_format, format_name, 0);
 }
 
 struct results run_quantize_blocks(struct options* options, int type, pthreadpool_t pool) {

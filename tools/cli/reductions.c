@@ -14,18 +14,30 @@ static struct lutra_quantization_params input_quantization(struct options* optio
   return quantization_option(options, option_input_quantization, 0, datatype);
 }
 
+// As in NumPy, int32 and bool add up as int64.
+static enum lutra_datatype sum_datatype(struct options* options, enum lutra_datatype input) {
+  const bool widens = input == lutra_datatype_int32 || input == lutra_datatype_bool;
+  return datatype_option(options, option_output_type, widens ? lutra_datatype_int64 : input);
+}
+
+static bool is_sum(int type) {
+  return type == lutra_reduce_sum || type == lutra_reduce_sum_squared;
+}
+
 static enum lutra_datatype reduced_datatype(struct options* options, int type,
                                             enum lutra_datatype input) {
   if (type == lutra_reduce_argmax || type == lutra_reduce_argmin)
     return datatype_option(options, option_index_type, lutra_datatype_int64);
   if (type == lutra_reduce_any || type == lutra_reduce_all) return lutra_datatype_bool;
-  const bool is_count = type == lutra_reduce_sum && input == lutra_datatype_bool;
-  return datatype_option(options, option_output_type, is_count ? lutra_datatype_int64 : input);
+  if (is_sum(type)) return sum_datatype(options, input);
+  return datatype_option(options, option_output_type, input);
 }
 
-// Returns how many there are: all the input's, unless --axis is given.
+// Fills in the axes to reduce, and returns their count. Without --axis, they are all the input's.
 static size_t axes_option(struct options* options, size_t rank, int32_t axes[tensor_max_rank]) {
   const struct integers given = integers_option(options, option_axis, INT32_MIN, INT32_MAX);
+  // NumPy lets a scalar be reduced along axis 0 or -1.
+  if (rank == 0 && given.count == 1 && (given.each[0] == 0 || given.each[0] == -1)) return 0;
   const size_t count = given.is_given ? given.count : rank;
   for (size_t i = 0; i < count; i++) axes[i] = given.is_given ? (int32_t)given.each[i] : (int32_t)i;
   return count;
@@ -43,8 +55,10 @@ static void drop_axes(struct tensor* tensor, size_t count, const int32_t* axes) 
 }
 
 struct results run_reduce(struct options* options, int type, pthreadpool_t pool) {
-  const struct tensor input = read_input(options, 0);
+  struct tensor input = read_input(options, 0);
   const enum lutra_datatype datatype = reduced_datatype(options, type, input.datatype);
+  if (is_sum(type) && input.datatype == lutra_datatype_int32 && datatype == lutra_datatype_int64)
+    convert_tensor(&input, datatype, 0, pool);
   const bool gives_element = (type == lutra_reduce_max || type == lutra_reduce_min) &&
                              datatype == input.datatype &&
                              !is_given(options, option_output_quantization);
@@ -72,7 +86,15 @@ struct results run_reduce(struct options* options, int type, pthreadpool_t pool)
 
 struct results run_cumsum(struct options* options, int type, pthreadpool_t pool) {
   (void)type;
-  const struct tensor input = read_input(options, 0);
+  struct tensor input = read_input(options, 0);
+  if (input.datatype == lutra_datatype_int32 || input.datatype == lutra_datatype_bool) {
+    const enum lutra_datatype datatype = sum_datatype(options, input.datatype);
+    if (datatype != lutra_datatype_int32 && datatype != lutra_datatype_int64)
+      die("--output-type must be int32 or int64, for a cumsum of integers");
+    convert_tensor(&input, datatype, 0, pool);
+  }
+  // As in NumPy, a scalar is a row of one.
+  if (input.rank == 0) input.shape[input.rank++] = 1;
   const struct tensor output = tensor_allocate(input.datatype, input.rank, input.shape);
   die_unless_success(lutra_run_cumsum_nd(input.datatype, 0, input.rank, input.shape,
                                          axis_option(options, -1), input.data, output.data, pool));
@@ -103,6 +125,7 @@ struct results run_pooling(struct options* options, int type, pthreadpool_t pool
   uint32_t flags = switch_option(options, option_ceil_mode) ? LUTRA_FLAG_CEIL_MODE : 0;
   if (type == lutra_pooling_average && switch_option(options, option_count_padding))
     flags |= LUTRA_FLAG_COUNT_PADDING;
+  if (type == lutra_pooling_average) flags |= arithmetic_option(options);
   lutra_operator_t op;
   size_t size;
   die_unless_success(

@@ -49,7 +49,7 @@ static void catch_fatal_signals(void) {
   const struct sigaction catching = {.sa_handler = remove_and_reraise};
   for (int number = 1; number <= SIGRTMAX; number++) {
     struct sigaction current;
-    // One that is ignored, as under nohup, stays so.
+    // A signal that is ignored, as under nohup, stays ignored.
     if (is_fatal(number) && sigaction(number, NULL, &current) == 0 && current.sa_handler == SIG_DFL)
       sigaction(number, &catching, NULL);
   }

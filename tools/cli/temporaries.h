@@ -8,12 +8,12 @@
 
 enum { max_temporaries = 2 };
 
-// Makes one in the folder of `path`, and gives its descriptor. -1 and errno on failure.
+// Creates one in the folder of `path`. Returns its descriptor, or -1 with errno set.
 int temporary_create(size_t index, const char* path, mode_t mode);
 bool temporary_rename(size_t index, const char* path);
 void temporary_remove(size_t index);
 void temporaries_remove_all(void);
 
-// Signals wait from the one call to the other.
+// Signals are blocked between these two calls.
 sigset_t hold_signals(void);
 void release_signals(const sigset_t* held);

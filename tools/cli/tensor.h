@@ -30,6 +30,11 @@ static inline bool is_code_datatype(enum lutra_datatype datatype) {
   return lutra_datatype_name(datatype)[0] == 'q';
 }
 
+static inline bool is_wide_float(enum lutra_datatype datatype) {
+  return datatype == lutra_datatype_fp32 || datatype == lutra_datatype_fp16 ||
+         datatype == lutra_datatype_bf16;
+}
+
 static inline bool is_small_float(enum lutra_datatype datatype) {
   return datatype == lutra_datatype_fp8_e4m3 || datatype == lutra_datatype_fp8_e5m2 ||
          datatype == lutra_datatype_fp4_e2m1;

@@ -25,7 +25,7 @@ static void parallel_for(void* context, void (*task)(void*, size_t), void* argum
   const size_t most = *(const size_t*)context, count = tasks < most ? tasks : most;
   struct job job = {.task = task, .argument = argument, .tasks = tasks};
   pthread_t* threads = allocate_or_die(count * sizeof(pthread_t));
-  // The caller is the first.
+  // The calling thread counts as the first.
   for (size_t i = 1; i < count; i++) {
     const int error = pthread_create(&threads[i], NULL, take_tasks, &job);
     if (error != 0)

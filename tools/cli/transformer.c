@@ -50,37 +50,44 @@ static struct rows read_rows(struct options* options) {
   return rows;
 }
 
-// The elements of the option's file, or NULL. It is like the input's last `rank` dimensions.
-static void* read_norm_operand(struct options* options, enum option_id id,
-                               const struct tensor* input, size_t rank) {
+// The option's file, which has the shape of the input's last `rank` dimensions. If the option is
+// not given, the tensor has no data and the input's datatype.
+static struct tensor read_norm_operand(struct options* options, enum option_id id,
+                                       const struct tensor* input, size_t rank) {
   const char* path = text_option(options, id);
-  if (path == NULL) return NULL;
+  if (path == NULL) return (struct tensor){.datatype = input->datatype};
   const struct tensor operand = npy_read_preferring(
       path, datatype_option(options, option_input_type, lutra_datatype_invalid));
-  check_same_datatype(options->inputs[0], input, path, &operand);
+  if (id == option_residual || !is_wide_float(operand.datatype))
+    check_same_datatype(options->inputs[0], input, path, &operand);
   check_shape(path, &operand, rank, input->shape + input->rank - rank,
               id == option_residual ? "the input's" : "one element for each channel");
-  return operand.data;
+  return operand;
 }
 
 struct results run_norm(struct options* options, int type, pthreadpool_t pool) {
   const struct rows rows = read_rows(options);
   const struct tensor* x = &rows.tensor;
-  void* residual = read_norm_operand(options, option_residual, x, x->rank);
-  void* weight = read_norm_operand(options, option_weight, x, 1);
-  void* bias = read_norm_operand(options, option_bias, x, 1);
+  void* residual = read_norm_operand(options, option_residual, x, x->rank).data;
+  struct tensor weight = read_norm_operand(options, option_weight, x, 1),
+                bias = read_norm_operand(options, option_bias, x, 1);
+  // The library takes both in the input's datatype, or both in fp32.
+  const bool is_mixed = weight.datatype != x->datatype || bias.datatype != x->datatype;
+  if (is_mixed && weight.rank != 0) convert_tensor(&weight, lutra_datatype_fp32, 0, pool);
+  if (is_mixed && bias.rank != 0) convert_tensor(&bias, lutra_datatype_fp32, 0, pool);
   struct results results = {.output = *x};
   if (text_option(options, option_sum) != NULL)
     results.second = tensor_allocate(x->datatype, x->rank, x->shape);
   // The defaults of PyTorch's normalize and layer_norm.
   const float epsilon =
       float_option(options, option_epsilon, type == lutra_norm_l2 ? 1e-12f : 1e-5f);
-  die_unless_success(lutra_run_normalize_nc(
-      type, x->datatype, epsilon, 0, rows.count, rows.channels, rows.channels, rows.channels,
-      x->data, residual, weight, bias, results.second.data, x->data, pool));
+  die_unless_success(
+      lutra_run_normalize_nc(type, x->datatype, epsilon, is_mixed ? LUTRA_FLAG_FP32_WEIGHTS : 0,
+                             rows.count, rows.channels, rows.channels, rows.channels, x->data,
+                             residual, weight.data, bias.data, results.second.data, x->data, pool));
   free(residual);
-  free(weight);
-  free(bias);
+  free(weight.data);
+  free(bias.data);
   return results;
 }
 
@@ -96,21 +103,28 @@ struct results run_rope(struct options* options, int type, pthreadpool_t pool) {
                channels = x.shape[x.rank - 1];
   const struct tensor cosines = npy_read(options->inputs[1], lutra_datatype_fp32),
                       sines = npy_read(options->inputs[2], lutra_datatype_fp32);
-  const bool has_pairs = cosines.rank == 2 && cosines.shape[1] <= channels / 2;
-  const size_t table[] = {tokens, has_pairs ? cosines.shape[1] : channels / 2};
-  check_shape(options->inputs[1], &cosines, 2, table,
+  const size_t batch_size = x.rank == 4 ? x.shape[0] : 1;
+  const size_t table_rank = cosines.rank == 3 ? 3 : 2;
+  const bool is_per_sequence = table_rank == 3 && cosines.shape[0] != 1;
+  const bool has_pairs =
+      cosines.rank == table_rank && cosines.shape[table_rank - 1] <= channels / 2;
+  const size_t pairs = has_pairs ? cosines.shape[table_rank - 1] : channels / 2;
+  const size_t full_shape[] = {is_per_sequence ? batch_size : 1, tokens, pairs};
+  const size_t* shape = full_shape + 3 - table_rank;
+  check_shape(options->inputs[1], &cosines, table_rank, shape,
               "a row for each token, and a column for each pair of channels that turns");
-  check_shape(options->inputs[2], &sines, 2, table, "that of the cosines");
-  die_unless_success(lutra_run_rope_nthc(
-      x.datatype, switch_option(options, option_interleaved) ? LUTRA_FLAG_INTERLEAVED : 0,
-      x.rank == 4 ? x.shape[0] : 1, tokens, heads, channels, 2 * table[1], x.data, cosines.data,
-      sines.data, x.data, pool));
+  check_shape(options->inputs[2], &sines, table_rank, shape, "that of the cosines");
+  uint32_t flags = is_per_sequence ? LUTRA_FLAG_TABLES_PER_SEQUENCE : 0;
+  if (switch_option(options, option_interleaved)) flags |= LUTRA_FLAG_INTERLEAVED;
+  die_unless_success(lutra_run_rope_nthc(x.datatype, flags, batch_size, tokens, heads, channels,
+                                         2 * pairs, x.data, cosines.data, sines.data, x.data,
+                                         pool));
   free(cosines.data);
   free(sines.data);
   return (struct results){.output = x};
 }
 
-// One for each row. A single one serves them all.
+// Returns a draw for each row. A single number serves every row.
 static float* read_draws(const char* word, const struct tensor* tokens) {
   const struct tensor given = read_operand(word, lutra_datatype_fp32, lutra_datatype_fp32);
   if (given.rank != 0) {
