@@ -246,6 +246,12 @@ def test_views_are_not_copied(dtype, convert):
     assert peak_bytes(lambda: lutra.mean(planes)) >= x.nbytes
 
 
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_a_sum_of_int32_takes_little_memory(axis):
+    x = random((2048, 256), np.int32)
+    assert peak_bytes(lambda: lutra.sum(x, axis)) < x.nbytes / 4
+
+
 @each_call
 def test_nothing_is_kept(name):
     function, inputs, expected = dense_call(name)

@@ -1,4 +1,4 @@
-"""Each elementwise function is the operator that its name says, and takes numbers as NumPy does."""
+"""Each elementwise function is the operator that its name says."""
 
 import re
 
@@ -141,9 +141,10 @@ def test_comparison(name, dtype):
 
 def test_predicates():
     a, b = np.array([[False], [True]]), np.array([False, True])
-    for name in LOGICAL:
+    for name in *LOGICAL, "bitwise_and", "bitwise_or", "bitwise_xor", "maximum", "minimum":
         assert_same(getattr(lutra, name)(a, b), getattr(np, name)(a, b))
     assert_same(lutra.logical_not(b), ~b)
+    assert_same(lutra.bitwise_not(b), ~b)
     x = np.float32([0, np.nan, -np.inf, 1])
     assert_same(lutra.isnan(x), np.isnan(x))
     assert_same(lutra.isfinite(x), np.isfinite(x))
@@ -173,36 +174,53 @@ def test_lookup(dtype):
     assert_same(lutra.lookup(table, x), table[x])
 
 
-@pytest.mark.parametrize("dtype", FLOATS, ids=str)
-@pytest.mark.parametrize("number", [2, 0.3, True, np.float64(0.3), np.int64(3), np.float32(0.3)])
-def test_a_number_takes_the_arrays_dtype(number, dtype):
-    x = random(20, dtype)
-    assert_same(lutra.multiply(x, number), x * dtype.type(number))
-    assert_same(lutra.subtract(number, x), dtype.type(number) - x)
-
-
-def test_a_number_is_rounded_once():
-    just_above_a_tie = 1 + 2.0**-11 + 2.0**-40
-    assert_same(lutra.add(np.zeros(1, np.float16), just_above_a_tie), np.float16([1 + 2.0**-10]))
-
-
-def test_a_large_integer_is_exact():
-    x = np.int64([1, 2**60 + 3, -(2**60)])
-    assert_same(lutra.add(x, 2**60 + 1), x + (2**60 + 1))
-    assert_same(lutra.clip(x, -(2**40) - 1, 2**60 + 1), x.clip(-(2**40) - 1, 2**60 + 1))
-
-
-def test_numbers_alone():
-    assert_same(lutra.add(1, 2.5), np.float32(3.5))
-    assert_same(lutra.add(1, 2), np.int64(3))
-    assert_same(lutra.sqrt(np.float16(4)), np.float16(2))
-    assert_same(lutra.where([True, False], 1, 0.5), np.float32([1, 0.5]))
-
-
 def test_clip_takes_arrays_and_none():
     x, low, high = random((3, 4)), random(4, seed=1) - 2, random((3, 1), seed=2) + 2
     for bounds in (low, high), (low, None), (None, high), (0, high), (None, 0.5), (None, None):
         assert_same(lutra.clip(x, *bounds), np.clip(x, *bounds))
+
+
+def test_clip_of_integers_takes_any_whole_bounds():
+    x = np.int32([-(2**31), -5, 2**24 + 2, 2**31 - 1])
+    for bounds in (-(2**40), 2**40), (np.int64(-(2**40)), 1e12), (-np.inf, None):
+        assert_same(lutra.clip(x, *bounds), x)
+    assert_same(lutra.clip(x, -(2**40), 2**24 + 1), x.clip(None, 2**24 + 1))
+    assert_same(lutra.clip(np.uint8([0, 9, 255]), -5, 200), np.uint8([0, 9, 200]))
+
+
+@pytest.mark.parametrize("dtype", [*CODES, np.dtype(np.int16)], ids=str)
+def test_small_integers_without_a_quantization(dtype):
+    """Every pair of 8-bit values, and for int16 a sample."""
+    limits = np.iinfo(dtype)
+    b = np.linspace(limits.min, limits.max, 256).astype(dtype)
+    b[1:41] = np.arange(-20, 20).astype(dtype) if dtype == np.int16 else b[1:41]
+    a = b[:, None]
+    names = "bitwise_and bitwise_or bitwise_xor left_shift right_shift maximum minimum"
+    for name in [*names.split(), "floor_divide", "remainder", "fmod"]:
+        ours = getattr(lutra, name)
+        with np.errstate(all="ignore"):
+            assert_same(ours(a, b), getattr(np, name)(a, b))
+        assert_same(lutra.fuse(ours)(b, 3), getattr(np, name)(b, 3))
+    assert_same(lutra.logical_right_shift(a, b), (unsigned(a) >> unsigned(b)).view(dtype))
+    for ours, theirs in *INTEGER_UNARY.values(), (lutra.abs, np.abs), (lutra.sign, np.sign):
+        assert_same(ours(b), theirs(b).astype(dtype))
+    assert_same(lutra.clip(b, 3, 100), b.clip(3, 100))
+    assert_same(lutra.convert(b, "int64"), b.astype(np.int64))
+
+
+def test_convert_truncates_to_small_integers():
+    x = np.float32([0.9, 1.5, 254.9, -0.9])
+    assert_same(lutra.convert(x, "uint8", truncate=True), x.astype(np.uint8))
+    assert_same(lutra.convert(x * -100, "int8", truncate=True), np.int8([-90, -128, -128, 90]))
+    assert_same(lutra.convert(np.int64([7, 2**40]), "uint8"), np.uint8([7, 255]))
+
+
+def test_convert_rounds_float64_once():
+    x = random((5, 7), np.float64)
+    assert_same(lutra.convert(x.T, "float32"), x.T.astype(np.float32))
+    assert_same(lutra.convert(to_torch(x), "float16"), x.astype(np.float16))
+    just_above_a_tie = np.float64([1 + 2.0**-11 + 2.0**-40])
+    assert_same(lutra.convert(just_above_a_tie, "float16"), np.float16([1 + 2.0**-10]))
 
 
 def test_integer_division_is_asked_for():

@@ -13,7 +13,13 @@ CODES, OTHER_CODES = lutra.Quantized(BYTES, Q), lutra.Quantized(BYTES, lutra.Qua
 BY_ROW = lutra.ChannelQuantization([1, 2])
 HUGE = np.broadcast_to(X[0, 0], (1 << 30, 1 << 30))
 
-LIBRARYS = [
+
+class WithUnits(np.ndarray):
+    def __array_ufunc__(self, *arguments, **keywords):
+        return NotImplemented
+
+
+FROM_THE_LIBRARY = [
     (lambda: lutra.exp(INTS), TypeError, "exp does not take int32 to int32; it takes fp32"),
     (lambda: lutra.exp(X.astype(float)), TypeError, "fp64; it must be fp32"),
     (lambda: lutra.exp(X, out=X.astype("f2")), TypeError, "exp does not take fp32 to fp16"),
@@ -23,7 +29,7 @@ LIBRARYS = [
     (lambda: lutra.sum(X, (1, -1)), ValueError, "the axes must be distinct"),
     (lambda: lutra.max(X[:0], 0), ValueError, "max needs an element"),
     (lambda: lutra.topk(X, 4), ValueError, "k is 4"),
-    (lambda: lutra.sort(X[0, 0]), ValueError, "axis is -1"),
+    (lambda: lutra.sort(X[0, 0], 1), ValueError, "axis is 1"),
     (lambda: lutra.clip(X, 2, 1), ValueError, "min <= max"),
     (lambda: lutra.take(X, [6]), IndexError, "6"),
     (lambda: lutra.take(X, [1.0]), TypeError, "index_datatype is fp32"),
@@ -47,10 +53,13 @@ OF_ARRAYS = [
     (lambda: lutra.concatenate([]), ValueError, "arrays is empty"),
     (lambda: lutra.where(INTS, X, X), TypeError, "condition is int32"),
     (lambda: lutra.layer_norm(X, X[0, :2]), ValueError, r"weight has shape \(2,\).*\(3,\)"),
-    (lambda: lutra.layer_norm(X, bias=INTS[0]), TypeError, "x is float32 and bias is int32"),
+    (lambda: lutra.layer_norm(X, bias=INTS[0]), TypeError, "bias is int32; it must be float32"),
     (lambda: lutra.rms_norm(X, residual=X[0]), ValueError, "residual has shape"),
     (lambda: lutra.rms_norm(X[0, 0]), ValueError, "at least 1 dimension"),
     (lambda: lutra.rope(IMAGE, TABLE[:3], TABLE[:3]), ValueError, "cos has shape"),
+    (lambda: lutra.rope(IMAGE, *[np.stack([TABLE] * 2)] * 2), ValueError, "cos .* not broadcast"),
+    (lambda: lutra.rms_norm(X, residual=X.astype("f2")), TypeError, "residual is float16"),
+    (lambda: lutra.exp(X.view(WithUnits)), TypeError, "__array_ufunc__ Lutra would bypass"),
     (lambda: lutra.rope(IMAGE, TABLE, TABLE[:3]), ValueError, "sin has shape"),
     (lambda: lutra.rope(IMAGE, TABLE, TABLE.astype("f2")), TypeError, "sin is float16"),
     (lambda: lutra.sample(X, np.zeros(3, "f")), ValueError, "draws has shape"),
@@ -82,6 +91,9 @@ OF_NUMBERS = [
     (lambda: lutra.add(X, np.complex64(1j)), TypeError, "b is complex64"),
     (lambda: lutra.pad(BYTES, 1, 200), OverflowError, "out of the range of int8"),
     (lambda: lutra.clip(INTS, 0.5), TypeError, "must be whole"),
+    (lambda: lutra.clip(INTS, 1 + 1e-9), TypeError, "must be whole"),
+    (lambda: lutra.clip(INTS, 2**40), OverflowError, "out of the range of int32"),
+    (lambda: lutra.maximum(BYTES, 200), OverflowError, "out of the range of int8"),
     (lambda: lutra.divide(X, X, truncate=True), TypeError, "only for integers"),
 ]
 OF_SETTINGS = [
@@ -105,6 +117,7 @@ OF_SETTINGS = [
 ]
 OF_CODES = [
     (lambda: lutra.add(BYTES, BYTES), TypeError, "a is plain int8"),
+    (lambda: lutra.maximum(BYTES, CODES, quantization=Q), TypeError, "a is plain int8"),
     (lambda: lutra.sum(BYTES), TypeError, "x is plain int8"),
     (lambda: lutra.add(CODES, CODES), TypeError, "give their `quantization`"),
     (lambda: lutra.softmax(CODES), TypeError, "give their `quantization`"),
@@ -130,7 +143,7 @@ OF_CODES = [
 
 @pytest.mark.parametrize(
     ("call", "exception", "message"),
-    LIBRARYS + OF_ARRAYS + OF_OUT + OF_NUMBERS + OF_SETTINGS + OF_CODES,
+    FROM_THE_LIBRARY + OF_ARRAYS + OF_OUT + OF_NUMBERS + OF_SETTINGS + OF_CODES,
     ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_refusal(call, exception, message):

@@ -1,6 +1,10 @@
 """A fused function gives the bits of the same function without fusion."""
 
+import gc
 import operator
+import traceback
+import types
+import weakref
 
 import lutra
 import numpy as np
@@ -79,7 +83,7 @@ def test_codes():
     assert_same(result.codes, function(a, b).codes)
 
 
-def test_one_trace_for_each_kind_of_arguments():
+def test_each_kind_of_arguments():
     seen = []
 
     @lutra.fuse
@@ -93,7 +97,7 @@ def test_one_trace_for_each_kind_of_arguments():
         assert_same(scaled(to_torch(X)), to_torch(X))
         assert_same(scaled(factor=2.0, x=X), 2 * X)
         assert_same(scaled(X, Y, dtype="float16"), (X * Y).astype("f2"))
-    assert seen == [np.float32, np.float16, torch.float32, np.float32, np.float32]
+    assert seen == [np.float32, np.float16, torch.float32, np.float32, np.float32] * 2
     assert scaled.__name__ == "scaled"
     for factor in 0.0, -0.0, *range(100), 3:
         assert scaled(X, factor).tobytes() == (X * factor).tobytes()
@@ -106,6 +110,57 @@ def test_a_changed_quantization_is_seen():
             scale,
             2 * scale,
         ]
+
+
+SCALE = 2.0
+
+
+def test_a_changed_number_is_seen_wherever_it_is_kept(monkeypatch):
+    enclosed, settings, shifts = 1.0, types.SimpleNamespace(factor=1.0), [0.0]
+
+    def helper(x):
+        return x * SCALE
+
+    def function(x, shifts):
+        return helper(x) * enclosed * settings.factor + shifts[0]
+
+    fused = lutra.fuse(function)
+    for number in 2.0, 3.0, -0.5, 2.0:
+        monkeypatch.setitem(globals(), "SCALE", number)
+        assert_same(fused(X, shifts), function(X, shifts))
+        enclosed = number
+        assert_same(fused(X, shifts), function(X, shifts))
+        settings.factor = shifts[0] = number
+        assert_same(fused(X, shifts), function(X, shifts))
+
+
+def test_a_changed_step_is_seen():
+    fused = lutra.fuse(lambda x, step: step(x))
+    for step in lutra.exp, lutra.sin, lutra.relu, lambda x: lutra.clip(x, -0.0), lutra.exp:
+        assert fused(X, step).tobytes() == step(X).tobytes()
+
+
+def test_an_object_that_is_its_fused_functions_constant_is_collected():
+    class Layer:
+        def __init__(self):
+            self.factor, self.fused = 2, lutra.fuse(lambda x, layer: x * layer.factor)
+
+    layer = Layer()
+    assert_same(layer.fused(X, layer), X * 2)
+    reference = weakref.ref(layer)
+    del layer
+    gc.collect()
+    assert reference() is None
+
+
+def test_a_refusal_is_raised_from_its_line():
+    def function(x):
+        y = lutra.exp(x)
+        return -y
+
+    with pytest.raises(TypeError, match="exp does not take int32") as caught:
+        lutra.fuse(function)(INTS)
+    assert "y = lutra.exp(x)" in "".join(traceback.format_tb(caught.tb))
 
 
 def test_one_fused_function_in_another():
@@ -136,7 +191,7 @@ def leaked_expression():
         (lambda x: lutra.exp(x), [INTS], TypeError, "exp does not take int32"),
         (lambda x, y: x + y, [X, INTS], TypeError, "a is float32 and b is int32"),
         (lambda x, y: x + y, [X, X.T], ValueError, "do not broadcast"),
-        (lambda x, y: x, [X, [1.0]], TypeError, "an argument is a list"),
+        (lambda x, y: x + y, [X, [1.0]], TypeError, "b is a list"),
         (lambda x: 1.0, [X], TypeError, "returned a float"),
         (lambda x: (-x,) * 5, [X], TypeError, "at most 4"),
         (lambda x: x, [1.0], ValueError, "from 1 to 8"),

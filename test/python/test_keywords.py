@@ -41,6 +41,25 @@ def test_the_dtypes_of_sums():
     assert_same(lutra.argmax(X, 1, dtype=np.int32), X.argmax(1).astype(np.int32))
 
 
+@pytest.mark.parametrize("axis", [None, 0, 1, 2, (0, 2), (0, 1), ()])
+def test_a_large_sum_of_int32(axis):
+    x = (random((5, 1003, 20), np.int32) << 21)[::-1]
+    assert_same(lutra.sum(x, axis), x.sum(axis))
+    squares = (x.astype(np.int64) ** 2).sum(axis, keepdims=True)
+    assert_same(lutra.sum_squared(x, axis, keepdims=True), squares)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_a_scalar_has_an_axis(axis):
+    x = np.array(3, np.float32)
+    for name in "argmax", "argmin", "max", "sum", "cumsum":
+        assert_same(getattr(lutra, name)(x, axis), getattr(np, name)(x, axis))
+    for name in "argmax", "sum", "cumsum", "argsort", "softmax":
+        assert_same(
+            getattr(lutra, name)(to_torch(x), axis), getattr(torch, name)(to_torch(x), axis)
+        )
+
+
 @each_axis
 def test_along_an_axis(axis):
     ties = np.rint(X)
@@ -155,6 +174,20 @@ def test_norms(dtype):
     lutra.rms_norm(x, weight, eps=0.5, residual=residual, sum_out=residual, out=x)
     assert_near(x, rms, dtype)
     assert_same(residual, total)
+
+
+def test_norms_take_weights_of_another_dtype():
+    x, weight = np.float16([3, 4]), np.float32([1, 2])
+    assert_same(lutra.rms_norm(x, weight), np.float16([0.8485, 2.263]))
+    # Neither is a float16.
+    assert_same(lutra.l2_norm(np.float16([1]), np.float32([1e5]), [-99999.5]), np.float16([0.5]))
+    assert_near(lutra.l2_norm(x.astype("f4"), weight.astype("f2"), weight), np.array([1.6, 3.6]))
+
+
+def test_rope_with_tables_for_each_sequence():
+    x, angles = np.float32([1, 0, 1, 0]).reshape(2, 1, 1, 2), np.float32([0, 5]).reshape(2, 1, 1)
+    expected = np.array([1, 0, np.cos(5), np.sin(5)]).reshape(x.shape)
+    assert_near(lutra.rope(x, np.cos(angles), np.sin(angles)), expected)
 
 
 @pytest.mark.parametrize("interleaved", [False, True])

@@ -144,3 +144,19 @@ ONES = np.ones((3, 2), np.float32)
 def test_mistakes(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_fp4_with_fp8_scales():
+    blocks = lutra.BlockQuantization(np.array([1.5], "float8_e4m3fn"), block_size=2)
+    codes = lutra.Quantized(lutra.convert(np.float32([6, -0.5]), "float4_e2m1fn"), blocks)
+    assert_same(lutra.dequantize(codes), np.float32([9, -0.75]))
+
+
+def test_quantize_rows_pads_for_xnnpack():
+    x = random((2, 3, 8))
+    plain = lutra.quantize_rows(x, sums=True)
+    padded = lutra.quantize_rows(x, sums=True, pad_for_xnnpack=True)
+    assert_same(padded.codes, plain.codes)
+    for ours, unpadded in zip(padded[1:], plain[1:], strict=True):
+        assert_same(ours, np.pad(unpadded.ravel(), (0, 15), "edge"))
+    assert lutra.quantize_rows(x[:0], pad_for_xnnpack=True).scales.shape == (0,)

@@ -136,3 +136,20 @@ def test_tensors_of_codes():
     values = lutra.dequantize(codes, torch.bfloat16)
     assert values.dtype == torch.bfloat16
     np.testing.assert_allclose(values.float(), x, 2**-8, codes.quantization.scale * 0.51)
+
+
+def test_dequantize_takes_a_channel_scale_of_zero():
+    codes = lutra.Quantized(np.int8([[0, 0], [2, 4]]), lutra.ChannelQuantization([0, 0.5]))
+    assert_same(lutra.dequantize(codes), np.float32([[0, 0], [1, 2]]))
+
+
+def test_average_pool_rounds_as_litert_does():
+    codes = np.int8([0, 1, 2, 3, -2, -3]).reshape(1, 1, 6, 1)
+    x = lutra.Quantized(codes, lutra.Quantization(1))
+    assert lutra.average_pool(x, (1, 2), arithmetic="tflite").codes.ravel().tolist() == [1, 3, -3]
+    assert lutra.average_pool(x, (1, 2)).codes.ravel().tolist() == [0, 2, -2]
+
+
+def test_average_pool_of_int16():
+    x = lutra.Quantized(np.full((1, 17, 17, 1), 32767, np.int16), lutra.Quantization(0.1))
+    assert lutra.average_pool(x, 17).codes.item() == 32767

@@ -8,6 +8,9 @@ import lutra
 import pytest
 import torch
 from support import DTYPES, assert_same, random, run_python, to_torch
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.overrides import BaseTorchFunctionMode
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -47,10 +50,123 @@ def test_a_negated_view():
         lutra.copy(1, out=view)
 
 
-def test_a_plain_subclass():
-    class Tagged(torch.Tensor):
-        pass
+@pytest.mark.parametrize("shape", [(), (2,), (3, 40)])
+def test_a_negated_view_of_adjacent_elements(shape):
+    x = to_torch(random((1, *shape))[0, ...])
+    assert_same(lutra.copy(torch._neg_view(x)), -x)
+    assert_same(lutra.fuse(lambda x: x + x)(torch._neg_view(x).as_subclass(Tagged)), -2 * x)
+    with pytest.raises(ValueError, match="negated view"):
+        lutra.copy(x, out=torch._neg_view(x.clone()))
 
+
+def test_a_conjugate_view():
+    view = torch.tensor([1 + 2j, 3 - 4j]).conj()
+    assert lutra.copy(view.real).tolist() == [1, 3]
+    with pytest.raises(TypeError):
+        lutra.copy(view)
+
+
+def test_a_write_leaves_a_copy_on_write_twin_alone():
+    x = torch.ones(3)
+    twin = x._lazy_clone()
+    assert lutra.negative(twin, out=twin).tolist() == [-1] * 3 and x.tolist() == [1] * 3
+
+
+def with_lutra(v):
+    return lutra.exp(v) + v
+
+
+squared = lutra.fuse(lambda v: v * v)
+
+
+def in_mode(mode):
+    def run(function, x):
+        with mode():
+            return function(x)
+
+    return run
+
+
+def in_forward_ad(function, x):
+    with forward_ad.dual_level(), torch.no_grad():
+        return function(forward_ad.make_dual(x, torch.ones_like(x)))
+
+
+class Exported(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+TRACERS = {
+    "jit.trace": torch.jit.trace,
+    "make_fx": lambda function, x: make_fx(function)(x),
+    "pre_dispatch": lambda function, x: make_fx(function, pre_dispatch=True)(x),
+    "export": lambda function, x: torch.export.export(Exported(function), (x,)).module(),
+}
+WATCHERS = TRACERS | {
+    "symbolic_trace": lambda function, x: torch.fx.symbolic_trace(function),
+    "forward AD": in_forward_ad,
+    "jvp": lambda function, x: torch.func.jvp(function, (x,), (x,)),
+    "grad": lambda function, x: torch.func.grad(lambda v: function(v).sum())(x),
+    "functionalize": lambda function, x: torch.func.functionalize(function)(x),
+    "function mode": in_mode(BaseTorchFunctionMode),
+    "dispatch mode": in_mode(torch.utils._python_dispatch.BaseTorchDispatchMode),
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", WATCHERS)
+def test_nothing_is_hidden_from_pytorch(name):
+    x = torch.ones(3)
+    message = "would not see|no gradients|must be a plain|not simply in memory|is a Proxy"
+    for function in with_lutra, lambda v: squared(v), lambda v: lutra.copy(1, out=v):
+        with pytest.raises((RuntimeError, TypeError), match=message):
+            WATCHERS[name](function, x)
+    assert lutra.negative(x).tolist() == [-1] * 3
+
+
+def test_forward_ad_leaves_other_tensors_usable():
+    with forward_ad.dual_level():
+        assert lutra.negative(torch.ones(1)).tolist() == [-1]
+
+
+@torch.library.custom_op("lutra_test::exp", mutates_args=())
+def custom_exp(x: torch.Tensor) -> torch.Tensor:
+    return lutra.exp(x)
+
+
+custom_exp.register_fake(torch.empty_like)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", TRACERS)
+def test_a_custom_op_can_be_traced(name):
+    traced, x = TRACERS[name](lambda v: custom_exp(v) + v, torch.ones(3)), torch.arange(3.0)
+    assert_same(traced(x), with_lutra(x))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torch_compile_runs_it_between_its_graphs():
+    compiled = torch.compile(with_lutra, backend="eager")
+    for x in torch.ones(3), torch.arange(3.0):
+        assert_same(compiled(x), with_lutra(x))
+
+
+class Tagged(torch.Tensor):
+    pass
+
+
+class Intercepting(torch.Tensor):
+    @classmethod
+    def __torch_function__(cls, *arguments, **keywords):
+        return super().__torch_function__(*arguments, **keywords)
+
+
+def test_a_plain_subclass():
     x = torch.ones(2).as_subclass(Tagged)
     assert lutra.add(x, x, out=x) is x and x.tolist() == [2, 2]
 
@@ -79,6 +195,7 @@ def fake():
         (lambda: torch.ones(2, dtype=torch.uint16), "x is torch.uint16"),
         (lambda: torch.ones(2, dtype=torch.complex64), "x is torch.complex64"),
         (fake, "FakeTensor"),
+        (lambda: torch.ones(2).as_subclass(Intercepting), "Lutra would bypass"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

@@ -7,7 +7,7 @@
 namespace lutra {
 namespace {
 
-// In place of the TypeError that Python has raised, which does not name the argument.
+// Replaces the TypeError that Python has raised, which does not name the argument.
 [[noreturn]] void refuse_type(nb::handle value, const char* name, const char* wanted) {
   if (!PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error();
   PyErr_Clear();
@@ -51,9 +51,9 @@ int32_t to_int32(nb::handle value, const char* name) {
   return static_cast<int32_t>(to_integer(value, name, INT32_MIN, INT32_MAX));
 }
 
-size_t to_choice(nb::handle value, const char* name, std::initializer_list<const char*> choices) {
+size_t to_choice(nb::handle value, const char* name, const std::vector<const char*>& choices) {
   for (size_t i = 0; PyUnicode_Check(value.ptr()) && i < choices.size(); i++) {
-    if (PyUnicode_CompareWithASCIIString(value.ptr(), choices.begin()[i]) == 0) return i;
+    if (PyUnicode_CompareWithASCIIString(value.ptr(), choices[i]) == 0) return i;
   }
   std::string list;
   for (const char* choice : choices) ((list += list.empty() ? "'" : ", '") += choice) += "'";

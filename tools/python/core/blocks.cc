@@ -7,7 +7,7 @@ namespace lutra {
 namespace {
 
 lutra_block_format to_format(nb::handle name) {
-  return static_cast<lutra_block_format>(to_choice(name, "format", {"q8_0", "q4_0", "mxfp4"}));
+  return to_enumerator(name, "format", lutra_block_format_name);
 }
 
 Shape with_row_length(Shape shape, size_t length) {

@@ -12,12 +12,6 @@
 namespace lutra {
 namespace {
 
-// Of two numbers, the one of the higher kind gives the type.
-int rank_of_kind(nb::handle number) {
-  if (PyBool_Check(number.ptr())) return 0;
-  return PyIndex_Check(number.ptr()) ? 1 : 2;
-}
-
 void require_type_of_out(const Type& out, const char* name, const Type& type) {
   if (!out.datatype->has_dtype_of(type.datatype)) {
     fail(PyExc_TypeError, "%s is %s; the result is %s", name, out.datatype->name,
@@ -47,6 +41,7 @@ Tensor Call::read_array(nb::object array, const char* name, bool is_written) {
     job_->owners.push_back(numpy::read(array, name, is_written, tensor));
   } else {
     job_->owners.push_back(torch::read(array, name, is_written, tensor));
+    if (!is_for_torch_) torch::refuse_active_modes();
     is_for_torch_ = true;
     if (is_written) {
       if (!written_torch_tensors_) written_torch_tensors_.emplace();
@@ -60,7 +55,7 @@ Tensor Call::read_packed(nb::handle packed, const char* name, bool is_written) {
   Tensor tensor;
   tensor.type.datatype = to_datatype(packed.attr("dtype"));
   if (!tensor.type.datatype->is_packed())
-    fail(PyExc_TypeError, "%s is a Packed of %s, which has not 4 bits", name,
+    fail(PyExc_TypeError, "%s is a Packed of %s, which is not a 4-bit dtype", name,
          tensor.type.datatype->name);
   const nb::tuple extents = to_tuple(packed.attr("shape"), "a Packed's shape");
   tensor.set_rank(name, extents.size());
@@ -137,27 +132,30 @@ Tensor Call::input(const Number& number) {
   return tensor;
 }
 
-std::pair<Tensor, int32_t> Call::input_along(nb::handle object, nb::handle axis) {
+AxisInput Call::input_along(nb::handle object, nb::handle axis) {
   Tensor tensor = input(object, "x", Strides::dense);
-  if (axis.is_none()) flatten(tensor);
-  return {std::move(tensor), axis.is_none() ? 0 : to_int32(axis, "axis")};
+  const bool is_scalar = tensor.shape.rank == 0;
+  if (axis.is_none() || is_scalar) flatten(tensor);
+  const Shape shape = is_scalar && is_for_torch_ && !axis.is_none() ? Shape() : tensor.shape;
+  return {std::move(tensor), axis.is_none() ? 0 : to_int32(axis, "axis"), shape};
 }
 
 std::pair<Tensor, Tensor> Call::inputs(nb::handle a, const char* a_name, nb::handle b,
-                                       const char* b_name, NumberRule rule) {
+                                       const char* b_name, NumberUse use) {
   const bool is_b_number = is_number(b);
-  if (is_number(a) && (!is_b_number || rank_of_kind(a) < rank_of_kind(b))) {
+  if (is_number(a) && (!is_b_number || promotion_rank(a) < promotion_rank(b))) {
     Tensor second = input(b, b_name);
-    Tensor first = input(rule(a, a_name, second.type));
+    Tensor first = input(to_operand(a, a_name, second.type, use, is_for_torch_));
     return {std::move(first), std::move(second)};
   }
   Tensor first = input(a, a_name);
-  Tensor second = is_b_number ? input(rule(b, b_name, first.type)) : input(b, b_name);
+  Tensor second =
+      is_b_number ? input(to_operand(b, b_name, first.type, use, is_for_torch_)) : input(b, b_name);
   return {std::move(first), std::move(second)};
 }
 
 Tensor Call::temporary(const Type& type, const Shape& shape) {
-  // As bytes, since NumPy may lack the datatype.
+  // NumPy allocates it as bytes, since NumPy may lack the datatype.
   Tensor bytes;
   bytes.type.datatype = datatype_of(lutra_datatype_quint8);
   bytes.shape = {2, {shape.elements(), type.datatype->size}};
@@ -177,10 +175,20 @@ Operator Call::copier(const Tensor& from, const Tensor& to) const {
   return op;
 }
 
+Operator Call::converter(const Tensor& from, const Tensor& to) const {
+  const size_t count = from.shape.elements();
+  Operator op =
+      create_operator(lutra_create_unary_elementwise_nc, lutra_unary_convert, from.type.id(),
+                      to.type.id(), nullptr, &from.type.params, &to.type.params, 0u);
+  check(lutra_reshape_unary_elementwise_nc(op.get(), 1, count, count, count, pool()));
+  check(lutra_setup_unary_elementwise_nc(op.get(), from.data, to.data));
+  return op;
+}
+
 void Call::arrange(Tensor& tensor, Strides strides) {
   if (tensor.has(strides)) return;
   Tensor copy = temporary(tensor.type, tensor.shape);
-  job_->before.push_back(copier(tensor, copy));
+  run_before(copier(tensor, copy));
   tensor = std::move(copy);
 }
 
@@ -193,13 +201,7 @@ void Call::convert(Tensor& tensor, const Datatype* datatype) {
   if (tensor.type.datatype == datatype) return;
   arrange(tensor, Strides::dense);
   Tensor converted = temporary({datatype}, tensor.shape);
-  const size_t count = tensor.shape.elements();
-  Operator op =
-      create_operator(lutra_create_unary_elementwise_nc, lutra_unary_convert, tensor.type.id(),
-                      datatype->id, nullptr, &tensor.type.params, &converted.type.params, 0u);
-  check(lutra_reshape_unary_elementwise_nc(op.get(), 1, count, count, count, pool()));
-  check(lutra_setup_unary_elementwise_nc(op.get(), tensor.data, converted.data));
-  job_->before.push_back(std::move(op));
+  run_before(converter(tensor, converted));
   tensor = std::move(converted);
 }
 
@@ -219,7 +221,7 @@ void* Call::workspace(size_t size) {
   return job_->workspace.get();
 }
 
-bool Call::must_stage(const Tensor& out, Strides strides, uint32_t in_place) const {
+bool Call::needs_temporary(const Tensor& out, Strides strides, uint32_t in_place) const {
   return !out.has(strides) || std::any_of(inputs_.begin(), inputs_.end(), [&](const Tensor& each) {
     return may_overlap(out, each) && !((each.input_bit & in_place) != 0 && coincide(out, each));
   });
@@ -252,9 +254,9 @@ Tensor Call::output(Destination& destination, const Type& type, const Shape& sha
   const Tensor& out = *destination.given;
   require_type_of_out(out.type, destination.name, type);
   require_shape(out, destination.name, shape);
-  // No copy takes 4 bits, so there the library refuses an overlap.
-  const bool is_staged = !type.datatype->is_packed() && must_stage(out, strides, in_place);
-  // The library sees for itself whether those that it writes directly overlap.
+  // 4-bit elements cannot be copied from a temporary, so the library refuses their overlap.
+  const bool is_staged = !type.datatype->is_packed() && needs_temporary(out, strides, in_place);
+  // The library checks for overlap only between the outputs that it writes directly.
   for (const auto& [other, is_other_staged] : outputs_and_whether_staged_) {
     if ((is_staged || is_other_staged) && may_overlap(out, other))
       fail(PyExc_ValueError, "%s may overlap another output; they must be apart", destination.name);

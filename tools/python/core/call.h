@@ -15,7 +15,7 @@ struct Destination {
   const char* name = "out";
   // What the caller gave, or else the array that was made. Not valid until one of those happens.
   nb::object object;
-  // Only if the caller gave it.
+  // The caller's `out`, if there is one.
   std::optional<Tensor> given;
   Type type;
 
@@ -26,6 +26,14 @@ struct Destination {
 
 // Whether an operand may be one that only convert takes: Packed, or with many scales.
 enum class ConvertOnly { refused, allowed };
+
+// A dense input, and the axis along which an operator works.
+struct AxisInput {
+  Tensor x;
+  int32_t axis;
+  // The shape of a result that has an element for each of the input's.
+  Shape result_shape;
+};
 
 // The order is: destinations, inputs, create, reshape, outputs, setup, run, results. Nothing is
 // written before run.
@@ -39,36 +47,42 @@ class Call {
                ConvertOnly convert_only = ConvertOnly::refused);
   Tensor input(nb::handle object, const char* name, Strides strides);
   Tensor input(const Number& number);
-  // The dense input `x`, and its axis. As in NumPy, an axis of None makes the input one row.
-  std::pair<Tensor, int32_t> input_along(nb::handle object, nb::handle axis);
-
-  // Two inputs, of which a number takes the other's type by that rule.
-  using NumberRule = Number (*)(nb::handle, const char*, const Type&);
+  // The input `x`. As in NumPy, an axis of None makes it one row, and a scalar is a row of one.
+  AxisInput input_along(nb::handle object, nb::handle axis);
+  // Two inputs, either of which may be a number.
   std::pair<Tensor, Tensor> inputs(nb::handle a, const char* a_name, nb::handle b,
-                                   const char* b_name, NumberRule rule);
+                                   const char* b_name, NumberUse use);
 
-  // If the input has other strides, has it copied first, and makes it the dense copy.
+  // These three add a step that runs before the main operator, and point the tensor to its result.
+  // A dense copy, unless the tensor already has such strides.
   void arrange(Tensor& tensor, Strides strides);
-  // The same, and makes it one row.
+  // A dense tensor of one dimension.
   void flatten(Tensor& tensor);
-  // Has it converted first, if it has another datatype.
+  // A tensor of that datatype.
   void convert(Tensor& tensor, const Datatype* datatype);
+
+  void run_before(Operator op) { job_->before.push_back(std::move(op)); }
+  // A dense tensor that lasts as long as the call.
+  Tensor temporary(const Type& type, const Shape& shape);
 
   template <typename Create, typename... Arguments>
   lutra_operator_t create(Create create, Arguments... arguments) {
     return use(create_operator(create, arguments...));
   }
   lutra_operator_t use(Operator op);
-  // A copy between two tensors of one shape, set up.
+  // An operator, already set up, that copies between two tensors of one shape.
   Operator copier(const Tensor& from, const Tensor& to) const;
-  // Null if a recording has kept it.
+  // The same for a convert between dense tensors.
+  Operator converter(const Tensor& from, const Tensor& to) const;
+  // The main operator, for reuse. Null if a recording has kept it.
   Operator take_back() { return job_ ? std::move(job_->main) : nullptr; }
   pthreadpool_t pool() const { return job_->pool; }
   Shape output_shape() const;
   void* workspace(size_t size);
 
   // The tensor for the operator to write. If `out` has other strides, or may overlap an input, that
-  // is a temporary, which is then copied. `in_place` has the bits of the inputs that it may be.
+  // is a temporary, which is then copied. `in_place` has the input_bit of each input that the
+  // operator can overwrite as it goes.
   Tensor output(Destination& destination, const Type& type, const Shape& shape,
                 Strides strides = Strides::dense, uint32_t in_place = 0);
 
@@ -97,10 +111,9 @@ class Call {
   Tensor read(nb::handle object, const char* name, ConvertOnly convert_only, bool is_written);
   Tensor read_array(nb::object array, const char* name, bool is_written);
   Tensor read_packed(nb::handle packed, const char* name, bool is_written);
-  // A new result, to which it points the tensor.
+  // Allocates a new result, and points the tensor to it.
   nb::object allocate(Tensor& tensor) const;
-  Tensor temporary(const Type& type, const Shape& shape);
-  bool must_stage(const Tensor& out, Strides strides, uint32_t in_place) const;
+  bool needs_temporary(const Tensor& out, Strides strides, uint32_t in_place) const;
   static void take_gil(PyThreadState* state);
   void after_run();
 

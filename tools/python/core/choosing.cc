@@ -17,7 +17,7 @@ lutra_scheme to_scheme(nb::handle symmetric, nb::handle full_range) {
   return lutra_scheme_symmetric_full_range;
 }
 
-// A NumPy array of one field of each.
+// A NumPy array with that field of each channel.
 template <typename Field>
 nb::object array_of(const std::vector<lutra_quantization_params>& channels,
                     Field lutra_quantization_params::*field, lutra_datatype datatype) {
@@ -73,7 +73,8 @@ nb::object choose_quantization(nb::handle x_object, nb::handle dtype, nb::handle
 // Gives the codes, each row's lutra_row_quantization as two int32, and the sums or None.
 nb::object quantize_rows(nb::handle x_object, nb::handle dtype, nb::handle symmetric,
                          nb::handle full_range, nb::handle quant_min, nb::handle quant_max,
-                         nb::handle arithmetic, nb::handle wants_sums, nb::handle out) {
+                         nb::handle arithmetic, nb::handle wants_sums, nb::handle pad_for_xnnpack,
+                         nb::handle out) {
   Call call;
   Destination codes = call.destination(out), chosen, sums;
   Tensor x = call.input(x_object, "x");
@@ -82,13 +83,15 @@ nb::object quantize_rows(nb::handle x_object, nb::handle dtype, nb::handle symme
   const Type type = {result_type(datatype_of(lutra_datatype_qint8), codes.wanted(dtype)).datatype};
   lutra_quantization_params limits = {};
   if (type.is(Kind::code)) set_limits(limits, type.datatype, quant_min, quant_max);
-  lutra_operator_t op = call.create(lutra_create_quantize_rows_nc, x.type.id(), type.id(),
-                                    to_scheme(symmetric, full_range), limits.quant_min,
-                                    limits.quant_max, to_arithmetic_flag(arithmetic));
+  const uint32_t padding_flag = flag_if(pad_for_xnnpack, LUTRA_FLAG_PAD_FOR_XNNPACK);
+  lutra_operator_t op = call.create(
+      lutra_create_quantize_rows_nc, x.type.id(), type.id(), to_scheme(symmetric, full_range),
+      limits.quant_min, limits.quant_max, to_arithmetic_flag(arithmetic) | padding_flag);
   const Tensor y = call.output(codes, type, x.shape, Strides::rows);
   check(lutra_reshape_quantize_rows_nc(op, x.rows(), x.channels(), x.row_stride(), y.row_stride(),
                                        call.pool()));
   Shape shape = x.shape;
+  if (padding_flag != 0) shape = {2, {x.rows() == 0 ? 0 : x.rows() + LUTRA_XNNPACK_EXTRA_ROWS}};
   shape.extents[shape.rank - 1] = 2;
   char* pairs = call.output(chosen, {datatype_of(lutra_datatype_int32)}, shape).data;
   shape.rank--;

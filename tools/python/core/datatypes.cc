@@ -18,7 +18,7 @@ const Datatype* to_datatype(nb::handle dtype) {
 void refuse_dtype(const char* name, nb::handle dtype) {
   std::string names;
   for (const Datatype& each : datatypes) {
-    if (each.numpy_kind != of_no_array) (names += each.name) += ", ";
+    if (each.numpy_kind != not_an_array_dtype) (names += each.name) += ", ";
   }
   fail(PyExc_TypeError,
        "%s is %S; the dtypes that Lutra has are %sand in a lutra.Packed int4, uint4 and "

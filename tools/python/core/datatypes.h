@@ -1,6 +1,7 @@
 // The one table of the datatypes that the package takes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <iterator>
@@ -8,6 +9,11 @@
 #include "errors.h"
 
 namespace lutra {
+
+template <typename Enum>
+bool is_among(Enum value, std::initializer_list<Enum> values) {
+  return std::find(values.begin(), values.end(), value) != values.end();
+}
 
 enum class Kind { boolean, integer, code, floating };
 
@@ -22,20 +28,20 @@ enum DlpackCode : uint8_t {
   dl_none = 255
 };
 
-// In place of NumPy's letter for a kind, where the dtype comes from that package.
+// Values of numpy_kind besides NumPy's own letters: the dtype comes from the ml_dtypes package, or
+// it exists only inside a Packed or a Quantized.
 constexpr char from_ml_dtypes = '\0';
-// The same, where no array has the datatype by itself.
-constexpr char of_no_array = '-';
+constexpr char not_an_array_dtype = '-';
 
 struct Datatype {
   lutra_datatype id;
-  // In NumPy, ml_dtypes and PyTorch alike.
+  // The dtype's name, which is the same in NumPy, ml_dtypes and PyTorch.
   const char* name;
   Kind kind;
   size_t size;
   char numpy_kind;
   DlpackCode dlpack_code;
-  // Of all but the floats.
+  // The range of an integer, a code or a bool.
   int64_t lowest = 0, highest = 0;
 
   // Two elements share a byte, so the array is a Packed.
@@ -57,17 +63,18 @@ inline constexpr Datatype datatypes[] = {
     {lutra_datatype_qint16, "int16", Kind::code, 2, 'i', dl_int, INT16_MIN, INT16_MAX},
     {lutra_datatype_fp8_e4m3, "float8_e4m3fn", Kind::floating, 1, from_ml_dtypes, dl_e4m3},
     {lutra_datatype_fp8_e5m2, "float8_e5m2", Kind::floating, 1, from_ml_dtypes, dl_e5m2},
-    {lutra_datatype_qint32, "int32", Kind::code, 4, of_no_array, dl_int, INT32_MIN, INT32_MAX},
-    {lutra_datatype_qint4, "int4", Kind::code, 1, of_no_array, dl_none, -8, 7},
-    {lutra_datatype_quint4, "uint4", Kind::code, 1, of_no_array, dl_none, 0, 15},
-    {lutra_datatype_fp4_e2m1, "float4_e2m1fn", Kind::floating, 1, of_no_array, dl_none},
+    {lutra_datatype_qint32, "int32", Kind::code, 4, not_an_array_dtype, dl_int, INT32_MIN,
+     INT32_MAX},
+    {lutra_datatype_qint4, "int4", Kind::code, 1, not_an_array_dtype, dl_none, -8, 7},
+    {lutra_datatype_quint4, "uint4", Kind::code, 1, not_an_array_dtype, dl_none, 0, 15},
+    {lutra_datatype_fp4_e2m1, "float4_e2m1fn", Kind::floating, 1, not_an_array_dtype, dl_none},
 };
 
 constexpr size_t datatype_count = std::size(datatypes);
 
 inline size_t row_of(const Datatype* datatype) { return static_cast<size_t>(datatype - datatypes); }
 
-// The first that fits, or null.
+// The first datatype that satisfies the predicate, or null.
 template <typename Predicate>
 const Datatype* find_datatype(Predicate fits) {
   for (const Datatype& datatype : datatypes) {
@@ -83,7 +90,7 @@ inline const Datatype* datatype_of(lutra_datatype id) {
 // A dtype of NumPy's or PyTorch's, or its name.
 const Datatype* to_datatype(nb::handle dtype);
 
-// For the argument of that name, whose dtype has no row.
+// Raises the TypeError for an argument whose dtype is not in the table.
 [[noreturn]] void refuse_dtype(const char* name, nb::handle dtype);
 
 }  // namespace lutra

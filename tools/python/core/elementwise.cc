@@ -1,30 +1,34 @@
 // The unary and binary operators, select, and the byte table.
 #include "arguments.h"
 #include "families.h"
-#include "graph.h"
 #include "grouped.h"
+#include "widening.h"
 
 namespace lutra {
 namespace {
 
-// Whether the operator for dense tensors will do. Other strides take a fused operator of one step.
+// Whether the operator for dense tensors will do. Other strides need a fused operator.
 bool is_all_dense(const Destination& destination, const Tensor& a, const Tensor& b) {
   return a.has(Strides::dense) && b.has(Strides::dense) &&
          (!destination.given || destination.given->has(Strides::dense));
 }
 
-nb::object run_strided(Call& call, Step step, Tensor* inputs, uint32_t count,
-                       Destination& destination) {
-  const lutra_fused_input types[] = {fused_input(inputs[0].type),
-                                     fused_input(inputs[count - 1].type)};
-  step.description.b = count - 1;
-  lutra_operator_t op = call.create(lutra_create_fused_elementwise_nd, count, types, 1u,
-                                    &step.description, 1u, &count, 0u);
-  set_up_fused(call, op, inputs, count, &destination, &step.result, 1);
-  return call.finish(destination);
+template <typename Operation, typename... Tensors>
+nb::object run_as_fused(Call& call, const Operation& operation, Destination& destination,
+                        const Tensors&... operands) {
+  Graph graph;
+  Tensor inputs[] = {operands...};
+  for (const Tensor& input : inputs) graph.add_input(input.type);
+  if constexpr (sizeof...(operands) == 1) {
+    graph.description.outputs = {append(graph, operation, 0)};
+  } else {
+    graph.description.outputs = {append(graph, operation, 0, 1)};
+  }
+  graph.run(call, graph.description.create(), inputs, &destination);
+  return call.result(destination);
 }
 
-// For an operator that has the unary reshape and setup.
+// Runs a unary operator or a table, which share their reshape and setup calls.
 nb::object run_on_rows(Call& call, lutra_operator_t op, Tensor& x, const Type& type,
                        Destination& destination) {
   call.arrange(x, Strides::rows);
@@ -44,7 +48,7 @@ nb::object apply_unary(lutra_unary_operator type, nb::handle x_object,
                        nb::handle quantization, nb::handle out) {
   if (Graph* graph = graph_of({x_object}, out)) {
     const uint32_t x = graph->operand(x_object, "x");
-    return graph->add(unary_step(type, graph->types[x], params, flags, {dtype, quantization}), x);
+    return graph->expression(append(*graph, {type, params, flags, {dtype, quantization}}, x));
   }
   const ConvertOnly convert_only =
       type == lutra_unary_convert ? ConvertOnly::allowed : ConvertOnly::refused;
@@ -54,15 +58,17 @@ nb::object apply_unary(lutra_unary_operator type, nb::handle x_object,
   const Wanted wanted = destination.wanted(dtype, quantization);
   if (convert_only == ConvertOnly::allowed && needs_many_scales(x.type, wanted))
     return convert_in_groups(call, x, result_type(x.type.datatype, wanted), flags, destination);
-  const Step step = unary_step(type, x.type, params, flags, wanted);
+  const UnaryOperation operation = {type, params, flags, wanted};
+  if (needs_widening(operation, x.type)) return run_as_fused(call, operation, destination, x);
+  const Step step = unary_step(operation, x.type);
   // No fused step takes 4 bits.
   const bool is_packed = x.type.datatype->is_packed() || step.result.datatype->is_packed();
   if (is_packed) call.arrange(x, Strides::dense);
   if (!is_packed && !is_all_dense(destination, x, x))
-    return run_strided(call, step, &x, 1, destination);
+    return run_as_fused(call, operation, destination, x);
   lutra_operator_t op =
-      call.create(lutra_create_unary_elementwise_nc, type, x.type.id(), step.result.id(), &params,
-                  &x.type.params, &step.result.params, flags);
+      call.create(lutra_create_unary_elementwise_nc, step.description.unary, x.type.id(),
+                  step.result.id(), &params, &x.type.params, &step.result.params, flags);
   return run_on_rows(call, op, x, step.result, destination);
 }
 
@@ -103,24 +109,27 @@ nb::object binary(int number, nb::handle a_object, nb::handle b_object, nb::hand
                   nb::handle quantization, nb::handle arithmetic, nb::handle out) {
   const auto type = static_cast<lutra_binary_operator>(number);
   const uint32_t flags = to_arithmetic_flag(arithmetic);
-  const bool truncates = to_bool(truncate);
+  const bool is_b_number = is_number(b_object);
+  const NumberUse use = number_use(type, is_b_number);
+  BinaryOperation operation = {type,
+                               flags,
+                               to_bool(truncate),
+                               is_b_number || is_number(a_object),
+                               {nb::none(), quantization}};
   if (Graph* graph = graph_of({a_object, b_object}, out)) {
-    const auto [a, b] = graph->operands(a_object, b_object, to_operand);
-    return graph->add(binary_step(type, graph->types[a], graph->types[b], flags, truncates,
-                                  {nb::none(), quantization}),
-                      a, b);
+    const auto [a, b] = graph->operands(a_object, b_object, use);
+    return graph->expression(append(*graph, operation, a, b));
   }
   Call call;
   Destination destination = call.destination(out);
-  auto [a, b] = call.inputs(a_object, "a", b_object, "b", to_operand);
-  const Step step = binary_step(type, a.type, b.type, flags, truncates,
-                                destination.wanted(nb::none(), quantization));
-  if (!is_all_dense(destination, a, b)) {
-    Tensor inputs[] = {a, b};
-    return run_strided(call, step, inputs, 2, destination);
-  }
-  lutra_operator_t op = call.create(lutra_create_binary_elementwise_nd, type, a.type.id(),
-                                    &a.type.params, &b.type.params, &step.result.params, flags);
+  const auto [a, b] = call.inputs(a_object, "a", b_object, "b", use);
+  operation.wanted = destination.wanted(nb::none(), quantization);
+  if (needs_widening(operation, a.type, b.type) || !is_all_dense(destination, a, b))
+    return run_as_fused(call, operation, destination, a, b);
+  const Step step = binary_step(operation, a.type, b.type);
+  lutra_operator_t op =
+      call.create(lutra_create_binary_elementwise_nd, step.description.binary, a.type.id(),
+                  &a.type.params, &b.type.params, &step.result.params, flags);
   check(lutra_reshape_binary_elementwise_nd(op, a.shape.rank, a.shape.extents, b.shape.rank,
                                             b.shape.extents, call.pool()));
   const Tensor y = call.output(destination, step.result, call.output_shape(), Strides::dense, ~0u);
@@ -132,15 +141,15 @@ nb::object where(nb::handle condition_object, nb::handle a_object, nb::handle b_
                  nb::handle out) {
   if (Graph* graph = graph_of({condition_object, a_object, b_object}, out)) {
     const uint32_t condition = graph->operand(condition_object, "condition");
-    const auto [a, b] = graph->operands(a_object, b_object, to_element);
+    const auto [a, b] = graph->operands(a_object, b_object, NumberUse::element);
     Step step = select_step(graph->types[condition], graph->types[a], graph->types[b]);
     step.description.params.select.condition = condition;
-    return graph->add(step, a, b);
+    return graph->expression(graph->append(step, a, b));
   }
   Call call;
   Destination destination = call.destination(out);
   const Tensor condition = call.input(condition_object, "condition", Strides::forward);
-  auto [a, b] = call.inputs(a_object, "a", b_object, "b", to_element);
+  auto [a, b] = call.inputs(a_object, "a", b_object, "b", NumberUse::element);
   call.arrange(a, Strides::forward);
   call.arrange(b, Strides::forward);
   const Type type = select_step(condition.type, a.type, b.type).result;

@@ -2,9 +2,7 @@
 // package's Python gives them their keywords, defaults and documentation.
 #pragma once
 
-#include <cstring>
-
-#include "errors.h"
+#include "arguments.h"
 
 namespace lutra {
 
@@ -28,8 +26,7 @@ void define(nb::module_& module, const char* name, Result (*function)(Arguments.
 template <typename Enum>
 nb::dict enumerators(const char* (*name_of)(Enum)) {
   nb::dict values;
-  for (int i = 0; std::strcmp(name_of(static_cast<Enum>(i)), "unknown") != 0; i++)
-    values[name_of(static_cast<Enum>(i))] = i;
+  for (const char* name : enumerator_names(name_of)) values[name] = values.size();
   return values;
 }
 

@@ -1,7 +1,5 @@
-// Calls a fused function: traces it once for each kind of arguments, and runs its operator.
-#include <algorithm>
-#include <cmath>
-
+// Calls a fused function. Each call traces it anew, since it may read anything that has changed
+// since the last one. Only the operators are kept, each under the graph that it was created from.
 #include "arguments.h"
 #include "families.h"
 #include "graph.h"
@@ -12,97 +10,109 @@
 namespace lutra {
 namespace {
 
-// All that a trace depends on, of one argument.
-struct Parameter {
+struct Argument {
   // Not valid for a positional argument.
-  nb::object keyword;
-  // Of an argument that is no array, which the function gets as it is.
-  nb::object setting;
-  Type type;
+  nb::handle keyword;
+  // Not valid for an array, which the function gets as an expression.
+  nb::handle value;
 };
 
-// Stricter than ==, for which 1, 1.0 and True are the same, and so are the zeros.
-bool is_same_setting(nb::handle a, nb::handle b) {
-  if (a.is(b)) return true;
-  if (!a.is_valid() || !b.is_valid() || !a.type().is(b.type())) return false;
-  if (PyTuple_Check(a.ptr())) {
-    const auto first = nb::borrow<nb::tuple>(a), second = nb::borrow<nb::tuple>(b);
-    if (first.size() != second.size()) return false;
-    for (size_t i = 0; i < first.size(); i++) {
-      if (!is_same_setting(first[i], second[i])) return false;
-    }
-    return true;
-  }
-  return a.equal(b) && (PyLong_Check(a.ptr()) || !is_number(a) ||
-                        std::signbit(to_double(a, "a")) == std::signbit(to_double(b, "b")));
-}
-
-bool is_same_parameter(const Parameter& a, const Parameter& b) {
-  return a.type.datatype == b.type.datatype &&
-         is_same_setting(a.type.quantization, b.type.quantization) &&
-         is_same_setting(a.keyword, b.keyword) && is_same_setting(a.setting, b.setting);
-}
+// What a fused function is called with.
+struct Invocation {
+  nb::handle function, expression_class;
+  std::vector<Argument> arguments = {};
+  std::vector<Tensor> inputs = {};
+  bool is_for_torch = false;
+};
 
 struct Trace {
-  std::vector<Parameter> parameters;
   std::shared_ptr<Graph> graph = std::make_shared<Graph>();
-  std::vector<uint32_t> outputs;
-  std::vector<Type> output_types;
   bool gives_tuple = false;
-  // Null while a call has it. Another call that comes meanwhile creates its own.
-  Operator idle;
 };
 
-void add_output(Trace& trace, nb::handle object) {
-  Graph& graph = *trace.graph;
+void add_output(Graph& graph, nb::handle object) {
   if (as_value(object) == nullptr) {
     fail(PyExc_TypeError,
          "the fused function returned a %s; it must return an expression, or a tuple of them",
          type_name_of(object));
   }
   uint32_t number = graph.operand(object, "the result");
-  if (number < graph.inputs.size()) {
-    // An output has to be a step's.
+  if (number < graph.description.inputs.size()) {
+    // The library's outputs are the results of steps, so an input is converted to its own type.
     const Type type = graph.types[number];
-    const Step copy = unary_step(lutra_unary_convert, type, {}, 0, {nb::none(), nb::none(), &type});
-    number = graph.operand(graph.add(copy, number), "the result");
+    const UnaryOperation copy = {lutra_unary_convert, {}, 0, {nb::none(), nb::none(), &type}};
+    number = graph.append(unary_step(copy, type), number);
   }
-  trace.outputs.push_back(number);
-  trace.output_types.push_back(graph.types[number]);
+  graph.description.outputs.push_back(number);
 }
 
-void run_trace(Trace& trace, nb::handle function) {
+Trace trace_function(const Invocation& invocation, bool checks_each_step) {
+  Trace trace;
+  Graph& graph = *trace.graph;
+  graph.expression_class = invocation.expression_class;
+  graph.is_for_torch = invocation.is_for_torch;
+  graph.checks_each_step = checks_each_step;
   nb::list positional;
   nb::dict keywords;
-  for (const Parameter& each : trace.parameters) {
-    if (each.setting.is_valid() && PyObject_Hash(each.setting.ptr()) == -1) {
-      PyErr_Clear();
-      fail(PyExc_TypeError, "an argument is a %s; it must be an array, or else be hashable",
-           type_name_of(each.setting));
-    }
-    const nb::object value =
-        each.setting.is_valid() ? each.setting : trace.graph->add_input(each.type);
+  auto input = invocation.inputs.begin();
+  for (const Argument& each : invocation.arguments) {
+    const nb::object value = each.value.is_valid()
+                                 ? nb::borrow(each.value)
+                                 : graph.expression(graph.add_input(input++->type));
     if (each.keyword.is_valid()) {
       keywords[each.keyword] = value;
     } else {
       positional.append(value);
     }
   }
-  const nb::object result = function(*positional, **keywords);
+  const nb::object result =
+      owned(PyObject_Call(invocation.function.ptr(), nb::tuple(positional).ptr(), keywords.ptr()));
   trace.gives_tuple = is_sequence(result);
   for (const nb::handle each : trace.gives_tuple ? to_tuple(result, "") : nb::make_tuple(result))
-    add_output(trace, each);
-  trace.graph->is_finished = true;
-  trace.idle = trace.graph->create(trace.outputs.data(), trace.outputs.size());
+    add_output(graph, each);
+  graph.is_finished = true;
+  return trace;
 }
 
-class Traces {
+// The operators that no call is using, with the most recently used one last. The GIL guards it.
+class OperatorCache {
  public:
-  explicit Traces(nb::handle expression_class) : expression_class_(nb::borrow(expression_class)) {}
+  Operator take_or_create(const GraphDescription& description) {
+    for (auto entry = entries_.end(); entry != entries_.begin();) {
+      if (!((--entry)->description == description)) continue;
+      Operator op = std::move(entry->op);
+      entries_.erase(entry);
+      return op;
+    }
+    return description.create();
+  }
+
+  void put(GraphDescription description, Operator op) {
+    if (!op) return;
+    if (entries_.size() == capacity) entries_.erase(entries_.begin());
+    entries_.push_back({std::move(description), std::move(op)});
+  }
+
+ private:
+  // Enough for a model's dtypes and settings, and a bound for a number that keeps changing.
+  static constexpr size_t capacity = 32;
+
+  struct Entry {
+    GraphDescription description;
+    Operator op;
+  };
+  std::vector<Entry> entries_;
+};
+
+class FusedCaller {
+ public:
+  explicit FusedCaller(nb::handle expression_class)
+      : expression_class_(nb::borrow(expression_class)) {}
+  FusedCaller(const FusedCaller&) = delete;
 
   nb::object call(nb::handle function, const nb::tuple& positional, const nb::dict& keywords,
                   nb::handle out) {
-    // One fused function that calls another takes its steps in.
+    // Called from another fused function, it adds its steps to that one's graph.
     for (const nb::handle each : positional) {
       if (graph_of({each}, out) != nullptr) return function(*positional, **keywords);
     }
@@ -117,76 +127,58 @@ class Traces {
     } else if (!out.is_none()) {
       destinations.push_back(call.destination(out));
     }
-    std::vector<Parameter> parameters;
-    std::vector<Tensor> inputs;
-    parameters.reserve(positional.size() + keywords.size());
-    inputs.reserve(parameters.capacity());
-    const auto take = [&](nb::handle keyword, nb::handle value) {
-      Parameter& parameter = parameters.emplace_back(Parameter{nb::borrow(keyword), {}, {}});
-      if (is_array_of_any_kind(value)) {
-        parameter.type = inputs.emplace_back(call.input(value, "an argument")).type;
-      } else {
-        parameter.setting = nb::borrow(value);
-      }
-    };
-    for (const nb::handle each : positional) take({}, each);
-    for (const auto [keyword, each] : keywords) take(keyword, each);
-    if (inputs.empty() || inputs.size() > LUTRA_FUSED_MAX_INPUTS) {
-      fail(PyExc_ValueError, "%zu of the arguments are arrays; a fused function takes from 1 to %d",
-           inputs.size(), LUTRA_FUSED_MAX_INPUTS);
-    }
-    const std::shared_ptr<Trace> trace = find(parameters, call.is_for_torch(), function);
-    return run(*trace, call, inputs, destinations, !out.is_none());
-  }
-
- private:
-  // Enough for a model's dtypes and settings, and a bound for a quantization that keeps changing.
-  static constexpr size_t most_traces = 32;
-
-  std::shared_ptr<Trace> find(std::vector<Parameter>& parameters, bool is_for_torch,
-                              nb::handle function) {
-    // By index, since comparing can run Python, and so let another thread add a trace.
-    for (size_t i = 0; i < traces_.size(); i++) {
-      std::shared_ptr<Trace> trace = traces_[i];
-      if (trace->graph->is_for_torch == is_for_torch &&
-          std::equal(parameters.begin(), parameters.end(), trace->parameters.begin(),
-                     trace->parameters.end(), is_same_parameter))
-        return trace;
-    }
-    auto trace = std::make_shared<Trace>();
-    trace->parameters = std::move(parameters);
-    trace->graph->expression_class = expression_class_;
-    trace->graph->is_for_torch = is_for_torch;
-    run_trace(*trace, function);
-    if (traces_.size() < most_traces) traces_.emplace_back();
-    // The one that goes is released last, since that too can run Python.
-    const std::shared_ptr<Trace> oldest = std::exchange(traces_[made_++ % most_traces], trace);
-    return trace;
-  }
-
-  static nb::object run(Trace& trace, Call& call, std::vector<Tensor>& inputs,
-                        std::vector<Destination>& destinations, bool has_out) {
-    const size_t count = trace.outputs.size();
-    if (has_out && destinations.size() != count) {
+    Invocation invocation = read_arguments(call, function, positional, keywords);
+    auto [trace, op] = prepare(invocation);
+    Graph& graph = *trace.graph;
+    const size_t count = graph.description.outputs.size();
+    if (!out.is_none() && destinations.size() != count) {
       fail(PyExc_ValueError, "out has %zu arrays; the function gives %zu", destinations.size(),
            count);
     }
     destinations.resize(count);
-    lutra_operator_t op = call.use(trace.idle ? std::move(trace.idle)
-                                              : trace.graph->create(trace.outputs.data(), count));
-    set_up_fused(call, op, inputs.data(), inputs.size(), destinations.data(),
-                 trace.output_types.data(), count);
-    call.run();
-    trace.idle = call.take_back();
+    graph.run(call, std::move(op), invocation.inputs.data(), destinations.data());
+    cache_.put(std::move(graph.description), call.take_back());
     if (!trace.gives_tuple) return call.result(destinations[0]);
     nb::list results;
     for (Destination& each : destinations) results.append(call.result(each));
     return nb::tuple(results);
   }
 
+ private:
+  Invocation read_arguments(Call& call, nb::handle function, const nb::tuple& positional,
+                            const nb::dict& keywords) const {
+    Invocation invocation = {function, expression_class_};
+    std::vector<Tensor>& inputs = invocation.inputs;
+    invocation.arguments.reserve(positional.size() + keywords.size());
+    inputs.reserve(invocation.arguments.capacity());
+    const auto read = [&](nb::handle keyword, nb::handle value) {
+      const bool is_array = is_array_of_any_kind(value);
+      if (is_array) inputs.push_back(call.input(value, "an argument"));
+      invocation.arguments.push_back({keyword, is_array ? nb::handle() : value});
+    };
+    for (const nb::handle each : positional) read({}, each);
+    for (const auto [keyword, each] : keywords) read(keyword, each);
+    if (inputs.empty() || inputs.size() > LUTRA_FUSED_MAX_INPUTS) {
+      fail(PyExc_ValueError, "%zu of the arguments are arrays; a fused function takes from 1 to %d",
+           inputs.size(), LUTRA_FUSED_MAX_INPUTS);
+    }
+    invocation.is_for_torch = call.is_for_torch();
+    return invocation;
+  }
+
+  std::pair<Trace, Operator> prepare(const Invocation& invocation) {
+    Trace trace = trace_function(invocation, false);
+    try {
+      return {trace, cache_.take_or_create(trace.graph->description)};
+    } catch (const nb::python_error&) {
+      // Tracing again raises the library's refusal from the line that has the step.
+      trace = trace_function(invocation, true);
+    }
+    return {trace, trace.graph->description.create()};
+  }
+
   nb::object expression_class_;
-  std::vector<std::shared_ptr<Trace>> traces_;
-  size_t made_ = 0;
+  OperatorCache cache_;
 };
 
 nb::object dtype_of_value(const Value& value) {
@@ -204,12 +196,11 @@ nb::object quantization_of_value(const Value& value) {
 
 void define_fusion(nb::module_& module) {
   nb::class_<Value>(module, "Value")
-      .def(nb::init<const Value&>())
       .def_prop_ro("dtype", dtype_of_value, "NumPy's or PyTorch's, as the arguments are.")
       .def_prop_ro("quantization", quantization_of_value, "None, unless the elements are codes.");
-  nb::class_<Traces>(module, "Traces")
+  nb::class_<FusedCaller>(module, "FusedCaller")
       .def(nb::init<nb::handle>())
-      .def("call", &Traces::call, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+      .def("call", &FusedCaller::call, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace lutra

@@ -1,5 +1,8 @@
 #include "graph.h"
 
+#include <cstddef>
+#include <cstring>
+
 #include "numpy_arrays.h"
 #include "python_side.h"
 
@@ -11,49 +14,76 @@ const Value* as_value(nb::handle object) {
   return nb::cast<const Value*>(object);
 }
 
-nb::object Graph::expression(uint32_t number) {
-  return expression_class(Value{shared_from_this(), number});
+bool GraphDescription::operator==(const GraphDescription& other) const {
+  const auto is_same_input = [](const lutra_fused_input& a, const lutra_fused_input& b) {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the scales must have the same bits.
+    return std::memcmp(&a, &b, sizeof a) == 0;
+  };
+  const auto is_same_step = [](const lutra_fused_step& a, const lutra_fused_step& b) {
+    // After the flags come only padding and the constant's address.
+    return std::memcmp(&a, &b, offsetof(lutra_fused_step, flags) + sizeof a.flags) == 0;
+  };
+  return constants == other.constants && outputs == other.outputs &&
+         std::equal(inputs.begin(), inputs.end(), other.inputs.begin(), other.inputs.end(),
+                    is_same_input) &&
+         std::equal(steps.begin(), steps.end(), other.steps.begin(), other.steps.end(),
+                    is_same_step);
 }
 
-nb::object Graph::add_input(const Type& type) {
-  inputs.push_back(fused_input(type));
-  types.push_back(type);
-  return expression(static_cast<uint32_t>(types.size() - 1));
-}
-
-uint32_t Graph::append(const Step& step) {
-  if (steps.size() == LUTRA_FUSED_MAX_STEPS) {
-    fail(PyExc_ValueError, "a fused function has at most %d steps, and each number is one",
-         LUTRA_FUSED_MAX_STEPS);
+Operator GraphDescription::create() const {
+  lutra_fused_step with_constants[LUTRA_FUSED_MAX_STEPS];
+  for (size_t i = 0; i < steps.size(); i++) {
+    with_constants[i] = steps[i];
+    with_constants[i].constant = &constants[i];
   }
-  steps.push_back(step.description);
-  types.push_back(step.result);
+  return create_operator(lutra_create_fused_elementwise_nd, inputs.size(), inputs.data(),
+                         steps.size(), with_constants, outputs.size(), outputs.data(), 0u);
+}
+
+Graph::Graph() {
+  constexpr size_t usual_values = 8;
+  description.inputs.reserve(usual_values);
+  description.steps.reserve(usual_values);
+  types.reserve(usual_values);
+}
+
+uint32_t Graph::add_input(const Type& type) {
+  description.inputs.push_back({type.id(), type.params});
+  types.push_back(type);
   return static_cast<uint32_t>(types.size() - 1);
 }
 
-nb::object Graph::add(const Step& step, uint32_t a, uint32_t b) {
-  const uint32_t number = append(step);
-  steps.back().a = a;
-  steps.back().b = b;
-  try {
-    // So that a refusal is raised from the line that has the step.
-    create(&number, 1);
-  } catch (const nb::python_error&) {
-    steps.pop_back();
-    types.pop_back();
-    throw;
+uint32_t Graph::append(Step step, uint32_t a, uint32_t b) {
+  if (description.steps.size() == LUTRA_FUSED_MAX_STEPS) {
+    fail(PyExc_ValueError, "a fused function has at most %d steps, and each number is one",
+         LUTRA_FUSED_MAX_STEPS);
   }
-  return expression(number);
+  const auto number = static_cast<uint32_t>(types.size());
+  step.description.a = a;
+  step.description.b = b;
+  if (checks_each_step) {
+    GraphDescription trial = description;
+    trial.steps.push_back(step.description);
+    trial.outputs = {number};
+    trial.create();
+  }
+  description.steps.push_back(step.description);
+  types.push_back(std::move(step.result));
+  return number;
 }
 
 uint32_t Graph::constant(const Number& number) {
-  Step step = {{}, number.type};
-  step.description.kind = lutra_step_kind_constant;
-  step.description.datatype = number.type.id();
-  step.description.quantization = number.type.params;
-  const uint32_t value = append(step);
-  steps.back().constant = &(constants[steps.size() - 1] = number.storage);
+  const uint32_t value = append(constant_step(number.type));
+  description.constants[description.steps.size() - 1] = number.storage;
   return value;
+}
+
+nb::object Graph::expression(uint32_t number) {
+  // Calling the class would take several times as long.
+  nb::object object = nb::inst_alloc(expression_class);
+  new (nb::inst_ptr<Value>(object)) Value{shared_from_this(), number};
+  nb::inst_mark_ready(object);
+  return object;
 }
 
 uint32_t Graph::operand(nb::handle object, const char* name) const {
@@ -67,23 +97,21 @@ uint32_t Graph::operand(nb::handle object, const char* name) const {
   return value->number;
 }
 
-std::pair<uint32_t, uint32_t> Graph::operands(nb::handle a, nb::handle b, Call::NumberRule rule) {
+std::pair<uint32_t, uint32_t> Graph::operands(nb::handle a, nb::handle b, NumberUse use) {
+  const auto beside = [&](nb::handle number, const char* name, const Type& type) {
+    return constant(to_operand(number, name, type, use, is_for_torch));
+  };
   if (is_number(a) && is_number(b)) {
     Call call;
-    const Type type = call.inputs(a, "a", b, "b", rule).first.type;
-    return {constant(rule(a, "a", type)), constant(rule(b, "b", type))};
+    const Type type = call.inputs(a, "a", b, "b", use).first.type;
+    return {beside(a, "a", type), beside(b, "b", type)};
   }
   if (is_number(a)) {
     const uint32_t second = operand(b, "b");
-    return {constant(rule(a, "a", types[second])), second};
+    return {beside(a, "a", types[second]), second};
   }
   const uint32_t first = operand(a, "a");
-  return {first, is_number(b) ? constant(rule(b, "b", types[first])) : operand(b, "b")};
-}
-
-Operator Graph::create(const uint32_t* outputs, size_t count) const {
-  return create_operator(lutra_create_fused_elementwise_nd, inputs.size(), inputs.data(),
-                         steps.size(), steps.data(), count, outputs, 0u);
+  return {first, is_number(b) ? beside(b, "b", types[first]) : operand(b, "b")};
 }
 
 Graph* graph_of(std::initializer_list<nb::handle> objects, nb::handle out) {
@@ -97,11 +125,11 @@ Graph* graph_of(std::initializer_list<nb::handle> objects, nb::handle out) {
   return nullptr;
 }
 
-void set_up_fused(Call& call, lutra_operator_t op, Tensor* inputs, size_t input_count,
-                  Destination* destinations, const Type* types, size_t output_count) {
+void Graph::run(Call& call, Operator created, Tensor* inputs, Destination* destinations) const {
+  lutra_operator_t op = call.use(std::move(created));
   lutra_layout layouts[LUTRA_FUSED_MAX_INPUTS];
   const void* input_data[LUTRA_FUSED_MAX_INPUTS];
-  for (size_t i = 0; i < input_count; i++) {
+  for (size_t i = 0; i < description.inputs.size(); i++) {
     call.arrange(inputs[i], Strides::forward);
     layouts[i] = inputs[i].layout();
     input_data[i] = inputs[i].data;
@@ -111,8 +139,9 @@ void set_up_fused(Call& call, lutra_operator_t op, Tensor* inputs, size_t input_
   const size_t* strides[LUTRA_FUSED_MAX_OUTPUTS] = {};
   void* output_data[LUTRA_FUSED_MAX_OUTPUTS];
   bool are_dense = true;
-  for (size_t i = 0; i < output_count; i++) {
-    const Tensor y = call.output(destinations[i], types[i], shape, Strides::forward, ~0u);
+  for (size_t i = 0; i < description.outputs.size(); i++) {
+    const Tensor y =
+        call.output(destinations[i], types[description.outputs[i]], shape, Strides::forward, ~0u);
     output_data[i] = y.data;
     if (y.has(Strides::dense)) continue;
     strides[i] = destinations[i].given->layout().strides;
@@ -120,6 +149,7 @@ void set_up_fused(Call& call, lutra_operator_t op, Tensor* inputs, size_t input_
   }
   if (!are_dense) check(lutra_reshape_fused_elementwise_nd(op, layouts, strides, call.pool()));
   check(lutra_setup_fused_elementwise_nd(op, input_data, output_data));
+  call.run();
 }
 
 }  // namespace lutra

@@ -10,14 +10,13 @@ namespace {
 
 // `values` has one dimension, or none for a value that every channel has.
 double value_for_channel(const Tensor& values, size_t channel) {
-  const auto offset = static_cast<ptrdiff_t>(channel * values.element_size()) * values.strides[0];
-  return element_to_double(values.type.datatype, values.data + offset);
+  return element_to_double(values.type.datatype, values.address(0, channel));
 }
 
 // The fields are a ChannelQuantization's.
 std::vector<lutra_quantization_params> read_channels(const nb::tuple& fields,
                                                      const Datatype* datatype) {
-  // Of their own, so that they have no say in whether the result is a tensor.
+  // A separate Call reads them, so that scales in a tensor do not make the result a tensor.
   Call reader;
   const Tensor scales = reader.input(fields[0], "scales");
   require_rank(scales, "scales", 1, 1);
@@ -90,9 +89,12 @@ nb::object convert_in_groups(Call& call, Tensor& x, const Type& result, uint32_t
                              Destination& destination) {
   const Type& codes = x.type.has_many_scales() ? x.type : result;
   if (!codes.has_many_scales())
-    fail(PyExc_ValueError, "out has many scales, and the result has not");
+    fail(PyExc_ValueError,
+         "out is quantized per channel or per block, but `quantization` is per tensor");
   if (x.type.is_quantized() && result.is_quantized())
-    fail(PyExc_TypeError, "x has a quantization already; with many scales, dequantize it first");
+    fail(PyExc_TypeError,
+         "x is already quantized; to go to or from a scale per channel or per block, dequantize it "
+         "first");
   call.arrange(x, Strides::dense);
   const bool is_blockwise = is_instance(codes.quantization, python_side().block_quantization);
   (is_blockwise ? convert_blockwise : convert_per_channel)(call, x, result, codes, flags,

@@ -22,7 +22,7 @@ Operator create_operator(Create create, Arguments... arguments) {
   return Operator(op);
 }
 
-// It stays where it is made, since the operators point into it.
+// It must not move, since the operators point into it.
 struct Job {
   Job() {
     owners.reserve(6);
@@ -49,12 +49,13 @@ struct Job {
 
   const lutra_host_threads threads = current_threads();
   pthreadpool_t pool = nullptr;
-  // Those before bring inputs into the form that the main one takes, and those after fill `out`.
+  // The operators before the main one copy or convert its inputs, and those after it fill `out`.
   std::vector<Operator> before, after;
   Operator main;
+  // These keep the tensors' memory alive.
   std::vector<nb::object> owners;
   std::unique_ptr<char[]> workspace;
-  // No operator has more than one operand that takes another's type.
+  // The element of an operand that was given as a number. A call has at most one.
   uint64_t number = 0;
 };
 

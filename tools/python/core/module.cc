@@ -1,5 +1,6 @@
 // lutra._core, which is all of the package that is compiled.
 #include "arguments.h"
+#include "call.h"
 #include "families.h"
 #include "numpy_arrays.h"
 #include "python_side.h"
@@ -19,6 +20,7 @@ void find_python_side() {
                    kept(arrays.attr("as_array")),
                    kept(arrays.attr("dtype_name")),
                    kept(arrays.attr("refuse_tensor")),
+                   kept(arrays.attr("refuse_torch_modes")),
                    interned("codes"),
                    interned("quantization")};
 }
@@ -40,6 +42,7 @@ NB_MODULE(_core, module) {
   find_python_side();
   module.def("isa", lutra_isa);
   module.def("version", lutra_version);
+  define(module, "is_array", is_array_of_any_kind);
   module.def("get_num_threads", thread_count);
   module.def("forget_threads", forget_threads);
   define(module, "set_num_threads", set_num_threads);

@@ -6,22 +6,6 @@
 namespace lutra {
 namespace {
 
-void broadcast_to(Tensor& x, const Shape& shape) {
-  const Tensor given = x;
-  bool fits = given.shape.rank <= shape.rank;
-  const size_t added = shape.rank - given.shape.rank;
-  for (size_t i = 0; fits && i < shape.rank; i++) {
-    const size_t extent = i < added ? 1 : given.shape.extents[i - added];
-    fits = extent == 1 || extent == shape.extents[i];
-    x.strides[i] = extent == 1 ? 0 : given.strides[i - added];
-  }
-  if (!fits) {
-    fail(PyExc_ValueError, "x has shape %S, which does not broadcast to that of out, %S",
-         given.shape.to_tuple().ptr(), shape.to_tuple().ptr());
-  }
-  x.shape = shape;
-}
-
 nb::object run_copy(Call& call, const Tensor& x, Destination& destination) {
   const Tensor y = call.output(destination, x.type, x.shape, Strides::any);
   call.use(call.copier(x, y));
@@ -34,7 +18,7 @@ nb::object copy(nb::handle x_object, nb::handle out) {
   if (!destination.given) return run_copy(call, call.input(x_object, "x"), destination);
   Tensor x = is_number(x_object) ? call.input(to_element(x_object, "x", destination.given->type))
                                  : call.input(x_object, "x");
-  broadcast_to(x, destination.given->shape);
+  broadcast_to(x, "x", destination.given->shape);
   return run_copy(call, x, destination);
 }
 

@@ -5,6 +5,7 @@
 
 #include "arguments.h"
 #include "numpy_arrays.h"
+#include "python_side.h"
 
 namespace lutra {
 namespace {
@@ -18,7 +19,7 @@ void convert_one(const Type& from, const void* input, const Type& to, void* outp
 
 Type plain_fp32() { return {datatype_of(lutra_datatype_fp32)}; }
 
-// If it is not exact, its last bit is set. Rounding that to fewer bits is like rounding once.
+// An inexact result has its last bit set, so that rounding it again to 16 bits is rounding once.
 float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   uint32_t bits;
@@ -65,6 +66,43 @@ void store_integer(nb::handle number, const char* name, Number& element) {
   element.storage = static_cast<uint64_t>(integer);
 }
 
+// A code and a quantization that together stand for the number, which is thus not rounded to the
+// array's scale.
+Number to_real_code(nb::handle number, const char* name, const Type& type) {
+  const auto nearest = static_cast<float>(value_of(to_element(number, name, plain_fp32())));
+  // Rounding to odd never makes a fraction equal to a small integer.
+  const float real = type.is_quantized() ? nearest : round_to_odd(to_double(number, name));
+  if (real != 0 && !std::isnormal(real)) {
+    fail(PyExc_ValueError, "%s is %S; beside codes, a number is 0 or a finite, normal float32",
+         name, number.ptr());
+  }
+  // The code is a step from the zero point, and every datatype of codes has 0, 1 and 2.
+  Number operand = {type, real < 0 ? 0u : real == 0 ? 1u : 2u};
+  operand.type.params = {1, real == 0 ? 1 : std::fabs(real), 0, 0};
+  return operand;
+}
+
+// It is float32, unless the 16-bit type holds it, in which case one kernel does the whole job.
+Number to_factor(nb::handle number, const char* name, const Type& type) {
+  const Number wide = to_element(number, name, plain_fp32());
+  Number narrow = {type};
+  convert_one(wide.type, &wide.storage, type, &narrow.storage);
+  return value_of(narrow) == value_of(wide) ? narrow : wide;
+}
+
+// NumPy would compute in the scalar's dtype. Lutra takes it only where that changes no value.
+void refuse_lossy_narrowing(nb::handle scalar, const char* name, const Number& element,
+                            NumberUse use) {
+  const double value = value_of(element);
+  const bool is_exact = !element.type.is(Kind::floating) || std::isnan(value) ||
+                        nb::float_(value).equal(scalar.attr("item")());
+  if (is_exact && use != NumberUse::arithmetic && use != NumberUse::factor) return;
+  fail(PyExc_TypeError,
+       "%s is a %s, with which NumPy would widen %s, and Lutra promotes nothing; convert the "
+       "array, or pass the scalar's item() to have it rounded to %s",
+       name, type_name_of(scalar), element.type.datatype->name, element.type.datatype->name);
+}
+
 }  // namespace
 
 bool is_number(nb::handle object) {
@@ -80,19 +118,28 @@ Number to_element(nb::handle number, const char* name, const Type& type) {
   return element;
 }
 
-Number to_operand(nb::handle number, const char* name, const Type& type) {
-  if (!type.is(Kind::code)) return to_element(number, name, type);
-  const Number single = to_element(number, name, plain_fp32());
-  const auto real = static_cast<float>(
-      element_to_double(single.type.datatype, reinterpret_cast<const char*>(&single.storage)));
-  if (real != 0 && !std::isnormal(real)) {
-    fail(PyExc_ValueError, "%s is %S; beside codes, a number is 0 or a finite, normal float32",
-         name, number.ptr());
-  }
-  // The code is a step from the zero point, and every datatype of codes has 0, 1 and 2.
-  Number operand = {type, real < 0 ? 0u : real == 0 ? 1u : 2u};
-  operand.type.params = {1, real == 0 ? 1 : std::fabs(real), 0, 0};
-  return operand;
+Number to_operand(nb::handle number, const char* name, const Type& type, NumberUse use,
+                  bool is_for_torch) {
+  if (type.is(Kind::code) &&
+      (type.is_quantized() ? use != NumberUse::element : use == NumberUse::comparison))
+    return to_real_code(number, name, type);
+  if (is_for_torch && use == NumberUse::factor &&
+      is_among(type.id(), {lutra_datatype_fp16, lutra_datatype_bf16}))
+    return to_factor(number, name, type);
+  const Number element = to_element(number, name, type);
+  // To PyTorch, a NumPy scalar is a number like any other.
+  if (!is_for_torch && !type.is_quantized() && numpy::is_wider_scalar(number, type.datatype))
+    refuse_lossy_narrowing(number, name, element, use);
+  return element;
+}
+
+int promotion_rank(nb::handle number) {
+  // The kind comes first: bool, integer or float. Then a NumPy scalar's size decides.
+  constexpr int kind_weight = 64;
+  const bool is_scalar = numpy::is_scalar(number);
+  const nb::object value = is_scalar ? number.attr("item")() : nb::borrow(number);
+  const int kind = PyBool_Check(value.ptr()) ? 0 : PyLong_Check(value.ptr()) ? 1 : 2;
+  return kind * kind_weight + (is_scalar ? nb::cast<int>(number.attr("itemsize")) : 0);
 }
 
 double element_to_double(const Datatype* datatype, const char* element) {

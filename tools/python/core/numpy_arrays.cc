@@ -55,6 +55,14 @@ bool is_complex_scalar(nb::handle object) {
   return PyArray_IsScalar(object.ptr(), ComplexFloating);
 }
 
+bool is_wider_scalar(nb::handle object, const Datatype* datatype) {
+  if (!is_scalar(object)) return false;
+  const nb::object from = owned(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(object.ptr())));
+  return !PyArray_CanCastTypeTo(reinterpret_cast<PyArray_Descr*>(from.ptr()),
+                                reinterpret_cast<PyArray_Descr*>(dtype_of(datatype).ptr()),
+                                NPY_SAFE_CASTING);
+}
+
 nb::object read(nb::handle array, const char* name, bool is_written, Tensor& tensor) {
   PyArrayObject* given = as_array(array);
   const Datatype* datatype =

@@ -7,11 +7,13 @@ namespace lutra::numpy {
 
 void initialize();
 
-// Not of a subclass, whose elements may mean something else.
+// False for a subclass, whose elements may mean something else.
 bool is_array(nb::handle object);
 bool is_array_or_subclass(nb::handle object);
 bool is_scalar(nb::handle object);
 bool is_complex_scalar(nb::handle object);
+// Whether it is a scalar with which NumPy would promote an array of that datatype.
+bool is_wider_scalar(nb::handle object, const Datatype* datatype);
 
 // Fills in the tensor, and returns the array that has its memory. That is a copy, if the library
 // could not read the elements where they are.

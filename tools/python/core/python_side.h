@@ -8,7 +8,7 @@ namespace lutra {
 // Nothing here is ever released: the interpreter may be gone by the time that statics are.
 struct PythonSide {
   nb::handle quantized, packed, quantization, channel_quantization, block_quantization;
-  nb::handle as_array, dtype_name, refuse_tensor;
+  nb::handle as_array, dtype_name, refuse_tensor, refuse_torch_modes;
   nb::handle codes_attribute, quantization_attribute;
 };
 

@@ -25,13 +25,15 @@ Axes to_axes(nb::handle axis, size_t rank) {
       fail(PyExc_ValueError, "axis is %R, but x has %zu dimensions", axis.ptr(), rank);
     for (const nb::handle each : items) axes.values[axes.count++] = to_int32(each, "an axis");
   } else {
-    axes.values[axes.count++] = to_int32(axis, "axis");
+    axes.values[0] = to_int32(axis, "axis");
+    // NumPy and PyTorch let a scalar be reduced along axis 0 or -1.
+    axes.count = rank == 0 && is_among(axes.values[0], {0, -1}) ? 0 : 1;
   }
   return axes;
 }
 
-// For axes that the library has checked.
-bool is_among(size_t axis, const Axes& axes, size_t rank) {
+// The axes must already have passed the library's checks.
+bool is_reduced_axis(size_t axis, const Axes& axes, size_t rank) {
   return std::any_of(axes.values, axes.values + axes.count, [&](int32_t each) {
     return static_cast<size_t>(each < 0 ? each + static_cast<int32_t>(rank) : each) == axis;
   });
@@ -40,7 +42,7 @@ bool is_among(size_t axis, const Axes& axes, size_t rank) {
 Shape without_axes(const Shape& shape, const Axes& axes) {
   Shape rest;
   for (size_t i = 0; i < shape.rank; i++) {
-    if (!is_among(i, axes, shape.rank)) rest.extents[rest.rank++] = shape.extents[i];
+    if (!is_reduced_axis(i, axes, shape.rank)) rest.extents[rest.rank++] = shape.extents[i];
   }
   return rest;
 }
@@ -55,7 +57,8 @@ bool try_untransposing(Tensor& x, Axes& axes) {
   Axes moved;
   size_t kept = 0, reduced = 0;
   const auto advance = [&](size_t& axis, bool is_reduced) {
-    while (axis < rank && (is_among(axis, axes, rank) != is_reduced || x.shape.extents[axis] == 1))
+    while (axis < rank &&
+           (is_reduced_axis(axis, axes, rank) != is_reduced || x.shape.extents[axis] == 1))
       axis++;
     return axis < rank;
   };
@@ -93,6 +96,68 @@ Type reduced_type(lutra_reduce_operator type, const Type& x, const Wanted& wante
   return y;
 }
 
+// An operator, already set up, that adds one dense tensor to another.
+Operator accumulator(const Call& call, const Tensor& addend, const Tensor& total) {
+  Operator op = create_operator(lutra_create_binary_elementwise_nd, lutra_binary_add,
+                                total.type.id(), nullptr, nullptr, nullptr, 0u);
+  const size_t count = total.shape.elements();
+  check(lutra_reshape_binary_elementwise_nd(op.get(), 1, &count, 1, &count, call.pool()));
+  check(lutra_setup_binary_elementwise_nd(op.get(), total.data, addend.data, total.data));
+  return op;
+}
+
+// The library sums int32 only as int32, so the input is converted to int64 first. Converting a
+// slice at a time keeps the temporary memory to a fraction of the input's.
+void sum_int32_in_slices(Call& call, lutra_reduce_operator type, const Tensor& x, const Axes& axes,
+                         const Tensor& y) {
+  constexpr size_t most_slices = 16;
+  const size_t rank = x.shape.rank;
+  const auto axis = static_cast<size_t>(std::max_element(x.shape.extents, x.shape.extents + rank) -
+                                        x.shape.extents);
+  const size_t extent = x.shape.extents[axis], step = (extent + most_slices - 1) / most_slices;
+  const bool are_sums_partial = is_reduced_axis(axis, axes, rank);
+  Tensor slice = x;
+  slice.shape.extents[axis] = step;
+  Tensor narrow = call.temporary(x.type, slice.shape);
+  const Tensor wide = call.temporary(y.type, slice.shape);
+  Shape kept = slice.shape;
+  for (size_t i = 0; i < rank; i++) {
+    if (is_reduced_axis(i, axes, rank)) kept.extents[i] = 1;
+  }
+  Tensor sums = call.temporary(y.type, kept), total = y;
+  if (!are_sums_partial) kept.extents[axis] = extent;
+  total.set_dense(kept);
+  // The operators run in turn, so they share one workspace.
+  std::vector<lutra_operator_t> reductions;
+  size_t workspace_size = 0;
+  for (size_t start = 0; start < extent; start += step) {
+    slice.shape.extents[axis] = std::min(step, extent - start);
+    slice.data = x.address(axis, start);
+    narrow.set_dense(slice.shape);
+    call.run_before(call.copier(slice, narrow));
+    call.run_before(call.converter(narrow, wide));
+    Operator reduction = create_operator(lutra_create_reduce_nd, type, y.type.id(), y.type.id(),
+                                         nullptr, nullptr, 0u);
+    size_t size;
+    check(lutra_reshape_reduce_nd(reduction.get(), rank, slice.shape.extents, axes.count,
+                                  axes.values, &size, call.pool()));
+    workspace_size = std::max(workspace_size, size);
+    reductions.push_back(reduction.get());
+    call.run_before(std::move(reduction));
+    Tensor place = total;
+    if (!are_sums_partial) {
+      place.shape.extents[axis] = slice.shape.extents[axis];
+      place.data = total.address(axis, start);
+      sums.set_dense(place.shape);
+    }
+    call.run_before(are_sums_partial && start != 0 ? accumulator(call, sums, total)
+                                                   : call.copier(sums, place));
+  }
+  void* workspace = call.workspace(workspace_size);
+  for (lutra_operator_t op : reductions)
+    check(lutra_setup_reduce_nd(op, workspace, wide.data, sums.data));
+}
+
 nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle keepdims,
                   nb::handle dtype, nb::handle quantization, nb::handle out) {
   const auto type = static_cast<lutra_reduce_operator>(number);
@@ -101,11 +166,13 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
   Tensor x = call.input(x_object, "x");
   Axes axes = to_axes(axis, x.shape.rank);
   const Type result = reduced_type(type, x.type, destination.wanted(dtype, quantization));
-  if ((type == lutra_reduce_sum || type == lutra_reduce_sum_squared) && x.type.is(Kind::integer) &&
-      result.id() == lutra_datatype_int64)
-    call.convert(x, result.datatype);
-  lutra_operator_t op = call.create(lutra_create_reduce_nd, type, x.type.id(), result.id(),
-                                    &x.type.params, &result.params, 0u);
+  const bool widens = is_among(type, {lutra_reduce_sum, lutra_reduce_sum_squared}) &&
+                      x.type.id() == lutra_datatype_int32 && result.id() == lutra_datatype_int64;
+  constexpr size_t most_elements_widened_whole = 1 << 16;
+  const bool is_sliced = widens && x.shape.elements() > most_elements_widened_whole;
+  if (widens && !is_sliced) call.convert(x, result.datatype);
+  lutra_operator_t op = call.create(lutra_create_reduce_nd, type, (widens ? result : x.type).id(),
+                                    result.id(), &x.type.params, &result.params, 0u);
   size_t size;
   const auto reshape = [&] {
     check(lutra_reshape_reduce_nd(op, x.shape.rank, x.shape.extents, axes.count, axes.values, &size,
@@ -113,6 +180,12 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
   };
   reshape();
   const Shape shape = to_bool(keepdims) ? call.output_shape() : without_axes(x.shape, axes);
+  if (is_sliced) {
+    // That operator has checked the axes, and does not run.
+    call.use(nullptr);
+    sum_int32_in_slices(call, type, x, axes, call.output(destination, result, shape));
+    return call.finish(destination);
+  }
   if (!x.has(Strides::dense) && try_untransposing(x, axes)) reshape();
   call.arrange(x, Strides::dense);
   const Tensor y = call.output(destination, result, shape);
@@ -123,7 +196,7 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
 nb::object cumsum(nb::handle x_object, nb::handle axis_object, nb::handle dtype, nb::handle out) {
   Call call;
   Destination destination = call.destination(out);
-  auto [x, axis] = call.input_along(x_object, axis_object);
+  auto [x, axis, shape] = call.input_along(x_object, axis_object);
   require_quantization(x.type, "x");
   const Type type = result_type(usual_sum(x.type), destination.wanted(dtype));
   lutra_operator_t op = call.create(lutra_create_cumsum_nd, type.id(), 0u);
@@ -134,7 +207,7 @@ nb::object cumsum(nb::handle x_object, nb::handle axis_object, nb::handle dtype,
   }
   call.convert(x, type.datatype);
   check(lutra_reshape_cumsum_nd(op, x.shape.rank, x.shape.extents, axis, call.pool()));
-  const Tensor y = call.output(destination, type, x.shape, Strides::dense, x.input_bit);
+  const Tensor y = call.output(destination, type, shape, Strides::dense, x.input_bit);
   check(lutra_setup_cumsum_nd(op, x.data, y.data));
   return call.finish(destination);
 }
@@ -158,7 +231,7 @@ lutra_window to_window(nb::handle size, nb::handle stride, nb::handle padding,
 
 nb::object pool2d(int number, nb::handle x_object, nb::handle size, nb::handle stride,
                   nb::handle padding, nb::handle dilation, nb::handle ceil_mode,
-                  nb::handle count_padding, nb::handle out) {
+                  nb::handle count_padding, nb::handle arithmetic, nb::handle out) {
   const auto type = static_cast<lutra_pooling>(number);
   Call call;
   Destination destination = call.destination(out);
@@ -166,8 +239,9 @@ nb::object pool2d(int number, nb::handle x_object, nb::handle size, nb::handle s
   require_rank(x, "x", 4, 4);
   if (type == lutra_pooling_average) require_quantization(x.type, "x");
   const lutra_window window = to_window(size, stride, padding, dilation);
-  const uint32_t flags =
-      flag_if(ceil_mode, LUTRA_FLAG_CEIL_MODE) | flag_if(count_padding, LUTRA_FLAG_COUNT_PADDING);
+  const uint32_t flags = flag_if(ceil_mode, LUTRA_FLAG_CEIL_MODE) |
+                         flag_if(count_padding, LUTRA_FLAG_COUNT_PADDING) |
+                         to_arithmetic_flag(arithmetic);
   lutra_operator_t op =
       call.create(lutra_create_pooling2d_nhwc, type, x.type.id(), &x.type.params, &window, flags);
   const size_t* extents = x.shape.extents;

@@ -1,7 +1,5 @@
 #include "steps.h"
 
-#include <cmath>
-
 #include "python_side.h"
 
 namespace lutra {
@@ -15,7 +13,22 @@ Step step_giving(lutra_step_kind kind, const Type& result) {
   return step;
 }
 
-bool is_whole(float bound) { return std::isnan(bound) || std::floor(bound) == bound; }
+bool is_comparison(lutra_binary_operator op) {
+  return is_among(op, {lutra_binary_equal, lutra_binary_not_equal, lutra_binary_less,
+                       lutra_binary_less_equal, lutra_binary_greater, lutra_binary_greater_equal});
+}
+
+bool is_extreme(lutra_binary_operator op) {
+  return is_among(op, {lutra_binary_maximum, lutra_binary_minimum});
+}
+
+// As in NumPy, the bit operators and the extremes of bools are the logical operators.
+lutra_binary_operator for_bools(lutra_binary_operator op) {
+  if (is_among(op, {lutra_binary_bitwise_and, lutra_binary_minimum}))
+    return lutra_binary_logical_and;
+  if (is_among(op, {lutra_binary_bitwise_or, lutra_binary_maximum})) return lutra_binary_logical_or;
+  return op == lutra_binary_bitwise_xor ? lutra_binary_logical_xor : op;
+}
 
 }  // namespace
 
@@ -30,27 +43,39 @@ void require_result_quantization(const Type& result) {
   }
 }
 
-Step unary_step(lutra_unary_operator op, const Type& x, const lutra_unary_params& params,
-                uint32_t flags, const Wanted& wanted) {
+NumberUse number_use(lutra_binary_operator op, bool is_b) {
+  if (is_comparison(op)) return NumberUse::comparison;
+  if (is_extreme(op)) return NumberUse::extreme;
+  const bool is_factor = is_among(op, {lutra_binary_multiply, lutra_binary_divide}) ||
+                         (op == lutra_binary_floor_divide && is_b);
+  return is_factor ? NumberUse::factor : NumberUse::arithmetic;
+}
+
+Step unary_step(const UnaryOperation& operation, const Type& x) {
+  const auto& [op, params, flags, wanted] = operation;
   const bool gives_bool = op == lutra_unary_is_nan || op == lutra_unary_is_finite;
   const Type y = result_type(gives_bool ? datatype_of(lutra_datatype_bool) : x.datatype, wanted);
-  if (op != lutra_unary_convert) require_quantization(x, "x");
-  if (op != lutra_unary_convert || y.is_quantized()) require_result_quantization(y);
-  if (op == lutra_unary_clamp && x.is(Kind::integer) &&
-      !(is_whole(params.clamp.min) && is_whole(params.clamp.max)))
-    fail(PyExc_TypeError, "x is %s, so min and max must be whole", x.datatype->name);
+  // Small integers are codes with a scale of 1, and a clamp of those cannot saturate.
+  const bool takes_small_integers =
+      op == lutra_unary_convert || (op == lutra_unary_clamp && x.is_small_integer() &&
+                                    y.is_small_integer() && x.datatype == y.datatype);
+  if (!takes_small_integers) require_quantization(x, "x");
+  if (!takes_small_integers || y.is_quantized()) require_result_quantization(y);
   Step step = step_giving(lutra_step_kind_unary, y);
-  step.description.unary = op;
+  step.description.unary =
+      op == lutra_unary_bitwise_not && x.is(Kind::boolean) ? lutra_unary_logical_not : op;
   step.description.params = params;
   step.description.flags = flags;
   return step;
 }
 
-Step binary_step(lutra_binary_operator op, const Type& a, const Type& b, uint32_t flags,
-                 bool truncates, const Wanted& wanted) {
+Step binary_step(const BinaryOperation& operation, const Type& a, const Type& b) {
+  const auto& [op, flags, truncates, has_number, wanted] = operation;
   require_same_dtype(a, "a", b, "b");
-  const bool compares = op >= lutra_binary_equal && op <= lutra_binary_greater_equal;
-  if (!compares) {
+  const bool compares = is_comparison(op);
+  const bool picks_small_integer = is_extreme(op) && a.is_small_integer() && b.is_small_integer() &&
+                                   wanted.quantization.is_none();
+  if (!compares && !picks_small_integer) {
     require_quantization(a, "a");
     require_quantization(b, "b");
   }
@@ -64,12 +89,14 @@ Step binary_step(lutra_binary_operator op, const Type& a, const Type& b, uint32_
   const bool does_out_fit = wanted.out != nullptr && wanted.out->datatype == datatype;
   const Type y =
       result_type(datatype, {nb::none(), wanted.quantization, does_out_fit ? wanted.out : nullptr});
-  require_result_quantization(y);
+  if (!picks_small_integer) require_result_quantization(y);
   Step step = step_giving(lutra_step_kind_binary, y);
-  step.description.binary = op;
+  step.description.binary = a.is(Kind::boolean) ? for_bools(op) : op;
   step.description.flags = flags;
   return step;
 }
+
+Step constant_step(const Type& type) { return step_giving(lutra_step_kind_constant, type); }
 
 Step select_step(const Type& condition, const Type& a, const Type& b) {
   if (!condition.is(Kind::boolean))

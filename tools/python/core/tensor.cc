@@ -101,6 +101,22 @@ bool coincide(const Tensor& a, const Tensor& b) {
          a.shape == b.shape && std::equal(a.strides, a.strides + a.shape.rank, b.strides);
 }
 
+void broadcast_to(Tensor& tensor, const char* name, const Shape& shape) {
+  const Tensor given = tensor;
+  bool fits = given.shape.rank <= shape.rank;
+  const size_t added = shape.rank - given.shape.rank;
+  for (size_t i = 0; fits && i < shape.rank; i++) {
+    const size_t extent = i < added ? 1 : given.shape.extents[i - added];
+    fits = extent == 1 || extent == shape.extents[i];
+    tensor.strides[i] = extent == 1 ? 0 : given.strides[i - added];
+  }
+  if (!fits) {
+    fail(PyExc_ValueError, "%s has shape %S, which does not broadcast to %S", name,
+         given.shape.to_tuple().ptr(), shape.to_tuple().ptr());
+  }
+  tensor.shape = shape;
+}
+
 void require_rank(const Tensor& tensor, const char* name, size_t least, size_t most) {
   if (tensor.shape.rank < least || tensor.shape.rank > most) {
     fail(PyExc_ValueError, "%s has shape %S; it must have %s%zu dimension%s", name,

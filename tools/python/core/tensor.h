@@ -14,7 +14,6 @@ struct Shape {
 
   size_t elements() const;
   bool operator==(const Shape& other) const;
-  // For messages.
   nb::object to_tuple() const;
 };
 
@@ -23,7 +22,7 @@ enum class Strides {
   dense,
   // Dense rows, each the same distance after the last.
   rows,
-  // None is negative.
+  // No stride is negative.
   forward,
   any,
 };
@@ -37,7 +36,7 @@ struct Tensor {
   // One bit, which tells an input from the call's others.
   uint32_t input_bit = 0;
 
-  // The strides are in elements times 2^shift. Refuses too many dimensions.
+  // `steps` are the strides, in elements times 2^shift. Refuses too many dimensions.
   template <typename Integer>
   void set_layout(const char* name, int rank, const Integer* extents, const Integer* steps,
                   int shift) {
@@ -53,20 +52,27 @@ struct Tensor {
   void set_dense(const Shape& new_shape);
 
   size_t element_size() const { return type.datatype->size; }
+  // Where that index along the axis starts.
+  char* address(size_t axis, size_t index) const {
+    return data + static_cast<ptrdiff_t>(index * element_size()) * strides[axis];
+  }
   bool has(Strides kind) const;
   // As a matrix whose rows are along the last axis, of which there is at least one.
   size_t channels() const { return shape.extents[shape.rank - 1]; }
   size_t rows() const;
-  // Of a tensor that has Strides::rows.
+  // The tensor must have Strides::rows.
   size_t row_stride() const;
-  // It points into this tensor, which has Strides::forward.
+  // The result points into this tensor, which must have Strides::forward.
   lutra_layout layout() const;
 };
 
-// Whether the bytes from the lowest to the highest of each have one in common.
+// Whether their ranges of addresses intersect.
 bool may_overlap(const Tensor& a, const Tensor& b);
-// Whether each element of one is exactly that of the other.
+// Whether both are the same view of the same memory.
 bool coincide(const Tensor& a, const Tensor& b);
+
+// Makes the tensor a view with that shape, as NumPy broadcasts.
+void broadcast_to(Tensor& tensor, const char* name, const Shape& shape);
 
 void require_rank(const Tensor& tensor, const char* name, size_t least, size_t most);
 void require_shape(const Tensor& tensor, const char* name, const Shape& shape);

@@ -1,18 +1,18 @@
-// The package's threads, which it gives to the library as a host's.
+// The package's thread pool, which the library uses through lutra_wrap_host_threads.
 #pragma once
 
 #include <lutra.h>
 
 namespace lutra {
 
-// With the caller's own.
+// The count includes the calling thread.
 size_t thread_count();
 void set_thread_count(size_t count);
 
-// That many of them, whatever the count is set to later.
+// Threads for one call, whose count a later set_thread_count does not change.
 lutra_host_threads current_threads();
 
-// In the child of a fork, which has none of its parent's threads.
+// Call this in the child of a fork, which has none of its parent's threads.
 void forget_threads();
 
 }  // namespace lutra

@@ -14,7 +14,9 @@ namespace {
 
 struct Torch {
   nb::handle module, tensor, parameter, is_grad_enabled, is_neg, increment_version;
-  nb::handle requires_grad;
+  // Each of these is true while PyTorch has a mode or a transform that may be watching.
+  nb::handle mode_queries[4];
+  nb::handle forward_ad, current_level, requires_grad;
 
   const dlpack::Exchange* exchange = nullptr;
 };
@@ -28,8 +30,8 @@ bool is_derived_from_tensor(PyTypeObject* type) {
   return false;
 }
 
-// Looks no further than the object's type until it meets a tensor, so PyTorch is whole by then.
-bool is_loaded_by(nb::handle object) {
+// Fills in `loaded` on meeting the first tensor, by when PyTorch's own import has finished.
+bool load_on_first_tensor(nb::handle object) {
   if (loaded.tensor.is_valid()) return true;
   if (!is_derived_from_tensor(Py_TYPE(object.ptr()))) return false;
   const nb::module_ module = nb::module_::import_("torch");
@@ -44,12 +46,18 @@ bool is_loaded_by(nb::handle object) {
          "PyTorch that has it, or pass tensor.numpy()",
          nb::object(module.attr("__version__")).ptr());
   }
+  const nb::object internals = module.attr("_C");
   loaded = {kept(module),
             kept(tensor),
             kept(module.attr("nn").attr("Parameter")),
             kept(module.attr("is_grad_enabled")),
             kept(tensor.attr("is_neg")),
-            kept(module.attr("_C").attr("_increment_version")),
+            kept(internals.attr("_increment_version")),
+            {kept(internals.attr("_is_tracing")), kept(internals.attr("_len_torch_dispatch_stack")),
+             kept(internals.attr("_is_torch_function_mode_enabled")),
+             kept(internals.attr("_are_functorch_transforms_active"))},
+            kept(nb::module_::import_("torch.autograd.forward_ad")),
+            interned("_current_level"),
             interned("requires_grad"),
             exchange};
   return true;
@@ -60,6 +68,12 @@ void refuse_gradients(nb::handle object, const char* name) {
     fail(PyExc_RuntimeError,
          "%s requires grad, and Lutra computes no gradients; use torch.no_grad(), or detach it",
          name);
+  }
+  // Forward-mode AD, which torch.no_grad() leaves on.
+  if (nb::cast<int>(nb::getattr(loaded.forward_ad, loaded.current_level)) >= 0 &&
+      !loaded.forward_ad.attr("unpack_dual")(object).attr("tangent").is_none()) {
+    fail(PyExc_RuntimeError,
+         "%s has a tangent for forward-mode AD, and Lutra computes no gradients; detach it", name);
   }
 }
 
@@ -72,7 +86,7 @@ dlpack::View view_of(nb::handle object, const char* name) {
   return view;
 }
 
-// One block of memory has this, and then the elements.
+// The header of a tensor's block of memory, which the elements follow.
 struct Allocation {
   dlpack::Managed managed;
   int64_t shape[LUTRA_MAX_DIMS], strides[LUTRA_MAX_DIMS];
@@ -81,21 +95,19 @@ struct Allocation {
 }  // namespace
 
 bool is_tensor(nb::handle object) {
-  return is_loaded_by(object) &&
+  return load_on_first_tensor(object) &&
          (object.type().is(loaded.tensor) || object.type().is(loaded.parameter));
 }
 
 bool is_tensor_or_subclass(nb::handle object) {
-  return is_loaded_by(object) && is_instance(object, loaded.tensor);
+  return load_on_first_tensor(object) && is_instance(object, loaded.tensor);
 }
 
 nb::object read(nb::handle object, const char* name, bool is_written, Tensor& tensor) {
   refuse_gradients(object, name);
   const dlpack::View view = view_of(object, name);
-  // The memory of x.conj().imag has the other sign. Asking takes as long as all the rest, and is
-  // needless where elements are adjacent, since a complex tensor's imaginary parts never are.
-  if ((view.ndim == 0 || view.strides[view.ndim - 1] != 1 || view.shape[view.ndim - 1] == 1) &&
-      to_bool(loaded.is_neg(object))) {
+  // The memory of a negated view, such as x.conj().imag, has the other sign.
+  if (to_bool(loaded.is_neg(object))) {
     if (is_written) fail(PyExc_ValueError, "%s is a negated view, which cannot be written", name);
     return read(object.attr("resolve_neg")(), name, false, tensor);
   }
@@ -149,6 +161,14 @@ nb::object allocate(Tensor& tensor) {
 }
 
 nb::object dtype_of(const Datatype* datatype) { return loaded.module.attr(datatype->name); }
+
+void refuse_active_modes() {
+  for (const nb::handle query : loaded.mode_queries) {
+    if (!to_bool(query())) continue;
+    python_side().refuse_torch_modes();
+    return;
+  }
+}
 
 void note_writes(const nb::list& tensors) { loaded.increment_version(tensors); }
 

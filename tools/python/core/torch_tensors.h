@@ -9,12 +9,15 @@ namespace lutra::torch {
 bool is_tensor(nb::handle object);
 bool is_tensor_or_subclass(nb::handle object);
 
-// The rest are for once one of those has been true. These are as for NumPy.
+// Call the rest only after one of those has found a tensor. These three mirror numpy_arrays.h.
 nb::object read(nb::handle object, const char* name, bool is_written, Tensor& tensor);
 nb::object allocate(Tensor& tensor);
 nb::object dtype_of(const Datatype* datatype);
 
-// So that autograd refuses to go back through a value that has been overwritten.
+// Raises if PyTorch is tracing or intercepting operators, since it would not see Lutra's.
+void refuse_active_modes();
+
+// Raises the tensors' version counters, by which autograd notices an overwritten value.
 void note_writes(const nb::list& tensors);
 
 }  // namespace lutra::torch

@@ -14,7 +14,10 @@ nb::object softmax(bool is_log, nb::handle x_object, nb::handle axis, nb::handle
                    nb::handle dtype, nb::handle quantization, nb::handle out) {
   Call call;
   Destination destination = call.destination(out);
-  const Tensor x = call.input(x_object, "x", Strides::dense);
+  Tensor x = call.input(x_object, "x", Strides::dense);
+  const Shape shape = x.shape;
+  // As in PyTorch, a scalar is a row of one.
+  if (shape.rank == 0) call.flatten(x);
   const bool has_mask = !mask_object.is_none();
   const Tensor mask = has_mask ? call.input(mask_object, "mask", Strides::forward) : Tensor();
   const Type type = result_type(x.type.datatype, destination.wanted(dtype, quantization));
@@ -29,19 +32,34 @@ nb::object softmax(bool is_log, nb::handle x_object, nb::handle axis, nb::handle
   size_t size;
   check(lutra_reshape_softmax_nd(op, x.shape.rank, x.shape.extents, to_int32(axis, "axis"),
                                  has_mask ? &mask_layout : nullptr, &size, call.pool()));
-  const Tensor y = call.output(destination, type, x.shape, Strides::dense, x.input_bit);
+  const Tensor y = call.output(destination, type, shape, Strides::dense, x.input_bit);
   check(lutra_setup_softmax_nd(op, call.workspace(size), x.data, mask.data, y.data));
   return call.finish(destination);
 }
 
-// A dense input with the dtype of x and that shape. Its data is null if it is None.
-Tensor companion(Call& call, nb::handle object, const char* name, const Tensor& x,
-                 const Shape& shape) {
-  if (object.is_none()) return {};
+// A dense input of that shape. For None, it has no data and the type of x.
+Tensor optional_input(Call& call, nb::handle object, const char* name, const Tensor& x,
+                      const Shape& shape) {
+  if (object.is_none()) return {x.type, {}};
   Tensor tensor = call.input(object, name, Strides::dense);
-  require_same_dtype(x.type, "x", tensor.type, name);
   require_shape(tensor, name, shape);
   return tensor;
+}
+
+// The library takes a weight and a bias that both have the datatype of x, or both have float32.
+// Returns the flag that says which.
+uint32_t unify_weight_and_bias(Call& call, const Tensor& x, Tensor& weight, Tensor& bias) {
+  if (weight.type.datatype == x.type.datatype && bias.type.datatype == x.type.datatype) return 0;
+  for (const auto& [tensor, name] : {std::pair(&weight, "weight"), std::pair(&bias, "bias")}) {
+    if (tensor->shape.rank == 0) continue;
+    if (!is_among(tensor->type.id(),
+                  {lutra_datatype_fp32, lutra_datatype_fp16, lutra_datatype_bf16})) {
+      fail(PyExc_TypeError, "%s is %s; it must be float32, float16 or bfloat16", name,
+           tensor->type.datatype->name);
+    }
+    call.convert(*tensor, datatype_of(lutra_datatype_fp32));
+  }
+  return LUTRA_FLAG_FP32_WEIGHTS;
 }
 
 nb::object normalize(int number, nb::handle x_object, nb::handle weight_object,
@@ -54,11 +72,13 @@ nb::object normalize(int number, nb::handle x_object, nb::handle weight_object,
   // The residual and the sum have the stride of x.
   call.arrange(x, residual_object.is_none() && !total.given ? Strides::rows : Strides::dense);
   const Shape row = {1, {x.channels()}};
-  const Tensor weight = companion(call, weight_object, "weight", x, row);
-  const Tensor bias = companion(call, bias_object, "bias", x, row);
-  const Tensor residual = companion(call, residual_object, "residual", x, x.shape);
+  Tensor weight = optional_input(call, weight_object, "weight", x, row);
+  Tensor bias = optional_input(call, bias_object, "bias", x, row);
+  const Tensor residual = optional_input(call, residual_object, "residual", x, x.shape);
+  require_same_dtype(x.type, "x", residual.type, "residual");
+  const uint32_t flags = unify_weight_and_bias(call, x, weight, bias);
   lutra_operator_t op = call.create(lutra_create_normalize_nc, static_cast<lutra_norm>(number),
-                                    x.type.id(), to_float(epsilon, "eps"), 0u);
+                                    x.type.id(), to_float(epsilon, "eps"), flags);
   const uint32_t addends = x.input_bit | residual.input_bit;
   void* sum =
       total.given ? call.output(total, x.type, x.shape, Strides::dense, addends).data : nullptr;
@@ -82,17 +102,29 @@ nb::object rope(nb::handle x_object, nb::handle cos, nb::handle sin, nb::handle 
   Call call;
   Destination destination = call.destination(out);
   const Tensor x = call.input(x_object, "x", Strides::dense);
-  const Tensor cosines = call.input(cos, "cos", Strides::dense);
-  const Tensor sines = call.input(sin, "sin", Strides::dense);
+  Tensor cosines = call.input(cos, "cos"), sines = call.input(sin, "sin");
   require_rank(x, "x", 3, LUTRA_MAX_DIMS);
-  require_rank(cosines, "cos", 2, 2);
+  require_rank(cosines, "cos", 2, LUTRA_MAX_DIMS);
+  require_shape(sines, "sin", cosines.shape);
   Shape batch = x.shape;
   batch.rank -= 3;
   const size_t* item = x.shape.extents + batch.rank;
-  require_shape(cosines, "cos", {2, {item[0], cosines.channels()}});
-  require_shape(sines, "sin", cosines.shape);
+  Shape tables = cosines.shape;
+  tables.extents[tables.rank - 2] = item[0];
+  require_shape(cosines, "cos", tables);
+  const bool is_per_sequence = tables.rank > 2;
+  if (is_per_sequence) {
+    tables = batch;
+    tables.extents[tables.rank++] = item[0];
+    tables.extents[tables.rank++] = cosines.channels();
+    broadcast_to(cosines, "cos", tables);
+    broadcast_to(sines, "sin", tables);
+  }
+  call.arrange(cosines, Strides::dense);
+  call.arrange(sines, Strides::dense);
   lutra_operator_t op = call.create(lutra_create_rope_nthc, x.type.id(),
-                                    flag_if(interleaved, LUTRA_FLAG_INTERLEAVED));
+                                    flag_if(interleaved, LUTRA_FLAG_INTERLEAVED) |
+                                        (is_per_sequence ? LUTRA_FLAG_TABLES_PER_SEQUENCE : 0));
   check(lutra_reshape_rope_nthc(op, batch.elements(), item[0], item[1], item[2],
                                 2 * cosines.channels(), call.pool()));
   const Tensor y = call.output(destination, x.type, x.shape, Strides::dense, x.input_bit);
@@ -101,7 +133,7 @@ nb::object rope(nb::handle x_object, nb::handle cos, nb::handle sin, nb::handle 
   return call.finish(destination);
 }
 
-// One number for every row.
+// The draws of a batch, where one number is given for all its rows.
 Tensor repeated_draw(Call& call, nb::handle number, const Shape& shape) {
   const double draw = to_double(number, "draws");
   // The last doubles below 1 would round up to it.

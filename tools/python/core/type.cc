@@ -50,8 +50,8 @@ Type quantized_type(const Datatype* datatype, nb::handle quantization, const cha
 void require_quantization(const Type& type, const char* name) {
   if (type.is(Kind::code) && !type.is_quantized()) {
     fail(PyExc_TypeError,
-         "%s is plain %s, and Lutra computes with it only as quantized codes; wrap it in "
-         "lutra.Quantized, or convert it",
+         "%s is plain %s, which this function takes only as quantized codes; wrap it in "
+         "lutra.Quantized, or convert it to int32 or float32",
          name, type.datatype->name);
   }
 }

@@ -7,14 +7,18 @@ namespace lutra {
 
 struct Type {
   const Datatype* datatype = nullptr;
-  // A quantization of any of the three classes. Codes without one are their own real values.
+  // A Quantization, ChannelQuantization or BlockQuantization. Without one, the scale is 1.
   nb::object quantization = {};
   lutra_quantization_params params = {0, 1, 0, 0};
 
   lutra_datatype id() const { return datatype->id; }
   bool is(Kind kind) const { return datatype->kind == kind; }
   bool is_quantized() const { return quantization.is_valid(); }
-  // Per channel or per block.
+  // int8, uint8 or int16 without a quantization.
+  bool is_small_integer() const {
+    return is(Kind::code) && !is_quantized() && !datatype->is_packed();
+  }
+  // Whether the quantization is per channel or per block.
   bool has_many_scales() const;
 };
 
@@ -27,7 +31,7 @@ Type quantized_type(const Datatype* datatype, nb::handle quantization, const cha
 void set_limits(lutra_quantization_params& params, const Datatype* datatype, nb::handle quant_min,
                 nb::handle quant_max);
 
-// Refuses codes that stand for nothing but themselves, which NumPy would let wrap.
+// Refuses a small integer. NumPy's arithmetic would wrap, where that of codes saturates.
 void require_quantization(const Type& type, const char* name);
 
 void require_same_dtype(const Type& a, const char* a_name, const Type& b, const char* b_name);

@@ -33,8 +33,8 @@ class Relation(Protocol):
     ) -> Any: ...
 
 
-def _binary(name: str, summary: str, operator: str = "") -> Binary:
-    number, run = _core.BINARY[operator or name], _core.binary
+def _binary(name: str, summary: str, library_name: str = "") -> Binary:
+    number, run = _core.BINARY[library_name or name], _core.binary
 
     def function(
         a: ArrayT | float,
@@ -61,9 +61,9 @@ def _relation(name: str, summary: str) -> Relation:
 
 add = _binary("add", "a + b.")
 atan2 = _binary("atan2", "The angle of the point whose y is a and whose x is b, in radians.")
-bitwise_and = _binary("bitwise_and", "a & b, for integers.")
-bitwise_or = _binary("bitwise_or", "a | b, for integers.")
-bitwise_xor = _binary("bitwise_xor", "a ^ b, for integers.")
+bitwise_and = _binary("bitwise_and", "a & b, for integers and bools.")
+bitwise_or = _binary("bitwise_or", "a | b, for integers and bools.")
+bitwise_xor = _binary("bitwise_xor", "a ^ b, for integers and bools.")
 copysign = _binary("copysign", "The magnitude of a, with the sign of b.")
 floor_divide = _binary("floor_divide", "a // b. An integer divisor of 0 gives 0.")
 fmod = _binary("fmod", "The remainder that has the sign of a, as in C.", "modulus")

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 Result = TypeVar("Result")
 
 class _Function(Protocol):
-    # Its caller knows what it gives.
+    # The Python function that calls it declares the result's type.
     def __call__(self, *arguments: object) -> Result: ...  # type: ignore[type-var]
 
 # The library's enumerators, by name.
@@ -45,6 +45,7 @@ transpose: _Function
 unary: _Function
 where: _Function
 
+def is_array(x: object, /) -> bool: ...
 def isa() -> str: ...
 def version() -> str: ...
 def get_num_threads() -> int: ...
@@ -57,7 +58,7 @@ class Value:
     @property
     def quantization(self) -> Any: ...
 
-class Traces:
+class FusedCaller:
     def __init__(self, expression_class: type[Value], /) -> None: ...
     call: _Function
 

@@ -1,4 +1,4 @@
-"""For the functions that one definition makes many of."""
+"""Gives a name and a docstring to each function that a factory makes."""
 
 from typing import Any, TypeVar
 
@@ -6,7 +6,7 @@ Function = TypeVar("Function")
 
 
 def named(function: Function, name: str, *paragraphs: str) -> Function:
-    """So that it looks, and is pickled, like a function that is defined with that name."""
+    """Makes the function look, and be pickled, like one that is defined with that name."""
     target: Any = function
     target.__name__ = target.__qualname__ = name
     target.__code__ = target.__code__.replace(co_name=name, co_qualname=name)

@@ -14,16 +14,8 @@ def _method(function: Operator) -> Operator:
 
 
 def _methods(function: Operator) -> tuple[Operator, Operator]:
-    """For the expression on the left, and on the right."""
+    """The methods for an expression on the operator's left and on its right."""
     return _method(function), lambda self, other: function(other, self)
-
-
-def _is_bool(x: Any) -> bool:
-    return str(getattr(x, "dtype", "")).endswith("bool")
-
-
-def _bits(logical: Operator, bitwise: Operator) -> tuple[Operator, Operator]:
-    return _methods(lambda a, b: (logical if _is_bool(a) or _is_bool(b) else bitwise)(a, b))
 
 
 class Expression(_core.Value):
@@ -46,9 +38,9 @@ class Expression(_core.Value):
     __pow__, __rpow__ = _methods(_binary.pow)
     __lshift__, __rlshift__ = _methods(_binary.left_shift)
     __rshift__, __rrshift__ = _methods(_binary.right_shift)
-    __and__, __rand__ = _bits(_binary.logical_and, _binary.bitwise_and)
-    __or__, __ror__ = _bits(_binary.logical_or, _binary.bitwise_or)
-    __xor__, __rxor__ = _bits(_binary.logical_xor, _binary.bitwise_xor)
+    __and__, __rand__ = _methods(_binary.bitwise_and)
+    __or__, __ror__ = _methods(_binary.bitwise_or)
+    __xor__, __rxor__ = _methods(_binary.bitwise_xor)
     __eq__ = _method(_binary.equal)
     __ne__ = _method(_binary.not_equal)
     __lt__ = _method(_binary.less)
@@ -65,8 +57,8 @@ class Expression(_core.Value):
     def __abs__(self) -> "Expression":
         return _unary.abs(self)
 
-    def __invert__(self) -> Any:
-        return _unary.logical_not(self) if _is_bool(self) else _unary.bitwise_not(self)
+    def __invert__(self) -> "Expression":
+        return _unary.bitwise_not(self)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("an expression has no elements to branch on; use lutra.where, &, | and ~")
@@ -78,11 +70,11 @@ class Expression(_core.Value):
 def fuse(function: Callable[..., Any], /) -> Callable[..., Any]:
     """Makes a function of elementwise steps into one operator, which passes over memory once.
 
-    The function is called with an Expression for each array, and returns one or a tuple of them.
-    That happens once for each set of dtypes, quantizations and other arguments. The fused function
-    also takes out, and its results have the bits that the function gives without fusion.
+    Each call passes the function an Expression for each array, and it returns one or a tuple of
+    them. The fused function also takes out, and its results have the bits that the function gives
+    without fusion.
     """
-    run = _core.Traces(Expression).call
+    run = _core.FusedCaller(Expression).call
 
     @functools.wraps(function)
     def fused(*arguments: Any, out: Any = None, **keywords: Any) -> Any:

@@ -98,15 +98,27 @@ def quantize_rows(
     quant_max: int | None = None,
     arithmetic: Arithmetic | None = None,
     sums: bool = False,
+    pad_for_xnnpack: bool = False,
     out: Array | None = None,
 ) -> QuantizedRows:
     """Chooses a quantization for each row along the last axis, and gives its codes, in one pass.
 
     The dtype is int8, which is the default, or uint8. With sums, it also adds up each row's codes.
-    The other keywords are those of choose_quantization.
+    With pad_for_xnnpack, the scales, zero points and sums have one dimension, and end in the 15
+    copies of the last row's that XNNPACK's matmuls read. The other keywords are those of
+    choose_quantization.
     """
     results: tuple[Any, Any, Any] = _core.quantize_rows(
-        x, dtype, symmetric, full_range, quant_min, quant_max, arithmetic, sums, out
+        x,
+        dtype,
+        symmetric,
+        full_range,
+        quant_min,
+        quant_max,
+        arithmetic,
+        sums,
+        pad_for_xnnpack,
+        out,
     )
     codes, pairs, totals = results
     float32 = np.float32 if isinstance(pairs, np.ndarray) else sys.modules["torch"].float32

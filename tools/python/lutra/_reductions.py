@@ -1,7 +1,7 @@
 """Reductions, cumsum and pooling."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from lutra import _core
 from lutra._functions import named
@@ -99,7 +99,7 @@ def max_pool(
     it is given. padding may also be ((top, bottom), (left, right)). ceil_mode rounds the result's
     extents up, as in PyTorch. Codes keep their quantization.
     """
-    return _core.pool2d(_MAX, x, size, stride, padding, dilation, ceil_mode, False, out)
+    return _core.pool2d(_MAX, x, size, stride, padding, dilation, ceil_mode, False, None, out)
 
 
 def average_pool(
@@ -112,10 +112,14 @@ def average_pool(
     dilation: Pair = 1,
     ceil_mode: bool = False,
     count_padding: bool = False,
+    arithmetic: Literal["tflite"] | None = None,
     out: Array | None = None,
 ) -> ArrayT:
     """The mean of each window, with settings as for max_pool.
 
-    The padding is left out of the divisor, unless count_padding is set.
+    The padding is left out of the divisor, unless count_padding is set. For 8-bit codes,
+    arithmetic="tflite" gives LiteRT's result, bit for bit.
     """
-    return _core.pool2d(_AVERAGE, x, size, stride, padding, dilation, ceil_mode, count_padding, out)
+    return _core.pool2d(
+        _AVERAGE, x, size, stride, padding, dilation, ceil_mode, count_padding, arithmetic, out
+    )

@@ -5,7 +5,7 @@ import os
 from lutra import _core
 
 # Most operators are bound by memory, and gain nothing from more.
-_MOST_THREADS_UNASKED = 8
+_MAX_DEFAULT_THREADS = 8
 
 
 def isa() -> str:
@@ -23,16 +23,16 @@ def set_num_threads(count: int, /) -> None:
     _core.set_num_threads(count)
 
 
-def _set_first_num_threads() -> None:
+def _set_initial_num_threads() -> None:
     if not (setting := os.environ.get("LUTRA_NUM_THREADS")):
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return set_num_threads(min(cores or 1, _MOST_THREADS_UNASKED))
+        return set_num_threads(min(cores or 1, _MAX_DEFAULT_THREADS))
     try:
         set_num_threads(int(setting))
     except ValueError as error:
         raise ImportError(f"LUTRA_NUM_THREADS is {setting!r}: {error}") from None
 
 
-_set_first_num_threads()
+_set_initial_num_threads()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_core.forget_threads)

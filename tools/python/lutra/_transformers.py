@@ -15,8 +15,8 @@ Floats may go to another dtype. If x is Quantized, the result needs a quantizati
 or that of out."""
 _NORM = """\
 It works along the last axis, and then multiplies by the weight and adds the bias, which are as long
-as that axis. With a residual it normalizes x + residual, and sum_out receives that sum. All the
-arrays have one dtype."""
+as that axis. With a residual it normalizes x + residual, and sum_out receives that sum. The weight
+and the bias may have any float dtype that x may have, and the other arrays have that of x."""
 
 
 class Softmax(Protocol):
@@ -103,7 +103,9 @@ def rope(
 ) -> ArrayT:
     """Rotary position embedding of x, which is [..., tokens, heads, channels].
 
-    cos and sin are float32 [tokens, pairs]. A pair (a, b) becomes (a cos - b sin, b cos + a sin).
+    cos and sin are float32 [tokens, pairs], or [..., tokens, pairs] where each sequence has its own
+    positions. A pair (a, b) becomes (a cos - b sin, b cos + a sin).
+
     Pair i is channels i and i + pairs, or if interleaved 2i and 2i + 1. Later channels are copied.
     """
     return _core.rope(x, cos, sin, interleaved, out)

@@ -89,10 +89,10 @@ class Quantized:
 
     @property
     def dtype(self) -> Any:
-        """That of the codes."""
+        """The codes' dtype."""
         return self.codes.dtype
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of the codes."""
+        """The codes' shape."""
         return tuple(self.codes.shape)

@@ -1,11 +1,14 @@
 """The elementwise functions of one array."""
 
 import math
+import operator
+from collections.abc import Callable
 from typing import Any, Literal, Protocol, cast
 
 import numpy as np
 
 from lutra import _core
+from lutra._arrays import as_array, dtype_name
 from lutra._binary import maximum, minimum
 from lutra._functions import named
 from lutra._types import Arithmetic, Array, ArrayT, DType, Quantization
@@ -25,8 +28,8 @@ class Predicate(Protocol):
     def __call__(self, x: Array, /, *, out: Array | None = None) -> Any: ...
 
 
-def _unary(name: str, operator: str, summary: str) -> Unary:
-    number, run = _core.UNARY[operator], _core.unary
+def _unary(name: str, library_name: str, summary: str) -> Unary:
+    number, run = _core.UNARY[library_name], _core.unary
 
     def function(
         x: ArrayT, /, *, quantization: Quantization | None = None, out: Array | None = None
@@ -36,8 +39,8 @@ def _unary(name: str, operator: str, summary: str) -> Unary:
     return named(function, name, summary, _KEYWORDS)
 
 
-def _predicate(name: str, operator: str, summary: str) -> Predicate:
-    number, run = _core.UNARY[operator], _core.unary
+def _predicate(name: str, library_name: str, summary: str) -> Predicate:
+    number, run = _core.UNARY[library_name], _core.unary
 
     def function(x: Array, /, *, out: Array | None = None) -> Any:
         return run(number, x, None, out)
@@ -47,7 +50,7 @@ def _predicate(name: str, operator: str, summary: str) -> Predicate:
 
 abs = _unary("abs", "abs", "The absolute value of each element.")
 bitwise_count = _unary("bitwise_count", "popcount", "The bits that are 1, in two's complement.")
-bitwise_not = _unary("bitwise_not", "bitwise_not", "Each integer with its bits inverted.")
+bitwise_not = _unary("bitwise_not", "bitwise_not", "~x, for integers and bools.")
 cbrt = _unary("cbrt", "cube_root", "The cube root of each element.")
 ceil = _unary("ceil", "ceiling", "Each element rounded up.")
 cos = _unary("cos", "cosine", "The cosine of each element, in radians.")
@@ -81,8 +84,12 @@ logical_not = _predicate("logical_not", "logical_not", "Whether each bool is fal
 
 _GELUS = {"none": _core.UNARY["gelu"], "tanh": _core.UNARY["approxgelu"]}
 _NUMBERS: Any = int, float, np.generic
-# The library's bounds are float32, which has every integer up to this one.
-_EXACT = 1 << 24
+# The library's clamp takes its bounds as float32, which has every integer up to this one.
+_LAST_EXACT_INTEGER = 1 << 24
+_INTEGER_RANGES = {
+    name: (np.iinfo(name).min, np.iinfo(name).max)
+    for name in ("int8", "uint8", "int16", "int32", "int64")
+}
 
 
 def gelu(
@@ -131,11 +138,36 @@ def relu(
     return _core.clip(x, 0.0, math.inf, quantization, out)
 
 
-def _suits_clamp(bound: Any, x: Any) -> bool:
+def _integer_bounds(dtype: str, low: Any, high: Any) -> tuple[Any, Any]:
+    """Each number among the bounds as an int, or as None if no element can be beyond it."""
+
+    def whole(bound: Any, limit: int, is_beyond: Callable[[Any, int], bool]) -> Any:
+        if not isinstance(bound, _NUMBERS):
+            return bound
+        value = bound.item() if isinstance(bound, np.generic) else bound
+        if is_beyond(value, limit):
+            return None
+        if value % 1 != 0:
+            raise TypeError(f"x is {dtype}, so min and max must be whole")
+        return int(value)
+
+    lowest, highest = _INTEGER_RANGES[dtype]
+    return whole(low, lowest, operator.le), whole(high, highest, operator.ge)
+
+
+def _suits_clamp(bound: Any, x: Any, integer_range: tuple[int, int] | None) -> bool:
+    """Whether the library's clamp gives what maximum or minimum would, with this bound."""
     if not isinstance(bound, _NUMBERS):
         return bound is None
-    is_exact = -_EXACT <= bound <= _EXACT or not math.isfinite(bound)
-    return is_exact or not str(getattr(x, "dtype", "int64")).endswith(("int32", "int64"))
+    if integer_range:
+        return bool(
+            integer_range[0] <= bound <= integer_range[1]
+            and -_LAST_EXACT_INTEGER <= bound <= _LAST_EXACT_INTEGER
+        )
+    has_numpy_rules = isinstance(x.dtype, np.dtype) and getattr(x, "quantization", None) is None
+    return not (has_numpy_rules and isinstance(bound, np.generic)) or np.can_cast(
+        bound.dtype, x.dtype
+    )
 
 
 def clip(
@@ -151,7 +183,12 @@ def clip(
 
     As numbers, min must not be above max. As arrays, they make it minimum(maximum(x, min), max).
     """
-    if _suits_clamp(min, x) and _suits_clamp(max, x):
+    if not isinstance(x, _core.Value) and not _core.is_array(x):
+        x = as_array(x, "x", False)
+    dtype = dtype_name(x.dtype) if getattr(x, "quantization", None) is None else ""
+    if integer_range := _INTEGER_RANGES.get(dtype):
+        min, max = _integer_bounds(dtype, min, max)
+    if _suits_clamp(min, x, integer_range) and _suits_clamp(max, x, integer_range):
         low, high = -math.inf if min is None else min, math.inf if max is None else max
         return _core.clip(x, low, high, quantization, out)
     result: Any = x
