@@ -190,6 +190,11 @@ def test_rope_with_tables_for_each_sequence():
     assert_near(lutra.rope(x, np.cos(angles), np.sin(angles)), expected)
 
 
+def test_softmax_ignores_what_a_bool_mask_hides():
+    x, mask = np.float32([0, 0, np.nan, np.inf]), np.array([True, True, False, False])
+    assert_near(lutra.softmax(x, mask=mask), np.array([0.5, 0.5, 0, 0]))
+
+
 @pytest.mark.parametrize("interleaved", [False, True])
 @pytest.mark.parametrize("batch", [(), (2,), (2, 3)])
 def test_rope(batch, interleaved):

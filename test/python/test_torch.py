@@ -5,6 +5,7 @@ import pickle
 import warnings
 
 import lutra
+import numpy as np
 import pytest
 import torch
 from support import DTYPES, assert_same, random, run_python, to_torch
@@ -76,7 +77,7 @@ def with_lutra(v):
     return lutra.exp(v) + v
 
 
-squared = lutra.fuse(lambda v: v * v)
+product = lutra.fuse(lambda a, b: a * b)
 
 
 def in_mode(mode):
@@ -123,7 +124,11 @@ WATCHERS = TRACERS | {
 def test_nothing_is_hidden_from_pytorch(name):
     x = torch.ones(3)
     message = "would not see|no gradients|must be a plain|not simply in memory|is a Proxy"
-    for function in with_lutra, lambda v: squared(v), lambda v: lutra.copy(1, out=v):
+    for function in (
+        with_lutra,
+        lambda v: product(np.float32([2]), v),
+        lambda v: lutra.copy(1, out=v),
+    ):
         with pytest.raises((RuntimeError, TypeError), match=message):
             WATCHERS[name](function, x)
     assert lutra.negative(x).tolist() == [-1] * 3
