@@ -38,15 +38,15 @@ TEST_F(HugeTest, Unary) {
   for (pthreadpool_t pool : {pthreadpool_t{}, Pool()}) {
     const size_t limit = pool == nullptr ? 200 : 100;
     const Unary clamp = {lutra_unary_clamp, kQuint8, kQuint8, {{0, static_cast<float>(limit)}}};
-    ASSERT_TRUE(Succeeds(test::Run(clamp, Mode::kEager, {1, kElements, kElements, kElements}, pool,
-                                   &x_[0], &y_[0])));
+    ASSERT_TRUE(
+        Succeeds(Perform(UnaryCall{clamp, {1, kElements}}, Mode::kEager, {&x_[0], &y_[0]}, pool)));
     ExpectEachRow([&](size_t i) { return std::min(i, limit); });
   }
 }
 
 TEST_F(HugeTest, Binary) {
-  ASSERT_TRUE(Succeeds(test::Run({lutra_binary_add, kQuint8}, Mode::kEager, {kRows, kPeriod},
-                                 {kPeriod}, Pool(), &x_[0], &x_[0], &y_[0])));
+  ASSERT_TRUE(Succeeds(Perform(BinaryCall{{lutra_binary_add, kQuint8}, {kRows, kPeriod}, {kPeriod}},
+                               Mode::kEager, {&x_[0], &x_[0], &y_[0]}, Pool())));
   ExpectEachRow([](size_t i) { return std::min<size_t>(2 * i, 255); });
 }
 

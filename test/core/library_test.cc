@@ -5,8 +5,9 @@
 #include <functional>
 #include <set>
 
+#include "test/subjects/subject.h"
 #include "test/support/float_settings.h"
-#include "test/support/workloads.h"
+#include "test/support/runners.h"
 
 namespace lutra::test {
 namespace {
@@ -60,32 +61,35 @@ TEST(Allocator, ServesOnlyTheOperatorItself) {
   for (const Mode mode : kModes) {
     for (const Unary& unary : SupportedUnaries()) {
       ExpectOnlyTheOperator(
-          test::Run(unary, mode, {100, 7, 10, 9}, Pool(), input.data(), output.data()), mode);
+          Perform(UnaryCall{unary, {100, 7, 10, 9}}, mode, {input.data(), output.data()}, Pool()),
+          mode);
     }
     for (const Binary& binary : SupportedBinaries()) {
-      ExpectOnlyTheOperator(
-          test::Run(binary, mode, {30, 1}, {30}, Pool(), input.data(), input.data(), output.data()),
-          mode);
+      ExpectOnlyTheOperator(Perform(BinaryCall{binary, {30, 1}, {30}}, mode,
+                                    {input.data(), input.data(), output.data()}, Pool()),
+                            mode);
     }
   }
 }
 
 TEST(Allocator, MayFailAtEachAllocationInTurn) {
-  for (const Workload& workload : Workloads()) {
+  for (const PreparedCase& workload : Workloads()) {
     for (const Mode mode : kModes) {
-      Bytes expected, output;
+      Data expected, output;
       heap = {};
-      ASSERT_TRUE(Succeeds(workload.run(mode, Pool(), &expected)));
-      EXPECT_EQ(heap.allocations, workload.allocations.In(mode)) << workload.name;
+      ASSERT_TRUE(Succeeds(workload.Run(mode, Pool(), &expected)));
+      EXPECT_EQ(heap.allocations,
+                mode == Mode::kEager ? workload.allocations.eager : workload.allocations.lifecycle)
+          << workload.name;
       for (size_t limit = heap.allocations; limit-- != 0;) {
         heap = {0, 0, 0, limit};
-        EXPECT_TRUE(Fails(workload.run(mode, Pool(), &output), lutra_status_out_of_memory, "bytes"))
+        EXPECT_TRUE(Fails(workload.Run(mode, Pool(), &output), lutra_status_out_of_memory, "bytes"))
             << workload.name;
         EXPECT_EQ(heap.live, 0u) << workload.name;
-        EXPECT_TRUE(output == Bytes(output.size())) << workload.name;
+        EXPECT_TRUE(output == workload.BlankOutputs()) << workload.name;
       }
       heap = {};
-      ASSERT_TRUE(Succeeds(workload.run(mode, Pool(), &output)));
+      ASSERT_TRUE(Succeeds(workload.Run(mode, Pool(), &output)));
       EXPECT_TRUE(output == expected) << workload.name;
     }
   }

@@ -15,8 +15,10 @@ const Unary kNegate = {lutra_unary_negate, kFp32, kFp32};
 lutra_status Try(const Unary& unary, Rows rows = {1, 4, 4, 4}) {
   const std::vector<float> input(8, 1);
   std::vector<float> output(8, 7);
-  const lutra_status status = Run(unary, Mode::kEager, rows, nullptr, input.data(), output.data());
-  EXPECT_EQ(Run(unary, Mode::kLifecycle, rows, nullptr, input.data(), output.data()), status);
+  const lutra_status status =
+      Perform(UnaryCall{unary, rows}, Mode::kEager, {input.data(), output.data()});
+  EXPECT_EQ(Perform(UnaryCall{unary, rows}, Mode::kLifecycle, {input.data(), output.data()}),
+            status);
   EXPECT_TRUE(status == lutra_status_success || output == std::vector<float>(8, 7));
   return status;
 }
@@ -56,8 +58,10 @@ TEST(Lifecycle, TakesItsStepsInOrder) {
 
 TEST(Lifecycle, EmptyTensorsNeedNoMemory) {
   for (const Mode mode : kModes) {
-    EXPECT_TRUE(Succeeds(test::Run(kNegate, mode, {0, 9, 9, 9}, Pool(), nullptr, nullptr)));
-    EXPECT_TRUE(Succeeds(test::Run(kNegate, mode, {SIZE_MAX, 0, 9, 0}, Pool(), nullptr, nullptr)));
+    EXPECT_TRUE(
+        Succeeds(Perform(UnaryCall{kNegate, {0, 9, 9, 9}}, mode, {nullptr, nullptr}, Pool())));
+    EXPECT_TRUE(Succeeds(
+        Perform(UnaryCall{kNegate, {SIZE_MAX, 0, 9, 0}}, mode, {nullptr, nullptr}, Pool())));
   }
 }
 
@@ -83,7 +87,7 @@ TEST(Refusals, MissingPointers) {
                         "output_quantization"));
   EXPECT_EQ(op, nullptr);
   float x = 0;
-  EXPECT_TRUE(IsInvalid(test::Run(kNegate, Mode::kEager, {1, 1, 1, 1}, nullptr, &x, nullptr),
+  EXPECT_TRUE(IsInvalid(Perform(UnaryCall{kNegate, {1, 1}}, Mode::kEager, {&x, nullptr}),
                         "output is NULL"));
   EXPECT_TRUE(
       IsInvalid(lutra_reshape_unary_elementwise_nc(nullptr, 1, 1, 1, 1, nullptr), "op is NULL"));
@@ -167,8 +171,8 @@ TEST(Refusals, BadShapes) {
 
 TEST(Refusals, MisalignedElements) {
   float data[4] = {};
-  EXPECT_TRUE(IsInvalid(test::Run(kNegate, Mode::kEager, {1, 1, 1, 1}, nullptr,
-                                  reinterpret_cast<char*>(data) + 1, data + 3),
+  EXPECT_TRUE(IsInvalid(Perform(UnaryCall{kNegate, {1, 1}}, Mode::kEager,
+                                {reinterpret_cast<char*>(data) + 1, data + 3}),
                         "aligned"));
 }
 
@@ -193,8 +197,8 @@ TEST(Refusals, OverlapIsJudgedByteByByte) {
         const bool is_apart = std::none_of(read.begin(), read.end(),
                                            [&](size_t byte) { return written.count(byte); });
         const lutra_status status =
-            test::Run({lutra_unary_convert, kFp32, output}, Mode::kEager, rows, nullptr,
-                      &memory[32], reinterpret_cast<char*>(memory.data()) + start);
+            Perform(UnaryCall{{lutra_unary_convert, kFp32, output}, rows}, Mode::kEager,
+                    {&memory[32], reinterpret_cast<char*>(memory.data()) + start});
         EXPECT_TRUE(is_apart || (read == written && size == 4) ? Succeeds(status)
                                                                : IsInvalid(status, "overlaps"))
             << start;

@@ -14,13 +14,6 @@ namespace {
 
 enum class Place { kApart, kOnA, kOnB };
 
-Shape Broadcast(Shape a, Shape b) {
-  a.insert(a.begin(), std::max(a.size(), b.size()) - a.size(), 1);
-  b.insert(b.begin(), a.size() - b.size(), 1);
-  for (size_t i = 0; i < a.size(); i++) a[i] = a[i] == 1 ? b[i] : a[i];
-  return a;
-}
-
 // The elements must get the bits that they get when both operands are spelled out in full.
 void Check(const Binary& binary, const Shape& a_shape, const Shape& b_shape, Mode mode,
            Place place = Place::kApart) {
@@ -42,7 +35,8 @@ void Check(const Binary& binary, const Shape& a_shape, const Shape& b_shape, Mod
   uint8_t* output = place == Place::kOnA   ? a_data
                     : place == Place::kOnB ? b_data
                                            : y_pages.At(GuardedBuffer::Edge::kEnd, size);
-  ASSERT_TRUE(Succeeds(Run(binary, mode, a_shape, b_shape, Pool(), a_data, b_data, output)));
+  ASSERT_TRUE(Succeeds(
+      Perform(BinaryCall{binary, a_shape, b_shape}, mode, {a_data, b_data, output}, Pool())));
   EXPECT_TRUE(SameElements(y_type, Unpack(y_type, {output, output + size}), expected));
 }
 
@@ -118,24 +112,16 @@ TEST(Broadcast, GivesTheSameBitsWhenStreamed) {
       std::vector<uint8_t> cached(x.size()), streamed(x.size());
       const uint8_t* b_data = &x[4096];
       ASSERT_TRUE(Succeeds(
-          test::Run(subtract, Mode::kEager, a, b, nullptr, x.data(), b_data, cached.data())));
+          Perform(BinaryCall{subtract, a, b}, Mode::kEager, {x.data(), b_data, cached.data()})));
       const TargetScope scope(StreamingTarget());
-      EXPECT_TRUE(Succeeds(
-          test::Run(subtract, Mode::kEager, a, b, Pool(), x.data(), b_data, streamed.data())));
+      EXPECT_TRUE(Succeeds(Perform(BinaryCall{subtract, a, b}, Mode::kEager,
+                                   {x.data(), b_data, streamed.data()}, Pool())));
       EXPECT_TRUE(SameElements(type, Unpack(type, streamed), Unpack(type, cached)));
     }
   }
 }
 
 const Binary kAdd = {lutra_binary_add, kFp32};
-
-Shape OutputShape(lutra_operator_t op) {
-  Shape shape(LUTRA_MAX_DIMS);
-  size_t rank = 0;
-  EXPECT_TRUE(Succeeds(lutra_operator_output_shape(op, &rank, shape.data())));
-  shape.resize(rank);
-  return shape;
-}
 
 TEST(Broadcast, ReportsTheOutputShape) {
   Operator op;
@@ -153,17 +139,17 @@ TEST(Broadcast, ReportsTheOutputShape) {
                             {{4, 1, 6}, {5, 1}, {4, 5, 6}}};
   for (const auto& [a, b, output] : cases) {
     ASSERT_TRUE(Succeeds(reshape(a, b)));
-    EXPECT_EQ(OutputShape(op.get()), output);
+    EXPECT_EQ(ReportedShape(op), output);
   }
   EXPECT_TRUE(IsInvalid(reshape({2}, {3}), "broadcast"));
-  EXPECT_EQ(OutputShape(op.get()), (Shape{4, 5, 6}));
+  EXPECT_EQ(ReportedShape(op), (Shape{4, 5, 6}));
   EXPECT_TRUE(IsInvalid(lutra_operator_output_shape(op.get(), nullptr, extents), "num_dims"));
   EXPECT_TRUE(IsInvalid(lutra_reshape_unary_elementwise_nc(op.get(), 1, 1, 1, 1, nullptr),
                         "binary operator"));
 
   ASSERT_TRUE(Succeeds(Create(Unary{lutra_unary_abs, kFp32, kFp32}, &op)));
   ASSERT_TRUE(Succeeds(lutra_reshape_unary_elementwise_nc(op.get(), 2, 3, 4, 5, nullptr)));
-  EXPECT_EQ(OutputShape(op.get()), (Shape{2, 3}));
+  EXPECT_EQ(ReportedShape(op), (Shape{2, 3}));
   EXPECT_TRUE(IsInvalid(lutra_setup_binary_elementwise_nd(op.get(), &rank, &rank, &rank),
                         "unary operator"));
 }
@@ -173,10 +159,10 @@ lutra_status Try(const Binary& binary, const Shape& a, const Shape& b, size_t a_
                  size_t b_at = 10, size_t output_at = 20) {
   std::vector<float> data(30, 1);
   const lutra_status status =
-      Run(binary, Mode::kEager, a, b, nullptr, &data[a_at], &data[b_at], &data[output_at]);
-  EXPECT_EQ(
-      Run(binary, Mode::kLifecycle, a, b, nullptr, &data[a_at], &data[b_at], &data[output_at]),
-      status);
+      Perform(BinaryCall{binary, a, b}, Mode::kEager, {&data[a_at], &data[b_at], &data[output_at]});
+  EXPECT_EQ(Perform(BinaryCall{binary, a, b}, Mode::kLifecycle,
+                    {&data[a_at], &data[b_at], &data[output_at]}),
+            status);
   EXPECT_TRUE(status == lutra_status_success || data == std::vector<float>(30, 1));
   return status;
 }
@@ -192,9 +178,9 @@ TEST(BinaryRefusals, Shapes) {
                                                 0, 1, nullptr, 0, nullptr, &x, &x, &x, nullptr),
                 "a_shape is NULL"));
   EXPECT_TRUE(
-      IsInvalid(test::Run(kAdd, Mode::kEager, {}, {}, nullptr, &x, nullptr, &x), "b is NULL"));
-  EXPECT_TRUE(Succeeds(
-      test::Run(kAdd, Mode::kLifecycle, {0, 3}, {1, 3}, Pool(), nullptr, nullptr, nullptr)));
+      IsInvalid(Perform(BinaryCall{kAdd, {}, {}}, Mode::kEager, {&x, nullptr, &x}), "b is NULL"));
+  EXPECT_TRUE(Succeeds(Perform(BinaryCall{kAdd, {0, 3}, {1, 3}}, Mode::kLifecycle,
+                               {nullptr, nullptr, nullptr}, Pool())));
 }
 
 TEST(BinaryRefusals, Overlap) {

@@ -1,21 +1,22 @@
 // How a target treats memory changes no result, on any ISA.
+#include "test/subjects/subject.h"
+#include "test/support/runners.h"
 #include "test/support/targets.h"
-#include "test/support/workloads.h"
 
 namespace lutra::test {
 namespace {
 
-Bytes ResultOn(const lutra_target& target, const Workload& workload) {
+Data ResultOn(const lutra_target& target, const PreparedCase& workload) {
   const TargetScope scope(target);
-  Bytes output;
-  EXPECT_TRUE(Succeeds(workload.run(Mode::kEager, Pool(), &output))) << workload.name;
+  Data output;
+  EXPECT_TRUE(Succeeds(workload.Run(Mode::kEager, Pool(), &output))) << workload.name;
   return output;
 }
 
 TEST(Target, MayPrefetchOrStreamAtAnySize) {
   for (const lutra_isa_id isa : RunnableIsas()) {
-    for (const Workload& workload : Thinned(Workloads(), 3)) {
-      const Bytes plain = ResultOn(WithPrefetching(TargetFor(isa), SIZE_MAX, false), workload);
+    for (const PreparedCase& workload : Thinned(Workloads(), 3)) {
+      const Data plain = ResultOn(WithPrefetching(TargetFor(isa), SIZE_MAX, false), workload);
       for (const bool streams : {false, true}) {
         EXPECT_TRUE(ResultOn(WithPrefetching(TargetFor(isa), 0, streams), workload) == plain)
             << workload.name << " on " << lutra_isas[isa].name;

@@ -5,8 +5,9 @@
 
 #include <atomic>
 
+#include "test/subjects/subject.h"
 #include "test/support/float_settings.h"
-#include "test/support/workloads.h"
+#include "test/support/runners.h"
 
 // Windows has no least size.
 #ifndef PTHREAD_STACK_MIN
@@ -53,17 +54,17 @@ const std::vector<float> kFirstResults = [] {
 
 TEST(Threads, MayRaceTheFirstCall) { EXPECT_EQ(kFirstResults, std::vector<float>(8, 4)); }
 
-Bytes Result(const Workload& workload, Mode mode, pthreadpool_t pool) {
-  Bytes output;
-  EXPECT_TRUE(Succeeds(workload.run(mode, pool, &output))) << workload.name;
+Data Result(const PreparedCase& workload, Mode mode, pthreadpool_t pool) {
+  Data output;
+  EXPECT_TRUE(Succeeds(workload.Run(mode, pool, &output))) << workload.name;
   return output;
 }
 
 // On the calling thread, in the default environment.
-const Bytes& Baseline(size_t workload, Mode mode) {
-  static const std::vector<Bytes> results = [] {
-    std::vector<Bytes> all;
-    for (const Workload& each : Workloads()) {
+const Data& Baseline(size_t workload, Mode mode) {
+  static const std::vector<Data> results = [] {
+    std::vector<Data> all;
+    for (const PreparedCase& each : Workloads()) {
       for (const Mode each_mode : kModes) all.push_back(Result(each, each_mode, nullptr));
     }
     return all;
@@ -72,10 +73,10 @@ const Bytes& Baseline(size_t workload, Mode mode) {
 }
 
 void ExpectBaselines(pthreadpool_t pool, Mode mode, size_t first = 0) {
-  const std::vector<Workload> workloads = Workloads();
+  const std::vector<PreparedCase>& workloads = Workloads();
   for (size_t turn = 0; turn < workloads.size(); turn++) {
     const size_t i = (first + turn) % workloads.size();
-    const Bytes& expected = Baseline(i, mode);
+    const Data& expected = Baseline(i, mode);
     EXPECT_TRUE(Result(workloads[i], mode, pool) == expected) << workloads[i].name;
   }
 }
@@ -119,7 +120,7 @@ struct Host {
 };
 
 TEST(HostThreads, ServeEveryFamily) {
-  const std::vector<Workload> workloads = Workloads();
+  const std::vector<PreparedCase>& workloads = Workloads();
   for (size_t i = 0; i < workloads.size(); i++) {
     for (const Mode mode : kModes) {
       Host host;
@@ -192,8 +193,8 @@ TEST(PoolThreads, MayOutnumberTheCoresAndTheWork) {
   // Only a long job goes to such a pool.
   const std::vector<float> x(IsEmulated() ? 1000 : 2000000, 3);
   std::vector<float> y(x.size());
-  EXPECT_TRUE(Succeeds(test::Run({lutra_binary_pow, kFp32}, Mode::kEager, {x.size()}, {1},
-                                 pool.get(), x.data(), x.data(), y.data())));
+  EXPECT_TRUE(Succeeds(Perform(BinaryCall{{lutra_binary_pow, kFp32}, {x.size()}, {1}}, Mode::kEager,
+                               {x.data(), x.data(), y.data()}, pool.get())));
   EXPECT_NEAR(y[0], 27, 1e-5);
   EXPECT_TRUE(y == std::vector<float>(y.size(), y[0]));
 }

@@ -3,10 +3,11 @@
 
 #include <cmath>
 
+#include "test/subjects/subject.h"
 #include "test/support/float_settings.h"
 #include "test/support/inputs.h"
 #include "test/support/pretend_pool.h"
-#include "test/support/workloads.h"
+#include "test/support/runners.h"
 
 namespace lutra::test {
 namespace {
@@ -52,14 +53,12 @@ TEST(DefaultEnvironment, ReplacesTheCallersAndGivesItBack) {
 }
 
 TEST(ExceptionFlags, SurviveEveryWorkload) {
-  for (const Workload& workload : Workloads()) {
+  for (const PreparedCase& workload : Workloads()) {
     for (const Mode mode : kModes) {
-      Bytes output;
-      // The first run also makes the inputs.
-      ASSERT_TRUE(Succeeds(workload.run(mode, nullptr, &output)));
+      Data output;
       for (const size_t threads : Thinned<size_t>({3, 1}, 2)) {
         ExpectFlagsKept(workload.name + " " + NameOf(mode),
-                        [&] { return workload.run(mode, PretendPool(threads), &output); });
+                        [&] { return workload.Run(mode, PretendPool(threads), &output); });
       }
     }
   }
@@ -76,8 +75,8 @@ TEST(ExceptionFlags, SurviveSixOverTwo) {
   const std::vector<float> six(kFew, 6), two(kFew, 2);
   std::vector<float> y(kFew);
   ExpectFlagsKept("6 / 2", [&] {
-    return test::Run({lutra_binary_divide, kFp32}, Mode::kEager, {kFew}, {kFew}, nullptr,
-                     six.data(), two.data(), y.data());
+    return Perform(BinaryCall{{lutra_binary_divide, kFp32}, {kFew}, {kFew}}, Mode::kEager,
+                   {six.data(), two.data(), y.data()});
   });
   EXPECT_EQ(y, std::vector<float>(kFew, 3));
 }
@@ -88,14 +87,14 @@ TEST(ExceptionFlags, SurviveEverySmallElementwiseCall) {
     for (const Unary& unary : SupportedUnaries()) {
       const Bytes x = FewElements(unary.input, 1);
       ExpectFlagsKept(NameOf(unary), [&] {
-        return test::Run(unary, mode, {1, kFew, kFew, kFew}, nullptr, x.data(), y);
+        return Perform(UnaryCall{unary, {1, kFew}}, mode, {x.data(), y});
       });
     }
     for (const Binary& binary : SupportedBinaries()) {
       const Bytes a = FewElements(binary.datatype, 2), b = FewElements(binary.datatype, 3);
       for (const size_t b_count : {kFew, size_t{1}}) {
         ExpectFlagsKept(NameOf(binary), [&] {
-          return test::Run(binary, mode, {kFew}, {b_count}, nullptr, a.data(), b.data(), y);
+          return Perform(BinaryCall{binary, {kFew}, {b_count}}, mode, {a.data(), b.data(), y});
         });
       }
     }

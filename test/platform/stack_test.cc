@@ -1,11 +1,10 @@
 // How much stack a call takes, and that it cannot step over a guard page.
 #include "test/platform/stack_watch.h"
-#include "test/support/fused_reference.h"
-#include "test/support/ordering_calls.h"
+#include "test/subjects/subject.h"
 #include "test/support/pretend_pool.h"
+#include "test/support/runners.h"
 #include "test/support/sampling_reference.h"
 #include "test/support/targets.h"
-#include "test/support/workloads.h"
 
 namespace lutra::test {
 namespace {
@@ -21,7 +20,7 @@ class StackTest : public testing::Test {
   ~StackTest() override { std::printf("%zu bytes for %s\n", most_, deepest_.c_str()); }
 
   void ExpectFits(const std::string& name, const std::function<lutra_status()>& call) {
-    // The first call also binds the C library's functions and makes the inputs.
+    // The first call also binds the C library's functions.
     ASSERT_TRUE(Succeeds(call())) << name;
     lutra_status status = lutra_status_invalid_state;
     const StackUse use = WatchStack([&] { status = call(); });
@@ -35,20 +34,13 @@ class StackTest : public testing::Test {
   // On inputs of ones, in a square. The second input is a column of it if `broadcasts`.
   void ExpectGraphFits(const std::string& name, const Graph& graph, size_t side, bool transposes,
                        bool broadcasts) {
-    const size_t shape[] = {side, side}, column[] = {side, 1}, transposed[] = {1, side};
-    const Bytes x(8 * side * side, 1);
-    std::vector<Bytes> y(graph.outputs.size(), x);
-    const std::vector<const void*> inputs(graph.inputs.size(), x.data());
-    std::vector<void*> outputs(y.size());
-    std::transform(y.begin(), y.end(), outputs.begin(), [](Bytes& bytes) { return bytes.data(); });
-    std::vector<lutra_layout> layouts(inputs.size(), {2, shape, transposes ? transposed : nullptr});
-    if (broadcasts) layouts.at(1) = {2, column, nullptr};
-    ExpectFits(name, [&] {
-      return lutra_run_fused_elementwise_nd(
-          graph.inputs.size(), graph.inputs.data(), graph.steps.size(), graph.steps.data(),
-          graph.outputs.size(), graph.outputs.data(), 0, layouts.data(), nullptr, inputs.data(),
-          outputs.data(), PretendPool(3));
-    });
+    const View square = transposes ? View{{side, side}, {1, side}} : DenseView({side, side});
+    FusedCall call = {graph, std::vector(graph.inputs.size(), square)};
+    if (broadcasts) call.inputs.at(1) = DenseView({side, 1});
+    Data data(graph.inputs.size() + graph.outputs.size(), Bytes(8 * side * side, 1));
+    Addresses at;
+    for (Bytes& tensor : data) at.emplace_back(tensor.data());
+    ExpectFits(name, [&] { return call.RunEagerly(at, PretendPool(3)); });
   }
 
  private:
@@ -67,11 +59,11 @@ TEST(StackWatch, SeesALargeFrame) {
 TEST_F(StackTest, HoldsEveryWorkload) {
   for (const lutra_isa_id isa : RunnableIsas()) {
     const TargetScope scope(isa);
-    for (const Workload& workload : Workloads()) {
-      Bytes output;
+    for (const PreparedCase& workload : Workloads()) {
+      Data output;
       for (const size_t threads : {1, 3}) {
         ExpectFits(workload.name + " on " + lutra_isas[isa].name,
-                   [&] { return workload.run(Mode::kEager, PretendPool(threads), &output); });
+                   [&] { return workload.Run(Mode::kEager, PretendPool(threads), &output); });
       }
     }
   }
@@ -84,13 +76,13 @@ TEST_F(StackTest, HoldsEveryEagerElementwiseCall) {
     const std::string on = std::string(" on ") + lutra_isas[isa].name;
     for (const Unary& unary : SupportedUnaries())
       ExpectFits(NameOf(unary) + on, [&] {
-        return test::Run(unary, Mode::kEager, {100, 3, 5, 7}, nullptr, x.data(), y.data());
+        return Perform(UnaryCall{unary, {100, 3, 5, 7}}, Mode::kEager, {x.data(), y.data()});
       });
     for (const Binary& binary : SupportedBinaries()) {
       for (const Shape& b : {Shape{3}, Shape{100, 1, 1}, Shape{1}})
         ExpectFits(NameOf(binary) + on, [&] {
-          return test::Run(binary, Mode::kEager, {100, 3, 3}, b, nullptr, x.data(), x.data(),
-                           y.data());
+          return Perform(BinaryCall{binary, {100, 3, 3}, b}, Mode::kEager,
+                         {x.data(), x.data(), y.data()});
         });
     }
   }
@@ -133,7 +125,7 @@ TEST_F(StackTest, HoldsEachWayOfOrdering) {
                                       {Kind::kTopk, 70}}) {
           const Ordering ordering = {kind, type, shape, 0, kDescending, kInt64, size_t(k)};
           ExpectFits(NameOf(ordering), [&] {
-            return RunEagerly(ordering, x.data(), values.data(), indices.data(), PretendPool(3));
+            return ordering.RunEagerly({x.data(), values.data(), indices.data()}, PretendPool(3));
           });
         }
       }
@@ -153,8 +145,9 @@ TEST_F(StackTest, HoldsEachWayOfSampling) {
       const Bytes x = Pack(type, logits);
       for (const uint32_t top_k : {0, 1, 10, 700}) {
         const Sample sample = {type, {1, 0.9f, 0, top_k}, 1, channels};
-        ExpectFits("top " + std::to_string(top_k) + " of " + std::to_string(channels),
-                   [&] { return sample.RunEagerly(x.data(), &draw, &token, PretendPool(3)); });
+        ExpectFits("top " + std::to_string(top_k) + " of " + std::to_string(channels), [&] {
+          return sample.RunEagerly({x.data(), &draw, &token}, PretendPool(3));
+        });
       }
     }
   }

@@ -41,7 +41,7 @@ endif()
 add_executable(float_settings EXCLUDE_FROM_ALL float_settings.c)
 target_link_libraries(float_settings lutra::standalone m)
 
-file(GLOB digest_sources "${root}/test/digests/*.cc" "${root}/test/support/*_reference.cc")
+file(GLOB digest_sources "${root}/test/digest.cc" "${root}/test/subjects/*.cc" "${root}/test/support/*_reference.cc")
 add_executable(digest EXCLUDE_FROM_ALL ${digest_sources}
   "${root}/test/support/elements.cc" "${root}/test/support/inputs.cc")
 target_include_directories(digest PRIVATE "${root}")

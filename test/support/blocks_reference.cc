@@ -72,46 +72,23 @@ float DequantizeElement(lutra_block_format format, const uint8_t* block, size_t 
   return scale * static_cast<float>((block[2 + i % 16] >> i / 16 * 4 & 15) - 8);
 }
 
-size_t AxisOf(const Blockwise& job) {
-  return job.axis < 0 ? job.shape.size() + job.axis : job.axis;
-}
-
 size_t BlocksAlongAxis(const Blockwise& job) {
-  const size_t length = job.shape[AxisOf(job)];
+  const size_t length = job.shape[AxisOf(job.shape, job.axis)];
   return length == 0 ? 0 : (length - 1) / job.block_size + 1;
 }
 
 }  // namespace
 
-lutra_status Blockwise::Create(lutra_operator_t* op) const {
-  return lutra_create_convert_blockwise_nd(input, output, scale_type, block_size, flags, op);
-}
-
-lutra_status Blockwise::Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
-  return lutra_reshape_convert_blockwise_nd(op, shape.size(), shape.data(), axis, pool);
-}
-
-lutra_status Blockwise::Setup(lutra_operator_t op, void*, const void* x, const void* scales,
-                              const void* zero_points, void* y) {
-  return lutra_setup_convert_blockwise_nd(op, x, scales, zero_points, y);
-}
-
-lutra_status Blockwise::RunEagerly(const void* x, const void* scales, const void* zero_points,
-                                   void* y, pthreadpool_t pool) const {
-  return lutra_run_convert_blockwise_nd(input, output, scale_type, block_size, flags, shape.size(),
-                                        shape.data(), axis, x, scales, zero_points, y, pool);
-}
-
 size_t Blockwise::BlockCount() const {
   Shape blocks = shape;
-  blocks[AxisOf(*this)] = BlocksAlongAxis(*this);
+  blocks[AxisOf(shape, axis)] = BlocksAlongAxis(*this);
   return Count(blocks);
 }
 
 Bits Blockwise::Expected(size_t element, const void* x, const void* scales,
                          const void* zero_points) const {
-  const size_t length = shape[AxisOf(*this)];
-  const size_t inner = Count({shape.data() + AxisOf(*this) + 1, shape.data() + shape.size()});
+  const size_t length = shape[AxisOf(shape, axis)];
+  const size_t inner = Count({shape.data() + AxisOf(shape, axis) + 1, shape.data() + shape.size()});
   const size_t outer = element / inner / length, along = element / inner % length;
   const size_t block =
       (outer * BlocksAlongAxis(*this) + along / block_size) * inner + element % inner;
@@ -122,25 +99,6 @@ Bits Blockwise::Expected(size_t element, const void* x, const void* scales,
         static_cast<int32_t>(ValueOf(ScaledType(), LoadBits(ScaledType(), zero_points, block)));
   return Narrow(output, Widen(input, LoadBits(input, x, element), codes), codes,
                 FlagsOfChannel(flags));
-}
-
-lutra_status Blocks::Create(lutra_operator_t* op) const {
-  return (quantizes ? lutra_create_quantize_blocks_nc : lutra_create_dequantize_blocks_nc)(
-      format, datatype, flags, op);
-}
-
-lutra_status Blocks::Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
-  return (quantizes ? lutra_reshape_quantize_blocks_nc : lutra_reshape_dequantize_blocks_nc)(
-      op, rows, channels, stride, pool);
-}
-
-lutra_status Blocks::Setup(lutra_operator_t op, void*, const void* x, void* y) const {
-  return (quantizes ? lutra_setup_quantize_blocks_nc : lutra_setup_dequantize_blocks_nc)(op, x, y);
-}
-
-lutra_status Blocks::RunEagerly(const void* x, void* y, pthreadpool_t pool) const {
-  return (quantizes ? lutra_run_quantize_blocks_nc : lutra_run_dequantize_blocks_nc)(
-      format, datatype, flags, rows, channels, stride, x, y, pool);
 }
 
 size_t Blocks::PackedSize() const { return rows * channels / kBlock * BlockSize(format); }
@@ -161,28 +119,6 @@ std::string Blocks::FindFault(const uint8_t* floats, const uint8_t* packed) cons
     if (!is_right) return "block " + std::to_string(block);
   }
   return "";
-}
-
-lutra_status QuantizeRows::Create(lutra_operator_t* op) const {
-  return lutra_create_quantize_rows_nc(input, output, scheme, quant_min, quant_max, flags, op);
-}
-
-lutra_status QuantizeRows::Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
-  return lutra_reshape_quantize_rows_nc(op, rows, channels, input_stride, output_stride, pool);
-}
-
-lutra_status QuantizeRows::Setup(lutra_operator_t op, void*, const void* x, void* y,
-                                 void* quantization, void* sums) {
-  return lutra_setup_quantize_rows_nc(op, x, y, static_cast<lutra_row_quantization*>(quantization),
-                                      static_cast<float*>(sums));
-}
-
-lutra_status QuantizeRows::RunEagerly(const void* x, void* y, void* quantization, void* sums,
-                                      pthreadpool_t pool) const {
-  return lutra_run_quantize_rows_nc(input, output, scheme, quant_min, quant_max, flags, rows,
-                                    channels, input_stride, output_stride, x, y,
-                                    static_cast<lutra_row_quantization*>(quantization),
-                                    static_cast<float*>(sums), pool);
 }
 
 std::string QuantizeRows::FindFault(const void* x, const void* y, const void* quantization,

@@ -7,11 +7,6 @@
 
 namespace lutra::test {
 
-// From the first element to the last.
-inline size_t SpanOfRows(size_t rows, size_t channels, size_t stride) {
-  return rows == 0 || channels == 0 ? 0 : (rows - 1) * stride + channels;
-}
-
 struct Blockwise {
   lutra_datatype input, output, scale_type;
   size_t block_size;
@@ -19,12 +14,20 @@ struct Blockwise {
   int32_t axis = -1;
   uint32_t flags = 0;
 
-  lutra_status Create(lutra_operator_t* op) const;
-  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const;
-  static lutra_status Setup(lutra_operator_t op, void* workspace, const void* x, const void* scales,
-                            const void* zero_points, void* y);
-  lutra_status RunEagerly(const void* x, const void* scales, const void* zero_points, void* y,
-                          pthreadpool_t pool) const;
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_convert_blockwise_nd(input, output, scale_type, block_size, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
+    return lutra_reshape_convert_blockwise_nd(op, shape.size(), shape.data(), axis, pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) {
+    return lutra_setup_convert_blockwise_nd(op, at[0], at[1], at[2], at[3]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_convert_blockwise_nd(input, output, scale_type, block_size, flags,
+                                          shape.size(), shape.data(), axis, at[0], at[1], at[2],
+                                          at[3], pool);
+  }
 
   [[nodiscard]] lutra_datatype ScaledType() const { return IsFloat(input) ? output : input; }
   [[nodiscard]] size_t BlockCount() const;
@@ -43,10 +46,22 @@ struct Blocks {
   size_t rows = 0, channels = 0, stride = channels;
   uint32_t flags = 0;
 
-  lutra_status Create(lutra_operator_t* op) const;
-  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const;
-  lutra_status Setup(lutra_operator_t op, void* workspace, const void* x, void* y) const;
-  lutra_status RunEagerly(const void* x, void* y, pthreadpool_t pool) const;
+  lutra_status Create(lutra_operator_t* op) const {
+    return (quantizes ? lutra_create_quantize_blocks_nc : lutra_create_dequantize_blocks_nc)(
+        format, datatype, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
+    return (quantizes ? lutra_reshape_quantize_blocks_nc : lutra_reshape_dequantize_blocks_nc)(
+        op, rows, channels, stride, pool);
+  }
+  lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) const {
+    return (quantizes ? lutra_setup_quantize_blocks_nc : lutra_setup_dequantize_blocks_nc)(
+        op, at[0], at[1]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return (quantizes ? lutra_run_quantize_blocks_nc : lutra_run_dequantize_blocks_nc)(
+        format, datatype, flags, rows, channels, stride, at[0], at[1], pool);
+  }
 
   [[nodiscard]] size_t PackedSize() const;
   [[nodiscard]] size_t Span() const { return SpanOfRows(rows, channels, stride); }
@@ -61,12 +76,20 @@ struct QuantizeRows {
   size_t rows = 0, channels = 0, input_stride = channels, output_stride = channels;
   int32_t quant_min = 0, quant_max = 0;
 
-  lutra_status Create(lutra_operator_t* op) const;
-  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const;
-  static lutra_status Setup(lutra_operator_t op, void* workspace, const void* x, void* y,
-                            void* quantization, void* sums);
-  lutra_status RunEagerly(const void* x, void* y, void* quantization, void* sums,
-                          pthreadpool_t pool) const;
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_quantize_rows_nc(input, output, scheme, quant_min, quant_max, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
+    return lutra_reshape_quantize_rows_nc(op, rows, channels, input_stride, output_stride, pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) {
+    return lutra_setup_quantize_rows_nc(op, at[0], at[1], at[2], at[3]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_quantize_rows_nc(input, output, scheme, quant_min, quant_max, flags, rows,
+                                      channels, input_stride, output_stride, at[0], at[1], at[2],
+                                      at[3], pool);
+  }
 
   [[nodiscard]] size_t Span(size_t stride) const { return SpanOfRows(rows, channels, stride); }
   // The elements of the parameters, and of the sums.

@@ -81,13 +81,13 @@ void StoreBits(lutra_datatype type, void* data, size_t index, Bits bits) {
   std::memcpy(static_cast<char*>(data) + index * SizeOf(type), &bits, SizeOf(type));
 }
 
-std::vector<uint8_t> Pack(lutra_datatype type, const std::vector<Bits>& elements) {
-  std::vector<uint8_t> bytes(BytesOf(type, elements.size()));
+Bytes Pack(lutra_datatype type, const std::vector<Bits>& elements) {
+  Bytes bytes(BytesOf(type, elements.size()));
   for (size_t i = 0; i < elements.size(); i++) StoreBits(type, bytes.data(), i, elements[i]);
   return bytes;
 }
 
-std::vector<Bits> Unpack(lutra_datatype type, const std::vector<uint8_t>& bytes) {
+std::vector<Bits> Unpack(lutra_datatype type, const Bytes& bytes) {
   std::vector<Bits> elements(BitsIn(type) == 4 ? 2 * bytes.size() : bytes.size() / SizeOf(type));
   for (size_t i = 0; i < elements.size(); i++) elements[i] = LoadBits(type, bytes.data(), i);
   return elements;
@@ -97,6 +97,13 @@ size_t Count(const Shape& shape) {
   size_t count = 1;
   for (const size_t extent : shape) count *= extent;
   return count;
+}
+
+Shape Broadcast(Shape a, Shape b) {
+  a.insert(a.begin(), std::max(a.size(), b.size()) - a.size(), 1);
+  b.insert(b.begin(), a.size() - b.size(), 1);
+  for (size_t i = 0; i < a.size(); i++) a[i] = a[i] == 1 ? b[i] : a[i];
+  return a;
 }
 
 std::vector<Bits> Expand(const std::vector<Bits>& elements, const Shape& from, const Shape& to) {

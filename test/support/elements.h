@@ -16,7 +16,8 @@ inline constexpr lutra_datatype kFp32 = lutra_datatype_fp32, kFp16 = lutra_datat
                                 kBool = lutra_datatype_bool, kQint16 = lutra_datatype_qint16,
                                 kQint32 = lutra_datatype_qint32, kQint4 = lutra_datatype_qint4,
                                 kQuint4 = lutra_datatype_quint4, kE4m3 = lutra_datatype_fp8_e4m3,
-                                kE5m2 = lutra_datatype_fp8_e5m2, kE2m1 = lutra_datatype_fp4_e2m1;
+                                kE5m2 = lutra_datatype_fp8_e5m2, kE2m1 = lutra_datatype_fp4_e2m1,
+                                kInt64 = lutra_datatype_int64, kFp64 = lutra_datatype_fp64;
 inline constexpr lutra_datatype kElementTypes[] = {kFp32,  kFp16,   kBf16,  kInt32,
                                                    kQint8, kQuint8, kQint16};
 inline constexpr lutra_datatype kScaledTypes[] = {kQint8,  kQuint8, kQint16, kQint32, kQint4,
@@ -31,7 +32,7 @@ inline bool IsByteCode(lutra_datatype type) { return type == kQint8 || type == k
 inline bool IsSmallFloat(lutra_datatype type) {
   return type == kE4m3 || type == kE5m2 || type == kE2m1;
 }
-inline bool IsWhole(lutra_datatype type) { return type == kInt32 || type == lutra_datatype_int64; }
+inline bool IsWhole(lutra_datatype type) { return type == kInt32 || type == kInt64; }
 
 inline bool IsCode(lutra_datatype type) {
   return IsByteCode(type) || type == kQint16 || type == kQint32 || type == kQint4 ||
@@ -62,14 +63,25 @@ inline size_t SizeOf(lutra_datatype type) { return BytesOf(type, 1); }
 
 // An element's bits, zero-extended.
 using Bits = uint32_t;
+using Bytes = std::vector<uint8_t>;
 
 Bits LoadBits(lutra_datatype type, const void* data, size_t index);
 void StoreBits(lutra_datatype type, void* data, size_t index, Bits bits);
-std::vector<uint8_t> Pack(lutra_datatype type, const std::vector<Bits>& elements);
-std::vector<Bits> Unpack(lutra_datatype type, const std::vector<uint8_t>& bytes);
+Bytes Pack(lutra_datatype type, const std::vector<Bits>& elements);
+std::vector<Bits> Unpack(lutra_datatype type, const Bytes& bytes);
 
 using Shape = std::vector<size_t>;
 size_t Count(const Shape& shape);
+// A negative axis counts from the end.
+inline size_t AxisOf(const Shape& shape, int32_t axis) {
+  return static_cast<size_t>(axis) + (axis < 0 ? shape.size() : 0);
+}
+// From the first element to the last.
+inline size_t SpanOfRows(size_t rows, size_t channels, size_t stride) {
+  return rows == 0 || channels == 0 ? 0 : (rows - 1) * stride + channels;
+}
+// As in NumPy. The shapes must be compatible.
+Shape Broadcast(Shape a, Shape b);
 // Spells out a broadcast, element by element.
 std::vector<Bits> Expand(const std::vector<Bits>& elements, const Shape& from, const Shape& to);
 

@@ -110,7 +110,7 @@ uint32_t Graph::Constant(lutra_datatype type, Bits bits, lutra_quantization_para
               quantization,
               {},
               0,
-              &constants_.emplace_back(bits)});
+              constants_.emplace_back(std::make_shared<uint64_t>(bits)).get()});
 }
 
 lutra_fused_input Graph::ValueAt(uint32_t value) const {
@@ -245,6 +245,12 @@ View DenseView(const Shape& shape) {
   View view = {shape, shape};
   for (size_t d = shape.size(), stride = 1; d-- != 0; stride *= shape[d]) view.strides[d] = stride;
   return view;
+}
+
+Shape Broadcast(const std::vector<View>& views) {
+  Shape common;
+  for (const View& view : views) common = Broadcast(common, view.shape);
+  return common;
 }
 
 View RandomView(Random& random, const Shape& shape) {

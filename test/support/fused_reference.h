@@ -1,7 +1,7 @@
 // Fused graphs, random ones among them, and what they give as separate operators.
 #pragma once
 
-#include <deque>
+#include <memory>
 
 #include "test/support/binary_reference.h"
 #include "test/support/inputs.h"
@@ -11,9 +11,6 @@ namespace lutra::test {
 // Each call that adds a value returns its number. All the inputs come first.
 class Graph {
  public:
-  Graph() = default;
-  Graph(Graph&&) = default;
-
   uint32_t Input(lutra_datatype type, lutra_quantization_params quantization = {});
   uint32_t Apply(lutra_unary_operator type, uint32_t a,
                  lutra_quantization_params quantization = {});
@@ -36,8 +33,8 @@ class Graph {
   std::vector<uint32_t> outputs;
 
  private:
-  // Wide enough for any datatype.
-  std::deque<uint64_t> constants_;
+  // Wide enough for any datatype. The steps point to them, in every copy of the graph.
+  std::vector<std::shared_ptr<uint64_t>> constants_;
 };
 
 // What a random graph is drawn from. Any change to a list changes the graph that a seed gives.
@@ -56,8 +53,7 @@ std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
                                              std::vector<std::vector<Bits>> inputs);
 
 // The same on `count` packed elements of any datatype, int64 included. It gives every value.
-std::vector<std::vector<uint8_t>> ComputeEachValue(const Graph& graph, size_t count,
-                                                   std::vector<std::vector<uint8_t>> inputs);
+std::vector<Bytes> ComputeEachValue(const Graph& graph, size_t count, std::vector<Bytes> inputs);
 
 // A tensor within a buffer of elements.
 struct View {
@@ -69,6 +65,7 @@ struct View {
 };
 
 View DenseView(const Shape& shape);
+Shape Broadcast(const std::vector<View>& views);
 // Dense, padded, stepped or with its dimensions in another order.
 View RandomView(Random& random, const Shape& shape);
 

@@ -5,11 +5,6 @@
 namespace lutra::test::movement {
 namespace {
 
-template <typename T>
-const T* DataOrNull(const std::vector<T>& all) {
-  return all.empty() ? nullptr : all.data();
-}
-
 void* OriginOf(void* lowest, const Layout& layout, size_t element_size) {
   return lowest == nullptr ? nullptr : static_cast<char*>(lowest) + layout.Origin() * element_size;
 }
@@ -36,9 +31,7 @@ struct CLayouts {
   std::vector<lutra_layout> layouts;
 };
 
-size_t AxisOf(const Concatenate& job) {
-  return static_cast<size_t>(job.axis) + (job.axis < 0 ? job.layouts[0].shape.size() : 0);
-}
+std::vector<void*> InputsIn(const Addresses& at) { return {at.begin(), at.end() - 1}; }
 
 }  // namespace
 
@@ -87,23 +80,21 @@ lutra_status Copy::Create(lutra_operator_t* op) const {
   return lutra_create_copy_nd(element_size, flags, op);
 }
 
-lutra_status Copy::Reshape(lutra_operator_t op, pthreadpool_t pool) const {
+lutra_status Copy::Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
   return lutra_reshape_copy_nd(op, shape.size(), shape.data(), DataOrNull(input_strides),
                                DataOrNull(output_strides), pool);
 }
 
-lutra_status Copy::Setup(lutra_operator_t op, const std::vector<void*>& inputs,
-                         void* output) const {
-  return lutra_setup_copy_nd(op, OriginOf(inputs[0], Inputs()[0], element_size),
-                             OriginOf(output, Output(), element_size));
+lutra_status Copy::Setup(lutra_operator_t op, void*, const Addresses& at) const {
+  return lutra_setup_copy_nd(op, OriginOf(at[0], Inputs()[0], element_size),
+                             OriginOf(at[1], Output(), element_size));
 }
 
-lutra_status Copy::RunEagerly(const std::vector<void*>& inputs, void* output,
-                              pthreadpool_t pool) const {
+lutra_status Copy::RunEagerly(const Addresses& at, pthreadpool_t pool) const {
   return lutra_run_copy_nd(element_size, flags, shape.size(), shape.data(),
                            DataOrNull(input_strides), DataOrNull(output_strides),
-                           OriginOf(inputs[0], Inputs()[0], element_size),
-                           OriginOf(output, Output(), element_size), pool);
+                           OriginOf(at[0], Inputs()[0], element_size),
+                           OriginOf(at[1], Output(), element_size), pool);
 }
 
 std::vector<Layout> Copy::Inputs() const { return {{shape, input_strides}}; }
@@ -117,19 +108,17 @@ lutra_status Transpose::Create(lutra_operator_t* op) const {
   return lutra_create_transpose_nd(element_size, flags, op);
 }
 
-lutra_status Transpose::Reshape(lutra_operator_t op, pthreadpool_t pool) const {
+lutra_status Transpose::Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
   return lutra_reshape_transpose_nd(op, shape.size(), shape.data(), DataOrNull(permutation), pool);
 }
 
-lutra_status Transpose::Setup(lutra_operator_t op, const std::vector<void*>& inputs,
-                              void* output) const {
-  return lutra_setup_transpose_nd(op, inputs[0], output);
+lutra_status Transpose::Setup(lutra_operator_t op, void*, const Addresses& at) const {
+  return lutra_setup_transpose_nd(op, at[0], at[1]);
 }
 
-lutra_status Transpose::RunEagerly(const std::vector<void*>& inputs, void* output,
-                                   pthreadpool_t pool) const {
+lutra_status Transpose::RunEagerly(const Addresses& at, pthreadpool_t pool) const {
   return lutra_run_transpose_nd(element_size, flags, shape.size(), shape.data(),
-                                DataOrNull(permutation), inputs[0], output, pool);
+                                DataOrNull(permutation), at[0], at[1], pool);
 }
 
 std::vector<Layout> Transpose::Inputs() const { return {{shape}}; }
@@ -152,19 +141,18 @@ lutra_status Pad::Create(lutra_operator_t* op) const {
   return lutra_create_constant_pad_nd(element_size, value, flags, op);
 }
 
-lutra_status Pad::Reshape(lutra_operator_t op, pthreadpool_t pool) const {
+lutra_status Pad::Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
   return lutra_reshape_constant_pad_nd(op, shape.size(), shape.data(), DataOrNull(before),
                                        DataOrNull(after), pool);
 }
 
-lutra_status Pad::Setup(lutra_operator_t op, const std::vector<void*>& inputs, void* output) const {
-  return lutra_setup_constant_pad_nd(op, inputs[0], output);
+lutra_status Pad::Setup(lutra_operator_t op, void*, const Addresses& at) const {
+  return lutra_setup_constant_pad_nd(op, at[0], at[1]);
 }
 
-lutra_status Pad::RunEagerly(const std::vector<void*>& inputs, void* output,
-                             pthreadpool_t pool) const {
+lutra_status Pad::RunEagerly(const Addresses& at, pthreadpool_t pool) const {
   return lutra_run_constant_pad_nd(element_size, value, flags, shape.size(), shape.data(),
-                                   DataOrNull(before), DataOrNull(after), inputs[0], output, pool);
+                                   DataOrNull(before), DataOrNull(after), at[0], at[1], pool);
 }
 
 std::vector<Layout> Pad::Inputs() const { return {{shape}}; }
@@ -187,37 +175,36 @@ lutra_status Concatenate::Create(lutra_operator_t* op) const {
   return lutra_create_concatenate_nd(element_size, flags, layouts.size(), op);
 }
 
-lutra_status Concatenate::Reshape(lutra_operator_t op, pthreadpool_t pool) const {
+lutra_status Concatenate::Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
   return lutra_reshape_concatenate_nd(op, CLayouts(layouts).layouts.data(), axis, pool);
 }
 
-lutra_status Concatenate::Setup(lutra_operator_t op, const std::vector<void*>& inputs,
-                                void* output) const {
-  return lutra_setup_concatenate_nd(op, DataOrNull(inputs), output);
+lutra_status Concatenate::Setup(lutra_operator_t op, void*, const Addresses& at) const {
+  return lutra_setup_concatenate_nd(op, DataOrNull(InputsIn(at)), at.back());
 }
 
-lutra_status Concatenate::RunEagerly(const std::vector<void*>& inputs, void* output,
-                                     pthreadpool_t pool) const {
+lutra_status Concatenate::RunEagerly(const Addresses& at, pthreadpool_t pool) const {
   return lutra_run_concatenate_nd(element_size, flags, layouts.size(),
-                                  CLayouts(layouts).layouts.data(), axis, DataOrNull(inputs),
-                                  output, pool);
+                                  CLayouts(layouts).layouts.data(), axis, DataOrNull(InputsIn(at)),
+                                  at.back(), pool);
 }
 
 std::vector<Layout> Concatenate::Inputs() const { return layouts; }
 
 Layout Concatenate::Output() const {
   Shape shape = layouts[0].shape;
-  for (size_t i = 1; i < layouts.size(); i++)
-    shape[AxisOf(*this)] += layouts[i].shape[AxisOf(*this)];
+  const size_t d = AxisOf(shape, axis);
+  for (size_t i = 1; i < layouts.size(); i++) shape[d] += layouts[i].shape[d];
   return {shape};
 }
 
 void Concatenate::Apply(const std::vector<Bytes>& inputs, Bytes& output) const {
   const Strides strides = DenseStrides(Output().shape);
+  const size_t d = AxisOf(layouts[0].shape, axis);
   size_t start = 0;
   for (size_t i = 0; i < layouts.size(); i++) {
     Move(element_size, inputs[i], layouts[i], output, {layouts[i].shape, strides}, start);
-    start += layouts[i].shape[AxisOf(*this)] * static_cast<size_t>(strides[AxisOf(*this)]);
+    start += layouts[i].shape[d] * static_cast<size_t>(strides[d]);
   }
 }
 

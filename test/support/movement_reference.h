@@ -5,11 +5,10 @@
 #include <cstddef>
 #include <vector>
 
-#include "test/support/elements.h"
+#include "test/support/calls.h"
 
 namespace lutra::test::movement {
 
-using Bytes = std::vector<uint8_t>;
 using Strides = std::vector<ptrdiff_t>;
 
 // No strides mean dense. Offsets count elements from the lowest.
@@ -26,18 +25,16 @@ struct Layout {
 
 Strides DenseStrides(const Shape& shape);
 
-// Each tensor's address is that of its lowest element.
+// The addresses are the inputs' and then the output's. Each is that of the tensor's lowest element.
 class Job {
  public:
   explicit Job(size_t size) : element_size(size) {}
   virtual ~Job() = default;
 
   virtual lutra_status Create(lutra_operator_t* op) const = 0;
-  virtual lutra_status Reshape(lutra_operator_t op, pthreadpool_t pool) const = 0;
-  virtual lutra_status Setup(lutra_operator_t op, const std::vector<void*>& inputs,
-                             void* output) const = 0;
-  virtual lutra_status RunEagerly(const std::vector<void*>& inputs, void* output,
-                                  pthreadpool_t pool) const = 0;
+  virtual lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const = 0;
+  virtual lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) const = 0;
+  virtual lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool) const = 0;
 
   // These are for valid arguments.
   [[nodiscard]] virtual std::vector<Layout> Inputs() const = 0;
@@ -49,19 +46,17 @@ class Job {
   uint32_t flags = 0;
 };
 
-#define LUTRA_MOVEMENT_JOB_OVERRIDES                                                          \
-  lutra_status Create(lutra_operator_t* op) const override;                                   \
-  lutra_status Reshape(lutra_operator_t op, pthreadpool_t pool) const override;               \
-  lutra_status Setup(lutra_operator_t op, const std::vector<void*>& inputs, void* output)     \
-      const override;                                                                         \
-  lutra_status RunEagerly(const std::vector<void*>& inputs, void* output, pthreadpool_t pool) \
-      const override;                                                                         \
-  [[nodiscard]] std::vector<Layout> Inputs() const override;                                  \
-  [[nodiscard]] Layout Output() const override;                                               \
+#define LUTRA_MOVEMENT_JOB_OVERRIDES                                                     \
+  lutra_status Create(lutra_operator_t* op) const override;                              \
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const override; \
+  lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) const override;    \
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool) const override;       \
+  [[nodiscard]] std::vector<Layout> Inputs() const override;                             \
+  [[nodiscard]] Layout Output() const override;                                          \
   void Apply(const std::vector<Bytes>& inputs, Bytes& output) const override
 
 struct Copy : Job {
-  explicit Copy(size_t size, Shape extents = {}, Strides from = {}, Strides to = {})
+  explicit Copy(size_t size = 1, Shape extents = {}, Strides from = {}, Strides to = {})
       : Job(size),
         shape(std::move(extents)),
         input_strides(std::move(from)),
@@ -73,7 +68,7 @@ struct Copy : Job {
 };
 
 struct Transpose : Job {
-  explicit Transpose(size_t size, Shape extents = {}, Shape order = {})
+  explicit Transpose(size_t size = 1, Shape extents = {}, Shape order = {})
       : Job(size), shape(std::move(extents)), permutation(std::move(order)) {}
   LUTRA_MOVEMENT_JOB_OVERRIDES;
 
@@ -81,7 +76,7 @@ struct Transpose : Job {
 };
 
 struct Pad : Job {
-  explicit Pad(size_t size, Shape extents = {}, Shape leading = {}, Shape trailing = {})
+  explicit Pad(size_t size = 1, Shape extents = {}, Shape leading = {}, Shape trailing = {})
       : Job(size),
         shape(std::move(extents)),
         before(std::move(leading)),
@@ -94,7 +89,7 @@ struct Pad : Job {
 };
 
 struct Concatenate : Job {
-  explicit Concatenate(size_t size, std::vector<Layout> tensors = {}, int32_t along = 0)
+  explicit Concatenate(size_t size = 1, std::vector<Layout> tensors = {}, int32_t along = 0)
       : Job(size), layouts(std::move(tensors)), axis(along) {}
   LUTRA_MOVEMENT_JOB_OVERRIDES;
 

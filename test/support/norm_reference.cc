@@ -43,26 +43,6 @@ bool IsClose(const Norm& norm, const NormInputs& inputs, size_t channel, double 
 
 }  // namespace
 
-lutra_status Norm::Create(lutra_operator_t* op) const {
-  return lutra_create_normalize_nc(type, datatype, epsilon, flags, op);
-}
-
-lutra_status Norm::Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
-  return lutra_reshape_normalize_nc(op, rows, channels, input_stride, output_stride, workspace_size,
-                                    pool);
-}
-
-lutra_status Norm::Setup(lutra_operator_t op, void* workspace, const NormAddresses& at) {
-  return lutra_setup_normalize_nc(op, workspace, at.input, at.residual, at.weight, at.bias, at.sum,
-                                  at.output);
-}
-
-lutra_status Norm::RunEagerly(const NormAddresses& at, pthreadpool_t pool) const {
-  return lutra_run_normalize_nc(type, datatype, epsilon, flags, rows, channels, input_stride,
-                                output_stride, at.input, at.residual, at.weight, at.bias, at.sum,
-                                at.output, pool);
-}
-
 std::vector<Bits> SumOf(const Norm& norm, const NormInputs& inputs) {
   std::vector<Bits> sum = inputs.input;
   for (size_t i = 0; i < inputs.residual.size(); i++)

@@ -9,11 +9,7 @@ namespace lutra::test {
 
 inline constexpr lutra_norm kNorms[] = {lutra_norm_layer, lutra_norm_rms, lutra_norm_l2};
 
-struct NormAddresses {
-  const void *input, *residual, *weight, *bias;
-  void *sum, *output;
-};
-
+// The addresses are those of the input, residual, weight, bias, sum and output.
 struct Norm {
   lutra_norm type;
   lutra_datatype datatype;
@@ -22,19 +18,25 @@ struct Norm {
   size_t input_stride = channels, output_stride = channels;
   uint32_t flags = 0;
 
-  lutra_status Create(lutra_operator_t* op) const;
-  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const;
-  static lutra_status Setup(lutra_operator_t op, void* workspace, const NormAddresses& at);
-  lutra_status RunEagerly(const NormAddresses& at, pthreadpool_t pool) const;
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_normalize_nc(type, datatype, epsilon, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
+    return lutra_reshape_normalize_nc(op, rows, channels, input_stride, output_stride,
+                                      workspace_size, pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void* workspace, const Addresses& at) {
+    return lutra_setup_normalize_nc(op, workspace, at[0], at[1], at[2], at[3], at[4], at[5]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_normalize_nc(type, datatype, epsilon, flags, rows, channels, input_stride,
+                                  output_stride, at[0], at[1], at[2], at[3], at[4], at[5], pool);
+  }
 
   [[nodiscard]] lutra_datatype WeightType() const {
     return (flags & LUTRA_FLAG_FP32_WEIGHTS) != 0 ? kFp32 : datatype;
   }
-
-  // From a tensor's first element to its last.
-  [[nodiscard]] size_t Span(size_t stride) const {
-    return rows == 0 || channels == 0 ? 0 : (rows - 1) * stride + channels;
-  }
+  [[nodiscard]] size_t Span(size_t stride) const { return SpanOfRows(rows, channels, stride); }
 };
 
 // An input that is empty is missing.

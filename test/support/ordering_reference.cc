@@ -17,10 +17,6 @@ bool ComesFirstAmongEquals(lutra_datatype type, Bits a, Bits b) {
   return (a & b & sign) != 0 ? a > b : a < b;
 }
 
-size_t AxisOf(const Shape& shape, int32_t axis) {
-  return axis < 0 ? shape.size() - static_cast<size_t>(-axis) : static_cast<size_t>(axis);
-}
-
 Shape Slice(const Shape& shape, size_t first, size_t end) {
   return {shape.data() + first, shape.data() + end};
 }

@@ -56,19 +56,10 @@ class PlacedRun {
     return elements;
   }
 
-  // `call` has the methods Create, Reshape, Setup and RunEagerly. The last two take the tensors.
   template <typename Call, typename... Tensors>
   lutra_status Run(const Call& call, Tensors... tensors) {
-    if (way_.mode == Mode::kEager) return call.RunEagerly(tensors..., way_.pool);
-    lutra_operator_t created = nullptr;
-    if (const lutra_status status = call.Create(&created)) return status;
-    const Operator op(created);
-    size_t size = 0;
-    if (const lutra_status status = call.Reshape(created, &size, way_.pool)) return status;
-    if (const lutra_status status =
-            call.Setup(created, size == 0 ? nullptr : Room(size), tensors...))
-      return status;
-    return lutra_run_operator(created, way_.pool);
+    return Perform(call, way_.mode, {tensors...}, way_.pool,
+                   [&](size_t size) { return Room(size); });
   }
 
  private:
@@ -94,16 +85,6 @@ inline std::vector<Bits> OnEveryIsa(lutra_datatype type,
     EXPECT_TRUE(SameElements(type, run(), best)) << "on ISA " << isa;
   }
   return best;
-}
-
-template <typename Call>
-size_t WorkspaceSize(const Call& call, pthreadpool_t pool = nullptr) {
-  lutra_operator_t created = nullptr;
-  EXPECT_TRUE(Succeeds(call.Create(&created)));
-  const Operator op(created);
-  size_t size = SIZE_MAX;
-  EXPECT_TRUE(Succeeds(call.Reshape(created, &size, pool)));
-  return size;
 }
 
 // A host with four threads, which counts the tasks that it is given.

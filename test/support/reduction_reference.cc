@@ -12,8 +12,6 @@ namespace {
 
 using Row = std::vector<Element>;
 
-constexpr lutra_datatype kTruths = lutra_datatype_bool;
-
 Element Truncated(lutra_datatype type, uint64_t bits) {
   return bits & UINT64_MAX >> (64 - 8 * lutra_datatype_size(type));
 }
@@ -28,7 +26,7 @@ double Real(lutra_datatype type, Element element) {
 }
 
 int64_t Whole(lutra_datatype type, Element element) {
-  if (type == kTruths) return element != 0;
+  if (type == kBool) return element != 0;
   return type == kInt64 ? static_cast<int64_t>(element) : static_cast<int64_t>(Real(type, element));
 }
 
@@ -56,11 +54,11 @@ Element RandomFloat(lutra_datatype type, Mix mix, bool is_high, Random& random) 
 
 Element RandomInteger(lutra_datatype type, Mix mix, bool is_high, Random& random) {
   const Element top = Element{1} << (8 * lutra_datatype_size(type) - 1);
-  const Element lowest = type == kQuint8 || type == kTruths ? 0 : top;
+  const Element lowest = type == kQuint8 || type == kBool ? 0 : top;
   const Element upper = random.Next(), any = upper << 32 | random.Next();
   if (mix == Mix::kEnds) return is_high ? lowest - 1 : lowest;
-  if (type == kTruths && mix == Mix::kRareSpecials) return upper % 128 == 0 ? any : 0;
-  if (type == kTruths && mix == Mix::kNegative) return upper % 128 == 0 ? 0 : any | 1 << upper % 8;
+  if (type == kBool && mix == Mix::kRareSpecials) return upper % 128 == 0 ? any : 0;
+  if (type == kBool && mix == Mix::kNegative) return upper % 128 == 0 ? 0 : any | 1 << upper % 8;
   if (mix == Mix::kFewValues) return any % 3 - 1;
   // For int64, these differ only in their lower words.
   if (mix == Mix::kRareSpecials) return upper % 256 == 0 ? lowest - any % 2 : any & UINT32_MAX;
@@ -156,7 +154,7 @@ size_t FindExtreme(lutra_datatype type, const Row& row, bool is_min, bool orders
 
 bool IsRightExtreme(const Reduce& reduce, const Row& row, bool is_min, Element actual) {
   const Element extreme = row[FindExtreme(reduce.input, row, is_min, true)];
-  if (reduce.input == kTruths) return actual == (extreme != 0);
+  if (reduce.input == kBool) return actual == (extreme != 0);
   if (!IsCode(reduce.input)) return Same(reduce.input, actual, extreme);
   const lutra_quantization_params& from = reduce.input_quantization;
   // Where dequantize overflows, the codes are kept all the same if they are quantized alike.
@@ -321,18 +319,18 @@ std::vector<Reduce> SupportedReductions() {
   for (const lutra_datatype type : {kFp16, kBf16}) add(sums, type, {type, kFp32});
   for (const lutra_datatype type : {kInt32, kInt64})
     add({lutra_reduce_sum, lutra_reduce_sum_squared}, type, {type});
-  add({lutra_reduce_sum}, kTruths, {kInt32, kInt64});
+  add({lutra_reduce_sum}, kBool, {kInt32, kInt64});
   for (const lutra_datatype type : {kQint8, kQuint8}) {
     add(sums, type, {kQint8, kQuint8});
     add(extremes, type, {kQint8, kQuint8});
   }
   add(sums, kQint16, {kQint16});
-  for (const lutra_datatype type : {kFp32, kFp16, kBf16, kInt32, kInt64, kTruths, kQint16})
+  for (const lutra_datatype type : {kFp32, kFp16, kBf16, kInt32, kInt64, kBool, kQint16})
     add(extremes, type, {type});
   for (const lutra_datatype type :
-       {kFp32, kFp16, kBf16, kInt32, kInt64, kTruths, kQint8, kQuint8, kQint16})
+       {kFp32, kFp16, kBf16, kInt32, kInt64, kBool, kQint8, kQuint8, kQint16})
     add({lutra_reduce_argmax, lutra_reduce_argmin}, type, {kInt32, kInt64});
-  add({lutra_reduce_any, lutra_reduce_all}, kTruths, {kTruths});
+  add({lutra_reduce_any, lutra_reduce_all}, kBool, {kBool});
   return all;
 }
 
@@ -433,75 +431,6 @@ std::string Describe(const Pooling& pooling) {
          List(window.size) + ", stride" + List(window.stride) + ", dilation" +
          List(window.dilation) + ", padding" + List(window.padding_before) +
          List(window.padding_after) + ", flags " + std::to_string(pooling.flags);
-}
-
-lutra_status Create(const Reduce& reduce, lutra_operator_t* op, uint32_t flags) {
-  return lutra_create_reduce_nd(reduce.type, reduce.input, reduce.output,
-                                &reduce.input_quantization, &reduce.output_quantization, flags, op);
-}
-
-lutra_status Create(const Cumsum& cumsum, lutra_operator_t* op, uint32_t flags) {
-  return lutra_create_cumsum_nd(cumsum.datatype, flags, op);
-}
-
-lutra_status Create(const Pooling& pooling, lutra_operator_t* op) {
-  return lutra_create_pooling2d_nhwc(pooling.type, pooling.datatype, &pooling.quantization,
-                                     &pooling.window, pooling.flags, op);
-}
-
-lutra_status Reshape(const Reduce& reduce, lutra_operator_t op, size_t* workspace_size,
-                     pthreadpool_t pool) {
-  return lutra_reshape_reduce_nd(op, reduce.shape.size(), reduce.shape.data(), reduce.axes.size(),
-                                 reduce.axes.data(), workspace_size, pool);
-}
-
-lutra_status Reshape(const Cumsum& cumsum, lutra_operator_t op, size_t* /*workspace_size*/,
-                     pthreadpool_t pool) {
-  return lutra_reshape_cumsum_nd(op, cumsum.shape.size(), cumsum.shape.data(), cumsum.axis, pool);
-}
-
-lutra_status Reshape(const Pooling& pooling, lutra_operator_t op, size_t* workspace_size,
-                     pthreadpool_t pool) {
-  const Shape& shape = pooling.shape;
-  return lutra_reshape_pooling2d_nhwc(op, shape[0], shape[1], shape[2], shape[3], workspace_size,
-                                      pool);
-}
-
-lutra_status Attach(const Reduce& /*reduce*/, lutra_operator_t op, void* workspace,
-                    const void* input, void* output) {
-  return lutra_setup_reduce_nd(op, workspace, input, output);
-}
-
-lutra_status Attach(const Cumsum& /*cumsum*/, lutra_operator_t op, void* /*workspace*/,
-                    const void* input, void* output) {
-  return lutra_setup_cumsum_nd(op, input, output);
-}
-
-lutra_status Attach(const Pooling& /*pooling*/, lutra_operator_t op, void* workspace,
-                    const void* input, void* output) {
-  return lutra_setup_pooling2d_nhwc(op, workspace, input, output);
-}
-
-lutra_status RunEagerly(const Reduce& reduce, const void* input, void* output, pthreadpool_t pool,
-                        uint32_t flags) {
-  return lutra_run_reduce_nd(reduce.type, reduce.input, reduce.output, &reduce.input_quantization,
-                             &reduce.output_quantization, flags, reduce.shape.size(),
-                             reduce.shape.data(), reduce.axes.size(), reduce.axes.data(), input,
-                             output, pool);
-}
-
-lutra_status RunEagerly(const Cumsum& cumsum, const void* input, void* output, pthreadpool_t pool,
-                        uint32_t flags) {
-  return lutra_run_cumsum_nd(cumsum.datatype, flags, cumsum.shape.size(), cumsum.shape.data(),
-                             cumsum.axis, input, output, pool);
-}
-
-lutra_status RunEagerly(const Pooling& pooling, const void* input, void* output,
-                        pthreadpool_t pool) {
-  const Shape& shape = pooling.shape;
-  return lutra_run_pooling2d_nhwc(pooling.type, pooling.datatype, &pooling.quantization,
-                                  &pooling.window, pooling.flags, shape[0], shape[1], shape[2],
-                                  shape[3], input, output, pool);
 }
 
 }  // namespace lutra::test::reductions

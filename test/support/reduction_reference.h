@@ -37,15 +37,27 @@ struct Reduce {
   lutra_quantization_params input_quantization = {0, 1, 0, 0}, output_quantization = {0, 1, 0, 0};
   Shape shape = {};
   std::vector<int32_t> axes = {};
+  uint32_t flags = 0;
 
-  [[nodiscard]] Reduce Over(Shape extents, std::vector<int32_t> reduced) const {
-    return {type,
-            input,
-            output,
-            input_quantization,
-            output_quantization,
-            std::move(extents),
-            std::move(reduced)};
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_reduce_nd(type, input, output, &input_quantization, &output_quantization,
+                                  flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
+    return lutra_reshape_reduce_nd(op, shape.size(), shape.data(), axes.size(), axes.data(),
+                                   workspace_size, pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void* workspace, const Addresses& at) {
+    return lutra_setup_reduce_nd(op, workspace, at[0], at[1]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_reduce_nd(type, input, output, &input_quantization, &output_quantization,
+                               flags, shape.size(), shape.data(), axes.size(), axes.data(), at[0],
+                               at[1], pool);
+  }
+
+  [[nodiscard]] Reduce Over(const Shape& extents, const std::vector<int32_t>& reduced) const {
+    return {type, input, output, input_quantization, output_quantization, extents, reduced, flags};
   }
 };
 
@@ -56,6 +68,21 @@ struct Cumsum {
   lutra_datatype datatype;
   Shape shape;
   int32_t axis;
+  uint32_t flags = 0;
+
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_cumsum_nd(datatype, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
+    return lutra_reshape_cumsum_nd(op, shape.size(), shape.data(), axis, pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) {
+    return lutra_setup_cumsum_nd(op, at[0], at[1]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_cumsum_nd(datatype, flags, shape.size(), shape.data(), axis, at[0], at[1],
+                               pool);
+  }
 };
 
 struct Pooling {
@@ -66,6 +93,21 @@ struct Pooling {
   // [batch, height, width, channels].
   Shape shape = {};
   lutra_quantization_params quantization = {0, 1, 0, 0};
+
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_pooling2d_nhwc(type, datatype, &quantization, &window, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
+    return lutra_reshape_pooling2d_nhwc(op, shape[0], shape[1], shape[2], shape[3], workspace_size,
+                                        pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void* workspace, const Addresses& at) {
+    return lutra_setup_pooling2d_nhwc(op, workspace, at[0], at[1]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_pooling2d_nhwc(type, datatype, &quantization, &window, flags, shape[0],
+                                    shape[1], shape[2], shape[3], at[0], at[1], pool);
+  }
 };
 
 inline lutra_window SquareWindow(size_t size, size_t stride, size_t padding = 0) {
@@ -84,34 +126,6 @@ std::string FindFault(const Pooling& pooling, const Bytes& input, const Bytes& o
 std::string Describe(const Reduce& reduce);
 std::string Describe(const Cumsum& cumsum);
 std::string Describe(const Pooling& pooling);
-
-// ---- The library's calls, with these arguments ----
-
-lutra_status Create(const Reduce& reduce, lutra_operator_t* op, uint32_t flags = 0);
-lutra_status Create(const Cumsum& cumsum, lutra_operator_t* op, uint32_t flags = 0);
-lutra_status Create(const Pooling& pooling, lutra_operator_t* op);
-
-lutra_status Reshape(const Reduce& reduce, lutra_operator_t op, size_t* workspace_size,
-                     pthreadpool_t pool);
-lutra_status Reshape(const Cumsum& cumsum, lutra_operator_t op, size_t* workspace_size,
-                     pthreadpool_t pool);
-lutra_status Reshape(const Pooling& pooling, lutra_operator_t op, size_t* workspace_size,
-                     pthreadpool_t pool);
-
-// Setup, which is a name that GoogleTest keeps for itself.
-lutra_status Attach(const Reduce& reduce, lutra_operator_t op, void* workspace, const void* input,
-                    void* output);
-lutra_status Attach(const Cumsum& cumsum, lutra_operator_t op, void* workspace, const void* input,
-                    void* output);
-lutra_status Attach(const Pooling& pooling, lutra_operator_t op, void* workspace, const void* input,
-                    void* output);
-
-lutra_status RunEagerly(const Reduce& reduce, const void* input, void* output,
-                        pthreadpool_t pool = nullptr, uint32_t flags = 0);
-lutra_status RunEagerly(const Cumsum& cumsum, const void* input, void* output,
-                        pthreadpool_t pool = nullptr, uint32_t flags = 0);
-lutra_status RunEagerly(const Pooling& pooling, const void* input, void* output,
-                        pthreadpool_t pool = nullptr);
 
 // So that one template serves all three.
 inline lutra_datatype InputType(const Reduce& reduce) { return reduce.input; }

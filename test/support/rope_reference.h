@@ -13,19 +13,15 @@ struct Rope {
   lutra_status Create(lutra_operator_t* op) const {
     return lutra_create_rope_nthc(datatype, flags, op);
   }
-  lutra_status Reshape(lutra_operator_t op, size_t* /*workspace_size*/, pthreadpool_t pool) const {
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
     return lutra_reshape_rope_nthc(op, batch_size, tokens, heads, channels, rotary_channels, pool);
   }
-  static lutra_status Setup(lutra_operator_t op, void* /*workspace*/, const void* x,
-                            const void* cosines, const void* sines, void* y) {
-    return lutra_setup_rope_nthc(op, x, static_cast<const float*>(cosines),
-                                 static_cast<const float*>(sines), y);
+  static lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) {
+    return lutra_setup_rope_nthc(op, at[0], at[1], at[2], at[3]);
   }
-  lutra_status RunEagerly(const void* x, const void* cosines, const void* sines, void* y,
-                          pthreadpool_t pool) const {
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
     return lutra_run_rope_nthc(datatype, flags, batch_size, tokens, heads, channels,
-                               rotary_channels, x, static_cast<const float*>(cosines),
-                               static_cast<const float*>(sines), y, pool);
+                               rotary_channels, at[0], at[1], at[2], at[3], pool);
   }
 
   [[nodiscard]] size_t Elements() const { return batch_size * tokens * heads * channels; }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "test/support/calls.h"
 #include "test/support/inputs.h"
 
 namespace lutra::test {

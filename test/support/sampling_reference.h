@@ -17,19 +17,15 @@ struct Sample {
   lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
     return lutra_reshape_sample_nc(op, rows, channels, stride, workspace_size, pool);
   }
-  static lutra_status Setup(lutra_operator_t op, void* workspace, const void* logits,
-                            const void* draws, void* tokens) {
-    return lutra_setup_sample_nc(op, workspace, logits, static_cast<const float*>(draws),
-                                 static_cast<int32_t*>(tokens));
+  static lutra_status Setup(lutra_operator_t op, void* workspace, const Addresses& at) {
+    return lutra_setup_sample_nc(op, workspace, at[0], at[1], at[2]);
   }
-  lutra_status RunEagerly(const void* logits, const void* draws, void* tokens,
-                          pthreadpool_t pool) const {
-    return lutra_run_sample_nc(datatype, &sampling, flags, rows, channels, stride, logits,
-                               static_cast<const float*>(draws), static_cast<int32_t*>(tokens),
-                               pool);
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_sample_nc(datatype, &sampling, flags, rows, channels, stride, at[0], at[1],
+                               at[2], pool);
   }
 
-  [[nodiscard]] size_t Span() const { return rows == 0 ? 0 : (rows - 1) * stride + channels; }
+  [[nodiscard]] size_t Span() const { return SpanOfRows(rows, channels, stride); }
 };
 
 // One row's tokens in order, with their probabilities in double.

@@ -8,11 +8,6 @@
 namespace lutra::test {
 namespace {
 
-lutra_layout MaskLayout(const Softmax& softmax) {
-  return {softmax.mask_shape.size(), softmax.mask_shape.data(),
-          softmax.mask_strides.empty() ? nullptr : softmax.mask_strides.data()};
-}
-
 double Rounded(double value) { return ValueOf(kFp32, BitsOf(kFp32, value)); }
 
 double MaskAt(const Softmax& softmax, const std::vector<Bits>& mask, size_t element) {
@@ -86,29 +81,10 @@ bool IsClose(const Softmax& softmax, double actual, double truth) {
 
 }  // namespace
 
-lutra_status Softmax::Create(lutra_operator_t* op) const {
-  return lutra_create_softmax_nd(input, output, mask, scale, &input_quantization,
-                                 &output_quantization, flags, op);
-}
-
-lutra_status Softmax::Reshape(lutra_operator_t op, size_t* workspace_size,
-                              pthreadpool_t pool) const {
-  const lutra_layout layout = MaskLayout(*this);
-  return lutra_reshape_softmax_nd(op, shape.size(), shape.data(), axis,
-                                  mask == lutra_datatype_invalid ? nullptr : &layout,
-                                  workspace_size, pool);
-}
-
-lutra_status Softmax::Setup(lutra_operator_t op, void* workspace, const void* x, const void* m,
-                            void* y) {
-  return lutra_setup_softmax_nd(op, workspace, x, m, y);
-}
-
-lutra_status Softmax::RunEagerly(const void* x, const void* m, void* y, pthreadpool_t pool) const {
-  const lutra_layout layout = MaskLayout(*this);
-  return lutra_run_softmax_nd(input, output, mask, scale, &input_quantization, &output_quantization,
-                              flags, shape.size(), shape.data(), axis,
-                              mask == lutra_datatype_invalid ? nullptr : &layout, x, m, y, pool);
+std::unique_ptr<lutra_layout> Softmax::MaskLayout() const {
+  if (mask == lutra_datatype_invalid) return nullptr;
+  return std::make_unique<lutra_layout>(
+      lutra_layout{mask_shape.size(), mask_shape.data(), DataOrNull(mask_strides)});
 }
 
 size_t Softmax::MaskSpan() const {

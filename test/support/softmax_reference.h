@@ -18,12 +18,25 @@ struct Softmax {
   Shape mask_shape = {}, mask_strides = {};
   lutra_quantization_params input_quantization = {}, output_quantization = {};
 
-  lutra_status Create(lutra_operator_t* op) const;
-  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const;
-  static lutra_status Setup(lutra_operator_t op, void* workspace, const void* x, const void* m,
-                            void* y);
-  lutra_status RunEagerly(const void* x, const void* m, void* y, pthreadpool_t pool) const;
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_softmax_nd(input, output, mask, scale, &input_quantization,
+                                   &output_quantization, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
+    return lutra_reshape_softmax_nd(op, shape.size(), shape.data(), axis, MaskLayout().get(),
+                                    workspace_size, pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void* workspace, const Addresses& at) {
+    return lutra_setup_softmax_nd(op, workspace, at[0], at[1], at[2]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_softmax_nd(input, output, mask, scale, &input_quantization,
+                                &output_quantization, flags, shape.size(), shape.data(), axis,
+                                MaskLayout().get(), at[0], at[1], at[2], pool);
+  }
 
+  // Null without a mask.
+  [[nodiscard]] std::unique_ptr<lutra_layout> MaskLayout() const;
   // What the mask's elements are packed as.
   [[nodiscard]] lutra_datatype MaskStorage() const { return IsFloat(mask) ? mask : kQuint8; }
   // From its first element to its last.

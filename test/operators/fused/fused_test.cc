@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "test/support/fused_reference.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
@@ -15,51 +14,21 @@ namespace {
 
 constexpr lutra_quantization_params kWide = {3, 0.05f, 0, 0}, kNarrow = {9, 0.01f, 0, 0};
 
-struct Call {
-  const Graph& graph;
-  std::vector<View> inputs, outputs;
-  std::vector<const void*> input_data = {};
-  std::vector<void*> output_data = {};
-
-  [[nodiscard]] lutra_status Run(Mode mode = Mode::kEager, pthreadpool_t pool = nullptr) const {
-    const auto strides_of = [](const View& view) {
-      return view.strides == DenseView(view.shape).strides ? nullptr : view.strides.data();
-    };
-    std::vector<lutra_layout> layouts;
-    std::vector<const size_t*> strides;
-    for (const View& view : inputs)
-      layouts.push_back({view.shape.size(), view.shape.data(), strides_of(view)});
-    for (const View& view : outputs) strides.push_back(strides_of(view));
-    if (mode == Mode::kEager) {
-      return lutra_run_fused_elementwise_nd(
-          graph.inputs.size(), graph.inputs.data(), graph.steps.size(), graph.steps.data(),
-          graph.outputs.size(), graph.outputs.data(), 0, layouts.data(), strides.data(),
-          input_data.data(), output_data.data(), pool);
-    }
-    lutra_operator_t op = nullptr;
-    lutra_status status = graph.Create(&op);
-    const Operator owner(op);
-    if (!status)
-      status = lutra_reshape_fused_elementwise_nd(op, layouts.data(), strides.data(), pool);
-    if (!status)
-      status = lutra_setup_fused_elementwise_nd(op, input_data.data(), output_data.data());
-    return status ? status : lutra_run_operator(op, pool);
-  }
-};
-
 // Runs it between guard pages. With `is_in_place`, each output that can takes an input's place.
-void Check(Call call, Random& random, Mode mode, pthreadpool_t pool, bool is_in_place = false) {
+void Check(FusedCall call, Random& random, Mode mode, pthreadpool_t pool,
+           bool is_in_place = false) {
   const Graph& graph = call.graph;
   const Shape& common = call.outputs[0].shape;
   std::list<GuardedBuffer> pages;
   const auto place = [&](lutra_datatype type, const std::vector<Bits>& elements) {
     return pages.emplace_back(4 * elements.size()).EndingWith(Pack(type, elements));
   };
+  Addresses at;
   std::vector<std::vector<Bits>> expanded;
   for (size_t i = 0; i < call.inputs.size(); i++) {
     const std::vector<Bits> buffer =
         random.Elements(graph.inputs[i].datatype, call.inputs[i].Span());
-    call.input_data.push_back(place(graph.inputs[i].datatype, buffer));
+    at.emplace_back(place(graph.inputs[i].datatype, buffer));
     expanded.emplace_back();
     for (const size_t offset : call.inputs[i].Offsets(common))
       expanded.back().push_back(buffer[offset]);
@@ -72,18 +41,18 @@ void Check(Call call, Random& random, Mode mode, pthreadpool_t pool, bool is_in_
                           SizeOf(graph.inputs[i].datatype) == SizeOf(type);
     if (replaces) call.outputs[i] = call.inputs[i];
     const size_t span = call.outputs[i].Span();
-    auto* data = replaces ? static_cast<uint8_t*>(const_cast<void*>(call.input_data[i]))
-                          : place(type, std::vector<Bits>(span, 0x25));
-    call.output_data.push_back(data);
+    uint8_t* data =
+        replaces ? static_cast<uint8_t*>(at[i]) : place(type, std::vector<Bits>(span, 0x25));
+    at.emplace_back(data);
     // The gaps stay as they are.
     expected.push_back(Unpack(type, {data, data + span * SizeOf(type)}));
     const std::vector<size_t> offsets = call.outputs[i].Offsets(common);
     for (size_t j = 0; j < offsets.size(); j++) expected[i][offsets[j]] = results[i][j];
   }
-  ASSERT_TRUE(Succeeds(call.Run(mode, pool)));
+  ASSERT_TRUE(Succeeds(Perform(call, mode, at, pool)));
   for (size_t i = 0; i < call.outputs.size(); i++) {
     const lutra_datatype type = graph.ValueAt(graph.outputs[i]).datatype;
-    const auto* data = static_cast<uint8_t*>(call.output_data[i]);
+    const uint8_t* data = at[call.inputs.size() + i];
     ASSERT_TRUE(SameElements(type, Unpack(type, {data, data + expected[i].size() * SizeOf(type)}),
                              expected[i]))
         << "output " << i << " of shape " << testing::PrintToString(common);
@@ -97,14 +66,14 @@ void CheckDense(const Graph& graph, const Shape& shape = {1000}) {
         random, Mode::kLifecycle, nullptr);
 }
 
-Call RandomCall(const Graph& graph, Random& random) {
+FusedCall RandomCall(const Graph& graph, Random& random) {
   const size_t extents[] = {1, 1, 2, 3, 3, 4, 7, 16, 33, 70, 300, 2500};
-  Shape full, common;
+  Shape full;
   for (int rank = random.Between(0, random.Between(3, LUTRA_MAX_DIMS)); rank != 0; rank--) {
     const size_t extent = extents[random.Next() % std::size(extents)];
     full.push_back(Count(full) * extent > 12000 ? 1 : extent);
   }
-  Call call = {graph, {}, {}};
+  FusedCall call = {graph, {}, {}};
   for (size_t i = 0; i < graph.inputs.size(); i++) {
     Shape shape = full;
     if (random.Between(0, 2) == 0) {
@@ -112,13 +81,9 @@ Call RandomCall(const Graph& graph, Random& random) {
       for (size_t& extent : shape) extent = random.Between(0, 2) ? extent : 1;
     }
     call.inputs.push_back(RandomView(random, shape));
-    if (shape.size() > common.size())
-      common.insert(common.begin(), shape.size() - common.size(), 1);
-    std::transform(shape.rbegin(), shape.rend(), common.rbegin(), common.rbegin(),
-                   [](size_t a, size_t b) { return std::max(a, b); });
   }
   for (size_t i = 0; i < graph.outputs.size(); i++)
-    call.outputs.push_back(RandomView(random, common));
+    call.outputs.push_back(RandomView(random, Broadcast(call.inputs)));
   return call;
 }
 
@@ -164,7 +129,7 @@ TEST(Fused, GivesTheSameBitsWhenStreamed) {
   const std::pair<Shape, Shape> cases[] = {
       {{101, 1024}, {1024}}, {{33600, 3}, {3}}, {{100001}, {100001}}, {{101, 1008}, {101, 1}}};
   for (const auto& [shape, bias_shape] : cases) {
-    const Call call = {graph, {DenseView(shape), DenseView(bias_shape)}, {DenseView(shape)}};
+    const FusedCall call = {graph, {DenseView(shape), DenseView(bias_shape)}, {DenseView(shape)}};
     Check(call, random, Mode::kLifecycle, Pool());
     Check(call, random, Mode::kEager, nullptr, /*is_in_place=*/true);
   }
@@ -195,9 +160,7 @@ TEST(Fused, TakesAConstantPlainExponentByItsOwnKernel) {
     graph.outputs = {
         graph.Apply(lutra_binary_pow, x, graph.Constant(kBf16, BitsOf(kBf16, exponent)))};
     CheckDense(graph);
-    lutra_operator_t op = nullptr;
-    ASSERT_TRUE(Succeeds(graph.Create(&op)));
-    EXPECT_EQ(std::string(lutra_operator_kernel_name(Operator(op).get())).rfind(name, 0), 0u);
+    EXPECT_EQ(KernelName(graph).rfind(name, 0), 0u);
   }
 }
 
@@ -218,7 +181,7 @@ TEST(Fused, ComputesBroadcastValuesOnTheirOwn) {
   Random random(1);
   for (const Shape& shape :
        Thinned<Shape>({{2, 700, 5}, {1, 9, 1100}, {3, 150, 150}, {1, 5000, 3}}, 3)) {
-    const Call call = {
+    const FusedCall call = {
         graph,
         {DenseView(shape), DenseView({shape[1], 1}), DenseView({shape[2]}), DenseView({})},
         {DenseView(shape), RandomView(random, shape)}};
@@ -249,11 +212,8 @@ TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
 
 // Each kernel's name, up to its first underscore.
 std::string KernelsOf(const Graph& graph) {
-  lutra_operator_t op = nullptr;
-  EXPECT_TRUE(Succeeds(graph.Create(&op)));
-  const Operator owner(op);
   std::string kernels;
-  std::istringstream names(lutra_operator_kernel_name(op));
+  std::istringstream names(KernelName(graph));
   for (std::string name; std::getline(names, name, '+');)
     kernels += (kernels.empty() ? "" : " ") + name.substr(0, name.find('_'));
   CheckDense(graph);
@@ -269,10 +229,7 @@ TEST(Collapse, TakesInFloatStepsAndConstants) {
   graph.outputs = {graph.Convert(graph.Convert(graph.Apply(lutra_binary_multiply, x, gate), kBf16),
                                  kQint8, kWide)};
   EXPECT_EQ(KernelsOf(graph), "lut");
-  lutra_operator_t op = nullptr;
-  ASSERT_TRUE(Succeeds(graph.Create(&op)));
-  const Operator owner(op);
-  EXPECT_EQ(lutra_operator_kernel_name(op), std::string("lut_") + lutra_isa());
+  EXPECT_EQ(KernelName(graph), std::string("lut_") + lutra_isa());
   graph.outputs.push_back(gate);
   EXPECT_EQ(KernelsOf(graph), "convert fill multiply sigmoid lut");
 }
@@ -358,10 +315,8 @@ template <typename Change>
 lutra_status CreateChanged(Change change) {
   Graph graph = Swiglu();
   change(graph);
-  lutra_operator_t op = nullptr;
-  const lutra_status status = graph.Create(&op);
-  lutra_delete_operator(op);
-  return status;
+  Operator op;
+  return Create(graph, &op);
 }
 
 TEST(Fused, RefusalsNameTheStep) {
@@ -400,7 +355,7 @@ TEST(Fused, RefusesBadLayouts) {
   float x[64] = {}, y[64];
   const View square = DenseView({4, 4}), transposed = {{4, 4}, {1, 4}};
   const auto run = [&](const View& up, const View& output, void* address) {
-    return Call{graph, {square, up}, {output}, {x, x + 16}, {address}}.Run();
+    return FusedCall{graph, {square, up}, {output}}.RunEagerly({x, x + 16, address});
   };
   EXPECT_TRUE(IsInvalid(run(DenseView({3}), square, y), "input 1 [3] and"));
   EXPECT_TRUE(IsUnsupported(run(DenseView(Shape(9, 1)), square, y), "input 1: num_dims is 9"));
@@ -410,8 +365,8 @@ TEST(Fused, RefusesBadLayouts) {
   EXPECT_TRUE(IsInvalid(run(square, transposed, x), "overlaps input 0"));
   EXPECT_TRUE(IsInvalid(run(square, square, nullptr), "output 0 is NULL"));
   EXPECT_TRUE(Succeeds(
-      Call{graph, {DenseView({0, 4}), DenseView({4})}, {DenseView({0, 4})}, {nullptr, x}, {nullptr}}
-          .Run()));
+      FusedCall{graph, {DenseView({0, 4}), DenseView({4})}, {DenseView({0, 4})}}.RunEagerly(
+          {nullptr, x, nullptr})));
 }
 
 TEST(Fused, RefusesExactlyTheViewsThatShareAnElement) {
@@ -432,7 +387,7 @@ TEST(Fused, RefusesExactlyTheViewsThatShareAnElement) {
     for (const size_t offset : output.Offsets(shape))
       shares |= read.count(start + offset - 1000) != 0;
     const lutra_status status =
-        Call{graph, {input}, {output}, {&memory[1000]}, {&memory[start]}}.Run();
+        FusedCall{graph, {input}, {output}}.RunEagerly({&memory[1000], &memory[start]});
     ASSERT_TRUE(shares ? IsInvalid(status, "overlaps") : Succeeds(status)) << seed;
     interleaved += !shares && start > 1000 && start < 1000 + input.Span();
   }

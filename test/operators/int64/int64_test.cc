@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "test/support/bochs.h"
-#include "test/support/fused_reference.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/int64_reference.h"
 #include "test/support/runners.h"
@@ -42,7 +41,7 @@ void ExpectUnary(const Unary& unary, const Wides& x, const Wides& expected) {
   const size_t n = x.size();
   const uint8_t* input = Place(0, unary.input, x);
   const auto run = [&](Mode mode, void* y) {
-    return Run(unary, mode, {1, n, n, n}, Pool(), input, y);
+    return Perform(UnaryCall{unary, {1, n}}, mode, {input, y}, Pool());
   };
   if (unary.output != kFp16 || !IsInBochs()) return ExpectGives(unary.output, expected, run);
   // Bochs rounds ties to fp16 wrongly, so there AVX-512 is held to AVX2, which shares the fault.
@@ -64,15 +63,13 @@ void ExpectBinary(lutra_binary_operator type, const Shape& a_shape, const Wides&
   SCOPED_TRACE(lutra_binary_operator_name(type));
   const uint8_t *a_data = Place(0, kInt64, a), *b_data = Place(1, kInt64, b);
   ExpectGives(OutputType(type, kInt64), expected, [&](Mode mode, void* y) {
-    return Run({type, kInt64}, mode, a_shape, b_shape, Pool(), a_data, b_data, y);
+    return Perform(BinaryCall{{type, kInt64}, a_shape, b_shape}, mode, {a_data, b_data, y}, Pool());
   });
 }
 
-// The shapes have the same rank.
 void ExpectBinary(lutra_binary_operator type, const Shape& a_shape, const Wides& a,
                   const Shape& b_shape, const Wides& b) {
-  Shape shape = a_shape;
-  for (size_t d = 0; d < shape.size(); d++) shape[d] = shape[d] == 1 ? b_shape[d] : shape[d];
+  const Shape shape = Broadcast(a_shape, b_shape);
   const std::vector<size_t> in_a = DenseView(a_shape).Offsets(shape),
                             in_b = DenseView(b_shape).Offsets(shape);
   Wides expected(in_a.size());
@@ -230,22 +227,11 @@ TEST(Int64Fused, GivesWhatItsStepsDo) {
     expected[i] = total - (ExpectedWide(lutra_binary_remainder, total, modulus) >
                            25 * static_cast<int64_t>(row));
   }
-  const size_t shape[] = {rows, columns}, transposed[] = {1, rows}, each_row[] = {rows, 1};
-  const lutra_layout layouts[] = {
-      {2, shape, transposed}, {1, &columns, nullptr}, {2, each_row, nullptr}};
-  const void* inputs[] = {Place(0, kInt64, id_values), mask_values.data(), limit_values.data()};
+  const FusedCall call = {
+      g, {{{rows, columns}, {1, rows}}, DenseView({columns}), DenseView({rows, 1})}};
+  const uint8_t* placed = Place(0, kInt64, id_values);
   ExpectGives(kInt64, expected, [&](Mode mode, void* y) {
-    if (mode == Mode::kEager) {
-      return lutra_run_fused_elementwise_nd(3, g.inputs.data(), g.steps.size(), g.steps.data(), 1,
-                                            g.outputs.data(), 0, layouts, nullptr, inputs, &y,
-                                            Pool());
-    }
-    lutra_operator_t op = nullptr;
-    lutra_status status = g.Create(&op);
-    const Operator owner(op);
-    if (!status) status = lutra_reshape_fused_elementwise_nd(op, layouts, nullptr, Pool());
-    if (!status) status = lutra_setup_fused_elementwise_nd(op, inputs, &y);
-    return status ? status : lutra_run_operator(op, Pool());
+    return Perform(call, mode, {placed, mask_values.data(), limit_values.data(), y}, Pool());
   });
 }
 

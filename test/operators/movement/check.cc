@@ -50,6 +50,7 @@ class Trial {
     for (const Layout& layout : job.Inputs())
       inputs_.push_back(Noise(layout.Span() * job.element_size, inputs_.size()));
     job.Apply(inputs_, expected_);
+    EXPECT_EQ(ReportedShape(Reshaped(job, nullptr)), job.Output().shape);
   }
 
   [[nodiscard]] size_t OutputSize() const { return expected_.size(); }
@@ -63,9 +64,10 @@ class Trial {
     uint8_t* actual = output_pages.At(setting.edge, whole);
     std::memcpy(actual, expected.data(), whole);
     std::copy(expected_.begin(), expected_.end(), &expected[start]);
+    Addresses at = Place(setting.edge);
+    at.emplace_back(actual + start);
     const TargetScope scope(setting.target);
-    const testing::AssertionResult ran =
-        Succeeds(Perform(job_, setting.mode, Place(setting.edge), actual + start, setting.pool));
+    const testing::AssertionResult ran = Succeeds(Perform(job_, setting.mode, at, setting.pool));
     if (!ran || std::memcmp(actual, expected.data(), whole) == 0) return ran;
     const ptrdiff_t wrong = std::mismatch(actual, actual + whole, expected.data()).first - actual;
     return testing::AssertionFailure()
@@ -82,16 +84,16 @@ class Trial {
   }
 
   // An empty input is NULL.
-  std::vector<void*> Place(Edge edge) {
+  Addresses Place(Edge edge) {
     static std::deque<GuardedBuffer> pages;
     while (pages.size() < kGuardedInputs) pages.emplace_back(kCapacity);
-    std::vector<void*> addresses;
+    Addresses addresses;
     for (Bytes& input : inputs_) {
       void* address = input.empty() ? nullptr : input.data();
       if (address != nullptr && addresses.size() < kGuardedInputs && input.size() <= kCapacity)
         address =
             std::memcpy(pages[addresses.size()].At(edge, input.size()), address, input.size());
-      addresses.push_back(address);
+      addresses.emplace_back(address);
     }
     return addresses;
   }
@@ -102,21 +104,6 @@ class Trial {
 };
 
 }  // namespace
-
-lutra_status Perform(const Job& job, Mode mode, const std::vector<void*>& inputs, void* output,
-                     pthreadpool_t pool) {
-  if (mode == Mode::kEager) return job.RunEagerly(inputs, output, pool);
-  lutra_operator_t op = nullptr;
-  lutra_status status = job.Create(&op);
-  const Operator owner(op);
-  if (!status) status = job.Reshape(op, pool);
-  if (status) return status;
-  size_t rank, shape[LUTRA_MAX_DIMS];
-  EXPECT_TRUE(Succeeds(lutra_operator_output_shape(op, &rank, shape)));
-  EXPECT_EQ(Shape(shape, shape + rank), job.Output().shape);
-  status = job.Setup(op, inputs, output);
-  return status ? status : lutra_run_operator(op, pool);
-}
 
 testing::AssertionResult IsRight(const Job& job) {
   static Random random(2);
@@ -152,12 +139,14 @@ testing::AssertionResult IsRightOnPools(const Job& job) {
 
 testing::AssertionResult IsRefused(const Job& job, const std::string& words, lutra_status status) {
   std::vector<uint64_t> input(64, 1), output(64, 2);
-  lutra_operator_t op = nullptr;
-  lutra_status given = job.Create(&op);
-  const Operator owner(op);
-  if (auto result = Fails(given ? given : job.Reshape(op, nullptr), status, words); !result)
+  Operator op;
+  lutra_status given = Create(job, &op);
+  if (auto result = Fails(given ? given : job.Reshape(op.get(), nullptr, nullptr), status, words);
+      !result)
     return result;
-  given = job.RunEagerly(std::vector<void*>(8, input.data()), output.data(), nullptr);
+  Addresses at(job.Inputs().size(), input.data());
+  at.emplace_back(output.data());
+  given = job.RunEagerly(at, nullptr);
   if (output != std::vector<uint64_t>(64, 2))
     return testing::AssertionFailure() << "the output was changed";
   return Fails(given, status, words);

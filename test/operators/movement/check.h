@@ -9,9 +9,6 @@ namespace lutra::test::movement {
 
 inline constexpr size_t kSizes[] = {1, 2, 4, 8};
 
-lutra_status Perform(const Job& job, Mode mode, const std::vector<void*>& inputs, void* output,
-                     pthreadpool_t pool = nullptr);
-
 // On every ISA that this CPU runs. Each is run with the caches near, far and bypassed, with the
 // tensors against either guard page, and with the output at some other alignment.
 testing::AssertionResult IsRight(const Job& job);

@@ -8,7 +8,7 @@ TEST(Concatenate, KnownValues) {
     int32_t a[] = {1, 2, 3, 4}, b[] = {9};
     std::vector<int32_t> output(6);
     const Concatenate job(4, {{{2, 2}, {1, 2}}, {{2, 0}}, {{2, 1}, {0, 0}}}, -1);
-    ASSERT_TRUE(Succeeds(Perform(job, mode, {a, nullptr, b}, output.data())));
+    ASSERT_TRUE(Succeeds(Perform(job, mode, {a, nullptr, b, output.data()})));
     EXPECT_EQ(output, (std::vector{1, 3, 9, 2, 4, 9}));
   }
 }
@@ -52,7 +52,7 @@ TEST(Concatenate, ThousandsOfInputs) {
 TEST(Concatenate, TakesEmptyOutputsWithNoAddresses) {
   for (const Mode mode : kModes) {
     const Concatenate job(4, {{{0, SIZE_MAX / 2}}, {{0, 3}}}, 1);
-    EXPECT_TRUE(Succeeds(Perform(job, mode, {}, nullptr)));
+    EXPECT_TRUE(Succeeds(Perform(job, mode, {nullptr})));
   }
 }
 
@@ -91,13 +91,13 @@ TEST(Concatenate, RefusesBadAddresses) {
   for (const Mode mode : kModes) {
     std::vector<int32_t> x = {1, 2, 3, 4, 5, 6, 7, 8};
     const Concatenate job(4, {{{2}}, {{2}, {5}}}, 0);
-    EXPECT_TRUE(IsInvalid(Perform(job, mode, {}, x.data()), "inputs is NULL"));
-    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[6], nullptr}, &x[1]), "input 1: "));
-    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[6], x.data()}, nullptr), "output is NULL"));
-    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[6], x.data()}, &x[2]), "input 1: output ("));
+    EXPECT_TRUE(IsInvalid(Perform(job, mode, {x.data()}), "inputs is NULL"));
+    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[6], nullptr, &x[1]}), "input 1: "));
+    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[6], x.data(), nullptr}), "output is NULL"));
+    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[6], x.data(), &x[2]}), "input 1: output ("));
     EXPECT_EQ(x, (std::vector{1, 2, 3, 4, 5, 6, 7, 8}));
     // The output fits between the second input's two elements.
-    EXPECT_TRUE(Succeeds(Perform(job, mode, {&x[6], x.data()}, &x[1])));
+    EXPECT_TRUE(Succeeds(Perform(job, mode, {&x[6], x.data(), &x[1]})));
     EXPECT_EQ(x, (std::vector{1, 7, 8, 1, 6, 6, 7, 8}));
   }
 }
@@ -109,11 +109,12 @@ TEST(Concatenate, KeepsItsJobThroughRefusedCalls) {
   lutra_operator_t op = nullptr;
   ASSERT_TRUE(Succeeds(job.Create(&op)));
   const Operator owner(op);
-  ASSERT_TRUE(Succeeds(Concatenate(4, {{{5}, {2}}, {{0}}}, 0).Reshape(op, nullptr)));
-  ASSERT_TRUE(Succeeds(job.Reshape(op, nullptr)));
-  ASSERT_TRUE(Succeeds(job.Setup(op, {&a, &b}, y.data())));
-  EXPECT_TRUE(IsInvalid(Concatenate(4, {{{3}}, {{1, 1}}}, 0).Reshape(op, nullptr), "input 1"));
-  EXPECT_TRUE(IsInvalid(job.Setup(op, {&c, nullptr}, y.data()), "input 1"));
+  ASSERT_TRUE(Succeeds(Concatenate(4, {{{5}, {2}}, {{0}}}, 0).Reshape(op, nullptr, nullptr)));
+  ASSERT_TRUE(Succeeds(job.Reshape(op, nullptr, nullptr)));
+  ASSERT_TRUE(Succeeds(job.Setup(op, nullptr, {&a, &b, y.data()})));
+  EXPECT_TRUE(
+      IsInvalid(Concatenate(4, {{{3}}, {{1, 1}}}, 0).Reshape(op, nullptr, nullptr), "input 1"));
+  EXPECT_TRUE(IsInvalid(job.Setup(op, nullptr, {&c, nullptr, y.data()}), "input 1"));
   ASSERT_TRUE(Succeeds(lutra_run_operator(op, nullptr)));
   EXPECT_EQ(y, (std::vector{1, 2}));
 }

@@ -92,7 +92,7 @@ TEST(Copy, OnPools) {
 TEST(Copy, TakesEmptyTensorsWithAnyStridesAndNoAddresses) {
   for (const Mode mode : kModes) {
     const Copy job(4, {SIZE_MAX, 0, 3}, {PTRDIFF_MIN, 1, PTRDIFF_MAX}, {0, 0, 0});
-    EXPECT_TRUE(Succeeds(Perform(job, mode, {nullptr}, nullptr)));
+    EXPECT_TRUE(Succeeds(Perform(job, mode, {nullptr, nullptr})));
   }
 }
 
@@ -104,7 +104,7 @@ TEST(Copy, MayWriteBetweenItsInputsElements) {
   for (const Mode mode : kModes) {
     std::vector<int16_t> both = {1, 2, 0, 0, 3, 4, 0, 0};
     const Copy job(2, {2, 2}, {-4, 1}, {4, -1});
-    EXPECT_TRUE(Succeeds(Perform(job, mode, {both.data()}, &both[2])));
+    EXPECT_TRUE(Succeeds(Perform(job, mode, {both.data(), &both[2]})));
     EXPECT_EQ(both, (std::vector<int16_t>{1, 2, 4, 3, 3, 4, 2, 1}));
   }
 }
@@ -139,16 +139,16 @@ TEST(Copy, RefusesBadAddresses) {
     const std::vector<int32_t> before = x;
     const Copy dense(4, {4}), flip(4, {4}, {-1}), flipped(4, {4}, {}, {-1}),
         evens(4, {3}, {2}, {2});
-    EXPECT_TRUE(IsInvalid(Perform(dense, mode, {nullptr}, &x[4]), "input is NULL"));
-    EXPECT_TRUE(IsInvalid(Perform(dense, mode, {x.data()}, nullptr), "output is NULL"));
-    EXPECT_TRUE(IsInvalid(Perform(dense, mode, {x.data()}, reinterpret_cast<char*>(&x[4]) + 1),
+    EXPECT_TRUE(IsInvalid(Perform(dense, mode, {nullptr, &x[4]}), "input is NULL"));
+    EXPECT_TRUE(IsInvalid(Perform(dense, mode, {x.data(), nullptr}), "output is NULL"));
+    EXPECT_TRUE(IsInvalid(Perform(dense, mode, {x.data(), reinterpret_cast<char*>(&x[4]) + 1}),
                           "must be aligned"));
     for (const Copy& job : {dense, flip, flipped}) {
-      EXPECT_TRUE(IsInvalid(Perform(job, mode, {x.data()}, x.data()), "overlaps input"));
-      EXPECT_TRUE(IsInvalid(Perform(job, mode, {x.data()}, &x[3]), "overlaps input"));
-      EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[3]}, x.data()), "overlaps input"));
+      EXPECT_TRUE(IsInvalid(Perform(job, mode, {x.data(), x.data()}), "overlaps input"));
+      EXPECT_TRUE(IsInvalid(Perform(job, mode, {x.data(), &x[3]}), "overlaps input"));
+      EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[3], x.data()}), "overlaps input"));
     }
-    EXPECT_TRUE(IsInvalid(Perform(evens, mode, {x.data()}, &x[2]), "overlaps input"));
+    EXPECT_TRUE(IsInvalid(Perform(evens, mode, {x.data(), &x[2]}), "overlaps input"));
     EXPECT_EQ(x, before);
   }
 }
@@ -159,12 +159,14 @@ TEST(Copy, KeepsItsJobThroughRefusedCalls) {
   lutra_operator_t op = nullptr;
   ASSERT_TRUE(Succeeds(flip.Create(&op)));
   const Operator owner(op);
-  EXPECT_TRUE(Fails(flip.Setup(op, {x.data()}, y.data()), lutra_status_invalid_state, "reshape"));
-  ASSERT_TRUE(Succeeds(flip.Reshape(op, nullptr)));
-  ASSERT_TRUE(Succeeds(flip.Setup(op, {x.data()}, y.data())));
-  EXPECT_TRUE(IsInvalid(Copy(4, {2}, {}, {0}).Reshape(op, nullptr), "overlap itself"));
-  EXPECT_TRUE(IsInvalid(Transpose(4, {2}, {0}).Reshape(op, nullptr), "op is a copy operator"));
-  EXPECT_TRUE(IsInvalid(flip.Setup(op, {y.data()}, y.data()), "overlaps"));
+  EXPECT_TRUE(
+      Fails(flip.Setup(op, nullptr, {x.data(), y.data()}), lutra_status_invalid_state, "reshape"));
+  ASSERT_TRUE(Succeeds(flip.Reshape(op, nullptr, nullptr)));
+  ASSERT_TRUE(Succeeds(flip.Setup(op, nullptr, {x.data(), y.data()})));
+  EXPECT_TRUE(IsInvalid(Copy(4, {2}, {}, {0}).Reshape(op, nullptr, nullptr), "overlap itself"));
+  EXPECT_TRUE(
+      IsInvalid(Transpose(4, {2}, {0}).Reshape(op, nullptr, nullptr), "op is a copy operator"));
+  EXPECT_TRUE(IsInvalid(flip.Setup(op, nullptr, {y.data(), y.data()}), "overlaps"));
   ASSERT_TRUE(Succeeds(lutra_run_operator(op, nullptr)));
   EXPECT_EQ(y, (std::vector{3, 2, 1}));
 }

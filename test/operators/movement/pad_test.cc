@@ -78,8 +78,8 @@ TEST(Pad, Refuses) {
   std::vector<int32_t> x = {1, 2, 3, 4, 5};
   for (const Mode mode : kModes) {
     const Pad job(4, {2}, {1}, {1});
-    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[3]}, x.data()), "overlaps input"));
-    EXPECT_TRUE(IsInvalid(Perform(job, mode, {nullptr}, x.data()), "input is NULL"));
+    EXPECT_TRUE(IsInvalid(Perform(job, mode, {&x[3], x.data()}), "overlaps input"));
+    EXPECT_TRUE(IsInvalid(Perform(job, mode, {nullptr, x.data()}), "input is NULL"));
   }
   EXPECT_EQ(x, (std::vector{1, 2, 3, 4, 5}));
 }

@@ -8,7 +8,7 @@ namespace {
 TEST(Transpose, KnownValues) {
   for (const Mode mode : kModes) {
     std::vector<uint8_t> x = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, y(12);
-    ASSERT_TRUE(Succeeds(Perform(Transpose(1, {2, 3, 2}, {2, 0, 1}), mode, {x.data()}, y.data())));
+    ASSERT_TRUE(Succeeds(Perform(Transpose(1, {2, 3, 2}, {2, 0, 1}), mode, {x.data(), y.data()})));
     EXPECT_EQ(y, (std::vector<uint8_t>{0, 2, 4, 6, 8, 10, 1, 3, 5, 7, 9, 11}));
   }
 }
@@ -113,7 +113,7 @@ TEST(Transpose, Refuses) {
       IsRefused(Transpose(5, {2}, {0}), "element_size is 5", lutra_status_unsupported_parameter));
   int32_t x[4] = {};
   for (const Mode mode : kModes)
-    EXPECT_TRUE(IsInvalid(Perform(Transpose(4, {2, 2}, {1, 0}), mode, {x}, x), "overlaps input"));
+    EXPECT_TRUE(IsInvalid(Perform(Transpose(4, {2, 2}, {1, 0}), mode, {x, x}), "overlaps input"));
 }
 
 }  // namespace

@@ -27,9 +27,8 @@ Elements ApplyOnce(const Norm& norm, const NormInputs& inputs, const Way& way, S
                    : sum == Sum::kResidual ? residual
                                            : nullptr;
   Elements gaps = PlacedRun::Read(type, output, span);
-  EXPECT_TRUE(Succeeds(
-      run.Run(norm, NormAddresses{input, residual, run.Place(norm.WeightType(), inputs.weight),
-                                  run.Place(norm.WeightType(), inputs.bias), total, output})));
+  EXPECT_TRUE(Succeeds(run.Run(norm, input, residual, run.Place(norm.WeightType(), inputs.weight),
+                               run.Place(norm.WeightType(), inputs.bias), total, output)));
   Elements y = PlacedRun::Read(type, output, span);
   for (size_t i = 0; i < span; i++) {
     if (i % norm.output_stride < norm.channels) gaps[i] = y[i];
@@ -308,8 +307,8 @@ TEST(Norm, NeedsWorkspaceOnlyForVeryLongRows) {
 
 TEST(Norm, TakesEmptyTensors) {
   for (const Mode mode : kModes) {
-    EXPECT_TRUE(Succeeds(PlacedRun({mode}).Run(Norm{kLayer, kFp32, 0, 5}, NormAddresses{})));
-    EXPECT_TRUE(Succeeds(PlacedRun({mode}).Run(Norm{kLayer, kFp32, 5, 0}, NormAddresses{})));
+    EXPECT_TRUE(Succeeds(Perform(Norm{kLayer, kFp32, 0, 5}, mode, Addresses(6))));
+    EXPECT_TRUE(Succeeds(Perform(Norm{kLayer, kFp32, 5, 0}, mode, Addresses(6))));
   }
 }
 
@@ -329,10 +328,8 @@ TEST(Norm, HasNames) {
 TEST(Norm, RefusesBadArguments) {
   for (const Mode mode : kModes) {
     float x[16] = {1}, other[16] = {}, y[16] = {};
-    const auto run = [&](const Norm& norm, const NormAddresses& at) {
-      return PlacedRun({mode}).Run(norm, at);
-    };
-    const NormAddresses plain = {x, nullptr, nullptr, nullptr, nullptr, y};
+    const auto run = [&](const Norm& norm, const Addresses& at) { return Perform(norm, mode, at); };
+    const Addresses plain = {x, nullptr, nullptr, nullptr, nullptr, y};
     EXPECT_TRUE(IsInvalid(run({static_cast<lutra_norm>(3), kFp32, 2, 4}, plain), "type is 3"));
     EXPECT_TRUE(IsUnsupported(run({kRms, kQint8, 2, 4}, plain), "datatype"));
     for (const float epsilon : {-1e-40f, NAN, INFINITY})

@@ -3,15 +3,13 @@
 
 #include "test/support/guarded_buffer.h"
 #include "test/support/int64_reference.h"
-#include "test/support/ordering_calls.h"
+#include "test/support/ordering_reference.h"
 #include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
 #include "test/support/targets.h"
 
 namespace lutra::test {
 namespace {
-
-constexpr Kind kKinds[] = {Kind::kSort, Kind::kArgsort, Kind::kTopk};
 
 // The order and the index datatype vary with `variant`.
 Ordering Case(Kind kind, const Shape& shape, int32_t axis, size_t k, size_t variant) {
@@ -34,13 +32,8 @@ testing::AssertionResult Gives(const Ordering& ordering, const Wides& input,
   };
   uint8_t* y = ordering.kind == Kind::kSort ? x : place(values, expected.values);
   uint8_t* i = place(indices, expected.indices);
-  lutra_operator_t op = nullptr;
-  size_t size = 0;
-  lutra_status status = Create(ordering, 0, &op);
-  const Operator owner(op);
-  if (!status) status = Reshape(ordering, op, &size, pool);
-  if (!status) status = Setup(ordering, op, scratch.At(GuardedBuffer::Edge::kEnd, size), x, y, i);
-  if (!status) status = lutra_run_operator(op, pool);
+  const auto room = [](size_t size) { return scratch.At(GuardedBuffer::Edge::kEnd, size); };
+  const lutra_status status = Perform(ordering, Mode::kLifecycle, {x, y, i}, pool, room);
   if (status) return Succeeds(status);
   if (Ordered{{y, y + expected.values.size()}, {i, i + expected.indices.size()}} == expected)
     return testing::AssertionSuccess();
@@ -114,10 +107,10 @@ TEST(Int64Ordering, EagerCalls) {
   const Wides x = {5, int64_t{1} << 40, 7};
   Wides sorted(3), values(2), indices(2);
   ASSERT_TRUE(
-      Succeeds(RunEagerly({Kind::kSort, kInt64, {3}}, x.data(), sorted.data(), nullptr, nullptr)));
+      Succeeds(Ordering{Kind::kSort, kInt64, {3}}.RunEagerly({x.data(), sorted.data(), nullptr})));
   EXPECT_EQ(sorted, (Wides{5, 7, x[1]}));
-  ASSERT_TRUE(Succeeds(RunEagerly({Kind::kTopk, kInt64, {3}, 0, kDescending, kInt64, 2}, x.data(),
-                                  values.data(), indices.data(), nullptr)));
+  ASSERT_TRUE(Succeeds(Ordering{Kind::kTopk, kInt64, {3}, 0, kDescending, kInt64, 2}.RunEagerly(
+      {x.data(), values.data(), indices.data()})));
   EXPECT_EQ(values, (Wides{x[1], 7}));
   EXPECT_EQ(indices, (Wides{1, 2}));
 }
@@ -133,10 +126,11 @@ void ExpectPlaces(Spread spread, size_t rows, size_t length, size_t count, lutra
   const Bytes expected = PackIndices(index_type, ExpectedWidePlaces(side, rows, sequence, values));
   static const GuardedBuffer sequence_pages(1 << 17), value_pages(1 << 17), index_pages(1 << 17);
   uint8_t* indices = index_pages.EndingWith(Bytes(expected.size(), 0xA5));
-  ASSERT_TRUE(Succeeds(lutra_run_searchsorted_nd(
-      kInt64, index_type, side, 0, 2, sequence_shape.data(), 2, values_shape.data(),
-      sequence_pages.EndingWith(PackWide(kInt64, sequence)),
-      value_pages.EndingWith(PackWide(kInt64, values)), indices, Pool())));
+  const Searchsorted search = {kInt64, index_type, side, sequence_shape, values_shape};
+  ASSERT_TRUE(
+      Succeeds(search.RunEagerly({sequence_pages.EndingWith(PackWide(kInt64, sequence)),
+                                  value_pages.EndingWith(PackWide(kInt64, values)), indices},
+                                 Pool())));
   ASSERT_TRUE(Bytes(indices, indices + expected.size()) == expected)
       << length << ", spread " << static_cast<int>(spread);
 }

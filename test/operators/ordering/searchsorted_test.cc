@@ -21,21 +21,16 @@ class SearchsortedTest
     const void* s = sequence.empty() ? nullptr : sequence_pages.EndingWith(Pack(type_, sequence));
     const void* v = values_pages.EndingWith(Pack(type_, values));
     uint8_t* indices = index_pages.EndingWith(Bytes(size, 0xA5));
+    const Searchsorted search = {type_, index_type, side_, sequence_shape, values_shape};
     if (std::get<2>(GetParam()) == Mode::kEager) {
-      EXPECT_TRUE(Succeeds(lutra_run_searchsorted_nd(
-          type_, index_type, side_, 0, sequence_shape.size(), sequence_shape.data(),
-          values_shape.size(), values_shape.data(), s, v, indices, pool)));
+      EXPECT_TRUE(Succeeds(search.RunEagerly({s, v, indices}, pool)));
       return {indices, indices + size};
     }
+    // One operator is reshaped from case to case.
+    if (operators_[index_type] == nullptr) Create(search, &operators_[index_type]);
     lutra_operator_t op = operators_[index_type].get();
-    if (op == nullptr) {
-      EXPECT_TRUE(Succeeds(lutra_create_searchsorted_nd(type_, index_type, side_, 0, &op)));
-      operators_[index_type].reset(op);
-    }
-    EXPECT_TRUE(
-        Succeeds(lutra_reshape_searchsorted_nd(op, sequence_shape.size(), sequence_shape.data(),
-                                               values_shape.size(), values_shape.data(), pool)));
-    EXPECT_TRUE(Succeeds(lutra_setup_searchsorted_nd(op, s, v, indices)));
+    EXPECT_TRUE(Succeeds(search.Reshape(op, nullptr, pool)));
+    EXPECT_TRUE(Succeeds(search.Setup(op, nullptr, {s, v, indices})));
     EXPECT_TRUE(Succeeds(lutra_run_operator(op, pool)));
     return {indices, indices + size};
   }
@@ -87,41 +82,39 @@ INSTANTIATE_TEST_SUITE_P(All, SearchsortedTest,
                          testing::Combine(testing::ValuesIn(kElementTypes),
                                           testing::ValuesIn(kSides), testing::ValuesIn(kModes)));
 
-lutra_status SearchFloats(lutra_datatype index_type, lutra_side side, const Shape& sequence_shape,
-                          const Shape& values_shape, const void* sequence, const void* values,
-                          void* indices) {
-  return lutra_run_searchsorted_nd(kFp32, index_type, side, 0, sequence_shape.size(),
-                                   sequence_shape.data(), values_shape.size(), values_shape.data(),
-                                   sequence, values, indices, nullptr);
+lutra_status SearchFloats(lutra_datatype index_type, lutra_side side, const Shape& sequence,
+                          const Shape& values, const Addresses& at) {
+  return Searchsorted{kFp32, index_type, side, sequence, values}.RunEagerly(at);
 }
 
 TEST(Searchsorted, TakesTheZerosAndTheNansAsEqual) {
   const float sequence[] = {-1, 0.0f, -0.0f, INFINITY, -NAN, NAN}, values[] = {-0.0f, 0.0f, NAN};
   std::vector<int32_t> indices(3);
-  ASSERT_TRUE(
-      Succeeds(SearchFloats(kInt32, lutra_side_left, {6}, {3}, sequence, values, indices.data())));
+  ASSERT_TRUE(Succeeds(
+      SearchFloats(kInt32, lutra_side_left, {6}, {3}, {sequence, values, indices.data()})));
   EXPECT_EQ(indices, (std::vector{1, 1, 4}));
-  ASSERT_TRUE(
-      Succeeds(SearchFloats(kInt32, lutra_side_right, {6}, {3}, sequence, values, indices.data())));
+  ASSERT_TRUE(Succeeds(
+      SearchFloats(kInt32, lutra_side_right, {6}, {3}, {sequence, values, indices.data()})));
   EXPECT_EQ(indices, (std::vector{3, 3, 6}));
 }
 
 TEST(Searchsorted, Refuses) {
   float x[8] = {}, y[8];
   const lutra_side left = lutra_side_left;
+  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, static_cast<lutra_side>(2), {2}, {2}, {x, x, y}),
+                        "side is 2"));
   EXPECT_TRUE(
-      IsInvalid(SearchFloats(kInt32, static_cast<lutra_side>(2), {2}, {2}, x, x, y), "side is 2"));
+      IsUnsupported(SearchFloats(kQuint8, left, {2}, {2}, {x, x, y}), "index_datatype is quint8"));
+  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {}, {2}, {x, x, y}), "num_sequence_dims is 0"));
+  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2, 2}, {2}, {x, x, y}), "values_shape [2]"));
+  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2, 2}, {3, 2}, {x, x, y}), "only in the last"));
   EXPECT_TRUE(
-      IsUnsupported(SearchFloats(kQuint8, left, {2}, {2}, x, x, y), "index_datatype is quint8"));
-  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {}, {2}, x, x, y), "num_sequence_dims is 0"));
-  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2, 2}, {2}, x, x, y), "values_shape [2]"));
-  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2, 2}, {3, 2}, x, x, y), "only in the last"));
-  EXPECT_TRUE(
-      IsInvalid(SearchFloats(kFp32, left, {(1 << 24) + 1}, {2}, x, x, y), "up to 16777217"));
-  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2}, {2}, nullptr, x, y), "sequence is NULL"));
-  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2}, {2}, x, y, y), "overlaps values"));
+      IsInvalid(SearchFloats(kFp32, left, {(1 << 24) + 1}, {2}, {x, x, y}), "up to 16777217"));
+  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2}, {2}, {nullptr, x, y}), "sequence is NULL"));
+  EXPECT_TRUE(IsInvalid(SearchFloats(kInt32, left, {2}, {2}, {x, y, y}), "overlaps values"));
   if (sizeof(size_t) == 8) {
-    EXPECT_TRUE(IsUnsupported(SearchFloats(kInt64, left, {size_t{1} << 31}, {2}, x, x, y), "2^31"));
+    EXPECT_TRUE(
+        IsUnsupported(SearchFloats(kInt64, left, {size_t{1} << 31}, {2}, {x, x, y}), "2^31"));
   }
 }
 

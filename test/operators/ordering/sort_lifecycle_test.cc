@@ -1,5 +1,5 @@
 // What sort, argsort and topk refuse, and the size of their workspace.
-#include "test/support/ordering_calls.h"
+#include "test/support/ordering_reference.h"
 #include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
 
@@ -7,24 +7,18 @@ namespace lutra::test {
 namespace {
 
 Operator Created(const Ordering& ordering) {
-  lutra_operator_t op = nullptr;
-  EXPECT_TRUE(Succeeds(Create(ordering, 0, &op)));
-  return Operator(op);
+  Operator op;
+  EXPECT_TRUE(Succeeds(Create(ordering, &op)));
+  return op;
 }
 
 lutra_status Reshapes(const Ordering& ordering) {
   size_t size;
-  return Reshape(ordering, Created(ordering).get(), &size, nullptr);
-}
-
-size_t WorkspaceSize(const Ordering& ordering, size_t threads) {
-  size_t size = 0;
-  EXPECT_TRUE(Succeeds(Reshape(ordering, Created(ordering).get(), &size, PretendPool(threads))));
-  return size;
+  return ordering.Reshape(Created(ordering).get(), &size, nullptr);
 }
 
 TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
-  for (const Kind kind : {Kind::kSort, Kind::kArgsort, Kind::kTopk}) {
+  for (const Kind kind : kKinds) {
     for (const lutra_datatype type : Thinned<lutra_datatype>({kFp32, kFp16, kQint8, kInt64}, 3)) {
       for (const size_t n : {1, 100, 1024, 16384, 40000, 60000, 1000000}) {
         for (const size_t threads : {1, 2, 16}) {
@@ -33,7 +27,8 @@ TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
                  {Shape{1, n, 1}, Shape{40, n, 1}, Shape{1, n, 2}, Shape{2, n, 6}}) {
               const Ordering ordering = {kind, type, shape, 1, kAscending, kInt64, k};
               const size_t rows = std::min(shape[0] * shape[2], threads * shape[2]);
-              ASSERT_LE(WorkspaceSize(ordering, threads), 16 * rows * n + 256000 * threads)
+              ASSERT_LE(WorkspaceSize(ordering, PretendPool(threads)),
+                        16 * rows * n + 256000 * threads)
                   << NameOf(ordering);
             }
           }
@@ -46,14 +41,14 @@ TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
 TEST(Workspace, IsTheCountsForASortOfCodes) {
   for (const size_t n :
        {size_t{100000}, SIZE_MAX > UINT32_MAX ? size_t{UINT32_MAX} + 9 : size_t{1} << 30})
-    EXPECT_LE(WorkspaceSize({Kind::kSort, kQint8, {n}, 0}, 1), 2200u) << n;
+    EXPECT_LE(WorkspaceSize(Ordering{Kind::kSort, kQint8, {n}, 0}), 2200u) << n;
 }
 
 TEST(Workspace, DoesNotGrowWithTheAxisForSmallK) {
   for (const lutra_datatype type : {kFp32, kInt64}) {
     for (const size_t k : {1, 50, 1024}) {
       const auto size = [&](size_t n) {
-        return WorkspaceSize({Kind::kTopk, type, {n}, 0, kAscending, kInt32, k}, 1);
+        return WorkspaceSize(Ordering{Kind::kTopk, type, {n}, 0, kAscending, kInt32, k});
       };
       EXPECT_EQ(size(200000), size(250000000));
       EXPECT_LE(size(250000000), 256000u);
@@ -70,7 +65,7 @@ TEST(Ordering, RunsOnAnyPoolWhicheverReshapeSaw) {
     for (pthreadpool_t reshaped : {pthreadpool_t{}, PretendPool(5)}) {
       for (pthreadpool_t run : {pthreadpool_t{}, Pool(), PretendPool(9)}) {
         size_t size = 0;
-        ASSERT_TRUE(Succeeds(Reshape(ordering, op.get(), &size, reshaped)));
+        ASSERT_TRUE(Succeeds(ordering.Reshape(op.get(), &size, reshaped)));
         Bytes workspace(size + 1), indices(expected.size());
         ASSERT_TRUE(Succeeds(
             lutra_setup_argsort_nd(op.get(), &workspace[1], input.data(), indices.data())));
@@ -127,8 +122,8 @@ TEST(Ordering, RefusesAtSetupAndStaysUsable) {
   size_t size = 0;
   EXPECT_TRUE(
       Fails(lutra_setup_topk_nd(op, x, x, values, indices), lutra_status_invalid_state, "reshape"));
-  EXPECT_TRUE(IsInvalid(Reshape(ordering, op, nullptr, nullptr), "workspace_size is NULL"));
-  ASSERT_TRUE(Succeeds(Reshape(ordering, op, &size, nullptr)));
+  EXPECT_TRUE(IsInvalid(ordering.Reshape(op, nullptr, nullptr), "workspace_size is NULL"));
+  ASSERT_TRUE(Succeeds(ordering.Reshape(op, &size, nullptr)));
   EXPECT_TRUE(Fails(lutra_run_operator(op, nullptr), lutra_status_invalid_state, "setup"));
   Bytes memory(size);
   void* workspace = memory.data();
@@ -145,50 +140,49 @@ TEST(Ordering, RefusesAtSetupAndStaysUsable) {
   ASSERT_TRUE(Succeeds(lutra_run_operator(op, nullptr)));
   EXPECT_EQ(std::tuple(values[0], values[1], indices[0], indices[1]), std::tuple(4.0f, 3.0f, 1, 3));
   EXPECT_TRUE(
-      IsInvalid(RunEagerly({Kind::kSort, kFp32, {3}}, x, x + 1, nullptr, nullptr), "overlaps"));
+      IsInvalid(Ordering{Kind::kSort, kFp32, {3}}.RunEagerly({x, x + 1, nullptr}), "overlaps"));
 }
 
 TEST(Topk, NeedsNoIndexDatatypeForValuesAlone) {
   const Ordering ordering = {Kind::kTopk, kInt32, {3}, 0, kAscending, lutra_datatype_invalid, 1};
   int32_t x[] = {5, -2, 7}, value = 0, index = 0;
-  EXPECT_TRUE(Succeeds(RunEagerly(ordering, x, &value, nullptr, nullptr)));
+  EXPECT_TRUE(Succeeds(ordering.RunEagerly({x, &value, nullptr})));
   EXPECT_EQ(value, -2);
-  EXPECT_TRUE(
-      IsInvalid(RunEagerly(ordering, x, &value, &index, nullptr), "index_datatype is invalid"));
+  EXPECT_TRUE(IsInvalid(ordering.RunEagerly({x, &value, &index}), "index_datatype is invalid"));
 }
 
 TEST(Topk, WithItsFlagGivesNothingForZeroK) {
   constexpr uint32_t kFlag = LUTRA_FLAG_ZERO_K_IS_EMPTY;
-  Ordering ordering = {Kind::kTopk, kInt32, {2, 3}, 1, kDescending, kInt32, 0};
+  Ordering ordering = {Kind::kTopk, kInt32, {2, 3}, 1, kDescending, kInt32, 0, kFlag};
   const int32_t x[] = {5, -2, 7, 1, 9, 3};
   std::vector<int32_t> values(6, -1), indices(6, -1);
-  EXPECT_TRUE(Succeeds(RunEagerly(ordering, x, values.data(), indices.data(), Pool(), kFlag)));
-  lutra_operator_t op = nullptr;
-  ASSERT_TRUE(Succeeds(Create(ordering, kFlag, &op)));
-  const Operator owner(op);
-  size_t size = 1, rank = 0, shape[LUTRA_MAX_DIMS];
-  ASSERT_TRUE(Succeeds(Reshape(ordering, op, &size, nullptr)));
+  EXPECT_TRUE(Succeeds(ordering.RunEagerly({x, values.data(), indices.data()}, Pool())));
+  size_t size = 1;
+  EXPECT_EQ(ReportedShape(Reshaped(ordering, &size)), (Shape{2, 0}));
   EXPECT_EQ(size, 0u);
-  ASSERT_TRUE(Succeeds(lutra_operator_output_shape(op, &rank, shape)));
-  EXPECT_EQ(Shape(shape, shape + rank), (Shape{2, 0}));
-  ASSERT_TRUE(Succeeds(lutra_setup_topk_nd(op, nullptr, x, nullptr, nullptr)));
-  EXPECT_TRUE(Succeeds(lutra_run_operator(op, nullptr)));
+  EXPECT_TRUE(Succeeds(Perform(ordering, Mode::kLifecycle, {x, nullptr, nullptr})));
   EXPECT_EQ(values, std::vector<int32_t>(6, -1));
   EXPECT_EQ(indices, values);
 
   ordering.k = 1;
-  EXPECT_TRUE(Succeeds(RunEagerly(ordering, x, values.data(), nullptr, nullptr, kFlag)));
+  EXPECT_TRUE(Succeeds(ordering.RunEagerly({x, values.data(), nullptr})));
   EXPECT_EQ(values, (std::vector{7, 9, -1, -1, -1, -1}));
-  EXPECT_TRUE(IsInvalid(Create(ordering, kFlag | 1, &op), "flags is 0x20001"));
-  for (const Kind kind : {Kind::kSort, Kind::kArgsort})
-    EXPECT_TRUE(IsInvalid(Create({kind, kInt32, {}}, kFlag, &op), "flags is 0x20000"));
+  Operator op;
+  for (const Kind kind : {Kind::kSort, Kind::kArgsort}) {
+    ordering.kind = kind;
+    EXPECT_TRUE(IsInvalid(Create(ordering, &op), "flags is 0x20000"));
+  }
+  ordering.kind = Kind::kTopk;
+  ordering.flags |= 1;
+  EXPECT_TRUE(IsInvalid(Create(ordering, &op), "flags is 0x20001"));
 }
 
 TEST(Ordering, OfAnEmptyTensorTouchesNothing) {
-  for (const Kind kind : {Kind::kSort, Kind::kArgsort, Kind::kTopk}) {
+  for (const Kind kind : kKinds) {
     for (const Shape& shape : {Shape{0}, Shape{0, 3}, Shape{SIZE_MAX, SIZE_MAX, 0}}) {
-      EXPECT_EQ(WorkspaceSize({kind, kFp32, shape}, 2), 0u);
-      EXPECT_TRUE(Succeeds(RunEagerly({kind, kFp32, shape}, nullptr, nullptr, nullptr, Pool())));
+      EXPECT_EQ(WorkspaceSize(Ordering{kind, kFp32, shape}, PretendPool(2)), 0u);
+      EXPECT_TRUE(
+          Succeeds(Ordering{kind, kFp32, shape}.RunEagerly({nullptr, nullptr, nullptr}, Pool())));
     }
   }
 }

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "test/support/guarded_buffer.h"
-#include "test/support/ordering_calls.h"
+#include "test/support/ordering_reference.h"
 #include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
 
@@ -11,7 +11,6 @@ namespace lutra::test {
 namespace {
 
 using Edge = GuardedBuffer::Edge;
-constexpr Kind kKinds[] = {Kind::kSort, Kind::kArgsort, Kind::kTopk};
 
 // Runs cases of one operator, which it reshapes from each to the next.
 class Runner {
@@ -29,12 +28,12 @@ class Runner {
     uint8_t *y = place(values, expected.values), *i = place(indices, expected.indices);
     lutra_status status;
     if (mode_ == Mode::kEager) {
-      status = RunEagerly(ordering, x, y, i, pool);
+      status = ordering.RunEagerly({x, y, i}, pool);
     } else {
       size_t size = 0;
-      status = Reshape(ordering, OperatorFor(ordering), &size, pool);
+      status = ordering.Reshape(OperatorFor(ordering), &size, pool);
       uint8_t* workspace = scratch.At(++runs_ % 4 ? Edge::kEnd : Edge::kStart, size);
-      if (!status) status = test::Setup(ordering, op_.get(), workspace, x, y, i);
+      if (!status) status = ordering.Setup(op_.get(), workspace, {x, y, i});
       if (!status) status = lutra_run_operator(op_.get(), pool);
     }
     if (status) return Succeeds(status) << " in " << NameOf(ordering);
@@ -56,8 +55,7 @@ class Runner {
  private:
   lutra_operator_t OperatorFor(const Ordering& o) {
     const auto key = std::tuple(o.kind, o.datatype, o.index_datatype, o.order);
-    lutra_operator_t op = nullptr;
-    if ((op_ == nullptr || key != key_) && Succeeds(Create(o, 0, &op))) op_.reset(op);
+    if (op_ == nullptr || key != key_) Create(o, &op_);
     key_ = key;
     return op_.get();
   }
@@ -277,7 +275,7 @@ TEST(Sort, InPlace) {
       const std::vector<Bits> input = MakeRow(Pattern::kAnyBits, type, Count(shape), 1);
       Bytes data = Pack(type, input);
       ASSERT_TRUE(
-          Succeeds(RunEagerly(ordering, data.data(), data.data(), nullptr, PretendPool(3))));
+          Succeeds(ordering.RunEagerly({data.data(), data.data(), nullptr}, PretendPool(3))));
       EXPECT_TRUE(data == Expected(ordering, input).values) << NameOf(ordering);
     }
   }

@@ -5,7 +5,7 @@
 
 #include "test/support/guarded_buffer.h"
 #include "test/support/internals.h"
-#include "test/support/ordering_calls.h"
+#include "test/support/ordering_reference.h"
 #include "test/support/runners.h"
 
 namespace lutra::test {
@@ -15,17 +15,15 @@ namespace {
 constexpr size_t kLength = 16000;
 
 double PassesOver(const Ordering& ordering, const std::vector<Bits>& input) {
-  lutra_operator_t op = nullptr;
   size_t size = 0;
-  EXPECT_TRUE(Succeeds(Create(ordering, 0, &op)));
-  const Operator owner(op);
-  EXPECT_TRUE(Succeeds(Reshape(ordering, op, &size, nullptr)));
+  const Operator op = Reshaped(ordering, &size);
   const GuardedBuffer workspace(size);
   const Ordered expected = Expected(ordering, input);
   Ordered actual = {Bytes(expected.values.size()), Bytes(expected.indices.size())};
-  EXPECT_TRUE(Succeeds(Setup(ordering, op, workspace.At(GuardedBuffer::Edge::kEnd, size),
-                             input.data(), actual.values.data(), actual.indices.data())));
-  const size_t keys = run_counting_partitioned_keys(op);
+  EXPECT_TRUE(
+      Succeeds(ordering.Setup(op.get(), workspace.At(GuardedBuffer::Edge::kEnd, size),
+                              {input.data(), actual.values.data(), actual.indices.data()})));
+  const size_t keys = run_counting_partitioned_keys(op.get());
   EXPECT_TRUE(actual == expected) << NameOf(ordering);
   return static_cast<double>(keys) / kLength;
 }

@@ -71,7 +71,7 @@ TEST(Blockwise, TakesFp8Scales) {
       const uint8_t code = 2, scale = static_cast<uint8_t>(bits);
       float y = 7;
       const lutra_status status =
-          Blockwise{kQint8, kFp32, type, 1, {1}}.RunEagerly(&code, &scale, nullptr, &y, nullptr);
+          Blockwise{kQint8, kFp32, type, 1, {1}}.RunEagerly({&code, &scale, nullptr, &y});
       const double value = ValueOf(type, scale);
       ASSERT_TRUE(std::isfinite(value) ? Succeeds(status)
                                        : IsInvalid(status, std::isnan(value) ? "NaN" : "infinite"));
@@ -139,7 +139,7 @@ TEST(Blockwise, NamesABadScaleAmongMany) {
   std::vector<int8_t> y(100);
   scales[41] = INFINITY;
   EXPECT_TRUE(IsInvalid(Blockwise{kFp32, kQint8, kFp32, 1, {100}}.RunEagerly(
-                            x.data(), scales.data(), nullptr, y.data(), nullptr),
+                            {x.data(), scales.data(), nullptr, y.data()}),
                         "scales[41] is infinite"));
 }
 

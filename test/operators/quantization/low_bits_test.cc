@@ -20,8 +20,8 @@ Elements Guarded(const Unary& unary, const Elements& x, size_t way = 0) {
     uint8_t* input = run.Place(unary.input, x);
     const bool is_in_place = how.is_in_place && BitsIn(unary.input) == BitsIn(unary.output);
     uint8_t* output = is_in_place ? input : run.Room(BytesOf(unary.output, x.size()));
-    EXPECT_TRUE(Succeeds(
-        test::Run(unary, how.mode, {1, x.size(), x.size(), x.size()}, how.pool, input, output)));
+    EXPECT_TRUE(Succeeds(Perform(UnaryCall{unary, {1, x.size(), x.size(), x.size()}}, how.mode,
+                                 {input, output}, how.pool)));
     return PlacedRun::Read(unary.output, output, x.size());
   });
 }
@@ -161,20 +161,21 @@ TEST(FourBits, RowsWithGapsStartAByte) {
   const std::vector<float> x = {1, 2, 3, 9, 4, 5, 6};
   for (const Mode mode : kModes) {
     Bytes y(5, 0xAA);
-    EXPECT_TRUE(Succeeds(test::Run(quantize, mode, {2, 3, 4, 6}, nullptr, x.data(), y.data())));
+    EXPECT_TRUE(Succeeds(Perform(UnaryCall{quantize, {2, 3, 4, 6}}, mode, {x.data(), y.data()})));
     EXPECT_EQ(y, (Bytes{0x21, 0x03, 0xAA, 0x54, 0x06}));
     std::vector<float> back(7, 9);
     EXPECT_TRUE(
-        Succeeds(test::Run(dequantize, mode, {2, 3, 6, 4}, nullptr, y.data(), back.data())));
+        Succeeds(Perform(UnaryCall{dequantize, {2, 3, 6, 4}}, mode, {y.data(), back.data()})));
     EXPECT_EQ(back, x);
-    EXPECT_TRUE(Succeeds(test::Run(quantize, mode, {2, 3, 3, 3}, nullptr, x.data(), y.data())));
+    EXPECT_TRUE(Succeeds(Perform(UnaryCall{quantize, {2, 3, 3, 3}}, mode, {x.data(), y.data()})));
     EXPECT_EQ(y, (Bytes{0x21, 0x93, 0x54, 0x54, 0x06}));
-    EXPECT_TRUE(IsUnsupported(test::Run(quantize, mode, {2, 3, 4, 3}, nullptr, x.data(), y.data()),
-                              "output_stride is 3"));
-    EXPECT_TRUE(IsInvalid(test::Run(quantize, mode, {1, 7, 7, 7}, nullptr, back.data(), &back[6]),
-                          "overlaps"));
     EXPECT_TRUE(
-        IsInvalid(test::Run(quantize, mode, {SIZE_MAX / 2, 3, 3, 3}, nullptr, x.data(), y.data()),
+        IsUnsupported(Perform(UnaryCall{quantize, {2, 3, 4, 3}}, mode, {x.data(), y.data()}),
+                      "output_stride is 3"));
+    EXPECT_TRUE(
+        IsInvalid(Perform(UnaryCall{quantize, {1, 7}}, mode, {back.data(), &back[6]}), "overlaps"));
+    EXPECT_TRUE(
+        IsInvalid(Perform(UnaryCall{quantize, {SIZE_MAX / 2, 3, 3, 3}}, mode, {x.data(), y.data()}),
                   "overflows"));
   }
 }

@@ -15,36 +15,11 @@ namespace {
 
 using Channels = std::vector<lutra_quantization_params>;
 
-lutra_status RunPerChannel(const Unary& convert, const Channels& channels, Mode mode,
-                           const Shape& shape, int32_t axis, const void* input, void* output) {
-  if (mode == Mode::kEager) {
-    return lutra_run_convert_per_channel_nd(convert.input, convert.output, channels.size(),
-                                            channels.data(), convert.flags, shape.size(),
-                                            shape.data(), axis, input, output, Pool());
-  }
-  // Create must have copied this, which is gone by the next line.
-  lutra_operator_t op = nullptr;
-  if (const lutra_status status =
-          lutra_create_convert_per_channel_nd(convert.input, convert.output, channels.size(),
-                                              Channels(channels).data(), convert.flags, &op)) {
-    return status;
-  }
-  const Operator owner(op);
-  if (const lutra_status status =
-          lutra_reshape_convert_per_channel_nd(op, shape.size(), shape.data(), axis, Pool()))
-    return status;
-  if (const lutra_status status = lutra_setup_convert_per_channel_nd(op, input, output))
-    return status;
-  return lutra_run_operator(op, Pool());
-}
-
 class PerChannelTest : public testing::TestWithParam<Unary> {
  protected:
   void Check(const Shape& shape, int32_t axis, Mode mode) {
-    Unary convert = GetParam();
-    const size_t index =
-        axis < 0 ? shape.size() - static_cast<size_t>(-axis) : static_cast<size_t>(axis);
-    Channels channels(shape[index]);
+    const Unary& convert = GetParam();
+    Channels channels(shape[AxisOf(shape, axis)]);
     for (lutra_quantization_params& channel : channels) {
       channel =
           random_.Quantization(IsFloat(convert.input) ? convert.output : convert.input, -8, 1);
@@ -58,15 +33,12 @@ class PerChannelTest : public testing::TestWithParam<Unary> {
     const GuardedBuffer input_pages(4 * input.size()), output_pages(4 * input.size());
     uint8_t* output =
         output_pages.At(GuardedBuffer::Edge::kEnd, BytesOf(convert.output, input.size()));
-    ASSERT_TRUE(
-        Succeeds(RunPerChannel(convert, channels, mode, shape, axis,
-                               input_pages.EndingWith(Pack(convert.input, input)), output)));
-    const size_t inner = Count({shape.begin() + static_cast<ptrdiff_t>(index) + 1, shape.end()});
+    const PerChannel call = {convert.input, convert.output, channels, shape, axis, convert.flags};
+    ASSERT_TRUE(Succeeds(
+        Perform(call, mode, {input_pages.EndingWith(Pack(convert.input, input)), output}, Pool())));
     for (size_t i = 0; i < input.size(); i++) {
-      convert.input_quantization = convert.output_quantization =
-          channels[i / inner % channels.size()];
-      convert.flags = FlagsOfChannel(convert.flags);
-      if (Judge(convert, input[i], LoadBits(convert.output, output, i)).is_right) continue;
+      if (Judge(call.ConvertAt(i), input[i], LoadBits(convert.output, output, i)).is_right)
+        continue;
       FAIL() << "element " << i << " of " << testing::PrintToString(shape) << " along " << axis;
     }
   }
@@ -126,12 +98,12 @@ TEST(PerChannel, TakesAScaleOfZeroOnlyToDequantize) {
   int8_t codes[] = {0, 0, 2, 4};
   std::vector<float> reals(4, 7);
   for (const Mode mode : kModes) {
-    EXPECT_TRUE(Succeeds(RunPerChannel({lutra_unary_convert, kQint8, kFp32}, channels, mode, {2, 2},
-                                       0, codes, reals.data())));
+    EXPECT_TRUE(Succeeds(
+        Perform(PerChannel{kQint8, kFp32, channels, {2, 2}}, mode, {codes, reals.data()})));
     EXPECT_EQ(reals, (std::vector<float>{0, 0, 1, 2}));
-    EXPECT_TRUE(IsInvalid(RunPerChannel({lutra_unary_convert, kFp32, kQint8}, channels, mode,
-                                        {2, 2}, 0, reals.data(), codes),
-                          "(quantization + 0)->scale is 0"));
+    EXPECT_TRUE(
+        IsInvalid(Perform(PerChannel{kFp32, kQint8, channels, {2, 2}}, mode, {reals.data(), codes}),
+                  "(quantization + 0)->scale is 0"));
   }
 }
 
@@ -142,7 +114,8 @@ TEST(PerChannel, Refusals) {
   for (const Mode mode : kModes) {
     const auto attempt = [&](const Unary& convert, const Channels& channels, const Shape& shape,
                              int32_t axis) {
-      return RunPerChannel(convert, channels, mode, shape, axis, input.data(), output.data());
+      return Perform(PerChannel{convert.input, convert.output, channels, shape, axis}, mode,
+                     {input.data(), output.data()});
     };
     EXPECT_TRUE(IsInvalid(attempt(quantize, two, {2, 3}, 1), "shape[1] is 3"));
     EXPECT_TRUE(IsInvalid(attempt(quantize, two, {2, 3}, -3), "axis is -3"));
@@ -154,7 +127,8 @@ TEST(PerChannel, Refusals) {
     EXPECT_TRUE(IsUnsupported(attempt({lutra_unary_convert, kInt32, kQuint8}, two, {2, 3}, 0),
                               "int32 to quint8"));
     EXPECT_TRUE(IsInvalid(
-        RunPerChannel(quantize, two, mode, {2, 3}, 0, output.data(), output.data()), "overlaps"));
+        Perform(PerChannel{kFp32, kQuint8, two, {2, 3}}, mode, {output.data(), output.data()}),
+        "overlaps"));
   }
   EXPECT_EQ(output, std::vector<float>(6, 7));
   lutra_operator_t op = nullptr;

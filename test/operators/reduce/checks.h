@@ -24,16 +24,8 @@ size_t OutputSize(const Job& job) {
 template <typename Job>
 Bytes Apply(const Job& job, const Bytes& input, pthreadpool_t pool = nullptr) {
   Bytes output(OutputSize(job), 0xA5);
-  EXPECT_TRUE(Succeeds(RunEagerly(job, input.data(), output.data(), pool))) << Describe(job);
+  EXPECT_TRUE(Succeeds(job.RunEagerly({input.data(), output.data()}, pool))) << Describe(job);
   return output;
-}
-
-template <typename Job>
-Operator Reshaped(const Job& job, size_t* workspace_size, pthreadpool_t pool = nullptr) {
-  lutra_operator_t op = nullptr;
-  EXPECT_TRUE(Succeeds(Create(job, &op)) && Succeeds(Reshape(job, op, workspace_size, pool)))
-      << Describe(job) << ": " << lutra_last_error();
-  return Operator(op);
 }
 
 // Through the whole lifecycle, with each tensor and the workspace against a guard page.
@@ -42,12 +34,9 @@ Bytes ApplyGuarded(const Job& job, const Bytes& input, GuardedBuffer::Edge edge,
                    pthreadpool_t pool) {
   constexpr size_t kCapacity = 8 << 20;
   static const GuardedBuffer inputs(kCapacity), outputs(kCapacity), workspaces(kCapacity);
-  size_t workspace_size = 0, rank = 0;
+  size_t workspace_size = 0;
   const Operator op = Reshaped(job, &workspace_size, pool);
-  Shape shape(LUTRA_MAX_DIMS);
-  lutra_operator_output_shape(op.get(), &rank, shape.data());
-  shape.resize(rank);
-  EXPECT_EQ(shape, OutputShape(job)) << Describe(job);
+  EXPECT_EQ(ReportedShape(op), OutputShape(job)) << Describe(job);
   const size_t size = OutputSize(job);
   uint8_t *x = inputs.At(edge, input.size()), *y = outputs.At(edge, size);
   // One byte in, the workspace needs all that it has to spare for its alignment.
@@ -55,7 +44,7 @@ Bytes ApplyGuarded(const Job& job, const Bytes& input, GuardedBuffer::Edge edge,
   std::copy(input.begin(), input.end(), x);
   std::memset(y, 0xA5, size);
   std::memset(workspace, 0xFF, workspace_size);
-  EXPECT_TRUE(Succeeds(Attach(job, op.get(), workspace, x, y)));
+  EXPECT_TRUE(Succeeds(job.Setup(op.get(), workspace, {x, y})));
   EXPECT_TRUE(Succeeds(lutra_run_operator(op.get(), pool)));
   return {y, y + size};
 }

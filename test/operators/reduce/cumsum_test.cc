@@ -34,7 +34,7 @@ TEST_P(EveryCumsum, InPlace) {
     const Cumsum cumsum = {GetParam(), {5, 90, inner}, 1};
     const Bytes input = RandomTensor(GetParam(), Count(cumsum.shape), Mix::kOrdinary, inner);
     Bytes tensor = input;
-    ASSERT_TRUE(Succeeds(RunEagerly(cumsum, tensor.data(), tensor.data())));
+    ASSERT_TRUE(Succeeds(cumsum.RunEagerly({tensor.data(), tensor.data()})));
     EXPECT_EQ(FindFault(cumsum, input, tensor), "");
   }
 }
@@ -57,17 +57,17 @@ TEST(Cumsum, RoundsOnce) {
 
 TEST(Cumsum, TakesAnEmptyTensor) {
   for (const int32_t axis : {0, 1})
-    EXPECT_TRUE(Succeeds(RunEagerly(Cumsum{kFp32, {0, 3}, axis}, nullptr, nullptr)));
+    EXPECT_TRUE(Succeeds(Cumsum{kFp32, {0, 3}, axis}.RunEagerly({nullptr, nullptr})));
 }
 
 TEST(Cumsum, Refuses) {
   float x[9] = {}, y[8];
-  EXPECT_TRUE(IsUnsupported(RunEagerly(Cumsum{kQint8, {8}, 0}, x, y), "datatype is qint8"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(Cumsum{kFp32, {8}, 0}, x, y, nullptr, 2), "flags is 0x2"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(Cumsum{kFp32, {8}, 1}, x, y), "axis is 1"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(Cumsum{kFp32, {8}, 0}, x, x + 1), "overlaps input"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(Cumsum{kFp32, {8}, 0}, nullptr, nullptr), "is NULL"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(Cumsum{kFp32, {SIZE_MAX / 2}, 0}, x, y), "input overflows"));
+  EXPECT_TRUE(IsUnsupported(Cumsum{kQint8, {8}, 0}.RunEagerly({x, y}), "datatype is qint8"));
+  EXPECT_TRUE(IsInvalid(Cumsum{kFp32, {8}, 0, 2}.RunEagerly({x, y}), "flags is 0x2"));
+  EXPECT_TRUE(IsInvalid(Cumsum{kFp32, {8}, 1}.RunEagerly({x, y}), "axis is 1"));
+  EXPECT_TRUE(IsInvalid(Cumsum{kFp32, {8}, 0}.RunEagerly({x, x + 1}), "overlaps input"));
+  EXPECT_TRUE(IsInvalid(Cumsum{kFp32, {8}, 0}.RunEagerly({nullptr, nullptr}), "is NULL"));
+  EXPECT_TRUE(IsInvalid(Cumsum{kFp32, {SIZE_MAX / 2}, 0}.RunEagerly({x, y}), "input overflows"));
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST_P(EveryPooling, AnyWindow) {
     const Pooling pooling = With(window, {Between(1, 2), Between(1, 10), Between(1, 12),
                                           Between(1, turn % 4 == 0 ? 70 : 5)});
     if (OutputShape(pooling).empty()) {
-      ASSERT_TRUE(IsInvalid(RunEagerly(pooling, nullptr, nullptr), "must hold the window's span"));
+      ASSERT_TRUE(IsInvalid(pooling.RunEagerly({nullptr, nullptr}), "must hold the window's span"));
     } else {
       ASSERT_TRUE(IsRightOnSomeInput(pooling));
     }
@@ -187,7 +187,7 @@ TEST(Pooling, AveragesLargeWindowsOfQint16) {
 TEST(Pooling, TakesAnEmptyBatch) {
   for (const Shape& shape : {Shape{0, 4, 4, 3}, {2, 4, 4, 0}})
     EXPECT_TRUE(Succeeds(
-        RunEagerly(Pooling{kAverage, kFp32, SquareWindow(4, 2), 0, shape}, nullptr, nullptr)));
+        Pooling{kAverage, kFp32, SquareWindow(4, 2), 0, shape}.RunEagerly({nullptr, nullptr})));
 }
 
 TEST(Pooling, Refuses) {
@@ -196,7 +196,7 @@ TEST(Pooling, Refuses) {
   const auto run = [&](const auto& change) {
     Pooling pooling = valid;
     change(pooling);
-    return RunEagerly(pooling, x, y);
+    return pooling.RunEagerly({x, y});
   };
   EXPECT_TRUE(
       IsInvalid(run([](Pooling& p) { p.type = static_cast<lutra_pooling>(2); }), "type is 2"));
@@ -226,7 +226,7 @@ TEST(Pooling, Refuses) {
   EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.shape[1] = 1; }), "height is 1"));
   EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.shape[2] = 0; }), "width is 0"));
   EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.shape[3] = SIZE_MAX / 8; }), "input overflows"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(valid, y, y), "overlaps input"));
+  EXPECT_TRUE(IsInvalid(valid.RunEagerly({y, y}), "overlaps input"));
   EXPECT_TRUE(IsInvalid(
       lutra_run_pooling2d_nhwc(kMax, kFp32, nullptr, nullptr, 0, 1, 4, 4, 1, x, y, nullptr),
       "window is NULL"));
@@ -239,10 +239,10 @@ TEST(Pooling, MayBeReshaped) {
   const Operator op = Reshaped(pooling, &size);
   for (const size_t side : {9, 4, 5}) {
     pooling.shape = {2, side, side, 5};
-    ASSERT_TRUE(Succeeds(Reshape(pooling, op.get(), &size, nullptr)));
+    ASSERT_TRUE(Succeeds(pooling.Reshape(op.get(), &size, nullptr)));
     const Bytes input = RandomTensor(kQint8, Count(pooling.shape), Mix::kOrdinary, side);
     Bytes workspace(size), output(OutputSize(pooling));
-    ASSERT_TRUE(Succeeds(Attach(pooling, op.get(), workspace.data(), input.data(), output.data())));
+    ASSERT_TRUE(Succeeds(pooling.Setup(op.get(), workspace.data(), {input.data(), output.data()})));
     EXPECT_TRUE(IsInvalid(lutra_reshape_pooling2d_nhwc(op.get(), 1, 3, 9, 1, &size, nullptr),
                           "height is 3"));
     ASSERT_TRUE(Succeeds(lutra_run_operator(op.get(), nullptr)));

@@ -22,12 +22,11 @@ TEST(Reduce, TakesExactlyTheListedDatatypes) {
           return each.type == reduce.type && each.input == reduce.input &&
                  each.output == reduce.output;
         });
-        lutra_operator_t op = nullptr;
+        Operator op;
         const lutra_status status = Create(reduce, &op);
         EXPECT_TRUE(is_listed ? Succeeds(status) : IsUnsupported(status, "put_datatype is"))
             << Describe(reduce);
         accepted += status == lutra_status_success;
-        lutra_delete_operator(op);
       }
     }
   }
@@ -38,8 +37,7 @@ TEST(Reduce, NamesItsOperatorsAndKernels) {
   EXPECT_STREQ(lutra_reduce_operator_name(lutra_reduce_mean_squared), "mean_squared");
   EXPECT_STREQ(lutra_reduce_operator_name(static_cast<lutra_reduce_operator>(10)), "unknown");
   for (const Reduce& reduce : SupportedReductions()) {
-    size_t size = 0;
-    const std::string name = lutra_operator_kernel_name(Reshaped(reduce, &size).get());
+    const std::string name = KernelName(reduce);
     const bool adds_floats =
         name.find("sum") == 0 && (IsFloat(reduce.input) || reduce.input == lutra_datatype_qint16);
     const std::string isa = name.substr(name.rfind('_') + 1), best = lutra_isa();
@@ -50,11 +48,11 @@ TEST(Reduce, NamesItsOperatorsAndKernels) {
 
 TEST(Reduce, Refuses) {
   float x[8] = {}, y[8] = {7};
-  const auto run = [&](const Reduce& reduce) { return RunEagerly(reduce, x, y); };
+  const auto run = [&](const Reduce& reduce) { return reduce.RunEagerly({x, y}); };
   EXPECT_TRUE(IsInvalid(run({static_cast<lutra_reduce_operator>(10), kFp32, kFp32}), "type is 10"));
   EXPECT_TRUE(
       IsInvalid(run({lutra_reduce_sum, lutra_datatype_invalid, kFp32}), "input_datatype is 0"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(kSum, x, y, nullptr, 1), "flags is 0x1"));
+  EXPECT_TRUE(IsInvalid(run({lutra_reduce_sum, kFp32, kFp32, {}, {}, {}, {}, 1}), "flags is 0x1"));
   EXPECT_TRUE(
       IsInvalid(run({lutra_reduce_sum, kQint8, kQint8, {0, 0, 0, 0}}), "input_quantization"));
   EXPECT_TRUE(IsInvalid(run({lutra_reduce_max, kQint8, kQuint8, {0, 1, 0, 0}, {-1, 1, 0, 0}}),
@@ -71,8 +69,8 @@ TEST(Reduce, Refuses) {
   EXPECT_TRUE(IsInvalid(lutra_run_reduce_nd(lutra_reduce_sum, kFp32, kFp32, nullptr, nullptr, 0, 1,
                                             shape, 1, nullptr, x, y, nullptr),
                         "axes is NULL"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(kSum.Over({8}, {0}), nullptr, y), "input is NULL"));
-  EXPECT_TRUE(IsInvalid(RunEagerly(kSum.Over({8}, {0}), y, y + 7), "overlaps input"));
+  EXPECT_TRUE(IsInvalid(kSum.Over({8}, {0}).RunEagerly({nullptr, y}), "input is NULL"));
+  EXPECT_TRUE(IsInvalid(kSum.Over({8}, {0}).RunEagerly({y, y + 7}), "overlaps input"));
   if (sizeof(size_t) > 4) {
     const Reduce argmax = {lutra_reduce_argmax, kQint8, kInt32};
     EXPECT_TRUE(IsInvalid(run(argmax.Over({1 << 16, (1 << 15) + 1}, {0, 1})), "must be int64"));
@@ -98,12 +96,12 @@ TEST(Reduce, IsUnchangedByACallThatFails) {
   Bytes workspace(size), output(8);
   const Bytes input = TensorOf(kFp32, std::vector<double>(40, 3));
   EXPECT_TRUE(Fails(lutra_run_operator(op.get(), nullptr), lutra_status_invalid_state, "setup"));
-  ASSERT_TRUE(Succeeds(Attach(mean, op.get(), workspace.data(), input.data(), output.data())));
+  ASSERT_TRUE(Succeeds(mean.Setup(op.get(), workspace.data(), {input.data(), output.data()})));
   EXPECT_TRUE(
-      IsInvalid(Attach(mean, op.get(), nullptr, input.data(), output.data()), "workspace is NULL"));
-  EXPECT_TRUE(IsInvalid(Reshape(mean, op.get(), nullptr, nullptr), "workspace_size is NULL"));
-  EXPECT_TRUE(IsInvalid(Reshape(mean.Over({7, 7}, {5}), op.get(), &size, nullptr), "axis is 5"));
-  EXPECT_TRUE(IsInvalid(Reshape(Cumsum{kFp32, {2}, 0}, op.get(), &size, nullptr), "a reduce"));
+      IsInvalid(mean.Setup(op.get(), nullptr, {input.data(), output.data()}), "workspace is NULL"));
+  EXPECT_TRUE(IsInvalid(mean.Reshape(op.get(), nullptr, nullptr), "workspace_size is NULL"));
+  EXPECT_TRUE(IsInvalid(mean.Over({7, 7}, {5}).Reshape(op.get(), &size, nullptr), "axis is 5"));
+  EXPECT_TRUE(IsInvalid(Cumsum{kFp32, {2}, 0}.Reshape(op.get(), &size, nullptr), "a reduce"));
   ASSERT_TRUE(Succeeds(lutra_run_operator(op.get(), nullptr)));
   EXPECT_EQ(output, TensorOf(kFp32, {3, 3}));
 }
@@ -114,9 +112,9 @@ TEST(Reduce, MayBeReshapedAndRunOnAnotherPool) {
   const Operator op = Reshaped(mean, &size);
   for (const size_t length : {500000, 3, 40000, 100}) {
     const Reduce reduce = mean.Over({length}, {0});
-    ASSERT_TRUE(Succeeds(Reshape(reduce, op.get(), &size, PretendPool(4))));
+    ASSERT_TRUE(Succeeds(reduce.Reshape(op.get(), &size, PretendPool(4))));
     Bytes workspace(size), input(length, 77), output(1);
-    ASSERT_TRUE(Succeeds(Attach(reduce, op.get(), workspace.data(), input.data(), output.data())));
+    ASSERT_TRUE(Succeeds(reduce.Setup(op.get(), workspace.data(), {input.data(), output.data()})));
     ASSERT_TRUE(Succeeds(lutra_run_operator(op.get(), length > 100 ? nullptr : Pool())));
     EXPECT_EQ(output[0], 77);
   }
@@ -157,7 +155,7 @@ TEST(Reduce, AsksEachThreadForAtMostAFewRows) {
         if (uint64_t{shape[0]} * shape[1] * shape[2] * 8 > PTRDIFF_MAX) continue;
         for (const std::vector<int32_t>& axes : {std::vector{1}, {2}, {0, 2}}) {
           const Reduce each = reduce.Over(shape, axes);
-          ASSERT_TRUE(Succeeds(Reshape(each, op.get(), &size, PretendPool(threads))));
+          ASSERT_TRUE(Succeeds(each.Reshape(op.get(), &size, PretendPool(threads))));
           const uint64_t row = Count(shape) / Count(OutputShape(each)) * element;
           ASSERT_LE(size, threads * (4 * row + 200000)) << Describe(each) << " on " << threads;
         }

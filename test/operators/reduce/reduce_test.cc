@@ -9,7 +9,6 @@ namespace lutra::test::reductions {
 namespace {
 
 constexpr double kNan = NAN, kInfinity = INFINITY;
-constexpr lutra_datatype kTruths = lutra_datatype_bool;
 
 // Scales that keep most of the outputs within their codes, and one time in four any at all.
 Reduce Quantized(Reduce reduce, Random& random) {
@@ -210,18 +209,18 @@ TEST(Reduce, TakesTheMeanOfMoreThanFp32Counts) {
   const std::vector<float> ones(2 * length, 1);
   const Reduce mean = {lutra_reduce_mean, kFp32, kFp32};
   float means[2] = {};
-  ASSERT_TRUE(Succeeds(RunEagerly(mean.Over({length, 2}, {0}), ones.data(), means, Pool())));
+  ASSERT_TRUE(Succeeds(mean.Over({length, 2}, {0}).RunEagerly({ones.data(), means}, Pool())));
   EXPECT_EQ(means[0], 1);
   EXPECT_EQ(means[1], 1);
   if (IsEmulated()) return;
   // The sum is rounded to 2^24, but the divisor is not.
-  ASSERT_TRUE(Succeeds(RunEagerly(mean.Over({(1 << 24) + 1}, {0}), ones.data(), means)));
+  ASSERT_TRUE(Succeeds(mean.Over({(1 << 24) + 1}, {0}).RunEagerly({ones.data(), means})));
   EXPECT_EQ(means[0], 1 - 0x1p-24f);
   // As bf16, they are zeros and ones in turn.
   Bytes half(2);
-  ASSERT_TRUE(
-      Succeeds(RunEagerly(Reduce{lutra_reduce_mean, kBf16, kBf16}.Over({(1 << 24) + 1}, {0}),
-                          ones.data(), half.data())));
+  ASSERT_TRUE(Succeeds(Reduce{lutra_reduce_mean, kBf16, kBf16}
+                           .Over({(1 << 24) + 1}, {0})
+                           .RunEagerly({ones.data(), half.data()})));
   EXPECT_EQ(half, TensorOf(kBf16, {0.5}));
 }
 
@@ -245,9 +244,9 @@ TEST(Reduce, OrdersTheZerosOnlyAsValues) {
 TEST(Reduce, WrapsIntegersAndCountsTruths) {
   EXPECT_TRUE(Gives(lutra_reduce_sum, kInt32, {INT32_MAX, 1}, kInt32, INT32_MIN));
   EXPECT_TRUE(Gives(lutra_reduce_sum, kInt64, {0x1p62, 0x1p62}, kInt64, -0x1p63));
-  EXPECT_TRUE(Gives(lutra_reduce_sum, kTruths, {255, 0, 2}, kInt64, 2));
-  EXPECT_TRUE(Gives(lutra_reduce_argmax, kTruths, {0, 1, 255}, kInt64, 1));
-  EXPECT_TRUE(Gives(lutra_reduce_all, kTruths, {1, 2, 128}, kTruths, 1));
+  EXPECT_TRUE(Gives(lutra_reduce_sum, kBool, {255, 0, 2}, kInt64, 2));
+  EXPECT_TRUE(Gives(lutra_reduce_argmax, kBool, {0, 1, 255}, kInt64, 1));
+  EXPECT_TRUE(Gives(lutra_reduce_all, kBool, {1, 2, 128}, kBool, 1));
 }
 
 TEST(Reduce, SumsCodesPastAnInt32) {
@@ -261,18 +260,18 @@ TEST(Reduce, OverNoElements) {
     EXPECT_TRUE(Gives(lutra_reduce_sum, type, {}, type, 0));
     EXPECT_TRUE(Gives(lutra_reduce_mean, type, {}, type, kNan));
   }
-  EXPECT_TRUE(Gives(lutra_reduce_any, kTruths, {}, kTruths, 0));
-  EXPECT_TRUE(Gives(lutra_reduce_all, kTruths, {}, kTruths, 1));
+  EXPECT_TRUE(Gives(lutra_reduce_any, kBool, {}, kBool, 0));
+  EXPECT_TRUE(Gives(lutra_reduce_all, kBool, {}, kBool, 1));
   for (Reduce reduce : SupportedReductions()) {
     reduce.output_quantization = {7, 1, 9, 100};
-    EXPECT_TRUE(Succeeds(RunEagerly(reduce.Over({0, 3}, {1}), nullptr, nullptr)));
+    EXPECT_TRUE(Succeeds(reduce.Over({0, 3}, {1}).RunEagerly({nullptr, nullptr})));
     const auto types = {lutra_reduce_max, lutra_reduce_min, lutra_reduce_argmax,
                         lutra_reduce_argmin};
     if (std::find(types.begin(), types.end(), reduce.type) == types.end()) {
       EXPECT_TRUE(IsRightEverywhere(reduce.Over({2, 0, 3}, {1}), {}));
     } else {
       int64_t output[6];
-      EXPECT_TRUE(IsInvalid(RunEagerly(reduce.Over({2, 0, 3}, {1}), nullptr, output),
+      EXPECT_TRUE(IsInvalid(reduce.Over({2, 0, 3}, {1}).RunEagerly({nullptr, output}),
                             "shape[1] is 0 and is reduced"));
     }
   }

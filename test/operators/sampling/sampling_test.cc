@@ -36,8 +36,6 @@ std::vector<double> Eighths() {
   return {std::log(0.125), std::log(0.5), std::log(0.125), std::log(0.25)};
 }
 
-Elements Draws(size_t count) { return Uniform(kFp32, count, 0.5, 0.4999, 9); }
-
 TEST(Sample, TopPKeepsTheShortestPrefixThatReachesIt) {
   EXPECT_EQ(Tokens({1, 0.6f, 0, 0}, Eighths(), {0, 0.66, 0.67, kLastDraw}), (Elements{1, 1, 3, 3}));
   EXPECT_EQ(Tokens(kPlain, Eighths(), {0, 0.49, 0.51, 0.76, 0.88, kLastDraw}),
@@ -106,7 +104,8 @@ TEST(Sample, ARowGivesTheSameTokenInAnyBatchAndOnAnyPool) {
   for (const Shape& shape : Thinned<Shape>({{600, 30}, {7, 5000}, {1, 70000}}, 3)) {
     for (const uint32_t top_k : {0, 20}) {
       const Sample sample = {kFp32, {0.9f, 0.9f, 0, top_k}, shape[0], shape[1]};
-      const Elements logits = Uniform(kFp32, sample.Span(), 0, 8), draws = Draws(sample.rows),
+      const Elements logits = Uniform(kFp32, sample.Span(), 0, 8),
+                     draws = Uniform(kFp32, sample.rows, 0.5, 0.4999, 9),
                      tokens = Apply(sample, logits, draws);
       const CountingPool counting;
       for (pthreadpool_t pool : {counting.Get(), Pool()})
@@ -132,9 +131,9 @@ TEST(Sample, AnInvalidRowFailsTheRunAndNoTokenIsWritten) {
         logits.back() = BitsOf(type, bad) | (std::signbit(bad) ? BitsOf(type, -0.0) : 0);
         const std::vector<float> draws(rows);
         std::vector<int32_t> tokens(rows, -7);
-        EXPECT_TRUE(IsInvalid(
-            sample.RunEagerly(Pack(type, logits).data(), draws.data(), tokens.data(), nullptr),
-            "row " + std::to_string(rows - 1) + " of logits"));
+        EXPECT_TRUE(
+            IsInvalid(sample.RunEagerly({Pack(type, logits).data(), draws.data(), tokens.data()}),
+                      "row " + std::to_string(rows - 1) + " of logits"));
         EXPECT_EQ(tokens, std::vector<int32_t>(rows, -7));
       }
     }

@@ -1,32 +1,14 @@
 // Select against a loop over bytes, in any layout, between guard pages.
-#include <array>
 #include <cmath>
 #include <list>
 
-#include "test/support/fused_reference.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/runners.h"
 
 namespace lutra::test {
 namespace {
 
-using Bytes = std::vector<uint8_t>;
-using Views = std::array<View, 3>;
-
-lutra_status Select(lutra_datatype type, Mode mode, const Views& views, const void* condition,
-                    const void* a, const void* b, void* output, uint32_t flags = 0) {
-  lutra_layout layouts[3];
-  for (size_t i = 0; i < 3; i++)
-    layouts[i] = {views[i].shape.size(), views[i].shape.data(), views[i].strides.data()};
-  if (mode == Mode::kEager)
-    return lutra_run_select_nd(type, flags, layouts, condition, a, b, output, Pool());
-  lutra_operator_t op = nullptr;
-  lutra_status status = lutra_create_select_nd(type, flags, &op);
-  const Operator owner(op);
-  if (!status) status = lutra_reshape_select_nd(op, layouts, Pool());
-  if (!status) status = lutra_setup_select_nd(op, condition, a, b, output);
-  return status ? status : lutra_run_operator(op, Pool());
-}
+using Views = std::vector<View>;
 
 void Check(lutra_datatype type, Mode mode, const Shape& shape, const Views& views,
            bool is_in_place = false) {
@@ -39,21 +21,16 @@ void Check(lutra_datatype type, Mode mode, const Shape& shape, const Views& view
   const uint8_t* condition = place(Pack(kBool, random.Elements(kBool, views[0].Span())));
   uint8_t* a = place(Pack(kQuint8, random.Elements(kQuint8, views[1].Span() * size)));
   const uint8_t* b = place(Pack(kQuint8, random.Elements(kQuint8, views[2].Span() * size)));
-  const std::vector<size_t> at[] = {views[0].Offsets(shape), views[1].Offsets(shape),
-                                    views[2].Offsets(shape)};
-  Bytes expected;
-  for (size_t i = 0; i < Count(shape); i++) {
-    const uint8_t* chosen = condition[at[0][i]] ? a + at[1][i] * size : b + at[2][i] * size;
-    expected.insert(expected.end(), chosen, chosen + size);
-  }
+  const Select select = {type, views};
+  const Bytes expected = select.Expected(condition, a, b);
   uint8_t* output = is_in_place ? a : place(Bytes(expected.size(), 0xA5));
-  ASSERT_TRUE(Succeeds(Select(type, mode, views, condition, a, b, output)));
+  ASSERT_TRUE(Succeeds(Perform(select, mode, {condition, a, b, output}, Pool())));
   EXPECT_TRUE(Bytes(output, output + expected.size()) == expected)
       << lutra_datatype_name(type) << " " << testing::PrintToString(shape);
 }
 
-constexpr lutra_datatype kTypes[] = {
-    kFp32, kFp16, kBf16, kInt32, kQint8, kQuint8, kBool, lutra_datatype_int64, lutra_datatype_fp64};
+constexpr lutra_datatype kTypes[] = {kFp32,   kFp16, kBf16,  kInt32, kQint8,
+                                     kQuint8, kBool, kInt64, kFp64};
 
 TEST(Select, InAnyLayout) {
   Random random(1);
@@ -63,7 +40,7 @@ TEST(Select, InAnyLayout) {
       Shape shape;
       for (int rank = random.Between(0, 4); rank != 0; rank--)
         shape.push_back(Count(shape) > 300 ? 2 : extents[random.Next() % std::size(extents)]);
-      Views views;
+      Views views(3);
       for (int i = 0; i < 3; i++) {
         Shape own = shape;
         for (size_t& extent : own)
@@ -77,7 +54,7 @@ TEST(Select, InAnyLayout) {
 
 TEST(Select, MasksAttentionScoresInPlace) {
   const Shape scores = {2, IsEmulated() ? 1u : 6u, 33, 197};
-  for (const lutra_datatype type : {kFp32, kFp16, kQint8, lutra_datatype_int64})
+  for (const lutra_datatype type : {kFp32, kFp16, kQint8, kInt64})
     Check(type, Mode::kLifecycle, scores,
           {DenseView({2, 1, 1, 197}), DenseView(scores), DenseView({})}, true);
 }
@@ -87,7 +64,8 @@ TEST(Select, CopiesBits) {
   const uint8_t condition[] = {1, 0};
   const float a[] = {-0.0f, NAN}, b[] = {INFINITY, -0.0f};
   std::vector<Bits> y(2);
-  ASSERT_TRUE(Succeeds(Select(kFp32, Mode::kEager, {pair, pair, pair}, condition, a, b, y.data())));
+  ASSERT_TRUE(Succeeds(
+      Perform(Select{kFp32, {pair, pair, pair}}, Mode::kEager, {condition, a, b, y.data()})));
   EXPECT_EQ(y, std::vector<Bits>(2, 0x80000000));
 }
 
@@ -96,15 +74,16 @@ TEST(Select, RefusesBadArgumentsAndWritesNothing) {
   std::vector<float> x(8, 1), y(4, 7);
   for (const Mode mode : kModes) {
     const auto select = [&](lutra_datatype type, const View& b, void* output, uint32_t flags = 0) {
-      return Select(type, mode, {four, four, b}, x.data(), x.data(), x.data(), output, flags);
+      return Perform(Select{type, {four, four, b}, flags}, mode,
+                     {x.data(), x.data(), x.data(), output});
     };
     EXPECT_TRUE(IsInvalid(select(lutra_datatype_invalid, four, y.data()), "datatype is 0"));
     EXPECT_TRUE(IsInvalid(select(kFp32, four, y.data(), 1), "flags is 0x1"));
     EXPECT_TRUE(IsInvalid(select(kFp32, DenseView({3}), y.data()), "b [3]"));
     EXPECT_TRUE(IsInvalid(select(kFp32, four, nullptr), "output is NULL"));
     EXPECT_TRUE(IsInvalid(select(kFp32, four, x.data()), "overlaps condition"));
-    EXPECT_TRUE(Succeeds(
-        Select(kFp32, mode, {DenseView({0, 1}), four, four}, nullptr, nullptr, nullptr, nullptr)));
+    EXPECT_TRUE(Succeeds(Perform(Select{kFp32, {DenseView({0, 1}), four, four}}, mode,
+                                 {nullptr, nullptr, nullptr, nullptr})));
   }
   EXPECT_TRUE(IsInvalid(
       lutra_run_select_nd(kFp32, 0, nullptr, x.data(), x.data(), x.data(), y.data(), nullptr),

@@ -11,27 +11,6 @@ namespace {
 constexpr lutra_take_mode kChecked = lutra_take_mode_checked, kClip = lutra_take_mode_clip,
                           kWrap = lutra_take_mode_wrap;
 
-lutra_status RunTake(const Take& t, Mode mode, const void* data, const void* indices, void* output,
-                     pthreadpool_t pool = nullptr) {
-  const Shape &d = t.data_shape, &i = t.indices_shape;
-  if (mode == Mode::kEager) {
-    return lutra_run_take_nd(t.datatype, t.index_datatype, t.mode, 0, d.size(), d.data(), i.size(),
-                             i.data(), t.axis, t.batch_dims, data, indices, output, pool);
-  }
-  lutra_operator_t op = nullptr;
-  lutra_status status = lutra_create_take_nd(t.datatype, t.index_datatype, t.mode, 0, &op);
-  const Operator owner(op);
-  if (!status)
-    status = lutra_reshape_take_nd(op, d.size(), d.data(), i.size(), i.data(), t.axis, t.batch_dims,
-                                   pool);
-  if (status) return status;
-  size_t rank, shape[LUTRA_MAX_DIMS];
-  EXPECT_TRUE(Succeeds(lutra_operator_output_shape(op, &rank, shape)));
-  EXPECT_EQ(Shape(shape, shape + rank), OutputShape(t));
-  status = lutra_setup_take_nd(op, data, indices, output);
-  return status ? status : lutra_run_operator(op, pool);
-}
-
 using TakeTest = testing::TestWithParam<std::tuple<lutra_datatype, lutra_take_mode, Mode>>;
 
 std::vector<int64_t> RandomIndices(Random& random, const Take& take, int length) {
@@ -63,6 +42,8 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
     for (const auto& [data_shape, indices_shape, axis, batch_dims] : cases) {
       if (IsEmulated() && Count(data_shape) + Count(indices_shape) > 2000) continue;
       const Take take = {type, index_type, mode, data_shape, indices_shape, axis, batch_dims};
+
+      ASSERT_EQ(ReportedShape(Reshaped(take, nullptr)), OutputShape(take));
       Bytes data(Count(data_shape) * lutra_datatype_size(type));
       for (uint8_t& byte : data) byte = static_cast<uint8_t>(random.Next());
       const size_t length = data_shape[(data_shape.size() + axis) % data_shape.size()];
@@ -70,9 +51,11 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
       const Bytes untouched(Count(OutputShape(take)) * lutra_datatype_size(type), 0xA5);
       const std::optional<Bytes> expected = Expected(take, data, indices);
       uint8_t* output = output_pages.EndingWith(untouched);
-      const lutra_status status = RunTake(take, run_mode, data_pages.EndingWith(data),
-                                          index_pages.EndingWith(PackIndices(index_type, indices)),
-                                          output, type == kFp32 ? Pool() : PretendPool(3));
+      const lutra_status status =
+          Perform(take, run_mode,
+                  {data_pages.EndingWith(data),
+                   index_pages.EndingWith(PackIndices(index_type, indices)), output},
+                  type == kFp32 ? Pool() : PretendPool(3));
       ASSERT_TRUE(expected ? Succeeds(status) : IsInvalid(status, "indices["));
       ASSERT_TRUE(Bytes(output, output + untouched.size()) == expected.value_or(untouched))
           << lutra_datatype_name(type) << " " << testing::PrintToString(data_shape);
@@ -89,8 +72,8 @@ TEST(Take, KnownValues) {
   const int32_t data[] = {1, 2, 3, 4, 5};
   const auto take = [&](lutra_take_mode mode, std::vector<int32_t> indices) {
     std::vector<int32_t> output(3);
-    EXPECT_TRUE(Succeeds(RunTake({kInt32, kInt32, mode, {5}, {3}}, Mode::kEager, data,
-                                 indices.data(), output.data())));
+    EXPECT_TRUE(Succeeds(Perform(Take{kInt32, kInt32, mode, {5}, {3}}, Mode::kEager,
+                                 {data, indices.data(), output.data()})));
     return output;
   };
   EXPECT_EQ(take(kChecked, {-1, -3, 0}), (std::vector{5, 3, 1}));
@@ -104,15 +87,15 @@ TEST(Take, NamesTheFirstBadIndexOnAnyThreadCount) {
   indices[90000] = -6;
   const int32_t data[5] = {};
   for (pthreadpool_t pool : {pthreadpool_t{}, Pool(), PretendPool(7)}) {
-    EXPECT_TRUE(IsInvalid(RunTake({kInt32, kInt32, kChecked, {5}, {100000}}, Mode::kEager, data,
-                                  indices.data(), output.data(), pool),
+    EXPECT_TRUE(IsInvalid(Perform(Take{kInt32, kInt32, kChecked, {5}, {100000}}, Mode::kEager,
+                                  {data, indices.data(), output.data()}, pool),
                           "indices[60000] is 5; it must be from -5 to 4"));
   }
 }
 
 TEST(Take, Refuses) {
   int32_t x[8] = {}, y[8];
-  const auto run = [&](const Take& take) { return RunTake(take, Mode::kLifecycle, x, x, y); };
+  const auto run = [&](const Take& take) { return Perform(take, Mode::kLifecycle, {x, x, y}); };
   EXPECT_TRUE(IsInvalid(run({lutra_datatype_invalid, kInt32, kClip, {2}, {2}}), "datatype is 0"));
   EXPECT_TRUE(IsUnsupported(run({kFp32, kFp32, kClip, {2}, {2}}), "index_datatype is fp32"));
   EXPECT_TRUE(
@@ -125,7 +108,7 @@ TEST(Take, Refuses) {
   EXPECT_TRUE(IsInvalid(run({kFp32, kInt32, kWrap, {0}, {2}}), "nothing to take"));
   EXPECT_TRUE(
       IsInvalid(run({kFp32, kQuint8, kClip, {2, 1 << 20}, {SIZE_MAX >> 20}}), "output overflows"));
-  EXPECT_TRUE(IsInvalid(RunTake({kFp32, kInt32, kClip, {2}, {2}}, Mode::kEager, x, y, y),
+  EXPECT_TRUE(IsInvalid(Perform(Take{kFp32, kInt32, kClip, {2}, {2}}, Mode::kEager, {x, y, y}),
                         "overlaps indices"));
 }
 

@@ -34,8 +34,8 @@ class UnaryTest : public testing::TestWithParam<std::tuple<Unary, Mode>> {
   // accepts, and every other byte must be left alone.
   void Check(Rows rows, pthreadpool_t pool, bool is_in_place = false) {
     SCOPED_TRACE(testing::Message() << rows.batch_size << " rows of " << rows.channels);
-    const size_t input_size = Span(rows, rows.input_stride) * SizeOf(unary_.input);
-    const size_t output_size = Span(rows, rows.output_stride) * SizeOf(unary_.output);
+    const size_t input_size = rows.Span(rows.input_stride) * SizeOf(unary_.input);
+    const size_t output_size = rows.Span(rows.output_stride) * SizeOf(unary_.output);
     const GuardedBuffer input_pages(input_size), output_pages(output_size);
     uint8_t* input = input_pages.At(GuardedBuffer::Edge::kEnd, input_size);
     uint8_t* output = is_in_place ? input : output_pages.At(GuardedBuffer::Edge::kEnd, output_size);
@@ -47,9 +47,9 @@ class UnaryTest : public testing::TestWithParam<std::tuple<Unary, Mode>> {
       CopyRow(unary_.output, results_, first, rows.channels, expected.data(),
               row * rows.output_stride);
     }
-    ASSERT_TRUE(Succeeds(test::Run(unary_, mode_, rows, pool, input, output)));
+    ASSERT_TRUE(Succeeds(Perform(UnaryCall{unary_, rows}, mode_, {input, output}, pool)));
     if (std::equal(expected.begin(), expected.end(), output)) return;
-    for (size_t i = 0; i < Span(rows, rows.output_stride); i++) {
+    for (size_t i = 0; i < rows.Span(rows.output_stride); i++) {
       ASSERT_TRUE(SameElement(unary_.output, LoadBits(unary_.output, output, i),
                               LoadBits(unary_.output, expected.data(), i)))
           << "at " << i;
@@ -68,11 +68,6 @@ class UnaryTest : public testing::TestWithParam<std::tuple<Unary, Mode>> {
 
  private:
   static constexpr size_t kPeriod = 251;
-
-  static size_t Span(Rows rows, size_t stride) {
-    return rows.batch_size * rows.channels == 0 ? 0
-                                                : (rows.batch_size - 1) * stride + rows.channels;
-  }
 
   static void CopyRow(lutra_datatype type, const std::vector<uint8_t>& period, size_t first,
                       size_t count, uint8_t* tensor, size_t offset) {
@@ -114,7 +109,7 @@ TEST_P(UnaryTest, InPlaceOnlyWithEqualSizes) {
     Check({5, 9, 11, 11}, nullptr, true);
   } else {
     std::vector<uint32_t> data(8);
-    EXPECT_TRUE(IsInvalid(test::Run(unary_, mode_, {1, 8, 8, 8}, nullptr, data.data(), data.data()),
+    EXPECT_TRUE(IsInvalid(Perform(UnaryCall{unary_, {1, 8}}, mode_, {data.data(), data.data()}),
                           "overlaps"));
   }
 }

@@ -151,9 +151,8 @@ TEST(SquareRoot, IsCorrectlyRoundedForEverySignificand) {
   for (Bits turn = 0; turn < 514; turn++) {
     const Bits first = BitsOf(kFp32, 1) + (turn / 2 << 16) - turn % 2 * 16;
     for (Bits i = 0; i < x.size(); i++) StoreBits(kFp32, x.data(), i, first + i);
-    ASSERT_TRUE(
-        Succeeds(test::Run({lutra_unary_square_root, kFp32, kFp32}, Mode::kEager,
-                           {1, x.size(), x.size(), x.size()}, nullptr, x.data(), y.data())));
+    ASSERT_TRUE(Succeeds(Perform(UnaryCall{{lutra_unary_square_root, kFp32, kFp32}, {1, x.size()}},
+                                 Mode::kEager, {x.data(), y.data()})));
     const auto is_root = [](float square, float root) {
       return root == static_cast<float>(std::sqrt(double{square}));
     };

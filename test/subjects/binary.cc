@@ -1,0 +1,68 @@
+#include "test/subjects/subject.h"
+#include "test/support/elementwise_calls.h"
+#include "test/support/int64_reference.h"
+
+namespace lutra::test {
+namespace {
+
+struct BinarySubject : SubjectOf<BinarySubject, BinaryCall> {
+  void DrawCreate(Arguments& draw) override {
+    binary = {draw.Named(lutra_binary_operator_name), draw.Datatype()};
+    for (auto* side : {&binary.a, &binary.b, &binary.output})
+      *side = draw.Quantization(binary.datatype);
+    binary.flags = draw.Arithmetic();
+  }
+  void DrawReshape(Arguments& draw) override {
+    const Shape full = draw.AnyShape();
+    for (Shape* shape : {&a, &b}) *shape = draw.Within(full);
+  }
+  Shape ExpectedShape() const override { return Broadcast(a, b); }
+  std::vector<Tensor> Tensors() const override {
+    return {{kInput, binary.datatype, Count(a)},
+            {kInput, binary.datatype, Count(b)},
+            {kOutput, OutputType(binary), Count(Broadcast(a, b))}};
+  }
+  bool IsRight(const Data& data) const override {
+    const lutra_datatype type = binary.datatype;
+    const std::vector<size_t> in_a = DenseView(a).Offsets(Broadcast(a, b)),
+                              in_b = DenseView(b).Offsets(Broadcast(a, b));
+    for (size_t i = 0; i < in_a.size(); i += CheckingStep(in_a.size())) {
+      const int64_t left = LoadWide(type, data[0], in_a[i]),
+                    right = LoadWide(type, data[1], in_b[i]),
+                    y = LoadWide(OutputType(binary), data[2], i);
+      if (type == kInt64 ? y != ExpectedWide(binary.type, left, right)
+                         : !Judge(binary, left, right, y).is_right)
+        return false;
+    }
+    return true;
+  }
+};
+
+Cases Digests() {
+  Cases cases;
+  const auto add = [&](const Binary& binary, const char* scales) {
+    cases.push_back({NameOf(binary) + scales,
+                     BinarySubject::Of({binary, {kDigestElements}, {kDigestElements}})});
+  };
+  for (Binary binary : SupportedBinaries()) {
+    add(binary, "");
+    if (!IsCode(binary.datatype)) continue;
+    // Scales so far apart that each takes another kernel.
+    binary.a.scale *= 300;
+    add(binary, " far apart");
+    binary.a.scale *= 1e20f;
+    add(binary, " very far apart");
+  }
+  for (const lutra_binary_operator type : Int64Binaries()) add({type, kInt64}, "");
+  return cases;
+}
+
+Cases LargeCases() {
+  return {
+      {"divide", BinarySubject::Of({{lutra_binary_divide, kFp32}, {kRows, kColumns}, {kColumns}})}};
+}
+
+const Family kFamily("binary", {{BinarySubject::Of()}, Digests, LargeCases});
+
+}  // namespace
+}  // namespace lutra::test
