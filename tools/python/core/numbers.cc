@@ -126,7 +126,7 @@ Number to_operand(nb::handle number, const char* name, const Type& type, NumberU
   if (is_for_torch && use == NumberUse::factor &&
       is_among(type.id(), {lutra_datatype_fp16, lutra_datatype_bf16}))
     return to_factor(number, name, type);
-  const Number element = to_element(number, name, type);
+  Number element = to_element(number, name, type);
   // To PyTorch, a NumPy scalar is a number like any other.
   if (!is_for_torch && !type.is_quantized() && numpy::is_wider_scalar(number, type.datatype))
     refuse_lossy_narrowing(number, name, element, use);

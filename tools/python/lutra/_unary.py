@@ -164,10 +164,10 @@ def _suits_clamp(bound: Any, x: Any, integer_range: tuple[int, int] | None) -> b
             integer_range[0] <= bound <= integer_range[1]
             and -_LAST_EXACT_INTEGER <= bound <= _LAST_EXACT_INTEGER
         )
-    has_numpy_rules = isinstance(x.dtype, np.dtype) and getattr(x, "quantization", None) is None
-    return not (has_numpy_rules and isinstance(bound, np.generic)) or np.can_cast(
-        bound.dtype, x.dtype
-    )
+    if not isinstance(bound, np.generic) or getattr(x, "quantization", None) is not None:
+        return True
+    # maximum and minimum decide about a scalar with which NumPy would promote x.
+    return not isinstance(x.dtype, np.dtype) or np.can_cast(bound.dtype, x.dtype)
 
 
 def clip(
@@ -183,7 +183,7 @@ def clip(
 
     As numbers, min must not be above max. As arrays, they make it minimum(maximum(x, min), max).
     """
-    if not isinstance(x, _core.Value) and not _core.is_array(x):
+    if not _core.is_array(x) and not isinstance(x, _core.Value):
         x = as_array(x, "x", False)
     dtype = dtype_name(x.dtype) if getattr(x, "quantization", None) is None else ""
     if integer_range := _INTEGER_RANGES.get(dtype):
