@@ -11,9 +11,15 @@ static inline enum lutra_status check_pointer(const char* name, const void* poin
   return lutra_status_success;
 }
 
+// `rule` ends the message, as in "topk takes only LUTRA_FLAG_ZERO_K_IS_EMPTY".
+static inline enum lutra_status check_known_flags(uint32_t flags, uint32_t allowed,
+                                                  const char* rule) {
+  if ((flags & ~allowed) == 0) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "flags is 0x%" PRIx32 "; %s", flags, rule);
+}
+
 static inline enum lutra_status check_no_flags(uint32_t flags) {
-  if (flags == 0) return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter, "flags is 0x%" PRIx32 "; this call takes none", flags);
+  return check_known_flags(flags, 0, "this call takes none");
 }
 
 // At most one LUTRA_FLAG_ARITHMETIC_* flag, and no other.

@@ -28,6 +28,17 @@ static inline size_t count_iterations(const struct lutra_loops* loops) {
   return count;
 }
 
+// These two make a view from the inside out. An initializer would spend longer on unused zeros.
+static inline void add_to_view(struct lutra_view* view, size_t extent, size_t stride) {
+  view->loops.extents[view->loops.rank] = extent;
+  view->strides[view->loops.rank++] = (ptrdiff_t)stride;
+}
+
+static inline void begin_view(struct lutra_view* view, size_t extent, size_t stride) {
+  view->loops.rank = 0;
+  add_to_view(view, extent, stride);
+}
+
 // ---- Rearranging ----
 
 static inline void move_dimension(struct lutra_loops* loops, size_t operands,

@@ -27,38 +27,14 @@ enum lutra_status lutra_check_family(const struct lutra_operator* op,
                     op->family->name, family->name);
 }
 
-enum lutra_status lutra_setup_dense(struct lutra_operator* op, size_t inputs, size_t count,
-                                    const struct lutra_footprint footprints[],
-                                    const void* const given[], char* addresses[]) {
-  LUTRA_RETURN_IF_ERROR(check_reshaped(op));
-  if (footprints[inputs].span != 0)
-    LUTRA_RETURN_IF_ERROR(lutra_check_dense_tensors(inputs, count, footprints, given));
-  memcpy(addresses, given, count * sizeof *given);
-  op->stage = lutra_stage_set_up;
-  return lutra_status_success;
-}
-
-static enum lutra_status run_nothing(const struct lutra_operator* op, pthreadpool_t threadpool) {
+enum lutra_status lutra_run_nothing(const struct lutra_operator* op, pthreadpool_t threadpool) {
   (void)op, (void)threadpool;
   return lutra_status_success;
 }
 
-void lutra_commit_reshape(const struct lutra_reshape* next, const struct lutra_shape* output_shape,
-                          lutra_run_fn* run) {
-  struct lutra_operator* op = next->op;
-  op->run = run_nothing;
-  for (size_t i = 0; i < op->list->count; i++) {
-    const struct lutra_tensor_role* role = &op->list->roles[i];
-    op->tensors[i] = role->is_workspace ? dense_tensor(1, next->workspace_size) : next->tensors[i];
-    if (role->is_output && op->tensors[i].span != 0) op->run = run;
-  }
-  op->output_shape = *output_shape;
-  op->stage = lutra_stage_reshaped;
-}
-
 ALWAYS_INLINE enum lutra_status take_addresses(struct lutra_operator* op,
                                                const void* const addresses[]) {
-  if (op->run != run_nothing) {
+  if (op->run != lutra_run_nothing) {
     LUTRA_RETURN_IF_ERROR(lutra_check_tensors(op->list, op, op->tensors, addresses));
     // With the count read each time, this does not become a call of memcpy, which takes longer.
     for (size_t i = 0; i < *(const volatile size_t*)&op->list->count; i++)

@@ -74,12 +74,15 @@ static inline enum lutra_status check_reshaped(const struct lutra_operator* op) 
 struct lutra_reshape {
   struct lutra_operator* op;
   size_t workspace_size;
-  struct lutra_tensor tensors[lutra_most_tensors];
+  // The operator's own if it has no shape to lose, which spares an eager call the copy.
+  struct lutra_tensor* tensors;
+  struct lutra_tensor spare[lutra_most_tensors];
 };
 
 static inline void begin_reshape(struct lutra_reshape* next, struct lutra_operator* op) {
   next->op = op;
   next->workspace_size = 0;
+  next->tensors = op->stage == lutra_stage_created ? op->tensors : next->spare;
 }
 
 // These three are those of tensor.h, for the operator's tensor with that index.
@@ -111,10 +114,26 @@ static inline bool is_empty_tensor(const struct lutra_reshape* next, size_t inde
   return next->tensors[index].span == 0;
 }
 
+lutra_run_fn lutra_run_nothing;
+
 // The last part of a reshape, once nothing can fail. If every output is empty, setup will look at
 // no address and `run` will not be called.
-void lutra_commit_reshape(const struct lutra_reshape* next, const struct lutra_shape* output_shape,
-                          lutra_run_fn* run);
+ALWAYS_INLINE void lutra_commit_reshape(const struct lutra_reshape* next,
+                                        const struct lutra_shape* output_shape, lutra_run_fn* run) {
+  struct lutra_operator* op = next->op;
+  const struct lutra_tensor_role* roles = op->list->roles;
+  size_t last = op->list->count - 1;
+  if (next->tensors != op->tensors) memcpy(op->tensors, next->spare, sizeof op->tensors);
+  if (roles[last].is_workspace) op->tensors[last--] = dense_tensor(1, next->workspace_size);
+  bool has_output = false;
+  for (size_t i = last + 1; !has_output && i-- != 0;)
+    has_output = roles[i].is_output && op->tensors[i].span != 0;
+  op->run = has_output ? run : lutra_run_nothing;
+  op->output_shape.rank = output_shape->rank;
+  for (size_t d = 0; d < output_shape->rank; d++)
+    op->output_shape.extents[d] = output_shape->extents[d];
+  op->stage = lutra_stage_reshaped;
+}
 
 // The end of a public reshape that has a workspace. Passes the status on.
 static inline enum lutra_status report_workspace(const struct lutra_operator* op,
@@ -133,16 +152,3 @@ enum lutra_status lutra_setup_operator(struct lutra_operator* op, const struct l
 // allocates that, fills in its address, and frees it.
 enum lutra_status lutra_run_once(struct lutra_operator* op, const void* addresses[],
                                  pthreadpool_t threadpool);
-
-// ---- For the families that do not list their tensors yet ----
-
-static inline void commit_reshape(struct lutra_operator* op, const struct lutra_shape* output_shape,
-                                  lutra_run_fn* run) {
-  op->output_shape = *output_shape;
-  op->run = run;
-  op->stage = lutra_stage_reshaped;
-}
-
-enum lutra_status lutra_setup_dense(struct lutra_operator* op, size_t inputs, size_t count,
-                                    const struct lutra_footprint footprints[],
-                                    const void* const given[], char* addresses[]);

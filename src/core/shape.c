@@ -37,23 +37,6 @@ enum lutra_status lutra_check_axis(const struct lutra_shape* shape, int32_t axis
   return lutra_status_success;
 }
 
-enum lutra_status lutra_dense_footprint(const char* name, size_t element_size,
-                                        const struct lutra_shape* shape,
-                                        struct lutra_footprint* footprint) {
-  size_t size = element_size;
-  bool fits = true, is_empty = false;
-  for (size_t i = 0; i < shape->rank; i++) {
-    fits &= size_multiply_add(size, shape->extents[i], 0, &size);
-    is_empty |= shape->extents[i] == 0;
-  }
-  if (!fits && !is_empty) {
-    return LUTRA_FAIL(invalid_parameter, "the size of %s overflows: its shape is [%s]", name,
-                      lutra_describe_shape(shape).text);
-  }
-  *footprint = (struct lutra_footprint){name, element_size, is_empty ? 0 : size};
-  return lutra_status_success;
-}
-
 enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_shape* a,
                                          const char* b_name, const struct lutra_shape* b,
                                          struct lutra_shape* result) {

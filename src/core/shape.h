@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "src/core/footprint.h"
+#include "src/core/checks.h"
 
 struct lutra_shape {
   size_t rank;
@@ -23,20 +23,6 @@ enum lutra_status lutra_check_shape(const char* rank_name, const char* name, siz
 
 // Turns an axis that may count from the end into an index.
 enum lutra_status lutra_check_axis(const struct lutra_shape* shape, int32_t axis, size_t* index);
-
-// Checks that the size does not overflow.
-enum lutra_status lutra_dense_footprint(const char* name, size_t element_size,
-                                        const struct lutra_shape* shape,
-                                        struct lutra_footprint* footprint);
-
-// The same for any datatype, whose elements may have 4 bits.
-static inline enum lutra_status packed_footprint(const char* name, enum lutra_datatype datatype,
-                                                 const struct lutra_shape* shape,
-                                                 struct lutra_footprint* footprint) {
-  LUTRA_RETURN_IF_ERROR(lutra_dense_footprint(name, bytes_of(datatype, 1), shape, footprint));
-  if (bits_of(datatype) == 4) footprint->span = bytes_of(datatype, footprint->span);
-  return lutra_status_success;
-}
 
 // As in NumPy. The result is neither of the two.
 enum lutra_status lutra_broadcast_shapes(const char* a_name, const struct lutra_shape* a,

@@ -89,10 +89,10 @@ static void describe(const struct lutra_tensor_list* list, const void* owner, si
   if (tensor->has_strides && list->view_of != NULL) {
     list->view_of(owner, index, view);
   } else if (tensor->pitch != 0) {
-    *view = (struct lutra_view){{2, {tensor->row_size / size, tensor->span / tensor->pitch + 1}},
-                                {(ptrdiff_t)size, (ptrdiff_t)tensor->pitch}};
+    begin_view(view, tensor->row_size / size, size);
+    add_to_view(view, tensor->span / tensor->pitch + 1, tensor->pitch);
   } else {
-    *view = (struct lutra_view){{1, {tensor->span / size}}, {(ptrdiff_t)size}};
+    begin_view(view, tensor->span / size, size);
   }
 }
 

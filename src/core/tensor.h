@@ -36,19 +36,19 @@ struct lutra_tensor {
   bool has_strides, is_reversed;
 };
 
+// These two name every field, or gcc would build the result on the stack and stall in copying it.
+
 static inline struct lutra_tensor dense_tensor(size_t element_size, size_t span) {
-  return (struct lutra_tensor){.span = span, .element_size = (uint8_t)element_size};
+  return (struct lutra_tensor){span, 0, 0, (uint8_t)element_size, false, false};
 }
 
 // In bytes, which have been checked.
 static inline struct lutra_tensor tensor_of_rows(size_t element_size, size_t rows, size_t row_size,
                                                  size_t pitch) {
-  if (rows <= 1 || row_size == 0 || row_size == pitch)
-    return dense_tensor(element_size, rows * row_size);
-  return (struct lutra_tensor){.span = (rows - 1) * pitch + row_size,
-                               .row_size = row_size,
-                               .pitch = pitch,
-                               .element_size = (uint8_t)element_size};
+  const bool has_gaps = rows > 1 && row_size != 0 && row_size != pitch;
+  if (!has_gaps) return dense_tensor(element_size, rows * row_size);
+  const size_t span = (rows - 1) * pitch + row_size;
+  return (struct lutra_tensor){span, row_size, pitch, (uint8_t)element_size, false, false};
 }
 
 static inline void loop_over_shape(struct lutra_loops* loops, const struct lutra_shape* shape) {

@@ -1,7 +1,5 @@
 #include "src/engine/parallel.h"
 
-#include <stdatomic.h>
-
 #include "src/core/checks.h"
 #include "src/platform/float_env.h"
 #include "src/platform/pool.h"

@@ -36,8 +36,7 @@ static void describe_layout(const struct lutra_shape* shape, uint32_t axes, size
     if (view == kept && stride == plan->width * size) {
       plan->width *= shape->extents[d];
     } else {
-      view->loops.extents[view->loops.rank] = shape->extents[d];
-      view->strides[view->loops.rank++] = (ptrdiff_t)stride;
+      add_to_view(view, shape->extents[d], stride);
     }
   }
   merge_dimensions(&kept->loops, 1, &kept->strides);

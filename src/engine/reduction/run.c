@@ -186,7 +186,8 @@ static void second_stage(const struct job* job, const struct block* block) {
                                            end,          results, false};
     merger->rows(&rows, &merger->params);
   } else {
-    const struct lutra_view view = {{1, {length}}, {(ptrdiff_t)row_size}};
+    struct lutra_view view;
+    begin_view(&view, length, row_size);
     const struct lutra_columns columns = {.items = block->items,
                                           .width = block->width,
                                           .input_pitch = pitch,

@@ -38,7 +38,10 @@ enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
   const struct lutra_program* program = &op->program;
   struct lutra_reshape next;
   begin_reshape(&next, &op->base);
-  ptrdiff_t strides[lutra_most_operands][LUTRA_MAX_DIMS];
+  // As with the tensors, an operator that has no shape yet can take them at once.
+  ptrdiff_t spare[lutra_most_operands][LUTRA_MAX_DIMS];
+  ptrdiff_t(*strides)[LUTRA_MAX_DIMS] =
+      op->base.stage == lutra_stage_created ? op->plan.strides : spare;
   for (size_t i = 0; i < program->operands; i++) {
     LUTRA_RETURN_IF_ERROR(
         measure_strides(&next, i, program->element_sizes[i], operands[i].shape,
@@ -47,7 +50,7 @@ enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
   // NOLINTNEXTLINE(clang-analyzer-core.*): every program has an output.
   const struct lutra_shape* shape = operands[program->inputs].shape;
   loop_over_shape(&op->plan.loops, shape);
-  memcpy(op->plan.strides, strides, program->operands * sizeof *strides);
+  if (strides == spare) memcpy(op->plan.strides, spare, program->operands * sizeof *strides);
   lutra_plan_map(&op->plan, program, &op->base.target);
   lutra_commit_plan(&next, shape);
   return lutra_status_success;

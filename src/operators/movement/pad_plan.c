@@ -18,7 +18,7 @@ void lutra_plan_pad(const struct lutra_mover* mover, size_t element_size,
     plan->row_size *= rows->loops.extents[0];
     remove_dimension(&rows->loops, 1, &rows->strides, 0);
   }
-  if (rows->loops.rank == 0) *rows = (struct lutra_view){{1, {1}}, {(ptrdiff_t)plan->output_size}};
+  if (rows->loops.rank == 0) begin_view(rows, 1, plan->output_size);
   plan->distance = distance_of(mover, plan->input_size, plan->output_size);
 }
 

@@ -38,12 +38,6 @@ const char* lutra_order_name(enum lutra_order order) {
   return name_among(LUTRA_NAMES(order_names), order);
 }
 
-static enum lutra_status check_topk_flags(uint32_t flags) {
-  if ((flags & ~(uint32_t)LUTRA_FLAG_ZERO_K_IS_EMPTY) == 0) return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter,
-                    "flags is 0x%" PRIx32 "; topk takes only LUTRA_FLAG_ZERO_K_IS_EMPTY", flags);
-}
-
 static enum lutra_status init(struct lutra_sort* op, enum lutra_datatype datatype,
                               enum lutra_datatype index_datatype, enum lutra_order order,
                               uint32_t flags) {
@@ -53,7 +47,10 @@ static enum lutra_status init(struct lutra_sort* op, enum lutra_datatype datatyp
   if (family == &argsort_family || index_datatype != lutra_datatype_invalid)
     LUTRA_RETURN_IF_ERROR(check_datatype("index_datatype", index_datatype, lutra_index_types));
   LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("order", order, LUTRA_NAMES(order_names)));
-  LUTRA_RETURN_IF_ERROR(family == &topk_family ? check_topk_flags(flags) : check_no_flags(flags));
+  LUTRA_RETURN_IF_ERROR(family == &topk_family
+                            ? check_known_flags(flags, LUTRA_FLAG_ZERO_K_IS_EMPTY,
+                                                "topk takes only LUTRA_FLAG_ZERO_K_IS_EMPTY")
+                            : check_no_flags(flags));
   op->zero_k_is_empty = flags & LUTRA_FLAG_ZERO_K_IS_EMPTY;
   struct lutra_ordering* ordering = &op->ordering;
   ordering->is_stable = family != &sort_family;

@@ -165,9 +165,9 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
     lutra_scale_sum(length, divisor, method);
     worker->divisor = divisor;
   }
-  const struct lutra_view taps = {
-      {2, {across.taps, source->down.taps}},
-      {(ptrdiff_t)(windows->across.dilation * pixel_size), (ptrdiff_t)tap_pitch_down(windows)}};
+  struct lutra_view taps;
+  begin_view(&taps, across.taps, windows->across.dilation * pixel_size);
+  add_to_view(&taps, source->down.taps, tap_pitch_down(windows));
   // With a stride of 1, the windows' columns are all adjacent.
   const bool is_dense = windows->across.stride == 1;
   const struct lutra_columns columns = {
@@ -206,7 +206,8 @@ static struct source take_line(const struct worker* worker, const struct source*
       size_min((end - 1) * axis->stride + window_span(axis) - axis->before, axis->extent);
   if (stop <= start || rows->down.taps <= 1) return *rows;
   const size_t pixel_size = pixel_size_of(windows);
-  const struct lutra_view taps = {{1, {rows->down.taps}}, {(ptrdiff_t)tap_pitch_down(windows)}};
+  struct lutra_view taps;
+  begin_view(&taps, rows->down.taps, tap_pitch_down(windows));
   const struct lutra_columns columns = {.items = 1,
                                         .width = (stop - start) * windows->channels,
                                         .input = rows->pixels + start * pixel_size,

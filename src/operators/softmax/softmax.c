@@ -58,15 +58,9 @@ static enum lutra_status check_settings(const struct settings* given) {
   }
   if (!isfinite(given->scale))
     return LUTRA_FAIL(invalid_parameter, "scale is %g; it must be finite", given->scale);
-  if ((given->flags &
-       ~(uint32_t)(LUTRA_FLAG_LOG | LUTRA_FLAG_CAUSAL | LUTRA_FLAG_MASKED_ROWS_ZERO)) != 0) {
-    return LUTRA_FAIL(
-        invalid_parameter,
-        "flags is 0x%" PRIx32
-        "; softmax takes LUTRA_FLAG_LOG, LUTRA_FLAG_CAUSAL and LUTRA_FLAG_MASKED_ROWS_ZERO",
-        given->flags);
-  }
-  return lutra_status_success;
+  return check_known_flags(
+      given->flags, LUTRA_FLAG_LOG | LUTRA_FLAG_CAUSAL | LUTRA_FLAG_MASKED_ROWS_ZERO,
+      "softmax takes LUTRA_FLAG_LOG, LUTRA_FLAG_CAUSAL and LUTRA_FLAG_MASKED_ROWS_ZERO");
 }
 
 // Not inlined, so that it stays within the default floating-point environment.
