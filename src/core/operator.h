@@ -129,9 +129,7 @@ ALWAYS_INLINE void lutra_commit_reshape(const struct lutra_reshape* next,
   for (size_t i = last + 1; !has_output && i-- != 0;)
     has_output = roles[i].is_output && op->tensors[i].span != 0;
   op->run = has_output ? run : lutra_run_nothing;
-  op->output_shape.rank = output_shape->rank;
-  for (size_t d = 0; d < output_shape->rank; d++)
-    op->output_shape.extents[d] = output_shape->extents[d];
+  set_shape(&op->output_shape, output_shape->rank, output_shape->extents);
   op->stage = lutra_stage_reshaped;
 }
 

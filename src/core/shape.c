@@ -20,8 +20,7 @@ enum lutra_status lutra_check_shape(const char* rank_name, const char* name, siz
                       LUTRA_MAX_DIMS);
   }
   if (rank != 0) LUTRA_RETURN_IF_ERROR(check_pointer(name, extents));
-  shape->rank = rank;
-  for (size_t i = 0; i < rank; i++) shape->extents[i] = extents[i];
+  set_shape(shape, rank, extents);
   return lutra_status_success;
 }
 

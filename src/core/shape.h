@@ -10,6 +10,15 @@ struct lutra_shape {
   size_t extents[LUTRA_MAX_DIMS];
 };
 
+// A plain loop would become a call of memcpy, which takes longer than these few words do.
+static inline void set_shape(struct lutra_shape* shape, size_t rank, const size_t extents[]) {
+  shape->rank = rank;
+  _Pragma("GCC unroll 8") for (size_t d = 0; d < LUTRA_MAX_DIMS; d++) {
+    if (d == rank) break;
+    shape->extents[d] = extents[d];
+  }
+}
+
 // For messages: the extents, with commas between them.
 struct lutra_shape_text {
   char text[LUTRA_MAX_DIMS * 22 + 1];

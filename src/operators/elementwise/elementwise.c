@@ -49,9 +49,18 @@ enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
   }
   // NOLINTNEXTLINE(clang-analyzer-core.*): every program has an output.
   const struct lutra_shape* shape = operands[program->inputs].shape;
-  loop_over_shape(&op->plan.loops, shape);
-  if (strides == spare) memcpy(op->plan.strides, spare, program->operands * sizeof *strides);
-  lutra_plan_map(&op->plan, program, &op->base.target);
+  const size_t elements = count_elements(shape, 0, shape->rank);
+  bool is_dense = true;
+  for (size_t i = 0; i < program->operands; i++)
+    is_dense &= !next.tensors[i].has_strides &&
+                next.tensors[i].span == elements * program->element_sizes[i];
+  if (is_dense) {
+    plan_dense_map(&op->plan, program, &op->base.target, elements);
+  } else {
+    loop_over_shape(&op->plan.loops, shape);
+    if (strides == spare) memcpy(op->plan.strides, spare, program->operands * sizeof *strides);
+    lutra_plan_map(&op->plan, program, &op->base.target);
+  }
   lutra_commit_plan(&next, shape);
   return lutra_status_success;
 }
