@@ -119,23 +119,23 @@ static inline ptrdiff_t view_offset(const struct lutra_view* view, size_t index)
   return offset_at(&view->loops, view->strides, index);
 }
 
-// A place in the dimensions from `first` on. It moves on without the divisions of offset_at.
+// A place in the dimensions from `first` on.
 struct lutra_iterator {
   const struct lutra_loops* loops;
   size_t first, indices[LUTRA_MAX_DIMS];
 };
 
-static inline struct lutra_iterator iterate_from(const struct lutra_loops* loops, size_t first,
-                                                 size_t index) {
-  struct lutra_iterator iterator = {loops, first, {0}};
-  size_t d = first;
-  for (; index != 0 && d + 1 < loops->rank && index >= loops->extents[d]; d++) {
+// At the element with this flat index.
+static inline void begin_iterating(struct lutra_iterator* iterator, const struct lutra_loops* loops,
+                                   size_t first, size_t index) {
+  iterator->loops = loops;
+  iterator->first = first;
+  memset(iterator->indices, 0, sizeof iterator->indices);
+  for (size_t d = first; index != 0 && d < loops->rank; d++) {
     // NOLINTNEXTLINE(clang-analyzer-core.*): loops that are walked have no empty dimension.
-    iterator.indices[d] = index % loops->extents[d];
+    iterator->indices[d] = index % loops->extents[d];
     index /= loops->extents[d];
   }
-  iterator.indices[d] = index;
-  return iterator;
 }
 
 static inline ptrdiff_t iterator_offset(const struct lutra_iterator* iterator,
@@ -151,12 +151,15 @@ static inline size_t steps_left(const struct lutra_iterator* iterator) {
   return iterator->loops->extents[iterator->first] - iterator->indices[iterator->first];
 }
 
-// Moves on by up to steps_left. Past the last element it returns false, and is back at the first.
+// Past the last element it returns false, and goes on from the first. Up to steps_left, it does
+// not divide.
 static inline bool advance(struct lutra_iterator* iterator, size_t steps) {
-  for (size_t d = iterator->first; d < iterator->loops->rank; d++, steps = 1) {
-    iterator->indices[d] += steps;
-    if (iterator->indices[d] < iterator->loops->extents[d]) return true;
-    iterator->indices[d] = 0;
+  for (size_t d = iterator->first; d < iterator->loops->rank; d++) {
+    const size_t index = iterator->indices[d] + steps, extent = iterator->loops->extents[d];
+    iterator->indices[d] = index;
+    if (index < extent) return true;
+    steps = index == extent ? 1 : index / extent;
+    iterator->indices[d] -= steps * extent;
   }
   return false;
 }

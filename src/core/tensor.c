@@ -100,10 +100,9 @@ static bool have_same_strides(const struct lutra_view* a, const struct lutra_vie
   return memcmp(a->strides, b->strides, a->loops.rank * sizeof *a->strides) == 0;
 }
 
-// For an output and an earlier tensor whose spans may meet.
-__attribute__((noinline)) static enum lutra_status check_overlap(
-    const struct lutra_tensor_list* list, const void* owner, const struct lutra_tensor tensors[],
-    const void* const addresses[], size_t output, size_t other) {
+enum lutra_status lutra_check_overlap(const struct lutra_tensor_list* list, const void* owner,
+                                      const struct lutra_tensor tensors[],
+                                      const void* const addresses[], size_t output, size_t other) {
   const struct lutra_tensor *a = &tensors[output], *b = &tensors[other];
   const bool may_be_in_place = list->roles[output].in_place >> other & 1;
   const bool is_in_place = may_be_in_place && addresses[output] == addresses[other] &&
@@ -123,29 +122,8 @@ __attribute__((noinline)) static enum lutra_status check_overlap(
       may_be_in_place ? ", or have the same address, shape, strides and element size" : "");
 }
 
-__attribute__((cold)) static enum lutra_status refuse_address(const char* name, size_t element_size,
-                                                              const void* address) {
+enum lutra_status lutra_refuse_address(const char* name, size_t element_size, const void* address) {
   LUTRA_RETURN_IF_ERROR(check_pointer(name, address));
   return LUTRA_FAIL(invalid_parameter, "%s is %p; it must be aligned to its elements' %zu bytes",
                     name, address, element_size);
-}
-
-enum lutra_status lutra_check_tensors(const struct lutra_tensor_list* list, const void* owner,
-                                      const struct lutra_tensor tensors[],
-                                      const void* const addresses[]) {
-  for (size_t i = 0; i < list->count; i++) {
-    const struct lutra_tensor* tensor = &tensors[i];
-    const uintptr_t address = (uintptr_t)addresses[i];
-    if (tensor->span == 0 || (address == 0 && list->roles[i].is_optional)) continue;
-    if (address == 0 || (address & (tensor->element_size - 1U)) != 0)
-      return refuse_address(list->roles[i].name, tensor->element_size, addresses[i]);
-    for (size_t j = 0; list->roles[i].is_output && j < i; j++) {
-      const uintptr_t distance = (uintptr_t)addresses[j] - address;
-      const bool may_meet = distance < tensor->span || 0 - distance < tensors[j].span ||
-                            tensor->is_reversed || tensors[j].is_reversed;
-      if (may_meet && tensors[j].span != 0 && addresses[j] != NULL)
-        LUTRA_RETURN_IF_ERROR(check_overlap(list, owner, tensors, addresses, i, j));
-    }
-  }
-  return lutra_status_success;
 }

@@ -109,8 +109,33 @@ struct lutra_tensor_list {
   lutra_view_fn* view_of;
 };
 
+// For an output and an earlier tensor whose spans may meet.
+enum lutra_status lutra_check_overlap(const struct lutra_tensor_list* list, const void* owner,
+                                      const struct lutra_tensor tensors[],
+                                      const void* const addresses[], size_t output, size_t other);
+
+__attribute__((cold)) enum lutra_status lutra_refuse_address(const char* name, size_t element_size,
+                                                             const void* address);
+
 // That each tensor that is not empty has a valid address, and that no output overlaps another
 // tensor. `owner` is for view_of.
-enum lutra_status lutra_check_tensors(const struct lutra_tensor_list* list, const void* owner,
-                                      const struct lutra_tensor tensors[],
-                                      const void* const addresses[]);
+ALWAYS_INLINE enum lutra_status lutra_check_tensors(const struct lutra_tensor_list* list,
+                                                    const void* owner,
+                                                    const struct lutra_tensor tensors[],
+                                                    const void* const addresses[]) {
+  for (size_t i = 0; i < list->count; i++) {
+    const struct lutra_tensor* tensor = &tensors[i];
+    const uintptr_t address = (uintptr_t)addresses[i];
+    if (tensor->span == 0 || (address == 0 && list->roles[i].is_optional)) continue;
+    if (address == 0 || (address & (tensor->element_size - 1U)) != 0)
+      return lutra_refuse_address(list->roles[i].name, tensor->element_size, addresses[i]);
+    for (size_t j = 0; list->roles[i].is_output && j < i; j++) {
+      const uintptr_t distance = (uintptr_t)addresses[j] - address;
+      const bool may_meet = distance < tensor->span || 0 - distance < tensors[j].span ||
+                            tensor->is_reversed || tensors[j].is_reversed;
+      if (may_meet && tensors[j].span != 0 && addresses[j] != NULL)
+        LUTRA_RETURN_IF_ERROR(lutra_check_overlap(list, owner, tensors, addresses, i, j));
+    }
+  }
+  return lutra_status_success;
+}

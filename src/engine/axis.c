@@ -8,6 +8,9 @@ enum { line_size = 64 };
 
 void lutra_share_axis(struct lutra_axis* axis, struct lutra_axis_costs costs,
                       pthreadpool_t threadpool) {
+  axis->workers = axis->parts = axis->group = 1;
+  axis->staging = lutra_axis_unstaged;
+  if (threadpool == NULL) return;
   const size_t rows = axis->outer * axis->inner, length = axis->tensors[0].length;
   const size_t threads = lutra_useful_threads(threadpool, rows * length,
                                               divide_up(lutra_least_task_cost, costs.least_share));
@@ -15,8 +18,6 @@ void lutra_share_axis(struct lutra_axis* axis, struct lutra_axis_costs costs,
   const size_t affordable = size_max(rows * length / costs.least_share, 1);
   axis->parts = parts > rows ? parts : 1;
   axis->workers = axis->parts > 1 ? 1 : size_min(size_min(threads, rows), affordable);
-  axis->group = 1;
-  axis->staging = lutra_axis_unstaged;
 }
 
 static size_t staged_pitch(const struct lutra_axis* axis, size_t tensor) {

@@ -157,7 +157,8 @@ __attribute__((noinline)) static void walk_range(struct task* task, size_t begin
   const struct map_job* job = task->job;
   const struct lutra_map_plan* plan = job->plan;
   const size_t length = plan->row_length, first_row = begin < length ? 0 : begin / length;
-  struct lutra_iterator row = iterate_from(&plan->loops, plan->column_rank, first_row);
+  struct lutra_iterator row;
+  begin_iterating(&row, &plan->loops, plan->column_rank, first_row);
   // Where the columns span several dimensions, the range has only whole rows.
   for (size_t column = begin - first_row * length, left = end - begin; left != 0; column = 0) {
     char* starts[lutra_most_operands];

@@ -74,14 +74,16 @@ static inline void make_program_of_step(struct lutra_program* program,
   const uint8_t inputs = (uint8_t)count_inputs(kernel);
   single->instruction =
       (struct lutra_instruction){&single->step, {0, inputs > 1, inputs > 2 ? 2 : 0}, inputs};
-  *program = (struct lutra_program){
-      .instructions = &single->instruction,
-      .length = 1,
-      .inputs = inputs,
-      .operands = inputs + 1,
-      .element_sizes = {size_of(kernel->key.a), size_of(kernel->key.b), size_of(kernel->key.c)},
-      .may_repeat = inputs == 1 ? 0 : (1u << inputs) - 1,
-      .cost = (uint32_t)cost_of(kernel)};
+  program->instructions = &single->instruction;
+  program->length = 1;
+  program->inputs = inputs;
+  program->operands = inputs + 1;
+  program->temporaries = program->temporary_element_size = 0;
+  program->may_repeat = inputs == 1 ? 0 : (1u << inputs) - 1;
+  program->cost = (uint32_t)cost_of(kernel);
+  program->element_sizes[0] = (uint8_t)size_of(kernel->key.a);
+  program->element_sizes[1] = (uint8_t)size_of(kernel->key.b);
+  program->element_sizes[2] = (uint8_t)size_of(kernel->key.c);
   program->element_sizes[inputs] = (uint8_t)size_of(kernel->key.y);
 }
 

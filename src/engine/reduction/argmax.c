@@ -48,13 +48,13 @@ void lutra_choose_argmax(lutra_features features, enum lutra_datatype datatype,
       .a = bits_of_size(size)};
   const struct lutra_kernel* rows = find_argmax_kernel(features, key);
   key.variant = lutra_reducing_band;
-  *method = (struct lutra_method){
-      .kernel_name = rows->name,
-      .reducer = plain_reducer(rows, find_argmax_kernel(features, key), datatype),
-      .merge = merge_positions,
-      .finish = index_datatype == lutra_datatype_int64 ? widen_results : NULL,
-      .output_size = size_of(index_datatype)};
+  *method =
+      (struct lutra_method){.kernel_name = rows->name,
+                            .merge = merge_positions,
+                            .finish = index_datatype == lutra_datatype_int64 ? widen_results : NULL,
+                            .output_size = size_of(index_datatype)};
   struct lutra_reducer* reducer = &method->reducer;
+  set_plain_reducer(reducer, rows, find_argmax_kernel(features, key), datatype);
   reducer->params.is_min = is_min;
   reducer->result_size = sizeof(uint32_t);
   reducer->state_size = 2 * size;

@@ -74,6 +74,15 @@ static void run_band(struct walk* walk, size_t first, bool is_last) {
   }
 }
 
+// Of a band's rows, from the column's row `first` on.
+static void list_offsets(struct walk* walk, size_t first) {
+  const struct lutra_columns* columns = walk->columns;
+  struct lutra_iterator row;
+  begin_iterating(&row, &columns->view->loops, 0, columns->first + first * columns->step);
+  for (size_t i = 0; i < walk->band.rows; i++, advance(&row, columns->step))
+    walk->offsets[i] = (size_t)iterator_offset(&row, columns->view->strides);
+}
+
 static void walk_in_order(struct walk* walk) {
   const size_t length = walk->columns->length;
   const size_t most = is_single_band(walk->reducer, length) ? length : walk->reducer->band_rows;
@@ -81,10 +90,7 @@ static void walk_in_order(struct walk* walk) {
   band->state = walk->scratch;
   for (size_t first = 0; first < length; first += most) {
     band->rows = size_min(length - first, most);
-    if (first == 0 || walk->row_pitch == 0) {
-      for (size_t i = 0; i < band->rows; i++)
-        walk->offsets[i] = row_offset(walk->columns, first + i);
-    }
+    if (first == 0 || walk->row_pitch == 0) list_offsets(walk, first);
     band->position = first;
     band->resumed = first != 0;
     run_band(walk, first, first + band->rows == length);
@@ -147,10 +153,10 @@ void lutra_reduce_columns(const struct lutra_reducer* reducer, const struct lutr
   struct walk walk;
   walk.reducer = reducer;
   walk.columns = columns;
-  walk.band = (struct lutra_reduce_band){.input_pitch = columns->input_pitch,
-                                         .output_pitch = columns->output_pitch,
-                                         .end = columns->end,
-                                         .offsets = walk.offsets};
+  walk.band.input_pitch = columns->input_pitch;
+  walk.band.output_pitch = columns->output_pitch;
+  walk.band.end = columns->end;
+  walk.band.offsets = walk.offsets;
   walk.row_pitch =
       columns->view->loops.rank <= 1 ? columns->step * (size_t)columns->view->strides[0] : 0;
   const unsigned height = tree_height(columns->length);

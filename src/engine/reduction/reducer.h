@@ -40,27 +40,23 @@ static inline size_t staged_size(const struct lutra_reducer* reducer) {
   return reducer->widen != NULL ? sizeof(float) : reducer->size;
 }
 
-// For a reduction whose order does not matter, and whose results are like its elements.
-static inline struct lutra_reducer plain_reducer(const struct lutra_kernel* rows,
-                                                 const struct lutra_kernel* band,
-                                                 enum lutra_datatype datatype) {
+// For a reduction whose order does not matter, and whose results are like its elements. The
+// reducer starts as zeros.
+static inline void set_plain_reducer(struct lutra_reducer* reducer, const struct lutra_kernel* rows,
+                                     const struct lutra_kernel* band,
+                                     enum lutra_datatype datatype) {
   const size_t size = size_of(datatype);
-  const bool is_bool = datatype == lutra_datatype_bool;
-  return (struct lutra_reducer){
-      .rows = (lutra_reduce_rows_fn*)rows->function,
-      .band = (lutra_reduce_band_fn*)band->function,
-      .params = {.scale = 1,
-                 .is_signed = !is_bool && datatype != lutra_datatype_quint8,
-                 .is_bool = is_bool,
-                 .infinity =
-                     is_float(datatype) ? infinity_in_top_bits(datatype) >> (32 - 8 * size) : 0},
-      .size = size,
-      .result_size = size,
-      .state_size = size,
-      .vector_columns = band->lanes == 1 ? 1 : (size_t)4 * band->lanes / size,
-      .band_rows = lutra_usual_band_rows,
-      // The taps of a 4 x 4 window, which are only four streams.
-      .most_in_single_band = 16,
-      .longest_row = SIZE_MAX / 2 + 1,
-      .longest_column = SIZE_MAX / 2 + 1};
+  reducer->rows = (lutra_reduce_rows_fn*)rows->function;
+  reducer->band = (lutra_reduce_band_fn*)band->function;
+  reducer->params.scale = 1;
+  reducer->params.is_bool = datatype == lutra_datatype_bool;
+  reducer->params.is_signed = datatype != lutra_datatype_bool && datatype != lutra_datatype_quint8;
+  if (is_float(datatype))
+    reducer->params.infinity = infinity_in_top_bits(datatype) >> (32 - 8 * size);
+  reducer->size = reducer->result_size = reducer->state_size = size;
+  reducer->vector_columns = band->lanes == 1 ? 1 : (size_t)4 * band->lanes / size;
+  reducer->band_rows = lutra_usual_band_rows;
+  // The taps of a 4 x 4 window, which are only four streams.
+  reducer->most_in_single_band = 16;
+  reducer->longest_row = reducer->longest_column = SIZE_MAX / 2 + 1;
 }

@@ -6,25 +6,24 @@
 #include "microkernels/simd/elements.h"
 #include "src/engine/convert_kernel.h"
 
-// `type` is the kernels', which may be only the size of the datatype.
-static struct lutra_reducer find_reducer(lutra_features features,
-                                         enum lutra_reduce_operation operation,
-                                         enum lutra_datatype type, enum lutra_datatype datatype,
-                                         const char** name) {
+// `type` is the kernels', which may be only the size of the datatype. Returns the row kernel's
+// name.
+static const char* find_reducer(struct lutra_reducer* reducer, lutra_features features,
+                                enum lutra_reduce_operation operation, enum lutra_datatype type,
+                                enum lutra_datatype datatype) {
   struct lutra_kernel_key key = {.operation = operation, .variant = lutra_reducing_rows, .a = type};
   const struct lutra_kernel* rows = find_reduce_kernel(features, key);
   key.variant = lutra_reducing_band;
   const struct lutra_kernel* band = find_reduce_kernel(features, key);
-  struct lutra_reducer reducer = plain_reducer(rows, band, datatype);
+  set_plain_reducer(reducer, rows, band, datatype);
   if (is_float(type)) {
-    reducer.is_ordered = true;
-    reducer.result_size = reducer.state_size = sizeof(float);
-    reducer.vector_columns = band->lanes;
-    reducer.most_in_single_band = 1 << lutra_float_band_bits;
-    reducer.longest_row = lutra_longest_float_row;
+    reducer->is_ordered = true;
+    reducer->result_size = reducer->state_size = sizeof(float);
+    reducer->vector_columns = band->lanes;
+    reducer->most_in_single_band = 1 << lutra_float_band_bits;
+    reducer->longest_row = lutra_longest_float_row;
   }
-  if (name != NULL) *name = rows->name;
-  return reducer;
+  return rows->name;
 }
 
 static lutra_reduce_finish_fn* find_finish(lutra_features features, enum lutra_datatype from,
@@ -176,8 +175,8 @@ void lutra_choose_extreme(lutra_features features, const struct lutra_reduce_typ
                                                     ? lutra_reducing_truth_extreme
                                                     : lutra_reducing_integer_extreme;
   *method = (struct lutra_method){.output_size = size_of(datatype), .input_datatype = datatype};
-  method->reducer = find_reducer(features, operation, bits_of_size(size_of(datatype)), datatype,
-                                 &method->kernel_name);
+  method->kernel_name = find_reducer(&method->reducer, features, operation,
+                                     bits_of_size(size_of(datatype)), datatype);
   method->reducer.params.is_min = is_min;
   method->merger = method->reducer;
   if (!is_quantized(datatype) || keeps_codes(types)) return;
@@ -202,10 +201,10 @@ void lutra_choose_sum(lutra_features features, const struct lutra_reduce_types* 
   *method =
       (struct lutra_method){.output_size = size_of(types->output), .input_datatype = datatype};
   struct lutra_reducer* reducer = &method->reducer;
-  *reducer =
-      find_reducer(features, squares ? lutra_reducing_sum_squared : lutra_reducing_sum,
-                   has_bytes ? lutra_datatype_bits8 : datatype, datatype, &method->kernel_name);
-  method->merger = find_reducer(features, lutra_reducing_sum, result, result, NULL);
+  method->kernel_name =
+      find_reducer(reducer, features, squares ? lutra_reducing_sum_squared : lutra_reducing_sum,
+                   has_bytes ? lutra_datatype_bits8 : datatype, datatype);
+  find_reducer(&method->merger, features, lutra_reducing_sum, result, result);
   if (widens) {
     describe_wide_codes(features, types, method);
     reducer->size = size_of(types->input);

@@ -9,7 +9,7 @@ enum lutra_status lutra_run_plan(const struct lutra_operator* base, pthreadpool_
 }
 
 // On a few elements, the way to the kernel would take as long as the kernel.
-static enum lutra_status run_kernel(const struct lutra_operator* base, pthreadpool_t threadpool) {
+enum lutra_status lutra_run_one_call(const struct lutra_operator* base, pthreadpool_t threadpool) {
   (void)threadpool;
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
   const struct lutra_instruction* instruction = op->program.instructions;
@@ -24,13 +24,6 @@ void lutra_view_of_operand(const void* owner, size_t tensor, struct lutra_view* 
   const struct lutra_map_plan* plan = &((const struct lutra_elementwise*)owner)->plan;
   view->loops = plan->loops;
   memcpy(view->strides, plan->strides[tensor], sizeof view->strides);
-}
-
-void lutra_commit_plan(const struct lutra_reshape* next, const struct lutra_shape* output_shape) {
-  const struct lutra_map_plan* plan = &((const struct lutra_elementwise*)next->op)->plan;
-  const bool is_one_call = plan->walk == lutra_walk_one_row &&
-                           plan->elements <= lutra_few_elements && plan->repeats == 0;
-  lutra_commit_reshape(next, output_shape, is_one_call ? run_kernel : lutra_run_plan);
 }
 
 enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,

@@ -28,12 +28,20 @@ static inline void finish_single_step(struct lutra_single_elementwise* op) {
 
 // Runs the plan with the map engine.
 lutra_run_fn lutra_run_plan;
+// The same for a plan that is a single call of its kernel.
+lutra_run_fn lutra_run_one_call;
 
 // For the family's list of tensors.
 lutra_view_fn lutra_view_of_operand;
 
 // The last part of a reshape that has made the plan.
-void lutra_commit_plan(const struct lutra_reshape* next, const struct lutra_shape* output_shape);
+ALWAYS_INLINE void lutra_commit_plan(const struct lutra_reshape* next,
+                                     const struct lutra_shape* output_shape) {
+  const struct lutra_map_plan* plan = &((const struct lutra_elementwise*)next->op)->plan;
+  const bool is_one_call = plan->walk == lutra_walk_one_row &&
+                           plan->elements <= lutra_few_elements && plan->repeats == 0;
+  lutra_commit_reshape(next, output_shape, is_one_call ? lutra_run_one_call : lutra_run_plan);
+}
 
 // A tensor as the caller describes it. The strides count elements, and are NULL if it is dense.
 struct lutra_operand {

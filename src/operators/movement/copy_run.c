@@ -70,8 +70,10 @@ static void copy_items(const void* context, size_t begin, size_t end) {
   const struct job* job = context;
   const struct lutra_copy_plan* plan = job->plan;
   const struct lutra_copy_view *inner = &plan->inner, *outer = &plan->outer;
-  struct lutra_iterator item = iterate_from(&outer->loops, 0, begin);
-  struct lutra_iterator step = iterate_from(&inner->loops, 0, 0);
+  struct lutra_iterator item;
+  begin_iterating(&item, &outer->loops, 0, begin);
+  struct lutra_iterator step;
+  begin_iterating(&step, &inner->loops, 0, 0);
   for (size_t count; begin < end; begin += count) {
     count = size_min(size_min(steps_left(&item), end - begin), plan->chunk);
     const char* source = job->source + iterator_offset(&item, outer->strides[lutra_copy_source]);

@@ -52,7 +52,8 @@ static void pad_range(const void* context, size_t begin, size_t end) {
       .gap = pitch - row_size, .padding = plan->padding, .distance = plan->distance};
   size_t from = plan->input_size == 0 ? 0 : find_input_offset(plan, begin);
   const size_t first_row = from == 0 ? 0 : from / row_size;
-  struct lutra_iterator row = iterate_from(&plan->rows.loops, 0, first_row);
+  struct lutra_iterator row;
+  begin_iterating(&row, &plan->rows.loops, 0, first_row);
   for (size_t column = from - first_row * row_size; from < plan->input_size; column = 0) {
     const size_t to = plan->first_offset + iterator_offset(&row, plan->rows.strides) + column;
     if (to >= end) break;

@@ -99,9 +99,11 @@ static enum lutra_status reshape(struct norm* op, size_t batch_size, size_t chan
       measure_rows(&next, input_tensor, size, batch_size, channels, input_stride));
   LUTRA_RETURN_IF_ERROR(
       measure_rows(&next, output_tensor, size, batch_size, channels, output_stride));
-  next.tensors[residual_tensor] = next.tensors[sum_tensor] = next.tensors[input_tensor];
-  next.tensors[weight_tensor] = next.tensors[bias_tensor] =
-      dense_tensor(weight_size, channels * weight_size);
+  LUTRA_RETURN_IF_ERROR(
+      measure_rows(&next, residual_tensor, size, batch_size, channels, input_stride));
+  LUTRA_RETURN_IF_ERROR(measure_rows(&next, sum_tensor, size, batch_size, channels, input_stride));
+  next.tensors[weight_tensor] = dense_tensor(weight_size, channels * weight_size);
+  next.tensors[bias_tensor] = dense_tensor(weight_size, channels * weight_size);
   if (!is_empty_tensor(&next, output_tensor)) {
     struct lutra_axis axis = {
         .outer = batch_size,
