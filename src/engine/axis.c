@@ -37,7 +37,7 @@ static void lay_out_worker(struct lutra_axis* axis, size_t scratch_size) {
 
 void lutra_try_staging(struct lutra_axis* axis, size_t scratch_size) {
   enum {
-    // Four lines at each visit to a page, for rows so short that as many fit L2.
+    // A group is one cache line wide, or four for rows so short that they still fit L2.
     short_row = 2048,
     wide_group_size = 4 * line_size,
     // The limit that the docs give for a worker's memory: for each element staged, and beyond them.

@@ -15,7 +15,8 @@
 enum {
   // Kernels run fastest on multiples of this many elements.
   lutra_whole_block = 128,
-  // Up to here, neither threads, prefetching nor alignment repays the time spent deciding on it.
+  // A job this small skips threads, prefetching and alignment, which would cost more than they
+  // save.
   lutra_few_elements = 512,
   // The most columns that span several dimensions.
   lutra_most_folded = 128,

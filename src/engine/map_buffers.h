@@ -9,10 +9,10 @@ struct map_job {
   const struct lutra_program* program;
   const struct lutra_target* target;
   char* const* addresses;
-  // The plan's bit, or 0 in place.
+  // The output's bit if the plan streams it and it is not in place. Otherwise 0.
   unsigned streamed;
   // That bit again, if there are several instructions. All but the last then work in a buffer.
-  unsigned held_back;
+  unsigned buffered;
 };
 
 // What a staged input's buffer holds. A broadcast input comes from the same place again, and is
@@ -37,7 +37,7 @@ static inline size_t lay_out_stage(const struct map_job* job, char* memory, stru
   size_t used = 0;
   for (size_t i = 0; i < (size_t)program->operands + program->temporaries; i++) {
     const bool is_operand = i < program->operands;
-    if (is_operand && ((plan->staged | job->held_back) >> i & 1) == 0) continue;
+    if (is_operand && ((plan->staged | job->buffered) >> i & 1) == 0) continue;
     if (memory != NULL) stage->tiles[i] = memory + used;
     if (i < program->inputs) stage->contents[i] = (struct contents){NULL, 0, 0};
     const size_t size = is_operand ? program->element_sizes[i] : program->temporary_element_size;

@@ -3,7 +3,7 @@
 #include "src/engine/map.h"
 
 enum {
-  // What the buffers of a task share. It fits any first cache, beside the data that streams past.
+  // What the buffers of a task share. It fits any L1, beside the data that streams past.
   stage_size = lutra_has_small_stack ? 2560 : 16384,
   // The same for a program of one instruction.
   single_stage_size = lutra_has_small_stack ? stage_size : stage_size / 2,
@@ -11,10 +11,10 @@ enum {
   free_padding = lutra_has_small_stack ? 512 : 1024,
   // Of a transposed operand, so that a tile uses the whole of each cache line that it touches.
   transposed_bytes = 64,
-  // Memory stands idle during the instructions that do not touch it. On tensors that outgrow the
-  // cache, a tile of several has only this much of the first input.
-  far_tile_bytes = 1024,
-  // A tensor that the first cache can hold is not worth prefetching.
+  // No memory is fetched while an instruction works on temporaries. So for tensors that outgrow the
+  // cache, a program of several instructions gets short tiles, with this much of the first input.
+  uncached_tile_bytes = 1024,
+  // A tensor that L1 can hold is not worth prefetching.
   least_prefetched_tensor = 32 << 10,
   // A shorter run of the output is not streamed, since its ends are a large part of it.
   least_streamed_run = 256,
@@ -103,7 +103,7 @@ static size_t choose_transposed_rows(struct lutra_map_plan* plan,
   return 1;
 }
 
-// The most that fit, and if possible a number that makes whole blocks with the other side.
+// The longest side that fits, rounded down if possible so that the tile is whole blocks.
 static size_t side_of_tile(size_t capacity, size_t other_side) {
   const size_t most = capacity / other_side;
   size_t multiple = lutra_whole_block / size_min(other_side & (0 - other_side), lutra_whole_block);
@@ -120,9 +120,9 @@ static size_t tensor_size(const struct lutra_map_plan* plan, const struct lutra_
 }
 
 // A bit for each operand that comes from beyond the caches that the target fetches well from.
-static unsigned find_far_operands(const struct lutra_map_plan* plan,
-                                  const struct lutra_program* program,
-                                  const struct lutra_target* target) {
+static unsigned find_uncached_operands(const struct lutra_map_plan* plan,
+                                       const struct lutra_program* program,
+                                       const struct lutra_target* target) {
   unsigned large = 0;
   size_t room = target->tuning.least_prefetched_size;
   for (size_t operand = 0; operand < program->operands; operand++) {
@@ -133,125 +133,126 @@ static unsigned find_far_operands(const struct lutra_map_plan* plan,
   return room == 0 ? large : 0;
 }
 
-// What the ways of tiling go by. The masks have a bit for each operand.
-struct survey {
+// The facts that the choice of a tile depends on. The masks have a bit for each operand.
+struct layout {
   const struct lutra_program* program;
   size_t transposed_rows;
   // Not dense along a row; not dense from one row into the next.
-  unsigned broken_along_row, broken_between_rows;
+  unsigned strided_along_row, strided_between_rows;
   // One element for each row; the same row again and again.
   unsigned constant, same_in_each_row;
   // Some operand has dense rows with gaps between them.
   bool has_gaps;
-  unsigned far;
+  unsigned uncached;
   // The output's bit, if it may be streamed.
   unsigned streamable;
 };
 
-static void survey_strides(const struct lutra_map_plan* plan, struct survey* survey) {
+static void classify_strides(const struct lutra_map_plan* plan, struct layout* layout) {
   const size_t rank = plan->column_rank;
-  for (size_t operand = 0; operand < survey->program->operands; operand++) {
-    const size_t size = survey->program->element_sizes[operand];
+  for (size_t operand = 0; operand < layout->program->operands; operand++) {
+    const size_t size = layout->program->element_sizes[operand];
     const size_t row_stride = (size_t)plan->strides[operand][rank];
     const bool is_dense = is_evenly_spaced(plan, rank, operand, size);
     const bool skips = row_stride != size * plan->row_length;
-    survey->broken_along_row |= (unsigned)!is_dense << operand;
-    survey->broken_between_rows |= (unsigned)skips << operand;
-    survey->constant |= (unsigned)is_evenly_spaced(plan, rank, operand, 0) << operand;
-    survey->same_in_each_row |= (unsigned)(row_stride == 0) << operand;
-    survey->has_gaps |= skips && is_dense && row_stride != 0;
+    layout->strided_along_row |= (unsigned)!is_dense << operand;
+    layout->strided_between_rows |= (unsigned)skips << operand;
+    layout->constant |= (unsigned)is_evenly_spaced(plan, rank, operand, 0) << operand;
+    layout->same_in_each_row |= (unsigned)(row_stride == 0) << operand;
+    layout->has_gaps |= skips && is_dense && row_stride != 0;
   }
 }
 
 // How many elements a tile should have at most, with these operands staged. All but the last of
 // several instructions work on a streamed output in a buffer.
-static size_t most_tile_elements(const struct survey* survey, unsigned staged) {
-  const struct lutra_program* program = survey->program;
-  if (program->length == 1 || survey->far == 0) return tile_capacity(program, staged);
-  return size_min(tile_capacity(program, staged | survey->streamable),
-                  far_tile_bytes / first_size(program));
+static size_t most_tile_elements(const struct layout* layout, unsigned staged) {
+  const struct lutra_program* program = layout->program;
+  if (program->length == 1 || layout->uncached == 0) return tile_capacity(program, staged);
+  return size_min(tile_capacity(program, staged | layout->streamable),
+                  uncached_tile_bytes / first_size(program));
 }
 
-// Beyond this, a kernel takes rows with gaps sooner than they are copied together. A costly kernel
-// loses more in its tail than the copies take.
+// Rows with gaps that are longer than this go to the kernel one by one, which is then faster than
+// staging them together. A slow kernel loses more on each row's tail, so its limit is higher.
 static size_t longest_copied_row(const struct lutra_program* program) {
   enum { costly = 20, most_bytes_if_costly = 255, most_bytes = 63, most_elements = 47 };
   if (program->cost >= costly) return most_bytes_if_costly / first_size(program);
   return size_min(most_elements, most_bytes / first_size(program));
 }
 
-// A column spreads over a long row for less as a repeat than as a staged tile.
-static bool is_column_better_repeated(const struct lutra_map_plan* plan,
-                                      const struct survey* survey) {
-  // In bytes for one instruction. Several have a call each for a row, and need as many elements.
+// Where an operand is one element for each row and the rows are long, having the kernel broadcast
+// that element is faster than staging it.
+static bool prefers_kernel_broadcast(const struct lutra_map_plan* plan,
+                                     const struct layout* layout) {
+  // In bytes for a program of one instruction, and in elements for one of several.
   enum { long_row = 256 };
-  const struct lutra_program* program = survey->program;
-  return (survey->constant & ~survey->same_in_each_row) != 0 && survey->transposed_rows == 1 &&
+  const struct lutra_program* program = layout->program;
+  return (layout->constant & ~layout->same_in_each_row) != 0 && layout->transposed_rows == 1 &&
          plan->row_length >= long_row / (program->length == 1 ? first_size(program) : 1);
 }
 
 // Rows that span several dimensions can only be joined.
-static bool are_rows_short(const struct lutra_map_plan* plan, const struct survey* survey,
+static bool are_rows_short(const struct lutra_map_plan* plan, const struct layout* layout,
                            size_t tile_elements) {
   const size_t length = plan->row_length;
   return plan->column_rank > 1 ||
          (plan->loops.extents[1] > 1 &&
-          length <= tile_elements / size_max(survey->transposed_rows, 2) &&
-          (!survey->has_gaps || length <= longest_copied_row(survey->program)) &&
-          !is_column_better_repeated(plan, survey));
+          length <= tile_elements / size_max(layout->transposed_rows, 2) &&
+          (!layout->has_gaps || length <= longest_copied_row(layout->program)) &&
+          !prefers_kernel_broadcast(plan, layout));
 }
 
 // For short rows: a tile is several whole ones.
-static bool try_joining_rows(struct lutra_map_plan* plan, const struct survey* survey) {
-  const struct lutra_program* program = survey->program;
+static bool try_joining_rows(struct lutra_map_plan* plan, const struct layout* layout) {
+  const struct lutra_program* program = layout->program;
   const size_t length = plan->row_length;
-  const unsigned broken = survey->broken_along_row | survey->broken_between_rows;
-  size_t elements = most_tile_elements(survey, broken);
-  if (!are_rows_short(plan, survey, elements)) return false;
-  if (program->length == 1 && (broken & ~survey->same_in_each_row) == 0) {
+  const unsigned strided = layout->strided_along_row | layout->strided_between_rows;
+  size_t elements = most_tile_elements(layout, strided);
+  if (!are_rows_short(plan, layout, elements)) return false;
+  if (program->length == 1 && (strided & ~layout->same_in_each_row) == 0) {
     // The tile is filled once, and that should be a small part of the work.
     enum { least_uses = 16 };
     elements = size_min(
         elements, size_max(plan->elements / least_uses, size_max(lutra_few_elements, length)));
   }
-  plan->staged = (uint16_t)broken;
+  plan->staged = (uint16_t)strided;
   if (plan->column_rank > 1)
-    plan->uneven = (uint16_t)(survey->broken_along_row & ~survey->constant);
+    plan->uneven = (uint16_t)(layout->strided_along_row & ~layout->constant);
   plan->tile_columns = length;
   plan->tile_rows = side_of_tile(elements, length);
   return true;
 }
 
 // For long rows with a transposed operand: a tile is a rectangle, and all of it is staged.
-static bool try_rectangles(struct lutra_map_plan* plan, const struct survey* survey) {
-  if (survey->transposed_rows == 1) return false;
-  plan->staged = (uint16_t)((1u << survey->program->operands) - 1);
-  const size_t capacity = tile_capacity(survey->program, plan->staged);
-  plan->tile_rows = size_min(survey->transposed_rows, capacity);
+static bool try_rectangles(struct lutra_map_plan* plan, const struct layout* layout) {
+  if (layout->transposed_rows == 1) return false;
+  plan->staged = (uint16_t)((1u << layout->program->operands) - 1);
+  const size_t capacity = tile_capacity(layout->program, plan->staged);
+  plan->tile_rows = size_min(layout->transposed_rows, capacity);
   plan->tile_columns = side_of_tile(capacity, plan->tile_rows);
   return true;
 }
 
 // For any other: a tile is part of one row.
-static void follow_rows(struct lutra_map_plan* plan, const struct survey* survey) {
-  plan->repeats = (uint16_t)(survey->constant & survey->program->may_repeat);
-  plan->staged = (uint16_t)(survey->broken_along_row & ~plan->repeats);
+static void follow_rows(struct lutra_map_plan* plan, const struct layout* layout) {
+  plan->repeats = (uint16_t)(layout->constant & layout->program->may_repeat);
+  plan->staged = (uint16_t)(layout->strided_along_row & ~plan->repeats);
   plan->tile_rows = 1;
-  plan->tile_columns = side_of_tile(most_tile_elements(survey, plan->staged), 1);
+  plan->tile_columns = side_of_tile(most_tile_elements(layout, plan->staged), 1);
 }
 
-static void choose_hints(struct lutra_map_plan* plan, const struct survey* survey) {
+static void choose_hints(struct lutra_map_plan* plan, const struct layout* layout) {
   const size_t run = plan->tile_rows * size_min(plan->tile_columns, plan->row_length);
-  plan->prefetched = (uint16_t)(survey->far & ~(plan->staged | plan->repeats));
-  plan->streamed = run >= least_streamed_run ? plan->prefetched & survey->streamable : 0;
+  plan->prefetched = (uint16_t)(layout->uncached & ~(plan->staged | plan->repeats));
+  plan->streamed = run >= least_streamed_run ? plan->prefetched & layout->streamable : 0;
 }
 
-static enum lutra_walk choose_walk(const struct lutra_map_plan* plan, const struct survey* survey) {
-  if (survey->program->length != 1) return lutra_walk_tile_by_tile;
+static enum lutra_walk choose_walk(const struct lutra_map_plan* plan, const struct layout* layout) {
+  if (layout->program->length != 1) return lutra_walk_tile_by_tile;
   if (plan->staged == 0)
     return plan->loops.extents[1] == 1 ? lutra_walk_one_row : lutra_walk_tiles_at_once;
   const bool is_staged_once =
-      (plan->staged & ~survey->same_in_each_row) == 0 && plan->tile_columns == plan->row_length;
+      (plan->staged & ~layout->same_in_each_row) == 0 && plan->tile_columns == plan->row_length;
   return is_staged_once ? lutra_walk_tiles_at_once : lutra_walk_tile_by_tile;
 }
 
@@ -263,13 +264,13 @@ void lutra_plan_map(struct lutra_map_plan* plan, const struct lutra_program* pro
   if (plan->elements == 0) return;
   fold_tiny_dimensions(plan, program);
   const bool may_stream = target->tuning.streams && program->operands == program->inputs + 1;
-  struct survey survey = {.program = program,
+  struct layout layout = {.program = program,
                           .transposed_rows = choose_transposed_rows(plan, program),
                           .streamable = (unsigned)may_stream << program->inputs};
-  survey.far = find_far_operands(plan, program, target);
-  survey_strides(plan, &survey);
-  if (!try_joining_rows(plan, &survey) && !try_rectangles(plan, &survey))
-    follow_rows(plan, &survey);
-  choose_hints(plan, &survey);
-  plan->walk = choose_walk(plan, &survey);
+  layout.uncached = find_uncached_operands(plan, program, target);
+  classify_strides(plan, &layout);
+  if (!try_joining_rows(plan, &layout) && !try_rectangles(plan, &layout))
+    follow_rows(plan, &layout);
+  choose_hints(plan, &layout);
+  plan->walk = choose_walk(plan, &layout);
 }

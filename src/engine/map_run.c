@@ -16,14 +16,16 @@ struct task {
 static inline unsigned hints_of(const struct map_job* job, size_t number) {
   const struct lutra_instruction* instruction = &job->program->instructions[number];
   // A register's number can be past 31.
-  const uint64_t far = job->plan->prefetched & ~job->held_back;
-  const uint64_t far_outputs = number + 1 == job->program->length ? job->plan->prefetched : far;
-  unsigned hints = (far_outputs >> instruction->output & 1) * lutra_prefetches_y |
-                   ((far_outputs & job->streamed) >> instruction->output & 1) * lutra_streams_y;
+  const uint64_t prefetched = job->plan->prefetched & ~job->buffered;
+  const uint64_t prefetched_outputs =
+      number + 1 == job->program->length ? job->plan->prefetched : prefetched;
+  unsigned hints =
+      (prefetched_outputs >> instruction->output & 1) * lutra_prefetches_y |
+      ((prefetched_outputs & job->streamed) >> instruction->output & 1) * lutra_streams_y;
   for (size_t i = 0; i < lutra_most_kernel_inputs; i++) {
     const uint64_t bit = UINT64_C(1) << instruction->inputs[i];
     hints |= (job->plan->repeats & bit ? lutra_repeats_a << i : 0) |
-             (far & bit ? lutra_prefetches_a << i : 0);
+             (prefetched & bit ? lutra_prefetches_a << i : 0);
   }
   return hints;
 }
@@ -69,7 +71,7 @@ static inline void run_tile(struct task* task, char* const corners[], size_t row
   const unsigned staged = job->plan->staged;
   char** tiles = task->stage.tiles;
   for (size_t operand = 0; operand < program->operands; operand++) {
-    if (((staged | job->held_back) >> operand & 1) == 0) {
+    if (((staged | job->buffered) >> operand & 1) == 0) {
       tiles[operand] = corners[operand];
     } else if (operand < program->inputs) {
       stage_input(job, operand, corners[operand], rows, columns, &task->stage);
@@ -78,7 +80,7 @@ static inline void run_tile(struct task* task, char* const corners[], size_t row
   struct lutra_rows row = lutra_one_row;
   for (size_t i = 0; i < program->length; i++) {
     const struct lutra_instruction* instruction = &program->instructions[i];
-    const bool writes_output = job->held_back != 0 && i + 1 == program->length;
+    const bool writes_output = job->buffered != 0 && i + 1 == program->length;
     row.hints = task->hints[i];
     execute_or_stream(instruction, rows * columns, tiles,
                       (writes_output ? corners : tiles)[instruction->output], &row);

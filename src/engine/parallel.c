@@ -1,5 +1,7 @@
 #include "src/engine/parallel.h"
 
+#include <stdatomic.h>
+
 #include "src/core/checks.h"
 #include "src/platform/float_env.h"
 #include "src/platform/pool.h"

@@ -4,8 +4,6 @@
 // roughly, where copying a byte takes 1.
 #pragma once
 
-#include <stdatomic.h>
-
 #include "include/lutra.h"
 #include "microkernels/common.h"
 
@@ -91,12 +89,6 @@ void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const vo
 // the same neighbours in every pass, and so is likely to have them in its caches.
 void lutra_share_chunks(pthreadpool_t threadpool, size_t workers, lutra_task_fn* function,
                         const void* job, size_t chunks);
-
-// For tasks that look for the first of something, such as a bad index.
-static inline void lower_to(atomic_size_t* least, size_t value) {
-  for (size_t seen = *least; value < seen && !atomic_compare_exchange_weak(least, &seen, value);) {
-  }
-}
 
 // For a caller that is in the default floating-point environment already.
 static inline void run_chunks(pthreadpool_t threadpool, size_t workers, lutra_task_fn* function,

@@ -30,7 +30,8 @@ enum {
   lutra_most_operands = LUTRA_FUSED_MAX_INPUTS + LUTRA_FUSED_MAX_OUTPUTS,
   // An output may need a copy.
   lutra_most_instructions = LUTRA_FUSED_MAX_STEPS + LUTRA_FUSED_MAX_OUTPUTS,
-  // A value that waits needs a later instruction to use it, and one of those takes up to three.
+  // Each live temporary is written by one instruction and read by a later one, which reads up to
+  // three.
   lutra_most_temporaries = 2 * lutra_most_instructions / 3 + 1,
 };
 

@@ -5,7 +5,7 @@
 enum {
   // The outputs of one step, whose results stay in L1 until they are finished.
   most_outputs = 2048,
-  // The bytes of rows in one step, so that a kernel that must look again finds them in the cache.
+  // The bytes of rows in one step, so that a kernel with a second pass finds them in the cache.
   step_size = 32768,
   // A gathered chunk is long enough to outweigh its calls, and leaves room for its neighbours,
   // which may share its cache lines.
@@ -16,7 +16,7 @@ enum {
   chunks_for_thread = 16,
   // The least bytes of each row that a thread should have, if others have the next ones.
   least_cut_size = 1024,
-  // A shared chunk's second stage is slight beside this many elements.
+  // A chunk this long makes the time of the second stage negligible.
   least_shared_chunk_length = 1024,
   // A float sum's second stage must take the lanes of this many chunks.
   most_chunks = lutra_longest_float_row / lutra_sum_lanes,
@@ -56,7 +56,7 @@ static bool gains_by_lanes(const struct lutra_method* method, const struct lutra
   return row_size < least_cut_size && plan->length >= size_max(128, row_size);
 }
 
-// The most units that an item's columns make, if each is to be worth a thread's having.
+// The most units that an item's columns can be cut into, each wide enough for a thread of its own.
 static size_t most_cuts(const struct lutra_method* method, const struct lutra_reduction* plan) {
   return size_max(plan->width * method->reducer.size / least_cut_size, 1);
 }
@@ -72,7 +72,8 @@ static size_t count_shared_chunks(const struct lutra_method* method,
   if (plan->length <= least_shared_chunk_length ||
       !are_too_few(plan->items * most_cuts(method, plan), plan->workspace.workers))
     return 1;
-  // All the rows' partial results are kept at once. Each worker has room for two rows, and a bit.
+  // All the rows' partial results are kept at once. Each worker has room for a little over two
+  // rows.
   const size_t outputs = divide_up(plan->items * plan->width, plan->workspace.workers);
   // NOLINTNEXTLINE(clang-analyzer-core.*): an empty tensor is not planned.
   const size_t room = (plan->length * reducer->size + 3 * step_size / 2) / outputs;

@@ -11,7 +11,9 @@
 #include "src/engine/reduction/method.h"
 
 struct lutra_reduction {
-  // Each element of `kept` is an item, and has `width` adjacent outputs.
+  // An item is one index of the dimensions in `kept`, and has `width` adjacent outputs: those of
+  // the kept dimensions inside the innermost reduced one. A row has the `length` elements of
+  // `reduced`.
   struct lutra_view kept, reduced;
   size_t items, width, length;
   // An item's outputs are cut into `cuts` units, of up to unit_width.

@@ -168,8 +168,8 @@ static void merge_each_output(const struct job* job, const struct block* block) 
   }
 }
 
-// The partial results are rows or columns in their turn. As the chunks of a float sum are aligned,
-// the order of a sum over their lanes goes on where theirs stopped.
+// Reduces the partial results as rows or columns. A float sum's chunks are whole subtrees of its
+// summation tree, so this adds in the same order as a single stage would.
 static void second_stage(const struct job* job, const struct block* block) {
   if (job->method->merge != NULL) {
     merge_each_output(job, block);

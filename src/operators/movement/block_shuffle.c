@@ -140,8 +140,8 @@ bool lutra_plan_block_shuffle(const struct lutra_copy_view* view, size_t block_r
   // A period of whole segments keeps the stores aligned, which gains half. It loses where the
   // shortest one is a single shuffle that fills most of a segment.
   const ptrdiff_t whole = size % segment == 0 ? 1 : segment / (size & -size);
-  const bool is_quick = shuffle->windows == 1 && 4 * shortest * size >= 3 * segment;
-  if (whole == shortest || is_quick || run.extent < (size_t)whole * least_periods) return true;
+  const bool is_efficient = shuffle->windows == 1 && 4 * shortest * size >= 3 * segment;
+  if (whole == shortest || is_efficient || run.extent < (size_t)whole * least_periods) return true;
   return plan_period(shuffle, block, whole, segment) ||
          plan_period(shuffle, block, shortest, segment);
 }

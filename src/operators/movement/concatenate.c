@@ -57,7 +57,7 @@ static enum lutra_status allocate_lists(struct concatenate_operator* op) {
   return lutra_status_success;
 }
 
-// This way the compiler sees that the status stays as it is.
+// As lutra_blame, but so that the compiler sees which status comes back.
 static enum lutra_status blame_input(size_t input, enum lutra_status status) {
   if (status != lutra_status_success) lutra_blame("input", input, status);
   return status;

@@ -72,7 +72,8 @@ static void plan_rows(struct lutra_copy_view* view, enum lutra_copy_strategy str
 // dimension, this reverses a row.
 static bool try_shuffling(const struct lutra_mover* mover, struct lutra_copy_view* view,
                           size_t total_size, struct lutra_copy_plan* plan) {
-  // Less does not repay the planning, or leaves most blocks to the kernel's last, scalar loop.
+  // A smaller copy would spend too long on planning, or leave most blocks to the kernel's last,
+  // scalar loop.
   enum { least_total_size = 512, least_blocks = 8, least_run_segments = 4 };
   const size_t segment = LUTRA_SEGMENT_SIZE(mover->lanes);
   if (mover->lanes == 1 || total_size < least_total_size) return false;

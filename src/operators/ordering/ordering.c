@@ -8,7 +8,7 @@ enum {
   // Selecting beats sorting on a row of this length that keeps no more than this share.
   least_selected_from = 1024,
   least_elements_for_each_kept = 32,
-  // Here, looking for few values adds 1% to a row that has many.
+  // From this length, checking for few distinct values adds only 1% to a row that has many.
   least_tallied = 4096,
   // A longer row is selected from where it is, so that the workspace stays bounded.
   most_staged_selection = 16384,

@@ -23,7 +23,7 @@ static size_t quicksort_size(const struct lutra_ordering* ordering) {
 static void finish(const struct lutra_ordering* ordering, const struct lutra_row* row,
                    struct lutra_sorter* sorter, size_t first) {
   if (drops_bits(&ordering->keys)) {
-    lutra_settle_and_store(ordering, row, sorter, first);
+    lutra_break_ties_and_store(ordering, row, sorter, first);
   } else {
     store_sorted(ordering, row, sorter, first);
   }

@@ -114,7 +114,8 @@ void lutra_load_keys(const struct lutra_keys* keys, const struct lutra_row* row,
 void lutra_load_wide_keys(const struct lutra_wide_keys* wide, const struct lutra_row* row,
                           size_t first, size_t count, int32_t* loaded);
 
-// A place in the numbered stretch of `step`. The uneven places keep a periodic row from fooling it.
+// Where to take a sample, with one in every `step` elements. They are unevenly spaced, so that a
+// periodic row does not give the same value each time.
 static inline size_t sample_place(size_t step, uint32_t number) {
   const uint64_t fraction = (number + 1) * (number + 3) * 40503u & 0xFFFF;
   return number * step + (size_t)(fraction * step >> 16);

@@ -37,7 +37,8 @@ static size_t lay_out(const struct lutra_ordering* ordering, char* memory,
                       struct selection* selection) {
   const struct lutra_ordering_plan* plan = &ordering->plan;
   const struct lutra_key_kernels* kernels = &ordering->keys.kernels;
-  const size_t capacity = most_waiting(plan->kept) + size_max(group_length(ordering), plan->kept);
+  const size_t capacity =
+      most_candidates(plan->kept) + size_max(group_length(ordering), plan->kept);
   const size_t minima = size_min(plan->length, chunk_length) / lutra_group_vectors;
   const size_t slack = lutra_slack_vectors * kernels->lanes;
   size_t used = 0;
@@ -109,7 +110,7 @@ static void visit(struct selection* selection, size_t first, size_t count, size_
   for (size_t i = 0; i < kept; i++)
     found->indices[found->count + i] = first + (size_t)block.indices[i] * spacing;
   found->count += kept;
-  if (found->count > most_waiting(selection->ordering->plan.kept)) prune(selection);
+  if (found->count > most_candidates(selection->ordering->plan.kept)) prune(selection);
 }
 
 static lutra_least_keys_fn* least_keys_of(const struct lutra_keys* keys, size_t element_size) {
@@ -169,7 +170,7 @@ static void select_from_chunk(struct selection* selection, size_t first, size_t 
   int32_t* const sorted = selection->minima_sorter.arrays.keys;
   const size_t k = selection->ordering->plan.kept, minima = length / lutra_group_vectors;
   find_minima(selection, first, length);
-  // The minima of the minima give a first limit for much less.
+  // The minima of the minima give a first limit much more quickly.
   const size_t lanes = selection->ordering->keys.kernels.lanes;
   const size_t groups = minima / group_length(selection->ordering);
   if (groups * lanes >= 2 * k) {
@@ -185,7 +186,7 @@ static void select_from_chunk(struct selection* selection, size_t first, size_t 
     memcpy(sorted, selection->minima, within * sizeof *sorted);
     lower_limit(selection, within);
   }
-  // A block at a time, so that a limit that falls on the way spares the rest.
+  // A block at a time, so that a limit that falls on the way lets later blocks be skipped.
   for (size_t done = 0, unvisited = 0; done < within; done += lutra_row_block)
     unvisited =
         visit_hits(selection, first, done, size_min(within - done, lutra_row_block), unvisited);

@@ -4,7 +4,7 @@
 #include "src/operators/ordering/method.h"
 
 // Candidates are pruned once there are more than this.
-static inline size_t most_waiting(size_t k) { return k * 3 / 2 + 64; }
+static inline size_t most_candidates(size_t k) { return k * 3 / 2 + 64; }
 
 static inline void store_selected(const struct lutra_ordering* ordering,
                                   const struct lutra_row* row, const size_t* indices) {

@@ -5,7 +5,7 @@
 enum {
   // In keys: segments start on cache lines.
   alignment = 16,
-  // From here on, a better pivot repays a larger sample.
+  // From here on, a better pivot is worth a larger sample.
   long_segment = 3000,
   most_samples = 64,
 };

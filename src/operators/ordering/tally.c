@@ -1,5 +1,5 @@
-// Sorts a long row of a few distinct values by counting each. The values come from a sample, and
-// the row goes to its own method after all if the counts fall short.
+// Sorts a long row of a few distinct values by counting each. The values come from a sample. If
+// the counts do not add up to the row's length, it has others, and is sorted in the usual way.
 #include <stdalign.h>
 
 #include "src/operators/ordering/method.h"
@@ -31,7 +31,7 @@ static size_t sort_and_drop_repeats(const struct lutra_ordering* ordering, size_
   return distinct;
 }
 
-// Returns 0 if the samples hardly repeat.
+// Returns 0 if the samples are nearly all different.
 static size_t sample_values(const struct lutra_ordering* ordering, const struct lutra_row* row,
                             int32_t keys[samples]) {
   lutra_sample_keys(&ordering->keys, row, ordering->plan.length, samples, keys);

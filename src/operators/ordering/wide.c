@@ -139,8 +139,8 @@ static void store_long_leaf(const struct lutra_ordering* ordering, const struct 
   store_sorted(&exact, row, &nested, first);
 }
 
-void lutra_settle_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                            struct lutra_sorter* sorter, size_t first) {
+void lutra_break_ties_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                                struct lutra_sorter* sorter, size_t first) {
   // After a leaf that needed its second keys, this many more use both keys at once. A row with many
   // ties then wastes few tries of the first keys alone, and one chance tie costs little.
   enum { backoff_leaves = 8 };

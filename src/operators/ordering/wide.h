@@ -1,5 +1,5 @@
 // int64 rows. An element is wider than a key, so its key is the top 32 bits of its distance from
-// the row's least element. Where that drops bits, the distance's low word, as a second key, settles
+// the row's least element. Where that drops bits, the distance's low word, as a second key, decides
 // the order of the elements whose keys are equal.
 #pragma once
 
@@ -35,5 +35,5 @@ void lutra_pick_second_keys(const struct lutra_keys* keys, const struct lutra_ro
                             size_t count, const int32_t* indices, int32_t* second_keys);
 
 // As store_sorted, for keys that drop bits and a sorter that nests.
-void lutra_settle_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
-                            struct lutra_sorter* sorter, size_t first);
+void lutra_break_ties_and_store(const struct lutra_ordering* ordering, const struct lutra_row* row,
+                                struct lutra_sorter* sorter, size_t first);

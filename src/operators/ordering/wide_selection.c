@@ -23,7 +23,7 @@ struct selection {
 // Only counts the bytes if there is no memory.
 static size_t lay_out(const struct lutra_ordering* ordering, char* memory,
                       struct selection* selection) {
-  const size_t k = ordering->plan.kept, capacity = most_waiting(k) + block_length;
+  const size_t k = ordering->plan.kept, capacity = most_candidates(k) + block_length;
   size_t used = 0;
   selection->pruning = *ordering;
   selection->pruning.plan = (struct lutra_ordering_plan){capacity, k, &lutra_quicksort, 1};
@@ -83,7 +83,7 @@ static void select_first(const struct lutra_ordering* ordering, const struct lut
     const struct lutra_wide_range range = lutra_find_wide_range(&ordering->keys, row, first, taken);
     if (wide_rank(flip ? range.high : range.low, flip) > limit) continue;
     count = gather(*row, first, first + taken, flip, limit, selection.found, count);
-    if (count <= most_waiting(k)) continue;
+    if (count <= most_candidates(k)) continue;
     prune(&selection, count);
     count = k;
     // A later element must come before the last of these.

@@ -1,6 +1,7 @@
 // A weight is exp(logit) times a power of two, which cancels in the result. So the row's maximum
-// need not be subtracted, which would round. Most rows fit one fixed window of logits, and their
-// sum proves it. Only the others are searched for their maximum, to put a window around it.
+// need not be subtracted, which would round. A window is the range of logits that one such power
+// suits. Most rows fit one fixed window, as their sum shows. Only the others are searched for their
+// maximum, to put a window around it.
 #include "src/operators/softmax/floats.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ static const struct lutra_softmax_window usual_window = {
 // Above the first bound, a weight that became 0 has a result that rounds to 0. Below the second,
 // the reciprocal is a normal number. The logarithm of the row's exponentials' sum is then -20
 // to 49.
-static bool proves_window(float sum) {
+static bool sum_fits_window(float sum) {
   return float_bits(sum) - float_bits(0x1p25f) <= float_bits(0x1p125f) - float_bits(0x1p25f);
 }
 
@@ -226,7 +227,7 @@ static void run_single_row(const struct lutra_float_softmax* softmax,
                               .chunk_maxima = chunk_sums + chunks * lutra_chunk_lanes,
                               .window = usual_window};
   float sum = may_fit_usual_window ? sum_weights(&single) : 0;
-  if (!proves_window(sum)) {
+  if (!sum_fits_window(sum)) {
     sum = sum_in_own_window(&single);
   } else if (softmax->is_log) {
     merge_maxima(&single);
@@ -259,7 +260,7 @@ void lutra_run_float_softmax(const struct lutra_float_softmax* softmax,
   softmax->sums(&weights, 0, sums);
   softmax->factors(rows.count, sums, maxima, &usual_window, factors);
   for (size_t first = 0, end = 0; first < rows.count; first = ++end) {
-    while (end < rows.count && proves_window(sums[end])) end++;
+    while (end < rows.count && sum_fits_window(sums[end])) end++;
     if (end > first) {
       const struct lutra_row_batch usual = slice_rows(rows, first, end - first);
       const struct lutra_row_batch output = slice_rows(tile->rows, first, end - first);

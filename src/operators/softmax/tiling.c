@@ -16,7 +16,8 @@ enum {
   row_multiple = 8,
 };
 
-// An element takes about as long as copying 25 bytes. A row in parts waits for its threads twice.
+// An element takes about as long as copying 25 bytes. A row that is split among threads
+// synchronizes them twice.
 static const struct lutra_axis_costs costs = {8192, 16384, lutra_most_softmax_parts};
 
 static size_t count_tile_rows(size_t fitting) {
