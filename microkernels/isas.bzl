@@ -3,19 +3,19 @@
 Each entry but scalar is also a CPU feature, which src/platform/cpu.c detects.
 """
 
-def _isa(header, lanes, cpu, copts = [], needs = [], has_float = True, costs = {}):
+def _isa(folder, lanes, cpu, copts = [], needs = [], has_float = True, costs = {}):
     """An ISA, which has a version of every kernel.
 
     Args:
-      header: its SIMD layer, in microkernels/simd.
+      folder: its part of the SIMD layer, in microkernels/simd.
       lanes: its SIMD_LANES.
       cpu: the CPU whose builds include it, or None for all.
       copts: what the compiler needs to emit it.
       needs: the other entries whose instructions it may use.
-      has_float: False if it can only take the kernels that need no float arithmetic.
+      has_float: its SIMD_HAS_FLOAT. Without it, scalar runs the kernels that need float arithmetic.
       costs: by name, for the kernels whose rows' cost is far off on it.
     """
-    return struct(header = header, lanes = lanes, cpu = cpu, copts = copts, needs = needs, has_float = has_float, costs = costs, feature = None, is_public = True)
+    return struct(folder = "microkernels/simd/" + folder, lanes = lanes, cpu = cpu, copts = copts, needs = needs, has_float = has_float, costs = costs, feature = None, is_public = True)
 
 def _extension(isas, base, feature, copts, costs = {}, is_public = False):
     """An ISA with one more feature. It has a version of the kernels whose rows name that feature.
@@ -33,7 +33,7 @@ def _extension(isas, base, feature, copts, costs = {}, is_public = False):
     """
     isa = isas[base]
     copts = isa.copts + copts + ["-DSIMD_FEATURE_" + feature.upper()]
-    return struct(header = isa.header, lanes = isa.lanes, cpu = isa.cpu, copts = copts, needs = isa.needs + [base], has_float = isa.has_float, costs = costs, feature = feature, is_public = is_public)
+    return struct(folder = isa.folder, lanes = isa.lanes, cpu = isa.cpu, copts = copts, needs = isa.needs + [base], has_float = isa.has_float, costs = costs, feature = feature, is_public = is_public)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them as far as registers last.
@@ -48,7 +48,7 @@ def unless_libm_is_sound(values):
     exact = {"//tools/toolchains:is_" + target: [] for target in ["aarch64", "hexagon", "x86_64_linux"]}
     return select(dict(exact, **{"//conditions:default": values}))
 
-_SCALAR = unless_libm_is_sound(["--include=microkernels/sound_libm.h"])
+_SCALAR = unless_libm_is_sound(["--include=microkernels/simd/scalar/sound_libm.h"])
 
 # After a user's -funsigned-char, gcc 12 would miscompile the intrinsics on bytes.
 _AVX2 = ["-mavx2", "-mfma", "-mf16c", "-fsigned-char"] + _X86_TUNING
@@ -56,12 +56,12 @@ _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi
 
 def _all_isas():
     """Of the versions of a kernel that a CPU can run, the one that comes last here is taken."""
-    isas = {"scalar": _isa("scalar.h", 1, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10})}
-    isas["avx2"] = _isa("avx2.h", 8, "x86_64", _AVX2, costs = {"lut": 10})
-    isas["avx512"] = _isa("avx512.h", 16, "x86_64", _AVX512, needs = ["avx2"])
+    isas = {"scalar": _isa("scalar", 1, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10})}
+    isas["avx2"] = _isa("avx2", 8, "x86_64", _AVX2, costs = {"lut": 10})
+    isas["avx512"] = _isa("avx512", 16, "x86_64", _AVX512, needs = ["avx2"])
     isas["avx512vbmi"] = _extension(isas, "avx512", "vbmi", ["-mavx512vbmi"], costs = {"lut": 1}, is_public = True)
-    isas["neon"] = _isa("neon.h", 4, "aarch64")
-    isas["hvx"] = _isa("hvx.h", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False)
+    isas["neon"] = _isa("neon", 4, "aarch64")
+    isas["hvx"] = _isa("hvx", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False)
     return isas
 
 ISAS = _all_isas()

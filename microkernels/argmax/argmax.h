@@ -20,7 +20,7 @@ SIMD_INLINE vsized key_of(const struct fold* fold, vsized x) {
   return key_of_value(fold, fold_take(fold, x).value);
 }
 
-// Takes in keys whose positions are above all so far.
+// The positions must be above all earlier ones.
 SIMD_INLINE void keep_best(size_t size, struct partial* best, vsized keys, vsized positions) {
   const vsized is_better = sized_greater(size, keys, best->value);
   best->value = sized_max(size, best->value, keys);
@@ -35,8 +35,9 @@ SIMD_INLINE struct partial join_best(const struct fold* fold, struct partial a, 
   return best;
 }
 
-// A long row goes in blocks, and only the block that wins is searched. Any position within one fits
-// a byte, and a block of fp32 has a bit for each element in 64.
+// A long row is cut into blocks, and only the block with the best key is searched. A position
+// within a block fits a byte, and a block of fp32 has at most 64 elements, one for each bit of a
+// word.
 SIMD_INLINE size_t block_vectors(size_t size) {
   return size_min(8, (size == 4 ? 64 : 256) / sized_lanes(size));
 }
@@ -47,18 +48,22 @@ SIMD_INLINE size_t block_start(size_t size, size_t block, size_t length) {
   return size_min(block * block_length(size), length - block_length(size));
 }
 
-// Where a float comparison does for keys, as the fold has doubts about any NaN.
+// Whether floats can be compared directly, without keys. A NaN then leads to an exact pass.
 SIMD_INLINE bool compares_floats(const struct fold* fold) {
-  return is_hasty(fold->kind) && SIMD_HAS_HASTY_EXTREMES;
+#ifdef SIMD_HAS_INEXACT_EXTREMES
+  return is_fast_extreme(fold->kind);
+#else
+  return false;
+#endif
 }
 
 SIMD_INLINE void keep_best_block(const struct fold* fold, struct partial* best, vsized value,
                                  vsized numbers) {
-#if SIMD_HAS_HASTY_EXTREMES
+#ifdef SIMD_HAS_INEXACT_EXTREMES
   if (compares_floats(fold)) {
     const vf32 x = (vf32)value, kept = (vf32)best->value;
     const vmask is_better = fold->is_min ? f32_less(x, kept) : f32_less(kept, x);
-    best->value = hasty_extreme(fold, best->value, value);
+    best->value = fast_extreme(fold, best->value, value);
     best->positions = (vsized)u32_select(is_better, (vu32)numbers, (vu32)best->positions);
     return;
   }
@@ -81,8 +86,8 @@ SIMD_INLINE struct partial best_blocks(struct fold* fold, const char* row, size_
   return best;
 }
 
-#if SIMD_HAS_HASTY_EXTREMES
-// With no branch, since where it ends cannot be foreseen.
+#ifdef SIMD_HAS_INEXACT_EXTREMES
+// It has no branch, because the position of the match is unpredictable.
 SIMD_INLINE size_t find_float(const struct fold* fold, const char* block, vsized key) {
   const vf32 wanted = (vf32)((vsized)i32_abs(key) | ((key ^ fold->flip) & sized_sign_bit(4)));
   uint64_t found = 0;
@@ -90,14 +95,14 @@ SIMD_INLINE size_t find_float(const struct fold* fold, const char* block, vsized
   for (size_t i = 0; i < 64 / SIMD_LANES; i++)
     found |= (uint64_t)f32_equal_bits((vf32)i32_load(block + i * SIMD_BYTES), wanted)
              << i * SIMD_LANES;
-  // Only a fold that has doubts can miss it.
+  // There is always a match, unless an exact pass is due anyway.
   return (size_t)__builtin_ctzll(found | (uint64_t)1 << 63);
 }
 #endif
 
 SIMD_INLINE size_t find_key(const struct fold* fold, const char* row, size_t position, vsized key) {
   const size_t size = fold->size;
-#if SIMD_HAS_HASTY_EXTREMES
+#ifdef SIMD_HAS_INEXACT_EXTREMES
   if (compares_floats(fold)) return position + find_float(fold, row + position * size, key);
 #endif
   for (;; position += sized_lanes(size)) {
@@ -107,7 +112,7 @@ SIMD_INLINE size_t find_key(const struct fold* fold, const char* row, size_t pos
   }
 }
 
-// One lane wide, a row has no blocks, and its positions need not fit an element.
+// On the scalar ISA a row has no blocks, so its positions may not fit an element.
 SIMD_INLINE size_t position_size(size_t size) { return SIMD_LANES > 1 ? size : 8; }
 
 // For a row shorter than a block.
@@ -127,7 +132,7 @@ SIMD_INLINE struct partial best_elements(const struct fold* fold, const char* ro
   return best;
 }
 
-// Returns false if the fold has doubts. A hasty one takes only rows of a block or more.
+// Returns false if an exact pass is needed. A fast fold takes only rows of a block or more.
 SIMD_INLINE bool argmax_rows(enum fold_kind kind, size_t size,
                              const struct lutra_reduce_rows* shared,
                              const struct lutra_reduce_params* params) {
@@ -135,7 +140,7 @@ SIMD_INLINE bool argmax_rows(enum fold_kind kind, size_t size,
   struct fold fold = fold_begin(kind, size, params);
   const size_t bytes = rows.length * size, batch = batch_rows(size);
   const bool has_blocks = SIMD_LANES > 1 && rows.length >= block_length(size);
-  if (is_hasty(kind) && !has_blocks) return false;
+  if (is_fast_extreme(kind) && !has_blocks) return false;
   const vsized counted = row_end_lanes(bytes);
   any32* output = (any32*)rows.output;
   for (size_t first = 0; first < rows.count; first += batch) {
@@ -172,7 +177,7 @@ SIMD_INLINE bool argmax_rows(enum fold_kind kind, size_t size,
       output[first + i] = (uint32_t)position;
     }
   }
-  return !fold_has_doubts(&fold);
+  return !fold_needs_exact_pass(&fold);
 }
 
 enum { argmax_strip_vectors = 2 };
@@ -246,21 +251,21 @@ ARGMAX_KERNELS(argmax_float_bits16, fold_float_extreme, 2)
 ARGMAX_KERNELS(argmax_float_bits32, fold_float_extreme, 4)
 
 #ifdef SIMD_HAS_QUADS
-SIMD_SHARED bool hasty_argmax_rows(const struct lutra_reduce_rows* rows,
-                                   const struct lutra_reduce_params* params) {
-  return argmax_rows(fold_hasty_max, 4, rows, params);
+SIMD_SHARED bool fast_argmax_rows(const struct lutra_reduce_rows* rows,
+                                  const struct lutra_reduce_params* params) {
+  return argmax_rows(fold_fast_max, 4, rows, params);
 }
 
-SIMD_SHARED bool hasty_argmin_rows(const struct lutra_reduce_rows* rows,
-                                   const struct lutra_reduce_params* params) {
-  return argmax_rows(fold_hasty_min, 4, rows, params);
+SIMD_SHARED bool fast_argmin_rows(const struct lutra_reduce_rows* rows,
+                                  const struct lutra_reduce_params* params) {
+  return argmax_rows(fold_fast_min, 4, rows, params);
 }
 #endif
 
-SIMD_SHARED void argmax_hasty_rows(const struct lutra_reduce_rows* rows,
-                                   const struct lutra_reduce_params* params) {
+SIMD_SHARED void argmax_fp32_rows(const struct lutra_reduce_rows* rows,
+                                  const struct lutra_reduce_params* params) {
 #ifdef SIMD_HAS_QUADS
-  if (params->is_min ? hasty_argmin_rows(rows, params) : hasty_argmax_rows(rows, params)) return;
+  if (params->is_min ? fast_argmin_rows(rows, params) : fast_argmax_rows(rows, params)) return;
 #endif
   argmax_float_bits32_rows(rows, params);
 }

@@ -8,7 +8,7 @@ def _argmax(kind, type, **kwargs):
 
 ARGMAX = family(
     "argmax",
-    _argmax("float", "bits32", functions = {"rows": "argmax_hasty_rows"}) +
+    _argmax("float", "bits32", functions = {"rows": "argmax_fp32_rows"}) +
     _argmax("float", "bits16") +
     _argmax("integer", "bits8") +
     _argmax("integer", "bits16") +

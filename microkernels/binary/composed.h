@@ -1,11 +1,11 @@
 // A binary operator as three other kernels in turn: convert to fp32, the fp32 operator, and convert
-// back. It serves where the operator is so slow, or so rare, that a kernel of its own would not
-// repay its size.
+// back. It serves the operators that are too slow or too seldom used to gain from a kernel of their
+// own.
 #pragma once
 
 #include "microkernels/loops/piece.h"
 
-// With the hints of a. An input that repeats stays one element.
+// `hints` has this input's bits in the place of a's. An input that repeats stays one element.
 SIMD_INLINE void widen_piece(const struct lutra_kernel_params* params, size_t count, const char* x,
                              unsigned hints, float* wide) {
   const struct lutra_rows row = {.count = 1, .hints = hints & lutra_prefetches_a};

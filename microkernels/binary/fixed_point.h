@@ -21,21 +21,8 @@ SIMD_INLINE vu8 weighted_sum(vu8 a, vu8 b, enum lutra_binary_operator operation,
   const bool subtracts = operation == lutra_binary_subtract;
   const uint8_t flip = type == lutra_datatype_quint8 ? 0x80 : 0;
   const vi8 signed_a = (vi8)(a ^ flip), signed_b = (vi8)(b ^ (uint8_t)(subtracts ? ~flip : flip));
-#ifdef SIMD_HAS_WEIGHTED_SUM
   const vu8 y = i8_weighted_sum(signed_a, signed_b, params->linear.weights, params->linear.bias,
                                 params->linear.shift, (int16_t)params->y.zero_point, flip != 0);
-#else
-  vu32 wide_a[SIMD_BLOCK_VECTORS], wide_b[SIMD_BLOCK_VECTORS], steps[SIMD_BLOCK_VECTORS];
-  block_load_i8(&signed_a, wide_a);
-  block_load_i8(&signed_b, wide_b);
-  SIMD_UNROLLED
-  for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
-    const vi32 sum =
-        (vi32)wide_a[i] * params->linear.weights[0] + (vi32)wide_b[i] * params->linear.weights[1];
-    steps[i] = (vu32)((sum + params->linear.bias) >> params->linear.shift);
-  }
-  const vu8 y = block_narrow(steps, &params->y, type);
-#endif
   return clamp_codes_if_limited(y, &params->y, type);
 }
 

@@ -18,7 +18,7 @@ SIMD_INLINE vu32 int32_bitwise_xor(vu32 a, vu32 b) { return a ^ b; }
 
 // Truncates, and is 0 for a zero divisor.
 SIMD_INLINE vu32 int32_divide(vu32 a, vu32 b) {
-  // Dividing by 0, 1 or -1 is multiplying by it, which also spares INT32_MIN / -1.
+  // Dividing by 0, 1 or -1 is multiplying by it, which also avoids the overflow of INT32_MIN / -1.
   const vmask is_small = i32_less((vi32)u32_min(b + 1u, u32(3)), i32(3));
   return u32_select(is_small, a * b,
                     (vu32)i32_divide((vi32)a, (vi32)u32_select(is_small, u32(2), b)));
@@ -28,8 +28,8 @@ SIMD_INLINE vu32 int32_modulus(vu32 a, vu32 b) {
   return u32_select(i32_equal((vi32)b, i32(0)), b, a - int32_divide(a, b) * b);
 }
 
-// All ones where the truncated quotient is one above the floor, given what it leaves. For HVX,
-// clang 20 gets the same thing wrong as a mask and a select.
+// All ones where the truncated quotient is one above the floor, given its remainder. For HVX, clang
+// 20 miscompiles the same thing as a mask and a select.
 SIMD_INLINE vu32 rounded_up(vu32 rest, vu32 b) {
   return (vu32)((vi32)((rest ^ b) & (rest | -rest)) >> 31);
 }

@@ -61,7 +61,7 @@ SIMD_INLINE void compare_int64(v64 (*compare)(v64, v64), bool inverts, const cha
   SIMD_UNROLLED
   for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)
     truths[i] = u64_low_words(compare(u64_load_at(a, i), u64_load_at(b, i)));
-  // A truth is -1 or 0, so adding 1 inverts it.
+  // A comparison gives -1 or 0, so adding 1 inverts it.
   u8_store(y, (vu8)(inverts ? block_narrow_i8(truths, 1) : block_narrow_i8(truths, 0) & 1));
 }
 
@@ -87,9 +87,9 @@ SIMD_INLINE void int64_less_equal(const char* a, const char* b, vu32 y[]) {
 
 // Truncates, and is 0 for a zero divisor.
 SIMD_INLINE uint64_t i64_divide(uint64_t a, uint64_t b) {
-  // Dividing by 0, 1 or -1 is multiplying by it, which also spares INT64_MIN / -1.
+  // Dividing by 0, 1 or -1 is multiplying by it, which also avoids the overflow of INT64_MIN / -1.
   if (b + 1 < 3) return a * b;
-  // Indices mostly fit 32 bits, and most CPUs divide those far sooner.
+  // Indices mostly fit 32 bits, and most CPUs divide those much faster.
   if ((a | b) >> 32 == 0) return (uint32_t)a / (uint32_t)b;
   return (uint64_t)((int64_t)a / (int64_t)b);
 }

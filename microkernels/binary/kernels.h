@@ -20,7 +20,7 @@ enum lutra_method {
   lutra_method_double,
   // Dequantize, the fp32 operator, quantize by `rounding`.
   lutra_method_float,
-  // The same by three kernels, where there is no such one. It serves fp16 and bf16 too.
+  // The same by three kernels in turn, where no single one exists. It serves fp16 and bf16 too.
   lutra_method_composed,
   // By `rescale`.
   lutra_method_tvm,
@@ -31,9 +31,10 @@ enum lutra_method {
 // the codes too.
 struct lutra_binary_descriptor {
   const char* name;
-  // For codes, where fp32 would not do.
+  // The operator in double, for the 8-bit cases in which fp32 is not accurate enough.
   double (*real)(double a, double b);
-  // Its result can jump, so it sees a code as dequantize gives it. In double, 10 * 0.1f is above 1.
+  // It is discontinuous, so it must see a code as dequantize gives it, rounded to fp32. In double,
+  // 10 * 0.1f is above 1.
   bool jumps;
   bool gives_bool;
   // It has no kernels, and is `mirror` with the operands swapped.

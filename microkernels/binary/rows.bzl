@@ -74,7 +74,7 @@ _HALF_POWERS = _half_power(["fp16", "bf16"]) + _half_power(
     ["fp32"],
     common = "math_pow_half_common",
     rarity = "sqrt_rarity",
-    any_vectors = "math_sqrt_common_leaves",
+    any_vectors = "SIMD_SQRT_SPLIT",
     is_deep = True,
 )
 

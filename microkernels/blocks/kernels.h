@@ -7,7 +7,7 @@
 // The variant is the format.
 enum lutra_blocks_operation { lutra_blocks_quantize, lutra_blocks_dequantize };
 
-// Their scales are found side by side, and their floats then stay in the first cache.
+// The most blocks in one call. Their scales are found together, and their floats then stay in L1.
 enum { lutra_most_blocks = 32 };
 
 // Between dense fp32 and from 1 to lutra_most_blocks blocks.

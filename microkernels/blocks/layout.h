@@ -1,4 +1,5 @@
-// What both ways share. Here "block" is a format's, and a "run" is the SIMD layer's block.
+// What quantize and dequantize share. Here a "block" is the format's, and a "run" is SIMD_BLOCK
+// elements.
 #pragma once
 
 #include "microkernels/blocks/kernels.h"
@@ -6,7 +7,7 @@
 
 enum {
   block_vectors = LUTRA_BLOCK_ELEMENTS / SIMD_LANES,
-  // The loops take whole blocks and whole runs at a time.
+  // A stride is what the loops take at a time: whole blocks and whole runs.
   stride_elements = SIMD_BLOCK > LUTRA_BLOCK_ELEMENTS ? SIMD_BLOCK : LUTRA_BLOCK_ELEMENTS,
   stride_blocks = stride_elements / LUTRA_BLOCK_ELEMENTS,
 };

@@ -4,14 +4,14 @@
 
 #include "microkernels/blocks/layout.h"
 
-// By block.
+// Each array has an entry for each block.
 struct block_scales {
   // What is stored: fp16 scales, or MXFP4's exponents.
   uint16_t halves[lutra_most_blocks];
   uint32_t exponents[lutra_most_blocks];
   // What the elements are multiplied by. It is NaN where the codes are a fixed filler instead.
   float factors[lutra_most_blocks];
-  // MXFP4's most quarter steps.
+  // For MXFP4, the greatest magnitude, in quarters of a step.
   float limits[lutra_most_blocks];
 };
 
@@ -21,7 +21,7 @@ SIMD_INLINE vi32 greatest_of_each(vi32 x[SIMD_LANES]) {
   for (int bit = 0; bit < __builtin_ctz(SIMD_LANES); bit++) {
     SIMD_UNROLLED
     for (size_t i = 0; i < (size_t)SIMD_LANES >> (bit + 1); i++) {
-      i32_trade(&x[2 * i], &x[2 * i + 1], bit);
+      i32_swap_lanes(&x[2 * i], &x[2 * i + 1], bit);
       x[i] = i32_max(x[2 * i], x[2 * i + 1]);
     }
   }
@@ -49,7 +49,7 @@ SIMD_INLINE vi32 largest_magnitudes(enum side side, size_t count, const float* i
   return greatest_of_each(largest);
 }
 
-// For the blocks that reach as far below zero as above it.
+// Where a block has its largest magnitude with both signs, the first such element counts.
 SIMD_COLD void take_first_extremes(size_t count, const float* input, uint32_t extremes[]) {
   for (size_t block = 0; block < size_min(count, SIMD_LANES); block++) {
     const any32* x = (const any32*)input + block * LUTRA_BLOCK_ELEMENTS;
@@ -131,7 +131,7 @@ SIMD_INLINE vu8 fp4_of_quarters(vi8 quarters) {
   return code | u8_min((vu8)((vu8)quarters >> 4 & 8), (vu8)(code << 3));
 }
 
-// Of the stride that starts with that block.
+// Finds the codes of the stride that starts with block `first`.
 SIMD_INLINE void find_codes(enum lutra_block_format format, size_t count, const float* input,
                             const struct block_scales* scales, size_t first, uint8_t* codes) {
   SIMD_UNROLLED

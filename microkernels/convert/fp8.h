@@ -4,7 +4,7 @@
 
 #include "microkernels/convert/small_floats.h"
 #include "microkernels/loops/map_block.h"
-#include "microkernels/simd/byte_pairs.h"
+#include "microkernels/simd/interleave.h"
 
 #if SIMD_HAS_FLOAT && SIMD_LANES > 1
 // The values as fp16. Those of e4m3 are 256 times too small, so that the subnormal ones line up.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "microkernels/loops/map_block.h"
-#include "microkernels/simd/byte_pairs.h"
+#include "microkernels/simd/interleave.h"
 
 SIMD_INLINE void pack_halves(const char* bytes, vu32 y[]) {
 #if SIMD_LANES == 1
@@ -22,9 +22,7 @@ SIMD_INLINE void unpack_halves(const char* packed, vu32 y[], enum lutra_datatype
   const uint8_t sign = type == lutra_datatype_qint8 ? 8 : 0;
   const vu8 both = u8_load(packed);
   vu8 halves[] = {(vu8)(((both & 15) ^ sign) - sign), (vu8)((both >> 4 ^ sign) - sign)};
-#if SIMD_LANES > 1
   u8_zip(&halves[0], &halves[1]);
-#endif
   u8_store(y, halves[0]);
   u8_store((char*)y + sizeof(vu8), halves[1]);
 }

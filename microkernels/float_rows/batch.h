@@ -30,7 +30,7 @@ static inline struct lutra_row_batch slice_rows(struct lutra_row_batch rows, siz
   return rows;
 }
 
-// One chunk of a lone row, whose tensors' elements have these sizes.
+// One chunk of a single row, whose tensors' elements have these sizes.
 static inline struct lutra_row_batch slice_chunk(struct lutra_row_batch row, size_t chunk,
                                                  size_t a_size, size_t b_size, size_t y_size) {
   const size_t first = chunk * lutra_chunk_length;
@@ -41,5 +41,5 @@ static inline struct lutra_row_batch slice_chunk(struct lutra_row_batch row, siz
   return row;
 }
 
-// The sum of a row from those of its chunks, which it spoils.
+// The sum of a row from those of its chunks, which it overwrites.
 typedef float lutra_merge_chunks_fn(size_t count, float* chunks);

@@ -16,7 +16,7 @@ struct terms {
 
 struct summands {
   bool has_two;
-  // 1, 2, 4 or 8. A longer leaf spares loads and stores of the counter, and takes more code.
+  // 1, 2, 4 or 8. A longer leaf saves loads and stores of the partial sums.
   size_t leaf_groups;
   // Like a float_source, in the given row. The lanes past the count are 0.
   struct terms (*terms)(const void* context, const char* row, size_t first, size_t count);
@@ -36,12 +36,12 @@ SIMD_INLINE void set_terms(struct pairwise_lanes sums[2], size_t vector, struct 
 SIMD_INLINE void sum_groups(struct summands summands, const char* row, size_t start, size_t groups,
                             bool adds, struct pairwise_lanes sums[2]) {
   PAIRWISE_UNROLLED
-  for (size_t first = 0; first < PAIRWISE_VECTORS; first += PAIRWISE_ABREAST) {
-    struct terms trees[PAIRWISE_ABREAST][most_leaf_groups];
+  for (size_t first = 0; first < PAIRWISE_VECTORS; first += PAIRWISE_INTERLEAVED) {
+    struct terms trees[PAIRWISE_INTERLEAVED][most_leaf_groups];
     SIMD_UNROLLED
     for (size_t j = 0; j < groups; j++) {
       SIMD_UNROLLED
-      for (size_t i = first; i < first + PAIRWISE_ABREAST; i++) {
+      for (size_t i = first; i < first + PAIRWISE_INTERLEAVED; i++) {
         struct terms* tree = trees[i - first];
         const size_t element = start + j * PAIRWISE_LANES + i * SIMD_LANES;
         tree[j] = summands.terms(summands.context, row, element, SIMD_LANES);
@@ -53,7 +53,7 @@ SIMD_INLINE void sum_groups(struct summands summands, const char* row, size_t st
           tree[j] = add_terms(tree[j], (struct terms){{sums[0].vectors[i], sums[1].vectors[i]}});
         set_terms(sums, i, tree[j]);
       }
-      pairwise_end_loads();
+      pairwise_load_barrier();
     }
   }
 }
@@ -86,7 +86,7 @@ SIMD_INLINE void load_last_group(struct summands summands, const char* row, size
   }
 }
 
-// All but the fold, of up to lutra_chunk_length elements.
+// Steps 1 and 2 of math/pairwise_sum.h, for up to lutra_chunk_length elements.
 SIMD_INLINE void sum_lanes(struct summands summands, const char* row, size_t length,
                            struct pairwise_lanes sums[2]) {
   struct pairwise_lanes levels[2][leaf_levels];

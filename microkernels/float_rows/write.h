@@ -2,7 +2,6 @@
 #pragma once
 
 #include "microkernels/loops/block.h"
-#include "microkernels/simd/narrow_lanes.h"
 
 // `count` elements from `first` on, and zeros after them. The count is at most SIMD_LANES, and the
 // compiler has to know whether it is less.
@@ -10,13 +9,11 @@ SIMD_INLINE vf32 floats_load(enum lutra_datatype type, const void* row, size_t f
                              size_t count) {
   const char* address = (const char*)row + first * size_of(type);
   if (SIMD_LANES > 1 && count < SIMD_LANES) return f32_from_bits(lanes_load(type, address, count));
-  if (type == lutra_datatype_fp32) return f32_from_bits(u32_load(address));
-  return f32_from_bits(type == lutra_datatype_fp16 ? u32_load_f16(address)
-                                                   : u32_load_upper16(address));
+  return f32_load(type, address);
 }
 
 // With vectors, a NaN must have a clear lower half, as it does if every operand was bf16 or a
-// number. Hexagon's own NaN is all ones, and it runs the scalar kernels.
+// number. The scalar ISA runs on any CPU, and Hexagon's own NaN is all ones.
 SIMD_INLINE vu32 round_to_bf16(vu32 bits) {
   return SIMD_LANES == 1 ? round_any_upper16(bits) : round_upper16(bits);
 }
@@ -54,7 +51,7 @@ SIMD_INLINE void write_float_block(enum lutra_datatype type, void* row, size_t f
   }
 }
 
-// The source may read the row that is being written. `in_blocks` is faster, and twice the code.
+// The source may read the row that is being written. `in_blocks` unrolls the loop, for long rows.
 SIMD_INLINE void write_float_row(enum lutra_datatype type, void* row, size_t length, bool in_blocks,
                                  float_source* source, const void* context) {
   if (SIMD_LANES > 1 && length < SIMD_LANES) {

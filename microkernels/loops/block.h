@@ -15,6 +15,18 @@ SIMD_INLINE vu32 round_any_upper16(vu32 bits) {
   return u32_select(f32_is_nan(f32_from_bits(bits)), u32(0x7FC00000), round_upper16(bits));
 }
 
+// One vector of fp32, fp16 or bf16. A block of them takes fewer instructions on some ISAs.
+SIMD_INLINE vf32 f32_load(enum lutra_datatype type, const void* address) {
+  if (type == lutra_datatype_fp16) return f32_from_bits(u32_load_f16(address));
+  return f32_from_bits(type == lutra_datatype_bf16 ? u32_load_upper16(address) : u32_load(address));
+}
+
+SIMD_INLINE void f32_store(enum lutra_datatype type, void* address, vf32 x) {
+  if (type == lutra_datatype_fp16) u32_store_f16(address, f32_bits(x));
+  if (type == lutra_datatype_bf16) u32_store_upper16(address, round_any_upper16(f32_bits(x)));
+  if (type == lutra_datatype_fp32) u32_store(address, f32_bits(x));
+}
+
 SIMD_INLINE void block_load(enum lutra_datatype type, const void* address, vu32 x[]) {
   if (type == lutra_datatype_fp16) {
     block_load_f16(address, x);
@@ -89,7 +101,7 @@ SIMD_INLINE void block_store(enum lutra_datatype type, void* address, vu32 x[],
   }
 }
 
-// block_store, by u32_put.
+// block_store for an output, which may be streamed: see u32_put.
 SIMD_INLINE void block_put(enum lutra_datatype type, char* address, vu32 x[],
                            const struct lutra_quantization_params* codes, bool streams) {
   if (!streams && size_of(type) != 4) {
@@ -175,7 +187,6 @@ SIMD_INLINE void lanes_store(enum lutra_datatype type, void* address, vu32 lanes
 #if SIMD_LANES > 1
 // A vector of copies of an element of 1, 2, 4 or 8 bytes.
 SIMD_INLINE vu32 repeat_element(const char* element, size_t size) {
-  typedef uint64_t vu64 __attribute__((vector_size(SIMD_BYTES)));
   if (size == 1) return (vu32)u8(*(const uint8_t*)element);
   if (size == 2) return (vu32)u16(*(const any16*)element);
   const any32* words = (const any32*)element;

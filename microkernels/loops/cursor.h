@@ -26,11 +26,12 @@ struct map_cursor {
   char* y;
   // What to AND an input's offsets with: 0 if it repeats.
   size_t a_mask, b_mask, c_mask;
-  // The hints, if they say that an operand is far away.
+  // The hints, if they ask for prefetching or streaming, and otherwise NULL.
   const unsigned* far;
 };
 
-// Within the span that one turn of a loop takes, an input that repeats has copies enough.
+// Moves within the span, which is what one iteration of a loop takes. An input that repeats has
+// been copied to fill a span, so it moves too.
 SIMD_INLINE struct map_cursor map_within(struct map_cursor at, struct map_types types,
                                          size_t index) {
   at.a += bytes_of(types.a, index);
@@ -49,7 +50,7 @@ SIMD_INLINE struct map_cursor map_after(struct map_cursor at, struct map_types t
   return at;
 }
 
-// Room for a deep span of 32-bit elements, or one block of 64-bit ones.
+// Room for two blocks of 32-bit elements, or one block of 64-bit ones.
 enum { map_copied_vectors = 2 * SIMD_BLOCK_VECTORS };
 
 // Separate arrays, so that those of the inputs that a kernel lacks take no stack.
@@ -57,7 +58,8 @@ struct map_copies {
   vu32 *a, *b, *c;
 };
 
-// Reading copies again and again costs next to nothing, and spares each kernel two more loops.
+// Fills a span with copies of an element. Reading them in each iteration costs next to nothing, and
+// saves each kernel two more loops.
 SIMD_INLINE const char* map_repeat(const char* element, size_t size, size_t span, vu32 copies[]) {
 #if SIMD_LANES > 1
   const vu32 repeated = repeat_element(element, size);

@@ -8,21 +8,22 @@ typedef vu32 lanes32_fn(vu32 a, vu32 b, vu32 c, const struct lutra_kernel_params
 
 struct lanes32 {
   lanes32_fn* any;
-  // Optional. `common` gives what `any` would in less time, except in the rare lanes, where
-  // `rarity` as a signed number is below rare_below. One comparison then serves many vectors.
+  // Optional: a fast path. `common` gives the bits of `any`, except in a rare lane, which is one
+  // where `rarity` as a signed number is below rare_below. One comparison of the least rarity then
+  // tests many vectors.
   lanes32_fn* common;
   lanes32_fn* rarity;
   int32_t rare_below;
-  // Optional: `common` is then a float that is still to be divided by this. Where there are
-  // registers for it, the divisions wait a turn of the loop, and so run beside the other steps.
+  // Optional: `common` is then a float that is still to be divided by this. With enough registers,
+  // the divisions are delayed by one iteration, so that they overlap the other steps.
   lanes32_fn* divisor;
-  // Takes two blocks at once where there are registers for it: to overlap a long chain of
-  // dependent steps, or to share the test for rare lanes.
+  // Unrolls to two blocks if there are enough registers: to overlap long chains of dependent steps,
+  // or to share the test for rare lanes.
   bool is_deep;
-  // So few steps that the loop's own would count. It gets more loops, each with less to do.
+  // The function is so cheap that the loop's overhead matters, so it gets specialized loops.
   bool is_light;
-  // If not 0, `any` runs on other units than `common`. It then has a bit for each of the two
-  // blocks' vectors that `any` is to take, which the first is not.
+  // If not 0, `any` uses other execution units than `common`, and the two share the work. This has
+  // a bit for each vector of two blocks that `any` takes. Bit 0 must be clear.
   unsigned any_vectors;
 };
 
@@ -34,10 +35,10 @@ struct map_kernel {
 
 enum { most_vectors = 2 * SIMD_BLOCK_VECTORS };
 
-// The lanes of one turn of the loop.
+// The vectors of one iteration of the loop.
 struct span {
   vu32 a[most_vectors], b[most_vectors], c[most_vectors];
-  // As floats, or gcc copies them from register to register at each turn.
+  // As floats, or gcc copies them from register to register in each iteration.
   vf32 y[most_vectors], divisors[most_vectors];
 };
 
@@ -173,7 +174,7 @@ SIMD_INLINE struct map_cursor map_spans_dividing_late(struct map_kernel kernel,
   }
 }
 
-// The compiler keeps copies in registers if it sees that they are all that b ever points to.
+// Keeps a repeated b in registers, which the compiler does if it sees that b points nowhere else.
 SIMD_INLINE struct map_cursor map_spans_holding_b(struct map_kernel kernel, struct map_cursor at,
                                                   const char* end) {
   vu32 held[map_copied_vectors];
@@ -222,7 +223,7 @@ SIMD_INLINE void map_vectors(struct map_kernel kernel, struct map_cursor at, siz
     return;
   }
   if (count == 0) return;
-  // With a second exit, LLVM 20 would make Hexagon's hardware loop one turn short.
+  // With a second exit, LLVM 20 would end Hexagon's hardware loop one iteration early.
   for (;; count -= SIMD_LANES, at = map_after(at, kernel.types, SIMD_LANES)) {
     map_vector(kernel, at, size_min(count, SIMD_LANES));
     if (count <= SIMD_LANES) return;
@@ -249,7 +250,7 @@ SIMD_INLINE void map32_row(struct map_kernel kernel, struct map_cursor at, size_
 
 SIMD_INLINE void map32(struct map_types types, struct lanes32 lanes, struct map_operands operands,
                        const struct lutra_kernel_params* params) {
-  // The compiler keeps only the fields that are used, and now sets them up once for all loops.
+  // With a copy, the compiler loads the fields that are used once, before all the loops.
   const struct lutra_kernel_params copy = *params;
   const struct map_kernel kernel = {types, lanes, &copy};
   vu32 a[map_copied_vectors], b[map_copied_vectors], c[map_copied_vectors];

@@ -22,7 +22,7 @@ SIMD_INLINE size_t map_block_length(struct map_types types) {
   return bits_of(types.a) == 4 || bits_of(types.y) == 4 ? 2 * SIMD_BLOCK : SIMD_BLOCK;
 }
 
-// Fills a block from fewer bytes than it has, and zeros.
+// Copies fewer bytes than a block has into one, and pads it with zeros.
 SIMD_SHARED const char* pad_block(const char* source, size_t size, vu32 block[]) {
   for (size_t i = 0, offset = 0; i < most_block_vectors; i++, offset += sizeof(vu32)) {
     if (SIMD_LANES == 1 || offset >= size) block[i] = u32(0);
@@ -67,7 +67,7 @@ SIMD_INLINE const char* padded_input(enum lutra_datatype type, const char* sourc
   return pad_block(source, bytes_of(type, count), block);
 }
 
-// An input that does not repeat has no use for its copies, so they take its padded block.
+// An input that does not repeat leaves its `copies` free, so its padded last block goes there.
 SIMD_INLINE void block_row(struct block_kernel kernel, struct map_cursor at, size_t count,
                            struct map_copies copies) {
   const struct map_types types = kernel.types;
@@ -90,7 +90,7 @@ SIMD_INLINE void block_row(struct block_kernel kernel, struct map_cursor at, siz
     put_block(types, last.y, tail, false);
     return;
   }
-  // The upper half of a last byte that has one element is 0.
+  // With an odd count of 4-bit elements, the last byte's upper half is 0.
   if (bits_of(types.y) == 4 && rest % 2 != 0) ((uint8_t*)tail)[rest / 2] &= 15;
   store_part_of_block(last.y, bytes_of(types.y, rest), tail);
 }

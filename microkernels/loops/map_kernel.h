@@ -6,7 +6,7 @@
 
 enum { lutra_most_kernel_inputs = 3 };
 
-// How a real value becomes a count of quantization steps, or the last one, an integer.
+// How a real value becomes a count of quantization steps. The last is for converting to an integer.
 enum lutra_rounding {
   lutra_rounding_reciprocal,       // rne(x * (1 / scale))
   lutra_rounding_reciprocal_away,  // x * (1 / scale), ties away from zero
@@ -60,7 +60,7 @@ struct lutra_kernel_params {
   union {
     // elu's alpha, or leaky_relu's slope.
     float factor;
-    // What takes a product of steps to the output's steps, and what takes a's alone there. Each is
+    // The factors that take a product of steps, and a's steps alone, to the output's steps. Each is
     // from 2^-30 to 2^10.
     float product_factor[2];
     // The lower and the upper bound, in the kernel's datatype.
@@ -69,7 +69,8 @@ struct lutra_kernel_params {
       uint32_t bits32[2];
       uint16_t bits16[2];
     } clamp;
-    // What to add to a value, in output steps, to be sure of passing it.
+    // A bound on a value's error, in output steps: positive for an upper bound, negative for a
+    // lower.
     float margin;
     // See u8_affine. The flips take signed codes to unsigned ones and back.
     struct {
@@ -110,7 +111,7 @@ enum {
   lutra_repeats_a = 1,
   lutra_repeats_b = 2,
   lutra_repeats_c = 4,
-  // The operand is not in a near cache, and goes on after these elements.
+  // The operand is not in L1 or L2, and continues after these elements.
   lutra_prefetches_a = 8,
   lutra_prefetches_b = 16,
   lutra_prefetches_c = 32,

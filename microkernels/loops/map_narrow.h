@@ -7,9 +7,6 @@
 typedef vu16 lanes16_fn(vu16 a, vu16 b, const void* context);
 typedef vu8 lanes8_fn(vu8 a, vu8 b, const void* context);
 
-// The vectors in one turn of the loop. An in-order Arm core needs four to hide their latency.
-enum { narrow_turn = SIMD_LANES == 4 ? 4 : 2 };
-
 // One of the two is set.
 struct narrow_lanes {
   lanes16_fn* halves;
@@ -40,16 +37,17 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
 
 #else
 
-// Of the first `size` bytes.
+// The result for the first `size` bytes.
 SIMD_INLINE vu32 narrow_vector(struct narrow_kernel kernel, struct map_cursor at, size_t size) {
   const vu32 a = load_up_to(at.a, size), b = load_up_to(second_input(kernel, at), size);
   return kernel.lanes.halves ? (vu32)kernel.lanes.halves((vu16)a, (vu16)b, kernel.context)
                              : (vu32)kernel.lanes.bytes((vu8)a, (vu8)b, kernel.context);
 }
 
-SIMD_INLINE void put_turn(char* destination, const vu32 y[], bool streams) {
+SIMD_INLINE void put_unrolled(char* destination, const vu32 y[], bool streams) {
   SIMD_UNROLLED
-  for (size_t i = 0; i < narrow_turn; i++) u32_put(destination + i * SIMD_BYTES, y[i], streams);
+  for (size_t i = 0; i < SIMD_NARROW_UNROLL; i++)
+    u32_put(destination + i * SIMD_BYTES, y[i], streams);
 }
 
 SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, size_t count) {
@@ -62,21 +60,21 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
   // The last vector may overlap the one before. It is read first, in case y is an input.
   const struct map_cursor last = map_after(at, types, count - lanes);
   const vu32 tail = narrow_vector(kernel, last, SIMD_BYTES);
-  for (; last.y - at.y > (ptrdiff_t)(narrow_turn - 1) * SIMD_BYTES;
-       at = map_after(at, types, narrow_turn * lanes)) {
+  for (; last.y - at.y > (ptrdiff_t)(SIMD_NARROW_UNROLL - 1) * SIMD_BYTES;
+       at = map_after(at, types, SIMD_NARROW_UNROLL * lanes)) {
     // The loads come first, since the compiler may not move a load above a store.
-    vu32 y[narrow_turn];
+    vu32 y[SIMD_NARROW_UNROLL];
     SIMD_UNROLLED
-    for (size_t i = 0; i < narrow_turn; i++)
+    for (size_t i = 0; i < SIMD_NARROW_UNROLL; i++)
       y[i] = narrow_vector(kernel, map_within(at, types, i * lanes), SIMD_BYTES);
-    if (map_look_ahead(at, types, narrow_turn * lanes)) {
-      put_turn(at.y, y, true);
+    if (map_look_ahead(at, types, SIMD_NARROW_UNROLL * lanes)) {
+      put_unrolled(at.y, y, true);
     } else {
-      put_turn(at.y, y, false);
+      put_unrolled(at.y, y, false);
     }
   }
   SIMD_UNROLLED
-  for (size_t i = 0; i < narrow_turn - 1; i++) {
+  for (size_t i = 0; i < SIMD_NARROW_UNROLL - 1; i++) {
     const struct map_cursor next = map_within(at, types, i * lanes);
     if (last.y - at.y > (ptrdiff_t)(i * SIMD_BYTES))
       u32_store(next.y, narrow_vector(kernel, next, SIMD_BYTES));
@@ -88,7 +86,7 @@ SIMD_INLINE void narrow_row(struct narrow_kernel kernel, struct map_cursor at, s
 
 SIMD_INLINE void map_narrow_in_context(struct map_types types, struct narrow_lanes lanes,
                                        struct map_operands operands, const void* context) {
-  const size_t span = narrow_turn * sizeof(vu8) / size_of(types.y);
+  const size_t span = SIMD_NARROW_UNROLL * sizeof(vu8) / size_of(types.y);
   vu32 a[map_copied_vectors], b[map_copied_vectors];
   size_t row = 0;
   do {

@@ -2,6 +2,5 @@
 
 #include "microkernels/loops/cursor.h"
 
-// How many elements a kernel that is made of others hands from one to the next. HVX's converts take
-// much of a stack that is small, so there it is one block.
-enum { composed_piece = SIMD_LANES == 32 ? 128 : 256 };
+// How many elements a kernel that is composed of others hands from one to the next, on the stack.
+enum { composed_piece = SIMD_HAS_SMALL_STACK ? 128 : 256 };

@@ -29,7 +29,7 @@ static const struct lutra_accuracy sigmoid_accuracy = {.ulps = 2.45f, .worst = {
 
 // Below the limit, it is exp(x).
 SIMD_INLINE vf32 math_sigmoid(vf32 x) {
-  const vf32 bounded = within(x, exp_normal_limit);
+  const vf32 bounded = clamp_magnitude(x, exp_normal_limit);
   return f32_select(f32_less(x, f32(-exp_normal_limit)), math_exp(x),
                     sigmoid_numerator(bounded) / sigmoid_denominator(bounded));
 }
@@ -45,7 +45,7 @@ SIMD_INLINE vf32 math_silu_common(vf32 x) {
 }
 
 SIMD_INLINE vf32 math_silu(vf32 x) {
-  const vf32 bounded = within(x, exp_normal_limit);
+  const vf32 bounded = clamp_magnitude(x, exp_normal_limit);
   // The bound keeps -inf from meeting exp(x) = 0.
   const vf32 tail = f32_at_least(x, f32(-150)) * math_exp(x);
   const vf32 y = f32_select(f32_less(x, bounded), tail, math_silu_common(bounded));
@@ -72,7 +72,7 @@ static const struct lutra_accuracy tanh_accuracy = {.ulps = 3.47f, .worst = {0.0
 SIMD_INLINE vf32 tanh_numerator(vf32 x) { return tanh_fraction(x).numerator; }
 SIMD_INLINE vf32 tanh_denominator(vf32 x) { return tanh_fraction(x).denominator; }
 SIMD_INLINE vf32 math_tanh(vf32 x) {
-  const vf32 bounded = within(x, tanh_common_limit);
+  const vf32 bounded = clamp_magnitude(x, tanh_common_limit);
   return tanh_numerator(bounded) / tanh_denominator(bounded);
 }
 

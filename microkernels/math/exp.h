@@ -22,7 +22,7 @@ SIMD_INLINE int32_t exp_rarity_limit(void) { return magnitude_rarity_limit(exp_n
 // 2^n for a whole n in [-126, 127], given n + round_to_whole + 127.
 SIMD_INLINE vf32 power_of_two(vf32 biased) { return f32_from_bits(f32_bits(biased) << 23); }
 
-SIMD_INLINE vf32 within(vf32 x, float limit) {
+SIMD_INLINE vf32 clamp_magnitude(vf32 x, float limit) {
   return f32_at_most(f32_at_least(x, f32(-limit)), f32(limit));
 }
 
@@ -53,7 +53,7 @@ SIMD_INLINE vf32 math_exp(vf32 x) {
 // For |x| up to 40. Only the sign of a zero is lost.
 SIMD_INLINE vf32 expm1_bounded(vf32 x) {
   const vf32 biased = f32_fma(x, f32(log2_e), f32(round_to_whole + 127));
-  // One part of ln 2 is enough: the error grows with n, but its callers' results flatten faster.
+  // ln2_high alone is enough. The error grows with n, but the callers' results flatten out faster.
   const vf32 r = f32_fma(biased - (round_to_whole + 127), f32(-ln2_high), x);
   const vf32 small = f32_fma(evaluate(&expm1_polynomial, r) * r, r, r);
   const vf32 scale = power_of_two(biased);
@@ -73,6 +73,6 @@ SIMD_INLINE vf32 math_expm1_common(vf32 x) {
 static const struct lutra_accuracy expm1_accuracy = {.ulps = 1.94f, .worst = {88.5611191f}};
 
 SIMD_INLINE vf32 math_expm1(vf32 x) {
-  const vf32 bounded = within(x, exp_normal_limit);
+  const vf32 bounded = clamp_magnitude(x, exp_normal_limit);
   return f32_select(f32_less(f32(exp_normal_limit), x), math_exp(x), math_expm1_common(bounded));
 }

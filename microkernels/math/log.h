@@ -26,7 +26,7 @@ SIMD_INLINE vf32 math_log(vf32 x) {
   return f32_select(f32_less(x, f32(0)), f32(NAN), y);
 }
 
-SIMD_INLINE vu32 log1p_rarity(vf32 x) { return abnormality(x + 1); }
+SIMD_INLINE vu32 log1p_rarity(vf32 x) { return not_normal_rarity(x + 1); }
 
 // For a finite x above -1. The rounded 1 + x gives only n, and m - 1 comes from x itself.
 SIMD_INLINE vf32 math_log1p_common(vf32 x) {

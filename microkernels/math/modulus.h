@@ -47,7 +47,7 @@ SIMD_INLINE vf32 math_modulus(vf32 a, vf32 b) {
   return mask_any(is_rare) ? modulus_of_any(a, b) : math_modulus_common(a, b);
 }
 
-// Whether the truncated quotient is one above the floor, given what it leaves.
+// Whether the truncated quotient is one above the floor, given its remainder.
 SIMD_INLINE vmask is_past_floor(vf32 rest, vf32 b) {
   return f32_less(f32_xor(rest, f32_sign_bit(b)), f32(0));
 }

@@ -17,16 +17,16 @@
 #define PAIRWISE_LANES 32
 #define PAIRWISE_VECTORS (PAIRWISE_LANES / SIMD_LANES)
 
-// How many of a group's vectors to add up side by side. Zen 5 reads its second cache half as fast
-// again if the loads go in the order of their addresses. Narrower ISAs lack the registers for that.
-#define PAIRWISE_ABREAST (PAIRWISE_VECTORS == 2 ? 2 : 1)
+// How many of a group's vectors to add up side by side. Zen 5 reads L2 1.5 times as fast if the
+// loads go in the order of their addresses. Narrower ISAs lack the registers for that.
+#define PAIRWISE_INTERLEAVED (SIMD_FILLS_CACHE_LINE ? PAIRWISE_VECTORS : 1)
 
 // Keeps gcc from undoing that order.
-SIMD_INLINE void pairwise_end_loads(void) {
-  if (PAIRWISE_ABREAST > 1) __asm__ volatile("" ::: "memory");
+SIMD_INLINE void pairwise_load_barrier(void) {
+  if (PAIRWISE_INTERLEAVED > 1) __asm__ volatile("" ::: "memory");
 }
 
-// For a loop over a group's vectors. One lane wide, 32 copies would gain little.
+// For a loop over a group's vectors. The scalar ISA would gain little from 32 copies.
 #if SIMD_LANES > 1
 #define PAIRWISE_UNROLLED SIMD_UNROLLED
 #else
@@ -63,8 +63,8 @@ SIMD_INLINE void pairwise_add(struct pairwise_lanes* sum, const struct pairwise_
   for (size_t i = 0; i < PAIRWISE_VECTORS; i++) sum->vectors[i] += other->vectors[i];
 }
 
-// Counts in the leaf that has `index` leaves before it, and spoils *leaf. For n leaves in all,
-// there must be bit_width(n) levels. They need no first value.
+// Adds in the leaf that has `index` leaves before it, and overwrites *leaf. For n leaves in all,
+// there must be bit_width(n) levels, which need not be initialized.
 SIMD_INLINE void pairwise_push(struct pairwise_lanes levels[], size_t index,
                                struct pairwise_lanes* leaf) {
   for (; index & 1; index >>= 1) pairwise_add(leaf, levels++);
@@ -80,7 +80,7 @@ SIMD_INLINE void pairwise_finish(const struct pairwise_lanes levels[], size_t co
 }
 
 // Step 2 over the threads' chunks: one or more leaves of one size, the last of which may be short.
-// Each is 32 floats. Spoils them.
+// Each is 32 floats. Overwrites them.
 SIMD_INLINE void pairwise_merge(float* chunks, size_t count, struct pairwise_lanes* sum) {
   for (size_t distance = 1; distance < count; distance *= 2) {
     for (size_t i = 0; i + distance < count; i += 2 * distance) {
@@ -109,7 +109,7 @@ SIMD_INLINE vf32 pairwise_fold_vectors(const struct pairwise_lanes* sum) {
 // One halving of step 3 for two rows at once. The lanes whose number lacks the bit get a's sums.
 SIMD_INLINE vf32 pairwise_fold_pair(vf32 a, vf32 b, int lane_bit) {
   vi32 low = (vi32)f32_bits(a), high = (vi32)f32_bits(b);
-  i32_trade(&low, &high, lane_bit);
+  i32_swap_lanes(&low, &high, lane_bit);
   return f32_from_bits((vu32)low) + f32_from_bits((vu32)high);
 }
 
@@ -120,7 +120,8 @@ SIMD_INLINE vf32 pairwise_fold_lanes(vf32 x) {
   return x + 0.0f;
 }
 
-// The same for SIMD_LANES rows, in far fewer shuffles. Lane i gets the sum of rows[i]. Spoils them.
+// The same for SIMD_LANES rows, in far fewer shuffles. Lane i gets the sum of rows[i]. Overwrites
+// them.
 SIMD_INLINE vf32 pairwise_fold_rows(vf32 rows[SIMD_LANES]) {
   SIMD_UNROLLED
   for (int bit = __builtin_ctz(SIMD_LANES) - 1; bit >= 0; bit--) {

@@ -52,9 +52,9 @@ SIMD_INLINE vf32 math_pow_half(vf32 x) {
   return f32_select(f32_equal(x, f32(-INFINITY)), f32(INFINITY), f32_sqrt(x) + 0.0f);
 }
 
-// Wherever sqrt_rarity allows.
+// The fast path, for the lanes that sqrt_rarity does not mark as rare.
 SIMD_INLINE vf32 math_pow_half_common(vf32 x) {
-  return math_sqrt_common_leaves != 0 ? math_sqrt_common(x) : math_pow_half(x);
+  return SIMD_SQRT_SPLIT != 0 ? math_sqrt_common(x) : math_pow_half(x);
 }
 
 // The exponents 2, 1/2 and -1 have kernels of their own, whose correctly rounded results these are.

@@ -1,5 +1,5 @@
-// Tests for the inputs that a function's quick form does not take. A lane is rare if a function
-// here gives it a number below that function's limit.
+// Tests for the inputs that a function's fast path does not take, which are called rare. A lane is
+// rare if its rarity, as a signed number, is below the matching limit.
 #pragma once
 
 #include "microkernels/simd/simd.h"
@@ -12,6 +12,6 @@ SIMD_INLINE int32_t magnitude_rarity_limit(float bound) {
 }
 
 // Rare unless x is positive and normal.
-SIMD_INLINE vu32 abnormality(vf32 x) { return f32_bits(x) + F32_MIN_NORMAL; }
+SIMD_INLINE vu32 not_normal_rarity(vf32 x) { return f32_bits(x) + F32_MIN_NORMAL; }
 
-SIMD_INLINE int32_t abnormality_limit(void) { return 2 * F32_MIN_NORMAL; }
+SIMD_INLINE int32_t not_normal_rarity_limit(void) { return 2 * F32_MIN_NORMAL; }

@@ -32,23 +32,20 @@ SIMD_INLINE vf32 math_rsqrt(vf32 x) {
   return f32_select(f32_less(x, f32(0)), f32(NAN), y);
 }
 
-// math_sqrt_common is correctly rounded for +0, and from 2^-100 to below infinity.
+// math_sqrt_common is correctly rounded for +0, and for finite numbers from 2^-100 up.
 SIMD_INLINE vu32 sqrt_rarity(vf32 x) {
-  // With AVX2, telling a zero apart would cost more than the polynomial gains on it.
-  if (SIMD_LANES == 8) return abnormality(x);
-  return u32_select(i32_equal((vi32)f32_bits(x), i32(0)), u32(INT32_MAX), abnormality(x));
+#ifdef SIMD_HAS_RSQRT_ESTIMATE
+  return u32_select(i32_equal((vi32)f32_bits(x), i32(0)), u32(INT32_MAX), not_normal_rarity(x));
+#else
+  // Telling a zero apart would cost more than the polynomial gains on it.
+  return not_normal_rarity(x);
+#endif
 }
 
-// sqrt_for_halves is for those too, and for any fp16 without a sign.
+// sqrt_for_halves takes those too, and any fp16 whose sign is clear.
 SIMD_INLINE vu32 sqrt_fp16_rarity(vf32 x) { return f32_bits(x); }
 
-#ifdef SIMD_HAS_SLOW_SQRT
-
-// A bit for each of eight vectors that the polynomial leaves to the CPU's own square root.
-enum {
-  math_sqrt_common_leaves = SIMD_LANES == 8 ? 0xB6 : 0xAA,
-  sqrt_for_halves_leaves = SIMD_LANES == 8 ? 0xB6 : 0x92,
-};
+#if SIMD_SQRT_SPLIT
 
 SIMD_INLINE int32_t sqrt_rarity_limit(void) { return 28 * F32_MIN_NORMAL; }
 SIMD_INLINE int32_t sqrt_fp16_rarity_limit(void) { return 0; }
@@ -59,7 +56,7 @@ SIMD_INLINE vf32 sqrt_for_halves(vf32 x) {
   return corrected_by_rsqrt(x * guess, x, guess);
 }
 
-// For fp32, that takes a correction by its residual. Tests try every significand.
+// An fp32 result also needs a correction by its residual. Tests try every significand.
 SIMD_INLINE vf32 math_sqrt_common(vf32 x) {
 #ifdef SIMD_HAS_RSQRT_ESTIMATE
   // A finite estimate gives a zero the root 0.
@@ -71,8 +68,6 @@ SIMD_INLINE vf32 math_sqrt_common(vf32 x) {
 }
 
 #else
-
-enum { math_sqrt_common_leaves = 0, sqrt_for_halves_leaves = 0 };
 
 SIMD_INLINE int32_t sqrt_rarity_limit(void) { return INT32_MIN; }
 SIMD_INLINE int32_t sqrt_fp16_rarity_limit(void) { return INT32_MIN; }
@@ -91,7 +86,7 @@ SIMD_INLINE vf32 math_cbrt_common(vf32 x) {
   return f32_fma(evaluate(&cbrt_polynomial, residual), residual * root, root);
 }
 
-SIMD_INLINE vu32 cbrt_rarity(vf32 x) { return abnormality(f32_abs(x)); }
+SIMD_INLINE vu32 cbrt_rarity(vf32 x) { return not_normal_rarity(f32_abs(x)); }
 
 // Not every C library is exact on a perfect cube, whose root can be a tie between two codes.
 static inline double real_cbrt(double x) {

@@ -24,7 +24,7 @@ SIMD_INLINE void join_long_parts(struct lutra_joined_rows j, size_t first, size_
   }
 }
 
-// One part after another, in as many rows as the first cache easily holds.
+// One part after another, in as many rows as L1 easily holds.
 SIMD_INLINE void join_short_parts(struct lutra_joined_rows j, size_t first, size_t end, char* to) {
   enum { batch_size = 16384, least_batch = 8 };
   const size_t batch = size_max(batch_size / j.row_size, least_batch);
@@ -42,8 +42,8 @@ SIMD_INLINE void join_short_parts(struct lutra_joined_rows j, size_t first, size
 SIMD_INLINE void join_rows(const struct lutra_joined_rows* joined, size_t first, size_t rows,
                            char* destination) {
   const struct lutra_joined_rows j = *joined;
-  // The mean size of a part from which going along each row is quicker. That order is the one that
-  // the hardware prefetches, but it costs more for each part.
+  // From this mean size of a part on, going along each row is faster. The hardware prefetches that
+  // order well, but it costs more for each part.
   const size_t least_long_part = j.distance == lutra_distance_near ? 512 : 128;
   if (j.row_size / least_long_part < j.part_count) {
     join_short_parts(j, first, first + rows, destination);
@@ -62,7 +62,7 @@ SIMD_INLINE void join_rows(const struct lutra_joined_rows* joined, size_t first,
     return;
   }
 #endif
-  // Between a row's other parts, the C library's copy gains only from a larger size on.
+  // When parts alternate, the C library's copy only wins at a larger size.
   if (j.row_size / least_libc_row >= 4 * j.part_count) {
     join_long_parts(j, first, first + rows, destination, true);
   } else {

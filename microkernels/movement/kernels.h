@@ -20,7 +20,7 @@ enum lutra_movement_operation {
 
 enum { lutra_line_size = 64 };
 
-// How far from the core the tensors are.
+// Where the tensors are in the memory hierarchy.
 enum lutra_distance {
   lutra_distance_near,
   // Worth prefetching.
@@ -50,11 +50,9 @@ enum {
   lutra_other_window = 0x80,
 };
 
-// SIMD_SEGMENT of simd/interleave.h, for a kernel of this many lanes.
-#define LUTRA_SEGMENT_SIZE(lanes) ((lanes) == 32 ? 128 : 16)
-
 // A rearrangement of the bytes of small blocks, which lie one after another in the destination.
-// Neither a block of the source nor the run of them has a gap.
+// Neither a block of the source nor the run of them has a gap. The kernel's tile.columns is the
+// size of its segments, or 0 if it has no vectors.
 struct lutra_block_shuffle {
   ptrdiff_t block_size, source_stride;
   // For each byte of a block, where it is in the source's block.
@@ -95,7 +93,7 @@ struct lutra_padded_rows {
 typedef void lutra_pad_rows_fn(const struct lutra_padded_rows* rows, const char* source,
                                char* destination);
 
-// One input's share of each row of a dense destination. Its size is not 0.
+// One input's part of each row of a dense destination. Its size is not 0.
 struct lutra_part {
   const char* source;
   ptrdiff_t stride;

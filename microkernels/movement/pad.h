@@ -3,7 +3,7 @@
 
 #include "microkernels/movement/rows.h"
 
-// A narrow gap is one store, and the next row replaces what runs over.
+// A narrow gap takes one store. The next row overwrites the excess.
 SIMD_INLINE void fill_gap(char* to, uint64_t padding, size_t size) {
 #if SIMD_LANES > 1
   if (size <= sizeof padding) {
@@ -18,7 +18,7 @@ SIMD_INLINE void fill_gap(char* to, uint64_t padding, size_t size) {
   fill_span(to, padding, size);
 }
 
-// The loads are mostly misaligned, which is slow unless their lines are at hand.
+// The loads are mostly misaligned, which is slow unless their lines have been prefetched.
 SIMD_INLINE void pad_long_rows(struct lutra_padded_rows p, const char* source, char* to) {
   for (size_t row = 0; row < p.rows; row++, source += p.row_size, to += p.row_size + p.gap) {
     if (row != 0) fill_gap(to - p.gap, p.padding, p.gap);
@@ -26,7 +26,7 @@ SIMD_INLINE void pad_long_rows(struct lutra_padded_rows p, const char* source, c
   }
 }
 
-// Fills as many rows as the first cache easily holds, gaps and all, and copies over that.
+// Fills as many rows as L1 easily holds, gaps and all, and copies over that.
 SIMD_INLINE void pad_short_rows(struct lutra_padded_rows p, const char* source, char* to) {
   enum { batch_size = 4096 };
   const size_t pitch = p.row_size + p.gap;

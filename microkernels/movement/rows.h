@@ -22,8 +22,8 @@ SIMD_INLINE void copy_each_row(struct lutra_move m, size_t fixed_size, bool pref
   }
 }
 
-// From here on, the C library's copy is as quick, and knows the CPU. Hexagon's uses no vectors.
-static const size_t least_libc_row = sizeof(vu8) == 128 ? SIZE_MAX : 4096;
+// From this size on, the C library's copy is as quick, and is tuned for the CPU.
+static const size_t least_libc_row = SIMD_HAS_SLOW_MEMCPY ? SIZE_MAX : 4096;
 
 // Rows whose size is a power of two up to 256 are common, and need no branch.
 SIMD_INLINE bool try_fixed_size(const struct lutra_move* m, bool prefetches) {
@@ -43,10 +43,9 @@ SIMD_INLINE bool try_fixed_size(const struct lutra_move* m, bool prefetches) {
   return is_done;
 }
 
-// Within the caches, it slowed AVX-512 by up to a tenth on Zen 5.
 SIMD_INLINE bool is_worth_prefetching(const struct lutra_move* m) {
   if (m->rows <= 1) return false;
-  return m->distance != lutra_distance_near || (has_gaps_in_source(m) && SIMD_LANES != 16);
+  return m->distance != lutra_distance_near || (has_gaps_in_source(m) && SIMD_PREFETCHES_FROM_L2);
 }
 
 SIMD_SHARED void copy_cached_rows(const struct lutra_move* m) {
@@ -68,7 +67,7 @@ SIMD_SHARED void copy_cached_rows(const struct lutra_move* m) {
 
 #ifdef SIMD_HAS_STREAMING_STORES
 
-// Rows that are apart each end in two lines that are written the usual way.
+// With gaps between them, each row starts and ends in a partial line, which cannot be streamed.
 SIMD_INLINE bool streams_rows(const struct lutra_move* m) {
   enum { least_streamed_row = 16 * lutra_line_size };
   const bool is_dense = m->destination_stride == (ptrdiff_t)m->row_size;

@@ -7,7 +7,6 @@
 
 #if SIMD_LANES > 1
 
-_Static_assert(LUTRA_SEGMENT_SIZE(SIMD_LANES) == SIMD_SEGMENT, "the planner cuts these segments");
 _Static_assert((int)lutra_other_window == no_byte, "a window gives zeros for the others' bytes");
 
 // One piece of each period. Each segment of a vector has a period of its own, so `blocks` is at
@@ -45,7 +44,7 @@ SIMD_INLINE void shuffle_piece(const struct lutra_block_shuffle* s, ptrdiff_t pi
 // Returns how many blocks it has done.
 SIMD_INLINE ptrdiff_t shuffle_vectors(const struct lutra_block_shuffle* s, ptrdiff_t blocks,
                                       const char* source, char* destination) {
-  // Each piece goes over the same blocks, so with several those must stay in the first cache.
+  // Each piece goes over the same blocks, so with several those must stay in L1.
   enum { batch_periods = 32 };
   const ptrdiff_t end = blocks - s->spare_blocks, batch = batch_periods * s->period;
   if (end < SIMD_SEGMENTS * s->period) return 0;

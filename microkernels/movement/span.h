@@ -4,8 +4,8 @@
 #include "microkernels/movement/kernels.h"
 #include "microkernels/tile/rows.h"
 
-// How far ahead a tensor is fetched, and how often. The hardware brings the line in between, and a
-// prefetch for each takes more of the copy's address slots than it gains.
+// How far ahead a tensor is prefetched, and how often. The hardware fetches the line in between,
+// and prefetching every line would take too many load slots from the copy.
 enum { prefetch_size = 2048, prefetch_spacing = 2 * lutra_line_size };
 
 // What to add to an address in a row, to get one that is needed about prefetch_size bytes later.
@@ -47,9 +47,8 @@ SIMD_INLINE void copy_chunk(char* to, const char* from, size_t size, const char*
   }
 }
 
-// A span's two ends may overlap the aligned stores between them. Each end is this long, as the
-// first cores with AVX2 take two cycles for a whole vector.
-enum { end_size = sizeof(vu8) == 32 ? 16 : sizeof(vu8) };
+// A span's two ends may overlap the aligned stores between them. Each end is this long.
+enum { end_size = SIMD_UNALIGNED_STORE_BYTES };
 
 // `fetched` is any valid address, even if it is not prefetched.
 SIMD_INLINE void copy_span(char* to, const char* from, size_t size, const char* fetched,

@@ -11,7 +11,7 @@ struct stream {
   // stream's to write.
   char* line;
   size_t filled, skipped;
-  // That line is the middle one. The others take what runs over.
+  // That line is buffer[1]. Its neighbours take the bytes that a whole-line copy writes beyond it.
   _Alignas(lutra_line_size) char buffer[3][lutra_line_size];
 };
 

@@ -6,7 +6,8 @@
 
 #ifdef SIMD_HAS_STREAMING_STORES
 
-// A band is one line of each destination row: with no line to fetch, the fewer sources the better.
+// A band is one line of each destination row. A streaming store fetches nothing, so it is best to
+// read as few source rows at a time as possible.
 SIMD_INLINE void stream_bands(struct matrix m, ptrdiff_t size) {
   for (ptrdiff_t row = 0; row < m.rows; row += line_size / size)
     transpose_band(m, row, row + line_size / size, true, size);

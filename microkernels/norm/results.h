@@ -33,7 +33,7 @@ SIMD_INLINE struct line_lanes spread_line(const struct lutra_norm_line* line) {
                              f32(line->offset)};
 }
 
-// How much of the arithmetic some rows need. A cheaper form gives the bits of a dearer one.
+// How much of the arithmetic some rows need. A cheaper form gives the bits of a fuller one.
 enum line_form {
   // With a stretch of 1, a pivot of 0, an offset of -0 and no bias.
   only_scales,
@@ -141,8 +141,8 @@ SIMD_INLINE void norm_results(struct map_types types, const struct lutra_row_bat
   const enum lutra_datatype type = types.a;
   const enum line_form form = form_of(rows.count, lines, bias);
   // Where a load is a whole cache line of fp32, writing in order gains more than sharing loads.
-  // And a lone row, as when a model decodes, has no loads to share.
-  const bool prefers_rows = SIMD_LANES == 16 && type == lutra_datatype_fp32;
+  // And a single row, as when a model decodes, has no loads to share.
+  const bool prefers_rows = SIMD_FILLS_CACHE_LINE && type == lutra_datatype_fp32;
   if (SIMD_LANES > 1 && (prefers_rows || rows.count == 1) && weight != NULL &&
       form == only_scales) {
     write_along_rows(types, only_scales, &rows, prefers_rows ? rows.count : 1, lines, weight, NULL);

@@ -49,7 +49,7 @@ struct lutra_keyed {
 typedef void lutra_least_keys_fn(size_t groups, const void* x,
                                  const struct lutra_key_format* format, int32_t* minima);
 
-// Of at least one key.
+// There must be at least one key.
 typedef struct lutra_key_range lutra_key_range_fn(size_t count, const int32_t* keys);
 
 // Copies the keys that are in the range, and returns how many. keys[0] has first_index.
@@ -91,7 +91,7 @@ struct lutra_wide_format {
   int32_t flip;
 };
 
-// What takes the unsigned bits of a distance to a key, and back, by XOR.
+// XOR with this turns the unsigned bits of a distance into a key, and back.
 static inline uint32_t word_flip(struct lutra_wide_format format) {
   return (uint32_t)(format.flip ^ INT32_MIN);
 }
@@ -122,7 +122,7 @@ typedef void lutra_load_wide_keys_fn(size_t count, const int64_t* x,
 typedef void lutra_store_wide_keys_fn(size_t count, const int32_t* keys,
                                       struct lutra_wide_format format, int64_t* y);
 
-// Of at least one element.
+// There must be at least one element.
 typedef struct lutra_wide_range lutra_wide_range_fn(size_t count, const int64_t* x);
 
 // For each value, how many of an ascending sequence's elements are below it, or with counts_equals

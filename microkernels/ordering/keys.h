@@ -30,7 +30,7 @@ SIMD_INLINE vi32 key_of(vu32 lanes, bool merges, enum lutra_datatype type,
   return (merges ? merge_equals(key, format) : key) ^ format->flip;
 }
 
-// In the lanes' top bits.
+// The element that has this key, in the lanes' top bits.
 SIMD_INLINE vu32 element_of(vu32 key, enum lutra_datatype type,
                             const struct lutra_key_format* format) {
   const vu32 ascending = key ^ (uint32_t)format->flip;
@@ -88,7 +88,8 @@ SIMD_INLINE vi32 least_of_group(enum lutra_datatype type, const char* x,
   return least;
 }
 
-// The same for fp32 in a third of the steps. Fails if the group may have a NaN, as its sum does.
+// The same for fp32, in a third of the steps. Returns false if the group may have a NaN, which
+// shows in its sum.
 SIMD_INLINE bool least_of_floats(const char* x, bool is_descending,
                                  const struct lutra_key_format* format, vi32* least) {
 #if SIMD_HAS_FLOAT && SIMD_LANES > 1

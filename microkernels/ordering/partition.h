@@ -17,7 +17,7 @@ SIMD_SHARED struct lutra_key_range key_range(size_t count, const int32_t* keys) 
 SIMD_INLINE size_t collect_with(bool has_indices, size_t count, const int32_t* keys,
                                 int32_t first_index, struct lutra_key_range range,
                                 struct lutra_keyed to) {
-  // Shifted so, the range is all that is not above one signed bound.
+  // After this shift, one signed comparison tests both ends of the range.
   const uint32_t shift = F32_SIGN - (uint32_t)range.low;
   const vi32 bound = i32((int32_t)((uint32_t)range.high + shift));
   vu32 indices = (vu32)i32_lane_index() + (uint32_t)first_index;
@@ -82,7 +82,7 @@ SIMD_INLINE void partition_vector(bool has_indices, vi32 keys, const int32_t* in
   back->keys += SIMD_LANES - moved;
 }
 
-// An unaligned store waits long for a line that is not in the first cache.
+// An unaligned store stalls for long on a line that is not in L1.
 SIMD_INLINE void prefetch_partition(const int32_t* next, const int32_t* front) {
   prefetch(next + 256);
   prefetch(next + 272);

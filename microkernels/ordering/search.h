@@ -40,24 +40,24 @@ SIMD_INLINE void advance(enum lutra_datatype type, size_t count, const int32_t* 
 SIMD_INLINE size_t start_search(enum lutra_datatype type, size_t count, const int32_t* keys,
                                 size_t choices, const char* sequence,
                                 const struct lutra_key_format* restrict format, int32_t* counts) {
-  enum { landmarks = 15 };
+  enum { pivots = 15 };
   if (SIMD_LANES == 1 || count < 32 || choices < 48 || counts[count - 1] != 0) {
     for (size_t i = count; i % SIMD_LANES != 0; i++) counts[i] = 0;
     return choices;
   }
-  const uint32_t step =
-      (uint32_t)(choices / (landmarks + 1) - (choices > 4096 ? choices / 1024 : 0));
-  vi32 marks[landmarks];
-  for (uint32_t j = 0; j < landmarks; j++)
-    marks[j] = key_of(u32(element_in_lane(type, sequence, (j + 1) * step - 1)), true, type, format);
+  const uint32_t step = (uint32_t)(choices / (pivots + 1) - (choices > 4096 ? choices / 1024 : 0));
+  vi32 pivot_keys[pivots];
+  for (uint32_t j = 0; j < pivots; j++)
+    pivot_keys[j] =
+        key_of(u32(element_in_lane(type, sequence, (j + 1) * step - 1)), true, type, format);
   for (size_t i = 0; i < count; i += SIMD_LANES) {
     vu32 less = u32(0);
     SIMD_UNROLLED
-    for (size_t j = 0; j < landmarks; j++)
-      less = u32_select(i32_less(marks[j], i32_load(keys + i)), less + step, less);
-    u32_store(counts + i, format->flip ? landmarks * step - less : less);
+    for (size_t j = 0; j < pivots; j++)
+      less = u32_select(i32_less(pivot_keys[j], i32_load(keys + i)), less + step, less);
+    u32_store(counts + i, format->flip ? pivots * step - less : less);
   }
-  return choices - (size_t)landmarks * step;
+  return choices - (size_t)pivots * step;
 }
 
 SIMD_INLINE void search(enum lutra_datatype type, size_t count, const int32_t* keys, size_t length,

@@ -10,8 +10,8 @@ enum lutra_pooling_operation {
   lutra_pooling_slide,
 };
 
-// A row of max pooling, by windows that are lutra_slide_width pixels wide and that are all whole
-// across. Neighbouring windows share the max of the columns that both have.
+// A row of max pooling, with windows that are lutra_slide_width pixels wide and that have no
+// padding at either side. Neighbouring windows share the max of the columns that both have.
 enum { lutra_slide_width = 3 };
 struct lutra_slide {
   size_t pixels, channels;
@@ -21,6 +21,6 @@ struct lutra_slide {
   char* output;
 };
 
-// The channels fill at least a vector. Returns false if the outputs are still to be computed, as a
-// NaN or a -0 needs more care.
+// The channels must fill at least one vector. Returns false if the band kernels have to compute the
+// outputs instead, because of a NaN or a -0.
 typedef bool lutra_slide_fn(const struct lutra_slide* slide);

@@ -18,7 +18,7 @@ SIMD_INLINE struct reach join_reaches(struct reach a, struct reach b) {
 
 SIMD_INLINE struct reach reach_of(vu32 key) { return (struct reach){(vi32)key, key}; }
 
-// In pairs, so that no vector waits for all before it. `bias` makes the bits into keys.
+// As a tree, to shorten the chain of dependent steps. `bias` turns the bits into keys.
 SIMD_INLINE struct reach reach_of_block(const vu32 block[], uint32_t bias) {
   struct reach tree[SIMD_BLOCK_VECTORS];
   SIMD_UNROLLED
@@ -30,7 +30,7 @@ SIMD_INLINE struct reach reach_of_block(const vu32 block[], uint32_t bias) {
   return tree[SIMD_BLOCK_VECTORS - 1];
 }
 
-// Of the lanes, as signed numbers, and of one more.
+// The greatest of the lanes and `other`, as signed numbers.
 SIMD_INLINE uint32_t greatest_of(vu32 lanes, uint32_t other) {
   const int32_t greatest = ~i32_least((vi32)~lanes);
   return greatest > (int32_t)other ? (uint32_t)greatest : other;

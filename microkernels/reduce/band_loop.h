@@ -5,8 +5,9 @@
 #include "microkernels/simd/quads.h"
 #include "microkernels/simd/sized_lanes.h"
 
-// About a cache line. One of each row at a time was a quarter faster than two, on Zen 1.
-enum { line_vectors = SIMD_LANES == 4 ? 4 : 2, widest_strip = 4 };
+// A cache line's vectors, and at least two. On Zen 1, taking one line of each row at a time was a
+// quarter faster than taking two.
+enum { line_vectors = SIMD_LANES > 1 && SIMD_BYTES < 32 ? 64 / SIMD_BYTES : 2, widest_strip = 4 };
 
 // Some neighbouring vectors of columns.
 struct strip {
@@ -22,8 +23,8 @@ struct strip {
 typedef void strip_fn(const struct lutra_reduce_band* band, struct strip strip, void* context);
 
 struct strip_shape {
-  // Whether for_each_line has done all but the ends of the items.
-  bool lacks_only_ends;
+  // Whether for_each_line has already done all but the tail of each item.
+  bool only_tails;
   // The rest are known at compile time.
   // The columns in a vector, and the bytes that each has of input, state and output.
   size_t lanes, size, state_size, result_size;
@@ -38,7 +39,7 @@ SIMD_INLINE void for_each_strip(const struct lutra_reduce_band* shared, struct s
   // The compiler cannot know that the stores leave *shared alone.
   const struct lutra_reduce_band band = *shared;
   const size_t most = SIMD_LANES == 1 ? 1 : shape.widest;
-  // Where there is no output, the state stands in for it, so that no NULL is stepped.
+  // Where there is no output, the state stands in for it, to avoid arithmetic on NULL.
   char* const output = band.output != NULL ? band.output : band.state;
   const size_t output_pitch = band.output != NULL ? band.output_pitch : 0;
   struct strip strip = {.state = band.state};
@@ -55,7 +56,7 @@ SIMD_INLINE void for_each_strip(const struct lutra_reduce_band* shared, struct s
       while (left >= (strip.is_last ? 1 : strip.vectors * shape.lanes)) {
         const size_t whole = strip.vectors * shape.lanes;
         strip.columns = strip.is_last ? size_min(left, whole) : shape.lanes;
-        if (stage != 0 || !shape.lacks_only_ends) function(&band, strip, context);
+        if (stage != 0 || !shape.only_tails) function(&band, strip, context);
         const size_t done = strip.is_last ? strip.columns : whole;
         left -= done;
         strip.input += done * shape.size;
@@ -66,8 +67,8 @@ SIMD_INLINE void for_each_strip(const struct lutra_reduce_band* shared, struct s
   }
 }
 
-// The strips of line_vectors in an fp32 band, for a loop that must keep 8 offsets in registers.
-// Each gets as its output whichever of the output and the state is due.
+// Visits the strips of line_vectors in an fp32 band, for a loop that must keep 8 offsets in
+// registers. A strip's output is the band's in the last band, and otherwise the state.
 SIMD_INLINE void for_each_line(const struct lutra_reduce_band* shared, strip_fn* function,
                                void* context) {
   const size_t step = line_vectors * sizeof(vu32), whole = 4 * shared->width / step * step;

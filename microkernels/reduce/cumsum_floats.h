@@ -4,14 +4,9 @@
 #include "microkernels/reduce/floats.h"
 #include "microkernels/reduce/kernels.h"
 
-#if SIMD_LANES > 1
-typedef double vf64 __attribute__((vector_size(2 * SIMD_BYTES)));
-typedef uint64_t vf64_bits __attribute__((vector_size(2 * SIMD_BYTES)));
-#endif
-
-// The bits of a double that fp32 lacks. Where any is set, a 16-bit result first gets an odd fp32,
-// so that rounding it again gives what rounding once would. A sum of bf16 that is subnormal in
-// fp32 is exact.
+// The bits of a double that fp32 lacks. A 16-bit result is first rounded to odd in fp32, so that
+// rounding it again gives what rounding once would. A sum of bf16 that is subnormal in fp32 is
+// exact.
 #define BEYOND_FP32 UINT64_C(0x1FFFFFFF)
 #define ROUNDED_TO_ODD(bits) (((bits) | (((bits)&BEYOND_FP32) + BEYOND_FP32)) & ~BEYOND_FP32)
 
@@ -27,10 +22,11 @@ SIMD_INLINE float round_sum(enum lutra_datatype type, double sum) {
 // Adds a vector to SIMD_LANES sums, and gives them rounded.
 SIMD_INLINE vf32 add_to_sums(enum lutra_datatype type, double* sums, vf32 x) {
 #if SIMD_LANES > 1
-  vf64 sum = *(vf64*)sums + __builtin_convertvector(x, vf64);
+  typedef uint64_t vf64_bits __attribute__((vector_size(sizeof(vf64))));
+  vf64 sum = *(vf64*)sums + SIMD_CONVERT(x, vf64);
   *(vf64*)sums = sum;
   if (type != lutra_datatype_fp32) sum = (vf64)ROUNDED_TO_ODD((vf64_bits)sum);
-  return __builtin_convertvector(sum, vf32);
+  return SIMD_CONVERT(sum, vf32);
 #else
   return round_sum(type, *sums += x);
 #endif
@@ -48,8 +44,8 @@ SIMD_INLINE void cumsum_wide(enum lutra_datatype type, size_t length, size_t wid
     const char* x = input + row * pitch * size;
     char* y = output + row * pitch * size;
     for (size_t i = 0; i < whole; i += SIMD_LANES) {
-      const vf32 sum = add_to_sums(type, sums + i, floats_load(type, x + i * size));
-      floats_store(type, y + i * size, sum);
+      const vf32 sum = add_to_sums(type, sums + i, f32_load(type, x + i * size));
+      f32_store(type, y + i * size, sum);
     }
     if (whole == width) continue;
     const vf32 last = floats_load_before(type, x + whole * size, x + width * size);
@@ -81,15 +77,15 @@ SIMD_INLINE void cumsum_narrow(enum lutra_datatype type, size_t length, size_t w
 }
 
 // An addition waits for the one before it in its row, so several rows go side by side.
-enum { cumsum_abreast = 4 };
+enum { interleaved_rows = 4 };
 
-SIMD_INLINE void cumsum_rows_abreast(size_t length, const float* x, float* y) {
-  double sums[cumsum_abreast] = {0};
+SIMD_INLINE void cumsum_rows_interleaved(size_t length, const float* x, float* y) {
+  double sums[interleaved_rows] = {0};
   for (size_t i = 0; i < length; i++) {
     SIMD_UNROLLED
-    for (size_t row = 0; row < cumsum_abreast; row++) sums[row] += x[row * length + i];
+    for (size_t row = 0; row < interleaved_rows; row++) sums[row] += x[row * length + i];
     SIMD_UNROLLED
-    for (size_t row = 0; row < cumsum_abreast; row++) y[row * length + i] = (float)sums[row];
+    for (size_t row = 0; row < interleaved_rows; row++) y[row * length + i] = (float)sums[row];
   }
 }
 
@@ -99,9 +95,9 @@ SIMD_INLINE void cumsum_floats(enum lutra_datatype type, const struct lutra_cums
   for (size_t item = 0; item < job.items; item++) {
     const char* input = job.input + item * item_bytes;
     char* output = job.output + item * item_bytes;
-    if (size == 4 && job.pitch == 1 && job.items - item >= cumsum_abreast) {
-      cumsum_rows_abreast(job.length, (const float*)input, (float*)output);
-      item += cumsum_abreast - 1;
+    if (size == 4 && job.pitch == 1 && job.items - item >= interleaved_rows) {
+      cumsum_rows_interleaved(job.length, (const float*)input, (float*)output);
+      item += interleaved_rows - 1;
     } else if (job.pitch == 1 || job.pitch < SIMD_LANES) {
       cumsum_narrow(type, job.length, job.pitch, input, output);
     } else {

@@ -4,19 +4,19 @@
 #include "microkernels/reduce/kernels.h"
 #include "microkernels/simd/sized_lanes.h"
 
-// Returns how many elements it did, in whole vectors. Narrower vectors lose to one element a cycle.
+// Returns how many elements it did, in whole vectors. Below 16 lanes, the scalar loop is faster.
 SIMD_INLINE size_t cumsum_vectors_of_row(uint32_t start, size_t length, const char* input,
                                          char* output) {
   size_t done = 0;
 #if SIMD_LANES >= 16
   vu32 earlier = u32(start);
   for (; done + SIMD_LANES <= length; done += SIMD_LANES) {
-    // Each turn doubles the span of lanes that `total` is the sum of.
+    // Each step doubles the span of lanes that `total` is the sum of.
     vu32 running = u32_load(input + 4 * done), total = running;
     SIMD_UNROLLED
     for (int bit = 0; bit < __builtin_ctz(SIMD_LANES); bit++) {
       vi32 lower = (vi32)total, upper = lower;
-      i32_trade(&lower, &upper, bit);
+      i32_swap_lanes(&lower, &upper, bit);
       running += (vu32)(lower & -(i32_lane_index() >> bit & 1));
       total = (vu32)lower + (vu32)upper;
     }

@@ -20,14 +20,14 @@ SIMD_INLINE vf32 term_of(struct terms terms, vf32 x) { return terms.squares ? x 
 
 // ---- Rows ----
 
-// A row is whole leaves, which go through a counter, and a few more groups, which need none. The
-// counter's first two levels are in registers.
+// A row is whole leaves, which go through the binary counter of math/pairwise_sum.h, and a few more
+// groups. The counter's first two levels are in registers.
 enum { least_leaf_groups = 2, most_leaf_groups = 8, row_levels = 16 };
 _Static_assert(lutra_longest_float_row / (4 * least_leaf_groups * PAIRWISE_LANES) >> row_levels ==
                    0,
                "a row's leaves must fit the counter");
 
-// The more work a term takes, the less the counter's matters beside it, and the more a leaf's code.
+// The costlier a term is, the less a longer leaf gains.
 SIMD_INLINE size_t leaf_groups(struct terms terms) {
   if (SIMD_LANES == 1) return is_plain_fp32(terms) ? 4 : least_leaf_groups;
   if (is_plain_fp32(terms)) return most_leaf_groups;
@@ -40,21 +40,21 @@ SIMD_INLINE size_t group_bytes(struct terms terms) { return PAIRWISE_LANES * siz
 SIMD_INLINE void sum_groups(struct terms terms, size_t groups, const char* input,
                             struct pairwise_lanes* sum) {
   PAIRWISE_UNROLLED
-  for (size_t first = 0; first < PAIRWISE_VECTORS; first += PAIRWISE_ABREAST) {
-    vf32 trees[PAIRWISE_ABREAST][most_leaf_groups];
+  for (size_t first = 0; first < PAIRWISE_VECTORS; first += PAIRWISE_INTERLEAVED) {
+    vf32 trees[PAIRWISE_INTERLEAVED][most_leaf_groups];
     SIMD_UNROLLED
     for (size_t j = 0; j < groups; j++) {
       SIMD_UNROLLED
-      for (size_t i = 0; i < PAIRWISE_ABREAST; i++) {
+      for (size_t i = 0; i < PAIRWISE_INTERLEAVED; i++) {
         const size_t element = j * PAIRWISE_LANES + (first + i) * SIMD_LANES;
         vf32* x = trees[i];
-        x[j] = term_of(terms, floats_load(terms.type, input + element * size_of(terms.type)));
+        x[j] = term_of(terms, f32_load(terms.type, input + element * size_of(terms.type)));
         if (j % 2 == 1) x[j] += x[j - 1];
         if (j % 4 == 3) x[j] += x[j - 2];
         if (j % 8 == 7) x[j] += x[j - 4];
         if (j + 1 == groups) sum->vectors[first + i] = x[j];
       }
-      if (terms.type == lutra_datatype_fp32) pairwise_end_loads();
+      if (terms.type == lutra_datatype_fp32) pairwise_load_barrier();
     }
   }
 }
@@ -91,7 +91,7 @@ SIMD_INLINE void load_last_group(struct terms terms, size_t count, const char* i
     const size_t first = i * SIMD_LANES;
     vf32 x = f32(0);
     if (first + SIMD_LANES <= count) {
-      x = floats_load(terms.type, input + first * size_of(terms.type));
+      x = f32_load(terms.type, input + first * size_of(terms.type));
     } else if (first < count) {
       x = floats_load_before(terms.type, input + first * size_of(terms.type), end);
       x = f32_select(counted, x, f32(0));
@@ -167,7 +167,7 @@ SIMD_INLINE void stage_medium_rows(size_t vectors, size_t count, size_t length, 
     vf32 x[2 * PAIRWISE_VECTORS];
     SIMD_UNROLLED
     for (size_t j = 0; j < vectors; j++)
-      x[j] = floats_load(lutra_datatype_fp32, row + j * sizeof(vf32));
+      x[j] = f32_load(lutra_datatype_fp32, row + j * sizeof(vf32));
     x[vectors - 1] = f32_select(counted, x[vectors - 1], f32(0));
     SIMD_UNROLLED
     for (int bit = __builtin_ctz(PAIRWISE_VECTORS); bit >= 0; bit--) {
@@ -265,10 +265,11 @@ SIMD_INLINE vf32 load_place(const struct lutra_reduce_band* band, const struct f
   const char* address =
       opaque_address(strip.input + floats->offsets[place]) + i * SIMD_LANES * size_of(type);
   return term_of(floats->terms, strip.is_last ? floats_load_before(type, address, band->end)
-                                              : floats_load(type, address));
+                                              : f32_load(type, address));
 }
 
-// A place that has no row has none after it in any subtree that it starts.
+// A place is one of the 8 rows of a band. If one is missing, so is the rest of any subtree that it
+// starts.
 SIMD_INLINE void sum_two_places(const struct lutra_reduce_band* band,
                                 const struct float_band* floats, struct strip strip, size_t place,
                                 vf32 sums[]) {
@@ -331,16 +332,16 @@ SIMD_INLINE void sum_lines(unsigned present, const struct lutra_reduce_band* ban
   for_each_line(band, float_sum_strip, &floats);
 }
 
-// The trees that long columns and the usual windows have, each of which gets a loop with no branch.
-// gcc allocates their registers well only in functions of their own.
-#define USUAL_TREES(X) X(0xFF) X(0x7F) X(0x77) X(0x3F) X(0x57) X(0x55) X(0x0F)
+// The sets of places that long columns and common pooling windows have. Each gets a loop with no
+// branch. gcc allocates their registers well only in functions of their own.
+#define COMMON_TREES(X) X(0xFF) X(0x7F) X(0x77) X(0x3F) X(0x57) X(0x55) X(0x0F)
 
 #define DEFINE_SUM_LINES(present)                                                  \
   SIMD_SHARED void sum_lines_##present(const struct lutra_reduce_band* band,       \
                                        const struct lutra_reduce_params* params) { \
     sum_lines(present, band, params);                                              \
   }
-USUAL_TREES(DEFINE_SUM_LINES)
+COMMON_TREES(DEFINE_SUM_LINES)
 
 #define CASE_SUM_LINES(present)        \
   case present:                        \
@@ -351,7 +352,7 @@ SIMD_INLINE bool try_sum_lines(const struct lutra_reduce_band* band,
                                const struct lutra_reduce_params* params) {
   if (SIMD_LANES == 1 || band->width < (size_t)line_vectors * SIMD_LANES) return false;
   switch (band->present) {
-    USUAL_TREES(CASE_SUM_LINES)
+    COMMON_TREES(CASE_SUM_LINES)
     default:
       return false;
   }
@@ -360,13 +361,13 @@ SIMD_INLINE bool try_sum_lines(const struct lutra_reduce_band* band,
 SIMD_INLINE void float_sum_band(struct terms terms, const struct lutra_reduce_band* band,
                                 const struct lutra_reduce_params* params) {
   const struct strip_shape shape = {
-      .lacks_only_ends = is_plain_fp32(terms) && try_sum_lines(band, params),
+      .only_tails = is_plain_fp32(terms) && try_sum_lines(band, params),
       .lanes = SIMD_LANES,
       .size = size_of(terms.type),
       .state_size = 4,
       .result_size = 4,
       .widest = size_of(terms.type) == 2 && !terms.squares ? 4 : line_vectors};
-  if (shape.lacks_only_ends && band->width % ((size_t)line_vectors * SIMD_LANES) == 0) return;
+  if (shape.only_tails && band->width % ((size_t)line_vectors * SIMD_LANES) == 0) return;
   struct float_band floats = {.terms = terms,
                               .is_last = band->output != NULL,
                               .present = band->present,

@@ -17,9 +17,10 @@ enum fold_kind {
   // The max or min of floats, in integer instructions. The greatest and least of their bits as
   // signed numbers, and the greatest as unsigned ones, settle both, and show any NaN.
   fold_float_extreme,
-  // Of fp32, by f32_hasty_extreme. The fold says when it has doubts about its results.
-  fold_hasty_max,
-  fold_hasty_min,
+  // The max or min of fp32 by f32_fast_extreme, which may get NaNs and zeros wrong. The fold notes
+  // in needs_exact when that may have happened, and the caller then makes an exact pass.
+  fold_fast_max,
+  fold_fast_min,
   fold_sum,
   fold_sum_squared,
   // These two gather neighbouring bytes into lanes of 4, and so are only for rows.
@@ -35,9 +36,7 @@ struct fold {
   vsized flip, cap, infinity, origin;
   // An element that changes no result.
   vsized neutral;
-#ifdef SIMD_HAS_QUADS
-  vmask doubts;
-#endif
+  vmask needs_exact;
 };
 
 // Only fold_float_extreme uses all three, and only an argmax `positions`.
@@ -46,12 +45,12 @@ struct partial {
   vsized positions;
 };
 
-SIMD_INLINE bool is_hasty(enum fold_kind kind) {
-  return kind == fold_hasty_max || kind == fold_hasty_min;
+SIMD_INLINE bool is_fast_extreme(enum fold_kind kind) {
+  return kind == fold_fast_max || kind == fold_fast_min;
 }
 
 SIMD_INLINE bool folds_floats(enum fold_kind kind) {
-  return kind == fold_float_extreme || is_hasty(kind);
+  return kind == fold_float_extreme || is_fast_extreme(kind);
 }
 
 SIMD_INLINE bool is_byte_sum(enum fold_kind kind) {
@@ -69,7 +68,7 @@ SIMD_INLINE size_t fold_result_size(const struct fold* fold) {
 SIMD_INLINE struct fold fold_begin(enum fold_kind kind, size_t size,
                                    const struct lutra_reduce_params* params) {
   const uint64_t sign = (uint64_t)1 << (8 * size - 1);
-  const bool is_min = is_hasty(kind) ? kind == fold_hasty_min : params->is_min;
+  const bool is_min = is_fast_extreme(kind) ? kind == fold_fast_min : params->is_min;
   uint64_t flip = 0, neutral = 0;
   if (folds_floats(kind)) {
     flip = is_min ? sign : 0;
@@ -94,38 +93,38 @@ SIMD_INLINE struct fold fold_begin(enum fold_kind kind, size_t size,
   return fold;
 }
 
+SIMD_INLINE vsized fast_extreme(const struct fold* fold, vsized kept, vsized x) {
 #ifdef SIMD_HAS_QUADS
-SIMD_INLINE vsized hasty_extreme(const struct fold* fold, vsized kept, vsized x) {
-  return (vsized)f32_hasty_extreme(fold->kind == fold_hasty_min, (vf32)kept, (vf32)x);
-}
-
-// A hasty fold must be shown every vector of elements, for any NaN,
-SIMD_INLINE void fold_watch(struct fold* fold, vsized a, vsized b) {
-#if SIMD_HAS_HASTY_EXTREMES
-  if (is_hasty(fold->kind))
-    fold->doubts = mask_or(fold->doubts, f32_either_is_nan((vf32)a, (vf32)b));
+  return (vsized)f32_fast_extreme(fold->kind == fold_fast_min, (vf32)kept, (vf32)x);
+#else
+  __builtin_trap();
 #endif
 }
 
-// and every vector of results, for the zero that may have hidden the other zero.
-SIMD_INLINE void fold_watch_result(struct fold* fold, vsized x) {
-  if (!is_hasty(fold->kind) || !SIMD_HAS_HASTY_EXTREMES) return;
-  fold->doubts = mask_or(fold->doubts, i32_equal(x, fold->flip ^ sized_sign_bit(4)));
+#ifdef SIMD_HAS_INEXACT_EXTREMES
+// A fast fold must pass every vector of elements to this, which looks for NaNs.
+SIMD_INLINE void fold_check_inputs(struct fold* fold, vsized a, vsized b) {
+  if (is_fast_extreme(fold->kind))
+    fold->needs_exact = mask_or(fold->needs_exact, f32_either_is_nan((vf32)a, (vf32)b));
 }
 
-SIMD_INLINE bool fold_has_doubts(const struct fold* fold) {
-  return is_hasty(fold->kind) && SIMD_HAS_HASTY_EXTREMES && rarely(mask_any(fold->doubts));
+// It must pass every vector of results to this, which looks for the zero that may have hidden a
+// zero of the other sign.
+SIMD_INLINE void fold_check_result(struct fold* fold, vsized x) {
+  if (!is_fast_extreme(fold->kind)) return;
+  fold->needs_exact = mask_or(fold->needs_exact, i32_equal(x, fold->flip ^ sized_sign_bit(4)));
+}
+
+SIMD_INLINE bool fold_needs_exact_pass(const struct fold* fold) {
+  return is_fast_extreme(fold->kind) && rarely(mask_any(fold->needs_exact));
 }
 #else
-SIMD_INLINE vsized hasty_extreme(const struct fold* fold, vsized kept, vsized x) {
-  __builtin_trap();
-}
-SIMD_INLINE void fold_watch(struct fold* fold, vsized a, vsized b) {}
-SIMD_INLINE void fold_watch_result(struct fold* fold, vsized x) {}
-SIMD_INLINE bool fold_has_doubts(const struct fold* fold) { return false; }
+SIMD_INLINE void fold_check_inputs(struct fold* fold, vsized a, vsized b) {}
+SIMD_INLINE void fold_check_result(struct fold* fold, vsized x) {}
+SIMD_INLINE bool fold_needs_exact_pass(const struct fold* fold) { return false; }
 #endif
 
-// For a fold that uses each element more than once.
+// Keeps x in a register, if the fold uses each element more than once.
 SIMD_INLINE vsized fold_hold(const struct fold* fold, vsized x) {
   return folds_floats(fold->kind) ? KEPT_IN_REGISTER(x) : x;
 }
@@ -139,7 +138,7 @@ SIMD_INLINE struct partial partial_of(vsized x) {
   return (struct partial){.value = x, .least = x, .greatest_unsigned = x};
 }
 
-// Of codes from their zero point.
+// The distances of codes from their zero point.
 SIMD_INLINE vsized byte_distance(const struct fold* fold, vsized codes) {
   const vsized x = codes ^ fold->flip;
   return bytes_subtract(sized_max_unsigned(1, x, fold->origin),
@@ -160,7 +159,7 @@ SIMD_INLINE struct partial fold_take(const struct fold* fold, vsized x) {
 SIMD_INLINE struct partial fold_join(const struct fold* fold, struct partial a, struct partial b) {
   const size_t size = fold_result_size(fold);
   if (is_sum(fold->kind)) return partial_of(sized_add(size, a.value, b.value));
-  if (is_hasty(fold->kind)) return partial_of(hasty_extreme(fold, a.value, b.value));
+  if (is_fast_extreme(fold->kind)) return partial_of(fast_extreme(fold, a.value, b.value));
   if (fold->kind == fold_unsigned_max)
     return partial_of(sized_max_unsigned(size, a.value, b.value));
   return (struct partial){
@@ -173,8 +172,9 @@ SIMD_INLINE struct partial fold_join(const struct fold* fold, struct partial a, 
 SIMD_INLINE vsized fold_value(const struct fold* fold, struct partial partial) {
   if (fold->kind != fold_float_extreme) return partial.value;
   const size_t size = fold->size;
-  // The floats of the winning sign have their extreme, or a NaN, furthest from zero. Without any,
-  // the extreme is the one nearest to zero. The furthest of the other sign matters if it is NaN.
+  // The winning sign is + for a max and - for a min. Among its floats, the extreme or a NaN is
+  // furthest from zero. If there are none, the extreme is the float nearest to zero. The furthest
+  // of the other sign matters only if it is NaN.
   const vsized winning = fold->is_min ? partial.greatest_unsigned : partial.value;
   const vsized losing = fold->is_min ? partial.value : partial.greatest_unsigned;
   const vsized extreme =
@@ -197,7 +197,7 @@ SIMD_INLINE struct partial fold_vectors(struct fold* fold, const char* input, si
   for (size_t i = 0; i < vectors / 2; i++) {
     const vsized a = fold_load(fold, input + 2 * i * step);
     const vsized b = fold_load(fold, input + (2 * i + 1) * step);
-    fold_watch(fold, a, b);
+    fold_check_inputs(fold, a, b);
     pairs[i] = fold_join(fold, fold_take(fold, a), fold_take(fold, b));
     if (i % 2 == 1) pairs[i - 1] = fold_join(fold, pairs[i - 1], pairs[i]);
   }
@@ -206,9 +206,8 @@ SIMD_INLINE struct partial fold_vectors(struct fold* fold, const char* input, si
 
 // ---- Across the lanes ----
 
-// The rows whose lanes are combined at once. More would save few shuffles, and take much stack,
-// as 8 of HVX's vectors already do.
-enum { most_batch_rows = SIMD_LANES == 32 ? 4 : 8 };
+// The rows whose lanes are combined at once. More would save few shuffles, and take much stack.
+enum { most_batch_rows = SIMD_HAS_SMALL_STACK ? 4 : 8 };
 
 SIMD_INLINE size_t batch_rows(size_t size) {
   return size_min(most_batch_rows, sized_lanes(size_max(size, 4)));
@@ -217,14 +216,15 @@ SIMD_INLINE size_t batch_rows(size_t size) {
 typedef struct partial join_fn(const struct fold* fold, struct partial a, struct partial b);
 
 #if SIMD_LANES > 1
-SIMD_INLINE struct partial join_traded(const struct fold* fold, join_fn* join, struct partial a,
-                                       struct partial b, int lane_bit) {
-  if (lane_bit == 0) {
+SIMD_INLINE struct partial join_swapped(const struct fold* fold, join_fn* join, struct partial a,
+                                        struct partial b, int lane_bit) {
+  // Either pairs up the lanes, and this one takes fewer instructions where a quad is a segment.
+  if (lane_bit == 0 && SIMD_SEGMENT == 16) {
     i32_zip_quads(&a.value, &b.value);
     i32_zip_quads(&a.positions, &b.positions);
   } else {
-    i32_trade(&a.value, &b.value, lane_bit);
-    i32_trade(&a.positions, &b.positions, lane_bit);
+    i32_swap_lanes(&a.value, &b.value, lane_bit);
+    i32_swap_lanes(&a.positions, &b.positions, lane_bit);
   }
   return join(fold, a, b);
 }
@@ -248,7 +248,7 @@ SIMD_INLINE struct partial join_lanes(const struct fold* fold, join_fn* join, co
     const size_t pairs = batch_rows(size) >> (bit - first_bit + 1);
     SIMD_UNROLLED
     for (size_t i = 0; i < size_max(pairs, 1); i++)
-      rows[i] = join_traded(fold, join, rows[2 * i], rows[2 * i + (pairs != 0)], bit);
+      rows[i] = join_swapped(fold, join, rows[2 * i], rows[2 * i + (pairs != 0)], bit);
   }
   SIMD_UNROLLED
   for (size_t bytes = 2; bytes >= 1; bytes--) {

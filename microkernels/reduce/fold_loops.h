@@ -1,4 +1,4 @@
-// A fold over rows, and over a band of columns. Each returns false if the fold has doubts.
+// A fold over rows, and over a band of columns. Each returns false if an exact pass is needed.
 #pragma once
 
 #include "microkernels/reduce/band_loop.h"
@@ -30,7 +30,7 @@ SIMD_INLINE vsized fold_row(struct fold* fold, const char* row, size_t bytes, co
   const vsized last = load_row_end(fold, row, bytes, end, counted);
   struct partial partial = fold_take(fold, last);
   size_t vectors = (bytes - 1) / step;
-  const size_t most = is_hasty(fold->kind) ? 8 : SIMD_LANES > 1 ? 4 : 2;
+  const size_t most = is_fast_extreme(fold->kind) ? 8 : SIMD_LANES > 1 ? 4 : 2;
   for (; vectors >= most; vectors -= most, row += most * step)
     partial = fold_join(fold, partial, fold_vectors(fold, row, most));
   SIMD_UNROLLED
@@ -44,17 +44,17 @@ SIMD_INLINE vsized fold_row(struct fold* fold, const char* row, size_t bytes, co
     odd = sized_load(fold->size, row);
     partial = fold_join(fold, partial, fold_take(fold, odd));
   }
-  fold_watch(fold, last, odd);
+  fold_check_inputs(fold, last, odd);
   return fold_value(fold, partial);
 }
 
-// For the rows that a last batch lacks. Not zeros, which a hasty fold might doubt.
+// Fills in the rows that a last batch lacks. Zeros could cause a needless exact pass.
 SIMD_INLINE void clear_batch(vsized batch[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < most_batch_rows; i++) batch[i] = sized(4, 1);
 }
 
-// To and from signed integers in the order of floats that are numbers.
+// Turns floats other than NaN into signed integers in the same order, and back.
 SIMD_INLINE vsized flip_negatives(size_t size, vsized x) {
   return x ^ (sized_is_negative(size, x) & ~sized_sign_bit(size));
 }
@@ -83,7 +83,7 @@ SIMD_INLINE bool fold_rows(enum fold_kind kind, size_t size, const struct lutra_
     }
     vsized y = join_lanes(&across, fold_join, values, NULL).value;
     y = has_keys ? flip_negatives(size, y) ^ fold.flip : fold_result(&fold, y);
-    fold_watch_result(&fold, y);
+    fold_check_result(&fold, y);
     char* output = rows.output + first * result_size;
     if (result_size >= 4 || SIMD_LANES == 1) {
       sized_store(result_size, output, y, count);
@@ -92,7 +92,7 @@ SIMD_INLINE bool fold_rows(enum fold_kind kind, size_t size, const struct lutra_
       for (size_t i = 0; i < count; i++) element_store(size, output + i * size, words[i]);
     }
   }
-  return !fold_has_doubts(&fold);
+  return !fold_needs_exact_pass(&fold);
 }
 
 // One row of the strip, as partial results.
@@ -102,7 +102,7 @@ SIMD_INLINE void take_strip_row(struct fold* fold, const struct lutra_reduce_ban
   SIMD_UNROLLED
   for (size_t i = 0; i < strip.vectors; i++) {
     x[i] = fold_hold(fold, strip_load(fold->size, band, strip, band->offsets[row], i));
-    if (i % 2 == 1 || strip.vectors == 1) fold_watch(fold, x[i & ~(size_t)1], x[i]);
+    if (i % 2 == 1 || strip.vectors == 1) fold_check_inputs(fold, x[i & ~(size_t)1], x[i]);
     taken[i] = fold_take(fold, x[i]);
   }
 }
@@ -122,7 +122,7 @@ SIMD_INLINE void fold_strip(const struct lutra_reduce_band* band, struct strip s
   struct partial partials[widest_strip];
   take_strip_row(fold, band, strip, 0, partials);
   for (size_t row = 1; row < band->rows; row++) join_strip_row(fold, band, strip, row, partials);
-  // The state comes first, so that a hasty fold keeps its NaN.
+  // The state comes first, so that a fast fold keeps its NaN.
   if (band->resumed != 0) {
     SIMD_UNROLLED
     for (size_t i = 0; i < strip.vectors; i++)
@@ -133,7 +133,7 @@ SIMD_INLINE void fold_strip(const struct lutra_reduce_band* band, struct strip s
   SIMD_UNROLLED
   for (size_t i = 0; i < strip.vectors; i++) {
     y[i] = fold_value(fold, partials[i]);
-    fold_watch_result(fold, y[i]);
+    fold_check_result(fold, y[i]);
   }
   if (band->output == NULL) {
     SIMD_UNROLLED
@@ -146,22 +146,22 @@ SIMD_INLINE void fold_strip(const struct lutra_reduce_band* band, struct strip s
     sized_store(size, strip.output + i * step, fold_result(fold, y[i]), strip.columns);
 }
 
-// A band that a hasty fold has doubts about may be given again to an exact one.
-SIMD_INLINE bool fold_band(enum fold_kind kind, size_t size, bool lacks_only_ends,
+// If a fast fold returns false, the same band can be given to an exact one.
+SIMD_INLINE bool fold_band(enum fold_kind kind, size_t size, bool only_tails,
                            const struct lutra_reduce_band* band,
                            const struct lutra_reduce_params* params) {
   struct fold fold = fold_begin(kind, size, params);
   const bool is_heavy = kind == fold_float_extreme || size == 8;
   const struct strip_shape shape = {
-      .lacks_only_ends = lacks_only_ends,
+      .only_tails = only_tails,
       .lanes = sized_lanes(size),
       .size = size,
       .state_size = size,
       .result_size = size,
-      .widest = is_heavy         ? 2
-                : is_hasty(kind) ? line_vectors
-                                 : widest_strip,
+      .widest = is_heavy                ? 2
+                : is_fast_extreme(kind) ? line_vectors
+                                        : widest_strip,
       .has_pairs = kind == fold_signed_max || kind == fold_unsigned_max};
   for_each_strip(band, shape, fold_strip, &fold);
-  return !fold_has_doubts(&fold);
+  return !fold_needs_exact_pass(&fold);
 }

@@ -1,7 +1,7 @@
 // The kernels of the extremes and of the integer sums.
 #pragma once
 
-#include "microkernels/reduce/hasty.h"
+#include "microkernels/reduce/fast_extremes.h"
 
 #define FOLD_ROWS(name, kind, size)                                        \
   SIMD_SHARED void name##_rows(const struct lutra_reduce_rows* rows,       \
@@ -30,13 +30,13 @@ FOLD_KERNELS(extreme_integer_bits64, fold_integer_extreme, 8)
 FOLD_KERNELS(extreme_float_bits16, fold_float_extreme, 2)
 FOLD_KERNELS(extreme_float_bits32, fold_float_extreme, 4)
 
-// fp32 first goes the hasty way, and seldom has to go again.
-SIMD_SHARED void extreme_hasty_rows(const struct lutra_reduce_rows* rows,
-                                    const struct lutra_reduce_params* params) {
-  if (!try_hasty_rows(rows, params)) extreme_float_bits32_rows(rows, params);
+// fp32 takes the fast path first, and seldom needs an exact pass after it.
+SIMD_SHARED void extreme_fp32_rows(const struct lutra_reduce_rows* rows,
+                                   const struct lutra_reduce_params* params) {
+  if (!try_fast_rows(rows, params)) extreme_float_bits32_rows(rows, params);
 }
 
-SIMD_SHARED void extreme_hasty_band(const struct lutra_reduce_band* band,
-                                    const struct lutra_reduce_params* params) {
-  if (!try_hasty_band(band, params)) extreme_float_bits32_band(band, params);
+SIMD_SHARED void extreme_fp32_band(const struct lutra_reduce_band* band,
+                                   const struct lutra_reduce_params* params) {
+  if (!try_fast_band(band, params)) extreme_float_bits32_band(band, params);
 }

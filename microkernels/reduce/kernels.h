@@ -32,7 +32,7 @@ enum {
   lutra_longest_narrow_row = 1 << 15,
   // The longest column of an argmax of bytes, whose positions are bytes too.
   lutra_longest_byte_column = 1 << 8,
-  // The counter of a longer one would take too much stack.
+  // The partial sums of a longer row would take too much stack.
   lutra_longest_float_row = 1 << 23,
   // A float sum's band is one subtree of the order of a sum.
   lutra_float_band_bits = 3,
@@ -40,7 +40,7 @@ enum {
   lutra_usual_band_rows = 8,
   // Bytes are summed in 16 bits within a band.
   lutra_most_band_rows = 64,
-  // The most bytes of a block's state. With a band's rows it then stays in the first cache.
+  // The most bytes of a block's state. With a band's rows it then stays in L1.
   lutra_band_state_size = 4096,
 };
 
@@ -50,7 +50,7 @@ struct lutra_reduce_params {
   float scale;
   bool divides;
   bool is_min;
-  // Of bytes.
+  // What 8-bit elements are.
   bool is_signed, is_bool;
   int32_t zero_point;
   // The bits of a float type's infinity.

@@ -53,7 +53,7 @@ REDUCE = family(
     "reduce",
     _sums("sum") +
     _sums("sum_squared") +
-    _extreme("float", "bits32", functions = {"rows": "extreme_hasty_rows", "band": "extreme_hasty_band"}) +
+    _extreme("float", "bits32", functions = {"rows": "extreme_fp32_rows", "band": "extreme_fp32_band"}) +
     _extreme("float", "bits16") +
     _extreme("integer", "bits8") +
     _extreme("integer", "bits16") +

@@ -13,22 +13,22 @@ SIMD_INLINE vf32 scale_sum(vf32 sum, bool divides, vf32 scale) {
 
 #ifdef SIMD_HAS_QUADS
 
-// Rows of four quads were 7% faster on Zen 1 with a prefetch for every fourth, so many bytes ahead.
+// On Zen 1, rows of four quads were 7% faster with a prefetch in every fourth row, 1 kB ahead.
 enum { longest_short_row = 16, short_row_prefetch = 1024 };
 
 // A fold_sum here adds floats.
 SIMD_INLINE vsized join_floats(const struct fold* fold, vsized a, vsized b) {
-  return is_hasty(fold->kind) ? hasty_extreme(fold, a, b) : (vsized)((vf32)a + (vf32)b);
+  return is_fast_extreme(fold->kind) ? fast_extreme(fold, a, b) : (vsized)((vf32)a + (vf32)b);
 }
 
-// Folds a row to one quad, in the order of a sum. A hasty extreme keeps the first quad's NaN, and
+// Folds a row to one quad, in the order of a sum. A fast extreme keeps the first quad's NaN, and
 // any other's makes *nans one.
 SIMD_INLINE vquad fold_to_quad(const struct fold* fold, size_t quads, const char* row,
                                size_t last_offset, vquad_bits last_lanes, vquad* nans) {
   vquad x[4];
   SIMD_UNROLLED
   for (size_t i = 0; i < quads; i++) x[i] = quad_load(row + (i + 1 < quads ? 16 * i : last_offset));
-  if (!is_hasty(fold->kind)) {
+  if (!is_fast_extreme(fold->kind)) {
     if (quads > 1) x[quads - 1] = (vquad)((vquad_bits)x[quads - 1] & last_lanes);
     SIMD_UNROLLED
     for (size_t i = 2; i < quads; i++) x[i - 2] += x[i];
@@ -37,37 +37,37 @@ SIMD_INLINE vquad fold_to_quad(const struct fold* fold, size_t quads, const char
   SIMD_UNROLLED
   for (size_t i = 1; i < quads; i++) {
     x[i] = KEPT_IN_REGISTER(x[i]);
-    x[0] = quad_hasty_extreme(fold->kind == fold_hasty_min, x[0], x[i]);
-#if SIMD_HAS_HASTY_EXTREMES
+    x[0] = quad_fast_extreme(fold->kind == fold_fast_min, x[0], x[i]);
+#ifdef SIMD_HAS_INEXACT_EXTREMES
     *nans = quad_either_is_nan(*nans, x[i]);
 #endif
   }
   return x[0];
 }
 
-// Of SIMD_LANES rows from their quads. x[i] has rows i, i + 4 and so on.
+// The results of SIMD_LANES rows, from their quads. x[i] has rows i, i + 4 and so on.
 SIMD_INLINE vsized join_quads(struct fold* fold, size_t quads, size_t length, vsized x[4]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < 4; i += 2) {
-    fold_watch(fold, x[i], x[i + 1]);
+    fold_check_inputs(fold, x[i], x[i + 1]);
     i32_zip_quads(&x[i], &x[i + 1]);
   }
-  if (!is_hasty(fold->kind) || quads > 1) {
+  if (!is_fast_extreme(fold->kind) || quads > 1) {
     x[0] = join_floats(fold, x[0], x[1]);
     x[2] = join_floats(fold, x[2], x[3]);
-    i32_trade(&x[0], &x[2], 1);
+    i32_swap_lanes(&x[0], &x[2], 1);
     return join_floats(fold, x[0], x[2]);
   }
   // A whole transpose, so that the lanes past a row's end can be left out.
-  i32_trade(&x[0], &x[2], 1);
-  i32_trade(&x[1], &x[3], 1);
-  if (length > 1) x[0] = hasty_extreme(fold, x[0], x[2]);
-  if (length > 2) x[0] = hasty_extreme(fold, x[0], x[1]);
-  return length > 3 ? hasty_extreme(fold, x[0], x[3]) : x[0];
+  i32_swap_lanes(&x[0], &x[2], 1);
+  i32_swap_lanes(&x[1], &x[3], 1);
+  if (length > 1) x[0] = fast_extreme(fold, x[0], x[2]);
+  if (length > 2) x[0] = fast_extreme(fold, x[0], x[1]);
+  return length > 3 ? fast_extreme(fold, x[0], x[3]) : x[0];
 }
 
 // Batches of SIMD_LANES rows of this many quads, which may be read to the end of their last quad.
-// Returns false if the fold has doubts.
+// Returns false if an exact pass is needed.
 SIMD_INLINE bool fold_batches(enum fold_kind kind, size_t quads, size_t batches, size_t length,
                               const char* row, char* output,
                               const struct lutra_reduce_params* params) {
@@ -75,7 +75,8 @@ SIMD_INLINE bool fold_batches(enum fold_kind kind, size_t quads, size_t batches,
   const bool divides = params->divides;
   const vf32 scale = f32(params->scale);
   // An extreme's last quad overlaps the one before. A sum's runs into the next row, and is masked.
-  const size_t last_offset = is_hasty(kind) && quads > 1 ? 4 * length - 16 : 16 * (quads - 1);
+  const size_t last_offset =
+      is_fast_extreme(kind) && quads > 1 ? 4 * length - 16 : 16 * (quads - 1);
   const int32_t last_count = (int32_t)(length - 4 * (quads - 1));
   const vquad_bits last_lanes = (vquad_bits){0, 1, 2, 3} < last_count;
   const vsized only_lanes = (i32_lane_index() & 3) < last_count;
@@ -94,14 +95,14 @@ SIMD_INLINE bool fold_batches(enum fold_kind kind, size_t quads, size_t batches,
     SIMD_UNROLLED
     for (size_t i = 0; i < 4; i++) {
       x[i] = (vsized)f32_from_quads(rows[i]);
-      if (!is_hasty(kind) && quads == 1) x[i] &= only_lanes;
+      if (!is_fast_extreme(kind) && quads == 1) x[i] &= only_lanes;
     }
     const vsized y = join_quads(&fold, quads, length, x);
-    fold_watch_result(&fold, y);
-    i32_store(output, is_hasty(kind) ? y : (vsized)scale_sum((vf32)y, divides, scale));
+    fold_check_result(&fold, y);
+    i32_store(output, is_fast_extreme(kind) ? y : (vsized)scale_sum((vf32)y, divides, scale));
   }
-  fold_watch(&fold, (vsized)f32_from_quads(nans[0]), (vsized)f32_from_quads(nans[1]));
-  return !fold_has_doubts(&fold);
+  fold_check_inputs(&fold, (vsized)f32_from_quads(nans[0]), (vsized)f32_from_quads(nans[1]));
+  return !fold_needs_exact_pass(&fold);
 }
 
 typedef bool batches_fn(size_t batches, size_t length, const char* row, char* output,
@@ -114,17 +115,18 @@ SIMD_SHARED bool fold_short_rows(batches_fn* function, const struct lutra_reduce
   size_t batches = rows->count / SIMD_LANES;
   if (batches != 0 && (size_t)(rows->end - rows->input) < batches * SIMD_LANES * pitch + overrun)
     batches--;
-  bool is_sure = batches == 0 || function(batches, rows->length, rows->input, rows->output, params);
+  bool is_exact =
+      batches == 0 || function(batches, rows->length, rows->input, rows->output, params);
   for (size_t first = batches * SIMD_LANES; first < rows->count; first += SIMD_LANES) {
     const size_t count = size_min(rows->count - first, SIMD_LANES);
     vf32 padded[longest_short_row], results;
-    // Not zeros, which a hasty fold might doubt.
+    // Zeros as padding could cause a needless exact pass.
     for (size_t i = 0; i < round_up(rows->length, 4); i++) padded[i] = KEPT_IN_REGISTER(f32(1));
     memcpy(padded, rows->input + first * pitch, count * pitch);
-    is_sure &= function(1, rows->length, (const char*)padded, (char*)&results, params);
+    is_exact &= function(1, rows->length, (const char*)padded, (char*)&results, params);
     sized_store(4, rows->output + 4 * first, (vsized)results, count);
   }
-  return is_sure;
+  return is_exact;
 }
 
 // gcc allocates the loops' registers well only in functions of their own.
@@ -146,7 +148,7 @@ SIMD_SHARED bool fold_short_rows(batches_fn* function, const struct lutra_reduce
   SIMD_INLINE bool name(const struct lutra_reduce_rows* rows,                       \
                         const struct lutra_reduce_params* params) {                 \
     static batches_fn* const by_quads[] = {name##_1, name##_2, name##_3, name##_4}; \
-    const size_t length = (kind) == fold_hasty_min ? 0 : rows->length;              \
+    const size_t length = (kind) == fold_fast_min ? 0 : rows->length;               \
     return fold_short_rows(length == 8    ? name##_of_8                             \
                            : length == 16 ? name##_of_16                            \
                                           : by_quads[(rows->length - 1) / 4],       \

@@ -4,7 +4,7 @@
 #include "microkernels/float_rows/write.h"
 #include "microkernels/loops/cursor.h"
 #include "microkernels/rope/kernels.h"
-#include "microkernels/simd/pairs.h"
+#include "microkernels/simd/interleave.h"
 
 struct angles {
   vf32 cosines, sines;

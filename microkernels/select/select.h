@@ -14,7 +14,7 @@ SIMD_INLINE void select_block(const char* condition, const char* yes, const char
 #else
 
 // All ones in the bytes of each element whose condition is false.
-SIMD_INLINE void spread_falsehood(const char* condition, size_t size, vu32 masks[]) {
+SIMD_INLINE void masks_where_false(const char* condition, size_t size, vu32 masks[]) {
   if (size == 1) {
     masks[0] = (vu32)(truth_of(u8_load(condition)) - 1);
     return;
@@ -44,7 +44,7 @@ SIMD_INLINE void spread_falsehood(const char* condition, size_t size, vu32 masks
   SIMD_UNROLLED
   for (size_t i = 0; size == 8 && i < most_block_vectors; i++) {
     vi32 lower = (vi32)masks[i], unused = lower;
-    i32_trade(&lower, &unused, 0);
+    i32_swap_lanes(&lower, &unused, 0);
     masks[i] = (vu32)lower;
   }
 }
@@ -52,7 +52,7 @@ SIMD_INLINE void spread_falsehood(const char* condition, size_t size, vu32 masks
 SIMD_INLINE void select_block(const char* condition, const char* yes, const char* no, vu32 y[],
                               enum lutra_datatype type) {
   vu32 masks[most_block_vectors];
-  spread_falsehood(condition, size_of(type), masks);
+  masks_where_false(condition, size_of(type), masks);
   SIMD_UNROLLED
   for (size_t i = 0; i < size_of(type); i++) {
     const vu32 if_true = u32_load(yes + i * sizeof(vu32)),

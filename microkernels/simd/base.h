@@ -1,13 +1,20 @@
-// What every ISA's header starts from.
+// What the SIMD layer starts from.
 #pragma once
 
 #include <math.h>
 
 #include "microkernels/common.h"
 
+// The path of a file in the folder of the ISA that is being compiled.
+// clang-format off
+#define SIMD_ISA_FILE(name) SIMD_QUOTE_EXPANDED(SIMD_FOLDER/name)  // NOLINT(bugprone-macro-parentheses)
+// clang-format on
+#define SIMD_QUOTE_EXPANDED(path) SIMD_QUOTE(path)
+#define SIMD_QUOTE(path) #path
+
 #define SIMD_INLINE ALWAYS_INLINE
 #define SIMD_COLD static __attribute__((noinline, cold, unused))
-// Too long to have a copy in each caller.
+// A function of its own, which its callers share.
 #define SIMD_SHARED static __attribute__((noinline, unused))
 #ifdef __clang__
 // Given a count, clang unrolls before inlining has made the loop's length a constant.
@@ -22,7 +29,7 @@
 
 SIMD_INLINE bool rarely(bool condition) { return __builtin_expect(condition, false); }
 
-// The low size % 8 bytes. Where the compiler knows the elements' size, it drops the shorter pieces.
+// Stores the low size % 8 bytes. If it knows the element size, the compiler drops shorter pieces.
 SIMD_INLINE void store_low_bytes(char* address, uint64_t bytes, size_t size) {
   SIMD_UNROLLED
   for (int shift = 2; shift >= 0; shift--) {
@@ -34,7 +41,7 @@ SIMD_INLINE void store_low_bytes(char* address, uint64_t bytes, size_t size) {
   }
 }
 
-// The reverse, for size % 4 bytes.
+// Loads size % 4 bytes.
 SIMD_INLINE uint32_t load_low_bytes(const uint8_t* address, size_t size) {
   const uint32_t last = (size & 1) ? address[size & 2] : 0;
   return (size & 2) ? last << 16 | (uint32_t)address[1] << 8 | address[0] : last;

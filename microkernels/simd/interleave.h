@@ -1,129 +1,83 @@
-// The primitives that rearrange a vector's bytes, on the vector ISAs. A segment is the part of a
-// vector within which that is cheap: 16 bytes, or on HVX the whole vector.
+// The topic of rearranging elements. Most of it is for vector ISAs only. A segment is the part of a
+// vector within which that is cheap: see SIMD_SEGMENT.
 #pragma once
 
 #include "microkernels/simd/simd.h"
 
-// segments_load(address, stride): segment i comes from address + i * stride.
-// segment_store(address, x, i): stores segment i alone. i is a constant.
-// segments_zip(&a, &b, size): in each segment, takes pieces of `size` bytes from a and b in turn.
-//   a gets the first half of the result, and b the second. size is a power of two below the
-//   segment's, and a constant except on HVX.
-// segments_shuffle(x, index): each byte is the one of its segment of x that `index` names, or 0
-//   where the index is no_byte.
-enum { no_byte = 0x80 };
-
-#if SIMD_LANES > 1 && defined(__x86_64__)
-
-#define SIMD_SEGMENT 16
-
-#if SIMD_BYTES == 32
-
-SIMD_INLINE vu8 segments_load(const char* address, ptrdiff_t stride) {
-  return (vu8)_mm256_inserti128_si256(_mm256_castsi128_si256(_mm_loadu_si128((const void*)address)),
-                                      _mm_loadu_si128((const void*)(address + stride)), 1);
-}
-
-SIMD_INLINE void segment_store(char* address, vu8 x, size_t segment) {
-  _mm_storeu_si128((void*)address, segment == 0 ? _mm256_castsi256_si128((vint)x)
-                                                : _mm256_extracti128_si256((vint)x, 1));
-}
-
-#else
-
-// A masked broadcast from memory leaves the shuffle port free.
-SIMD_INLINE vu8 segments_load(const char* address, ptrdiff_t stride) {
-  vint x = x86_broadcast16(address);
-  SIMD_UNROLLED
-  for (int i = 1; i < 4; i++) {
-    x = _mm512_mask_broadcast_i32x4(x, (__mmask16)(15 << 4 * i),
-                                    _mm_loadu_si128((const void*)(address + i * stride)));
-  }
-  return (vu8)x;
-}
-
-SIMD_INLINE void segment_store(char* address, vu8 x, size_t segment) {
-  _mm_storeu_si128((void*)address, segment == 0   ? _mm512_castsi512_si128((vint)x)
-                                   : segment == 1 ? _mm512_extracti32x4_epi32((vint)x, 1)
-                                   : segment == 2 ? _mm512_extracti32x4_epi32((vint)x, 2)
-                                                  : _mm512_extracti32x4_epi32((vint)x, 3));
-}
-
-#endif
-
-SIMD_INLINE void segments_zip(vu8* a, vu8* b, size_t size) {
-  const vint x = (vint)*a, y = (vint)*b;
-  if (size == 1) *a = (vu8)X86(unpacklo_epi8)(x, y), *b = (vu8)X86(unpackhi_epi8)(x, y);
-  if (size == 2) *a = (vu8)X86(unpacklo_epi16)(x, y), *b = (vu8)X86(unpackhi_epi16)(x, y);
-  if (size == 4) *a = (vu8)X86(unpacklo_epi32)(x, y), *b = (vu8)X86(unpackhi_epi32)(x, y);
-  if (size == 8) *a = (vu8)X86(unpacklo_epi64)(x, y), *b = (vu8)X86(unpackhi_epi64)(x, y);
-}
-
-SIMD_INLINE vu8 segments_shuffle(vu8 x, vu8 index) {
-  return (vu8)X86(shuffle_epi8)((vint)x, (vint)index);
-}
-
-#elif SIMD_LANES > 1
-
-#define SIMD_SEGMENT SIMD_BYTES
-
-SIMD_INLINE vu8 segments_load(const char* address, ptrdiff_t stride) { return u8_load(address); }
-SIMD_INLINE void segment_store(char* address, vu8 x, size_t segment) { u8_store(address, x); }
-
-#ifdef __hexagon__
-
-SIMD_INLINE void segments_zip(vu8* a, vu8* b, size_t size) {
-  const HVX_VectorPair zipped = Q6_W_vshuff_VVR((vint)*b, (vint)*a, -(int)size);
-  *a = (vu8)Q6_V_lo_W(zipped);
-  *b = (vu8)Q6_V_hi_W(zipped);
-}
-
-// Each lookup serves the indices of one quarter, as in u8_lookup.
-SIMD_INLINE vu8 segments_shuffle(vu8 x, vu8 index) {
-  const vint entries = Q6_Vb_vshuff_Vb((vint)x);
-  vint y = Q6_Vb_vlut32_VbVbR((vint)index, entries, 0);
-  SIMD_UNROLLED
-  for (int i = 1; i < 4; i++) y = Q6_Vb_vlut32or_VbVbVbR(y, (vint)index, entries, i);
-  return (vu8)y;
-}
-
-// Stores the `size` bytes of x from byte `first` on; size is not 0. Masked stores are aligned, so
-// this takes one or two.
-SIMD_INLINE void u8_store_piece(char* address, vu8 x, size_t first, size_t size) {
-  const size_t start = (uintptr_t)address % SIMD_BYTES;
-  const vint placed = Q6_V_vror_VR((vint)x, (int)(first - start));
-  const HVX_VectorPred before = Q6_Q_vsetq_R((int)start), upto = Q6_Q_vsetq2_R((int)(start + size));
-  vint* vector = (vint*)(address - start);
-  if (start + size <= SIMD_BYTES) {
-    Q6_vmem_QRIV(Q6_Q_and_QQn(upto, before), vector, placed);
-  } else {
-    Q6_vmem_QnRIV(before, vector, placed);
-    Q6_vmem_QRIV(upto, vector + 1, placed);
-  }
-}
-
-#else
-
-SIMD_INLINE void segments_zip(vu8* a, vu8* b, size_t size) {
-  const vu8 x = *a, y = *b;
-  const uint64x2_t x64 = (uint64x2_t)x, y64 = (uint64x2_t)y;
-  if (size == 1) *a = vzip1q_u8(x, y), *b = vzip2q_u8(x, y);
-  if (size == 2) *a = (vu8)vzip1q_u16((vu16)x, (vu16)y), *b = (vu8)vzip2q_u16((vu16)x, (vu16)y);
-  if (size == 4) *a = (vu8)vzip1q_u32((vu32)x, (vu32)y), *b = (vu8)vzip2q_u32((vu32)x, (vu32)y);
-  if (size == 8) *a = (vu8)vzip1q_u64(x64, y64), *b = (vu8)vzip2q_u64(x64, y64);
-}
-
-SIMD_INLINE vu8 segments_shuffle(vu8 x, vu8 index) { return vqtbl1q_u8(x, index); }
-
-#endif
+#if __has_include(SIMD_ISA_FILE(interleave.h))
+#include SIMD_ISA_FILE(interleave.h)
 #endif
 
 #if SIMD_LANES > 1
 
 #define SIMD_SEGMENTS (SIMD_BYTES / SIMD_SEGMENT)
 
-// The most vectors that zip_all takes.
-enum { most_zipped = 16 };
+// An index for segments_shuffle, and the most vectors that zip_all takes.
+enum { no_byte = 0x80, most_zipped = 16 };
+
+#ifndef SIMD_NATIVE_SEGMENT_MOVES
+// Segment i comes from address + i * stride.
+SIMD_INLINE vu8 segments_load(const char* address, ptrdiff_t stride) {
+  if (SIMD_SEGMENTS == 1) return u8_load(address);
+  return BY_LANE(vu8,
+                 address[(ptrdiff_t)(i / SIMD_SEGMENT) * stride + (ptrdiff_t)(i % SIMD_SEGMENT)]);
+}
+
+// Stores one segment, whose number is a constant.
+SIMD_INLINE void segment_store(char* address, vu8 x, size_t segment) {
+  if (SIMD_SEGMENTS == 1) u8_store(address, x);
+  if (SIMD_SEGMENTS > 1) memcpy(address, (const char*)&x + segment * SIMD_SEGMENT, SIMD_SEGMENT);
+}
+#endif
+
+#ifndef SIMD_NATIVE_SEGMENTS_DEAL
+// Cuts x into pieces of 4 or 8 bytes, and hands them to the segments in turn, as one deals cards.
+// Zipping within segments then gives a result that is in order across the whole vector.
+SIMD_INLINE vu8 segments_deal(vu8 x, size_t size) {
+  if (SIMD_SEGMENTS == 1) return x;
+  return BY_LANE(vu8,
+                 x[(i % SIMD_SEGMENT / size * SIMD_SEGMENTS + i / SIMD_SEGMENT) * size + i % size]);
+}
+#endif
+
+#ifndef SIMD_NATIVE_SEGMENT_SHUFFLES
+// In each segment, takes pieces of `size` bytes from *a and *b in turn. *a gets the first half of
+// the result, and *b the second. size is a power of two below the segment's, and with 16-byte
+// segments a constant.
+SIMD_INLINE void segments_zip(vu8* a, vu8* b, size_t size) {
+  const vu8 both[] = {*a, *b};
+  SIMD_UNROLLED
+  for (size_t half = 0; half < 2; half++) {
+    *(half == 0 ? a : b) =
+        BY_LANE(vu8, both[i / size % 2][i / SIMD_SEGMENT * SIMD_SEGMENT + half * SIMD_SEGMENT / 2 +
+                                        i % SIMD_SEGMENT / (2 * size) * size + i % size]);
+  }
+}
+
+// Each byte is the one of its segment of x that `index` names, or 0 where the index is no_byte.
+SIMD_INLINE vu8 segments_shuffle(vu8 x, vu8 index) {
+  return BY_LANE(vu8, index[i] == no_byte ? 0 : x[i / SIMD_SEGMENT * SIMD_SEGMENT + index[i]]);
+}
+
+// The low byte of each lane, in order.
+SIMD_INLINE vu8 u16_low_bytes(vu16 first, vu16 second) {
+  return BY_LANE(vu8, (i < SIMD_BYTES / 2 ? first : second)[i % (SIMD_BYTES / 2)]);
+}
+#endif
+
+#ifndef SIMD_NATIVE_STORE_PIECE
+// Stores the `size` bytes of x from byte `first` on. size is not 0.
+SIMD_INLINE void u8_store_piece(char* address, vu8 x, size_t first, size_t size) {
+  memcpy(address, (const char*)&x + first, size);
+}
+#endif
+
+// Takes bytes from *a and *b in turn, across whole vectors. *a gets the first half of the result.
+SIMD_INLINE void u8_zip(vu8* a, vu8* b) {
+  *a = segments_deal(*a, 8);
+  *b = segments_deal(*b, 8);
+  segments_zip(a, b, 1);
+}
 
 // In each segment, takes pieces of `size` bytes from all of x in turn, and leaves the result in x,
 // in order. count is a constant power of two, and count * size is at most a segment.
@@ -145,5 +99,29 @@ SIMD_INLINE void zip_all(vu8 x[], size_t count, size_t size) {
     if (i < mirror) x[i] = x[mirror], x[mirror] = held;
   }
 }
+
+#if SIMD_HAS_FLOAT
+// Takes one number for each pair to the lane that f32_split_pairs gives that pair.
+SIMD_INLINE vf32 f32_in_pair_order(vf32 x) { return (vf32)segments_deal((vu8)x, 8); }
+
+#ifndef SIMD_NATIVE_PAIRS
+// Turns two vectors of neighbouring pairs into a vector of their first members and one of their
+// second. The pairs come in the order that is cheapest with segments.
+SIMD_INLINE void f32_split_pairs(vf32* low, vf32* high) {
+  vu32 even, odd;
+  u32_unzip((vu32)*low, (vu32)*high, &even, &odd);
+  *low = f32_in_pair_order((vf32)even);
+  *high = f32_in_pair_order((vf32)odd);
+}
+
+// Undoes f32_split_pairs.
+SIMD_INLINE void f32_join_pairs(vf32* firsts, vf32* seconds) {
+  vu8 a = (vu8)*firsts, b = (vu8)*seconds;
+  segments_zip(&a, &b, 4);
+  *firsts = (vf32)a;
+  *seconds = (vf32)b;
+}
+#endif
+#endif
 
 #endif

@@ -1,15 +1,14 @@
-// 64-bit integers. A v64 has as many lanes as a vu32, in whatever form suits the ISA, so C's
-// operators do not work on it. lanes64_scalar.h is the reference, and documents each primitive.
+// The topic of 64-bit integers. A v64 has as many lanes as a vu32, in whatever form suits the ISA,
+// so C's operators do not work on it. scalar/lanes64.h is the reference, and documents each
+// primitive.
 #pragma once
 
 #include "microkernels/simd/simd.h"
 
-#if SIMD_LANES == 1
-#include "microkernels/simd/lanes64_scalar.h"
-#elif defined(__HVX__)
-#include "microkernels/simd/lanes64_hvx.h"
+#if __has_include(SIMD_ISA_FILE(lanes64.h))
+#include SIMD_ISA_FILE(lanes64.h)
 #else
-#include "microkernels/simd/lanes64_native.h"
+#include "microkernels/simd/portable/lanes64.h"
 #endif
 
 // The v64 of that number in an array of elements.

@@ -1,5 +1,5 @@
-// The softmax of 8-bit codes. The weights are integers, so their sum is exact in any order. AVX-512
-// computes each weight, VBMI and HVX look its bytes up, and the others load one at a time.
+// The softmax of 8-bit codes. The weights are integers, so their sum is exact in any order. Wide
+// vectors compute each weight or look its bytes up. Narrow ones load the weights one at a time.
 #pragma once
 
 #include "microkernels/loops/block.h"
@@ -89,10 +89,7 @@ SIMD_INLINE void load_code_table(const struct lutra_softmax_codes* params,
 }
 
 SIMD_INLINE void weigh_block(const struct code_table* table, vu8 distances, vu32 weights[]) {
-#ifdef __x86_64__
-  // Zipping within segments undoes this.
-  distances = (vu8)x86_order_packed_bytes((vint)distances);
-#endif
+  distances = segments_deal(distances, 4);
   vu8 bytes[4];
   SIMD_UNROLLED
   for (size_t i = 0; i < 4; i++) bytes[i] = u8_lookup(distances, &table->bytes[i]);
@@ -102,7 +99,7 @@ SIMD_INLINE void weigh_block(const struct code_table* table, vu8 distances, vu32
 }
 #endif
 
-// The lowest 32 bits of a sum, and the sum of the addends' upper halves, tell all of it.
+// The whole sum follows from its lowest 32 bits and the sum of the addends' upper halves.
 struct weight_sums {
   vu32 wrapped, upper;
 };
@@ -123,11 +120,11 @@ SIMD_INLINE void add_block(const struct code_table* table, vu8 distances, size_t
 }
 
 SIMD_INLINE int64_t whole_sum(struct weight_sums sums) {
-  // After the first trade, the even lanes hold one sum and the odd lanes the other.
+  // After the first swap, the even lanes hold one sum and the odd lanes the other.
   vi32 low = (vi32)sums.wrapped, high = (vi32)sums.upper;
   SIMD_UNROLLED
   for (int lane_bit = 0; lane_bit < __builtin_ctz(SIMD_LANES); lane_bit++) {
-    i32_trade(&low, &high, lane_bit);
+    i32_swap_lanes(&low, &high, lane_bit);
     low = high = (vi32)((vu32)low + (vu32)high);
   }
   const int64_t most = (int64_t)(uint32_t)low[1] << 16;
@@ -164,7 +161,7 @@ SIMD_INLINE int64_t weigh_codes(const struct code_table* table, const char* row,
   const uint64_t bytes = 0x0101010101010101u;
   int64_t sum = 0, odd_sum = 0;
   size_t done = 0;
-  // Taking the codes out of a register leaves the address units to the weights.
+  // Taking the codes out of a register leaves the load ports to the weights.
   for (; done < length / 8 * 8; done += 8) {
     uint64_t distances;
     memcpy(&distances, row + done, sizeof distances);
@@ -178,7 +175,7 @@ SIMD_INLINE int64_t weigh_codes(const struct code_table* table, const char* row,
       sum += even;
       odd_sum += odd;
       distances >>= 16;
-      // Or gcc would shift a new copy for each byte.
+      // Without this, gcc would shift a new copy for each byte.
       __asm__("" : "+r"(distances));
     }
   }
@@ -229,7 +226,7 @@ SIMD_INLINE void write_codes(enum lutra_datatype type, const uint32_t* weights, 
   u8_store(row + last, codes_of(type, weights + last, factor, output));
 }
 
-// Three rows are in progress at once, since each stage ends in a long wait for one number.
+// A pipeline of three rows, since each stage ends in a reduction with a long latency.
 SIMD_INLINE void softmax_codes(struct map_types types, const struct lutra_row_batch* batch,
                                const struct lutra_softmax_codes* params, uint32_t* scratch) {
   const struct lutra_row_batch rows = *batch;

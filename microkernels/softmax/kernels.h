@@ -7,7 +7,7 @@
 enum lutra_softmax_operation {
   // lutra_softmax_logits_fn, from any input and mask.
   lutra_softmax_logits,
-  // lutra_softmax_weights_fn, from the usual ones.
+  // lutra_softmax_weights_fn, from the commonest inputs and masks.
   lutra_softmax_weights,
   // lutra_softmax_sums_fn and lutra_merge_chunks_fn.
   lutra_softmax_sums,
@@ -29,7 +29,7 @@ enum lutra_softmax_variant {
   lutra_softmax_log,
 };
 
-// Which logits have a weight that is neither 0 nor infinite.
+// The range of logits whose weight is neither 0 nor infinite.
 struct lutra_softmax_window {
   // Without a mask, this is added to the product before it is rounded.
   float offset;
@@ -39,7 +39,7 @@ struct lutra_softmax_window {
   float lowest, highest;
 };
 
-// For these two, the rows do not grow.
+// For these two, the batch's growth must be 0.
 typedef void lutra_softmax_logits_fn(const struct lutra_row_batch* rows, float scale);
 typedef void lutra_softmax_weights_fn(const struct lutra_row_batch* rows, float scale,
                                       const struct lutra_softmax_window* window);

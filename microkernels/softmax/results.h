@@ -5,6 +5,8 @@
 #include "microkernels/math/log.h"
 #include "microkernels/softmax/weights.h"
 
+_Static_assert(SIMD_LANES <= lutra_most_factor_lanes, "callers leave room for a vector");
+
 SIMD_INLINE struct terms weight_terms(const void* context, const char* row, size_t first,
                                       size_t count) {
   return (struct terms){{floats_load(lutra_datatype_fp32, row, first, count), f32(0)}};

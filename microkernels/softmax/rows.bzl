@@ -12,7 +12,7 @@ def _from_input(operation, inputs):
 def _float_row(name, operation, function, **kwargs):
     return _row(name, operation, "results.h", function, exact = False, **kwargs)
 
-# The other inputs become logits first, which takes one more pass over the first cache.
+# The other inputs become logits first, which takes one more pass over L1.
 _WEIGHED_DIRECTLY = [[type] for type in FLOATS] + [[type, type] for type in FLOATS] + [["fp32", "bool"]]
 
 _FLOAT_ROWS = [

@@ -7,10 +7,10 @@
 #include "microkernels/softmax/kernels.h"
 
 // On Zen 1, six chains of multiply-adds ran 7% faster than four. 16 registers hold no more.
-enum { most_at_once = SIMD_LANES == 1 ? 1 : 6 };
+enum { exp_unroll = SIMD_LANES == 1 ? 1 : 6 };
 
 // Keeps gcc from finishing one vector before it starts the next, to save registers.
-SIMD_INLINE void end_step(void) {
+SIMD_INLINE void scheduling_barrier(void) {
   if (SIMD_LANES > 1) __asm__ volatile("");
 }
 
@@ -30,7 +30,7 @@ SIMD_INLINE struct window_lanes spread_window(const struct lutra_softmax_window*
 SIMD_INLINE void weigh(const struct window_lanes* window, size_t vectors, vf32 x[]) {
   const float* coefficients = exp_polynomial.coefficients;
   const int degree = exp_polynomial.terms;
-  vf32 biased[most_at_once], sum[most_at_once];
+  vf32 biased[exp_unroll], sum[exp_unroll];
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
     // An integer minimum can take other ports. It turns a positive NaN into an infinite weight.
@@ -38,7 +38,7 @@ SIMD_INLINE void weigh(const struct window_lanes* window, size_t vectors, vf32 x
     x[i] = f32_from_bits((vu32)i32_min(bits, window->highest));
     biased[i] = f32_fma(x[i], f32(log2_e), window->bias);
   }
-  end_step();
+  scheduling_barrier();
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
     x[i] = f32_fma(biased[i] - window->bias, f32(-ln2_high), x[i]);
@@ -46,7 +46,7 @@ SIMD_INLINE void weigh(const struct window_lanes* window, size_t vectors, vf32 x
   }
   SIMD_UNROLLED
   for (int power = degree - 1; power >= 0; power--) {
-    end_step();
+    scheduling_barrier();
     SIMD_UNROLLED
     for (size_t i = 0; i < vectors; i++)
       sum[i] = f32_fma(sum[i], x[i], f32(power == 0 ? 1 : coefficients[power - 1]));
@@ -99,7 +99,7 @@ SIMD_INLINE void softmax_logits(struct map_types types, const struct lutra_row_b
 // Of some whole vectors, or of one that has `count` elements.
 SIMD_INLINE void write_weights(const struct logit_source* source, const struct window_lanes* window,
                                size_t first, size_t vectors, size_t count, char* row) {
-  vf32 x[most_at_once];
+  vf32 x[exp_unroll];
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) x[i] = logit_at(source, first + i * SIMD_LANES, count);
   weigh(window, vectors, x);
@@ -113,14 +113,14 @@ SIMD_INLINE void weigh_rows(struct map_types types, bool scales,
                             const struct lutra_softmax_window* window) {
   const struct lutra_row_batch rows = *batch;
   const struct window_lanes lanes = spread_window(window);
-  const size_t step = (size_t)most_at_once * SIMD_LANES, odd = rows.length % SIMD_LANES;
+  const size_t step = (size_t)exp_unroll * SIMD_LANES, odd = rows.length % SIMD_LANES;
   for (size_t i = 0; i < rows.count; i++) {
     const struct logit_source source =
         source_of_row(types, scales, &rows, i, f32(scale), lanes.offset);
     char* row = rows.y + i * rows.y_pitch;
     size_t done = 0;
     for (; SIMD_LANES > 1 && done + step <= rows.length; done += step)
-      write_weights(&source, &lanes, done, most_at_once, SIMD_LANES, row);
+      write_weights(&source, &lanes, done, exp_unroll, SIMD_LANES, row);
     for (; done < rows.length - odd; done += SIMD_LANES)
       write_weights(&source, &lanes, done, 1, SIMD_LANES, row);
     if (odd != 0) write_weights(&source, &lanes, done, 1, odd, row);

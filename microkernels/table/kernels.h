@@ -5,7 +5,8 @@
 
 enum lutra_table_operation {
   lutra_table_lut,
-  // A line through the codes. The bent one has two slopes, and the other uses only the upper one.
+  // An affine function of the codes. The bent one has another slope below the origin, as leaky_relu
+  // does.
   lutra_table_affine,
   lutra_table_affine_bent,
   lutra_table_code_bound,

@@ -35,7 +35,7 @@ SIMD_SHARED size_t resolve_outside(const struct lutra_items* items, int64_t inde
   return (size_t)(index % length + (index % length < 0 ? length : 0));
 }
 
-// A few of its lines are enough to look up its pages, and to start the hardware's prefetcher.
+// Prefetching a few lines fills the TLB for the item's pages, and starts the hardware's prefetcher.
 SIMD_INLINE void prefetch_item(const struct lutra_items* items, size_t size, uint64_t index) {
   for (size_t offset = 0; index < items->length && offset < size_min(size, 4096); offset += 512)
     __builtin_prefetch(items->first + index * size + offset);

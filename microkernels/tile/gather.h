@@ -37,7 +37,7 @@ SIMD_INLINE size_t spread_elements(size_t rows, size_t columns, size_t element_s
   const size_t group_size = 16 * columns, groups = rows * element_size / 16;
   // Exact for offsets within a group.
   const uint32_t inverse_row_size = 65536 / (uint32_t)(columns * element_size) + 1;
-  // The shuffle that ends a group runs over into the next, so it goes first.
+  // A group's last vector spills into the next group, so it is stored first.
   for (size_t vector = (group_size - 1) / SIMD_BYTES + 1; vector-- != 0;) {
     vu32 sources[SIMD_BLOCK_VECTORS];
     SIMD_UNROLLED

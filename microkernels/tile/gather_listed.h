@@ -31,7 +31,7 @@ SIMD_INLINE size_t shuffle_rows(size_t rows, size_t columns, size_t size, const 
     const uint64_t bytes = 0x0706050403020100 + offsets[column] * UINT64_C(0x0101010101010101);
     memcpy(order + column * size, &bytes, sizeof bytes);
   }
-  // A row's last vector runs over into the next row, so those go first.
+  // A row's last vector spills into the next row, so the last vectors are stored first.
   for (size_t end = round_up(row_size, SIMD_BYTES); end != 0; end -= SIMD_BYTES) {
     const vu8 shuffle = u8_load(order + end - SIMD_BYTES) & 15;
     char* to = tile + end - SIMD_BYTES;

@@ -24,7 +24,8 @@ SIMD_INLINE void gather_row(const char* source, ptrdiff_t spacing, struct gather
       // Transposes the vectors' segments.
       SIMD_UNROLLED
       for (int bit = 0; bit < __builtin_ctz(SIMD_SEGMENTS); bit++)
-        trade_all(x, SIMD_SEGMENTS, (size_t)1 << bit, __builtin_ctz(SIMD_SEGMENT / 4) + bit);
+        swap_lanes_of_all(x, SIMD_SEGMENTS, (size_t)1 << bit,
+                          __builtin_ctz(SIMD_SEGMENT / 4) + bit);
       SIMD_UNROLLED
       for (ptrdiff_t i = 0; i < SIMD_SEGMENTS; i++)
         row->lines[across * SIMD_SEGMENTS + i][down] = (vu8)x[i];
@@ -96,10 +97,10 @@ SIMD_INLINE void transpose_lines_of(struct matrix m, ptrdiff_t size) {
   }
 }
 
-// Whether one of transpose_tall's bands has more lines for a set of the first cache than the set
+// Whether one of transpose_tall's bands has more lines for a set of L1 than the set
 // holds. Addresses 4 kB apart share a set, so this happens where the stride has a large power of
 // two.
-SIMD_INLINE bool crowds_cache(const struct matrix* m, ptrdiff_t size) {
+SIMD_INLINE bool has_cache_set_conflicts(const struct matrix* m, ptrdiff_t size) {
   enum { way_size = 4096, ways = 8 };
   const size_t stride = (size_t)m->source_stride | way_size;
   return tall_band(m->rows, size) * (ptrdiff_t)(stride & (0 - stride)) > (ptrdiff_t)ways * way_size;
@@ -108,7 +109,7 @@ SIMD_INLINE bool crowds_cache(const struct matrix* m, ptrdiff_t size) {
 // Returns false, and does nothing, where squares.h is quicker or a side is too short.
 SIMD_SHARED bool transpose_lines(const struct matrix* m, ptrdiff_t size) {
   if (lesser(m->rows, m->columns) * size < line_size) return false;
-  if (!crowds_cache(m, size) && !fits_registers(size)) return false;
+  if (!has_cache_set_conflicts(m, size) && !fits_registers(size)) return false;
   WITH_CONSTANT_SIZE(size, transpose_lines_of, *m);
   return true;
 }

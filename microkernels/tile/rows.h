@@ -27,8 +27,8 @@ SIMD_INLINE void copy_short_rows(size_t piece, size_t rows, size_t size, const c
   }
 }
 
-// A store that straddles two cache lines waits long unless both are at hand, hence the prefetches.
-// A negative stride has wrapped around.
+// A store that straddles two cache lines stalls unless both are in L1, hence the prefetches. A
+// negative stride has wrapped around.
 SIMD_SHARED void copy_rows(size_t rows, size_t size, const char* source, size_t source_step,
                            char* destination, size_t destination_step) {
   const ptrdiff_t source_stride = (ptrdiff_t)source_step;

@@ -54,8 +54,8 @@ SIMD_INLINE void transpose_stack(const char* source, ptrdiff_t source_stride, ch
   }
 }
 
-// The stacks of the rows from `first` to `end`, for all columns. These are few enough rows for the
-// source's cache lines to last until each has been used up.
+// Transposes the rows from `first` to `end`, for all columns. They are few enough for each of the
+// source's cache lines to stay in L1 until it has been used up.
 SIMD_INLINE void transpose_band(struct matrix m, ptrdiff_t first, ptrdiff_t end, bool streams,
                                 ptrdiff_t size) {
   // The hardware prefetchers follow neither many streams nor, from these sizes, a stride.
@@ -90,15 +90,15 @@ SIMD_INLINE ptrdiff_t rows_before_line(const char* destination, ptrdiff_t size) 
   return (ptrdiff_t)((0 - (uintptr_t)destination) % line_size) / size;
 }
 
-// Of a side with `length` elements, those to take first so that the rest is aligned. From eight
-// lines, that is worth repeating part of a square.
+// How many of a side's `length` elements to take first, so that the rest is aligned. From eight
+// lines on, that is worth repeating part of a square.
 SIMD_INLINE ptrdiff_t aligning_head(const char* address, ptrdiff_t stride, ptrdiff_t length,
                                     ptrdiff_t size) {
   const bool aligns = length * size >= (ptrdiff_t)8 * line_size && stride % line_size == 0;
   return aligns ? rows_before_line(address, size) : 0;
 }
 
-// The rows in a band. Two lines of a destination row were quickest, but four are best not divided.
+// The rows in a band. Two lines of a destination row were fastest, but up to four go as one band.
 SIMD_INLINE ptrdiff_t tall_band(ptrdiff_t rows, ptrdiff_t size) {
   const ptrdiff_t line = line_size >> __builtin_ctz((unsigned)size);
   return rows <= 4 * line ? rows : 2 * line;

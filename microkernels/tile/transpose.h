@@ -13,10 +13,9 @@
 #endif
 #endif
 
-#if SIMD_LANES > 1 && defined(__x86_64__)
+#if SIMD_TRANSPOSES_BY_LINES
 #include "microkernels/tile/lines.h"
 #else
-// It has been timed only on x86.
 SIMD_INLINE bool transpose_lines(const struct matrix* m, ptrdiff_t size) { return false; }
 #endif
 
@@ -41,7 +40,7 @@ SIMD_INLINE void copy_elements(ptrdiff_t rows, ptrdiff_t columns, const char* so
 
 SIMD_INLINE bool is_far(ptrdiff_t step) { return step >= 512 || step <= -512; }
 
-// The longer side goes in bands whose cache lines last from row to row.
+// The longer side is cut into bands whose cache lines stay in L1 from one row to the next.
 SIMD_SHARED void copy_bands(ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t size, const char* source,
                             struct steps from, char* destination, struct steps to) {
   if (rows > columns) {

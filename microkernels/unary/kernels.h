@@ -17,10 +17,11 @@ enum lutra_parameters {
 struct lutra_unary_descriptor {
   const char* name;
   enum lutra_parameters parameters;
-  // For a finite x. An operator with parameters has the second, and gets them in their order.
+  // The operator in double, for a finite x. One with parameters has real_with instead of real.
   double (*real)(double x);
   double (*real_with)(double x, const float* parameters);
-  // Its result can jump, so it sees a code as dequantize gives it. In double, 10 * 0.1f is above 1.
+  // It is discontinuous, so it must see a code as dequantize gives it, rounded to fp32. In double,
+  // 10 * 0.1f is above 1.
   bool jumps;
   // It changes no integer, so a copy stands in for that kernel.
   bool keeps_integers;

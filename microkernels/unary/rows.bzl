@@ -31,7 +31,7 @@ def _function(name, header, stem, real, **options):
     return _operator(name, "math/" + header, _math("math_" + stem, **options), real = real, accuracy = "&%s_accuracy" % stem)
 
 def _square_root(type, common, rarity):
-    return _math("f32_sqrt", [type], common = common, rarity = rarity, any_vectors = common + "_leaves")
+    return _math("f32_sqrt", [type], common = common, rarity = rarity, any_vectors = "SIMD_SQRT_SPLIT" if type == "fp32" else "SIMD_HALF_SQRT_SPLIT")
 
 UNARY = family("unary", INT64_KERNELS, [
     _exact("convert", [], real = "real_same"),
@@ -84,14 +84,14 @@ UNARY = family("unary", INT64_KERNELS, [
         _square_root("bf16", "sqrt_for_halves", "sqrt_rarity"),
         real = "sqrt",
     ),
-    _function("reciprocal_square_root", "roots.h", "rsqrt", "real_rsqrt", common = "math_rsqrt_common", rarity = "abnormality"),
-    _function("cube_root", "roots.h", "cbrt", "real_cbrt", types = ["fp32"], common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "abnormality_limit"),
+    _function("reciprocal_square_root", "roots.h", "rsqrt", "real_rsqrt", common = "math_rsqrt_common", rarity = "not_normal_rarity"),
+    _function("cube_root", "roots.h", "cbrt", "real_cbrt", types = ["fp32"], common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "not_normal_rarity_limit"),
     _function("exp", "exp.h", "exp", "exp", common = "math_exp_common", rarity = "exp_rarity"),
     _function("expm1", "exp.h", "expm1", "expm1", types = ["fp32"], common = "math_expm1_common", rarity = "exp_rarity"),
-    _function("log", "log.h", "log", "log", common = "math_log_common", rarity = "abnormality"),
-    _function("log1p", "log.h", "log1p", "log1p", types = ["fp32"], common = "math_log1p_common", rarity = "log1p_rarity", rare_below = "abnormality_limit"),
-    _function("sine", "trigonometry.h", "sine", "sin", common = "math_sine_common", rarity = "wave_rarity"),
-    _function("cosine", "trigonometry.h", "cosine", "cos", common = "math_cosine_common", rarity = "wave_rarity"),
+    _function("log", "log.h", "log", "log", common = "math_log_common", rarity = "not_normal_rarity"),
+    _function("log1p", "log.h", "log1p", "log1p", types = ["fp32"], common = "math_log1p_common", rarity = "log1p_rarity", rare_below = "not_normal_rarity_limit"),
+    _function("sine", "trigonometry.h", "sine", "sin", common = "math_sine_common", rarity = "trig_rarity"),
+    _function("cosine", "trigonometry.h", "cosine", "cos", common = "math_cosine_common", rarity = "trig_rarity"),
     _function("erf", "activations.h", "erf", "erf"),
     _function("gelu", "activations.h", "gelu", "real_gelu"),
     _function("approxgelu", "activations.h", "approxgelu", "real_approxgelu", common = "approxgelu_numerator", divisor = "approxgelu_denominator", is_deep = False),

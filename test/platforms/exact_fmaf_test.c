@@ -10,7 +10,7 @@ static float (*const volatile reference)(float, float, float) = fmaf;
 #undef __FMA__
 #undef __ARM_FEATURE_FMA
 #undef __FP_FAST_FMAF
-#include "microkernels/sound_libm.h"
+#include "microkernels/simd/scalar/sound_libm.h"
 
 static uint32_t random_bits(void) {
   static uint64_t state = 1;

@@ -1,6 +1,7 @@
 // A probe is a C function around one primitive of one ISA, so that C++ can call it.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,8 +15,8 @@ enum { simd_most_operands = 4 };
 // numbers.
 typedef void simd_probe_fn(const void* const x[], void* y, const int32_t n[]);
 
-void simd_add_probe(const char* isa, size_t lanes, size_t block, const char* primitive,
-                    simd_probe_fn* probe);
+void simd_add_probe(const char* isa, const char* primitive, size_t lanes, size_t block,
+                    size_t segment, bool has_float, simd_probe_fn* probe);
 
 #ifdef __cplusplus
 }

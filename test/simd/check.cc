@@ -1,10 +1,11 @@
 #include "test/simd/check.h"
-#include "test/support/bochs.h"
 
 #include <cmath>
 #include <cstring>
 #include <deque>
 #include <numeric>
+
+#include "test/support/bochs.h"
 
 namespace lutra::test::simd {
 namespace {
@@ -22,9 +23,9 @@ uint64_t Cut(uint64_t bits, size_t size) { return bits & (UINT64_MAX >> (64 - 8 
 
 }  // namespace
 
-extern "C" void simd_add_probe(const char* isa, size_t lanes, size_t block, const char* primitive,
-                               simd_probe_fn* probe) {
-  AllProbes()[isa][primitive] = {isa, primitive, lanes, block, probe};
+extern "C" void simd_add_probe(const char* isa, const char* primitive, size_t lanes, size_t block,
+                               size_t segment, bool has_float, simd_probe_fn* probe) {
+  AllProbes()[isa][primitive] = {isa, primitive, lanes, block, segment, has_float, probe};
 }
 
 const std::map<std::string, std::map<std::string, Probe>>& Probes() { return AllProbes(); }
@@ -184,6 +185,25 @@ Words RandomWords(Random& random, size_t count) {
   Words words(count);
   for (uint32_t& word : words) word = random.Next();
   return words;
+}
+
+Bytes RandomBytes(size_t size) {
+  static Random random(1);
+  Bytes bytes(size);
+  for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random.Next() >> 8);
+  return bytes;
+}
+
+void ExpectMoves(const Probe& probe, size_t size, size_t count, const Numbers& n,
+                 const std::function<size_t(size_t)>& source) {
+  const Bytes x = RandomBytes(16 * kLongestBlock);
+  Bytes actual(x.size()), expected(count * size);
+  for (size_t i = 0; i < count; i++) {
+    if (source(i) != kZero) std::copy_n(&x.at(source(i) * size), size, &expected[i * size]);
+  }
+  probe.Call({x.data()}, actual.data(), n);
+  actual.resize(expected.size());
+  EXPECT_EQ(actual, expected) << testing::PrintToString(n);
 }
 
 std::vector<Words> MaskCases(size_t lanes) {

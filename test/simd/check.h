@@ -15,12 +15,15 @@
 namespace lutra::test::simd {
 
 using Numbers = std::vector<int32_t>;
+using Bytes = std::vector<uint8_t>;
+using Edge = GuardedBuffer::Edge;
 using Words = std::vector<uint32_t>;
 
 struct Probe {
   std::string isa, primitive;
-  // SIMD_LANES and SIMD_BLOCK.
-  size_t lanes, block;
+  // The traits of these names.
+  size_t lanes, block, segment;
+  bool has_float;
   simd_probe_fn* function;
 
   void Call(std::vector<const void*> x, void* y, const Numbers& n = {}) const {
@@ -33,26 +36,18 @@ struct Probe {
 // By ISA and primitive.
 const std::map<std::string, std::map<std::string, Probe>>& Probes();
 
-// The ISAs that have a primitive. It is a failure if another has a probe, or one of these has none.
-struct Isas {
-  bool are_listed = false;
-  std::set<std::string> names = {};
-
-  [[nodiscard]] bool Has(const std::string& isa) const {
-    return (names.count(isa) != 0) == are_listed;
-  }
-};
-
-inline Isas Only(std::set<std::string> names) { return {true, std::move(names)}; }
-inline Isas Except(std::set<std::string> names) { return {false, std::move(names)}; }
-inline Isas X86() { return Only({"avx2", "avx512", "avx512vbmi"}); }
-inline Isas WithVectors() { return Except({"scalar"}); }
-inline Isas WithFloat() { return Except({"hvx"}); }
+// Which ISAs must have a primitive. It is checked on any other that has a probe, too.
+using Isas = bool (*)(const Probe&);
+inline bool WithVectors(const Probe& probe) { return probe.lanes > 1; }
+inline bool WithFloat(const Probe& probe) { return probe.has_float; }
+inline bool WithFloatVectors(const Probe& probe) { return probe.has_float && probe.lanes > 1; }
+inline bool X86(const Probe& probe) { return probe.isa.rfind("avx", 0) == 0; }
+inline bool Avx512(const Probe& probe) { return probe.isa.rfind("avx512", 0) == 0; }
 
 struct Check {
   std::string primitive;
   std::function<void(const Probe&)> run;
-  Isas isas = {};
+  Isas isas = [](const Probe&) { return true; };
 };
 
 using Topic = Registered<std::vector<Check> (*)()>;
@@ -135,9 +130,24 @@ bool RoundsToFp16Here(uint32_t bits);
 // ---- For the others ----
 
 Words RandomWords(Random& random, size_t count);
+Bytes RandomBytes(size_t size);
 
-// For to_mask: all of them up to 8 lanes. Beyond that, each prefix, each lone lane, the complements
-// of those, and random ones.
+// For a probe that rearranges elements of `size` bytes: element i of the `count` that it writes is
+// element source(i) of x[0], or 0 if that is kZero.
+constexpr size_t kZero = SIZE_MAX;
+void ExpectMoves(const Probe& probe, size_t size, size_t count, const Numbers& n,
+                 const std::function<size_t(size_t)>& source);
+
+// The check that it writes so many vectors in that way. `source` is also given a vector's elements.
+inline auto Moves(size_t size, size_t vectors, size_t (*source)(size_t i, size_t lanes)) {
+  return [=](const Probe& probe) {
+    const size_t lanes = std::max<size_t>(probe.block / size, 1);
+    ExpectMoves(probe, size, vectors * lanes, {}, [=](size_t i) { return source(i, lanes); });
+  };
+}
+
+// For to_mask: all of them up to 8 lanes. Beyond that, each prefix, each single lane, the
+// complements of those, and random ones.
 std::vector<Words> MaskCases(size_t lanes);
 
 }  // namespace lutra::test::simd

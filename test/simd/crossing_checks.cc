@@ -72,34 +72,14 @@ uint32_t Least(const Words& x) {
   return *std::min_element(x.begin(), x.end(), std::less<int32_t>());
 }
 
-void CheckUnzip(const Probe& probe) {
-  Random random(1);
-  const Words x = RandomWords(random, 2 * probe.lanes);
-  Words expected(x.size());
-  for (size_t i = 0; i < x.size(); i++) expected[i % 2 * probe.lanes + i / 2] = x[i];
-  EXPECT_EQ(probe.Result(x, x.size()), expected);
-}
-
-void CheckWiden(const Probe& probe) {
-  Random random(1);
-  Words x = RandomWords(random, probe.lanes), expected;
-  x[0] |= 0x80000000;
-  for (const uint32_t word : x) expected.insert(expected.end(), {word, 0});
-  EXPECT_EQ(probe.Result(x, expected.size()), expected);
-}
-
 // Between the first and the second half of the vectors.
-auto Trade(size_t vectors) {
+auto SwapLanes(size_t vectors) {
   return [=](const Probe& probe) {
-    Random random(1);
-    const Words x = RandomWords(random, vectors * probe.lanes);
+    const size_t half = vectors / 2 * probe.lanes;
     for (int32_t lane_bit = 0; size_t{1} << lane_bit < probe.lanes; lane_bit++) {
-      const size_t bit = size_t{1} << lane_bit, half = x.size() / 2;
-      Words expected = x;
-      for (size_t i = 0; i < half; i++) {
-        if (i & bit) std::swap(expected[i], expected[half + i - bit]);
-      }
-      EXPECT_EQ(probe.Result(x, x.size(), {lane_bit}), expected) << lane_bit;
+      const size_t bit = size_t{1} << lane_bit;
+      ExpectMoves(probe, 4, 2 * half, {lane_bit},
+                  [=](size_t i) { return (i < half) == ((i & bit) != 0) ? i ^ half ^ bit : i; });
     }
   };
 }
@@ -128,11 +108,11 @@ std::vector<Check> Checks() {
       {"i32_first", Reduction(First)},
       {"u32_sum", Reduction(Sum)},
       {"i32_least", Reduction(Least)},
-      {"u32_unzip", CheckUnzip},
-      {"u32_widen", CheckWiden},
-      {"i32_trade", Trade(2), WithVectors()},
-      {"trade_all", Trade(4), WithVectors()},
-      {"any_at_int16_min", CheckAnyAtInt16Min, X86()},
+      {"u32_unzip", Moves(4, 2, [](size_t i, size_t lanes) { return i % lanes * 2 + i / lanes; })},
+      {"u32_widen", Moves(4, 2, [](size_t i, size_t) { return i % 2 == 0 ? i / 2 : kZero; })},
+      {"i32_swap_lanes", SwapLanes(2), WithVectors},
+      {"swap_lanes_of_all", SwapLanes(4), WithVectors},
+      {"any_at_int16_min", CheckAnyAtInt16Min, X86},
   };
 }
 

@@ -10,35 +10,20 @@ PROBE(i32_first) { PUT(y, 0, i32_first(GET(vi32, x[0], 0))); }
 PROBE(u32_sum) { PUT(y, 0, u32_sum(GET(vu32, x[0], 0))); }
 PROBE(i32_least) { PUT(y, 0, i32_least(GET(vi32, x[0], 0))); }
 
-PROBE(u32_unzip) {
-  vu32 parts[2];
-  u32_unzip(GET(vu32, x[0], 0), GET(vu32, x[0], 1), &parts[0], &parts[1]);
-  memcpy(y, parts, sizeof parts);
-}
-
-PROBE(u32_widen) {
-  vu32 halves[2];
-  u32_widen(GET(vu32, x[0], 0), halves);
-  memcpy(y, halves, sizeof halves);
-}
+IN_PLACE(u32_unzip, vu32, 2, u32_unzip(v[0], v[1], &v[0], &v[1]))
+IN_PLACE(u32_widen, vu32, 2, u32_widen(v[0], v))
 
 #if SIMD_LANES > 1
-PROBE(i32_trade) {
-  vi32 pair[] = {GET(vi32, x[0], 0), GET(vi32, x[0], 1)};
-  // Kernels give it a constant.
+IN_PLACE(swap_lanes_of_all, vi32, 4, swap_lanes_of_all(v, 4, 2, n[0]))
+
+// Kernels give it a constant.
+SIMD_INLINE void swap_by_constant(vi32 v[2], int wanted_bit) {
   SIMD_UNROLLED
   for (int lane_bit = 0; lane_bit < __builtin_ctz(SIMD_LANES); lane_bit++) {
-    if (lane_bit == n[0]) i32_trade(&pair[0], &pair[1], lane_bit);
+    if (lane_bit == wanted_bit) i32_swap_lanes(&v[0], &v[1], lane_bit);
   }
-  memcpy(y, pair, sizeof pair);
 }
-
-PROBE(trade_all) {
-  vi32 vectors[4];
-  memcpy(vectors, x[0], sizeof vectors);
-  trade_all(vectors, 4, 2, n[0]);
-  memcpy(y, vectors, sizeof vectors);
-}
+IN_PLACE(i32_swap_lanes, vi32, 2, swap_by_constant(v, n[0]))
 #endif
 
 #ifdef SIMD_HAS_NARROW_RARITY

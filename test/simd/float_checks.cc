@@ -26,7 +26,7 @@ Lanewise TimesPositive() {
       .Where([](const Lane& lane) { return lane.Float(1) > 0 && std::isfinite(lane.Float(1)); })
       .OrElse([](const Probe& probe, const Lane& lane, uint64_t actual) {
         const double product = double{lane.Float(0)} * lane.Float(1);
-        return !WithFloat().Has(probe.isa) && std::fabs(product) < 0x1p-126 &&
+        return !probe.has_float && std::fabs(product) < 0x1p-126 &&
                actual == (lane.x[0] & 0x80000000);
       });
 }
@@ -108,8 +108,8 @@ std::vector<Check> Checks() {
       {"f32", Lanewise({}, 4).ForEach({{0}, {INT32_MIN}, {1}, {0x3FC00001}}).Against(number)},
       {"f32_bits", Lanewise({floats}, 4).Against(same)},
       {"f32_from_bits", Lanewise({floats}, 4).Against(same)},
-      {"f32_estimate_rsqrt", RsqrtEstimate(), Only({"avx512", "avx512vbmi"})},
-      {"f32_sqrt_from_estimate", CheckSqrtFromEveryEstimate, Only({"avx512", "avx512vbmi"})},
+      {"f32_estimate_rsqrt", RsqrtEstimate(), Avx512},
+      {"f32_sqrt_from_estimate", CheckSqrtFromEveryEstimate, Avx512},
       {"f32_abs", Lanewise({floats}, 4)},
       {"f32_sign_bit", Lanewise({floats}, 4)},
       {"f32_xor", Lanewise({floats, Integers(4)}, 4)},
@@ -131,10 +131,10 @@ std::vector<Check> Checks() {
       {"f32_times_positive", TimesPositive()},
       {"f32_from_steps", Lanewise({Between(-255, 255), floats}, 4).Where(has_normal_scale)},
       {"f32_to_i32_unchecked", UncheckedConversion()},
-      {"f32_fma", Lanewise({floats, floats, floats}, 4).Giving(kFp32), WithFloat()},
-      {"f32_sqrt", Unary(), WithFloat()},
-      {"f32_scale", Scaling(), WithFloat()},
-      {"f32_scale_normal", Scaling().Where(stays_normal), WithFloat()},
+      {"f32_fma", Lanewise({floats, floats, floats}, 4).Giving(kFp32), WithFloat},
+      {"f32_sqrt", Unary(), WithFloat},
+      {"f32_scale", Scaling(), WithFloat},
+      {"f32_scale_normal", Scaling().Where(stays_normal), WithFloat},
   };
 }
 

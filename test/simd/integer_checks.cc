@@ -35,7 +35,6 @@ std::vector<Check> Checks() {
   const auto ordered = [](const Lane& lane) {
     return lane.n[0] ? std::max(lane.Int(0), lane.Int(1)) : std::min(lane.Int(0), lane.Int(1));
   };
-  const auto xor3 = [](const Lane& lane) { return lane.x[0] ^ lane.x[1] ^ lane.x[2]; };
   const auto product_half = [](const Lane& lane) {
     return int64_t{lane.Int(0)} * lane.Int(1) >> 32 * lane.n[0];
   };
@@ -65,9 +64,8 @@ std::vector<Check> Checks() {
       {"i32_multiply_short", Lanewise({shorts, shorts}, 4)},
       {"i32_divide", Binary(4).Where(has_large_divisor)},
       {"i32_order", Binary(4).ForEach({{0}, {1}}).Against(ordered)},
-      {"i32_xor3", Lanewise({words, few_words, few_words}, 4).Against(xor3),
-       Only({"avx512", "avx512vbmi"})},
-      {"i32_multiply_wide", Binary(4).ForEach({{0}, {1}}).Against(product_half), Only({"hvx"})},
+      {"i32_multiply_wide", Binary(4).ForEach({{0}, {1}}).Against(product_half),
+       [](const Probe& probe) { return !probe.has_float; }},
       {"i16_min", Binary(2)},
       {"i16_max", Binary(2)},
       {"u16_min", Binary(2)},

@@ -33,10 +33,6 @@ SIMD_INLINE vi32 ordered(vi32 low, vi32 high, bool gives_high) {
 }
 LANEWISE(i32_order, 32, ordered(A(vi32), B(vi32), n[0]))
 
-#ifdef SIMD_HAS_XOR3
-LANEWISE(i32_xor3, 32, i32_xor3(A(vi32), B(vi32), C(vi32)))
-#endif
-
 #if !SIMD_HAS_FLOAT
 SIMD_INLINE vu32 product_half(vi32 a, vi32 b, bool gives_high) {
   vu32 low;

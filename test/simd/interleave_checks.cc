@@ -1,4 +1,4 @@
-// The primitives of interleave.h and byte_pairs.h, against plain loops.
+// The primitives of interleave.h, against plain loops.
 #include <algorithm>
 
 #include "test/simd/check.h"
@@ -6,20 +6,10 @@
 namespace lutra::test::simd {
 namespace {
 
-using Bytes = std::vector<uint8_t>;
-using Edge = GuardedBuffer::Edge;
-
 constexpr uint8_t kNoByte = 0x80, kUntouched = 0xA5;
 
 int VectorSize(const Probe& probe) { return static_cast<int>(probe.block); }
-int SegmentSize(const Probe& probe) { return probe.isa == "hvx" ? 128 : 16; }
-
-Bytes RandomBytes(int size) {
-  static Random random(1);
-  Bytes bytes(size);
-  for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random.Next() >> 8);
-  return bytes;
-}
+int SegmentSize(const Probe& probe) { return static_cast<int>(probe.segment); }
 
 void CheckLoad(const Probe& probe) {
   const GuardedBuffer pages(4096);
@@ -55,9 +45,10 @@ void CheckStore(const Probe& probe) {
 }
 
 void CheckStorePiece(const Probe& probe) {
-  for (const int size : {1, 16, 37, 127, 128}) {
-    for (const int first : {0, (128 - size) / 2, 128 - size}) {
-      for (const int after : {0, 1, 90, 127, 128, 128 - size})
+  const int whole = VectorSize(probe);
+  for (const int size : {1, 16, whole / 3, whole - 1, whole}) {
+    for (const int first : {0, (whole - size) / 2, whole - size}) {
+      for (const int after : {0, 1, 90, whole - 1, whole, whole - size})
         CheckStoreOf(probe, {first, size}, first, size, after);
     }
   }
@@ -77,54 +68,67 @@ void CheckShuffle(const Probe& probe) {
   }
 }
 
-void CheckZipOf(const Probe& probe, int count, int piece) {
-  const int size = VectorSize(probe), segment = SegmentSize(probe);
-  const Bytes x = RandomBytes(count * size);
-  Bytes actual(x.size()), expected(x.size());
-  for (int i = 0; i < count * size; i++) {
-    const int vector = i / size, start = i % size / segment * segment, byte = i % segment;
-    const int place = (byte / piece * count + vector) * piece + byte % piece;
-    expected[place / segment * size + start + place % segment] = x[i];
-  }
-  probe.Call({x.data()}, actual.data(), {count, piece});
-  EXPECT_EQ(actual, expected) << count << " vectors, pieces of " << piece;
-}
-
 auto Zips(int most_vectors) {
   return [=](const Probe& probe) {
+    const size_t size = probe.block, segment = probe.segment;
     for (int count = 2; count <= most_vectors; count *= 2) {
-      for (int piece = 1; count * piece <= SegmentSize(probe); piece *= 2)
-        CheckZipOf(probe, count, piece);
+      for (int piece = 1; count * piece <= SegmentSize(probe); piece *= 2) {
+        ExpectMoves(probe, 1, count * size, {count, piece}, [=](size_t i) {
+          const size_t start = i % size / segment * segment,
+                       place = i / size * segment + i % segment;
+          return place / piece % count * size + start + place / piece / count * piece + i % piece;
+        });
+      }
     }
   };
 }
 
-void CheckLowBytes(const Probe& probe) {
-  const Bytes x = RandomBytes(2 * VectorSize(probe));
-  Bytes actual(x.size() / 2), expected(actual.size());
-  for (size_t i = 0; i < expected.size(); i++) expected[i] = x[2 * i];
-  probe.Call({x.data()}, actual.data());
-  EXPECT_EQ(actual, expected);
+// Which piece of a vector is dealt to place i.
+size_t Dealt(const Probe& probe, size_t piece, size_t i) {
+  const size_t in_segment = probe.segment / piece;
+  return i % in_segment * (probe.block / probe.segment) + i / in_segment;
 }
 
-void CheckByteZip(const Probe& probe) {
-  const Bytes x = RandomBytes(2 * VectorSize(probe));
-  Bytes actual(x.size()), expected(x.size());
-  for (size_t i = 0; i < x.size(); i++) expected[i] = x[i % 2 * probe.block + i / 2];
-  probe.Call({x.data()}, actual.data());
-  EXPECT_EQ(actual, expected);
+void CheckDeal(const Probe& probe) {
+  for (const int piece : {4, 8})
+    ExpectMoves(probe, piece, probe.block / piece, {piece},
+                [&](size_t i) { return Dealt(probe, piece, i); });
+}
+
+// The pair that is split into this lane.
+size_t PairIn(const Probe& probe, size_t lane) { return 2 * Dealt(probe, 8, lane / 2) + lane % 2; }
+
+void CheckPairOrder(const Probe& probe) {
+  ExpectMoves(probe, 4, probe.lanes, {}, [&](size_t i) { return PairIn(probe, i); });
+}
+
+void CheckSplitPairs(const Probe& probe) {
+  ExpectMoves(probe, 4, 2 * probe.lanes, {},
+              [&](size_t i) { return 2 * PairIn(probe, i % probe.lanes) + i / probe.lanes; });
+}
+
+void CheckJoinPairs(const Probe& probe) {
+  ExpectMoves(probe, 4, 2 * probe.lanes, {}, [&](size_t i) {
+    size_t lane = 0;
+    while (PairIn(probe, lane) != i / 2) lane++;
+    return i % 2 * probe.lanes + lane;
+  });
 }
 
 std::vector<Check> Checks() {
   return {
-      {"segments_load", CheckLoad, WithVectors()},
-      {"segment_store", CheckStore, WithVectors()},
-      {"segments_shuffle", CheckShuffle, WithVectors()},
-      {"segments_zip", Zips(2), WithVectors()},
-      {"u16_low_bytes", CheckLowBytes, WithVectors()},
-      {"u8_zip", CheckByteZip, WithVectors()},
-      {"zip_all", Zips(16), WithVectors()},
-      {"u8_store_piece", CheckStorePiece, Only({"hvx"})},
+      {"segments_load", CheckLoad, WithVectors},
+      {"segment_store", CheckStore, WithVectors},
+      {"segments_shuffle", CheckShuffle, WithVectors},
+      {"segments_zip", Zips(2), WithVectors},
+      {"u16_low_bytes", Moves(1, 1, [](size_t i, size_t) { return 2 * i; }), WithVectors},
+      {"u8_zip", Moves(1, 2, [](size_t i, size_t lanes) { return i % 2 * lanes + i / 2; })},
+      {"zip_all", Zips(16), WithVectors},
+      {"u8_store_piece", CheckStorePiece, WithVectors},
+      {"segments_deal", CheckDeal, WithVectors},
+      {"f32_in_pair_order", CheckPairOrder, WithFloat},
+      {"f32_split_pairs", CheckSplitPairs, WithFloat},
+      {"f32_join_pairs", CheckJoinPairs, WithFloat},
   };
 }
 

@@ -7,9 +7,6 @@
 namespace lutra::test::simd {
 namespace {
 
-using Bytes = std::vector<uint8_t>;
-using Edge = GuardedBuffer::Edge;
-
 constexpr uint8_t kUntouched = 0xEE;
 
 Lanewise Copy(size_t size) {
@@ -23,22 +20,16 @@ Bytes Counting(size_t size) {
   return bytes;
 }
 
-void CheckStream(const Probe& probe) {
-  const Words x = [&] {
-    Random random(1);
-    return RandomWords(random, probe.block);
-  }();
-  const GuardedBuffer buffer(4 * x.size());
-  for (const Edge edge : {Edge::kStart, Edge::kEnd}) {
-    auto* y = reinterpret_cast<uint32_t*>(buffer.At(edge, 4 * x.size()));
-    probe.Call({x.data()}, y, {true});
-    EXPECT_EQ(Words(y, y + x.size()), x);
-  }
-}
-
 void CheckPut(const Probe& probe) {
   Copy(4).ForEach({{false}})(probe);
-  CheckStream(probe);
+  // Streaming needs alignment.
+  const Bytes x = RandomBytes(4 * probe.block);
+  const GuardedBuffer buffer(x.size());
+  for (const Edge edge : {Edge::kStart, Edge::kEnd}) {
+    uint8_t* y = buffer.At(edge, x.size());
+    probe.Call({x.data()}, y, {true});
+    EXPECT_EQ(Bytes(y, y + x.size()), x);
+  }
 }
 
 // Of each size below the register's, which is a vector's where `width` is 0.
@@ -118,15 +109,13 @@ std::vector<Check> Checks() {
       {"u32_store", Copy(4)},
       {"i32_store", Copy(4)},
       {"u32_put", CheckPut},
-      {"u32_store_next", Copy(4), X86()},
-      {"u32_stream", CheckStream, X86()},
       {"u8_load_partial", PartialLoad(0)},
       {"u8_store_partial", PartialStore(0)},
       {"load_low_bytes", PartialLoad(4)},
       {"store_low_bytes", PartialStore(8)},
       {"prefetch", CheckPrefetch},
-      {"i32_load_masked", Masked(false), X86()},
-      {"i32_store_masked", Masked(true), X86()},
+      {"i32_load_masked", Masked(false), X86},
+      {"i32_store_masked", Masked(true), X86},
   };
 }
 

@@ -19,11 +19,6 @@ STORE(u32_store, vu32, 32)
 STORE(i32_store, vi32, 32)
 STORE(u32_put, vu32, 32, n[0])
 
-#ifdef SIMD_HAS_STREAMING_STORES
-STORE(u32_store_next, vu32, 32)
-STORE(u32_stream, vu32, 32)
-#endif
-
 PROBE(u8_load_partial) { PUT(y, 0, u8_load_partial(x[0], (size_t)n[0])); }
 PROBE(u8_store_partial) { u8_store_partial(y, GET(vu8, x[0], 0), (size_t)n[0]); }
 PROBE(load_low_bytes) { PUT(y, 0, load_low_bytes(x[0], (size_t)n[0])); }

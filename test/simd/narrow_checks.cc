@@ -1,10 +1,10 @@
 // Elements of 8 and 16 bits: to and from 32-bit lanes, and the arithmetic on bytes.
+#include <cmath>
+
 #include "test/simd/check.h"
 
 namespace lutra::test::simd {
 namespace {
-
-using Bytes = std::vector<uint8_t>;
 
 // Around the ties between fp16 numbers, at every exponent that fp16 has and some beyond.
 Lanewise ToFp16() {
@@ -75,7 +75,7 @@ Lanewise WeightedSum() {
 auto Lookup(size_t entries) {
   return [=](const Probe& probe) {
     const GuardedBuffer buffer(entries);
-    for (const auto edge : {GuardedBuffer::Edge::kStart, GuardedBuffer::Edge::kEnd}) {
+    for (const auto edge : {Edge::kStart, Edge::kEnd}) {
       uint8_t* table = buffer.At(edge, entries);
       for (size_t i = 0; i < entries; i++) table[i] = i * 167 + 13;
       for (size_t first = 0; first < entries; first++) {
@@ -93,22 +93,44 @@ auto Lookup(size_t entries) {
 
 std::vector<Check> Checks() {
   const auto multiplier = [](const Lane& lane) { return lane.n[!lane.n[2] || lane.x[0] < 0x8000]; };
+  const auto affine = [](const Lane& lane) {
+    const int32_t *n = lane.n, steps = lane.Int(0) - n[3];
+    const double product = 0x1p-15 * steps * n[4] * n[!n[2] || steps >= 0];
+    return static_cast<uint64_t>(std::clamp(n[5] + std::floor(product + 0.5), 0.0, 255.0));
+  };
+  using X = const Lane&;
+  const Lanewise u8 = Lanewise({Every(1)}, 4).Against([](X lane) { return lane.x[0]; });
+  const Lanewise i8 =
+      Lanewise({Every(1)}, 4).Against([](X lane) { return static_cast<int8_t>(lane.x[0]); });
+  const Lanewise from_upper =
+      Lanewise({Integers(2)}, 4).Against([](X lane) { return lane.x[0] << 16; });
+  const Lanewise to_upper =
+      Lanewise({Integers(4)}, 2).Against([](X lane) { return lane.x[0] >> 16; });
+  const Lanewise from_fp16 = Lanewise({Every(2)}, 4).Giving(kFp32).Against([](X lane) {
+    return BitsOf(kFp32, ValueOf(kFp16, lane.x[0]));
+  });
   return {
-      {"block_load_u8", Lanewise({Every(1)}, 4)},
-      {"block_load_i8", Lanewise({Every(1)}, 4)},
-      {"block_load_upper16", Lanewise({Integers(2)}, 4)},
-      {"block_load_f16", Lanewise({Every(2)}, 4).Giving(kFp32)},
-      {"block_store_upper16", Lanewise({Integers(4)}, 2)},
+      {"u32_load_u8", u8},
+      {"block_load_u8", u8},
+      {"u32_load_i8", i8},
+      {"block_load_i8", i8},
+      {"u32_load_upper16", from_upper},
+      {"block_load_upper16", from_upper},
+      {"u32_load_f16", from_fp16},
+      {"block_load_f16", from_fp16},
+      {"u32_store_upper16", to_upper},
+      {"block_store_upper16", to_upper},
+      {"u32_store_f16", ToFp16()},
       {"block_store_f16", ToFp16()},
       {"block_narrow_u8", Narrowing()},
       {"block_narrow_i8", Narrowing()},
-      {"f32_to_f16", ToFp16(), X86()},
-      {"f32_stream_f16", ToFp16(), X86()},
-      {"u8_affine", Lanewise({Every(1)}, 1).ForEach(AffineCases(100))},
+      {"f32_to_f16", ToFp16(), X86},
+      {"f32_stream_f16", ToFp16(), X86},
+      {"u8_affine", Lanewise({Every(1)}, 1).ForEach(AffineCases(100)).Against(affine)},
       {"affine_multiplier", Lanewise({Integers(2)}, 2).ForEach(AffineCases(8)).Against(multiplier),
-       WithVectors()},
-      {"u8_shuffle16", Lookup(16), WithVectors()},
-      {"i8_weighted_sum", WeightedSum(), X86()},
+       WithVectors},
+      {"u8_shuffle16", Lookup(16)},
+      {"i8_weighted_sum", WeightedSum()},
       {"byte_table_load", Lookup(256)},
       {"u8_lookup", Lookup(256)},
   };

@@ -1,12 +1,5 @@
 #include "test/simd/probe.h"
 
-#define BLOCK_LOAD(primitive)       \
-  PROBE(primitive) {                \
-    vu32 block[SIMD_BLOCK_VECTORS]; \
-    primitive(x[0], block);         \
-    memcpy(y, block, sizeof block); \
-  }
-
 // The statement sees the operand as `block`.
 #define ON_BLOCK(primitive, statement) \
   PROBE(primitive) {                   \
@@ -15,12 +8,26 @@
     statement;                         \
   }
 
-BLOCK_LOAD(block_load_u8)
-BLOCK_LOAD(block_load_i8)
-BLOCK_LOAD(block_load_upper16)
-BLOCK_LOAD(block_load_f16)
-ON_BLOCK(block_store_upper16, block_store_upper16(y, block))
-ON_BLOCK(block_store_f16, block_store_f16(y, block))
+// Each of these two is a probe of one vector's primitive, and one of a block's.
+#define LOADS(kind, size)                                                                     \
+  LANEWISE(u32_load_##kind, 32, u32_load_##kind((const char*)x[0] + i * SIMD_LANES * (size))) \
+  PROBE(block_load_##kind) {                                                                  \
+    vu32 block[SIMD_BLOCK_VECTORS];                                                           \
+    block_load_##kind(x[0], block);                                                           \
+    memcpy(y, block, sizeof block);                                                           \
+  }
+
+#define STORES(kind)                                                                        \
+  ON_BLOCK(u32_store_##kind, for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++)                \
+                                 u32_store_##kind((char*)y + i * SIMD_LANES * 2, block[i])) \
+  ON_BLOCK(block_store_##kind, block_store_##kind(y, block))
+
+LOADS(u8, 1)
+LOADS(i8, 1)
+LOADS(upper16, 2)
+LOADS(f16, 2)
+STORES(upper16)
+STORES(f16)
 ON_BLOCK(block_narrow_u8, PUT(y, 0, block_narrow_u8(block, (int16_t)n[0])))
 ON_BLOCK(block_narrow_i8, PUT(y, 0, block_narrow_i8(block, (int16_t)n[0])))
 
@@ -50,12 +57,10 @@ LANEWISE(u8_affine, 8,
 
 #if SIMD_LANES > 1
 LANEWISE(affine_multiplier, 16, affine_multiplier(A(vi16), MULTIPLIERS, n[2]))
-PROBE(u8_shuffle16) { PUT(y, 0, u8_shuffle16(x[0], GET(vu8, x[1], 0))); }
 #endif
 
-#ifdef SIMD_HAS_WEIGHTED_SUM
 LANEWISE(i8_weighted_sum, 8, i8_weighted_sum(A(vi8), B(vi8), n, n[2], n[3], (int16_t)n[4], n[5]))
-#endif
+PROBE(u8_shuffle16) { PUT(y, 0, u8_shuffle16(x[0], GET(vu8, x[1], 0))); }
 
 SIMD_INLINE vu8 looked_up(const uint8_t* entries, vu8 index) {
   struct byte_table table;

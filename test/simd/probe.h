@@ -6,11 +6,12 @@
 
 // Followed by the body of a simd_probe_fn. The constructor also runs on a CPU that lacks the ISA,
 // so it does no more than pass constants.
-#define PROBE(primitive)                                                               \
-  static simd_probe_fn probe_##primitive;                                              \
-  __attribute__((constructor)) static void add_##primitive(void) {                     \
-    simd_add_probe(PROBED_ISA, SIMD_LANES, SIMD_BLOCK, #primitive, probe_##primitive); \
-  }                                                                                    \
+#define PROBE(primitive)                                                                \
+  static simd_probe_fn probe_##primitive;                                               \
+  __attribute__((constructor)) static void add_##primitive(void) {                      \
+    simd_add_probe(SIMD_QUOTE_EXPANDED(PROBED_ISA), #primitive, SIMD_LANES, SIMD_BLOCK, \
+                   SIMD_SEGMENT, SIMD_HAS_FLOAT, probe_##primitive);                    \
+  }                                                                                     \
   static void probe_##primitive(const void* const x[], void* y, const int32_t n[])
 
 // The i-th value of that type at an address, by no primitive.
@@ -39,6 +40,15 @@
 #define B(type) GET(type, x[1], i)
 #define C(type) GET(type, x[2], i)
 #define D(type) GET(type, x[3], i)
+
+// A probe that runs the statement on `v`, a copy of so many vectors of x[0], and gives that back.
+#define IN_PLACE(primitive, type, vectors, ...) \
+  PROBE(primitive) {                            \
+    type v[vectors];                            \
+    memcpy(v, x[0], sizeof v);                  \
+    __VA_ARGS__;                                \
+    memcpy(y, v, sizeof v);                     \
+  }
 
 // A mask comes in as the lanes that are negative, and goes out as 1 or 0.
 SIMD_INLINE vmask to_mask(vi32 lanes) { return i32_less(lanes, i32(0)); }

@@ -75,9 +75,6 @@ auto Sized(int64_t (*reference)(const SizedLane&), const Sizes& sizes = {1, 2, 4
   };
 }
 
-int64_t Scalar(const SizedLane& x) { return x.scalar; }
-int64_t Greater(const SizedLane& x) { return x.a > x.b ? -1 : 0; }
-int64_t Equal(const SizedLane& x) { return x.a == x.b ? -1 : 0; }
 int64_t Sum(const SizedLane& x) { return static_cast<int64_t>(static_cast<uint64_t>(x.a) + x.b); }
 int64_t Square(const SizedLane& x) {
   return static_cast<int64_t>(static_cast<uint64_t>(x.a) * x.a);
@@ -124,26 +121,9 @@ auto WordTotals(bool squares) {
   };
 }
 
-Elements Counting(size_t count, int64_t first = 0) {
-  Elements numbers(count);
-  std::iota(numbers.begin(), numbers.end(), first);
-  return numbers;
-}
-
 void CheckInterleave(const Probe& probe) {
-  const Elements words = ResultOf(probe, 2, Counting(probe.block, 40000), 4, probe.block);
-  for (size_t i = 0; i < probe.block; i++)
-    EXPECT_EQ(words[i], 40000 + i / 2 + i % 2 * probe.block / 2);
-}
-
-void CheckZip(const Probe& probe) {
-  const size_t lanes = probe.lanes;
-  const Elements y = ResultOf(probe, 4, Counting(2 * lanes), 4, 2 * lanes);
-  for (size_t i = 0; i < 2 * lanes; i++) {
-    const size_t vector = i / lanes, pair = i % 4 / 2;
-    const size_t source = probe.isa == "hvx" ? 2 * pair + vector : 2 * vector + pair;
-    EXPECT_EQ(y[i], i % 2 * lanes + i % lanes / 4 * 4 + source);
-  }
+  ExpectMoves(probe, 2, 2 * probe.block, {},
+              [&](size_t i) { return i % 2 == 1 ? kZero : i / 4 + i / 2 % 2 * probe.block / 2; });
 }
 
 void CheckFoldedQuad(const Probe& probe) {
@@ -162,33 +142,32 @@ void CheckFoldedQuad(const Probe& probe) {
 
 bool HasNan(const Lane& lane) { return std::isnan(lane.Float(0)) || std::isnan(lane.Float(1)); }
 
-void CheckHastyExtreme(const Probe& probe) {
-  const bool is_hasty = X86().Has(probe.isa);
+void CheckFastExtreme(const Probe& probe) {
+  const bool is_inexact = Probes().at(probe.isa).count("f32_either_is_nan") != 0;
   const auto reference = [=](const Lane& lane) -> uint64_t {
     const float kept = lane.Float(0), x = lane.Float(1);
-    if (HasNan(lane)) return is_hasty ? lane.x[0] : FloatBits(NAN);
+    if (HasNan(lane)) return is_inexact ? lane.x[0] : FloatBits(NAN);
     if (kept != x) return lane.x[(x < kept) == (lane.n[0] != 0)];
-    if (is_hasty) return lane.x[0];
+    if (is_inexact) return lane.x[0];
     return lane.n[0] != 0 ? lane.x[0] | lane.x[1] : lane.x[0] & lane.x[1];
   };
   Lanewise({Floats(), Floats()}, 4).Giving(kFp32).Against(reference).ForEach({{0}, {1}})(probe);
 }
 
 std::vector<Check> Checks() {
-  const Isas quads = Except({"scalar", "hvx"});
   const Lanewise either_is_nan = Lanewise({Floats(), Floats()}, 4).Against([](const Lane& lane) {
     return HasNan(lane) ? UINT32_MAX : 0;
   });
   using X = const SizedLane&;
   return {
       {"sized_load", Sized([](X x) { return x.a; })},
-      {"sized", Sized(Scalar)},
+      {"sized", Sized([](X x) { return x.scalar; })},
       {"sized_sign_bit", Sized([](X x) -> int64_t { return INT64_MIN >> (64 - 8 * x.size); })},
       {"sized_lane_index", Sized([](X x) { return static_cast<int64_t>(x.index); })},
       {"sized_lanes", Sized([](X x) { return static_cast<int64_t>(x.lanes); })},
       {"sized_bytes", Sized([](X x) { return static_cast<int64_t>(x.lanes * x.size); })},
-      {"sized_greater", Sized(Greater)},
-      {"sized_equal", Sized(Equal)},
+      {"sized_greater", Sized([](X x) { return -int64_t{x.a > x.b}; })},
+      {"sized_equal", Sized([](X x) { return -int64_t{x.a == x.b}; })},
       {"sized_is_negative", Sized([](X x) { return x.a >> 63; })},
       {"sized_select", Sized([](X x) { return x.a < 0 ? x.a : x.b; })},
       {"sized_max", Sized([](X x) { return std::max(x.a, x.b); })},
@@ -198,38 +177,34 @@ std::vector<Check> Checks() {
       {"sized_add", Sized(Sum)},
       {"sized_square", Sized(Square, {4, 8})},
       {"bytes_subtract", Sized([](X x) { return x.a - x.b; }, {1})},
-      {"longs", Sized(Scalar, {8}), WithVectors()},
-      {"longs_greater", Sized(Greater, {8}), WithVectors()},
-      {"longs_equal", Sized(Equal, {8}), WithVectors()},
-      {"longs_add", Sized(Sum, {8}), WithVectors()},
-      {"longs_square", Sized(Square, {8}), WithVectors()},
       {"sized_first_true", CheckFirstTrue},
       {"sized_store", Prefixes(2)},
       {"sized_load_before", Prefixes(1)},
-      {"load_last_bytes", Prefixes(1, 1), WithVectors()},
-      {"first_bytes", Prefixes(1), WithVectors()},
+      {"load_last_bytes", Prefixes(1, 1), WithVectors},
+      {"first_bytes", Prefixes(1), WithVectors},
       {"bytes_sum_to_words", WordTotals(false)},
       {"bytes_square_to_words", WordTotals(true)},
       {"u16_interleave_to_words", CheckInterleave},
       {"opaque_address", [](const Probe& probe) { EXPECT_EQ(probe.Result({0}, 1), Words{1}); }},
-      {"i32_zip_quads", CheckZip, WithVectors()},
+      {"i32_zip_quads",
+       Moves(4, 2,
+             [](size_t i, size_t lanes) {
+               return i % 2 * lanes + i % lanes / 4 * 4 + i / lanes * 2 + i % 4 / 2;
+             }),
+       WithVectors},
       {"quad_load",
-       [](const Probe& probe) { EXPECT_EQ(ResultOf(probe, 4, Counting(5), 4, 4), Counting(4, 1)); },
-       quads},
-      {"f32_from_quads",
-       [](const Probe& probe) {
-         EXPECT_EQ(ResultOf(probe, 4, Counting(16), 4, probe.lanes), Counting(probe.lanes));
-       },
-       quads},
-      {"f32_store_folded_quad", CheckFoldedQuad, quads},
-      {"f32_hasty_extreme", CheckHastyExtreme, quads},
-      {"quad_hasty_extreme", CheckHastyExtreme, quads},
-      {"f32_either_is_nan", either_is_nan, X86()},
-      {"quad_either_is_nan", either_is_nan, X86()},
+       [](const Probe& probe) { ExpectMoves(probe, 4, 4, {}, [](size_t i) { return i + 1; }); },
+       WithFloatVectors},
+      {"f32_from_quads", Moves(4, 1, [](size_t i, size_t) { return i; }), WithFloatVectors},
+      {"f32_store_folded_quad", CheckFoldedQuad, WithFloatVectors},
+      {"f32_fast_extreme", CheckFastExtreme, WithFloatVectors},
+      {"quad_fast_extreme", CheckFastExtreme, WithFloatVectors},
+      {"f32_either_is_nan", either_is_nan, X86},
+      {"quad_either_is_nan", either_is_nan, X86},
       {"f32_equal_bits", Lanewise({Floats(), Floats()}, 4).Against([](const Lane& lane) {
          return lane.Float(0) == lane.Float(1);
        }),
-       X86()},
+       X86},
   };
 }
 

@@ -54,20 +54,9 @@ PROBE(u16_interleave_to_words) {
 }
 
 #if SIMD_LANES > 1
-SIZED(longs, longs((uint64_t)(uint32_t)n[1] << 32 | (uint32_t)n[2]))
-SIZED(longs_greater, longs_greater(a, b))
-SIZED(longs_equal, longs_equal(a, b))
-SIZED(longs_add, longs_add(a, b))
-SIZED(longs_square, longs_square(a))
-
 PROBE(load_last_bytes) { PUT(y, 0, load_last_bytes(x[0], (size_t)n[0])); }
 PROBE(first_bytes) { PUT(y, 0, first_bytes((size_t)n[0])); }
-
-PROBE(i32_zip_quads) {
-  vi32 pair[] = {GET(vi32, x[0], 0), GET(vi32, x[0], 1)};
-  i32_zip_quads(&pair[0], &pair[1]);
-  memcpy(y, pair, sizeof pair);
-}
+IN_PLACE(i32_zip_quads, vi32, 2, i32_zip_quads(&v[0], &v[1]))
 #endif
 
 #ifdef SIMD_HAS_QUADS
@@ -86,11 +75,11 @@ PROBE(f32_from_quads) {
     for (size_t i = 0; i < SIMD_BLOCK / 4; i++) PUT(y, i, expression); \
   }
 
-LANEWISE(f32_hasty_extreme, 32, f32_hasty_extreme(n[0], A(vf32), B(vf32)))
-QUADWISE(quad_hasty_extreme, quad_hasty_extreme(n[0], A(vquad), B(vquad)))
+LANEWISE(f32_fast_extreme, 32, f32_fast_extreme(n[0], A(vf32), B(vf32)))
+QUADWISE(quad_fast_extreme, quad_fast_extreme(n[0], A(vquad), B(vquad)))
 #endif
 
-#if SIMD_HAS_HASTY_EXTREMES
+#ifdef SIMD_HAS_INEXACT_EXTREMES
 LANEWISE(f32_either_is_nan, 32, -from_mask(f32_either_is_nan(A(vf32), B(vf32))))
 QUADWISE(quad_either_is_nan, quad_either_is_nan(A(vquad), B(vquad)))
 LANEWISE(f32_equal_bits, 32, u32(f32_equal_bits(A(vf32), B(vf32))) >> (vu32)i32_lane_index() & 1)

@@ -1,5 +1,6 @@
 // Runs each topic's checks on each ISA that the CPU has, and sees that none is missing.
 #include "test/simd/check.h"
+#include "test/support/targets.h"
 
 namespace lutra::test::simd {
 namespace {
@@ -7,14 +8,6 @@ namespace {
 const char* const kFunctions[] = {
 #include "test/simd/functions.inc"
 };
-
-// What only one ISA's own primitives call is tested through them.
-bool IsPrimitive(const std::string& function) {
-  for (const char* prefix : {"x86_", "neon_", "hvx_", "soft_"}) {
-    if (function.rfind(prefix, 0) == 0) return false;
-  }
-  return true;
-}
 
 const std::vector<Check>& Checks() {
   static const std::vector<Check> checks = [] {
@@ -27,57 +20,41 @@ const std::vector<Check>& Checks() {
   return checks;
 }
 
-// Isa.IsTheOneUnderTest vouches for lutra_isa().
-std::vector<std::string> IsasThatRun() {
-  const std::string best = lutra_isa();
-  std::vector<std::string> isas = {"scalar"};
-  if (best.rfind("avx512", 0) == 0) isas.emplace_back("avx2");
-  if (best == "avx512vbmi") isas.emplace_back("avx512");
-  if (best != "scalar") isas.push_back(best);
-  return isas;
-}
-
 TEST(Primitives, AllHaveACheck) {
-  std::set<std::string> unchecked, defined(std::begin(kFunctions), std::end(kFunctions));
-  for (const std::string& function : defined) {
-    if (IsPrimitive(function)) unchecked.insert(function);
-  }
-  for (const Check& check : Checks()) {
-    EXPECT_EQ(defined.count(check.primitive), 1u) << "no header defines " << check.primitive;
-    unchecked.erase(check.primitive);
-  }
-  EXPECT_EQ(unchecked, std::set<std::string>());
+  std::set<std::string> checked;
+  for (const Check& check : Checks()) checked.insert(check.primitive);
+  EXPECT_EQ(checked, std::set<std::string>(std::begin(kFunctions), std::end(kFunctions)));
 }
 
-TEST(Primitives, HaveAProbeOnJustTheIsasThatTheirCheckNames) {
-  for (const std::string& isa : IsasThatRun()) EXPECT_EQ(Probes().count(isa), 1u) << isa;
+TEST(Primitives, HaveAProbeOnTheIsasThatTheirCheckNames) {
   for (const auto& [isa, probes] : Probes()) {
-    std::set<std::string> probed, checked;
-    for (const auto& [primitive, probe] : probes) probed.insert(primitive);
     for (const Check& check : Checks()) {
-      if (check.isas.Has(isa)) checked.insert(check.primitive);
+      EXPECT_TRUE(probes.count(check.primitive) || !check.isas(probes.begin()->second))
+          << check.primitive << " on " << isa;
     }
-    std::vector<std::string> unmatched;
-    std::set_symmetric_difference(probed.begin(), probed.end(), checked.begin(), checked.end(),
-                                  std::back_inserter(unmatched));
-    EXPECT_EQ(unmatched, std::vector<std::string>()) << isa;
   }
 }
 
 struct Case {
   const Check* check;
-  std::string isa;
-
-  [[nodiscard]] std::string Name() const { return check->primitive + "_" + isa; }
+  const Probe* probe;
 };
 
-void PrintTo(const Case& each, std::ostream* out) { *out << each.Name(); }
+void PrintTo(const Case& each, std::ostream* out) {
+  *out << each.check->primitive << "_" << each.probe->isa;
+}
 
 std::vector<Case> Cases() {
+  std::vector<std::string> isas;
+  for (const lutra_isa_id isa : RunnableIsas()) isas.emplace_back(lutra_isas[isa].name);
+  for (const auto& [isa, probes] : Probes()) {
+    if (isa.rfind("bare", 0) == 0) isas.push_back(isa);
+  }
   std::vector<Case> cases;
-  for (const Check& check : Checks()) {
-    for (const std::string& isa : IsasThatRun()) {
-      if (check.isas.Has(isa)) cases.push_back({&check, isa});
+  for (const std::string& isa : isas) {
+    for (const Check& check : Checks()) {
+      const auto probe = Probes().at(isa).find(check.primitive);
+      if (probe != Probes().at(isa).end()) cases.push_back({&check, &probe->second});
     }
   }
   return cases;
@@ -85,13 +62,10 @@ std::vector<Case> Cases() {
 
 using Primitive = testing::TestWithParam<Case>;
 
-TEST_P(Primitive, IsRight) {
-  const auto& [check, isa] = GetParam();
-  check->run(Probes().at(isa).at(check->primitive));
-}
+TEST_P(Primitive, IsRight) { GetParam().check->run(*GetParam().probe); }
 
 INSTANTIATE_TEST_SUITE_P(Simd, Primitive, testing::ValuesIn(Cases()),
-                         [](const auto& each) { return each.param.Name(); });
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace lutra::test::simd

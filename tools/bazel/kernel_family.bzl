@@ -34,7 +34,7 @@ def isa_library(name, isa, **kwargs):
         name = name,
         copts = KERNEL_COPTS + isa.copts,
         linkstatic = True,
-        local_defines = ['SIMD_HEADER=\\"microkernels/simd/%s\\"' % isa.header] + kwargs.pop("local_defines", []),
+        local_defines = ["SIMD_FOLDER=" + isa.folder] + kwargs.pop("local_defines", []),
         target_compatible_with = ["//tools/toolchains:" + isa.cpu] if isa.cpu else [],
         **kwargs
     )

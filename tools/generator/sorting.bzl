@@ -2,7 +2,7 @@
 
 A network sorts 2^v vectors of 2^l lanes. Each bit of a key's place in the result selects either
 among the vectors or among the lanes. Ordering the pairs of keys that differ in a vector bit takes
-one min and max for each pair of vectors, so a lane bit is first traded for a vector bit.
+one min and max for each pair of vectors, so a lane bit is first swapped for a vector bit.
 
 The low bits start as the vector bits, and Batcher's odd-even merge sorts those columns. Bitonic
 merges then take in one more bit each. The runs that a merge needs descending are complemented.
@@ -19,10 +19,10 @@ def _odd_even_merge_pairs(log_count):
            first >> (log_run + 1) == (first + (1 << log_gap)) >> (log_run + 1)
     ]
 
-def _trade(steps, in_vectors, in_lanes, leaving, coming):
+def _swap(steps, in_vectors, in_lanes, leaving, coming):
     slot, position = in_vectors.index(leaving), in_lanes.index(coming)
     in_vectors[slot], in_lanes[position] = coming, leaving
-    steps.append(("trade_all", [1 << slot], [position]))
+    steps.append(("swap_lanes_of_all", [1 << slot], [position]))
 
 def _merge_steps(in_vectors, in_lanes):
     """The merges as (function, numbers, lane positions). Updates where each bit is."""
@@ -36,11 +36,11 @@ def _merge_steps(in_vectors, in_lanes):
             if bit in in_lanes:
                 # The bit that is needed last gives way.
                 leaving = max([(needs.index(each, done), each) for each in in_vectors])[1]
-                _trade(steps, in_vectors, in_lanes, leaving, bit)
+                _swap(steps, in_vectors, in_lanes, leaving, bit)
             steps.append(("order_all", [1 << in_vectors.index(bit)], []))
             done += 1
     for bit in [bit for bit in kept if bit in in_lanes]:
-        _trade(steps, in_vectors, in_lanes, min(in_vectors), bit)
+        _swap(steps, in_vectors, in_lanes, min(in_vectors), bit)
     return steps
 
 def _network(log_vectors, log_lanes):
@@ -78,9 +78,7 @@ def compress_header():
     nibbles = ["0x" + "".join([str(lane) for lane in reversed(_chosen_first(8, mask))]) for mask in range(256)]
     return "\n".join([
         "#pragma once",
-        "#if SIMD_LANES == 4",
         "static const uint8_t compress_bytes[16][16] = %s;" % str(bytes).replace("[", "{").replace("]", "}"),
-        "#else",
         "static const uint32_t compress_nibbles[256] = {%s};" % ", ".join(nibbles),
-        "#endif\n",
+        "",
     ])

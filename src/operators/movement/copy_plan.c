@@ -75,8 +75,8 @@ static bool try_shuffling(const struct lutra_mover* mover, struct lutra_copy_vie
   // A smaller copy would spend too long on planning, or leave most blocks to the kernel's last,
   // scalar loop.
   enum { least_total_size = 512, least_blocks = 8, least_run_segments = 4 };
-  const size_t segment = LUTRA_SEGMENT_SIZE(mover->lanes);
-  if (mover->lanes == 1 || total_size < least_total_size) return false;
+  const size_t segment = mover->segment_size;
+  if (segment == 0 || total_size < least_total_size) return false;
   if (has_adjacent_columns(view) && view->loops.extents[0] * view->element_size >= segment)
     return false;
   size_t dense = 0;

@@ -32,7 +32,7 @@ enum lutra_status lutra_init_mover(struct lutra_operator* op, size_t element_siz
       .pad_rows = (lutra_pad_rows_fn*)kernel_of(op, lutra_movement_pad_rows)->function,
       .join_rows = (lutra_join_rows_fn*)kernel_of(op, lutra_movement_join_rows)->function,
       .transpose = (lutra_transpose_fn*)transpose->function,
-      .lanes = shuffle->lanes};
+      .segment_size = shuffle->tile.columns};
   op->kernel_name = kernel_of(op, operation)->name;
   return lutra_status_success;
 }

@@ -14,8 +14,8 @@ struct lutra_mover {
   lutra_pad_rows_fn* pad_rows;
   lutra_join_rows_fn* join_rows;
   lutra_transpose_fn* transpose;
-  // Of the kernels' vectors.
-  size_t lanes;
+  // Of shuffle_blocks, in bytes. It is 0 without vectors.
+  size_t segment_size;
 };
 
 // Checks the arguments that every create has, and names the operator after the kernel of

@@ -1,15 +1,11 @@
-// The SIMD layer for AArch64's NEON.
 #pragma once
 
 #include <arm_neon.h>
 
-#define SIMD_BYTES 16
-#define SIMD_HAS_FLOAT 1
-#define SIMD_REGISTERS 32
-#include "microkernels/simd/vector.h"
+#include "microkernels/simd/compress_tables.h"
+#include "microkernels/simd/portable/masks.h"
 
-#include "microkernels/simd/lane_masks.h"
-
+#define SIMD_NATIVE_PARTIAL
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
   const uint8_t* bytes = address;
   uint64_t first = 0, last = load_low_bytes(bytes + (size & 12), size);
@@ -25,15 +21,11 @@ SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
   store_low_bytes((char*)address + (size & 8), size & 8 ? second : first, size);
 }
 
-SIMD_INLINE bool mask_any(vmask mask) { return vmaxvq_u32((vu32)mask) != 0; }
-
+#define SIMD_NATIVE_MIN_MAX
 SIMD_INLINE vi32 i32_min(vi32 a, vi32 b) { return vminq_s32(a, b); }
 SIMD_INLINE vi32 i32_max(vi32 a, vi32 b) { return vmaxq_s32(a, b); }
 SIMD_INLINE vu32 u32_min(vu32 a, vu32 b) { return vminq_u32(a, b); }
 SIMD_INLINE vu32 u32_max(vu32 a, vu32 b) { return vmaxq_u32(a, b); }
-SIMD_INLINE vu32 i32_abs(vi32 x) { return (vu32)vabsq_s32(x); }
-SIMD_INLINE vu32 u32_leading_zeros(vu32 x) { return vclzq_u32(x); }
-SIMD_INLINE vu32 u32_popcount(vu32 x) { return vpaddlq_u16(vpaddlq_u8(vcntq_u8((vu8)x))); }
 SIMD_INLINE vi16 i16_min(vi16 a, vi16 b) { return vminq_s16(a, b); }
 SIMD_INLINE vi16 i16_max(vi16 a, vi16 b) { return vmaxq_s16(a, b); }
 SIMD_INLINE vu16 u16_min(vu16 a, vu16 b) { return vminq_u16(a, b); }
@@ -43,12 +35,20 @@ SIMD_INLINE vu8 u8_max(vu8 a, vu8 b) { return vmaxq_u8(a, b); }
 SIMD_INLINE vi8 i8_min(vi8 a, vi8 b) { return vminq_s8(a, b); }
 SIMD_INLINE vi8 i8_max(vi8 a, vi8 b) { return vmaxq_s8(a, b); }
 
+#define SIMD_NATIVE_ABS
+#define SIMD_NATIVE_BIT_COUNTS
+SIMD_INLINE vu32 i32_abs(vi32 x) { return (vu32)vabsq_s32(x); }
+SIMD_INLINE vu32 u32_leading_zeros(vu32 x) { return vclzq_u32(x); }
+SIMD_INLINE vu32 u32_popcount(vu32 x) { return vpaddlq_u16(vpaddlq_u8(vcntq_u8((vu8)x))); }
+
+#define SIMD_NATIVE_MULTIPLY
 SIMD_INLINE vi32 i32_multiply_short(vi32 a, vi32 b) { return a * b; }
 
 SIMD_INLINE vi32 i32_multiply_high(vi32 a, vi32 b) {
   return vuzp2q_s32((vi32)vmull_s32(vget_low_s32(a), vget_low_s32(b)), (vi32)vmull_high_s32(a, b));
 }
 
+#define SIMD_NATIVE_PERMUTES
 SIMD_INLINE void u32_unzip(vu32 first, vu32 second, vu32* even, vu32* odd) {
   *even = vuzp1q_u32(first, second);
   *odd = vuzp2q_u32(first, second);
@@ -59,37 +59,38 @@ SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
   halves[1] = vzip2q_u32(x, u32(0));
 }
 
-SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
+SIMD_INLINE void i32_swap_lanes(vi32* a, vi32* b, int lane_bit) {
   const vi32 x = *a, y = *b;
   *a = lane_bit == 0 ? (vi32)vtrn1q_s32(x, y) : (vi32)vtrn1q_s64((int64x2_t)x, (int64x2_t)y);
   *b = lane_bit == 0 ? (vi32)vtrn2q_s32(x, y) : (vi32)vtrn2q_s64((int64x2_t)x, (int64x2_t)y);
 }
-
-#include "microkernels/simd/compress_tables.h"
 
 // One sum gives both the mask's four bits and, above them, their count.
 SIMD_INLINE uint32_t neon_mask_summary(vmask mask) {
   return vaddvq_u32((vu32)mask & (vu32){17, 18, 20, 24});
 }
 
+#define SIMD_NATIVE_MASK_COUNT
+SIMD_INLINE bool mask_any(vmask mask) { return vmaxvq_u32((vu32)mask) != 0; }
 SIMD_INLINE size_t mask_count(vmask mask) { return neon_mask_summary(mask) >> 4; }
 
+#define SIMD_NATIVE_COMPRESS
 SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
   return (vi32)vqtbl1q_u8((vu8)x, u8_load(compress_bytes[neon_mask_summary(mask) & 15]));
 }
 
-SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
-  return vqtbl1q_u8(u8_load(address), index);
-}
-
+#define SIMD_NATIVE_FLOAT_MIN_MAX
 SIMD_INLINE vf32 f32_maximum(vf32 a, vf32 b) { return vmaxq_f32(a, b); }
 SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) { return vminq_f32(a, b); }
-SIMD_INLINE vmask f32_less(vf32 a, vf32 b) { return a < b; }
-SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) { return a <= b; }
-SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) { return a == b; }
-SIMD_INLINE vmask f32_is_nan(vf32 x) { return (vmask)~vceqq_f32(x, x); }
 SIMD_INLINE vf32 f32_at_least(vf32 x, vf32 bound) { return vmaxq_f32(x, bound); }
 SIMD_INLINE vf32 f32_at_most(vf32 x, vf32 bound) { return vminq_f32(x, bound); }
+
+#define SIMD_NATIVE_IS_NAN
+#define SIMD_NATIVE_FMA
+#define SIMD_NATIVE_SQRT
+#define SIMD_NATIVE_ROUNDING
+#define SIMD_NATIVE_TO_I32
+SIMD_INLINE vmask f32_is_nan(vf32 x) { return (vmask)~vceqq_f32(x, x); }
 SIMD_INLINE vf32 f32_fma(vf32 a, vf32 b, vf32 c) { return vfmaq_f32(c, a, b); }
 SIMD_INLINE vf32 f32_sqrt(vf32 x) { return vsqrtq_f32(x); }
 SIMD_INLINE vf32 f32_round(vf32 x) { return vrndnq_f32(x); }
@@ -97,11 +98,47 @@ SIMD_INLINE vf32 f32_floor(vf32 x) { return vrndmq_f32(x); }
 SIMD_INLINE vf32 f32_ceil(vf32 x) { return vrndpq_f32(x); }
 SIMD_INLINE vi32 f32_to_i32(vf32 x) { return vcvtnq_s32_f32(x); }
 
-#define SIMD_UNCHECKED_BELOW INT32_MIN
-SIMD_INLINE vi32 f32_to_i32_unchecked(vf32 x) { return f32_to_i32(x); }
+SIMD_INLINE uint16x4_t neon_load_four16(const void* address) {
+  uint16x4_t halves;
+  memcpy(&halves, address, sizeof halves);
+  return halves;
+}
 
-#include "microkernels/simd/portable_float.h"
+SIMD_INLINE void neon_store_four16(void* address, uint16x4_t halves) {
+  memcpy(address, &halves, sizeof halves);
+}
 
+#define SIMD_NATIVE_WIDENING
+SIMD_INLINE vu32 u32_load_u8(const void* address) {
+  uint32_t bytes;
+  memcpy(&bytes, address, sizeof bytes);
+  return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(bytes))));
+}
+
+SIMD_INLINE vu32 u32_load_i8(const void* address) {
+  uint32_t bytes;
+  memcpy(&bytes, address, sizeof bytes);
+  return (vu32)vmovl_s16(vget_low_s16(vmovl_s8(vcreate_s8(bytes))));
+}
+
+SIMD_INLINE vu32 u32_load_upper16(const void* address) {
+  return vshll_n_u16(neon_load_four16(address), 16);
+}
+
+SIMD_INLINE void u32_store_upper16(void* address, vu32 x) {
+  neon_store_four16(address, vshrn_n_u32(x, 16));
+}
+
+#define SIMD_NATIVE_F16
+SIMD_INLINE vu32 u32_load_f16(const void* address) {
+  return (vu32)vcvt_f32_f16((float16x4_t)neon_load_four16(address));
+}
+
+SIMD_INLINE void u32_store_f16(void* address, vu32 x) {
+  neon_store_four16(address, (uint16x4_t)vcvt_f16_f32((vf32)x));
+}
+
+#define SIMD_NATIVE_BLOCK_LOADS
 SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) {
   const uint8x16_t bytes = u8_load(address);
   const uint16x8_t halves[] = {vmovl_u8(vget_low_u8(bytes)), vmovl_high_u8(bytes)};
@@ -109,6 +146,15 @@ SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) {
   for (size_t i = 0; i < 2; i++) {
     x[2 * i] = vmovl_u16(vget_low_u16(halves[i]));
     x[2 * i + 1] = vmovl_high_u16(halves[i]);
+  }
+}
+
+SIMD_INLINE void block_load_upper16(const void* address, vu32 x[]) {
+  SIMD_UNROLLED
+  for (size_t i = 0; i < 2; i++) {
+    const uint16x8_t halves = u16_load((const char*)address + 16 * i);
+    x[2 * i] = vshll_n_u16(vget_low_u16(halves), 16);
+    x[2 * i + 1] = vshll_high_n_u16(halves, 16);
   }
 }
 
@@ -122,15 +168,7 @@ SIMD_INLINE void block_load_i8(const void* address, vu32 x[]) {
   }
 }
 
-SIMD_INLINE void block_load_upper16(const void* address, vu32 x[]) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < 2; i++) {
-    const uint16x8_t halves = u16_load((const char*)address + 16 * i);
-    x[2 * i] = vshll_n_u16(vget_low_u16(halves), 16);
-    x[2 * i + 1] = vshll_high_n_u16(halves, 16);
-  }
-}
-
+#define SIMD_NATIVE_BLOCK_STORE_UPPER16
 SIMD_INLINE void block_store_upper16(void* address, const vu32 x[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < 2; i++) {
@@ -138,6 +176,7 @@ SIMD_INLINE void block_store_upper16(void* address, const vu32 x[]) {
   }
 }
 
+#define SIMD_NATIVE_BLOCK_F16
 SIMD_INLINE void block_load_f16(const void* address, vu32 x[]) {
   SIMD_UNROLLED
   for (size_t i = 0; i < 2; i++) {
@@ -159,6 +198,7 @@ SIMD_INLINE int16x8_t neon_pack_and_offset(const vu32 x[], int16_t offset) {
   return vqaddq_s16(vqmovn_high_s32(vqmovn_s32((vi32)x[0]), (vi32)x[1]), i16(offset));
 }
 
+#define SIMD_NATIVE_NARROWING
 SIMD_INLINE vu8 block_narrow_u8(const vu32 x[], int16_t offset) {
   return vqmovun_high_s16(vqmovun_s16(neon_pack_and_offset(x, offset)),
                           neon_pack_and_offset(x + 2, offset));
@@ -169,6 +209,7 @@ SIMD_INLINE vi8 block_narrow_i8(const vu32 x[], int16_t offset) {
                          neon_pack_and_offset(x + 2, offset));
 }
 
+#define SIMD_NATIVE_AFFINE
 SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t multipliers[2],
                           bool bends, int16_t offset) {
   const uint8x16_t origins = u8((uint8_t)origin);
@@ -181,6 +222,11 @@ SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t
         i16(offset));
   }
   return vqmovun_high_s16(vqmovun_s16(halves[0]), halves[1]);
+}
+
+#define SIMD_NATIVE_LOOKUP
+SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
+  return vqtbl1q_u8(u8_load(address), index);
 }
 
 // Not an array, whose quarters gcc would copy from register to register before each lookup.

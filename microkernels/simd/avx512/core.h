@@ -1,17 +1,11 @@
-// The SIMD layer for AVX-512 F, BW, DQ and VL, and for the VBMI tier above it.
 #pragma once
 
 #include <immintrin.h>
 
-#define SIMD_BYTES 64
-#define SIMD_HAS_FLOAT 1
-#define SIMD_REGISTERS 32
 #define X86(name) _mm512_##name
-#include "microkernels/simd/vector.h"
-
 typedef __m512i vint;
-typedef __mmask16 vmask;
 
+#define SIMD_NATIVE_PARTIAL
 SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
   return (vu8)_mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)size), address);
 }
@@ -19,6 +13,11 @@ SIMD_INLINE vu8 u8_load_partial(const void* address, size_t size) {
 SIMD_INLINE void u8_store_partial(void* address, vu8 x, size_t size) {
   _mm512_mask_storeu_epi8(address, _bzhi_u64(UINT64_MAX, (unsigned)size), (vint)x);
 }
+
+#define SIMD_NATIVE_MASKS
+#define SIMD_NATIVE_MASK_COUNT
+#define SIMD_NATIVE_IS_NAN
+typedef __mmask16 vmask;
 
 SIMD_INLINE vmask mask_and(vmask a, vmask b) { return _kand_mask16(a, b); }
 SIMD_INLINE vmask mask_or(vmask a, vmask b) { return _kor_mask16(a, b); }
@@ -50,12 +49,16 @@ SIMD_INLINE vmask f32_less_equal(vf32 a, vf32 b) { return _mm512_cmp_ps_mask(a, 
 SIMD_INLINE vmask f32_equal(vf32 a, vf32 b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
 SIMD_INLINE vmask f32_is_nan(vf32 x) { return _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q); }
 
+#define SIMD_NATIVE_ROUNDING
 SIMD_INLINE vf32 f32_round(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_NINT); }
 SIMD_INLINE vf32 f32_floor(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_FLOOR); }
 SIMD_INLINE vf32 f32_ceil(vf32 x) { return _mm512_roundscale_ps(x, _MM_FROUND_CEIL); }
+
+#define SIMD_NATIVE_SCALE
 SIMD_INLINE vf32 f32_scale(vf32 x, vf32 exponent) { return _mm512_scalef_ps(x, exponent); }
 SIMD_INLINE vf32 f32_scale_normal(vf32 x, vf32 biased) { return f32_scale(x, biased - 0x1.8p23f); }
 
+#define SIMD_NATIVE_FLOAT_MIN_MAX
 // The range instruction orders the zeros, but would drop a NaN.
 SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) {
   return _mm512_mask_range_ps(f32(NAN), _mm512_cmp_ps_mask(a, b, _CMP_ORD_Q), a, b, 4);
@@ -76,6 +79,8 @@ SIMD_INLINE vu32 x86_keep(vmask mask, vu32 x) {
   return (vu32)_mm512_maskz_mov_epi32(mask, (vint)x);
 }
 
+SIMD_INLINE __m128i x86_load_quarter(const void* address) { return _mm_loadu_si128(address); }
+
 SIMD_INLINE vint x86_broadcast16(const void* address) {
   return _mm512_broadcast_i32x4(_mm_loadu_si128(address));
 }
@@ -90,6 +95,7 @@ SIMD_INLINE vint x86_upper_halves(vint even, vint odd) {
   return _mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB);
 }
 
+#define SIMD_NATIVE_PERMUTES
 SIMD_INLINE void u32_unzip(vu32 first, vu32 second, vu32* even, vu32* odd) {
   *even = (vu32)_mm512_permutex2var_epi32((vint)first, (vint)(i32_lane_index() * 2), (vint)second);
   *odd =
@@ -101,7 +107,7 @@ SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
   halves[1] = (vu32)_mm512_cvtepu32_epi64(_mm512_extracti64x4_epi64((vint)x, 1));
 }
 
-SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
+SIMD_INLINE void i32_swap_lanes(vi32* a, vi32* b, int lane_bit) {
   const vint x = (vint)*a, y = (vint)*b;
   if (lane_bit == 0) {
     *a = (vi32)_mm512_mask_shuffle_epi32(x, 0xAAAA, y, _MM_PERM_CCAA);
@@ -118,6 +124,7 @@ SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {
   }
 }
 
+#define SIMD_NATIVE_COMPRESS
 // Merging into x avoids a false dependency on the destination that some CPUs have.
 SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) {
   return (vi32)_mm512_mask_compress_epi32((vint)x, mask, (vint)x);
@@ -132,13 +139,15 @@ SIMD_INLINE void i32_store_masked(void* address, vi32 x, vmask mask) {
   _mm512_mask_storeu_epi32(address, mask, (vint)x);
 }
 
-// Intel's cores have two ports for this, and one for a 512-bit max.
-#define SIMD_HAS_XOR3
-SIMD_INLINE vi32 i32_xor3(vi32 a, vi32 b, vi32 c) {
-  return (vi32)_mm512_ternarylogic_epi32((vint)a, (vint)b, (vint)c, 0x96);
-}
+#include "microkernels/simd/x86/core.h"
 
-#include "microkernels/simd/x86.h"
+// The greater is the XOR of all three. Intel's cores have two ports for that, and one for a max.
+#define SIMD_NATIVE_ORDER
+SIMD_INLINE void i32_order(vi32* low, vi32* high) {
+  const vi32 least = i32_min(*low, *high);
+  *high = (vi32)_mm512_ternarylogic_epi32((vint)*high, (vint)*low, (vint)least, 0x96);
+  *low = least;
+}
 
 // For a positive normal x, 1 / sqrt(x) within a relative 2^-14. The bits may differ between CPUs.
 #define SIMD_HAS_RSQRT_ESTIMATE
@@ -154,27 +163,16 @@ SIMD_INLINE vf32 f32_sqrt_from_estimate(vf32 x, vf32 estimate) {
   return f32_fma(f32_fma(-root, root, x), half, root);
 }
 
-SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < 4; i++) {
-    x[i] = (vu32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i*)address + i));
-  }
+#define SIMD_NATIVE_WIDENING
+SIMD_INLINE vu32 u32_load_upper16(const void* address) {
+  return (vu32)_mm512_cvtepu16_epi32(_mm256_loadu_si256(address)) << 16;
 }
 
-SIMD_INLINE void block_load_i8(const void* address, vu32 x[]) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < 4; i++) {
-    x[i] = (vu32)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i*)address + i));
-  }
+SIMD_INLINE void u32_store_upper16(void* address, vu32 x) {
+  _mm256_storeu_si256(address, _mm512_cvtepi32_epi16((vint)(x >> 16)));
 }
 
-SIMD_INLINE void block_load_upper16(const void* address, vu32 x[]) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < 4; i++) {
-    x[i] = (vu32)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i*)address + i)) << 16;
-  }
-}
-
+#define SIMD_NATIVE_BLOCK_STORE_UPPER16
 SIMD_INLINE void block_store_upper16(void* address, const vu32 x[]) {
   const vint odd_halves = (vint)(0x00030001u + (vu32)i32_lane_index() * 0x00040004u);
   SIMD_UNROLLED
@@ -184,11 +182,13 @@ SIMD_INLINE void block_store_upper16(void* address, const vu32 x[]) {
   }
 }
 
-SIMD_INLINE void block_load_f16(const void* address, vu32 x[]) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < 4; i++) {
-    x[i] = x86_from_f16(_mm512_cvtph_ps(_mm256_loadu_si256((const __m256i*)address + i)));
-  }
+#define SIMD_NATIVE_F16
+SIMD_INLINE vu32 u32_load_f16(const void* address) {
+  return x86_from_f16(_mm512_cvtph_ps(_mm256_loadu_si256(address)));
+}
+
+SIMD_INLINE void u32_store_f16(void* address, vu32 x) {
+  _mm256_storeu_si256(address, _mm512_cvtps_ph((vf32)x, _MM_FROUND_NINT));
 }
 
 SIMD_INLINE vu32 f32_to_f16(vf32 x) {
@@ -199,13 +199,7 @@ SIMD_INLINE void f32_stream_f16(void* address, vf32 x) {
   _mm256_stream_si256(address, _mm512_cvtps_ph(x, _MM_FROUND_NINT));
 }
 
-SIMD_INLINE void block_store_f16(void* address, const vu32 x[]) {
-  SIMD_UNROLLED
-  for (size_t i = 0; i < 4; i++) {
-    _mm256_storeu_si256((__m256i*)address + i, _mm512_cvtps_ph((vf32)x[i], _MM_FROUND_NINT));
-  }
-}
-
+#define SIMD_NATIVE_LOOKUP
 struct byte_table {
   vint quarters[4];
 };
@@ -216,7 +210,6 @@ SIMD_INLINE void byte_table_load(struct byte_table* table, const uint8_t entries
 }
 
 #ifdef SIMD_FEATURE_VBMI
-
 // Four lookups of bytes cost less than computing a word for each.
 #define SIMD_HAS_CHEAP_LOOKUP
 
@@ -225,9 +218,7 @@ SIMD_INLINE vu8 u8_lookup(vu8 index, const struct byte_table* table) {
   const vint high = _mm512_permutex2var_epi8(table->quarters[2], (vint)index, table->quarters[3]);
   return (vu8)_mm512_mask_blend_epi8(_mm512_movepi8_mask((vint)index), low, high);
 }
-
 #else
-
 SIMD_INLINE vu8 u8_lookup(vu8 index, const struct byte_table* table) {
   // The table is 128 words of two entries each. Word permutes fetch the pair for the even and for
   // the odd bytes, and the index's lowest bit then picks one of the two.
@@ -247,5 +238,4 @@ SIMD_INLINE vu8 u8_lookup(vu8 index, const struct byte_table* table) {
   const vint even = _mm512_shuffle_epi8((vint)pairs[0], choice);
   return (vu8)_mm512_mask_shuffle_epi8(even, 0xAAAAAAAAAAAAAAAA, (vint)pairs[1], choice);
 }
-
 #endif

@@ -1,18 +1,29 @@
-// The part of the SIMD layer that all vector ISAs share. Define SIMD_BYTES first.
+// The types of every vector ISA, and the primitives that need nothing but those.
 #pragma once
 
-#include "microkernels/simd/base.h"
-
-#define SIMD_LANES (SIMD_BYTES / 4)
-#define SIMD_BLOCK SIMD_BYTES
-#define SIMD_BLOCK_VECTORS 4
-
+typedef int64_t vi64 __attribute__((vector_size(SIMD_BYTES)));
+typedef uint64_t vu64 __attribute__((vector_size(SIMD_BYTES)));
 typedef int32_t vi32 __attribute__((vector_size(SIMD_BYTES)));
 typedef uint32_t vu32 __attribute__((vector_size(SIMD_BYTES)));
 typedef int16_t vi16 __attribute__((vector_size(SIMD_BYTES)));
 typedef uint16_t vu16 __attribute__((vector_size(SIMD_BYTES)));
 typedef int8_t vi8 __attribute__((vector_size(SIMD_BYTES)));
 typedef uint8_t vu8 __attribute__((vector_size(SIMD_BYTES)));
+typedef double vf64 __attribute__((vector_size(2 * SIMD_BYTES)));
+
+#define SIMD_CONVERT(x, type) __builtin_convertvector(x, type)
+
+// The vector whose lane i has this value.
+#define BY_LANE(type, value)                                                           \
+  __extension__({                                                                      \
+    type lanes_ = {0};                                                                 \
+    SIMD_UNROLLED                                                                      \
+    for (size_t i = 0; i < sizeof lanes_ / sizeof lanes_[0]; i++) lanes_[i] = (value); \
+    lanes_;                                                                            \
+  })
+
+// The bits of `yes` where those of a comparison's result are set, and elsewhere those of `no`.
+#define BLEND(type, holds, yes, no) (((yes) & (type)(holds)) | ((no) & ~(type)(holds)))
 
 SIMD_INLINE vi32 i32(int32_t x) { return (vi32){0} + x; }
 SIMD_INLINE vu32 u32(uint32_t x) { return (vu32){0} + x; }
@@ -25,14 +36,7 @@ SIMD_INLINE vu8 u8(uint8_t x) { return (vu8){0} + x; }
 typedef float vf32 __attribute__((vector_size(SIMD_BYTES)));
 SIMD_INLINE vu32 f32_bits(vf32 x) { return (vu32)x; }
 SIMD_INLINE vf32 f32_from_bits(vu32 bits) { return (vf32)bits; }
-SIMD_INLINE vf32 f32_from_i32(vi32 x) { return __builtin_convertvector(x, vf32); }
-
-// A quotient of 32-bit numbers is never close enough to a whole number for double to round to it.
-SIMD_INLINE vi32 i32_divide(vi32 a, vi32 b) {
-  typedef double vf64 __attribute__((vector_size(2 * SIMD_BYTES)));
-  return __builtin_convertvector(
-      __builtin_convertvector(a, vf64) / __builtin_convertvector(b, vf64), vi32);
-}
+SIMD_INLINE vf32 f32_from_i32(vi32 x) { return SIMD_CONVERT(x, vf32); }
 #else
 // A struct, so that float arithmetic does not compile.
 typedef struct {
@@ -53,6 +57,7 @@ SIMD_INLINE void u8_store(void* address, vu8 x) { *(unaligned_vu8*)address = x; 
 SIMD_INLINE void u16_store(void* address, vu16 x) { u8_store(address, (vu8)x); }
 SIMD_INLINE void u32_store(void* address, vu32 x) { u8_store(address, (vu8)x); }
 
+// For an ISA's u8_affine: the multiplier of each lane.
 SIMD_INLINE vi16 affine_multiplier(vi16 steps, const int16_t multipliers[2], bool bends) {
   if (!bends) return i16(multipliers[1]);
   return (steps >> 15 & (int16_t)(multipliers[0] ^ multipliers[1])) ^ multipliers[1];

@@ -1,17 +1,14 @@
-// For the ISAs that have 64-bit lanes: a v64 is two vectors, as they lie in memory.
+// The fallback for 64-bit integers: a v64 is two vectors, as they lie in memory.
 #pragma once
 
-typedef uint64_t half64 __attribute__((vector_size(SIMD_BYTES)));
-typedef int64_t signed_half64 __attribute__((vector_size(SIMD_BYTES)));
-
 typedef struct {
-  half64 first, second;
+  vu64 first, second;
 } v64;
 
-SIMD_INLINE v64 u64(uint64_t x) { return (v64){(half64){0} + x, (half64){0} + x}; }
+SIMD_INLINE v64 u64(uint64_t x) { return (v64){(vu64){0} + x, (vu64){0} + x}; }
 
 SIMD_INLINE v64 u64_load(const void* address) {
-  return (v64){(half64)u32_load(address), (half64)u32_load((const char*)address + SIMD_BYTES)};
+  return (v64){(vu64)u32_load(address), (vu64)u32_load((const char*)address + SIMD_BYTES)};
 }
 
 SIMD_INLINE void u64_store(void* address, v64 x) {
@@ -34,7 +31,7 @@ SIMD_INLINE vu32 u64_high_words(v64 x) {
 SIMD_INLINE v64 u64_from_u32(vu32 x) {
   vu32 halves[2];
   u32_widen(x, halves);
-  return (v64){(half64)halves[0], (half64)halves[1]};
+  return (v64){(vu64)halves[0], (vu64)halves[1]};
 }
 
 SIMD_INLINE v64 u64_from_words(vu32 low, vu32 high) {
@@ -58,12 +55,11 @@ SIMD_INLINE v64 u64_shift_right(v64 x, v64 count) {
 }
 
 SIMD_INLINE v64 i64_less(v64 a, v64 b) {
-  return (v64){(half64)((signed_half64)a.first < (signed_half64)b.first),
-               (half64)((signed_half64)a.second < (signed_half64)b.second)};
+  return (v64){(vu64)((vi64)a.first < (vi64)b.first), (vu64)((vi64)a.second < (vi64)b.second)};
 }
 
 SIMD_INLINE v64 i64_equal(v64 a, v64 b) {
-  return (v64){(half64)(a.first == b.first), (half64)(a.second == b.second)};
+  return (v64){(vu64)(a.first == b.first), (vu64)(a.second == b.second)};
 }
 
 SIMD_INLINE v64 u64_select(v64 truth, v64 yes, v64 no) {

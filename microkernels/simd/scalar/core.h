@@ -1,16 +1,8 @@
-// The SIMD layer one lane wide, in ISO C. It defines what each primitive means.
+// The SIMD layer one lane wide, in ISO C. It defines what each primitive means, but for those of
+// portable/composed.h, which are written in these.
 #pragma once
 
-#include "microkernels/simd/base.h"
-
-// Whether vf32 has arithmetic. Without it, an ISA has the float primitives that integers can do.
-#define SIMD_HAS_FLOAT 1
-#define SIMD_REGISTERS 16
-#define SIMD_LANES 1
-// A block is as many elements as one vector holds bytes, so it is whole vectors in every datatype.
-#define SIMD_BLOCK 1
-#define SIMD_BLOCK_VECTORS 1
-
+typedef double vf64;
 typedef float vf32;
 typedef int32_t vi32;
 typedef uint32_t vu32;
@@ -20,6 +12,9 @@ typedef int8_t vi8;
 typedef uint8_t vu8;
 // One truth value for each 32-bit lane.
 typedef bool vmask;
+
+// C's cast of each lane, to a type with as many lanes.
+#define SIMD_CONVERT(x, type) ((type)(x))
 
 // ---- A number in every lane ----
 
@@ -92,14 +87,12 @@ SIMD_INLINE void u32_widen(vu32 x, vu32 halves[2]) {
 }
 
 // Swaps the lanes of *a whose number has this bit with the lanes of *b whose number lacks it.
-SIMD_INLINE void i32_trade(vi32* a, vi32* b, int lane_bit) {}
+SIMD_INLINE void i32_swap_lanes(vi32* a, vi32* b, int lane_bit) {}
 
 // The mask's lanes, in order, and then anything.
 SIMD_INLINE vi32 i32_compress(vi32 x, vmask mask) { return x; }
 
 SIMD_INLINE int32_t i32_first(vi32 x) { return x; }
-SIMD_INLINE uint32_t u32_sum(vu32 x) { return x; }
-SIMD_INLINE int32_t i32_least(vi32 x) { return x; }
 
 SIMD_INLINE vi16 i16_min(vi16 a, vi16 b) { return (vi16)i32_min(a, b); }
 SIMD_INLINE vi16 i16_max(vi16 a, vi16 b) { return (vi16)i32_max(a, b); }
@@ -146,8 +139,8 @@ SIMD_INLINE vf32 f32_minimum(vf32 a, vf32 b) { return -f32_maximum(-a, -b); }
 // f32_fma(a, b, c) is a * b + c.
 #if defined(__x86_64__) && !defined(__FMA__)
 // The product is exact in double, so rounding twice can only go wrong on an fp32 tie or in the
-// subnormal range. That spares nearly every call to the C library's slow emulation. A copy of this
-// for each use would be a tenth of the library.
+// subnormal range. That spares nearly every call to the C library's slow emulation.
+// It is too long to inline.
 SIMD_SHARED vf32 f32_fma(vf32 a, vf32 b, vf32 c) {
   const double sum = (double)a * b + c;
   uint64_t bits;
@@ -176,42 +169,24 @@ SIMD_INLINE vi32 f32_to_i32(vf32 x) {
   return x >= 0x1p31f ? INT32_MAX : (vi32)f32_round(f32_at_least(x, -0x1p31f));
 }
 
-// The same, unless the result is below SIMD_UNCHECKED_BELOW, as NaN's or an overflow's may be.
-#define SIMD_UNCHECKED_BELOW INT32_MIN
-SIMD_INLINE vi32 f32_to_i32_unchecked(vf32 x) { return f32_to_i32(x); }
+// ---- Narrow elements to and from 32-bit lanes, in order. Each touches SIMD_LANES elements. ----
 
-// f32_scale(x, exponent) is x * 2^exponent, for x in [0.5, 2] and a whole exponent in [-250, 250].
-// f32_scale_normal(x, exponent + 0x1.8p23f) is the same, where x and the result are normal.
-#include "microkernels/simd/portable_float.h"
-#include "microkernels/simd/soft_half.h"
-
-// ---- A block of narrow elements to and from 32-bit lanes, in order ----
-
-SIMD_INLINE void block_load_u8(const void* address, vu32 x[]) { x[0] = u8_load(address); }
-
-SIMD_INLINE void block_load_i8(const void* address, vu32 x[]) {
-  x[0] = ((vu32)u8_load(address) ^ 0x80u) - 0x80u;
-}
+SIMD_INLINE vu32 u32_load_u8(const void* address) { return u8_load(address); }
+SIMD_INLINE vu32 u32_load_i8(const void* address) { return (u32_load_u8(address) ^ 0x80u) - 0x80u; }
 
 // The 16-bit elements are the lanes' upper halves; loading clears the lower ones.
-SIMD_INLINE void block_load_upper16(const void* address, vu32 x[]) {
-  x[0] = (vu32)u16_load(address) << 16;
-}
-
-SIMD_INLINE void block_store_upper16(void* address, const vu32 x[]) {
-  u16_store(address, (vu16)(x[0] >> 16));
-}
+SIMD_INLINE vu32 u32_load_upper16(const void* address) { return (vu32)u16_load(address) << 16; }
+SIMD_INLINE void u32_store_upper16(void* address, vu32 x) { u16_store(address, (vu16)(x >> 16)); }
 
 // The lanes are the bits of fp32 values.
-SIMD_INLINE void block_load_f16(const void* address, vu32 x[]) {
-  x[0] = soft_widen_half(u16_load(address));
+#define SIMD_NATIVE_F16
+#include "microkernels/simd/portable/soft_half.h"
+SIMD_INLINE vu32 u32_load_f16(const void* address) { return soft_widen_half(u16_load(address)); }
+SIMD_INLINE void u32_store_f16(void* address, vu32 x) {
+  u16_store(address, soft_narrow_to_half(x));
 }
 
-SIMD_INLINE void block_store_f16(void* address, const vu32 x[]) {
-  u16_store(address, (vu16)soft_narrow_to_half(x[0]));
-}
-
-// Adds an offset within +-255 to each signed lane, and saturates the sum.
+// Adds an offset within +-255 to each signed lane of a block, and saturates the sum.
 SIMD_INLINE vu8 block_narrow_u8(const vu32 x[], int16_t offset) {
   return (vu8)(i32_min(i32_max((vi32)x[0], -offset), 255 - offset) + offset);
 }
@@ -220,20 +195,12 @@ SIMD_INLINE vi8 block_narrow_i8(const vu32 x[], int16_t offset) {
   return (vi8)(i32_min(i32_max((vi32)x[0], -128 - offset), 127 - offset) + offset);
 }
 
-// ---- Bytes ----
+// ---- Tables ----
 
-// offset + floor((x - origin) * prescale * multiplier / 2^15 + 1/2), saturated. The prescale is at
-// most 127, and the multiplier is above -2^15. It is the second, or if the line bends,
-// the first below the origin, which is then not the greater.
-SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t multipliers[2],
-                          bool bends, int16_t offset) {
-  const int16_t multiplier = multipliers[!bends || x >= origin];
-  const vu32 steps = (vu32)(((x - origin) * prescale * multiplier + 0x4000) >> 15);
-  return block_narrow_u8(&steps, offset);
+// Picks each byte from the 16 at the address.
+SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
+  return ((const vu8*)address)[index];
 }
-
-// Only vector ISAs have u8_shuffle16(address, index), which picks each byte from the 16 at the
-// address. One may also have i8_weighted_sum: see x86.h.
 
 // A 256-entry table, in the form that the ISA looks up fastest.
 struct byte_table {

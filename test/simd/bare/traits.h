@@ -1,0 +1,3 @@
+#pragma once
+
+#define SIMD_BYTES BARE_BYTES
