@@ -21,5 +21,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(kernels_test ${sources})
 set_target_properties(kernels_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # The stock kernels register themselves when they are loaded.
+target_include_directories(kernels_test PRIVATE ../../include)
 target_link_libraries(kernels_test PRIVATE lutra::executorch GTest::gtest
   -Wl,--no-as-needed executorch_kernels_optimized executorch_kernels_quantized)

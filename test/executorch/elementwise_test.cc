@@ -1,5 +1,8 @@
 #include <executorch/runtime/core/exec_aten/util/scalar_type_util.h>
 
+#include <executorch/extension/memory_allocator/malloc_memory_allocator.h>
+
+#include "../../tools/executorch/src/operators.h"
 #include "compare.h"
 
 namespace {
@@ -277,6 +280,48 @@ TEST(Elementwise, ChannelsLast) {
   expect_taken("abs.out", {x, y});
   expect_taken("mul.out", {x, random_data(f32, x.shape).channels_last(), y});
   expect_taken("add.Scalar_out", {x, 1.5, 1, y});
+  const Data image = {f32, {1, 2, 1, 2}, {1, 2, 3, 4}, true};
+  const Data limits = {f32, {1, 2, 1, 1}, {2, 3}, true};
+  expect_close(run_on_lutra("minimum.out", {image, limits, y}).back(),
+               {f32, image.shape, {1, 2, 2, 3}});
+  expect_refused("mul.out", {x, random_data(f32, {}), y}, "only some");
+  expect_refused("maximum.out", {random_data(f32, x.shape), x, y}, "row-major");
+}
+
+// Taking a call that the stock kernel refuses would let a later view misread the tensors.
+TEST(Elementwise, ChannelsLastIsTakenOnlyWhereTheStockKernelTakesIt) {
+  for (const auto& op : lutra_executorch::operators) {
+    const std::string name = op.name;
+    if (op.signature.find('E') == std::string::npos || name.rfind("aten::", 0) != 0) continue;
+    const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+    const ScalarType type = has("bitwise") ? i32 : f32;
+    const bool gives_bool = has("::is") || has("logical") || has("::eq.") || has("::ne.") ||
+                            has("::lt.") || has("::le.") || has("::gt.") || has("::ge.");
+    for (const Integers& later_shape : {Integers{2, 5, 3, 4}, {1, 5, 3, 1}}) {
+      Arguments arguments;
+      for (const char letter : op.signature.substr(0, op.signature.size() - 1)) {
+        const bool is_mask = has("where") ? arguments.empty() : has("masked") && !arguments.empty();
+        const Integers shape = arguments.empty() ? Integers{2, 5, 3, 4} : later_shape;
+        if (std::toupper(letter) == 'E') {
+          arguments.emplace_back(
+              random_data(is_mask ? boolean : type, shape, 1, 4).channels_last());
+        } else if (std::toupper(letter) == 'W') {
+          arguments.emplace_back(std::string(has("gelu") ? "none" : "trunc"));
+        } else {
+          arguments.emplace_back(1);
+        }
+      }
+      arguments.emplace_back(out(gives_bool ? boolean : type, 4).channels_last());
+      if (later_shape[0] == 2) {
+        expect_taken(name, arguments, {8});
+        continue;
+      }
+      // Many stock kernels accept a broadcast, and then misread it.
+      Stack stack(arguments, false);
+      executorch::extension::MallocMemoryAllocator memory;
+      EXPECT_TRUE(run_kernel(stock_kernel(name), stack, &memory)) << name;
+    }
+  }
 }
 
 TEST(Elementwise, LeavesOtherDtypesAndRanks) {

@@ -155,11 +155,8 @@ TEST(Joins, CatAndStack) {
       expect_taken("constant_pad_nd.out", {x, pads, 1, out(type, 3)});
   }
   expect_taken("cat.out", {Tensors{{wide(i64, {2, 3}), wide(f16, {2, 1})}}, 1, out(f32, 2)});
-  // The stock kernel does not take channels last.
-  const Tensors images = {
-      {{f32, {1, 2, 1, 2}, {1, 2, 4, 5}, true}, {f32, {1, 1, 1, 2}, {3, 6}, true}}};
-  expect_close(run_on_lutra("cat.out", {images, 1, out(f32, 4).channels_last()}).back(),
-               {f32, {1, 3, 1, 2}, {1, 2, 3, 4, 5, 6}});
+  const Data image = wide(f32, {1, 3, 2, 2}).channels_last();
+  expect_refused("cat.out", {Tensors{{image, image}}, 0, out(f32, 4).channels_last()}, "row-major");
   expect_refused("cat.out", {Tensors{{wide(f32, {2, 3}), wide(f32, {3, 3})}}, 1, out(f32, 2)},
                  "shape");
 }

@@ -1,5 +1,8 @@
 // Registering, and the threads and memory that a call gets from ExecuTorch.
 #include <executorch/runtime/core/memory_allocator.h>
+#include <executorch/runtime/kernel/thread_parallel_interface.h>
+#include <lutra.h>
+#include <unistd.h>
 
 #include <deque>
 
@@ -11,7 +14,7 @@ namespace runtime = executorch::runtime;
 
 constexpr size_t offered_count = 159;
 
-TEST(Registry, TwiceIsAsOnce) {
+TEST(Registry, RegisteringTwiceChangesNothing) {
   const runtime::OpFunction ours = registered_kernel("neg.out");
   EXPECT_NE(ours, stock_kernel("neg.out"));
   EXPECT_EQ(lutra_executorch::register_kernels(), offered_count);
@@ -19,7 +22,7 @@ TEST(Registry, TwiceIsAsOnce) {
   expect_left("neg.out", {random_data(f64, {3}), out(f64, 1)}, "dtype");
 }
 
-TEST(Registry, UnregisteringLeavesLoadedMethodsWhole) {
+TEST(Registry, LoadedMethodsStillRunAfterUnregistering) {
   const runtime::OpFunction loaded = registered_kernel("neg.out");
   lutra_executorch::unregister_kernels();
   lutra_executorch::unregister_kernels();
@@ -103,6 +106,31 @@ TEST(Threads, ShareLargeCalls) {
   use_threads(1);
 }
 
+TEST(Threads, AreNotUsedInsideParallelFor) {
+  const Data x = random_data(f32, {300, 400}), y = {f32, x.shape, {}}, column = {f32, {300, 1}, {}};
+  const std::pair<const char*, Arguments> calls[] = {
+      {"add.out", {x, x, 1, y}},
+      {"native_layer_norm.out", {x, Integers{400}, None(), None(), 1e-5, y, column, column}}};
+  use_threads(2);
+  // A hang ends the process.
+  alarm(300);
+  for (const auto& call : calls) {
+    const std::vector<Data> expected = run_on_lutra(call.first, call.second);
+    const uint64_t taken = report_of(call.first).taken;
+    Stack stacks[] = {{call.second, false}, {call.second, false}};
+    executorch::extension::parallel_for(0, 2, 1, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; i++)
+        EXPECT_TRUE(run_kernel(registered_kernel(call.first), stacks[i], nullptr));
+    });
+    EXPECT_EQ(report_of(call.first).taken, taken + 2);
+    for (const Stack& stack : stacks) {
+      for (size_t i = 0; i < expected.size(); i++) expect_close(stack.read()[i], expected[i]);
+    }
+  }
+  alarm(0);
+  use_threads(1);
+}
+
 TEST(Fused, BadArgumentsAreErrors) {
   const Tensors inputs = {{random_data(f32, {3})}};
   for (const Integers& steps : {Integers{},
@@ -111,6 +139,8 @@ TEST(Fused, BadArgumentsAreErrors) {
                                 {0, 999, 0, 0},
                                 {1, 0, 0, -1},
                                 {2, 0, 1, 0},
+                                {1, lutra_binary_less, 0, 0},
+                                {1, 999, 0, 0},
                                 {7, 0, 0, 0},
                                 Integers(400, 0)}) {
     Stack stack({inputs, steps, Floats{{1}}, out(f32, 1)}, false);

@@ -3,6 +3,9 @@
 #include <executorch/runtime/core/exec_aten/util/dim_order_util.h>
 #include <executorch/runtime/core/exec_aten/util/tensor_util.h>
 #include <executorch/runtime/kernel/thread_parallel_interface.h>
+#ifdef ET_USE_THREADPOOL
+#include <executorch/extension/threadpool/threadpool_guard.h>
+#endif
 
 #include <cstdlib>
 #include <limits>
@@ -13,7 +16,8 @@ namespace {
 
 using executorch::aten::SizesType;
 
-// Lutra has one allocator for the process, and the program may call Lutra itself.
+// Lutra has one allocator for the process. It gives ExecuTorch's temporary memory during a kernel,
+// and malloc's when the program calls Lutra itself.
 thread_local Call* current_call = nullptr;
 
 void* allocate_for_lutra(void*, size_t size) {
@@ -24,8 +28,25 @@ void deallocate_for_lutra(void*, void* pointer) {
   if (current_call == nullptr) std::free(pointer);
 }
 
+// Inside ExecuTorch's parallel_for its pool is locked, so that even counting its threads would
+// hang.
+size_t usable_threads() {
+#ifdef ET_USE_THREADPOOL
+  if (executorch::extension::threadpool::NoThreadPoolGuard::is_enabled()) return 1;
+#endif
+  return executorch::extension::get_thread_count();
+}
+
+bool is_row_major(const Tensor& tensor) {
+  return executorch::runtime::is_contiguous_dim_order(tensor.dim_order().data(), tensor.dim());
+}
+
+bool is_channels_last(const Tensor& tensor) {
+  return executorch::runtime::is_channels_last_dim_order(tensor.dim_order().data(), tensor.dim());
+}
+
 void parallel_for(void*, void (*task)(void*, size_t), void* argument, size_t tasks) {
-  Call::share(tasks, 1, [&](size_t begin, size_t end) {
+  Call::parallelize(tasks, 1, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) task(argument, i);
   });
 }
@@ -79,9 +100,10 @@ bool Call::fits(char letter, const EValue& value) {
     case 'W':
       return value.isString();
     case 'X':
+    case 'P':
       if (!value.isTensorList()) return false;
       for (const Tensor& tensor : value.toTensorList()) {
-        if (!fits('T', tensor)) return false;
+        if (!fits(letter == 'X' ? 'T' : 'O', tensor)) return false;
       }
       return true;
     case 'Y':
@@ -99,13 +121,15 @@ bool Call::fits(char letter, const EValue& value) {
 
 bool Call::fits(char letter, const Tensor& tensor) {
   if (tensor.dim() > LUTRA_MAX_DIMS) return leave("a tensor has more than 8 dimensions");
-  if ((letter == 'N' || letter == 'R') &&
-      datatype_of(tensor.scalar_type()) == lutra_datatype_invalid)
+  if (letter == 'O') return true;
+  if (letter != 'T' && datatype_of(tensor.scalar_type()) == lutra_datatype_invalid)
     return leave("Lutra does not compute with a tensor's dtype");
-  if ((letter == 'D' || letter == 'R') &&
-      !executorch::runtime::is_contiguous_dim_order(tensor.dim_order().data(), tensor.dim()))
-    return leave("a tensor's dimensions are not in the default order");
-  return true;
+  const EValue& first = *stack_[0];
+  if (letter == 'E' && first.isTensor() && is_channels_last(first.toTensor())) {
+    return tensor.dim_order().equals(first.toTensor().dim_order()) ||
+           leave("only some of the tensors are channels-last");
+  }
+  return is_row_major(tensor) || leave("a tensor is not in row-major order");
 }
 
 bool Call::are_axes(ArrayRef<int64_t> axes) {
@@ -121,7 +145,7 @@ bool Call::are_axes(ArrayRef<int64_t> axes) {
 
 std::optional<View> Call::resized(Tensor tensor, const View& like) {
   if (View view(tensor); view.has_shape_of(like)) return view;
-  SizesType sizes[View::most_dims];
+  SizesType sizes[View::max_dims];
   std::copy_n(like.shape, like.rank, sizes);
   const auto is_a_size = [](size_t extent) {
     return extent <= std::numeric_limits<SizesType>::max();
@@ -151,26 +175,23 @@ std::optional<View> Call::temporary(const View& like, ScalarType type) {
 
 pthreadpool_t Call::pool() {
   // The pool may have been resized since the last call.
-  if (threads_.count == 0) {
-    threads_ = {nullptr, static_cast<size_t>(executorch::extension::get_thread_count()),
-                parallel_for};
-  }
+  if (threads_.count == 0) threads_ = {nullptr, usable_threads(), parallel_for};
   pthreadpool_t pool = nullptr;
   if (threads_.count > 1) lutra_wrap_host_threads(&threads_, &pool);
   return pool;
 }
 
-void Call::share(size_t items, size_t grain,
-                 executorch::runtime::FunctionRef<void(size_t, size_t)> work) {
-  if (items < 2 * grain) return work(0, items);
+void Call::parallelize(size_t items, size_t grain,
+                       executorch::runtime::FunctionRef<void(size_t, size_t)> work) {
+  if (items < 2 * grain || usable_threads() == 1) return work(0, items);
   executorch::extension::parallel_for(0, static_cast<int64_t>(items), static_cast<int64_t>(grain),
                                       [&](int64_t begin, int64_t end) { work(begin, end); });
 }
 
 void Call::run_stock_on(const View& dense) {
-  SizesType sizes[View::most_dims];
-  executorch::aten::StridesType strides[View::most_dims];
-  executorch::aten::DimOrderType order[View::most_dims];
+  SizesType sizes[View::max_dims];
+  executorch::aten::StridesType strides[View::max_dims];
+  executorch::aten::DimOrderType order[View::max_dims];
   std::copy_n(dense.shape, dense.rank, sizes);
   std::copy_n(dense.strides, dense.rank, strides);
   std::iota(order, order + dense.rank, 0);

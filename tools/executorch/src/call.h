@@ -1,4 +1,5 @@
-// One call of an operator: its arguments, ExecuTorch's threads and memory, and why it was left.
+// One call of an operator: its arguments, and ExecuTorch's threads and memory. Lutra either takes
+// the call, or leaves it to the stock kernel and records why.
 #pragma once
 
 #include <executorch/runtime/core/function_ref.h>
@@ -26,14 +27,18 @@ using Handler = bool(Call&);
 struct Operator {
   const char* name;
   // A letter for each argument, outputs included. In lower case, the argument may also be None.
-  //   T  a tensor              N  one with a dtype that Lutra computes with
-  //   D  a dense tensor        R  one that is both dense and an N
+  //   T  a row-major tensor    N  a T with a dtype that Lutra computes with
+  //   O  a tensor whose dimensions are in any order
+  //   E  like N, or else channels-last if the first argument and every other E are
   //   S  a scalar              -  anything
   //   I  an integer            A  an axis of the first argument
   //   L  a list of integers    Z  a list of distinct axes of the first argument
   //   F  a float               G  a list of floats
   //   B  a bool                W  a string
-  //   X  a list of tensors     Y  a list of tensors and Nones
+  //   X  a list of Ts          Y  a list of Ts and Nones
+  //   P  a list of Os
+  // Lutra must not take a channels-last tensor that the stock kernel refuses. ExecuTorch's views
+  // misread such tensors, and that refusal is all that stops the program from giving wrong values.
   std::string_view signature;
   Handler* handler;
   // What a handler that serves several operators is to do: most often one of Lutra's enumerators.
@@ -55,12 +60,13 @@ class Call {
 
   const char* reason() const { return reason_; }
 
-  // Returns false, as a handler then does.
+  // Records why the call goes to the stock kernel. Returns false, for the handler to return.
   bool leave(const char* reason) {
     reason_ = reason;
     return false;
   }
 
+  // Whether Lutra succeeded. If not, its message becomes the reason.
   bool ran(lutra_status status) {
     return status == lutra_status_success || leave(lutra_last_error());
   }
@@ -77,7 +83,7 @@ class Call {
   ScalarType type(size_t i) const { return stack_[i]->toTensor().scalar_type(); }
   bool has(size_t i) const { return !stack_[i]->isNone(); }
 
-  // Counts an axis of the first argument from its start.
+  // Turns a negative axis of the first argument into a positive one.
   size_t normalized(int64_t axis) const {
     return axis < 0 ? axis + stack_[0]->toTensor().dim() : axis;
   }
@@ -90,15 +96,16 @@ class Call {
   }
   std::optional<View> output(const View& like) { return output(last(), like); }
 
-  // These last until the kernel returns. The first gives NULL if there is no room.
+  // Memory that lasts until the kernel returns. Both give nothing if there is too little.
   void* allocate(size_t size);
   std::optional<View> temporary(const View& like, ScalarType type);
 
+  // ExecuTorch's threads as a pool for Lutra, or NULL if only the calling thread is to work.
   pthreadpool_t pool();
 
-  // Has the threads call `work` on ranges of at least `grain` of the items.
-  static void share(size_t items, size_t grain,
-                    executorch::runtime::FunctionRef<void(size_t begin, size_t end)> work);
+  // Splits the items among the threads, and calls `work` on ranges of at least `grain` items.
+  static void parallelize(size_t items, size_t grain,
+                          executorch::runtime::FunctionRef<void(size_t begin, size_t end)> work);
 
   // Runs the stock kernel with another first argument.
   void run_stock_on(const View& dense);

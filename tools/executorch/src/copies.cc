@@ -26,7 +26,7 @@ bool fill_output(Call& call, const View& shape, const EValue& scalar) {
          assign(call, View(&element, output->type), *output);
 }
 
-// The first argument's elements, in order.
+// Copies the first argument's elements, in order, to an output of that shape.
 bool copy_flat(Call& call, const View& shape) {
   View input = call.view(0);
   const std::optional<View> output = call.output(shape);
@@ -61,7 +61,7 @@ bool copy_source(Call& call) {
   return output && assign(call, call.view(1), *output);
 }
 
-// The variant is the value, unless that is an argument.
+// full and scalar_tensor have the value as an argument. zeros and ones have it as their variant.
 bool fill(Call& call) {
   const std::optional<View> shape = call[0].isIntList() ? shape_from(call, call[0]) : View();
   const EValue& value = call[call.last() - 1];
@@ -71,7 +71,7 @@ bool fill(Call& call) {
 bool fill_like(Call& call) { return fill_output(call, call.view(0), call[1]); }
 
 bool fill_with_tensor(Call& call) {
-  return call.view(1).rank == 0 ? copy_source(call) : call.leave("the value is no scalar");
+  return call.view(1).rank == 0 ? copy_source(call) : call.leave("the value is not a scalar");
 }
 
 bool constant_pad(Call& call) {
@@ -136,14 +136,12 @@ bool concatenate(Call& call) {
   const View old_output = call.view(2);
   const size_t axis = call[1].toInt() + (call[1].toInt() < 0 ? old_output.rank : 0);
   if (axis >= old_output.rank) return call.leave("the output has no such axis");
-  // Seen in the output's order of dimensions, the output is dense.
-  const auto order = call[2].toTensor().dim_order();
-  const size_t most = tensors.size();
+  const size_t capacity = tensors.size();
   auto* const views = static_cast<View*>(
-      call.allocate(most * (sizeof(View) + sizeof(lutra_layout) + sizeof(void*))));
+      call.allocate(capacity * (sizeof(View) + sizeof(lutra_layout) + sizeof(void*))));
   if (views == nullptr) return false;
-  auto* const layouts = reinterpret_cast<lutra_layout*>(views + most);
-  auto* const data = reinterpret_cast<const void**>(layouts + most);
+  auto* const layouts = reinterpret_cast<lutra_layout*>(views + capacity);
+  auto* const data = reinterpret_cast<const void**>(layouts + capacity);
   View shape;
   size_t count = 0, length = 0;
   for (const Tensor& tensor : tensors) {
@@ -158,16 +156,15 @@ bool concatenate(Call& call) {
     if (stacks) view->insert(axis, 1);
     shape = *view;
     length += view->shape[axis];
-    layouts[count] = (new (&views[count]) View(view->permuted(order)))->layout();
+    layouts[count] = (new (&views[count]) View(*view))->layout();
     data[count++] = view->data;
   }
   if (count == 0) return call.leave("there is no tensor to join");
   shape.shape[axis] = length;
   const std::optional<View> output = call.output(shape);
-  const auto place =
-      static_cast<int32_t>(std::find(order.begin(), order.end(), axis) - order.begin());
   return output && call.ran(lutra_run_concatenate_nd(output->element_size(), 0, count, layouts,
-                                                     place, data, output->data, call.pool()));
+                                                     static_cast<int32_t>(axis), data, output->data,
+                                                     call.pool()));
 }
 
 bool split(Call& call) {
@@ -229,28 +226,29 @@ bool pixel_shuffle(Call& call) {
   const View input = call.view(0);
   const size_t factor = call[1].toInt();
   if (input.rank < 3 || factor == 0 || factor > INT16_MAX)
-    return call.leave("the tensor is no image, or the factor is out of range");
-  const bool deepens = call.variant() == unshuffles;
+    return call.leave("the tensor has fewer than 3 dimensions, or the factor is out of range");
+  const bool is_unshuffle = call.variant() == unshuffles;
   const size_t c = input.rank - 3;
-  const size_t channels = input.shape[c] / (deepens ? 1 : factor * factor);
-  const size_t height = input.shape[c + 1] / (deepens ? factor : 1);
-  const size_t width = input.shape[c + 2] / (deepens ? factor : 1);
+  const size_t channels = input.shape[c] / (is_unshuffle ? 1 : factor * factor);
+  const size_t height = input.shape[c + 1] / (is_unshuffle ? factor : 1);
+  const size_t width = input.shape[c + 2] / (is_unshuffle ? factor : 1);
   View shape = input;
-  shape.shape[c] = channels * (deepens ? factor * factor : 1);
-  shape.shape[c + 1] = height * (deepens ? 1 : factor);
-  shape.shape[c + 2] = width * (deepens ? 1 : factor);
+  shape.shape[c] = channels * (is_unshuffle ? factor * factor : 1);
+  shape.shape[c + 1] = height * (is_unshuffle ? 1 : factor);
+  shape.shape[c + 2] = width * (is_unshuffle ? 1 : factor);
   if (shape.count() != input.count()) return call.leave("the factor does not divide the shape");
   const std::optional<View> output = call.output(shape);
   if (!output) return false;
-  // Both become [channels, height, factor, width, factor].
-  View deep = deepens ? *output : input, wide = deepens ? input : *output;
-  wide.split(c + 2, width, factor);
-  wide.split(c + 1, height, factor);
-  const ptrdiff_t plane = deep.strides[c], side = static_cast<ptrdiff_t>(factor);
-  deep.insert(c + 3, factor, plane);
-  deep.insert(c + 2, factor, plane * side);
-  deep.narrow(c, 0, channels, side * side);
-  return deepens ? assign(call, wide, deep) : assign(call, deep, wide);
+  // `stacked` has the blocks in its channels, and `spread` in its height and width. Both become
+  // [channels, height, factor, width, factor].
+  View stacked = is_unshuffle ? *output : input, spread = is_unshuffle ? input : *output;
+  spread.split(c + 2, width, factor);
+  spread.split(c + 1, height, factor);
+  const ptrdiff_t plane = stacked.strides[c], side = static_cast<ptrdiff_t>(factor);
+  stacked.insert(c + 3, factor, plane);
+  stacked.insert(c + 2, factor, plane * side);
+  stacked.narrow(c, 0, channels, side * side);
+  return is_unshuffle ? assign(call, spread, stacked) : assign(call, stacked, spread);
 }
 
 }  // namespace lutra_executorch

@@ -31,7 +31,7 @@ ScalarType promoted(const Call& call, std::initializer_list<size_t> operands) {
 
 ScalarType as_float(ScalarType type) { return isFloatingType(type) ? type : ScalarType::Float; }
 
-// What takes several steps, or has a scalar, is computed in fp32 and rounded once.
+// A 16-bit operator that has several steps, or a scalar, is computed in fp32 and rounded once.
 ScalarType widened(ScalarType type) { return isFloatingType(type) ? ScalarType::Float : type; }
 
 bool run_unary(Call& call, lutra_unary_operator type, ScalarType operand_type,
@@ -103,11 +103,12 @@ bool run_division(Call& call, lutra_binary_operator type) {
   return run_binary(call, type, common);
 }
 
-// A mask that hides whole rows seldom hides any. Then the other operand need not be read.
-std::optional<size_t> find_only_choice(const Call& call) {
-  enum { least_uses_of_an_element = 32 };
+// For where: the position of the operand that a small condition picks everywhere, if it does. That
+// is usual for attention's mask of hidden rows, and then the other operand need not be read.
+std::optional<size_t> find_uniform_choice(const Call& call) {
+  enum { min_broadcast_factor = 32 };
   const View condition = call.view(0);
-  if (condition.count() * least_uses_of_an_element >
+  if (condition.count() * min_broadcast_factor >
       std::max(call.view(1).count(), call.view(2).count()))
     return std::nullopt;
   if (all_are(call[0], is_zero)) return 2;
@@ -121,9 +122,9 @@ bool unary(Call& call) {
 }
 
 bool float_unary(Call& call) {
-  const bool is_kept = call.type(0) == call.type(1) || call.type(1) == ScalarType::Bool;
+  const bool keeps_type = call.type(0) == call.type(1) || call.type(1) == ScalarType::Bool;
   return run_unary(call, call.variant<lutra_unary_operator>(),
-                   is_kept ? as_float(call.type(0)) : ScalarType::Float);
+                   keeps_type ? as_float(call.type(0)) : ScalarType::Float);
 }
 
 bool logical_not(Call& call) { return run_unary(call, lutra_unary_logical_not, ScalarType::Bool); }
@@ -232,7 +233,7 @@ bool where(Call& call) {
   const ScalarType common = promoted(call, {1, 2});
   if (common != call.type(3)) return call.leave("the output's dtype is not the operands'");
   if (call.view(0).element_size() != 1) return call.leave("the condition is not bool");
-  if (const std::optional<size_t> choice = find_only_choice(call)) {
+  if (const std::optional<size_t> choice = find_uniform_choice(call)) {
     View shape = call.view(0);
     if (!shape.broadcast_with(call.view(1)) || !shape.broadcast_with(call.view(2)))
       return call.leave("the shapes do not broadcast");
@@ -252,8 +253,9 @@ bool masked_fill(Call& call) {
   return e.run(e.select(mask, e.operand(call[2], x.type), x));
 }
 
-// Values are numbered as in a fused operator of Lutra's. A step is four integers: a
-// lutra_step_kind, the operator, and two operands. A constant's operand is its place in the floats.
+// The inputs are numbered from 0, and the steps' results follow. A step is four integers: a
+// lutra_step_kind, a lutra_unary_operator or lutra_binary_operator, and its operands' numbers.
+// A constant step has an index into the list of floats as its first operand.
 bool fused_elementwise(Call& call) {
   const ArrayRef<Tensor> inputs = call[0].toTensorList();
   const ArrayRef<int64_t> steps = call[1].toIntList();
@@ -271,12 +273,12 @@ bool fused_elementwise(Call& call) {
       values[count] = e.operand(constants[a], ScalarType::Float);
     } else if (kind == lutra_step_kind_unary && type <= INT32_MAX && a < count) {
       values[count] = e.unary(static_cast<lutra_unary_operator>(type), values[a]);
-    } else if (kind == lutra_step_kind_binary && type < lutra_binary_equal &&
-               std::max(a, b) < count) {
+    } else if (kind == lutra_step_kind_binary && type <= INT32_MAX && std::max(a, b) < count) {
       values[count] = e.binary(static_cast<lutra_binary_operator>(type), values[a], values[b]);
     } else {
       return call.leave("a step has no such kind, operator or operand");
     }
+    if (values[count].type != ScalarType::Float) return call.leave("a step does not give fp32");
   }
   return e.run(values[count - 1]);
 }

@@ -39,8 +39,18 @@ bool write_element(From value, ScalarType type, int64_t* element) {
   }
 }
 
-bool gives_bool(lutra_binary_operator type) {
-  return type >= lutra_binary_equal && type <= lutra_binary_greater_equal;
+bool is_comparison(lutra_binary_operator type) {
+  switch (type) {
+    case lutra_binary_equal:
+    case lutra_binary_not_equal:
+    case lutra_binary_less:
+    case lutra_binary_less_equal:
+    case lutra_binary_greater:
+    case lutra_binary_greater_equal:
+      return true;
+    default:
+      return false;
+  }
 }
 
 }  // namespace
@@ -53,24 +63,24 @@ bool encode(Call& call, const EValue& scalar, ScalarType type, int64_t* element)
   return fits || call.leave("a scalar does not fit the dtype");
 }
 
-Expression::Value Expression::spoil(const char* reason) {
-  if (!std::exchange(is_spoiled_, true)) call_.leave(reason);
+Expression::Value Expression::fail(const char* reason) {
+  if (!std::exchange(has_failed_, true)) call_.leave(reason);
   return {0, ScalarType::Float};
 }
 
 Expression::Value Expression::add(const lutra_fused_step& step, ScalarType type) {
   // Lutra would saturate where ExecuTorch wraps.
-  if (is_8_bit(type)) return spoil("the result is an 8-bit integer");
+  if (is_8_bit(type)) return fail("the result is an 8-bit integer");
   if (datatype_of(type) == lutra_datatype_invalid)
-    return spoil("Lutra does not compute with the result's dtype");
-  if (step_count_ == LUTRA_FUSED_MAX_STEPS) return spoil("there are too many steps");
+    return fail("Lutra does not compute with the result's dtype");
+  if (step_count_ == LUTRA_FUSED_MAX_STEPS) return fail("there are too many steps");
   steps_[step_count_] = step;
   steps_[step_count_].datatype = datatype_of(type);
   return {first_step + step_count_++, type};
 }
 
 Expression::Value Expression::input(const View& view) {
-  if (input_count_ == LUTRA_FUSED_MAX_INPUTS) return spoil("there are too many inputs");
+  if (input_count_ == LUTRA_FUSED_MAX_INPUTS) return fail("there are too many inputs");
   inputs_[input_count_] = view;
   return {input_count_++, view.type};
 }
@@ -80,10 +90,10 @@ Expression::Value Expression::operand(const EValue& value, ScalarType type) {
   lutra_fused_step step = {};
   step.kind = lutra_step_kind_constant;
   const Value result = add(step, type);
-  if (is_spoiled_) return result;
+  if (has_failed_) return result;
   int64_t* const element = &constants_[step_count_ - 1];
   steps_[step_count_ - 1].constant = element;
-  is_spoiled_ = !encode(call_, value, type, element);
+  has_failed_ = !encode(call_, value, type, element);
   return result;
 }
 
@@ -91,7 +101,7 @@ Expression::Value Expression::convert(Value a, ScalarType type) {
   if (a.type == type) return a;
   // Lutra would saturate here too.
   if (a.type == ScalarType::Long && type == ScalarType::Int)
-    return spoil("int64 is narrowed to int32");
+    return fail("int64 is narrowed to int32");
   if (is_8_bit(a.type) && type == ScalarType::Long) a = convert(a, ScalarType::Int);
   lutra_fused_step step = {};
   step.unary = lutra_unary_convert;
@@ -114,7 +124,7 @@ Expression::Value Expression::binary(lutra_binary_operator type, Value a, Value 
   step.binary = type;
   step.a = a.number;
   step.b = b.number;
-  return add(step, gives_bool(type) ? ScalarType::Bool : a.type);
+  return add(step, is_comparison(type) ? ScalarType::Bool : a.type);
 }
 
 Expression::Value Expression::select(Value condition, Value a, Value b) {
@@ -127,7 +137,7 @@ Expression::Value Expression::select(Value condition, Value a, Value b) {
 }
 
 bool Expression::run(Value result) {
-  if (is_spoiled_) return false;
+  if (has_failed_) return false;
   if (!executorch::runtime::canCast(result.type, call_.type(call_.last())))
     return call_.leave("the result cannot be cast to the output's dtype");
   View shape;
@@ -139,15 +149,16 @@ bool Expression::run(Value result) {
 }
 
 bool Expression::run(Value result, const View& output) {
-  if (result.number < first_step && result.type == output.type && !is_spoiled_)
+  if (result.number < first_step && result.type == output.type && !has_failed_)
     return assign(call_, *inputs_[result.number], output);
   convert(result, output.type);
-  if (is_spoiled_) return false;
+  if (has_failed_) return false;
   const std::optional<lutra_status> status = run_unfused(output);
   return call_.ran(status ? *status : run_fused(output));
 }
 
-// One step on dense tensors has a call of its own, which starts sooner and needs no memory.
+// A single step on dense tensors uses Lutra's plain operator, which starts sooner than a fused one
+// and needs no memory. Returns nothing for any other expression.
 std::optional<lutra_status> Expression::run_unfused(const View& output) {
   const lutra_fused_step& step = steps_[step_count_ - 1];
   if (step.kind == lutra_step_kind_constant || !output.is_dense()) return std::nullopt;

@@ -5,7 +5,7 @@
 
 namespace lutra_executorch {
 
-// A step that Lutra cannot take spoils the expression, and run then leaves the call.
+// If Lutra cannot compute one of the steps, run returns false, and the stock kernel gets the call.
 class Expression {
  public:
   struct Value {
@@ -19,13 +19,13 @@ class Expression {
   Value input(const View& view);
   // A tensor or a scalar, converted.
   Value operand(const EValue& value, ScalarType type);
-  // As a C cast does.
+  // Truncates floats to integers, as a C cast does.
   Value convert(Value a, ScalarType type);
   Value unary(lutra_unary_operator type, Value a, lutra_unary_params params = {});
   Value binary(lutra_binary_operator type, Value a, Value b);
   Value select(Value condition, Value a, Value b);
 
-  // Into the call's output, which gets the shape that the inputs make together.
+  // Writes to the call's output, which is resized to the inputs' broadcast shape.
   bool run(Value result);
   bool run(Value result, const View& output);
 
@@ -33,12 +33,12 @@ class Expression {
   static constexpr uint32_t first_step = LUTRA_FUSED_MAX_INPUTS;
 
   Value add(const lutra_fused_step& step, ScalarType type);
-  Value spoil(const char* reason);
+  Value fail(const char* reason);
   std::optional<lutra_status> run_unfused(const View& output);
   lutra_status run_fused(const View& output);
 
   Call& call_;
-  bool is_spoiled_ = false;
+  bool has_failed_ = false;
   uint32_t input_count_ = 0, step_count_ = 0;
   std::optional<View> inputs_[LUTRA_FUSED_MAX_INPUTS];
   lutra_fused_step steps_[LUTRA_FUSED_MAX_STEPS];

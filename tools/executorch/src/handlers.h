@@ -30,7 +30,7 @@ Handler softmax, layer_norm, fused_softmax, fused_normalize;
 // quantized.cc
 Handler per_tensor, per_channel, per_token, quantized_add, choose_parameters;
 
-// Variants that are none of Lutra's enumerators.
+// Values of Operator::variant, for handlers that need no enumerator of Lutra's.
 enum { joins_on_an_axis = 0, joins_on_a_new_axis = 1 };
 enum { shuffles = 0, unshuffles = 1 };
 enum { gives_only_the_norm = 0, also_gives_the_sum = 1 };

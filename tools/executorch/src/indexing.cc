@@ -43,7 +43,7 @@ bool take(Call& call, const View& data, const View& indices, size_t axis, size_t
                                     data.data, indices.data, output->data, call.pool()));
 }
 
-// Makes one index of several, for the axes from `axis` on taken as one.
+// Combines the indices of adjacent axes, from `axis` on, into indices of those axes flattened.
 std::optional<View> flatten_indices(Call& call, ArrayRef<std::optional<Tensor>> tensors,
                                     const View& data, size_t axis) {
   View shape;
@@ -77,7 +77,7 @@ std::optional<View> flatten_indices(Call& call, ArrayRef<std::optional<Tensor>> 
 }  // namespace
 
 bool embedding(Call& call) {
-  if (call.view(0).rank != 2) return call.leave("the table is no matrix");
+  if (call.view(0).rank != 2) return call.leave("the table is not a matrix");
   return are_plain_indices(call, call.view(1)) && take(call, call.view(0), call.view(1), 0);
 }
 

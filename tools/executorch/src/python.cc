@@ -10,7 +10,7 @@ extern "C" {
 
 // Returns false, and changes nothing, if the registry has no room for them.
 bool lutra_executorch_register_fused() {
-  // That of the wheel. ExecuTorch does not tell, and aborts when it is passed.
+  // The size of the wheel's registry. ExecuTorch has no call that gives it, and aborts beyond it.
   constexpr size_t capacity = 2000;
   const auto fused = lutra_executorch::fused_kernels(), known = runtime::get_registered_kernels();
   const auto is_ours = [&](const runtime::Kernel& kernel) {

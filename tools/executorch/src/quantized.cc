@@ -9,13 +9,14 @@ namespace {
 
 constexpr uint32_t arithmetic = LUTRA_FLAG_ARITHMETIC_EXECUTORCH;
 
-// Out of Lutra's range either way, if it does not fit.
+// A value that is clamped here is still out of range for Lutra, which then refuses it.
 int32_t narrowed(int64_t value) {
   return static_cast<int32_t>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX));
 }
 
 // A scale or zero point is a number, or a tensor with one for each channel.
-bool has_numbers(const EValue& value, size_t count, ScalarType type, ScalarType other_type) {
+bool has_one_per_channel(const EValue& value, size_t count, ScalarType type,
+                         ScalarType other_type) {
   if (!value.isTensor()) return true;
   const View view(value.toTensor());
   return view.count() == count && (view.type == type || view.type == other_type);
@@ -37,8 +38,8 @@ int32_t zero_point_at(const EValue& value, size_t i) {
 // The scales and zero points are the arguments from `first` on, and the limits those from `limits`.
 bool read_quantizations(Call& call, size_t first, size_t limits, size_t count,
                         lutra_quantization_params* quantizations) {
-  if (!has_numbers(call[first], count, ScalarType::Double, ScalarType::Float) ||
-      !has_numbers(call[first + 1], count, ScalarType::Long, ScalarType::Long))
+  if (!has_one_per_channel(call[first], count, ScalarType::Double, ScalarType::Float) ||
+      !has_one_per_channel(call[first + 1], count, ScalarType::Long, ScalarType::Long))
     return call.leave("the scales or zero points have another dtype or number");
   const int32_t min = narrowed(call[limits].toInt()), max = narrowed(call[limits + 1].toInt());
   // To Lutra these would mean no limits.
@@ -48,7 +49,7 @@ bool read_quantizations(Call& call, size_t first, size_t limits, size_t count,
   return true;
 }
 
-bool is_between_floats_and_codes(Call& call) {
+bool converts_8_bit_codes(Call& call) {
   const ScalarType from = call.type(0), to = call.type(call.last());
   return (executorch::runtime::isFloatingType(is_8_bit(from) ? to : from) &&
           is_8_bit(from) != is_8_bit(to)) ||
@@ -57,7 +58,7 @@ bool is_between_floats_and_codes(Call& call) {
 
 // `input` is the first argument, perhaps reshaped.
 bool run_per_channel(Call& call, const View& input, size_t axis, size_t limits) {
-  if (!is_between_floats_and_codes(call)) return false;
+  if (!converts_8_bit_codes(call)) return false;
   const size_t channels = input.shape[axis];
   auto* const quantizations = static_cast<lutra_quantization_params*>(
       call.allocate(channels * sizeof(lutra_quantization_params)));
@@ -73,9 +74,7 @@ bool run_per_channel(Call& call, const View& input, size_t axis, size_t limits) 
 
 bool per_tensor(Call& call) {
   const View input = call.view(0);
-  if (!is_between_floats_and_codes(call)) return false;
-  if (!call[0].toTensor().dim_order().equals(call[call.last()].toTensor().dim_order()))
-    return call.leave("the output's dimensions are in another order");
+  if (!converts_8_bit_codes(call)) return false;
   lutra_quantization_params quantization;
   const std::optional<View> output = call.output(input);
   const size_t count = input.count();
@@ -109,8 +108,8 @@ bool quantized_add(Call& call) {
                                                   output->data, call.pool()));
 }
 
-// Lutra finds each row's least and greatest element. The stock kernel is given just those two, so
-// the parameters are its own to the last bit.
+// Lutra finds each row's minimum and maximum, and the stock kernel runs on just those two. So the
+// scale and the zero point are exactly what the stock kernel would have chosen.
 bool choose_parameters(Call& call) {
   const View input = call.view(0);
   if (input.type != ScalarType::Float || input.rank == 0)

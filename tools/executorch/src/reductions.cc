@@ -17,7 +17,8 @@ Axes every_axis(const View& input) {
   return axes;
 }
 
-// The second argument's, rising. None means all, and so does an empty list, except to any.
+// The axes in the second argument, sorted. None means all of them. So does an empty list, except
+// in aten::any.
 Axes named_axes(const Call& call) {
   Axes axes;
   if (call[1].isInt()) axes.list[axes.count++] = static_cast<int32_t>(call.axis(1));
@@ -63,7 +64,7 @@ bool read_pair(Call& call, const EValue& value, size_t pair[2]) {
   const ArrayRef<int64_t> list = value.toIntList();
   if (list.empty() || list.size() > 2 || std::min(list.front(), list.back()) < 0 ||
       std::max(list.front(), list.back()) > INT32_MAX)
-    return call.leave("a list is not of one size or two");
+    return call.leave("a list does not have one or two valid sizes");
   pair[0] = list.front();
   pair[1] = list.back();
   return true;
@@ -71,7 +72,7 @@ bool read_pair(Call& call, const EValue& value, size_t pair[2]) {
 
 View channels_last(View images) {
   if (images.rank == 3) images.insert(0, 1);
-  const size_t order[View::most_dims] = {0, 2, 3, 1};
+  const size_t order[View::max_dims] = {0, 2, 3, 1};
   return images.permuted(order);
 }
 
@@ -92,7 +93,8 @@ bool run_average(Call& call, const lutra_window& window, uint32_t flags, const s
 }
 
 bool is_image(Call& call, const View& view) {
-  return view.rank == 3 || view.rank == 4 || call.leave("the tensor is no image");
+  return view.rank == 3 || view.rank == 4 ||
+         call.leave("the tensor has neither 3 nor 4 dimensions");
 }
 
 }  // namespace
@@ -126,7 +128,7 @@ bool cumsum(Call& call) {
 
 bool average_pool(Call& call) {
   const View input = call.view(0);
-  if (call.has(6)) return call.leave("the average has a divisor of its own");
+  if (call.has(6)) return call.leave("divisor_override is set");
   lutra_window window = {{}, {}, {1, 1}, {}, {}};
   if (!is_image(call, input) || !read_pair(call, call[1], window.size) ||
       !read_pair(call, call[call[2].toIntList().empty() ? 1 : 2], window.stride) ||

@@ -1,8 +1,8 @@
 // Puts the operators into ExecuTorch's registry, and keeps count of their calls.
 //
-// ExecuTorch aborts on a second kernel for an operator unless that has a key, a key fits only one
-// combination of dtypes and ranks, and the registry aborts when it is full. So nothing is added to
-// it: the function in each stock kernel's entry is exchanged for ours.
+// Adding entries would not work: a second kernel for an operator must name one exact combination
+// of dtypes and ranks (its key), and the registry aborts when it is full. So the function in each
+// stock kernel's entry is swapped for ours.
 #include <executorch/runtime/core/event_tracer_hooks.h>
 #include <lutra_executorch.h>
 
@@ -22,7 +22,7 @@ using executorch::runtime::Kernel;
 constexpr size_t operator_count = std::size(operators);
 
 struct Record {
-  // Stays after unregistering, for the methods that are loaded.
+  // Kept after unregistering, since methods that are already loaded still call it.
   std::atomic<OpFunction> stock;
   std::atomic<uint64_t> taken, left;
   std::array<char, 256> reason;

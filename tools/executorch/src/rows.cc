@@ -22,7 +22,8 @@ bool run_softmax(Call& call, size_t axis, const View* mask, float scale, uint32_
              mask != nullptr ? mask->data : nullptr, output->data, call.pool()));
 }
 
-// The dense elements of an argument that is None, or has the input's dtype and that many.
+// Points `data` at argument i's elements in row-major order, or at NULL if it is None. It must have
+// the first argument's dtype, and `count` elements.
 bool find_data(Call& call, size_t i, size_t count, char*& data) {
   data = nullptr;
   if (!call.has(i)) return true;
@@ -40,16 +41,16 @@ bool find_output(Call& call, size_t i, const View& shape, char*& data) {
 // The stock layer norm also gives each row's mean and reciprocal deviation. Few programs read them,
 // but a kernel cannot tell. They take two more passes, so rows go in blocks that stay in the cache.
 struct LayerNorm {
-  static constexpr size_t block_size = 32 << 10, most_block_rows = 128;
+  static constexpr size_t block_size = 32 << 10, max_block_rows = 128;
 
   lutra_datatype datatype;
   size_t rows, width;
   double epsilon;
   char *input, *weight, *bias, *output, *means, *scales;
 
-  // For a row whose mean of squares has overflowed, or is mostly the square of its mean.
+  // Two passes in double, for a row where mean(x^2) - mean(x)^2 overflows or cancels in fp32.
   template <typename Element>
-  std::pair<double, double> measure_slowly(const Element* row) const {
+  std::pair<double, double> mean_and_variance(const Element* row) const {
     double sum = 0, squares = 0;
     for (size_t i = 0; i < width; i++) sum += static_cast<float>(row[i]);
     const double mean = sum / static_cast<double>(width);
@@ -66,13 +67,13 @@ struct LayerNorm {
       return lutra_run_reduce_nd(type, datatype, lutra_datatype_fp32, nullptr, nullptr, 0, 2, shape,
                                  1, &axis, x, results, pool) == lutra_status_success;
     };
-    float centres[most_block_rows], squares[most_block_rows];
-    if (!reduce(lutra_reduce_mean, centres) || !reduce(lutra_reduce_mean_squared, squares))
+    float row_means[max_block_rows], squares[max_block_rows];
+    if (!reduce(lutra_reduce_mean, row_means) || !reduce(lutra_reduce_mean_squared, squares))
       return false;
     for (size_t i = 0; i < count; i++) {
-      double mean = centres[i], variance = squares[i] - mean * mean;
+      double mean = row_means[i], variance = squares[i] - mean * mean;
       if (!(8 * variance >= squares[i]) || std::isinf(squares[i]))
-        std::tie(mean, variance) = measure_slowly(x + i * width);
+        std::tie(mean, variance) = mean_and_variance(x + i * width);
       reinterpret_cast<Element*>(means)[first + i] = static_cast<float>(mean);
       reinterpret_cast<Element*>(scales)[first + i] =
           static_cast<float>(1 / std::sqrt(variance + epsilon));
@@ -83,15 +84,15 @@ struct LayerNorm {
                                   pool) == lutra_status_success;
   }
 
-  // Threads share the rows, or the elements of a lone one.
+  // Threads share the rows, or the elements if there is only one row.
   template <typename Element>
   bool run(Call& call) const {
     if (rows == 1) return run_block<Element>(0, 1, call.pool());
-    constexpr size_t least_task_size = 64 << 10;
+    constexpr size_t min_task_size = 64 << 10;
     const size_t row_size = width * sizeof(Element);
-    const size_t block_rows = std::clamp<size_t>(block_size / row_size, 1, most_block_rows);
+    const size_t block_rows = std::clamp<size_t>(block_size / row_size, 1, max_block_rows);
     std::atomic<bool> has_failed = false;
-    call.share(rows, least_task_size / row_size + 1, [&](size_t first, size_t end) {
+    call.parallelize(rows, min_task_size / row_size + 1, [&](size_t first, size_t end) {
       for (; first < end; first += block_rows) {
         if (!run_block<Element>(first, std::min(block_rows, end - first), nullptr))
           has_failed = true;

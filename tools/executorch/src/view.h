@@ -46,18 +46,18 @@ inline lutra_datatype datatype_of(ScalarType type) {
 
 struct View {
   // An operator may split each dimension in two. Lutra then refuses what is too many for it.
-  static constexpr size_t most_dims = size_t{2} * LUTRA_MAX_DIMS;
+  static constexpr size_t max_dims = size_t{2} * LUTRA_MAX_DIMS;
 
   char* data = nullptr;
   ScalarType type = ScalarType::Float;
   size_t rank = 0;
-  size_t shape[most_dims] = {};
+  size_t shape[max_dims] = {};
   // In elements.
-  ptrdiff_t strides[most_dims] = {};
+  ptrdiff_t strides[max_dims] = {};
 
   View() = default;
 
-  // Of rank 0.
+  // A single element, with rank 0.
   View(void* element, ScalarType type) : data(static_cast<char*>(element)), type(type) {}
 
   explicit View(const Tensor& tensor) : View(tensor.mutable_data_ptr(), tensor.scalar_type()) {
@@ -75,7 +75,7 @@ struct View {
   size_t element_size() const { return executorch::runtime::elementSize(type); }
 
   // The product of the extents from `first` up to `last`.
-  size_t count(size_t first = 0, size_t last = most_dims) const {
+  size_t count(size_t first = 0, size_t last = max_dims) const {
     size_t product = 1;
     for (size_t d = first; d < std::min(last, rank); d++) product *= shape[d];
     return product;
@@ -94,7 +94,7 @@ struct View {
     return true;
   }
 
-  // For strides that are not negative. It points into this view.
+  // The strides must not be negative. The layout points into this view.
   lutra_layout layout() const { return {rank, shape, reinterpret_cast<const size_t*>(strides)}; }
 
   void make_dense() {
@@ -134,7 +134,7 @@ struct View {
     rank--;
   }
 
-  // Makes [outer, inner] of one dimension.
+  // Splits one dimension into [outer, inner].
   void split(size_t axis, size_t outer, size_t inner) {
     shape[axis] = inner;
     insert(axis, outer, strides[axis] * static_cast<ptrdiff_t>(inner));
@@ -151,7 +151,7 @@ struct View {
     return result;
   }
 
-  // Grows to the shape that the two make together in NumPy. Returns false if they make none.
+  // Grows to the broadcast shape of the two views. Returns false if they do not broadcast.
   bool broadcast_with(const View& other) {
     while (rank < other.rank) insert(0, 1);
     for (size_t d = rank - other.rank, i = 0; d < rank; d++, i++) {

@@ -11,8 +11,8 @@ bool copy_out(Call& call, const View& view) {
 }
 
 // Clamps as Python does.
-size_t slice_bound(const EValue& bound, size_t usual, size_t length) {
-  if (bound.isNone()) return usual;
+size_t slice_bound(const EValue& bound, size_t fallback, size_t length) {
+  if (bound.isNone()) return fallback;
   const int64_t index = bound.toInt(), end = static_cast<int64_t>(length);
   return std::clamp<int64_t>(index < 0 ? index + end : index, 0, end);
 }
@@ -102,7 +102,7 @@ bool permute(Call& call) {
 bool transpose(Call& call) {
   View view = call.view(0);
   const bool has_axes = call[1].isInt();
-  if (!has_axes && view.rank > 2) return call.leave("the tensor is no matrix");
+  if (!has_axes && view.rank > 2) return call.leave("the tensor is not a matrix");
   const size_t a = has_axes ? call.axis(1) : 0, b = has_axes ? call.axis(2) : view.rank / 2;
   std::swap(view.shape[a], view.shape[b]);
   std::swap(view.strides[a], view.strides[b]);
