@@ -4,14 +4,15 @@ import lutra_executorch
 import pytest
 import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-from executorch.exir import to_edge, to_edge_transform_and_lower
+from executorch.exir import ExecutorchBackendConfig, to_edge, to_edge_transform_and_lower
+from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 from executorch.runtime import Runtime
-from lutra_executorch import _attention
 from lutra_executorch.export import lower
 from torch import nn
 from torch.nn import functional
 
 WIDTH, HEADS, VOCABULARY = 32, 4, 50
+attend = functional.scaled_dot_product_attention
 
 
 class Transformer(nn.Module):
@@ -29,7 +30,7 @@ class Transformer(nn.Module):
         parts = self.project(x).view(2, -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2)
         # Token 0 is padding. Its own row is hidden whole.
         mask = (tokens != 0)[:, None, None, :] & (tokens != 0)[:, None, :, None]
-        heads = functional.scaled_dot_product_attention(*parts.chunk(3, 1), attn_mask=mask)
+        heads = attend(*parts.chunk(3, 1), attn_mask=mask)
         x = x + heads.transpose(1, 2).reshape(2, -1, WIDTH)
         normed = self.weight * (x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-5))
         gate, up = self.gate(normed).chunk(2, -1)
@@ -90,48 +91,151 @@ def test_the_helper_fuses_a_transformer_of_any_length():
         x = tokens(length)
         (actual,), taken, left = run(method, x)
         torch.testing.assert_close(actual, model(x))
-        fused = {"softmax": 1, "add_and_normalize": 1, "normalize": 1, "elementwise": 1}
-        assert fused_calls(taken) == fused
+        assert fused_calls(taken) == {"softmax": 1, "normalize": 2}
         assert "aten::expand_copy.out" not in taken and not left
 
 
-class Patterns(nn.Module):
-    """What the helper fuses, and what only looks like it."""
-
-    def __init__(self):
+class Function(nn.Module):
+    def __init__(self, function):
         super().__init__()
-        self.linear = nn.Linear(8, 8).requires_grad_(False)
+        self.function = function
 
-    def forward(self, x, keys, mask):
-        attend = functional.scaled_dot_product_attention
-        shared = x.exp()
-        return (
+    def forward(self, *inputs):
+        return self.function(*inputs)
+
+
+def export(function, *inputs):
+    return torch.export.export(Function(function), inputs)
+
+
+def lower_and_run(function, *inputs):
+    outputs, taken, _ = run(load(lower(export(function, *inputs)).to_executorch(), True), *inputs)
+    return outputs, fused_calls(taken)
+
+
+def test_the_helper_rewrites_each_pattern_and_nothing_that_only_looks_like_one():
+    def patterns(x, keys, mask):
+        heads = x.transpose(1, 2)
+        return [
             attend(x, x[:, :2], x[:, :2], is_causal=True, enable_gqa=True),
             attend(x, keys, keys, attn_mask=mask, scale=0.3),
-            attend(x, keys, keys, is_causal=True),
-            (x @ keys.mT / 4 + mask).softmax(-1),
-            (x * 2).softmax(1),
-            functional.rms_norm(x.transpose(1, 2), (8,)),
+            # This view is valid only for the strides that PyTorch's attention gives.
+            attend(heads, heads, heads).transpose(1, 2).view(1, 4, -1),
+            functional.rms_norm(heads, (8,)),
             functional.layer_norm(x + x[0, 0], (8,)),
+        ]
+
+    def others(x, keys, mask):
+        return [
+            attend(x, keys, keys, is_causal=True),
             functional.layer_norm(x, (6, 8)),
             x * (x.pow(2).mean(-2, keepdim=True) + 1).rsqrt(),
-            functional.gelu(x - 1, approximate="tanh") ** 2 / torch.add(x.abs(), shared, alpha=2),
-            shared,
-            self.linear(self.linear(x).relu()),
-            x.clone(),
-        )
+            # The kernel would refuse these two.
+            x * (x.pow(2).mean(-1, keepdim=True) + -1e-3).rsqrt(),
+            functional.layer_norm(x[(None,) * 5], (8,)),
+        ]
 
-
-def test_the_helper_keeps_the_meaning_of_each_pattern(monkeypatch):
-    # So that the first two attentions are split in two, and in four.
-    monkeypatch.setattr(_attention, "MOST_CACHED_SCORES", 2 * 6 * 6 * 4)
-    torch.manual_seed(0)
     inputs = torch.randn(1, 4, 6, 8), torch.randn(1, 4, 9, 8), torch.randn(6, 9)
-    model = Patterns()
-    method = load(lower(torch.export.export(model, inputs)).to_executorch(), True)
-    actual, taken, _ = run(method, *inputs)
-    torch.testing.assert_close(actual, list(model(*inputs)))
-    assert fused_calls(taken) == {"softmax": 2 + 4 + 1, "normalize": 2, "elementwise": 2}
+    for function, calls in (patterns, {"softmax": 3, "normalize": 2}), (others, {}):
+        actual, fused = lower_and_run(function, *inputs)
+        torch.testing.assert_close(actual, function(*inputs))
+        assert fused == calls
+
+
+def test_a_copy_of_a_buffer_keeps_its_old_value():
+    class Delay(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("a", torch.zeros(2))
+
+        def forward(self, x):
+            old = self.a.clone()
+            self.a.copy_(x * 2)
+            # The norm makes the helper rewrite the program.
+            return old.unsqueeze(0), functional.layer_norm(x, (2,))
+
+    edge = lower(torch.export.export(Delay(), (torch.ones(2),)))
+    config = ExecutorchBackendConfig(passes=[InitializedMutableBufferPass(["b_a"])])
+    method = load(edge.to_executorch(config), True)
+    for x, expected in (1.0, 0.0), (2.0, 2.0), (3.0, 4.0):
+        assert method.execute([torch.full([2], x)])[0].tolist() == [[expected] * 2]
+
+
+def test_a_channels_last_input_that_is_made_contiguous():
+    x = torch.arange(8.0).view(1, 2, 2, 2).contiguous(memory_format=torch.channels_last)
+    (actual,), _ = lower_and_run(lambda x: x.contiguous().unsqueeze(1) + 1, x)
+    assert actual.flatten().tolist() == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+def test_a_norm_of_the_patches_of_an_hwc_image():
+    class Patches(nn.Conv2d):
+        def forward(self, x):
+            return functional.layer_norm(super().forward(x).flatten(2).transpose(1, 2), (8,))
+
+    model, x = (
+        Patches(3, 8, 2, 2).requires_grad_(False),
+        torch.randn(1, 4, 4, 3).permute(0, 3, 1, 2),
+    )
+    (actual,), _ = lower_and_run(model, x)
+    torch.testing.assert_close(actual, model(x), rtol=0, atol=1e-6)
+
+
+def test_16_bit_attention_keeps_its_scores_in_fp32():
+    large = torch.full([1, 1, 2, 64], 32.0, dtype=torch.float16)
+    (actual,), fused = lower_and_run(lambda x: attend(x, x, x / 32), large)
+    assert actual.eq(1).all() and fused == {"softmax": 1}
+    # Scores in bf16 would be off by 1 or more.
+    q, k, v = (torch.randn(1, 2, 16, 64).add(offset).bfloat16() for offset in (8, 8, 0))
+    (actual,), fused = lower_and_run(attend, q, k, v)
+    expected = attend(q.double(), k.double(), v.double())
+    torch.testing.assert_close(actual.double(), expected, rtol=2**-8, atol=1e-3)
+    assert fused == {"softmax": 1}
+
+
+def test_a_16_bit_sum_is_rounded_before_its_softmax():
+    x, mask = torch.tensor([0, 1, 2, 8]).half(), torch.full([4], -65504).half()
+    (actual,), _ = lower_and_run(lambda x, mask: (x + mask).softmax(-1), x, mask)
+    assert actual.tolist() == [0.25] * 4
+
+
+def test_the_default_epsilon_does_not_follow_the_default_dtype():
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        (actual,), fused = lower_and_run(nn.RMSNorm(8), torch.full([8], 0.02))
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert actual.tolist() == [1] * 8 and fused == {"normalize": 1}
+
+
+def test_the_helper_takes_the_arguments_of_the_stock_lowering():
+    inputs = {"prefill": torch.randn(3, 8), "decode": torch.randn(1, 8)}
+    model = nn.Sequential(nn.LayerNorm(8), nn.ReLU()).requires_grad_(False)
+    programs = {name: torch.export.export(model, (x,)) for name, x in inputs.items()}
+    partitioners = {"prefill": [XnnpackPartitioner()], "decode": []}
+    for options in {}, {"partitioner": partitioners, "constant_methods": {"width": 8}}:
+        program = Runtime.get().load_program(lower(programs, **options).to_executorch().buffer)
+        assert program.method_names == {*inputs, *options.get("constant_methods", [])}
+        for name, x in inputs.items():
+            (actual,), taken, _ = run(program.load_method(name), x)
+            torch.testing.assert_close(actual, model(x))
+            assert fused_calls(taken) == {"normalize": 1}
+            assert ("aten::relu.out" in taken) == (name == "decode" and bool(options))
+
+
+def test_a_convolutional_backbone_stays_in_xnnpack():
+    layers = nn.Conv2d(3, 4, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(4, 4, 1), nn.LayerNorm(3)
+    edge = lower(export(nn.Sequential(*layers), torch.randn(1, 3, 8, 8))).to_executorch()
+    (plan,) = edge.executorch_program.execution_plan
+    assert len(plan.delegates) == 1
+    assert [operator.name for operator in plan.operators] == ["lutra::normalize"]
+
+
+def test_joining_channels_last_tensors_is_refused_as_on_the_stock_kernels():
+    x = torch.arange(12.0).view(1, 3, 2, 2).contiguous(memory_format=torch.channels_last)
+    edge = to_edge(export(lambda x: torch.stack([x, x * 2]).sum(0), x)).to_executorch()
+    for uses_lutra in False, True:
+        with pytest.raises(RuntimeError, match="0x12"):
+            load(edge, uses_lutra).execute([x])
 
 
 class Quantizes(nn.Module):
@@ -161,4 +265,5 @@ def test_the_report_says_what_was_left_and_why():
 
 @pytest.fixture(autouse=True)
 def _registered():
+    torch.manual_seed(0)
     assert lutra_executorch.register() == lutra_executorch.register() == 159

@@ -1,7 +1,6 @@
 """Reading and changing the nodes of an exported program."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -11,23 +10,17 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 aten = torch.ops.aten
 
 FLOATS = (torch.float32, torch.float16, torch.bfloat16)
+# LUTRA_MAX_DIMS.
+MAX_RANK = 8
 
 
 def value(node: Node) -> Any:
-    """A stand-in for the node's result, which has its dtype and shape."""
+    """A fake tensor, which has the dtype, shape and strides of the node's result."""
     return node.meta.get("val")
 
 
 def is_call(node: object, *targets: Any) -> bool:
     return isinstance(node, Node) and node.op == "call_function" and node.target in targets
-
-
-def calls(graph: Graph, *targets: Any) -> Iterator[Node]:
-    """New nodes go before the one that this yields."""
-    for node in list(graph.nodes):
-        if is_call(node, *targets) and node.users:
-            with graph.inserting_before(node):
-                yield node
 
 
 def arguments(node: Node) -> list[Any]:
@@ -36,35 +29,30 @@ def arguments(node: Node) -> list[Any]:
     return [*node.args, *(node.kwargs.get(each.name, each.default_value) for each in rest)]
 
 
-def is_number(argument: object) -> bool:
-    """Whether it is a literal that is finite in fp32."""
-    return isinstance(argument, int | float) and math.fabs(argument) < torch.finfo().max
-
-
-def are_same(a: Any, b: Any) -> bool:
-    """Whether two shapes are equal for every input of the program."""
+def are_same(a: Sequence[Any], b: Sequence[Any]) -> bool:
+    """Whether two lists of sizes are equal for every input of the program."""
     return len(a) == len(b) and all(
         statically_known_true(x == y) for x, y in zip(a, b, strict=True)
     )
 
 
-def are_alike(a: object, b: Node) -> bool:
-    """Whether `a` is a tensor with b's dtype and shape."""
-    return (
-        isinstance(a, Node)
-        and isinstance(value(a), torch.Tensor)
-        and value(a).dtype == value(b).dtype
-        and are_same(value(a).shape, value(b).shape)
-    )
-
-
-def emit(graph: Graph, target: Any, *args: Any) -> Node:
-    node = graph.call_function(target, args)
-    node.meta["val"] = target(*torch.fx.map_arg(args, value))
+def emit(graph: Graph, target: Any, *args: Any, **kwargs: Any) -> Node:
+    node = graph.call_function(target, args, kwargs)
+    node.meta["val"] = target(*torch.fx.map_arg(args, value), **kwargs)
     return node
 
 
-def extent(node: Node, axis: int) -> int | Node:
+def size_of(node: Node, axis: int) -> int | Node:
     """As an argument for emit, also if it is known only when the program runs."""
     size = value(node).shape[axis]
     return size if isinstance(size, int) else emit(node.graph, aten.sym_size.int, node, axis)
+
+
+def with_strides_of(old: Node, new: Node) -> Node:
+    """Lays the contiguous `new` out as `old` is, since a later view may rely on that."""
+    if value(old).is_contiguous():
+        return new
+    order = [int(axis) for axis in value(old).dim_order()]
+    new = emit(new.graph, aten.permute.default, new, order)
+    new = emit(new.graph, aten.clone.default, new, memory_format=torch.contiguous_format)
+    return emit(new.graph, aten.permute.default, new, [order.index(i) for i in sorted(order)])

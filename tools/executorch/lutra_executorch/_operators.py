@@ -1,63 +1,36 @@
-"""The fused operators as PyTorch knows them: their schemas, and what they compute."""
+"""The operators that lower() writes, as PyTorch knows them: their schemas, and what they compute.
 
-from collections.abc import Callable, Sequence
+.pte files store these schemas, so they must not change. See docs/executorch.md.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-aten = torch.ops.aten
-
-# The values of lutra.h's enumerators, which never change.
-UNARY_STEP, BINARY_STEP, CONSTANT_STEP = 0, 1, 2
-APPROXIMATE_GELU = 2
-UNARY = {
-    aten.abs.default: 1,
-    aten.cos.default: 7,
-    aten.erf.default: 11,
-    aten.exp.default: 12,
-    aten.gelu.default: 14,
-    aten.hardswish.default: 15,
-    aten.log.default: 17,
-    aten.neg.default: 18,
-    aten.reciprocal.default: 20,
-    aten.rsqrt.default: 21,
-    aten.sigmoid.default: 22,
-    aten.silu.default: 24,
-    aten.sin.default: 25,
-    aten.sqrt.default: 27,
-    aten.tanh.default: 28,
-}
-BINARY = {
-    aten.add.Tensor: 0,
-    aten.sub.Tensor: 1,
-    aten.mul.Tensor: 2,
-    aten.div.Tensor: 3,
-    aten.maximum.default: 4,
-    aten.minimum.default: 5,
-    aten.pow.Tensor_Scalar: 11,
-}
-
 _library = torch.library.Library("lutra", "DEF")
 
 
-def _define(arguments: str, *outputs: str) -> Callable[[Callable[..., Any]], Any]:
-    """ExecuTorch calls the form that has the outputs as arguments."""
+def _define(arguments: str) -> Callable[[Callable[..., Tensor]], Any]:
+    """ExecuTorch calls the form that takes its output as an argument."""
 
-    def define(function: Callable[..., Any]) -> Any:
+    def define(function: Callable[..., Tensor]) -> Any:
         name = function.__name__
-        written = [f"Tensor({letter}!)" for letter in "ab"[: len(outputs)]]
-        named = ", ".join(map(" ".join, zip(written, outputs, strict=True)))
-        _library.define(f"{name}({arguments}) -> ({', '.join('Tensor' for _ in outputs)})")
-        _library.define(f"{name}.out({arguments}, *, {named}) -> ({', '.join(written)})")
+        _library.define(f"{name}({arguments}) -> Tensor")
+        _library.define(f"{name}.out({arguments}, *, Tensor(a!) out) -> Tensor(a!)")
         _library.impl(name, function, "CompositeExplicitAutograd")
-        torch.library.register_fake(f"lutra::{name}", function, lib=_library)
+        torch.library.register_fake(f"lutra::{name}", _like_input, lib=_library)
         return getattr(torch.ops.lutra, name).default
 
     return define
 
 
-@_define("Tensor input, Tensor? mask, float scale, bool is_causal, bool hidden_rows_zero", "out")
+def _like_input(x: Tensor, *_: object) -> Tensor:
+    return x.new_empty(x.shape)
+
+
+@_define("Tensor input, Tensor? mask, float scale, bool is_causal, bool hidden_rows_zero")
 def softmax(
     x: Tensor, mask: Tensor | None, scale: float, is_causal: bool, hidden_rows_zero: bool
 ) -> Tensor:
@@ -74,42 +47,19 @@ def softmax(
     return result.to(x.dtype).contiguous()
 
 
-def _normalize(
-    x: Tensor, weight: Tensor | None, bias: Tensor | None, is_centered: bool, epsilon: float
+@_define(
+    "Tensor input, Tensor? residual, Tensor? weight, Tensor? bias, bool is_centered, float epsilon"
+)
+def normalize(
+    x: Tensor,
+    residual: Tensor | None,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    is_centered: bool,
+    epsilon: float,
 ) -> Tensor:
-    y = x.float() - x.float().mean(-1, keepdim=True) if is_centered else x.float()
+    y = (x if residual is None else x + residual).float()
+    y = y - y.mean(-1, keepdim=True) if is_centered else y
     y = y * (y.square().mean(-1, keepdim=True) + epsilon).rsqrt()
     y = y if weight is None else y * weight
     return (y if bias is None else y + bias).to(x.dtype).contiguous()
-
-
-_NORM = "Tensor? weight, Tensor? bias, bool is_centered, float epsilon"
-
-
-@_define(f"Tensor input, Tensor? residual, {_NORM}", "out")
-def normalize(x: Tensor, residual: Tensor | None, *norm: Any) -> Tensor:
-    return _normalize(x if residual is None else x + residual, *norm)
-
-
-@_define(f"Tensor input, Tensor residual, {_NORM}", "out", "sum")
-def add_and_normalize(x: Tensor, residual: Tensor, *norm: Any) -> tuple[Tensor, Tensor]:
-    total = (x + residual).contiguous()
-    return _normalize(total, *norm), total
-
-
-@_define("Tensor[] inputs, int[] steps, float[] constants", "out")
-def elementwise(inputs: Sequence[Tensor], steps: Sequence[int], constants: list[float]) -> Tensor:
-    """A step is four integers: its kind, its operator, and two earlier values or a constant."""
-    unary = {number: target for target, number in UNARY.items()}
-    unary[APPROXIMATE_GELU] = lambda x: aten.gelu(x, approximate="tanh")
-    binary = {number: target.overloadpacket for target, number in BINARY.items()}
-    values: list[Any] = list(inputs)
-    for first in range(0, len(steps), 4):
-        kind, number, a, b = steps[first : first + 4]
-        if kind == CONSTANT_STEP:
-            values.append(constants[a])
-        elif kind == UNARY_STEP:
-            values.append(unary[number](values[a]))
-        else:
-            values.append(binary[number](values[a], values[b]))
-    return values[-1]
