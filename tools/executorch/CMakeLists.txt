@@ -23,7 +23,11 @@ if(NOT TARGET lutra::standalone)
   find_package(lutra CONFIG QUIET)
 endif()
 if(NOT TARGET lutra::standalone)
-  add_subdirectory(../.. lutra)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/lutra/CMakeLists.txt")  # In an sdist.
+    add_subdirectory(lutra)
+  else()
+    add_subdirectory(../.. lutra)
+  endif()
 endif()
 
 add_library(lutra_executorch STATIC
@@ -40,8 +44,14 @@ target_link_libraries(lutra_executorch PUBLIC ${runtime} PRIVATE lutra::standalo
 if(SKBUILD_PROJECT_NAME STREQUAL "lutra_executorch")
   add_library(lutra_executorch_python MODULE src/python.cc)
   target_link_libraries(lutra_executorch_python PRIVATE lutra::executorch)
-  # The lutra package has a copy of its own.
-  target_link_options(lutra_executorch_python PRIVATE LINKER:--exclude-libs,ALL)
-  set_target_properties(lutra_executorch_python PROPERTIES OUTPUT_NAME kernels)
+  # Only python.cc's functions are exported, since the lutra package has its own copy of Lutra.
+  if(APPLE)
+    target_link_options(lutra_executorch_python PRIVATE "LINKER:-exported_symbol,_lutra_executorch_*")
+  elseif(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
+    target_link_options(lutra_executorch_python PRIVATE LINKER:--exclude-libs,ALL)
+  endif()
+  # The package loads it by this name on every system.
+  set_target_properties(lutra_executorch_python PROPERTIES
+    PREFIX lib OUTPUT_NAME kernels SUFFIX .so WINDOWS_EXPORT_ALL_SYMBOLS ON)
   install(TARGETS lutra_executorch_python DESTINATION lutra_executorch)
 endif()
