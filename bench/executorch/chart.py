@@ -18,7 +18,9 @@ def _bar(x: float, y: float, width: float, colour: str) -> str:
 
 def draw(models: dict[str, dict[str, Result]], threads: int) -> str:
     bold = 'font-weight="bold"'
-    title = f"Time for one run in ExecuTorch, by export and kernels (threads: {threads})"
+    title = (
+        f"Time for one run in ExecuTorch, and speed over the best stock export (threads: {threads})"
+    )
     parts = [_text(12, 10, title, bold)]
     legend = (XNNPACK, "XNNPACK"), (STOCK, "Stock kernels"), (LUTRA, "Lutra's kernels")
     for number, (colour, words) in enumerate(legend):
@@ -27,7 +29,8 @@ def draw(models: dict[str, dict[str, Result]], threads: int) -> str:
     y = 58
     for model, results in models.items():
         parts.append(_text(12, y, model, bold))
-        first = next(iter(results.values())).totals
+        stock = [result.totals for name, result in results.items() if name.endswith("stock")]
+        best = min(stock, key=median)
         scale = LONGEST_BAR / max(median(result.totals) for result in results.values())
         for name, result in results.items():
             y += LINE
@@ -37,7 +40,7 @@ def draw(models: dict[str, dict[str, Result]], threads: int) -> str:
                 _text(LEFT - 8, y, name, 'text-anchor="end"'),
                 _bar(LEFT, y, inside, XNNPACK),
                 _bar(LEFT + inside, y, end - inside, LUTRA if "Lutra" in name else STOCK),
-                _text(LEFT + end + 6, y, f"{total:.1f} ms, {speedup(first, result.totals):.2f}x"),
+                _text(LEFT + end + 6, y, f"{total:.1f} ms, {speedup(best, result.totals):.2f}x"),
             ]
         y += LINE + 8
     head = (

@@ -7,43 +7,62 @@ import importlib.metadata
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import chart
 import lutra_executorch
 import torch
-from measure import WARMING_ROUNDS, Result, measure, speedup
+from measure import WARMUP_ROUNDS, Contender, Result, measure, speedup
 from tqdm import tqdm
 
 HERE = Path(__file__).parent
-MODELS = {
-    "minilm": "all-MiniLM-L6-v2",
-    "whisper": "Whisper-tiny, 2 + 2 layers",
-    "vit": "ViT-base",
-    "smollm": "SmolLM2-135M",
-    "resnet": "ResNet-18, int8",
-}
-# Each is an export, and whether it runs on Lutra's kernels.
-CONTENDERS = {
-    "default, stock": ("default", False),
-    "default, Lutra": ("default", True),
-    "eager, stock": ("eager", False),
-    "eager, Lutra": ("eager", True),
-    "fused, Lutra": ("fused", True),
-}
-# These take a tenth of the others' time, and so get more rounds.
-QUICK_MODELS = "minilm", "resnet"
-MOST_DIFFERENCE = 1e-4
+# The exports of a model from the transformers library, and of one in ExecuTorch's own code. A name
+# that ends in "helper" is lowered by lutra_executorch.export.lower, and the others as usual.
+TRANSFORMERS = "default", "eager", "helper"
+LLAMA = "llama", "llama_helper"
 
+
+class Case(NamedTuple):
+    title: str
+    model: str
+    exports: tuple[str, ...]
+    # The quick cases get more rounds.
+    round_factor: int = 1
+    # Whether it times one token after the first 512, and not the inputs of the export.
+    decodes: bool = False
+    # Of an output's largest element.
+    max_difference: float = 1e-4
+
+
+# A last bit can change how an activation is quantized, and 30 layers make much of that.
+QUANTIZED_DIFFERENCE = 0.2
+CASES = {
+    "minilm": Case("all-MiniLM-L6-v2", "minilm", TRANSFORMERS, 5),
+    "whisper": Case("Whisper-tiny", "whisper", TRANSFORMERS),
+    "vit": Case("ViT-base", "vit", TRANSFORMERS),
+    "detr": Case("DETR", "detr", TRANSFORMERS),
+    "smollm": Case("SmolLM2 fp32, prefill", "smollm", TRANSFORMERS + LLAMA),
+    "smollm_decode": Case("SmolLM2 fp32, one token", "smollm", LLAMA, 5, True),
+    "smollm_8da4w": Case(
+        "SmolLM2 8da4w, prefill", "smollm_8da4w", LLAMA, 1, False, QUANTIZED_DIFFERENCE
+    ),
+    "smollm_8da4w_decode": Case(
+        "SmolLM2 8da4w, one token", "smollm_8da4w", LLAMA, 5, True, QUANTIZED_DIFFERENCE
+    ),
+    "resnet": Case("ResNet-18, int8", "resnet", ("default",), 5),
+}
+
+# By case and thread count, and then by contender, such as "eager, stock".
 Results = dict[tuple[str, int], dict[str, Result]]
 
 
 def program_path(model: str, export: str) -> Path:
-    """It changes with all that the program is made from."""
-    sources = [HERE / "networks.py", HERE / "export.py"]
-    if export == "fused":
+    """The name changes whenever a source of the program does."""
+    sources = [HERE / "networks.py", HERE / "llama.py", HERE / "export.py"]
+    if export.endswith("helper"):
         sources += sorted(Path(lutra_executorch.__file__).parent.glob("*.py"))
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser()
@@ -51,65 +70,103 @@ def program_path(model: str, export: str) -> Path:
     return folder / f"{model}-{export}-{digest[:8]}.pte"
 
 
-def prepare(model: str) -> dict[str, tuple[Path, bool]]:
+def prepare(case: Case) -> dict[str, Contender]:
     contenders = {}
-    for name, (export, uses_lutra) in CONTENDERS.items():
-        # It has no attention and no norm.
-        if model == "resnet" and export != "default":
-            continue
-        path = program_path(model, export)
+    for export in case.exports:
+        path = program_path(case.model, export)
         if not path.exists():
             print(f"exporting {path}", file=sys.stderr)
             path.parent.mkdir(parents=True, exist_ok=True)
-            subprocess.run([sys.executable, HERE / "export.py", model, export, path], check=True)
-        contenders[name] = path, uses_lutra
+            command = [sys.executable, str(HERE / "export.py"), case.model, export, str(path)]
+            subprocess.run(command, check=True)
+        inputs = torch.load(path.with_suffix(".pt"))
+        earlier = []
+        if case.decodes:
+            tokens = inputs[0]
+            earlier = [(tokens, torch.tensor([start])) for start in range(0, 512, tokens.shape[1])]
+            inputs = tokens[:, :1], torch.tensor([512])
+        if not export.endswith("helper"):
+            contenders[f"{export}, stock"] = Contender(path, False, earlier, inputs)
+        contenders[f"{export}, Lutra"] = Contender(path, True, earlier, inputs)
     return contenders
 
 
-def print_table(
-    results: Results, titles: Iterable[str], cells: Callable[[dict[str, Result]], list[str]]
-) -> None:
-    head = ["Model", "Threads", *titles]
-    rows = [[model, str(threads), *cells(each)] for (model, threads), each in results.items()]
+def print_table(head: list[str], rows: Iterable[list[str]]) -> None:
     for row in (head, ["---"] * len(head), *rows):
-        if len(row) == len(head):
-            print(f"| {' | '.join(row)} |")
+        print(f"| {' | '.join(row)} |")
     print()
 
 
-def compared(stock: list[float], ours: list[float]) -> list[str]:
-    if not any(stock):
-        return ["none", "none", ""]
-    return [f"{median(stock):.1f}", f"{median(ours):.1f}", f"{speedup(stock, ours):.2f}x"]
+def fastest(results: dict[str, Result], kernels: str) -> str:
+    names = [name for name in results if name.endswith(kernels)]
+    return min(names, key=lambda name: median(results[name].totals))
 
 
-def unchanged_cells(results: dict[str, Result]) -> list[str]:
+def best_cells(results: dict[str, Result]) -> list[str]:
+    best = fastest(results, "stock")
+    export, stock = best.removesuffix(", stock"), results[best].totals
+    helper = "llama_helper, Lutra" if export == "llama" else "helper, Lutra"
+    speeds = (
+        f"{speedup(stock, results[name].totals):.2f}x" if name in results else ""
+        for name in (f"{export}, Lutra", helper)
+    )
+    return [export, f"{median(stock):.1f}", *speeds]
+
+
+def default_cells(results: dict[str, Result]) -> list[str]:
     stock, ours = results["default, stock"], results["default, Lutra"]
-    return compared(stock.totals, ours.totals) + compared(stock.in_kernels, ours.in_kernels)
+    cells = []
+    for a, b in (stock.totals, ours.totals), (stock.in_kernels, ours.in_kernels):
+        cells += [f"{median(a):.1f}", f"{median(b):.1f}", f"{speedup(a, b):.2f}x" if any(a) else ""]
+    return cells
 
 
-def export_cells(results: dict[str, Result]) -> list[str]:
-    if "eager, stock" not in results:
-        return []
-    best = min(results["default, stock"].totals, results["eager, stock"].totals, key=median)
-    ours = [results[name].totals for name in ("default, Lutra", "eager, Lutra", "fused, Lutra")]
-    return [f"{median(best):.1f}", *(f"{speedup(best, totals):.2f}x" for totals in ours)]
+def print_tables(results: Results) -> None:
+    rows = [([CASES[case].title, str(threads)], each) for (case, threads), each in results.items()]
+    print_table(
+        ["Model", "Threads", "Best stock export", "ms", "`register()`", "`lower()`"],
+        (start + best_cells(each) for start, each in rows),
+    )
+    times = ["Stock, ms", "Lutra, ms", "Speed", "In kernels: stock, ms", "Lutra, ms", "Speed"]
+    print_table(
+        ["Model", "Threads", *times],
+        (start + default_cells(each) for start, each in rows if "default, stock" in each),
+    )
 
 
 def print_operators(results: Results) -> None:
-    for (model, threads), each in results.items():
+    for (case, threads), each in results.items():
         for name, result in each.items():
             slowest = sorted(result.by_operator.items(), key=lambda item: -item[1])[:10]
             times = ", ".join(f"{operator} {time:.2f}" for operator, time in slowest)
-            print(f"{model}; {threads}; {name}: {times}")
+            print(f"{case}; {threads}; {name}; {median(result.totals):.1f} ms: {times}")
     for name, entry in lutra_executorch.report().items():
         if entry.left:
             print(f"left {entry.left} calls of {name}: {entry.reason}")
 
 
+def check_outputs(results: Results) -> None:
+    for (case, threads), each in results.items():
+        difference = torch.tensor([result.difference for result in each.values()]).max()
+        print(f"{case} on {threads}: the outputs differ by {difference:.1e} of the largest element")
+        if not difference <= CASES[case].max_difference:
+            sys.exit("That is too much.")
+
+
+def report(results: Results, options: argparse.Namespace) -> None:
+    print_tables(results)
+    if options.operators:
+        print_operators(results)
+    check_outputs(results)
+    if options.chart:
+        first = options.threads[0]
+        charted = {CASES[case].title: results[case, first] for case in options.models}
+        options.chart.write_text(chart.draw(charted, first))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/benchmark executorch", description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--chart", type=Path, help="write an SVG of the first thread count")
@@ -118,28 +175,15 @@ def main() -> None:
     if min(options.rounds, *options.threads) < 1:
         parser.error("the rounds and the threads are at least 1")
     torch.set_num_threads(1)
-    contenders = {model: prepare(model) for model in options.models}
+    contenders = {case: prepare(CASES[case]) for case in options.models}
     results: Results = {}
-    for model in options.models:
-        rounds = options.rounds * (5 if model in QUICK_MODELS else 1)
+    for case in options.models:
+        rounds = options.rounds * CASES[case].round_factor
         for threads in options.threads:
-            with tqdm(desc=f"{model} on {threads}", total=WARMING_ROUNDS + rounds) as progress:
+            with tqdm(desc=f"{case} on {threads}", total=WARMUP_ROUNDS + rounds) as progress:
                 tick = functools.partial(progress.update, 1)
-                results[MODELS[model], threads] = measure(contenders[model], threads, rounds, tick)
-
-    titles = "Stock, ms", "Lutra, ms", "Speed", "In kernels: stock, ms", "Lutra, ms", "Speed"
-    print_table(results, titles, unchanged_cells)
-    print_table(results, ("Best stock, ms", "Default", "Eager", "Fused"), export_cells)
-    if options.operators:
-        print_operators(results)
-    differences = [result.difference for each in results.values() for result in each.values()]
-    print(f"The outputs differ by at most {max(differences):.1e} of the largest element.")
-    if not all(difference <= MOST_DIFFERENCE for difference in differences):
-        sys.exit("That is too much.")
-    if options.chart:
-        first = options.threads[0]
-        charted = {model: each for (model, threads), each in results.items() if threads == first}
-        options.chart.write_text(chart.draw(charted, first))
+                results[case, threads] = measure(contenders[case], threads, rounds, tick)
+    report(results, options)
 
 
 if __name__ == "__main__":

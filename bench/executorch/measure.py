@@ -11,15 +11,28 @@ from pathlib import Path
 import lutra_executorch
 import torch
 from executorch.devtools.etdump.serialize import deserialize_from_etdump_flatcc
+from executorch.extension.llm.custom_ops import custom_ops  # noqa: F401 (registers custom_sdpa)
 from executorch.extension.pybindings import portable_lib
 from executorch.runtime import Program, Runtime
 
-WARMING_ROUNDS = 2
+WARMUP_ROUNDS = 2
+
+
+Inputs = tuple[torch.Tensor, ...]
+
+
+@dataclass
+class Contender:
+    path: Path
+    uses_lutra: bool
+    # These are run once and not timed, to fill a KV cache.
+    earlier_inputs: list[Inputs]
+    inputs: Inputs
 
 
 @dataclass
 class Result:
-    """In milliseconds."""
+    """Times are in milliseconds."""
 
     # For each round.
     totals: list[float]
@@ -36,13 +49,13 @@ def speedup(slow: list[float], quick: list[float]) -> float:
     return statistics.median(a / b for a, b in zip(slow, quick, strict=True))
 
 
-def _milliseconds_by_operator(program: Program) -> list[dict[str, float]]:
+def _milliseconds_by_operator(program: Program, rounds: int) -> list[dict[str, float]]:
     """For each timed run, from ExecuTorch's own profiler."""
     with tempfile.TemporaryDirectory() as folder:
         program.write_etdump_result_to_file(f"{folder}/dump", f"{folder}/unused")
         dump = deserialize_from_etdump_flatcc(Path(folder, "dump").read_bytes())
     runs = []
-    for block in [block for block in dump.run_data if block.name == "Execute"][WARMING_ROUNDS:]:
+    for block in [block for block in dump.run_data if block.name == "Execute"][-rounds:]:
         times: dict[str, float] = collections.defaultdict(float)
         inner = ""
         # A kernel's own event, which has its name, ends before the call's does.
@@ -56,29 +69,29 @@ def _milliseconds_by_operator(program: Program) -> list[dict[str, float]]:
 
 
 def measure(
-    contenders: Mapping[str, tuple[Path, bool]], threads: int, rounds: int, tick: Callable[[], None]
+    contenders: Mapping[str, Contender], threads: int, rounds: int, tick: Callable[[], None]
 ) -> dict[str, Result]:
-    """Each contender is a .pte file, and whether it runs on Lutra's kernels."""
     # XNNPACK keeps the pool that it was loaded with, so no earlier method may be in use.
     portable_lib._unsafe_reset_threadpool(threads)
     programs, methods = {}, {}
-    for name, (path, uses_lutra) in contenders.items():
-        (lutra_executorch.register if uses_lutra else lutra_executorch.unregister)()
-        programs[name] = Runtime.get().load_program(path, enable_etdump=True)
+    for name, contender in contenders.items():
+        (lutra_executorch.register if contender.uses_lutra else lutra_executorch.unregister)()
+        programs[name] = Runtime.get().load_program(contender.path, enable_etdump=True)
         methods[name] = programs[name].load_method("forward")
-    inputs = torch.load(next(iter(contenders.values()))[0].with_suffix(".pt"))
+        for inputs in contender.earlier_inputs:
+            methods[name].execute(inputs)
     totals, outputs, names = collections.defaultdict(list), {}, list(contenders)
-    for number in range(WARMING_ROUNDS + rounds):
+    for number in range(WARMUP_ROUNDS + rounds):
         for name in names[:: -1 if number % 2 else 1]:
             start = time.perf_counter()
-            (outputs[name],) = methods[name].execute(inputs, clone_outputs=False)
+            (outputs[name],) = methods[name].execute(contenders[name].inputs, clone_outputs=False)
             totals[name].append(1e3 * (time.perf_counter() - start))
         tick()
     results, expected = {}, outputs[names[0]]
     for name in names:
-        runs = _milliseconds_by_operator(programs[name])
+        runs = _milliseconds_by_operator(programs[name], rounds)
         results[name] = Result(
-            totals[name][WARMING_ROUNDS:],
+            totals[name][WARMUP_ROUNDS:],
             [sum(run.values()) for run in runs],
             {operator: statistics.median(run[operator] for run in runs) for operator in runs[0]},
             float((outputs[name] - expected).abs().max() / expected.abs().max()),

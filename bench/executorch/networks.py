@@ -1,4 +1,4 @@
-"""The benchmark's models, each with its published weights and one seeded input."""
+"""The benchmark's models, each with one seeded input. All but DETR have their published weights."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch.nn import functional
 
-Inputs = tuple[torch.Tensor, ...]
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 class Network(torch.nn.Module):  # type: ignore[misc]
@@ -30,8 +30,8 @@ def _pretrained(kind: str, name: str, attention: str, **changes: int) -> Any:
     )
 
 
-def _tokens(count: int) -> torch.Tensor:
-    return torch.randint(1000, 20000, (1, count))
+def random_tokens(count: int) -> torch.Tensor:
+    return torch.randint(1000, 20000, (1, count), generator=torch.Generator().manual_seed(0))
 
 
 def _images(count: int) -> torch.Tensor:
@@ -45,7 +45,7 @@ def minilm(attention: str) -> Network:
         return functional.normalize((states * weights).sum(1) / weights.sum(1))
 
     model = _pretrained("AutoModel", "sentence-transformers/all-MiniLM-L6-v2", attention)
-    return Network(model, embed, _tokens(128), (torch.arange(128) < 100).long()[None])
+    return Network(model, embed, random_tokens(128), (torch.arange(128) < 100).long()[None])
 
 
 def whisper(attention: str) -> Network:
@@ -54,7 +54,7 @@ def whisper(attention: str) -> Network:
 
     layers = {"encoder_layers": 2, "decoder_layers": 2}
     model = _pretrained("AutoModelForSpeechSeq2Seq", "openai/whisper-tiny", attention, **layers)
-    return Network(model, transcribe, torch.randn(1, 80, 3000) / 2, _tokens(32))
+    return Network(model, transcribe, torch.randn(1, 80, 3000) / 2, random_tokens(32))
 
 
 def vit(attention: str) -> Network:
@@ -62,12 +62,24 @@ def vit(attention: str) -> Network:
     return Network(model, lambda model, image: model(image).logits, _images(1))
 
 
+def detr(attention: str) -> Network:
+    """Its published configuration would need the timm library for the ResNet-50."""
+    config = transformers.DetrConfig(
+        backbone_config=transformers.ResNetConfig(out_features=["stage4"]),
+        encoder_layers=2,
+        decoder_layers=2,
+        attn_implementation=attention,
+    )
+    model = transformers.DetrForObjectDetection(config)
+    return Network(model, lambda model, image: model(image).logits, _images(1))
+
+
 def smollm(attention: str) -> Network:
     def prefill(model: Any, tokens: torch.Tensor) -> torch.Tensor:
         return model(tokens, use_cache=False, logits_to_keep=1).logits
 
-    model = _pretrained("AutoModelForCausalLM", "HuggingFaceTB/SmolLM2-135M-Instruct", attention)
-    return Network(model, prefill, _tokens(128))
+    model = _pretrained("AutoModelForCausalLM", SMOLLM, attention)
+    return Network(model, prefill, random_tokens(128))
 
 
 def _classify(weights: Any, image: torch.Tensor) -> torch.Tensor:
