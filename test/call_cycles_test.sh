@@ -12,6 +12,6 @@ symbols() {
 # A line "user definer" for each pair of objects.
 uses=$(join -o 1.2,2.2 <(symbols -u) <(symbols -g --defined-only) | sort -u)
 echo "$(wc -l <<<"$uses") pairs of objects"
-grep -q 'operator.* .*tensor' <<<"$uses"
+grep -q 'operator.* .*library' <<<"$uses"
 # It fails if it finds a loop, and names the objects in it.
 tsort <<<"$uses" >/dev/null

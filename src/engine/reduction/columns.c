@@ -79,8 +79,13 @@ static void list_offsets(struct walk* walk, size_t first) {
   const struct lutra_columns* columns = walk->columns;
   struct lutra_iterator row;
   begin_iterating(&row, &columns->view->loops, 0, columns->first + first * columns->step);
-  for (size_t i = 0; i < walk->band.rows; i++, advance(&row, columns->step))
-    walk->offsets[i] = (size_t)iterator_offset(&row, columns->view->strides);
+  for (size_t done = 0, run; done < walk->band.rows; done += run) {
+    run = columns->step == 1 ? size_min(steps_left(&row), walk->band.rows - done) : 1;
+    const size_t offset = (size_t)iterator_offset(&row, columns->view->strides);
+    for (size_t i = 0; i < run; i++)
+      walk->offsets[done + i] = offset + i * (size_t)columns->view->strides[0];
+    advance(&row, run * columns->step);
+  }
 }
 
 static void walk_in_order(struct walk* walk) {
