@@ -38,7 +38,7 @@ function(lutra_check_requirements facts)
   endif()
   set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
   try_compile(lutra_compiles "${PROJECT_BINARY_DIR}/requirements" "${source}"
-    CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}"
+    CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR};${generated}"
     COMPILE_DEFINITIONS ${options}
     OUTPUT_VARIABLE output)
   if(NOT lutra_compiles)
