@@ -1,4 +1,4 @@
-# Builds the library for a CMake project: see docs/embedding.md. The tests are Bazel's.
+# Builds the library for a CMake project: see docs/embedding.md.
 cmake_minimum_required(VERSION 3.19...3.31)
 
 file(STRINGS include/lutra.h version REGEX "^#define LUTRA_VERSION_")
@@ -22,33 +22,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 include_directories(BEFORE "${PROJECT_SOURCE_DIR}" "${generated}")
-if(WIN32 AND BUILD_SHARED_LIBS)
-  add_compile_definitions("LUTRA_API=__declspec(dllexport)")
-endif()
 
 add_library(lutra_objects OBJECT ${common_sources})
 
-function(lutra_add_form target name)
-  add_library(${target} $<TARGET_OBJECTS:lutra_objects> ${ARGN})
-  add_library(lutra::${name} ALIAS ${target})
-  # No release breaks the one before, so the SOVERSION stays.
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${version} SOVERSION 0)
-  target_include_directories(${target} INTERFACE
-    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-  if(UNIX)
-    target_link_libraries(${target} PRIVATE m)
-  endif()
-  if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-    target_link_options(${target} PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/tools/package/exports.lds")
-  endif()
-  if(LUTRA_INSTALL)
-    install(TARGETS ${target} EXPORT lutra)
-  else()
-    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
-  endif()
-endfunction()
-
-lutra_add_form(lutra_standalone standalone ${standalone_sources})
+include(tools/cmake/libraries.cmake)
+lutra_add_form(lutra_standalone standalone standalone_ SOURCES ${standalone_sources})
 
 include(tools/cmake/dependencies.cmake)
 lutra_find_dependency(pthreadpool)
@@ -59,16 +37,22 @@ if(missing_dependencies)
   list(JOIN missing_dependencies " and " missing_dependencies)
   message(STATUS "Lutra: there is no lutra::lutra without ${missing_dependencies}, only lutra::standalone")
 else()
-  lutra_add_form(lutra lutra ${default_sources})
-  target_link_libraries(lutra PUBLIC ${pthreadpool_library} PRIVATE ${cpuinfo_library})
+  lutra_add_form(lutra lutra "" SOURCES ${default_sources}
+    LINK PUBLIC ${pthreadpool_library} PRIVATE ${cpuinfo_library})
 endif()
 
 if(LUTRA_INSTALL)
   set(VERSION ${version})
   configure_file(tools/package/lutra-config-version.cmake . @ONLY)
   set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lutra)
-  install(EXPORT lutra NAMESPACE lutra:: FILE lutra-config.cmake DESTINATION ${config_folder})
-  install(FILES "${PROJECT_BINARY_DIR}/lutra-config-version.cmake" DESTINATION ${config_folder})
+  install(EXPORT lutra NAMESPACE lutra:: FILE lutra-targets.cmake DESTINATION ${config_folder})
+  install(FILES tools/package/lutra-config.cmake "${PROJECT_BINARY_DIR}/lutra-config-version.cmake"
+    DESTINATION ${config_folder})
   install(FILES include/lutra.h TYPE INCLUDE)
   install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/lutra)
+endif()
+
+if(is_top_level AND NOT CMAKE_CROSSCOMPILING)
+  enable_testing()
+  add_subdirectory(test)
 endif()

@@ -47,5 +47,5 @@ add_executable(digest EXCLUDE_FROM_ALL ${digest_sources}
 target_include_directories(digest PRIVATE "${root}")
 target_compile_definitions(digest PRIVATE _USE_MATH_DEFINES)
 target_compile_options(digest PRIVATE -std=c++17 -O0 -ffp-contract=off -Wno-psabi)
-target_precompile_headers(digest PRIVATE <algorithm> <cmath> <functional> <map> <memory> <numeric> <string> <vector>)
+target_precompile_headers(digest PRIVATE <algorithm> <cmath> <functional> <map> <memory> <numeric> <optional> <string> <vector>)
 target_link_libraries(digest lutra::standalone)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#if !defined(__arm__)
+#if defined(__SSE__)
 #include <xmmintrin.h>
 #endif
 
@@ -15,6 +15,10 @@ static void flush_to_zero(void) {
   uint32_t fpscr;
   __asm__ volatile("vmrs %0, fpscr" : "=r"(fpscr));
   __asm__ volatile("vmsr fpscr, %0" : : "r"(fpscr | 1u << 24));
+#elif defined(__aarch64__)
+  uint64_t fpcr;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+  __asm__ volatile("msr fpcr, %0" : : "r"(fpcr | 1u << 24));
 #else
   _mm_setcsr(_mm_getcsr() | 0x8040);
 #endif

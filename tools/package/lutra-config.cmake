@@ -1,43 +1,29 @@
-# Defines lutra::shared and lutra::static. lutra::lutra is the shared library, or the static one if
-# lutra_USE_STATIC_LIBS is set. A pthreadpool or cpuinfo target that the project has is used in place
-# of the system's library.
+# Defines lutra::shared and lutra::static, and lutra::lutra as one of them. lutra_USE_STATIC_LIBS
+# says which. Where it is not set, a CMake build's BUILD_SHARED_LIBS did, and the tarball's is shared.
 #
 # lutra::standalone_shared, lutra::standalone_static and lutra::standalone are the same for the form
-# that needs neither.
-if(TARGET lutra::lutra)
+# that needs neither pthreadpool nor cpuinfo.
+if(TARGET lutra::standalone)
   return()
 endif()
+include("${CMAKE_CURRENT_LIST_DIR}/lutra-targets.cmake")
 
-# public and private are -l options: those that every link needs, and those that a static one adds.
-function(_lutra_add_form file target shared static public private)
-  get_filename_component(prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
-  string(REPLACE "-l" "" shared_needs "${public}")
-  string(REPLACE "-l" "" static_needs "${public} ${private}")
-  separate_arguments(shared_needs UNIX_COMMAND "${shared_needs}")
-  separate_arguments(static_needs UNIX_COMMAND "${static_needs}")
-
-  add_library(${shared} SHARED IMPORTED)
-  set_target_properties(${shared} PROPERTIES
-    IMPORTED_LOCATION "${prefix}/lib/${file}.so.@VERSION@"
-    IMPORTED_SONAME "${file}.so.0"
-    INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include"
-    INTERFACE_LINK_LIBRARIES "${shared_needs}")
-
-  add_library(${static} STATIC IMPORTED)
-  set_target_properties(${static} PROPERTIES
-    IMPORTED_LOCATION "${prefix}/lib/${file}.a"
-    INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include"
-    INTERFACE_LINK_LIBRARIES "${static_needs}")
-
-  add_library(${target} INTERFACE IMPORTED)
-  if(lutra_USE_STATIC_LIBS)
-    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES ${static})
-  else()
-    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES ${shared})
+function(_lutra_choose_linkage target shared static)
+  set(chosen ${shared})
+  if(TARGET ${static})
+    get_target_property(is_static ${static} LUTRA_IS_DEFAULT)
+    if(DEFINED lutra_USE_STATIC_LIBS)
+      set(is_static "${lutra_USE_STATIC_LIBS}")
+    endif()
+    if(is_static OR NOT TARGET ${shared})
+      set(chosen ${static})
+    endif()
+  endif()
+  if(TARGET ${chosen})
+    add_library(${target} INTERFACE IMPORTED)
+    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES ${chosen})
   endif()
 endfunction()
 
-_lutra_add_form(liblutra lutra::lutra lutra::shared lutra::static
-  "@PUBLIC_LIBRARIES@" "@PRIVATE_LIBRARIES@")
-_lutra_add_form(liblutra_standalone lutra::standalone lutra::standalone_shared lutra::standalone_static
-  "" "-lm")
+_lutra_choose_linkage(lutra::lutra lutra::shared lutra::static)
+_lutra_choose_linkage(lutra::standalone lutra::standalone_shared lutra::standalone_static)
