@@ -9,6 +9,19 @@ tar -xzf lutra.tar.gz -C "$root"
 # A line may be added to exports.txt, and never removed.
 diff test/exports.txt <(grep -oE '\blutra_[a-z_0-9]+\(' "$root/include/lutra.h" | tr -d '(' | LC_ALL=C sort -u)
 
+# A debugger or a profiler can walk the stack from any function, the kernels included. The library is
+# stripped, so this looks for a stretch of code that no table covers. The C runtime has a short one.
+check_unwind_tables() {
+  local start size covered first last
+  read -r start size < <(readelf -SW "$1" | sed -nE 's/.* \.text +PROGBITS +(\w+) \w+ (\w+) .*/\1 \2/p')
+  covered=$((16#$start))
+  while read -r first last; do
+    ((16#$first - covered < 512)) || { echo "no unwind table covers the code before 0x$first" && return 1; }
+    covered=$((16#$last > covered ? 16#$last : covered))
+  done < <(readelf --debug-dump=frames "$1" | sed -nE 's/.* FDE .* pc=(\w+)\.\.(\w+)/\1 \2/p' | LC_ALL=C sort)
+  ((16#$start + 16#$size - covered < 512)) || { echo "no unwind table covers the end of the code" && return 1; }
+}
+
 # check_form NAME LIBRARIES, where LIBRARIES is a pattern for all that it may need.
 check_form() {
   local shared=$root/lib/$1.so static=$root/lib/$1.a size
@@ -22,7 +35,8 @@ check_form() {
   diff /dev/null <(ar t "$static" | sort | uniq -d)
   size=$(stat -L -c %s "$shared")
   echo "$1.so has $size bytes"
-  ((size < 2500000))
+  ((size < 5000000))
+  check_unwind_tables "$shared"
 }
 
 check_form liblutra 'c|m|pthread|pthreadpool|cpuinfo'
@@ -33,7 +47,7 @@ diff /dev/null <(nm -u "$root/lib/liblutra.a" | grep ' cpuinfo' | grep -vE '_(in
 
 # A static program carries only the families that it calls.
 cd "$TEST_TMPDIR"
-cc -I"$root/include" -s -o sort -xc - -xnone "$root/lib/liblutra.a" -lpthreadpool -lcpuinfo -lm <<'END'
+cc -I"$root/include" -o sort -xc - -xnone "$root/lib/liblutra.a" -lpthreadpool -lcpuinfo -lm <<'END'
 #include <lutra.h>
 int main(void) {
   float x[] = {2, 3, 1};
@@ -43,6 +57,8 @@ int main(void) {
 }
 END
 ./sort
+diff <(printf 'lutra_create_%s_nd\n' argsort sort topk) <(nm --format=just-symbols sort | grep '^lutra_create_.*_n[cdht]')
+strip sort
 size=$(stat -c %s sort)
 echo "a program that only sorts has $size bytes"
 ((size < 500000))
