@@ -2,7 +2,6 @@
 #include <cstring>
 #include <memory>
 
-#include "test/support/fused_reference.h"
 #include "test/support/ordering_reference.h"
 #include "test/support/runners.h"
 
@@ -55,12 +54,8 @@ TEST_F(HugeTest, Fused) {
   const uint32_t a = graph.Input(kQuint8, kUnit), b = graph.Input(kQuint8, kUnit);
   graph.outputs = {
       graph.Apply(lutra_binary_subtract, graph.Apply(lutra_binary_add, a, b, kUnit), b, kUnit)};
-  const lutra_layout layouts[] = {{1, &kElements, nullptr}, {1, &kElements, nullptr}};
-  const void* inputs[] = {&x_[0], &x_[0]};
-  void* output = &y_[0];
-  ASSERT_TRUE(Succeeds(lutra_run_fused_elementwise_nd(2, graph.inputs.data(), 2, graph.steps.data(),
-                                                      1, graph.outputs.data(), 0, layouts, nullptr,
-                                                      inputs, &output, nullptr)));
+  const FusedCall call = {graph, {DenseView({kElements}), DenseView({kElements})}};
+  ASSERT_TRUE(Succeeds(call.RunEagerly({&x_[0], &x_[0], &y_[0]})));
   ExpectEachRow([](size_t i) { return std::min(i, 255 - i); });
 }
 

@@ -13,7 +13,7 @@ void ExpectRight(const PreparedCase& each) {
 }
 
 TEST(Subjects, AreRightOnTheCasesOfTheDigests) {
-  SKIP_IF_EMULATED("the digests are compared with those of a real CPU");
+  SKIP_IF_EMULATED("tools/test compares the digests with a real CPU's instead");
   for (const auto& [name, family] : Family::All()) {
     for (const Case& each : family.digests()) ExpectRight(PreparedCase(each));
   }

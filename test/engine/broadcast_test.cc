@@ -1,13 +1,8 @@
 // The binary operators' shapes and buffers: against a naive loop, and what is refused.
 #include <algorithm>
-#include <set>
 #include <utility>
 
-#include "test/support/guarded_buffer.h"
-#include "test/support/inputs.h"
-#include "test/support/quantized_reference.h"
-#include "test/support/runners.h"
-#include "test/support/targets.h"
+#include "test/support/guarded_run.h"
 
 namespace lutra::test {
 namespace {
@@ -20,24 +15,22 @@ void Check(const Binary& binary, const Shape& a_shape, const Shape& b_shape, Mod
   SCOPED_TRACE(NameOf(binary) + " " + testing::PrintToString(a_shape) + " " +
                testing::PrintToString(b_shape));
   const lutra_datatype type = binary.datatype;
-  const Shape shape = Broadcast(a_shape, b_shape);
+  const BinaryCall call = {binary, a_shape, b_shape};
+  const Shape shape = call.OutputShape();
   const std::vector<Bits> a = Random(1).Elements(type, Count(a_shape)),
                           b = Random(2).Elements(type, Count(b_shape));
   const std::vector<Bits> expected =
-      Apply(binary, Expand(a, a_shape, shape), Expand(b, b_shape, shape));
+      Apply(binary, DenseView(a_shape).Expand(a, shape), DenseView(b_shape).Expand(b, shape));
 
-  const GuardedBuffer a_pages(4 * a.size()), b_pages(4 * b.size()), y_pages(4 * expected.size());
+  GuardedRun run({mode, Pool()});
   const lutra_datatype y_type = OutputType(binary);
   if (SizeOf(y_type) != SizeOf(type)) place = Place::kApart;
-  const size_t size = expected.size() * SizeOf(y_type);
-  uint8_t* a_data = a_pages.EndingWith(Pack(type, a));
-  uint8_t* b_data = b_pages.EndingWith(Pack(type, b));
+  uint8_t *a_data = run.Place(type, a), *b_data = run.Place(type, b);
   uint8_t* output = place == Place::kOnA   ? a_data
                     : place == Place::kOnB ? b_data
-                                           : y_pages.At(GuardedBuffer::Edge::kEnd, size);
-  ASSERT_TRUE(Succeeds(
-      Perform(BinaryCall{binary, a_shape, b_shape}, mode, {a_data, b_data, output}, Pool())));
-  EXPECT_TRUE(SameElements(y_type, Unpack(y_type, {output, output + size}), expected));
+                                           : run.Allocate(BytesOf(y_type, expected.size()));
+  ASSERT_TRUE(Succeeds(run.Run(call, {a_data, b_data, output})));
+  EXPECT_TRUE(SameElements(y_type, GuardedRun::Read(y_type, output, expected.size()), expected));
 }
 
 using BroadcastTest = testing::TestWithParam<Binary>;
@@ -95,8 +88,9 @@ TEST(Broadcast, LargeTensors) {
   };
   for (const lutra_datatype type : {kFp32, kBf16, kQint8}) {
     for (const auto& [a, b] : cases) {
+      if (!IsSampled(2)) continue;
       Check({lutra_binary_subtract, type}, a, b, Mode::kEager);
-      if (!IsEmulated()) Check({lutra_binary_divide, type}, b, a, Mode::kLifecycle);
+      Check({lutra_binary_divide, type}, b, a, Mode::kLifecycle);
     }
   }
 }
@@ -105,7 +99,7 @@ TEST(Broadcast, LargeTensors) {
 TEST(Broadcast, GivesTheSameBitsWhenStreamed) {
   const std::pair<Shape, Shape> cases[] = {
       {{400001}, {400001}}, {{400001}, {1}}, {{133001, 3}, {3}}, {{401, 1007}, {401, 1}}};
-  for (const lutra_datatype type : Thinned<lutra_datatype>({kQint8, kFp32, kFp16, kBf16}, 4)) {
+  for (const lutra_datatype type : Sampled<lutra_datatype>({kQint8, kFp32, kFp16, kBf16}, 4)) {
     const Binary subtract = {lutra_binary_subtract, type};
     const std::vector<uint8_t> x = Pack(type, Random(1).Elements(type, 500000));
     for (const auto& [a, b] : cases) {

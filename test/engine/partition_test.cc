@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "test/support/fake_pool.h"
 #include "test/support/inputs.h"
-#include "test/support/pretend_pool.h"
 
 extern "C" {
 #include "src/engine/parallel.h"
@@ -34,7 +34,7 @@ TEST(Partition, CoversEachElementOnce) {
         is_1d ? partition_1d(workers, each, rows, row_granule)
               : lutra_partition_2d(workers, each, rows, row_granule, columns, column_granule);
     ASSERT_LE(partition.workers, workers);
-    const std::vector<lutra_task> tasks = TasksOf(partition, trial % 2 ? PretendPool(3) : nullptr);
+    const std::vector<lutra_task> tasks = TasksOf(partition, trial % 2 ? FakePool(3) : nullptr);
     ASSERT_GE(tasks.size(), partition.workers);
     ASSERT_LE(tasks.size(), workers * each);
     std::vector<int> visits(rows * columns);

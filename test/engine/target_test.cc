@@ -1,4 +1,4 @@
-// How a target treats memory changes no result, on any ISA.
+// Prefetching and streaming stores change no result, on any ISA.
 #include "test/subjects/subject.h"
 #include "test/support/runners.h"
 #include "test/support/targets.h"
@@ -15,7 +15,8 @@ Data ResultOn(const lutra_target& target, const PreparedCase& workload) {
 
 TEST(Target, MayPrefetchOrStreamAtAnySize) {
   for (const lutra_isa_id isa : RunnableIsas()) {
-    for (const PreparedCase& workload : Thinned(Workloads(), 3)) {
+    for (const PreparedCase& workload : Workloads()) {
+      if (!IsSampled(3)) continue;
       const Data plain = ResultOn(WithPrefetching(TargetFor(isa), SIZE_MAX, false), workload);
       for (const bool streams : {false, true}) {
         EXPECT_TRUE(ResultOn(WithPrefetching(TargetFor(isa), 0, streams), workload) == plain)

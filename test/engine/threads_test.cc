@@ -3,13 +3,14 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "test/subjects/subject.h"
 #include "test/support/float_settings.h"
 #include "test/support/runners.h"
 
-// Windows has no least size.
+// Windows has no minimum.
 #ifndef PTHREAD_STACK_MIN
 #define PTHREAD_STACK_MIN 0
 #endif
@@ -60,33 +61,33 @@ Data Result(const PreparedCase& workload, Mode mode, pthreadpool_t pool) {
   return output;
 }
 
-// On the calling thread, in the default environment.
-const Data& Baseline(size_t workload, Mode mode) {
+// Eagerly, on the calling thread, and in the default environment.
+const Data& Baseline(size_t workload) {
   static const std::vector<Data> results = [] {
     std::vector<Data> all;
-    for (const PreparedCase& each : Workloads()) {
-      for (const Mode each_mode : kModes) all.push_back(Result(each, each_mode, nullptr));
-    }
+    for (const PreparedCase& each : Workloads()) all.push_back(Result(each, Mode::kEager, nullptr));
     return all;
   }();
-  return results[2 * workload + (mode == Mode::kEager)];
+  return results[workload];
 }
 
-void ExpectBaselines(pthreadpool_t pool, Mode mode, size_t first = 0) {
-  const std::vector<PreparedCase>& workloads = Workloads();
-  for (size_t turn = 0; turn < workloads.size(); turn++) {
-    const size_t i = (first + turn) % workloads.size();
-    const Data& expected = Baseline(i, mode);
-    EXPECT_TRUE(Result(workloads[i], mode, pool) == expected) << workloads[i].name;
+std::vector<size_t> SomeWorkloads() { return Sampled(Range(0, Workloads().size() - 1), 4); }
+
+void ExpectBaselines(pthreadpool_t pool, Mode mode,
+                     const std::vector<size_t>& workloads = SomeWorkloads()) {
+  for (const size_t i : workloads) {
+    const Data& expected = Baseline(i);
+    EXPECT_TRUE(Result(Workloads()[i], mode, pool) == expected) << Workloads()[i].name;
   }
 }
 
 TEST(Threads, RunTheirOwnOperatorsOnOnePool) {
-  OnThreads(IsEmulated() ? 2 : 8, [](size_t i) { ExpectBaselines(Pool(), kModes[i % 2], i); });
-}
-
-std::vector<int> RoundingModes() {
-  return Thinned<int>({std::rbegin(kRoundingModes), std::rend(kRoundingModes)}, 4);
+  std::vector<std::vector<size_t>> turns;
+  for (ptrdiff_t i = 0; i < 8; i++) {
+    std::vector<size_t>& own = turns.emplace_back(SomeWorkloads());
+    std::rotate(own.begin(), own.begin() + i, own.end());
+  }
+  OnThreads(turns.size(), [&](size_t i) { ExpectBaselines(Pool(), kModes[i % 2], turns[i]); });
 }
 
 struct Host {
@@ -127,8 +128,7 @@ TEST(HostThreads, ServeEveryFamily) {
       // The header's 32 kB, and the C library's own data. A sanitizer needs far more.
       if (std::getenv("LUTRA_SANITIZED") == nullptr)
         host.stack_size = std::max<size_t>(PTHREAD_STACK_MIN, 40 << 10);
-      EXPECT_TRUE(Result(workloads[i], mode, host.AsPool()) == Baseline(i, mode))
-          << workloads[i].name;
+      EXPECT_TRUE(Result(workloads[i], mode, host.AsPool()) == Baseline(i)) << workloads[i].name;
       EXPECT_GT(host.calls, 0u) << workloads[i].name;
     }
   }
@@ -146,7 +146,7 @@ TEST(HostThreads, AreChecked) {
 }
 
 TEST(HostThreads, KeepTheirFloatSettings) {
-  for (const int rounding : RoundingModes()) {
+  for (const int rounding : kRoundingModes) {
     Host host;
     host.rounding = rounding;
     host.flushes = rounding != FE_UPWARD;
@@ -176,9 +176,9 @@ void OnEachThread(pthreadpool_t pool, const std::function<void()>& body) {
 }
 
 TEST(PoolThreads, KeepTheirFloatSettings) {
-  Baseline(0, Mode::kEager);
+  Baseline(0);
   const OwnedPool pool(pthreadpool_create(2), pthreadpool_destroy);
-  for (const int rounding : RoundingModes()) {
+  for (const int rounding : kRoundingModes) {
     OnEachThread(pool.get(), [&] { SetFloatSettings(rounding, rounding != FE_UPWARD); });
     const std::vector<float> before = ProbeFloatSettings();
     for (const Mode mode : kModes) ExpectBaselines(pool.get(), mode);
@@ -188,10 +188,10 @@ TEST(PoolThreads, KeepTheirFloatSettings) {
 }
 
 TEST(PoolThreads, MayOutnumberTheCoresAndTheWork) {
-  const OwnedPool pool(pthreadpool_create(IsEmulated() ? 5 : 40), pthreadpool_destroy);
+  const OwnedPool pool(pthreadpool_create(40), pthreadpool_destroy);
   for (const Mode mode : kModes) ExpectBaselines(pool.get(), mode);
   // Only a long job goes to such a pool.
-  const std::vector<float> x(IsEmulated() ? 1000 : 2000000, 3);
+  const std::vector<float> x(2000000, 3);
   std::vector<float> y(x.size());
   EXPECT_TRUE(Succeeds(Perform(BinaryCall{{lutra_binary_pow, kFp32}, {x.size()}, {1}}, Mode::kEager,
                                {x.data(), x.data(), y.data()}, pool.get())));

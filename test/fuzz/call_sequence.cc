@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "test/subjects/subject.h"
-#include "test/support/pretend_pool.h"
+#include "test/support/fake_pool.h"
 #include "test/support/reduction_reference.h"
 
 namespace lutra::test {
@@ -65,7 +65,7 @@ class Sequence {
   }
 
  private:
-  pthreadpool_t Pool() { return draw_.Bool() ? PretendPool(1 + draw_.Below(20)) : nullptr; }
+  pthreadpool_t Pool() { return draw_.Bool() ? FakePool(1 + draw_.Below(20)) : nullptr; }
 
   void Create(Slot& slot) {
     std::vector<std::pair<std::string, const OperatorSubject*>> kinds;

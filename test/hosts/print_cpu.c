@@ -1,4 +1,4 @@
-// Prints the ISA that the library chose, and the size of the last cache.
+// Prints the ISA that the library chose, and the size of the last-level cache.
 #include <lutra.h>
 #include <stdio.h>
 

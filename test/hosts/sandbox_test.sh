@@ -5,7 +5,7 @@ cd test/hosts
 expected=$(./print_cpu_lutra_standalone)
 cpus=/sys/devices/system/cpu
 
-# The kernel is a third opinion on the size of the cache.
+# Linux gives the size of the cache independently of both.
 if grep -q AuthenticAMD /proc/cpuinfo && [[ -e $cpus/cpu0/cache/index3 ]]; then
   [[ ${expected#* } == "$(numfmt --from=iec <$cpus/cpu0/cache/index3/size)" ]]
   [[ $(./print_cpu_lutra) == "$expected" ]]

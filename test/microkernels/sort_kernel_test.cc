@@ -1,4 +1,4 @@
-// The ordering kernels of every ISA that this CPU runs, with a guard page just past their slack.
+// The ordering kernels of every ISA that this CPU runs, with a guard page just past their padding.
 #include <algorithm>
 #include <numeric>
 
@@ -140,7 +140,7 @@ SORT_KERNEL_TEST(CollectTest, lutra_ordering_collect) {
 SORT_KERNEL_TEST(TallyTest, lutra_ordering_tally) {
   for (size_t count = 1; count <= 140; count++) {
     const Keys keys = RandomKeys(count);
-    // The last is what fills the slack.
+    // The last is what fills the padding.
     const int32_t wanted[lutra_tallied_keys] = {keys[0], keys.back(), keys[count / 2], 0x5A5A5A5A};
     size_t counts[lutra_tallied_keys] = {0, 1, 2, 3};
     GetParam().As<lutra_tally_fn>()(count, Place(0, keys), wanted, counts);

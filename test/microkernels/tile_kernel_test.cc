@@ -14,24 +14,35 @@ namespace {
 
 using Edge = GuardedBuffer::Edge;
 
-using GatherKernelTest = testing::TestWithParam<KernelCase>;
-
-void CheckGather(const KernelCase& kernel, size_t rows, size_t columns, size_t size,
-                 size_t row_stride, size_t column_stride) {
+// `gather` must pack the elements that are at those offsets in each row. All of these count bytes.
+void CheckPacking(size_t rows, size_t size, size_t row_stride, const std::vector<size_t>& offsets,
+                  const std::function<void(const uint8_t* source, uint8_t* tile)>& gather) {
   static const GuardedBuffer source_pages(65536), tile_pages(65536);
-  const size_t source_size = (rows - 1) * row_stride + (columns - 1) * column_stride + size;
+  const size_t columns = offsets.size();
+  const size_t source_size =
+      (rows - 1) * row_stride + *std::max_element(offsets.begin(), offsets.end()) + size;
   uint8_t* source = source_pages.At(Edge::kEnd, source_size);
   uint8_t* tile = tile_pages.At(Edge::kEnd, rows * columns * size + lutra_tile_slack);
   for (size_t i = 0; i < source_size; i++)
     source[i] = static_cast<uint8_t>(i * 7 + i / 256 + columns);
-  kernel.As<lutra_gather_fn>()(rows, columns, size, source, row_stride, column_stride, tile);
+  gather(source, tile);
   for (size_t i = 0; i < rows * columns; i++) {
-    if (std::memcmp(tile + i * size,
-                    source + i / columns * row_stride + i % columns * column_stride, size) == 0)
-      continue;
+    const uint8_t* expected = source + i / columns * row_stride + offsets[i % columns];
+    if (std::memcmp(tile + i * size, expected, size) == 0) continue;
     FAIL() << "element " << i << " of " << rows << " x " << columns << " of size " << size
-           << ", strides " << row_stride << " and " << column_stride;
+           << ", with rows " << row_stride << " apart";
   }
+}
+
+using GatherKernelTest = testing::TestWithParam<KernelCase>;
+
+void CheckGather(const KernelCase& kernel, size_t rows, size_t columns, size_t size,
+                 size_t row_stride, size_t column_stride) {
+  CheckPacking(rows, size, row_stride, View{{columns}, {column_stride}}.Offsets({columns}),
+               [&](const uint8_t* source, uint8_t* tile) {
+                 kernel.As<lutra_gather_fn>()(rows, columns, size, source, row_stride,
+                                              column_stride, tile);
+               });
 }
 
 TEST_P(GatherKernelTest, PacksRows) {
@@ -56,22 +67,11 @@ using GatherListedKernelTest = testing::TestWithParam<KernelCase>;
 // The offsets and the stride count elements.
 void CheckListed(const KernelCase& kernel, size_t rows, size_t size, size_t row_stride,
                  std::vector<size_t> offsets) {
-  static const GuardedBuffer source_pages(65536), tile_pages(65536);
-  const size_t columns = offsets.size();
   for (size_t& offset : offsets) offset *= size;
-  const size_t source_size =
-      (rows - 1) * row_stride * size + *std::max_element(offsets.begin(), offsets.end()) + size;
-  uint8_t* source = source_pages.At(Edge::kEnd, source_size);
-  uint8_t* tile = tile_pages.At(Edge::kEnd, rows * columns * size + lutra_tile_slack);
-  for (size_t i = 0; i < source_size; i++) source[i] = static_cast<uint8_t>(i * 7 + i / 256);
-  kernel.As<lutra_gather_listed_fn>()(rows, columns, size, source, row_stride * size,
-                                      offsets.data(), tile);
-  for (size_t i = 0; i < rows * columns; i++) {
-    ASSERT_EQ(std::memcmp(tile + i * size,
-                          source + i / columns * row_stride * size + offsets[i % columns], size),
-              0)
-        << "element " << i << " of " << rows << " x " << columns << " of size " << size;
-  }
+  CheckPacking(rows, size, row_stride * size, offsets, [&](const uint8_t* source, uint8_t* tile) {
+    kernel.As<lutra_gather_listed_fn>()(rows, offsets.size(), size, source, row_stride * size,
+                                        offsets.data(), tile);
+  });
 }
 
 TEST_P(GatherListedKernelTest, PacksRows) {
@@ -171,7 +171,8 @@ TEST_P(TransposeKernelTest, BetweenAnyLayouts) {
   }
 }
 
-// Such rows crowd the cache, and go in squares of whole lines. The odd sides start off a line.
+// Such rows share cache sets, so they are moved in squares of whole cache lines. The odd sizes
+// start in the middle of a line.
 TEST_P(TransposeKernelTest, WithRowsAPowerOfTwoApart) {
   for (const size_t size : {1, 2, 4, 8}) {
     const size_t line = 64 / size, stride = 1024, long_side = 8 * line + 3;

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "test/subjects/subject.h"
+#include "test/support/fake_pool.h"
 #include "test/support/float_settings.h"
 #include "test/support/inputs.h"
-#include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
 
 namespace lutra::test {
@@ -56,9 +56,9 @@ TEST(ExceptionFlags, SurviveEveryWorkload) {
   for (const PreparedCase& workload : Workloads()) {
     for (const Mode mode : kModes) {
       Data output;
-      for (const size_t threads : Thinned<size_t>({3, 1}, 2)) {
+      for (const size_t threads : Sampled<size_t>({1, 3}, 2)) {
         ExpectFlagsKept(workload.name + " " + NameOf(mode),
-                        [&] { return workload.Run(mode, PretendPool(threads), &output); });
+                        [&] { return workload.Run(mode, FakePool(threads), &output); });
       }
     }
   }

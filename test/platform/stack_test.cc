@@ -1,7 +1,7 @@
 // How much stack a call takes, and that it cannot step over a guard page.
 #include "test/platform/stack_watch.h"
 #include "test/subjects/subject.h"
-#include "test/support/pretend_pool.h"
+#include "test/support/fake_pool.h"
 #include "test/support/runners.h"
 #include "test/support/sampling_reference.h"
 #include "test/support/targets.h"
@@ -40,7 +40,7 @@ class StackTest : public testing::Test {
     Data data(graph.inputs.size() + graph.outputs.size(), Bytes(8 * side * side, 1));
     Addresses at;
     for (Bytes& tensor : data) at.emplace_back(tensor.data());
-    ExpectFits(name, [&] { return call.RunEagerly(at, PretendPool(3)); });
+    ExpectFits(name, [&] { return call.RunEagerly(at, FakePool(3)); });
   }
 
  private:
@@ -63,7 +63,7 @@ TEST_F(StackTest, HoldsEveryWorkload) {
       Data output;
       for (const size_t threads : {1, 3}) {
         ExpectFits(workload.name + " on " + lutra_isas[isa].name,
-                   [&] { return workload.Run(Mode::kEager, PretendPool(threads), &output); });
+                   [&] { return workload.Run(Mode::kEager, FakePool(threads), &output); });
       }
     }
   }
@@ -89,15 +89,15 @@ TEST_F(StackTest, HoldsEveryEagerElementwiseCall) {
 }
 
 TEST_F(StackTest, HoldsEagerFusedGraphs) {
-  for (uint64_t seed = 0; seed < (IsEmulated() ? 30 : 200); seed++) {
+  for (uint64_t seed = 0; seed < Draws(200, 7); seed++) {
     Random random(seed);
     ExpectGraphFits("graph " + std::to_string(seed), RandomGraph(random), 30, seed % 2, false);
   }
 }
 
-// The kernels on codes have the largest frames. Here they are below a hoisted value and a full
-// stage.
-TEST_F(StackTest, HoldsEachOperatorOnCodesInAHoistingGraph) {
+// The kernels on codes have the largest frames. Here their callers have the most on the stack too:
+// a value that is computed once for a broadcast, and the copy of a transposed input.
+TEST_F(StackTest, HoldsEachOperatorOnCodesInAGraphThatBroadcasts) {
   for (const Binary& binary : SupportedBinaries()) {
     if (binary.datatype != kQint8) continue;
     Graph graph;
@@ -111,7 +111,7 @@ TEST_F(StackTest, HoldsEachOperatorOnCodesInAHoistingGraph) {
 }
 
 // A row's length, datatype and values choose its method.
-TEST_F(StackTest, HoldsEachWayOfOrdering) {
+TEST_F(StackTest, HoldsEachSortingMethod) {
   for (const lutra_datatype type : {kQint8, kFp16, kFp32, kInt64}) {
     for (const Shape& shape : {Shape{300, 2}, Shape{20000, 2}, Shape{70000}}) {
       const size_t count = shape[0] * shape.size();
@@ -125,7 +125,7 @@ TEST_F(StackTest, HoldsEachWayOfOrdering) {
                                       {Kind::kTopk, 70}}) {
           const Ordering ordering = {kind, type, shape, 0, kDescending, kInt64, size_t(k)};
           ExpectFits(NameOf(ordering), [&] {
-            return ordering.RunEagerly({x.data(), values.data(), indices.data()}, PretendPool(3));
+            return ordering.RunEagerly({x.data(), values.data(), indices.data()}, FakePool(3));
           });
         }
       }
@@ -134,7 +134,7 @@ TEST_F(StackTest, HoldsEachWayOfOrdering) {
 }
 
 // Sampling's own frames come on top of an ordering's or a softmax's.
-TEST_F(StackTest, HoldsEachWayOfSampling) {
+TEST_F(StackTest, HoldsEachSamplingMethod) {
   const float draw = 0.99f;
   int32_t token;
   for (const lutra_datatype type : {kFp16, kFp32}) {
@@ -146,7 +146,7 @@ TEST_F(StackTest, HoldsEachWayOfSampling) {
       for (const uint32_t top_k : {0, 1, 10, 700}) {
         const Sample sample = {type, {1, 0.9f, 0, top_k}, 1, channels};
         ExpectFits("top " + std::to_string(top_k) + " of " + std::to_string(channels), [&] {
-          return sample.RunEagerly({x.data(), &draw, &token}, PretendPool(3));
+          return sample.RunEagerly({x.data(), &draw, &token}, FakePool(3));
         });
       }
     }

@@ -24,7 +24,8 @@ struct Watch {
   StackUse use;
 } watch;
 
-// To the lowest byte that has lost its paint. It makes no call, which would spoil some more.
+// Measured to the lowest byte that no longer has the fill pattern. A call here would overwrite
+// more.
 __attribute__((always_inline)) inline size_t PaintedDepth(const volatile char* top) {
   size_t depth = kWatched / 2;
   while (*(top - depth) == kPaint) depth--;

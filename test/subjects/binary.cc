@@ -16,19 +16,18 @@ struct BinarySubject : SubjectOf<BinarySubject, BinaryCall> {
     const Shape full = draw.AnyShape();
     for (Shape* shape : {&a, &b}) *shape = draw.Within(full);
   }
-  Shape ExpectedShape() const override { return Broadcast(a, b); }
+  Shape ExpectedShape() const override { return OutputShape(); }
   std::vector<Tensor> Tensors() const override {
     return {{kInput, binary.datatype, Count(a)},
             {kInput, binary.datatype, Count(b)},
-            {kOutput, OutputType(binary), Count(Broadcast(a, b))}};
+            {kOutput, OutputType(binary), Count(OutputShape())}};
   }
   bool IsRight(const Data& data) const override {
     const lutra_datatype type = binary.datatype;
-    const std::vector<size_t> in_a = DenseView(a).Offsets(Broadcast(a, b)),
-                              in_b = DenseView(b).Offsets(Broadcast(a, b));
-    for (size_t i = 0; i < in_a.size(); i += CheckingStep(in_a.size())) {
-      const int64_t left = LoadWide(type, data[0], in_a[i]),
-                    right = LoadWide(type, data[1], in_b[i]),
+    const Shape shape = OutputShape();
+    for (size_t i = 0; i < Count(shape); i += CheckingStep(Count(shape))) {
+      const int64_t left = LoadWide(type, data[0], DenseView(a).Offset(shape, i)),
+                    right = LoadWide(type, data[1], DenseView(b).Offset(shape, i)),
                     y = LoadWide(OutputType(binary), data[2], i);
       if (type == kInt64 ? y != ExpectedWide(binary.type, left, right)
                          : !Judge(binary, left, right, y).is_right)

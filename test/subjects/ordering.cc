@@ -4,11 +4,6 @@
 namespace lutra::test {
 namespace {
 
-Ordered ExpectedOf(const Ordering& ordering, const Bytes& input) {
-  if (ordering.datatype == kInt64) return ExpectedWideOrder(ordering, UnpackWide(kInt64, input));
-  return Expected(ordering, Unpack(ordering.datatype, input));
-}
-
 struct OrderingSubject : SubjectOf<OrderingSubject, Ordering> {
   void DrawCreate(Arguments& draw) override {
     datatype = draw.Datatype();
@@ -35,7 +30,7 @@ struct OrderingSubject : SubjectOf<OrderingSubject, Ordering> {
   }
   bool IsRight(const Data& data) const override {
     if (Count(ExpectedShape()) == 0) return true;
-    const Ordered expected = ExpectedOf(*this, data[0]);
+    const Ordered expected = ExpectedOrder(*this, data[0]);
     return data[1] == expected.values && (data[2].empty() || data[2] == expected.indices);
   }
 };
@@ -59,16 +54,10 @@ struct SearchSubject : SubjectOf<SearchSubject, Searchsorted> {
             {kOutput, index_datatype, Count(values)}};
   }
   void Prepare(Data& data) const override {
-    data[0] = ExpectedOf({Kind::kTopk, datatype, sequence}, data[0]).values;
+    data[0] = ExpectedOrder({Kind::kTopk, datatype, sequence}, data[0]).values;
   }
   bool IsRight(const Data& data) const override {
-    const size_t rows = Count({sequence.begin(), sequence.end() - 1});
-    const Wides places = datatype == kInt64
-                             ? ExpectedWidePlaces(side, rows, UnpackWide(kInt64, data[0]),
-                                                  UnpackWide(kInt64, data[1]))
-                             : ExpectedPlaces(datatype, side, rows, Unpack(datatype, data[0]),
-                                              Unpack(datatype, data[1]));
-    return data[2] == PackIndices(index_datatype, places);
+    return data[2] == ExpectedIndices(*this, data[0], data[1]);
   }
 };
 

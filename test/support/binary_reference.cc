@@ -49,7 +49,7 @@ struct Reference {
   const char* name;
   Kind kind;
   double (*real)(double a, double b);
-  // To be wrapped.
+  // The caller wraps the result to the datatype.
   int64_t (*whole)(int64_t a, int64_t b);
 };
 
@@ -105,7 +105,7 @@ double TrueValue(lutra_binary_operator type, double a, double b) {
   return ReferenceOf(type).real(a, b);
 }
 
-// The operators that are defined by their fp32 steps take those.
+// An operator that is defined by a sequence of fp32 operations is computed by that sequence.
 double FloatValue(lutra_binary_operator type, double a, double b) {
   if (type == lutra_binary_squared_difference) {
     const auto difference = static_cast<float>(a - b);
@@ -141,7 +141,7 @@ Verdict JudgeFloat(const Binary& binary, Bits a_bits, Bits b_bits, Bits output) 
   return {ulps <= UlpBound(type), ulps};
 }
 
-// The steps from the zero point that TVM or TFLite gives, or NaN where the default stands in.
+// The steps from the zero point that TVM or TFLite gives, or NaN where they use Lutra's default.
 double IntegerSteps(const Binary& binary, double a, double b) {
   const double sa = binary.a.scale, sb = binary.b.scale, so = binary.output.scale;
   const double sign = binary.type == lutra_binary_subtract ? -1 : 1;

@@ -99,26 +99,48 @@ size_t Count(const Shape& shape) {
   return count;
 }
 
-Shape Broadcast(Shape a, Shape b) {
-  a.insert(a.begin(), std::max(a.size(), b.size()) - a.size(), 1);
-  b.insert(b.begin(), a.size() - b.size(), 1);
-  for (size_t i = 0; i < a.size(); i++) a[i] = a[i] == 1 ? b[i] : a[i];
-  return a;
+Shape Broadcast(const std::vector<View>& views) {
+  Shape common;
+  for (const auto& [shape, strides] : views) {
+    if (shape.size() > common.size())
+      common.insert(common.begin(), shape.size() - common.size(), 1);
+    std::transform(shape.rbegin(), shape.rend(), common.rbegin(), common.rbegin(),
+                   [](size_t a, size_t b) { return a == 1 ? b : a; });
+  }
+  return common;
 }
 
-std::vector<Bits> Expand(const std::vector<Bits>& elements, const Shape& from, const Shape& to) {
-  std::vector<Bits> expanded(Count(to));
-  for (size_t i = 0; i < expanded.size(); i++) {
-    size_t source = 0;
-    for (size_t d = 1, rest = i, stride = 1; d <= from.size(); d++) {
-      const size_t extent = from[from.size() - d], full_extent = to[to.size() - d];
-      if (extent != 1) source += rest % full_extent * stride;
-      rest /= full_extent;
-      stride *= extent;
-    }
-    expanded[i] = elements[source];
+size_t View::Span() const {
+  size_t span = 1;
+  for (size_t d = 0; d < shape.size(); d++) span += (shape[d] - 1) * strides[d];
+  return Count(shape) == 0 ? 0 : span;
+}
+
+size_t View::Offset(const Shape& common, size_t element) const {
+  size_t offset = 0;
+  for (size_t back = 1; back <= shape.size(); element /= common[common.size() - back++]) {
+    const size_t d = shape.size() - back;
+    offset += element % common[common.size() - back] % shape[d] * strides[d];
   }
+  return offset;
+}
+
+std::vector<size_t> View::Offsets(const Shape& common) const {
+  std::vector<size_t> offsets(Count(common));
+  for (size_t i = 0; i < offsets.size(); i++) offsets[i] = Offset(common, i);
+  return offsets;
+}
+
+std::vector<Bits> View::Expand(const std::vector<Bits>& buffer, const Shape& common) const {
+  std::vector<Bits> expanded;
+  for (const size_t offset : Offsets(common)) expanded.push_back(buffer[offset]);
   return expanded;
+}
+
+View DenseView(const Shape& shape) {
+  View view = {shape, shape};
+  for (size_t d = shape.size(), stride = 1; d-- != 0; stride *= shape[d]) view.strides[d] = stride;
+  return view;
 }
 
 double ValueOf(lutra_datatype type, Bits bits) {

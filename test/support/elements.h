@@ -80,10 +80,28 @@ inline size_t AxisOf(const Shape& shape, int32_t axis) {
 inline size_t SpanOfRows(size_t rows, size_t channels, size_t stride) {
   return rows == 0 || channels == 0 ? 0 : (rows - 1) * stride + channels;
 }
+
+// A tensor within a buffer of elements. `common` is a shape that it broadcasts to.
+struct View {
+  Shape shape, strides;
+
+  [[nodiscard]] size_t Span() const;
+  // Where one element of `common` is in the buffer, and where each is.
+  [[nodiscard]] size_t Offset(const Shape& common, size_t element) const;
+  [[nodiscard]] std::vector<size_t> Offsets(const Shape& common) const;
+  // Spells out the broadcast, element by element.
+  [[nodiscard]] std::vector<Bits> Expand(const std::vector<Bits>& buffer,
+                                         const Shape& common) const;
+};
+
+View DenseView(const Shape& shape);
 // As in NumPy. The shapes must be compatible.
-Shape Broadcast(Shape a, Shape b);
-// Spells out a broadcast, element by element.
-std::vector<Bits> Expand(const std::vector<Bits>& elements, const Shape& from, const Shape& to);
+Shape Broadcast(const std::vector<View>& views);
+
+template <typename T>
+std::vector<T> Slice(const std::vector<T>& all, size_t first, size_t count) {
+  return {all.data() + first, all.data() + first + count};
+}
 
 // For a quantized type, the value is the code, and for bool it is 0 or 1.
 double ValueOf(lutra_datatype type, Bits bits);

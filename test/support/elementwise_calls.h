@@ -64,6 +64,8 @@ struct BinaryCall {
                                            &binary.output, binary.flags, a.size(), a.data(),
                                            b.size(), b.data(), at[0], at[1], at[2], pool);
   }
+
+  [[nodiscard]] Shape OutputShape() const { return Broadcast({DenseView(a), DenseView(b)}); }
 };
 
 inline lutra_status Create(const Unary& unary, Operator* op) {
@@ -171,8 +173,7 @@ struct PerChannel {
 
   // The convert that one element must get.
   [[nodiscard]] Unary ConvertAt(size_t element) const {
-    const size_t inner =
-        Count({shape.data() + AxisOf(shape, axis) + 1, shape.data() + shape.size()});
+    const size_t inner = DenseView(shape).strides[AxisOf(shape, axis)];
     const lutra_quantization_params& channel = channels[element / inner % channels.size()];
     return {lutra_unary_convert, input, output, {}, channel, channel, FlagsOfChannel(flags)};
   }

@@ -1,28 +1,36 @@
-// What a test leaves out under an emulator, it says. tools/test prints these lines.
+// An emulator is too slow for some tests. Whatever a test leaves out there, it prints on a line
+// that tools/test repeats. On a real CPU, sanitizers included, nothing here has any effect.
 #pragma once
 
 #include <gtest/gtest.h>
 
+#include <string>
 #include <vector>
 
 #include "test/support/inputs.h"
 
 namespace lutra::test {
 
-// tools/test sets LUTRA_EMULATED where it runs an emulator, which is tens of times slower.
+// tools/test sets LUTRA_EMULATED where it runs an emulator.
 bool IsEmulated();
 
-// For a test that is too slow there, and that a sample would no longer be.
-#define SKIP_IF_EMULATED(cost) \
-  if (IsEmulated()) GTEST_SKIP() << "too slow under an emulator: " cost
+// For a test that would no longer be what its name says if it were smaller.
+#define SKIP_IF_EMULATED(reason) \
+  if (IsEmulated()) GTEST_SKIP() << "too slow under an emulator: " reason
 
-// How many random draws a test makes: `count`, or under an emulator that many times fewer.
-size_t Draws(size_t count, size_t times_fewer);
+// For a test that has many parameters, and one large case for each.
+#define SKIP_MOST_IF_EMULATED(one_in)                                 \
+  if (static size_t turn = 0; IsEmulated() && turn++ % (one_in) != 0) \
+  GTEST_SKIP() << "an emulator runs 1 in " #one_in " of its parameters"
 
-// The same for a list of cases. Each test gets its own random ones, which keep their order.
+// For a test that a random sample of its cases still serves. Gives how many of `count` to run: all,
+// or under an emulator one in that many, and at least one.
+size_t Draws(size_t count, size_t one_in);
+
+// The same for a list of cases, which keep their order.
 template <typename T>
-std::vector<T> Sampled(const std::vector<T>& cases, size_t times_fewer) {
-  const size_t wanted = Draws(cases.size(), times_fewer);
+std::vector<T> Sampled(const std::vector<T>& cases, size_t one_in) {
+  const size_t wanted = Draws(cases.size(), one_in);
   if (wanted == cases.size()) return cases;
   static Random random(1);
   std::vector<T> sample;
@@ -31,5 +39,14 @@ std::vector<T> Sampled(const std::vector<T>& cases, size_t times_fewer) {
   }
   return sample;
 }
+
+// The same within nested loops: whether to run the next case. A test's first case always runs.
+bool IsSampled(size_t one_in);
+
+// first, first + step and so on, up to `last`.
+std::vector<size_t> Range(size_t first, size_t last, size_t step = 1);
+
+// Prints "[ <kind> ] <the current test>: <what>", once for all the test's parameters.
+void ReportOmission(const char* kind, const std::string& what);
 
 }  // namespace lutra::test

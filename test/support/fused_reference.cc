@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "test/support/elementwise_calls.h"
 #include "test/support/quantized_reference.h"
 
 namespace lutra::test {
@@ -176,29 +177,22 @@ Graph RandomGraph(Random& random, const Vocabulary& vocabulary) {
   return graph;
 }
 
-std::vector<std::vector<uint8_t>> ComputeEachValue(const Graph& graph, size_t count,
-                                                   std::vector<std::vector<uint8_t>> inputs) {
-  const size_t n = count;
-  std::vector<std::vector<uint8_t>> values = std::move(inputs);
+std::vector<Bytes> ComputeEachValue(const Graph& graph, size_t count, std::vector<Bytes> inputs) {
+  std::vector<Bytes> values = std::move(inputs);
   for (size_t i = 0; i < graph.steps.size(); i++) {
     const lutra_fused_step& step = graph.steps[i];
     const lutra_datatype type = graph.ValueAt(static_cast<uint32_t>(values.size())).datatype;
     const size_t size = lutra_datatype_size(type);
-    std::vector<uint8_t> y(n * size);
+    Bytes y(count * size);
     for (size_t j = 0; step.kind == lutra_step_kind_constant && j < y.size(); j++)
       y[j] = static_cast<const uint8_t*>(step.constant)[j % size];
     lutra_status status = lutra_status_success;
     if (step.kind == lutra_step_kind_unary) {
-      const Unary unary = graph.UnaryAt(i);
-      status = lutra_run_unary_elementwise_nc(unary.type, unary.input, unary.output, &unary.params,
-                                              &unary.input_quantization, &unary.output_quantization,
-                                              unary.flags, 1, n, n, n, nullptr,
-                                              values[step.a].data(), y.data());
+      status =
+          UnaryCall{graph.UnaryAt(i), {1, count}}.RunEagerly({values[step.a].data(), y.data()});
     } else if (step.kind == lutra_step_kind_binary) {
-      const Binary binary = graph.BinaryAt(i);
-      status = lutra_run_binary_elementwise_nd(
-          binary.type, binary.datatype, &binary.a, &binary.b, &binary.output, binary.flags, 1, &n,
-          1, &n, values[step.a].data(), values[step.b].data(), y.data(), nullptr);
+      status = BinaryCall{graph.BinaryAt(i), {count}, {count}}.RunEagerly(
+          {values[step.a].data(), values[step.b].data(), y.data()});
     } else if (step.kind == lutra_step_kind_select) {
       for (size_t j = 0; j < y.size(); j++)
         y[j] = values[values[step.params.select.condition][j / size] ? step.a : step.b][j];
@@ -214,7 +208,7 @@ std::vector<std::vector<uint8_t>> ComputeEachValue(const Graph& graph, size_t co
 
 std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
                                              std::vector<std::vector<Bits>> inputs) {
-  std::vector<std::vector<uint8_t>> values;
+  std::vector<Bytes> values;
   for (size_t i = 0; i < inputs.size(); i++)
     values.push_back(Pack(graph.inputs[i].datatype, inputs[i]));
   values = ComputeEachValue(graph, inputs[0].size(), std::move(values));
@@ -222,35 +216,6 @@ std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
   for (const uint32_t value : graph.outputs)
     outputs.push_back(Unpack(graph.ValueAt(value).datatype, values[value]));
   return outputs;
-}
-
-size_t View::Span() const {
-  size_t span = 1;
-  for (size_t d = 0; d < shape.size(); d++) span += (shape[d] - 1) * strides[d];
-  return Count(shape) == 0 ? 0 : span;
-}
-
-std::vector<size_t> View::Offsets(const Shape& common) const {
-  std::vector<size_t> offsets(Count(common));
-  for (size_t i = 0; i < offsets.size(); i++) {
-    for (size_t back = 1, rest = i; back <= shape.size(); rest /= common[common.size() - back++]) {
-      const size_t d = shape.size() - back;
-      offsets[i] += rest % common[common.size() - back] % shape[d] * strides[d];
-    }
-  }
-  return offsets;
-}
-
-View DenseView(const Shape& shape) {
-  View view = {shape, shape};
-  for (size_t d = shape.size(), stride = 1; d-- != 0; stride *= shape[d]) view.strides[d] = stride;
-  return view;
-}
-
-Shape Broadcast(const std::vector<View>& views) {
-  Shape common;
-  for (const View& view : views) common = Broadcast(common, view.shape);
-  return common;
 }
 
 View RandomView(Random& random, const Shape& shape) {

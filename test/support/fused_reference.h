@@ -55,17 +55,6 @@ std::vector<std::vector<Bits>> RunSeparately(const Graph& graph,
 // The same on `count` packed elements of any datatype, int64 included. It gives every value.
 std::vector<Bytes> ComputeEachValue(const Graph& graph, size_t count, std::vector<Bytes> inputs);
 
-// A tensor within a buffer of elements.
-struct View {
-  Shape shape, strides;
-
-  [[nodiscard]] size_t Span() const;
-  // Where each element of `common`, which the shape broadcasts to, is in the buffer.
-  [[nodiscard]] std::vector<size_t> Offsets(const Shape& common) const;
-};
-
-View DenseView(const Shape& shape);
-Shape Broadcast(const std::vector<View>& views);
 // Dense, padded, stepped or with its dimensions in another order.
 View RandomView(Random& random, const Shape& shape);
 

@@ -64,7 +64,7 @@ int64_t Power(int64_t a, int64_t b) {
   return Product(Product(root, root), b % 2 ? a : 1);
 }
 
-// Numbers from 0 in the same order, and the distinct elements that they stand for.
+// Each element's rank among the distinct values, and those values. A rank fits in int32.
 std::pair<std::vector<Bits>, Wides> Ranks(const Wides& elements) {
   Wides distinct = elements;
   std::sort(distinct.begin(), distinct.end());
@@ -278,8 +278,9 @@ Wides MakeWideRow(Spread spread, size_t count, uint64_t seed) {
   return row;
 }
 
-Ordered ExpectedWideOrder(const Ordering& ordering, const Wides& input) {
-  const auto [ranks, distinct] = Ranks(input);
+Ordered ExpectedOrder(const Ordering& ordering, const Bytes& input) {
+  if (ordering.datatype != kInt64) return Expected(ordering, Unpack(ordering.datatype, input));
+  const auto [ranks, distinct] = Ranks(UnpackWide(kInt64, input));
   Ordering of_ranks = ordering;
   of_ranks.datatype = kInt32;
   const Ordered ordered = Expected(of_ranks, ranks);
@@ -288,13 +289,16 @@ Ordered ExpectedWideOrder(const Ordering& ordering, const Wides& input) {
   return {PackWide(kInt64, values), ordered.indices};
 }
 
-Wides ExpectedWidePlaces(lutra_side side, size_t rows, const Wides& sequence, const Wides& values) {
-  Wides both = sequence;
+Bytes ExpectedIndices(const Searchsorted& search, const Bytes& sequence, const Bytes& values) {
+  if (search.datatype != kInt64)
+    return Expected(search, Unpack(search.datatype, sequence), Unpack(search.datatype, values));
+  Bytes both = sequence;
   both.insert(both.end(), values.begin(), values.end());
-  const std::vector<Bits> ranks = Ranks(both).first;
-  const Bits* middle = ranks.data() + sequence.size();
-  return ExpectedPlaces(kInt32, side, rows, {ranks.data(), middle},
-                        {middle, middle + values.size()});
+  const std::vector<Bits> ranks = Ranks(UnpackWide(kInt64, both)).first;
+  const Bits* middle = ranks.data() + Count(search.sequence);
+  Searchsorted of_ranks = search;
+  of_ranks.datatype = kInt32;
+  return Expected(of_ranks, {ranks.data(), middle}, {middle, middle + Count(search.values)});
 }
 
 }  // namespace lutra::test

@@ -51,8 +51,8 @@ inline constexpr Spread kSpreads[] = {
 
 Wides MakeWideRow(Spread spread, size_t count, uint64_t seed);
 
-// As Expected and ExpectedPlaces of ordering_reference.h.
-Ordered ExpectedWideOrder(const Ordering& ordering, const Wides& input);
-Wides ExpectedWidePlaces(lutra_side side, size_t rows, const Wides& sequence, const Wides& values);
+// What ordering_reference.h gives, on packed elements of any datatype that can be ordered.
+Ordered ExpectedOrder(const Ordering& ordering, const Bytes& input);
+Bytes ExpectedIndices(const Searchsorted& search, const Bytes& sequence, const Bytes& values);
 
 }  // namespace lutra::test

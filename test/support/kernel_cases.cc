@@ -72,7 +72,7 @@ void DrawLinear(Random& random, lutra_kernel_params* params) {
     params->linear.bias += (weight * random.Between(-127, 128)) & ~127;
 }
 
-// As far as the operand of that many bits has room.
+// Its left shift is the largest that cannot overflow an operand of that many bits.
 lutra_rescale DrawRescale(Random& random, int operand_bits, int right_shift) {
   return {random.Between(1 << 30, INT32_MAX - 1), 31 - operand_bits,
           std::min(31, right_shift + random.Between(0, 3))};
@@ -92,13 +92,13 @@ bool TakesScales(const lutra_kernel& kernel) {
   return std::strstr(kernel.name, "quantize_") != nullptr && kernel.key.b == kFp32;
 }
 
-// Of scalar's kernels, since each of the three has its own test.
+// A composed kernel calls three others. These are scalar ones, since each has its own test.
 void DrawComposed(const lutra_kernel& kernel, lutra_kernel_params* params) {
   const auto convert = [](uint8_t input, uint8_t output) {
     return find_convert_kernel(0, {lutra_convert_per_tensor, 0, input, 0, 0, output});
   };
   if (kernel.key.b == lutra_datatype_invalid) {
-    // It knows only the sizes. These datatypes take what is drawn for them.
+    // Its key gives only the sizes. Any bits are valid in these datatypes.
     const auto as_code = [](uint8_t type) {
       return OperandSize(type) == 1 ? kQuint8 : OperandSize(type) == 2 ? kQint16 : kInt32;
     };

@@ -23,7 +23,7 @@ struct KernelCase {
   }
 };
 
-// For GoogleTest's instantiations.
+// Names a parameterized test after its kernel.
 inline constexpr auto TestName = [](const auto& test) {
   return std::string(test.param.kernel->name);
 };
@@ -37,9 +37,9 @@ std::vector<KernelCase> KernelsOf(const std::string& family, int operation);
 // LUTRA_IN_BOCHS set, AVX2's kernel stands in for fp16 output: it shares that instruction.
 const lutra_kernel& ReferenceKernel(const KernelCase& each);
 
-// Of any datatype that a kernel's key can have, and 0 for none.
+// The bytes in an element of any datatype that a kernel's key can have, or 0 for no operand.
 size_t OperandSize(uint8_t type);
-// One that the references know, whose elements serve for this one's of up to 32 bits.
+// The public datatype whose random elements stand in for those of a type of up to 32 bits.
 lutra_datatype DrawnAs(uint8_t type);
 
 inline std::array<uint8_t, lutra_most_kernel_inputs> InputTypes(const lutra_kernel& kernel) {
@@ -58,7 +58,7 @@ lutra_key_format RandomKeyFormat(size_t element_size, uint64_t seed);
 
 // The seed decides the range of the parameters too: the first ones are ordinary.
 KernelInputs RandomKernelInputs(const lutra_kernel& kernel, size_t count, uint64_t seed);
-// With a from CoveringElements, or every pair of codes.
+// The first operand is CoveringElements. Two operands of 8 bits get every pair of codes.
 KernelInputs CoveringKernelInputs(const lutra_kernel& kernel);
 
 }  // namespace lutra::test

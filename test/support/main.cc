@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "lutra.h"
+#include "test/support/emulation.h"
 
 namespace {
 
@@ -28,9 +28,20 @@ TEST(Isa, IsTheOneUnderTest) {
   EXPECT_EQ(lutra_isa(), expected != nullptr ? expected : BestIsaOfThisCpu());
 }
 
+// GoogleTest's brief output has no name beside the reason for a skip.
+class SkipReporter : public testing::EmptyTestEventListener {
+  void OnTestEnd(const testing::TestInfo& test) override {
+    const testing::TestResult& result = *test.result();
+    if (!result.Skipped()) return;
+    lutra::test::ReportOmission(" SKIPPED",
+                                result.GetTestPartResult(result.total_part_count() - 1).message());
+  }
+};
+
 }  // namespace
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
+  testing::UnitTest::GetInstance()->listeners().Append(new SkipReporter);
   return RUN_ALL_TESTS();
 }

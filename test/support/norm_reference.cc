@@ -8,7 +8,7 @@ namespace {
 
 std::vector<double> Normalized(const Norm& norm, std::vector<double> row) {
   const auto count = static_cast<double>(row.size());
-  // The second round takes out what rounding left of the mean.
+  // The second pass subtracts the rounding error of the first mean.
   for (int round = 0; round < 2 && norm.type == lutra_norm_layer; round++) {
     double sum = 0;
     for (const double x : row) sum += x;

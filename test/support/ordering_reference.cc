@@ -17,10 +17,6 @@ bool ComesFirstAmongEquals(lutra_datatype type, Bits a, Bits b) {
   return (a & b & sign) != 0 ? a > b : a < b;
 }
 
-Shape Slice(const Shape& shape, size_t first, size_t end) {
-  return {shape.data() + first, shape.data() + end};
-}
-
 std::vector<size_t> StableOrder(const Ordering& ordering, const std::vector<Bits>& row) {
   std::vector<double> values;
   values.reserve(row.size());
@@ -67,7 +63,7 @@ std::string NameOf(const Ordering& ordering) {
 Ordered Expected(const Ordering& ordering, const std::vector<Bits>& input) {
   if (input.empty()) return {};
   const size_t axis = AxisOf(ordering.shape, ordering.axis), length = ordering.shape[axis];
-  const size_t inner = Count(Slice(ordering.shape, axis + 1, ordering.shape.size()));
+  const size_t inner = Count(Slice(ordering.shape, axis + 1, ordering.shape.size() - axis - 1));
   const size_t kept = ordering.k == 0 ? length : ordering.k, rows = input.size() / length;
   std::vector<Bits> values(rows * kept), row(length);
   std::vector<int64_t> indices(rows * kept);
@@ -127,27 +123,29 @@ std::vector<Bits> MakeRow(Pattern pattern, lutra_datatype type, size_t count, ui
   return row;
 }
 
-std::vector<int64_t> ExpectedPlaces(lutra_datatype type, lutra_side side, size_t rows,
-                                    const std::vector<Bits>& sequence,
-                                    const std::vector<Bits>& values) {
+Bytes Expected(const Searchsorted& search, const std::vector<Bits>& sequence,
+               const std::vector<Bits>& values) {
+  const lutra_datatype type = search.datatype;
   const auto is_below = [&](Bits a, Bits b) { return IsBelow(ValueOf(type, a), ValueOf(type, b)); };
+  const size_t length = search.sequence.back();
   std::vector<int64_t> places;
   for (size_t i = 0; i < values.size(); i++) {
-    const size_t length = sequence.size() / rows;
-    const Bits* row = sequence.data() + i / (values.size() / rows) * length;
-    places.push_back((side == lutra_side_left
+    const Bits* row =
+        sequence.data() + (search.sequence.size() == 1 ? 0 : i / search.values.back() * length);
+    places.push_back((search.side == lutra_side_left
                           ? std::lower_bound(row, row + length, values[i], is_below)
                           : std::upper_bound(row, row + length, values[i], is_below)) -
                      row);
   }
-  return places;
+  return PackIndices(search.index_datatype, places);
 }
 
 Shape OutputShape(const Take& take) {
   const size_t axis = AxisOf(take.data_shape, take.axis);
   Shape shape = Slice(take.data_shape, 0, axis);
-  for (const Shape& more : {Slice(take.indices_shape, take.batch_dims, take.indices_shape.size()),
-                            Slice(take.data_shape, axis + 1, take.data_shape.size())})
+  for (const Shape& more :
+       {Slice(take.indices_shape, take.batch_dims, take.indices_shape.size() - take.batch_dims),
+        Slice(take.data_shape, axis + 1, take.data_shape.size() - axis - 1)})
     shape.insert(shape.end(), more.begin(), more.end());
   return shape;
 }

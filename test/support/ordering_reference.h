@@ -111,10 +111,8 @@ struct Searchsorted {
   }
 };
 
-// `sequence` is `rows` sorted rows, and `values` as many rows.
-std::vector<int64_t> ExpectedPlaces(lutra_datatype type, lutra_side side, size_t rows,
-                                    const std::vector<Bits>& sequence,
-                                    const std::vector<Bits>& values);
+Bytes Expected(const Searchsorted& search, const std::vector<Bits>& sequence,
+               const std::vector<Bits>& values);
 
 struct Take {
   lutra_datatype datatype, index_datatype;

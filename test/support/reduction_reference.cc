@@ -65,7 +65,7 @@ Element RandomInteger(lutra_datatype type, Mix mix, bool is_high, Random& random
   return mix == Mix::kNegative ? any | top : any;
 }
 
-// Of `groups` groups from `first`, in one lane.
+// The pairwise sum of `groups` terms that are 32 apart, starting at `first`.
 // NOLINTNEXTLINE(misc-no-recursion)
 float TreeSum(const std::vector<float>& terms, size_t first, size_t groups) {
   if (first >= terms.size()) return 0;
@@ -157,7 +157,8 @@ bool IsRightExtreme(const Reduce& reduce, const Row& row, bool is_min, Element a
   if (reduce.input == kBool) return actual == (extreme != 0);
   if (!IsCode(reduce.input)) return Same(reduce.input, actual, extreme);
   const lutra_quantization_params& from = reduce.input_quantization;
-  // Where dequantize overflows, the codes are kept all the same if they are quantized alike.
+  // With the same quantization on both sides the code is copied, even if dequantizing it would
+  // overflow.
   if (reduce.input == kQint16 &&
       actual == Narrow(reduce.output, RealOfCode(reduce, extreme), reduce.output_quantization, 0))
     return true;
@@ -202,14 +203,12 @@ std::vector<size_t> Places(const Shape& shape, const Shape& extents) {
   return places;
 }
 
-size_t IndexOf(const Shape& shape, int32_t axis) { return axis < 0 ? shape.size() + axis : axis; }
-
 // Calls back with each row's first place, and the places of its elements from there.
 template <typename Function>
 void ForEachRow(const Shape& shape, const std::vector<int32_t>& axes, Function function) {
   Shape kept = shape, reduced(shape.size(), 1);
   for (const int32_t axis : axes)
-    std::swap(kept[IndexOf(shape, axis)], reduced[IndexOf(shape, axis)]);
+    std::swap(kept[AxisOf(shape, axis)], reduced[AxisOf(shape, axis)]);
   if (Count(kept) == 0) return;
   const std::vector<size_t> offsets =
       Count(reduced) == 0 ? std::vector<size_t>{} : Places(shape, reduced);
@@ -336,7 +335,7 @@ std::vector<Reduce> SupportedReductions() {
 
 Shape OutputShape(const Reduce& reduce) {
   Shape shape = reduce.shape;
-  for (const int32_t axis : reduce.axes) shape[IndexOf(shape, axis)] = 1;
+  for (const int32_t axis : reduce.axes) shape[AxisOf(shape, axis)] = 1;
   return shape;
 }
 

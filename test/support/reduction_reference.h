@@ -11,7 +11,7 @@ using Element = uint64_t;
 Element ElementAt(lutra_datatype type, const Bytes& tensor, size_t index);
 Bytes TensorOf(lutra_datatype type, const std::vector<double>& values);
 
-// Each brings out other faults.
+// Kinds of random input. Each shows different faults.
 enum class Mix {
   // Sums that depend on their order.
   kOrdinary,

@@ -27,8 +27,4 @@ inline std::vector<Bits> Converted(lutra_datatype from, lutra_datatype to,
   return elements;
 }
 
-inline std::vector<Bits> Slice(const std::vector<Bits>& elements, size_t first, size_t count) {
-  return {elements.data() + first, elements.data() + first + count};
-}
-
 }  // namespace lutra::test

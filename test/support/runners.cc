@@ -44,6 +44,21 @@ testing::AssertionResult SameElements(lutra_datatype type, const std::vector<Bit
   return testing::AssertionSuccess();
 }
 
+testing::AssertionResult AreRight(const Unary& unary, const std::vector<Bits>& x,
+                                  const std::vector<Bits>& y) {
+  for (size_t i = 0; i < x.size(); i++) {
+    const Verdict verdict = Judge(unary, x[i], y[i]);
+    if (verdict.is_right) continue;
+    return testing::AssertionFailure()
+           << NameOf(unary) << " of " << Describe(unary.input, x[i]) << " gave "
+           << Describe(unary.output, y[i]) << ", " << verdict.ulps << " ULP off, with scales "
+           << unary.input_quantization.scale << " and " << unary.output_quantization.scale
+           << ", zero points " << unary.input_quantization.zero_point << " and "
+           << unary.output_quantization.zero_point << ", flags " << unary.flags;
+  }
+  return testing::AssertionSuccess();
+}
+
 Shape ReportedShape(const Operator& op) {
   size_t rank = 0, extents[LUTRA_MAX_DIMS];
   EXPECT_TRUE(Succeeds(lutra_operator_output_shape(op.get(), &rank, extents)));

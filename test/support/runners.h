@@ -14,15 +14,6 @@ namespace lutra::test {
 // A pool of two threads, shared by all tests. Null where the target has no pthreadpool.
 pthreadpool_t Pool();
 
-// All of them, or under emulation every nth.
-template <typename T>
-std::vector<T> Thinned(std::vector<T> all, size_t n) {
-  if (!IsEmulated()) return all;
-  std::vector<T> sample;
-  for (size_t i = 0; i < all.size(); i += n) sample.push_back(all[i]);
-  return sample;
-}
-
 testing::AssertionResult Succeeds(lutra_status status);
 // The call failed with that status, and lutra_last_error() has those words.
 testing::AssertionResult Fails(lutra_status status, lutra_status expected,
@@ -48,6 +39,10 @@ size_t WorkspaceSize(const Call& call, pthreadpool_t pool = nullptr) {
   Reshaped(call, &size, pool);
   return size;
 }
+
+// Asks the reference about each element.
+testing::AssertionResult AreRight(const Unary& unary, const std::vector<Bits>& x,
+                                  const std::vector<Bits>& y);
 
 // What lutra_operator_output_shape gives.
 Shape ReportedShape(const Operator& op);

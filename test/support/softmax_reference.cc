@@ -11,15 +11,7 @@ namespace {
 double Rounded(double value) { return ValueOf(kFp32, BitsOf(kFp32, value)); }
 
 double MaskAt(const Softmax& softmax, const std::vector<Bits>& mask, size_t element) {
-  size_t offset = 0, dense = 1;
-  for (size_t d = 1; d <= softmax.mask_shape.size(); d++) {
-    const size_t own = softmax.mask_shape.size() - d,
-                 extent = softmax.shape[softmax.shape.size() - d];
-    const size_t stride = softmax.mask_strides.empty() ? dense : softmax.mask_strides[own];
-    if (softmax.mask_shape[own] != 1) offset += element % extent * stride;
-    element /= extent;
-    dense *= softmax.mask_shape[own];
-  }
+  const size_t offset = softmax.MaskView().Offset(softmax.shape, element);
   if (IsFloat(softmax.mask)) return ValueOf(softmax.mask, mask[offset]);
   return mask[offset] != 0 ? 0 : -HUGE_VAL;
 }
@@ -58,7 +50,7 @@ std::vector<double> SoftmaxOf(std::vector<double> row, uint32_t flags) {
 
 bool IsCloseCode(const Softmax& softmax, double code, double truth) {
   const lutra_quantization_params& codes = softmax.output_quantization;
-  // 16 bits have enough steps to show the errors of fp32: the softmax's, and quantize's own.
+  // Codes of 16 bits are fine enough to show fp32's rounding, in the softmax and in quantize.
   const double relative = softmax.flags & LUTRA_FLAG_LOG ? 6 * std::max(1.0, -truth) : 18 * truth;
   const double steps = truth / codes.scale;
   const double slack =
@@ -85,14 +77,6 @@ std::unique_ptr<lutra_layout> Softmax::MaskLayout() const {
   if (mask == lutra_datatype_invalid) return nullptr;
   return std::make_unique<lutra_layout>(
       lutra_layout{mask_shape.size(), mask_shape.data(), DataOrNull(mask_strides)});
-}
-
-size_t Softmax::MaskSpan() const {
-  if (mask == lutra_datatype_invalid) return 0;
-  if (mask_strides.empty() || Count(mask_shape) == 0) return Count(mask_shape);
-  size_t span = 1;
-  for (size_t d = 0; d < mask_shape.size(); d++) span += (mask_shape[d] - 1) * mask_strides[d];
-  return span;
 }
 
 std::string FindFault(const Softmax& softmax, const std::vector<Bits>& x,

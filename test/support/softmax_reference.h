@@ -39,8 +39,12 @@ struct Softmax {
   [[nodiscard]] std::unique_ptr<lutra_layout> MaskLayout() const;
   // What the mask's elements are packed as.
   [[nodiscard]] lutra_datatype MaskStorage() const { return IsFloat(mask) ? mask : kQuint8; }
-  // From its first element to its last.
-  [[nodiscard]] size_t MaskSpan() const;
+  [[nodiscard]] View MaskView() const {
+    return mask_strides.empty() ? DenseView(mask_shape) : View{mask_shape, mask_strides};
+  }
+  [[nodiscard]] size_t MaskSpan() const {
+    return mask == lutra_datatype_invalid ? 0 : MaskView().Span();
+  }
 };
 
 // The first result that is not within its bound, or "" if there is none.

@@ -21,7 +21,7 @@ double Logistic(double x) {
   return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x));
 }
 
-// x * weight, where a weight that has vanished outweighs an infinite x.
+// x * weight, except that a weight of 0 gives 0 even for an infinite x.
 double Gate(double x, double weight) { return weight == 0 ? -0.0 : x * weight; }
 
 // With -0 below +0.

@@ -49,29 +49,29 @@ std::vector<Binary> Binaries(bool are_codes) {
 
 std::string TestName(const testing::TestParamInfo<Binary>& test) { return NameOf(test.param); }
 
-using PlainBinaryTest = testing::TestWithParam<Binary>;
+using UnquantizedBinaryTest = testing::TestWithParam<Binary>;
 
-TEST_P(PlainBinaryTest, OnEveryPairOfEdgeCases) {
+TEST_P(UnquantizedBinaryTest, OnPairsOfEdgeCases) {
   const lutra_datatype type = GetParam().datatype;
-  const Pairs pairs = EveryPairOf(Thinned(EdgeElements(type), 3));
+  const Pairs pairs = EveryPairOf(Sampled(EdgeElements(type), 3));
   for (const Mode mode : kModes) EXPECT_TRUE(IsRightOn(GetParam(), pairs, mode));
 }
 
-TEST_P(PlainBinaryTest, OnCoveringInputs) {
-  const std::vector<Bits> covering = Thinned(CoveringElements(GetParam().datatype), 11);
+TEST_P(UnquantizedBinaryTest, OnCoveringInputs) {
+  const std::vector<Bits> covering = Sampled(CoveringElements(GetParam().datatype), 11);
   const std::vector<Bits> others = Random(4).Elements(GetParam().datatype, covering.size());
   EXPECT_TRUE(IsRightOn(GetParam(), {covering, others}));
   EXPECT_TRUE(IsRightOn(GetParam(), {others, covering}));
 }
 
-INSTANTIATE_TEST_SUITE_P(All, PlainBinaryTest, testing::ValuesIn(Binaries(false)), TestName);
+INSTANTIATE_TEST_SUITE_P(All, UnquantizedBinaryTest, testing::ValuesIn(Binaries(false)), TestName);
 
 // Where pow is hardest: results near the ends of the range, from bases near 1 and far from it.
 TEST(Pow, KeepsItsBoundWithLargeExponents) {
   for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
     Random random(6);
     Pairs pairs;
-    for (int i = 0; i < (IsEmulated() ? 5000 : 60000); i++) {
+    for (size_t i = 0, draws = Draws(60000, 12); i < draws; i++) {
       pairs.a.push_back(BitsOf(type, i % 3 ? random.Scale(-1, 0) : 1 + random.Scale(-24, -2)));
       const double exponent = random.Between(-15000, 12900) * (type == kFp16 ? 0.0015 : 0.01);
       pairs.b.push_back(BitsOf(type, exponent / std::log2(ValueOf(type, pairs.a.back()))));
@@ -80,9 +80,9 @@ TEST(Pow, KeepsItsBoundWithLargeExponents) {
   }
 }
 
-TEST(Pow, WithOnePlainExponentGivesTheGeneralKernelsBits) {
+TEST(Pow, WithAScalarExponentGivesTheGeneralKernelsBits) {
   for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
-    const std::vector<Bits> x = Thinned(CoveringElements(type), 7);
+    const std::vector<Bits> x = Sampled(CoveringElements(type), 7);
     const Binary pow = {lutra_binary_pow, type};
     for (const double exponent : {2.0, 0.5, -1.0, 4.0, -0.5}) {
       const Pairs pairs = {x, std::vector(x.size(), BitsOf(type, exponent))};
@@ -109,19 +109,20 @@ TEST(KnownValues, PythonsDivisionAndComparisonsWithNan) {
 
 class CodeBinaryTest : public testing::TestWithParam<Binary> {
  protected:
-  // Add, subtract and multiply get every pair with every set of parameters, unless emulated.
-  static void Check(const Binary& binary, bool needs_every_pair = false) {
+  // Add, subtract and multiply get every pair with each set of parameters, and the others 400.
+  static void Check(const Binary& binary, bool wants_every_pair = false) {
     static const Pairs every_pair = EveryPairOf(CoveringElements(kQuint8));
-    static const Pairs sample = {Random(1).Elements(kQuint8, 400),
-                                 Random(2).Elements(kQuint8, 400)};
-    const bool is_basic = HasIntegerArithmetic(binary.type);
-    EXPECT_TRUE(
-        IsRightOn(binary, needs_every_pair || (is_basic && !IsEmulated()) ? every_pair : sample));
+    const size_t count =
+        wants_every_pair || HasIntegerArithmetic(binary.type) ? Draws(65536, 160) : 400;
+    const auto drawn = [&](uint64_t seed) { return Random(seed).Elements(kQuint8, count); };
+    EXPECT_TRUE(count == 65536 ? IsRightOn(binary, every_pair)
+                               : IsRightOn(binary, {drawn(1), drawn(2)}));
   }
 };
 
 TEST_P(CodeBinaryTest, OnEveryPair) {
-  Check(GetParam(), !IsEmulated() || GetParam().type == lutra_binary_add);
+  SKIP_MOST_IF_EMULATED(11);
+  EXPECT_TRUE(IsRightOn(GetParam(), EveryPairOf(CoveringElements(kQuint8))));
 }
 
 TEST_P(CodeBinaryTest, WithTiesAndExtremeRatios) {
@@ -149,7 +150,7 @@ TEST_P(CodeBinaryTest, WithTiesAndExtremeRatios) {
     binary.a.scale = a;
     binary.b.scale = b;
     binary.output.scale = output;
-    Check(binary, binary.flags == 0 && !IsEmulated());
+    Check(binary, binary.flags == 0);
     for (lutra_quantization_params* side : {&binary.a, &binary.b, &binary.output}) {
       const int offsets[] = {0, 1, 127, 128, 254, 255};
       side->zero_point = LowestCode(binary.datatype) + offsets[random.Between(0, 5)];
@@ -176,7 +177,7 @@ TEST(CodeBinary, ThroughFloatIsDequantizeOperateQuantize) {
   const Pairs pairs = EveryPairOf(CoveringElements(kQuint8));
   for (const Binary& binary : Binaries(true)) {
     if (binary.flags != kExecuTorch && binary.flags != kOnnx) continue;
-    if (IsEmulated() && binary.type != lutra_binary_add) continue;
+    if (!IsSampled(14)) continue;
     const std::vector<Bits> a =
         Apply({lutra_unary_convert, binary.datatype, kFp32, {}, binary.a}, pairs.a);
     const std::vector<Bits> b =

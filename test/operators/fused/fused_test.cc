@@ -1,13 +1,9 @@
 // The fused operator against the same steps as separate operators, bit for bit.
 #include <algorithm>
-#include <list>
 #include <set>
 #include <utility>
 
-#include "test/support/guarded_buffer.h"
-#include "test/support/pretend_pool.h"
-#include "test/support/runners.h"
-#include "test/support/targets.h"
+#include "test/support/guarded_run.h"
 
 namespace lutra::test {
 namespace {
@@ -19,19 +15,14 @@ void Check(FusedCall call, Random& random, Mode mode, pthreadpool_t pool,
            bool is_in_place = false) {
   const Graph& graph = call.graph;
   const Shape& common = call.outputs[0].shape;
-  std::list<GuardedBuffer> pages;
-  const auto place = [&](lutra_datatype type, const std::vector<Bits>& elements) {
-    return pages.emplace_back(4 * elements.size()).EndingWith(Pack(type, elements));
-  };
+  GuardedRun run({mode, pool});
   Addresses at;
   std::vector<std::vector<Bits>> expanded;
   for (size_t i = 0; i < call.inputs.size(); i++) {
     const std::vector<Bits> buffer =
         random.Elements(graph.inputs[i].datatype, call.inputs[i].Span());
-    at.emplace_back(place(graph.inputs[i].datatype, buffer));
-    expanded.emplace_back();
-    for (const size_t offset : call.inputs[i].Offsets(common))
-      expanded.back().push_back(buffer[offset]);
+    at.emplace_back(run.Place(graph.inputs[i].datatype, buffer));
+    expanded.push_back(call.inputs[i].Expand(buffer, common));
   }
   const std::vector<std::vector<Bits>> results = RunSeparately(graph, expanded);
   std::vector<std::vector<Bits>> expected;
@@ -41,20 +32,18 @@ void Check(FusedCall call, Random& random, Mode mode, pthreadpool_t pool,
                           SizeOf(graph.inputs[i].datatype) == SizeOf(type);
     if (replaces) call.outputs[i] = call.inputs[i];
     const size_t span = call.outputs[i].Span();
-    uint8_t* data =
-        replaces ? static_cast<uint8_t*>(at[i]) : place(type, std::vector<Bits>(span, 0x25));
+    uint8_t* data = replaces ? static_cast<uint8_t*>(at[i]) : run.Allocate(BytesOf(type, span));
     at.emplace_back(data);
     // The gaps stay as they are.
-    expected.push_back(Unpack(type, {data, data + span * SizeOf(type)}));
+    expected.push_back(GuardedRun::Read(type, data, span));
     const std::vector<size_t> offsets = call.outputs[i].Offsets(common);
     for (size_t j = 0; j < offsets.size(); j++) expected[i][offsets[j]] = results[i][j];
   }
-  ASSERT_TRUE(Succeeds(Perform(call, mode, at, pool)));
+  ASSERT_TRUE(Succeeds(run.Run(call, at)));
   for (size_t i = 0; i < call.outputs.size(); i++) {
     const lutra_datatype type = graph.ValueAt(graph.outputs[i]).datatype;
     const uint8_t* data = at[call.inputs.size() + i];
-    ASSERT_TRUE(SameElements(type, Unpack(type, {data, data + expected[i].size() * SizeOf(type)}),
-                             expected[i]))
+    ASSERT_TRUE(SameElements(type, GuardedRun::Read(type, data, expected[i].size()), expected[i]))
         << "output " << i << " of shape " << testing::PrintToString(common);
   }
 }
@@ -90,11 +79,11 @@ FusedCall RandomCall(const Graph& graph, Random& random) {
 using FusedTest = testing::TestWithParam<Mode>;
 
 TEST_P(FusedTest, RandomGraphsShapesAndStrides) {
-  for (uint64_t seed = 0; seed < (IsEmulated() ? 60 : 1000) && !HasFailure(); seed++) {
+  for (uint64_t seed = 0; seed < Draws(1000, 16) && !HasFailure(); seed++) {
     SCOPED_TRACE(seed);
     Random random(2 * seed + (GetParam() == Mode::kEager));
     const Graph graph = RandomGraph(random);
-    const pthreadpool_t pools[] = {nullptr, Pool(), PretendPool(7)};
+    const pthreadpool_t pools[] = {nullptr, Pool(), FakePool(7)};
     Check(RandomCall(graph, random), random, GetParam(), pools[seed % 3], seed % 4 == 0);
   }
 }
@@ -108,9 +97,9 @@ TEST_P(FusedTest, OneStepIsTheStridedFormOfAnOperator) {
     const View stepped = {{9000}, {3}}, windows = {{500, 4}, {1, 1}},
                repeated = {{40, 600}, {1, 0}};
     for (const View& view : {transposed, channels_last, stepped, windows, repeated})
-      Check({graph, {view}, {DenseView(view.shape)}}, random, GetParam(), PretendPool(3));
+      Check({graph, {view}, {DenseView(view.shape)}}, random, GetParam(), FakePool(3));
     for (const View& view : {transposed, channels_last, stepped})
-      Check({graph, {DenseView(view.shape)}, {view}}, random, GetParam(), PretendPool(3));
+      Check({graph, {DenseView(view.shape)}, {view}}, random, GetParam(), FakePool(3));
   }
 }
 
@@ -152,7 +141,7 @@ TEST(Fused, MasksWithComparisonsAndSelect) {
   EXPECT_TRUE(IsInvalid(graph.Create(&op), "params.select.condition is 99"));
 }
 
-TEST(Fused, TakesAConstantPlainExponentByItsOwnKernel) {
+TEST(Fused, HasKernelsForSomeConstantExponents) {
   for (const auto& [exponent, name] :
        {std::pair{2.0, "square_bf16"}, {0.5, "pow_half_power_bf16"}, {-1.0, "reciprocal_bf16"}}) {
     Graph graph;
@@ -164,7 +153,8 @@ TEST(Fused, TakesAConstantPlainExponentByItsOwnKernel) {
   }
 }
 
-// Values that vary along the rows, the columns, both or neither, in one box and in many.
+// Values that vary along the rows, the columns, both or neither, in tensors of one tile and of
+// many.
 TEST(Fused, ComputesBroadcastValuesOnTheirOwn) {
   Graph graph;
   const uint32_t x = graph.Input(kFp32), row = graph.Input(kFp32), column = graph.Input(kFp16),
@@ -180,27 +170,27 @@ TEST(Fused, ComputesBroadcastValuesOnTheirOwn) {
   graph.outputs = {scaled, sine};
   Random random(1);
   for (const Shape& shape :
-       Thinned<Shape>({{2, 700, 5}, {1, 9, 1100}, {3, 150, 150}, {1, 5000, 3}}, 3)) {
+       Sampled<Shape>({{2, 700, 5}, {1, 9, 1100}, {3, 150, 150}, {1, 5000, 3}}, 3)) {
     const FusedCall call = {
         graph,
         {DenseView(shape), DenseView({shape[1], 1}), DenseView({shape[2]}), DenseView({})},
         {DenseView(shape), RandomView(random, shape)}};
-    Check(call, random, Mode::kLifecycle, PretendPool(3), /*is_in_place=*/true);
+    Check(call, random, Mode::kLifecycle, FakePool(3), /*is_in_place=*/true);
     Check(call, random, Mode::kEager, Pool());
   }
 }
 
-TEST(Fused, AtEveryLimitWithTheMostValuesWaiting) {
+TEST(Fused, AtEveryLimitWithTheMostLiveValues) {
   Graph graph;
   for (int i = 0; i < LUTRA_FUSED_MAX_INPUTS; i++) graph.Input(kInt32);
-  std::vector<uint32_t> waiting;
+  std::vector<uint32_t> live;
   for (uint32_t i = 0; i < 18; i++)
-    waiting.push_back(graph.Apply(lutra_binary_subtract, i % 8, (i + 1 + i / 8) % 8));
-  while (waiting.size() > LUTRA_FUSED_MAX_OUTPUTS) {
-    waiting.push_back(graph.Apply(lutra_binary_multiply, waiting[0], waiting[1]));
-    waiting.erase(waiting.begin(), waiting.begin() + 2);
+    live.push_back(graph.Apply(lutra_binary_subtract, i % 8, (i + 1 + i / 8) % 8));
+  while (live.size() > LUTRA_FUSED_MAX_OUTPUTS) {
+    live.push_back(graph.Apply(lutra_binary_multiply, live[0], live[1]));
+    live.erase(live.begin(), live.begin() + 2);
   }
-  graph.outputs = waiting;
+  graph.outputs = live;
   ASSERT_EQ(graph.steps.size(), size_t{LUTRA_FUSED_MAX_STEPS});
   Random random(1);
   for (const View& view : {View{{90, 50}, {1, 90}}, View{{90, 50}, {53, 1}}, View{{3000}, {2}}})
@@ -220,7 +210,7 @@ std::string KernelsOf(const Graph& graph) {
   return kernels;
 }
 
-TEST(Collapse, TakesInFloatStepsAndConstants) {
+TEST(FoldingIntoTables, IncludesFloatStepsAndConstants) {
   Graph graph;
   const uint32_t x = graph.Convert(graph.Input(kQuint8, kWide), kFp32);
   const uint32_t gate = graph.Apply(
@@ -234,7 +224,7 @@ TEST(Collapse, TakesInFloatStepsAndConstants) {
   EXPECT_EQ(KernelsOf(graph), "convert fill multiply sigmoid lut");
 }
 
-TEST(Collapse, StartsAgainWhereTwoValuesMeet) {
+TEST(FoldingIntoTables, StartsAgainWhereTwoValuesMeet) {
   Graph graph;
   const uint32_t a = graph.Input(kQint8, kWide), b = graph.Input(kQint8, kNarrow);
   const uint32_t bent =
@@ -245,7 +235,7 @@ TEST(Collapse, StartsAgainWhereTwoValuesMeet) {
   EXPECT_EQ(KernelsOf(graph), "lut add lut");
 }
 
-TEST(Collapse, KeepsAFasterKernelAndDropsUnusedSteps) {
+TEST(FoldingIntoTables, KeepsAFasterKernelAndDropsUnusedSteps) {
   Graph graph;
   const uint32_t x = graph.Input(kQint8, kWide);
   graph.Apply(lutra_unary_exp, x, kWide);
@@ -253,7 +243,7 @@ TEST(Collapse, KeepsAFasterKernelAndDropsUnusedSteps) {
   EXPECT_EQ(KernelsOf(graph), "clamp");
 }
 
-TEST(Join, TakesAnActivationWithItsNeighboursOnEitherSide) {
+TEST(JoinedKernels, TakesAnActivationWithItsNeighboursOnEitherSide) {
   const lutra_binary_operator add = lutra_binary_add, multiply = lutra_binary_multiply;
   const struct {
     lutra_unary_operator activation;
@@ -295,7 +285,7 @@ TEST(Join, TakesAnActivationWithItsNeighboursOnEitherSide) {
   }
 }
 
-TEST(Join, LeavesAValueThatIsReadElsewhere) {
+TEST(JoinedKernels, LeavesAValueThatIsReadElsewhere) {
   Graph graph;
   const uint32_t gate = graph.Apply(lutra_unary_silu, graph.Input(kFp32));
   graph.outputs = {graph.Apply(lutra_binary_multiply, gate, gate)};

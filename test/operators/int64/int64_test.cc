@@ -44,7 +44,8 @@ void ExpectUnary(const Unary& unary, const Wides& x, const Wides& expected) {
     return Perform(UnaryCall{unary, {1, n}}, mode, {input, y}, Pool());
   };
   if (unary.output != kFp16 || !IsInBochs()) return ExpectGives(unary.output, expected, run);
-  // Bochs rounds ties to fp16 wrongly, so there AVX-512 is held to AVX2, which shares the fault.
+  ReportOmission("LEFT OUT",
+                 std::string("fp16 is only compared with AVX2's, since ") + kBochsFault);
   Bytes best(2 * n), of_avx2(2 * n);
   ASSERT_TRUE(Succeeds(run(Mode::kEager, best.data())));
   const TargetScope scope(lutra_isa_avx2);
@@ -69,7 +70,7 @@ void ExpectBinary(lutra_binary_operator type, const Shape& a_shape, const Wides&
 
 void ExpectBinary(lutra_binary_operator type, const Shape& a_shape, const Wides& a,
                   const Shape& b_shape, const Wides& b) {
-  const Shape shape = Broadcast(a_shape, b_shape);
+  const Shape shape = Broadcast({DenseView(a_shape), DenseView(b_shape)});
   const std::vector<size_t> in_a = DenseView(a_shape).Offsets(shape),
                             in_b = DenseView(b_shape).Offsets(shape);
   Wides expected(in_a.size());
@@ -101,7 +102,7 @@ Wides CoveringInputs(lutra_datatype type) {
       elements.insert(elements.end(), more.begin(), more.end());
     return elements;
   }
-  std::vector<Bits> elements = Thinned(CoveringElements(type), 7);
+  std::vector<Bits> elements = Sampled(CoveringElements(type), 7);
   for (const double edge : {0x1p63, 0x1p62, 0x1p32, 0.5, 1.5, 2.5}) {
     for (const Bits near : {~0u, 0u, 1u})
       elements.insert(elements.end(), {BitsOf(type, edge) + near, BitsOf(type, -edge) + near});
@@ -110,7 +111,7 @@ Wides CoveringInputs(lutra_datatype type) {
 }
 
 std::vector<size_t> Lengths() {
-  return Thinned<size_t>({129, 0, 1, 2, 7, 15, 16, 17, 31, 33, 64, 65, 127, 263}, 4);
+  return Sampled<size_t>({129, 0, 1, 2, 7, 15, 16, 17, 31, 33, 64, 65, 127, 263}, 4);
 }
 
 TEST(Int64Unary, OnEdgesAndRandomInputs) {
@@ -123,7 +124,7 @@ TEST(Int64Unary, AtManyLengths) {
   }
 }
 
-// A block of such numbers takes a shorter way.
+// A block of numbers that all fit in fp32 has a fast path.
 TEST(Int64Convert, OfSmallNumbersAndOneThatIsNot) {
   for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
     for (const int64_t last : {0xFFFFFF, 0x1010001, -0x1010001, INT32_MIN}) {
@@ -161,8 +162,8 @@ TEST(Int64Clamp, RoundsItsBounds) {
     ExpectUnary({lutra_unary_clamp, kInt64, kInt64, {{min, max}}}, WideEdges());
 }
 
-TEST(Int64Binary, OnEveryPairOfEdges) {
-  const Wides edges = WideEdges(), fewer = Thinned(edges, 3);
+TEST(Int64Binary, OnPairsOfEdgeCases) {
+  const Wides edges = WideEdges(), fewer = Sampled(edges, 3);
   for (const lutra_binary_operator type : Int64Binaries())
     ExpectBinary(type, {fewer.size(), 1}, fewer, {1, edges.size()}, edges);
 }
@@ -179,7 +180,7 @@ TEST(Int64Binary, Broadcasts) {
       {{9, 3, 3}, {9, 1, 3}}, {{300}, {1}},       {{1}, {300}},
       {{5, 140}, {5, 1}},     {{1, 3}, {150, 3}}, {{2, 1, 7, 2}, {1, 4, 7, 1}}};
   for (const lutra_binary_operator type : Int64Binaries()) {
-    for (const auto& [a, b] : Thinned(cases, 3))
+    for (const auto& [a, b] : Sampled(cases, 3))
       ExpectBinary(type, a, RandomWides(kInt64, Count(a), 3), b, RandomWides(kInt64, Count(b), 4));
   }
 }

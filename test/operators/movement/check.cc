@@ -4,8 +4,8 @@
 #include <deque>
 #include <numeric>
 
+#include "test/support/fake_pool.h"
 #include "test/support/guarded_buffer.h"
-#include "test/support/pretend_pool.h"
 #include "test/support/targets.h"
 
 namespace lutra::test::movement {
@@ -128,8 +128,8 @@ testing::AssertionResult IsRightOnPools(const Job& job) {
   Trial trial(job);
   if (trial.OutputSize() < 600000) return testing::AssertionFailure() << "the job is too small";
   const Setting settings[] = {
-      {DefaultTarget(), Mode::kLifecycle, Edge::kEnd, 0, PretendPool(2)},
-      {StreamingTarget(), Mode::kEager, Edge::kStart, 3 * job.element_size, PretendPool(64)},
+      {DefaultTarget(), Mode::kLifecycle, Edge::kEnd, 0, FakePool(2)},
+      {StreamingTarget(), Mode::kEager, Edge::kStart, 3 * job.element_size, FakePool(64)},
       {StreamingTarget(), Mode::kLifecycle, Edge::kStart, 0, Pool()}};
   for (const Setting& setting : settings) {
     if (auto result = trial.Passes(setting); !result) return result;
@@ -150,11 +150,6 @@ testing::AssertionResult IsRefused(const Job& job, const std::string& words, lut
   if (output != std::vector<uint64_t>(64, 2))
     return testing::AssertionFailure() << "the output was changed";
   return Fails(given, status, words);
-}
-
-bool IsSampled(size_t n) {
-  static Random random(3);
-  return !IsEmulated() || random.Between(1, static_cast<int>(n)) == 1;
 }
 
 Shape RandomShape(Random& random, size_t rank, size_t most_elements) {

@@ -9,8 +9,8 @@ namespace lutra::test::movement {
 
 inline constexpr size_t kSizes[] = {1, 2, 4, 8};
 
-// On every ISA that this CPU runs. Each is run with the caches near, far and bypassed, with the
-// tensors against either guard page, and with the output at some other alignment.
+// On every ISA that this CPU runs. Each is run plainly, with prefetching and with streaming
+// stores, with the tensors against either guard page, and with the output at some other alignment.
 testing::AssertionResult IsRight(const Job& job);
 
 // On the best ISA, and on several pools. The job must be large enough to be shared.
@@ -19,9 +19,6 @@ testing::AssertionResult IsRightOnPools(const Job& job);
 // In both modes, on buffers that it must leave as they are.
 testing::AssertionResult IsRefused(const Job& job, const std::string& words,
                                    lutra_status status = lutra_status_invalid_parameter);
-
-// Under emulation, true one time in `n`. Otherwise always.
-bool IsSampled(size_t n);
 
 // Extents of all kinds: 1, a few, a power of two, or up to 300.
 Shape RandomShape(Random& random, size_t rank, size_t most_elements);

@@ -13,7 +13,7 @@ TEST(Concatenate, KnownValues) {
   }
 }
 
-TEST(Concatenate, PartsOfEveryLength) {
+TEST(Concatenate, PartsOfManyLengths) {
   for (size_t part = 1; part < 300; part += part < 140 ? 1 : 13) {
     for (const size_t other : {3, 64, 400, 1600}) {
       if (!IsSampled(10)) continue;
@@ -27,7 +27,7 @@ TEST(Concatenate, PartsOfEveryLength) {
 
 TEST(Concatenate, AnyShapeAndStrides) {
   Random random(1);
-  for (int trial = 0; trial < (IsEmulated() ? 80 : 2000); trial++) {
+  for (size_t trial = 0; trial < Draws(2000, 25); trial++) {
     const int rank = random.Between(1, trial % 9 == 0 ? LUTRA_MAX_DIMS : 4);
     Shape shape = RandomShape(random, rank, 300);
     Concatenate job(kSizes[trial % 4], {}, random.Between(-rank, rank - 1));
@@ -45,7 +45,7 @@ TEST(Concatenate, AnyShapeAndStrides) {
 
 TEST(Concatenate, ThousandsOfInputs) {
   std::vector<Layout> layouts;
-  for (size_t i = 0; i < (IsEmulated() ? 200 : 5000); i++) layouts.push_back({{3, i % 4}});
+  for (size_t i = 0; i < 5000; i++) layouts.push_back({{3, i % 4}});
   EXPECT_TRUE(IsRight(Concatenate(2, layouts, 1)));
 }
 
@@ -58,7 +58,7 @@ TEST(Concatenate, TakesEmptyOutputsWithNoAddresses) {
 
 TEST(Concatenate, OnPools) {
   for (const Concatenate& job :
-       Thinned<Concatenate>({Concatenate(8, {{{901, 65}}, {{901, 0}}, {{901, 31}}}, 1),
+       Sampled<Concatenate>({Concatenate(8, {{{901, 65}}, {{901, 0}}, {{901, 31}}}, 1),
                              Concatenate(8, {{{70001}}, {{3}}, {{50001}}}, 0),
                              Concatenate(8, {{{2, 40001}}, {{2, 30001}}}, 1),
                              Concatenate(8, {{{30001, 1}}, {{30001, 2}}}, 1),

@@ -21,7 +21,7 @@ TEST(Copy, KnownValues) {
   EXPECT_EQ(Copied({}, {}, 3), (std::vector{3}));
 }
 
-TEST(Copy, RowsOfEveryLength) {
+TEST(Copy, RowsOfManyLengths) {
   for (size_t row = 1; row <= 700; row += row < 270 ? 1 : 43) {
     if ((row & (row - 1)) != 0 && !IsSampled(5)) continue;
     const ptrdiff_t dense = Signed(row), apart = dense + 16;
@@ -34,7 +34,7 @@ TEST(Copy, RowsOfEveryLength) {
     ASSERT_TRUE(IsRight(Copy(1, {3, row}, {Signed(row) + 1, 1}, {Signed(row) + 9, 1})));
 }
 
-TEST(Copy, FillsAndFlipsRowsOfEveryLength) {
+TEST(Copy, FillsAndFlipsRowsOfManyLengths) {
   for (const size_t size : kSizes) {
     for (size_t row = 1; row * size <= 1300; row += row * size < 140 ? 1 : 37) {
       if (!IsSampled(4)) continue;
@@ -67,7 +67,7 @@ TEST(Copy, SmallBlocks) {
 
 TEST(Copy, AnyStrides) {
   Random random(1);
-  for (int trial = 0; trial < (IsEmulated() ? 150 : 4000); trial++) {
+  for (size_t trial = 0; trial < Draws(4000, 25); trial++) {
     const auto rank = static_cast<size_t>(random.Between(0, trial % 8 == 0 ? LUTRA_MAX_DIMS : 4));
     Copy job(kSizes[trial % 7 % 4], RandomShape(random, rank, 5000));
     job.input_strides = RandomStrides(random, job.shape);
@@ -79,7 +79,7 @@ TEST(Copy, AnyStrides) {
 }
 
 TEST(Copy, OnPools) {
-  for (const Copy& job : Thinned<Copy>(
+  for (const Copy& job : Sampled<Copy>(
            {Copy(8, {100003}), Copy(8, {100003}, {0}), Copy(8, {100003}, {-1}),
             Copy(8, {80001}, {2}), Copy(8, {3, 30001}, {30002, 1}), Copy(8, {701, 131}, {140, 1}),
             Copy(8, {151, 601}, {-601, 1}, {603, 1}), Copy(8, {3, 301, 97}, {1, 3, 0}),

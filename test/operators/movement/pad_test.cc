@@ -26,7 +26,7 @@ TEST(Pad, CopiesItsValueFromAnyAlignment) {
   EXPECT_EQ(Bytes(output, output + 4), (Bytes{1, 2, 3, 4}));
 }
 
-TEST(Pad, RowsAndGapsOfEveryLength) {
+TEST(Pad, RowsAndGapsOfManyLengths) {
   for (const size_t size : kSizes) {
     for (size_t row = 1; row * size < 700; row += row * size < 140 ? 1 : 41) {
       for (const size_t gap : {1, 2, 5, 9, 33, 70}) {
@@ -41,7 +41,7 @@ TEST(Pad, RowsAndGapsOfEveryLength) {
 
 TEST(Pad, AnyShape) {
   Random random(1);
-  for (int trial = 0; trial < (IsEmulated() ? 100 : 2500); trial++) {
+  for (size_t trial = 0; trial < Draws(2500, 25); trial++) {
     const auto rank = static_cast<size_t>(random.Between(0, trial % 9 == 0 ? LUTRA_MAX_DIMS : 4));
     Pad job(kSizes[trial % 4], RandomShape(random, rank, rank > 4 ? 30 : 1000), Shape(rank),
             Shape(rank));
@@ -56,7 +56,7 @@ TEST(Pad, AnyShape) {
 
 // The tasks start and end in rows, in gaps, and in the padding of each dimension.
 TEST(Pad, OnPools) {
-  for (const Pad& job : Thinned<Pad>(
+  for (const Pad& job : Sampled<Pad>(
            {Pad(8, {7, 90, 131}, {1, 2, 1}, {0, 3, 2}), Pad(8, {90001}, {30001}, {60001}),
             Pad(8, {0}, {90001}, {1}), Pad(8, {2, 3}, {0, 30001}, {1, 30002}),
             Pad(8, {3, 4, 5}, {0, 2000, 3}, {0, 3001, 2}), Pad(8, {30001, 3}, {0, 0}, {0, 1}),

@@ -13,8 +13,8 @@ TEST(Transpose, KnownValues) {
   }
 }
 
-// A side in bytes is just below, at and just above each size of a segment, a vector and a band.
-TEST(Transpose, MatricesOfEverySize) {
+// In bytes, a side is just below, at and just above each power of two from 16 to 256.
+TEST(Transpose, MatricesOfManySizes) {
   for (const size_t size : kSizes) {
     Shape sides = {2, 3, 5};
     for (const size_t bytes : {16, 32, 64, 128, 256}) {
@@ -51,7 +51,7 @@ TEST(Transpose, LongRows) {
   for (const size_t size : kSizes) {
     for (const size_t columns : {16 / size, 131 / size, 520 / size}) {
       if (columns * size > 500 && !IsSampled(4)) continue;
-      for (int repeat = 0; repeat < (IsEmulated() ? 1 : 8); repeat++) {
+      for (size_t repeat = 0; repeat < Draws(8, 8); repeat++) {
         ASSERT_TRUE(IsRight(Transpose(size, {1024 / size, columns}, {1, 0})));
         const auto pitch = static_cast<ptrdiff_t>(704 / size);
         ASSERT_TRUE(IsRight(Copy(size, {650 / size, columns}, {}, {1, pitch})));
@@ -74,7 +74,7 @@ TEST(Transpose, BatchesOfSmallMatrices) {
   }
 }
 
-TEST(Transpose, EveryPermutationOfFour) {
+TEST(Transpose, PermutationsOfFourDimensions) {
   for (const Shape& shape : {Shape{2, 33, 3, 16}, {5, 1, 70, 2}, {3, 0, 2, 2}}) {
     Shape permutation = {0, 1, 2, 3};
     do {
@@ -93,7 +93,7 @@ TEST(Transpose, TheLeastAndTheMostDimensions) {
 }
 
 TEST(Transpose, OnPools) {
-  for (const Transpose& job : Thinned<Transpose>(
+  for (const Transpose& job : Sampled<Transpose>(
            {Transpose(8, {320, 300}, {1, 0}), Transpose(4, {3, 60001}, {1, 0}),
             Transpose(2, {120001, 3}, {1, 0}), Transpose(1, {1024, 700}, {1, 0}),
             Transpose(4, {3, 64, 901}, {0, 2, 1}), Transpose(8, {2, 201, 12, 16}, {0, 2, 1, 3}),

@@ -1,41 +1,39 @@
 #include <cfloat>
 #include <cmath>
 
+#include "test/support/guarded_run.h"
 #include "test/support/norm_reference.h"
-#include "test/support/placed_run.h"
 
 namespace lutra::test {
 namespace {
-
-using Elements = std::vector<Bits>;
 
 constexpr lutra_norm kLayer = lutra_norm_layer, kRms = lutra_norm_rms, kL2 = lutra_norm_l2;
 
 enum class Sum { kNone, kApart, kInput, kResidual };
 
 // Also checks the sum, and that the gaps between the output's rows are as they were.
-Elements ApplyOnce(const Norm& norm, const NormInputs& inputs, const Way& way, Sum sum) {
+Elements ApplyOnce(const Norm& norm, const NormInputs& inputs, const RunOptions& options, Sum sum) {
   const lutra_datatype type = norm.datatype;
-  PlacedRun run(way);
+  GuardedRun run(options);
   uint8_t *input = run.Place(type, inputs.input), *residual = run.Place(type, inputs.residual);
   const size_t span = norm.Span(norm.output_stride);
   const bool is_in_place =
-      way.is_in_place && sum != Sum::kInput && norm.input_stride == norm.output_stride;
-  uint8_t* output = is_in_place ? input : run.Room(span * SizeOf(type));
-  uint8_t* total = sum == Sum::kApart      ? run.Room(inputs.input.size() * SizeOf(type))
+      options.is_in_place && sum != Sum::kInput && norm.input_stride == norm.output_stride;
+  uint8_t* output = is_in_place ? input : run.Allocate(span * SizeOf(type));
+  uint8_t* total = sum == Sum::kApart      ? run.Allocate(inputs.input.size() * SizeOf(type))
                    : sum == Sum::kInput    ? input
                    : sum == Sum::kResidual ? residual
                                            : nullptr;
-  Elements gaps = PlacedRun::Read(type, output, span);
-  EXPECT_TRUE(Succeeds(run.Run(norm, input, residual, run.Place(norm.WeightType(), inputs.weight),
-                               run.Place(norm.WeightType(), inputs.bias), total, output)));
-  Elements y = PlacedRun::Read(type, output, span);
+  Elements gaps = GuardedRun::Read(type, output, span);
+  EXPECT_TRUE(Succeeds(run.Run(norm, {input, residual, run.Place(norm.WeightType(), inputs.weight),
+                                      run.Place(norm.WeightType(), inputs.bias), total, output})));
+  Elements y = GuardedRun::Read(type, output, span);
   for (size_t i = 0; i < span; i++) {
     if (i % norm.output_stride < norm.channels) gaps[i] = y[i];
   }
   EXPECT_EQ(y, gaps);
   if (total == nullptr) return y;
-  const Elements actual = PlacedRun::Read(type, total, inputs.input.size()),
+  const Elements actual = GuardedRun::Read(type, total, inputs.input.size()),
                  expected = SumOf(norm, inputs);
   for (size_t first = 0; first < actual.size(); first += norm.input_stride)
     EXPECT_TRUE(SameElements(type, Slice(actual, first, norm.channels),
@@ -43,14 +41,14 @@ Elements ApplyOnce(const Norm& norm, const NormInputs& inputs, const Way& way, S
   return y;
 }
 
-Elements Apply(const Norm& norm, const NormInputs& inputs, const Way& way = {},
+Elements Apply(const Norm& norm, const NormInputs& inputs, const RunOptions& options = {},
                Sum sum = Sum::kNone) {
-  return OnEveryIsa(norm.datatype, [&] { return ApplyOnce(norm, inputs, way, sum); });
+  return OnEveryIsa(norm.datatype, [&] { return ApplyOnce(norm, inputs, options, sum); });
 }
 
-std::string Fault(const Norm& norm, const NormInputs& inputs, const Way& way = {},
+std::string Fault(const Norm& norm, const NormInputs& inputs, const RunOptions& options = {},
                   Sum sum = Sum::kNone) {
-  return FindFault(norm, inputs, Apply(norm, inputs, way, sum));
+  return FindFault(norm, inputs, Apply(norm, inputs, options, sum));
 }
 
 // Bits 0, 1 and 2 of `parts` ask for a residual, a weight and a bias.
@@ -134,13 +132,13 @@ TEST(Norm, Takes16BitDataWithFp32Weights) {
 
 TEST(Norm, IsWithinItsBoundWithFp32Weights) {
   Random random(23);
-  const std::vector<lutra_datatype> types = TrulyRoundedFloats();
+  const std::vector<lutra_datatype> types = TestableFloats();
   for (size_t n = 0; n < 150; n++) {
     const size_t channels = random.Between(1, n % 25 == 0 ? 20000 : 200);
     const Norm norm = WithFp32Weights({kNorms[random.Between(0, 2)], types[n % types.size()],
                                        static_cast<size_t>(random.Between(1, 4)), channels});
     const NormInputs inputs = InputsFor(norm, random.Between(2, 7), random.Between(0, 1) * 20);
-    ASSERT_EQ(Fault(norm, inputs, NthWay(n)), "") << "case " << n;
+    ASSERT_EQ(Fault(norm, inputs, NthOptions(n)), "") << "case " << n;
   }
 }
 
@@ -158,8 +156,8 @@ TEST(Norm, IsWithinItsBoundAtEveryLength) {
   std::vector<size_t> lengths = {96, 127, 128, 129, 255, 256, 257, 511, 576, 768, 1000, 4096, 4097};
   for (size_t length = 1; length <= 67; length++) lengths.push_back(length);
   size_t n = 0;
-  for (const size_t length : Thinned(lengths, 6)) {
-    for (const lutra_datatype datatype : TrulyRoundedFloats()) {
+  for (const size_t length : lengths) {
+    for (const lutra_datatype datatype : TestableFloats()) {
       for (const lutra_norm type : kNorms) {
         for (const double center : {0, 20}) {
           const Norm norm = {type, datatype,
@@ -167,7 +165,7 @@ TEST(Norm, IsWithinItsBoundAtEveryLength) {
                              : length < 20              ? 35u
                                                         : 3u,
                              length};
-          ASSERT_EQ(Fault(norm, InputsFor(norm, n % 11, center), NthWay(n)), "")
+          ASSERT_EQ(Fault(norm, InputsFor(norm, n % 11, center), NthOptions(n)), "")
               << type << " " << datatype << " " << n;
           n++;
         }
@@ -178,11 +176,11 @@ TEST(Norm, IsWithinItsBoundAtEveryLength) {
 
 TEST(Norm, TakesEveryMixOfTensorsAndStrides) {
   size_t n = 0;
-  for (const lutra_datatype datatype : TrulyRoundedFloats()) {
+  for (const lutra_datatype datatype : TestableFloats()) {
     for (size_t parts = 0; parts < 8; parts++) {
       for (const Sum sum : {Sum::kNone, Sum::kApart, Sum::kInput, Sum::kResidual}) {
-        for (const size_t rows : Thinned<size_t>({1, 4, 2}, 2)) {
-          const size_t channels = rows == 2 && !IsEmulated() ? 4200 : 141;
+        for (const size_t rows : {1, 4, 2}) {
+          const size_t channels = rows == 2 && IsSampled(8) ? 4200 : 141;
           const Norm norm = {kNorms[n / 3 % 3],
                              datatype,
                              rows,
@@ -190,7 +188,7 @@ TEST(Norm, TakesEveryMixOfTensorsAndStrides) {
                              1e-5f,
                              channels + 3,
                              channels + (n % 5 == 0 ? 0 : 3)};
-          ASSERT_EQ(Fault(norm, InputsFor(norm, parts), NthWay(n), sum), "") << n;
+          ASSERT_EQ(Fault(norm, InputsFor(norm, parts), NthOptions(n), sum), "") << n;
           n++;
         }
       }
@@ -198,8 +196,9 @@ TEST(Norm, TakesEveryMixOfTensorsAndStrides) {
   }
 }
 
-TEST(Norm, IsWithinItsBoundAtEveryMagnitude) {
-  for (int exponent = -149; exponent <= 127; exponent += IsEmulated() ? 23 : 3) {
+TEST(Norm, IsWithinItsBoundAtAnyMagnitude) {
+  for (int exponent = -149; exponent <= 127; exponent += 3) {
+    if (!IsSampled(7)) continue;
     for (const double spread : {0.0, 0x1p-23, 1e-4, 0.45, 0.99}) {
       for (const float epsilon : {0.0f, FLT_TRUE_MIN, 1e-12f, 1e-5f, FLT_MAX}) {
         const Norm norm = {kLayer, kFp32, 2, 37, epsilon};
@@ -220,9 +219,10 @@ TEST(Norm, IsWithinItsBoundAtEveryMagnitude) {
 }
 
 TEST(Norm, IsWithinItsBoundWhereOneElementStandsOut) {
-  for (const size_t length : Thinned<size_t>({777, 2, 3, 30001}, 4)) {
+  for (const size_t length : {2, 3, 777, 30001}) {
     for (const double usual : {0.0, 1e-30, 0.1, 33333.3, double{FLT_MAX}}) {
       for (const double ratio : {1.0, 1 - 0x1p-23, -1.0, 1e-3}) {
+        if (length > 777 && !IsSampled(20)) continue;
         Elements x(length, BitsOf(kFp32, usual));
         x[1] = BitsOf(kFp32, usual == 0 ? ratio : usual * ratio);
         for (const lutra_norm type : kNorms)
@@ -238,7 +238,7 @@ TEST(Norm, IsWithinItsBoundWhereOneElementStandsOut) {
 TEST(Norm, SixteenBitResultsAreThoseOfFp32Rounded) {
   for (const lutra_datatype datatype : {kFp16, kBf16}) {
     for (const lutra_norm type : kNorms) {
-      const Norm norm = {type, datatype, IsEmulated() ? 1u : 40u, 101};
+      const Norm norm = {type, datatype, Draws(40, 40), 101};
       const NormInputs narrow = InputsFor(norm, 6, 1);
       const auto widened = [&](const Elements& x) { return Converted(datatype, kFp32, x); };
       const Elements wide =
@@ -250,7 +250,7 @@ TEST(Norm, SixteenBitResultsAreThoseOfFp32Rounded) {
 }
 
 TEST(Norm, TheResidualGivesWhatAddingItFirstGives) {
-  for (const lutra_datatype datatype : TrulyRoundedFloats()) {
+  for (const lutra_datatype datatype : TestableFloats()) {
     const Norm norm = {kLayer, datatype, 5, 90};
     const NormInputs inputs = InputsFor(norm, 7);
     EXPECT_EQ(Apply(norm, inputs),
@@ -259,13 +259,15 @@ TEST(Norm, TheResidualGivesWhatAddingItFirstGives) {
 }
 
 TEST(Norm, ARowHasTheSameBitsInAnyBatchAndOnAnyPool) {
-  for (const size_t channels : Thinned<size_t>({70, 5, 576, 4500}, 4)) {
+  for (const size_t channels : {70, 5, 576, 4500}) {
     for (const lutra_norm type : kNorms) {
       for (const size_t parts : {2, 7}) {
-        const Norm norm = {type, parts == 2 ? kFp32 : kBf16,
-                           IsEmulated() ? 40 : 70000 / channels + 1, channels};
+        if (!IsSampled(12)) continue;
+        const Norm norm = {type, parts == 2 ? kFp32 : kBf16, 70000 / channels + 1, channels};
         NormInputs inputs = InputsFor(norm, parts);
-        // Now and then a row needs a pivot or a stretch, and its neighbours go the same way.
+        // Some rows have a large mean and squares that overflow. That sends their neighbours down
+        // the slow
+        // path too.
         for (size_t i = 0; i < inputs.input.size(); i++) {
           if (i / channels % 13 == 3)
             inputs.input[i] =
@@ -273,7 +275,7 @@ TEST(Norm, ARowHasTheSameBitsInAnyBatchAndOnAnyPool) {
         }
         inputs.input[1] = BitsOf(norm.datatype, -0.0);
         const Elements y = Apply(norm, inputs);
-        ASSERT_EQ(Apply(norm, inputs, {Mode::kLifecycle, parts == 2 ? Pool() : PretendPool(5)}), y);
+        ASSERT_EQ(Apply(norm, inputs, {Mode::kLifecycle, parts == 2 ? Pool() : FakePool(5)}), y);
         for (size_t first = 0; first < 15 * channels; first += channels) {
           const NormInputs row = {Slice(inputs.input, first, channels),
                                   parts == 2 ? Elements() : Slice(inputs.residual, first, channels),
@@ -286,13 +288,13 @@ TEST(Norm, ARowHasTheSameBitsInAnyBatchAndOnAnyPool) {
 }
 
 TEST(Norm, OneLongRowUsesThePoolAndKeepsItsBits) {
-  for (const lutra_norm type : Thinned<lutra_norm>({kLayer, kRms}, 2)) {
+  for (const lutra_norm type : Sampled<lutra_norm>({kLayer, kRms}, 2)) {
     const Norm norm = {type, kFp32, 1, 140001};
-    const NormInputs inputs = InputsFor(norm, IsEmulated() ? 0 : 7, 100);
+    const NormInputs inputs = InputsFor(norm, 7, 100);
     const Elements y = Apply(norm, inputs);
     ASSERT_EQ(FindFault(norm, inputs, y), "");
     const CountingPool counting;
-    for (pthreadpool_t pool : Thinned<pthreadpool_t>({counting.Get(), Pool()}, 2))
+    for (pthreadpool_t pool : {counting.Get(), Pool()})
       ASSERT_EQ(Apply(norm, inputs, {Mode::kLifecycle, pool}), y);
     EXPECT_GT(counting.MostTasks(), 1);
   }
@@ -301,8 +303,8 @@ TEST(Norm, OneLongRowUsesThePoolAndKeepsItsBits) {
 // ---- The calls ----
 
 TEST(Norm, NeedsWorkspaceOnlyForVeryLongRows) {
-  EXPECT_EQ(WorkspaceSize(Norm{kLayer, kFp32, 100, 49152}, PretendPool(8)), 0);
-  EXPECT_LE(WorkspaceSize(Norm{kLayer, kFp32, 100, 1000000}, PretendPool(8)), 8 * 1000000 / 15);
+  EXPECT_EQ(WorkspaceSize(Norm{kLayer, kFp32, 100, 49152}, FakePool(8)), 0);
+  EXPECT_LE(WorkspaceSize(Norm{kLayer, kFp32, 100, 1000000}, FakePool(8)), 8 * 1000000 / 15);
 }
 
 TEST(Norm, TakesEmptyTensors) {

@@ -1,9 +1,6 @@
 #include <cmath>
 
-#include "test/support/guarded_buffer.h"
-#include "test/support/ordering_reference.h"
-#include "test/support/pretend_pool.h"
-#include "test/support/runners.h"
+#include "test/operators/ordering/runner.h"
 
 namespace lutra::test {
 namespace {
@@ -13,74 +10,90 @@ constexpr lutra_side kSides[] = {lutra_side_left, lutra_side_right};
 class SearchsortedTest
     : public testing::TestWithParam<std::tuple<lutra_datatype, lutra_side, Mode>> {
  protected:
-  Bytes Search(lutra_datatype index_type, const Shape& sequence_shape,
-               const std::vector<Bits>& sequence, const Shape& values_shape,
-               const std::vector<Bits>& values, pthreadpool_t pool) {
-    static const GuardedBuffer sequence_pages(1 << 18), values_pages(1 << 18), index_pages(1 << 18);
-    const size_t size = values.size() * lutra_datatype_size(index_type);
-    const void* s = sequence.empty() ? nullptr : sequence_pages.EndingWith(Pack(type_, sequence));
-    const void* v = values_pages.EndingWith(Pack(type_, values));
+  Bytes Search(const Searchsorted& search, const Bytes& sequence, const Bytes& values,
+               pthreadpool_t pool = nullptr) {
+    static const GuardedBuffer sequence_pages(1 << 19), values_pages(1 << 18), index_pages(1 << 18);
+    const size_t size = Count(search.values) * lutra_datatype_size(search.index_datatype);
     uint8_t* indices = index_pages.EndingWith(Bytes(size, 0xA5));
-    const Searchsorted search = {type_, index_type, side_, sequence_shape, values_shape};
+    const Addresses at = {sequence.empty() ? nullptr : sequence_pages.EndingWith(sequence),
+                          values_pages.EndingWith(values), indices};
     if (std::get<2>(GetParam()) == Mode::kEager) {
-      EXPECT_TRUE(Succeeds(search.RunEagerly({s, v, indices}, pool)));
+      EXPECT_TRUE(Succeeds(search.RunEagerly(at, pool)));
       return {indices, indices + size};
     }
     // One operator is reshaped from case to case.
-    if (operators_[index_type] == nullptr) Create(search, &operators_[index_type]);
-    lutra_operator_t op = operators_[index_type].get();
-    EXPECT_TRUE(Succeeds(search.Reshape(op, nullptr, pool)));
-    EXPECT_TRUE(Succeeds(search.Setup(op, nullptr, {s, v, indices})));
-    EXPECT_TRUE(Succeeds(lutra_run_operator(op, pool)));
+    Operator& op = operators_[search.index_datatype];
+    if (op == nullptr) Create(search, &op);
+    EXPECT_TRUE(Succeeds(search.Reshape(op.get(), nullptr, pool)));
+    EXPECT_TRUE(Succeeds(search.Setup(op.get(), nullptr, at)));
+    EXPECT_TRUE(Succeeds(lutra_run_operator(op.get(), pool)));
     return {indices, indices + size};
+  }
+
+  // The same seed gives the same first elements, so many values are in the sequence.
+  [[nodiscard]] Bytes Row(size_t count, size_t seed) const {
+    if (type_ == kInt64) return PackWide(type_, MakeWideRow(spread_, count, seed));
+    return Pack(type_, MakeRow(Pattern::kMixed, type_, count, seed));
   }
 
   void Check(lutra_datatype index_type, const Shape& sequence_shape, const Shape& values_shape,
              pthreadpool_t pool = nullptr) {
-    const size_t count = Count(sequence_shape),
-                 rows = Count({sequence_shape.begin(), sequence_shape.end() - 1});
-    // topk's reference keeps the zeros and the NaNs in no order of their bits.
-    const std::vector<Bits> sequence =
-        Unpack(type_, Expected({Kind::kTopk, type_, sequence_shape},
-                               MakeRow(Pattern::kMixed, type_, count, count))
-                          .values);
-    const std::vector<Bits> values = MakeRow(Pattern::kMixed, type_, Count(values_shape), count);
-    ASSERT_TRUE(Search(index_type, sequence_shape, sequence, values_shape, values, pool) ==
-                PackIndices(index_type, ExpectedPlaces(type_, side_, rows, sequence, values)))
-        << count << " elements";
+    const Searchsorted search = {type_, index_type, side_, sequence_shape, values_shape};
+    const size_t count = Count(sequence_shape);
+    // Unlike sort's, topk's reference leaves equal zeros and NaNs in no order of their bits.
+    const Bytes sequence =
+        ExpectedOrder({Kind::kTopk, type_, sequence_shape}, Row(count, count)).values;
+    const Bytes values = Row(Count(values_shape), count);
+    ASSERT_TRUE(Search(search, sequence, values, pool) == ExpectedIndices(search, sequence, values))
+        << count << " elements, spread " << static_cast<int>(spread_);
   }
 
   const lutra_datatype type_ = std::get<0>(GetParam());
   const lutra_side side_ = std::get<1>(GetParam());
+  Spread spread_ = Spread::kAnyBits;
   Operator operators_[kFp64 + 1];
 };
 
 TEST_P(SearchsortedTest, InBatches) {
   for (const lutra_datatype index_type : kIndexTypes) Check(index_type, {8, 9, 10}, {8, 9, 10});
-  Check(kInt32, {7, 300}, {7, 1111}, PretendPool(5));
+  Check(kInt32, {7, 300}, {7, 1111}, FakePool(5));
   Check(kInt32, {700, 50}, {700, 1});
-  Check(kInt64, {400, 9}, {400, 3}, PretendPool(5));
+  Check(kInt64, {400, 9}, {400, 3}, FakePool(5));
   Check(kInt64, {3, 0}, {3, 4});
   Check(kInt64, {3, 4}, {3, 0});
 }
 
-TEST_P(SearchsortedTest, InOneSequenceOfEveryLength) {
-  for (size_t n = 0; n <= 600; n += IsEmulated() ? 97 : 1)
-    Check(kIndexTypes[n % 4], {n}, {n % 5 + 1, 13});
+TEST_P(SearchsortedTest, InOneSequenceOfAnyLength) {
+  for (const size_t n : Sampled(Range(0, 600), 90)) Check(kIndexTypes[n % 4], {n}, {n % 5 + 1, 13});
   Check(kInt32, {9}, {});
-  for (const size_t n : Thinned<size_t>({4096, 4095, 9000}, 3)) Check(kInt64, {n}, {5000}, Pool());
+  for (const size_t n : Sampled<size_t>({4096, 4095, 9000}, 3)) Check(kInt64, {n}, {5000}, Pool());
 }
 
 TEST_P(SearchsortedTest, StaysWithinAnUnsortedSequence) {
-  const std::vector<Bits> elements = MakeRow(Pattern::kAnyBits, type_, 5000, 1);
-  for (const Bits index :
-       Unpack(kInt32, Search(kInt32, {5000}, elements, {5000}, elements, nullptr)))
+  const Bytes elements = Pack(type_, MakeRow(Pattern::kAnyBits, type_, 5000, 1));
+  const Searchsorted search = {type_, kInt32, side_, {5000}, {5000}};
+  for (const Bits index : Unpack(kInt32, Search(search, elements, elements)))
     ASSERT_LE(index, 5000u);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, SearchsortedTest,
                          testing::Combine(testing::ValuesIn(kElementTypes),
                                           testing::ValuesIn(kSides), testing::ValuesIn(kModes)));
+
+using Int64SearchsortedTest = SearchsortedTest;
+
+TEST_P(Int64SearchsortedTest, PlacesEachValue) {
+  for (const Spread spread : Sampled<Spread>({std::begin(kSpreads), std::end(kSpreads)}, 12)) {
+    spread_ = spread;
+    for (size_t n = 0; n <= 34; n++)
+      Check(kIndexTypes[n % 4], {1 + n % 3, n}, {1 + n % 3, 2 * n + 1});
+    Check(kFp64, {3, 4099}, {3, 700}, Pool());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Int64SearchsortedTest,
+                         testing::Combine(testing::Values(kInt64), testing::ValuesIn(kSides),
+                                          testing::ValuesIn(kModes)));
 
 lutra_status SearchFloats(lutra_datatype index_type, lutra_side side, const Shape& sequence,
                           const Shape& values, const Addresses& at) {

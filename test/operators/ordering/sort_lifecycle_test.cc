@@ -1,6 +1,6 @@
 // What sort, argsort and topk refuse, and the size of their workspace.
+#include "test/support/fake_pool.h"
 #include "test/support/ordering_reference.h"
-#include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
 
 namespace lutra::test {
@@ -19,7 +19,7 @@ lutra_status Reshapes(const Ordering& ordering) {
 
 TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
   for (const Kind kind : kKinds) {
-    for (const lutra_datatype type : Thinned<lutra_datatype>({kFp32, kFp16, kQint8, kInt64}, 3)) {
+    for (const lutra_datatype type : Sampled<lutra_datatype>({kFp32, kFp16, kQint8, kInt64}, 2)) {
       for (const size_t n : {1, 100, 1024, 16384, 40000, 60000, 1000000}) {
         for (const size_t threads : {1, 2, 16}) {
           for (const size_t k : {size_t{0}, size_t{1}, std::min<size_t>(n, 1024)}) {
@@ -27,7 +27,7 @@ TEST(Workspace, IsSixteenBytesAnElementOfTheRowsInFlight) {
                  {Shape{1, n, 1}, Shape{40, n, 1}, Shape{1, n, 2}, Shape{2, n, 6}}) {
               const Ordering ordering = {kind, type, shape, 1, kAscending, kInt64, k};
               const size_t rows = std::min(shape[0] * shape[2], threads * shape[2]);
-              ASSERT_LE(WorkspaceSize(ordering, PretendPool(threads)),
+              ASSERT_LE(WorkspaceSize(ordering, FakePool(threads)),
                         16 * rows * n + 256000 * threads)
                   << NameOf(ordering);
             }
@@ -62,8 +62,8 @@ TEST(Ordering, RunsOnAnyPoolWhicheverReshapeSaw) {
     const std::vector<Bits> input = MakeRow(Pattern::kMixed, kFp32, Count(shape), 1);
     const Bytes expected = Expected(ordering, input).indices;
     const Operator op = Created(ordering);
-    for (pthreadpool_t reshaped : {pthreadpool_t{}, PretendPool(5)}) {
-      for (pthreadpool_t run : {pthreadpool_t{}, Pool(), PretendPool(9)}) {
+    for (pthreadpool_t reshaped : {pthreadpool_t{}, FakePool(5)}) {
+      for (pthreadpool_t run : {pthreadpool_t{}, Pool(), FakePool(9)}) {
         size_t size = 0;
         ASSERT_TRUE(Succeeds(ordering.Reshape(op.get(), &size, reshaped)));
         Bytes workspace(size + 1), indices(expected.size());
@@ -180,7 +180,7 @@ TEST(Topk, WithItsFlagGivesNothingForZeroK) {
 TEST(Ordering, OfAnEmptyTensorTouchesNothing) {
   for (const Kind kind : kKinds) {
     for (const Shape& shape : {Shape{0}, Shape{0, 3}, Shape{SIZE_MAX, SIZE_MAX, 0}}) {
-      EXPECT_EQ(WorkspaceSize(Ordering{kind, kFp32, shape}, PretendPool(2)), 0u);
+      EXPECT_EQ(WorkspaceSize(Ordering{kind, kFp32, shape}, FakePool(2)), 0u);
       EXPECT_TRUE(
           Succeeds(Ordering{kind, kFp32, shape}.RunEagerly({nullptr, nullptr, nullptr}, Pool())));
     }

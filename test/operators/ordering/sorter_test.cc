@@ -28,8 +28,8 @@ double PassesOver(const Ordering& ordering, const std::vector<Bits>& input) {
   return static_cast<double>(keys) / kLength;
 }
 
-TEST(Sorter, HasNoCliffOnAnyPattern) {
-  for (const Pattern pattern : Thinned<Pattern>({std::begin(kPatterns), std::end(kPatterns)}, 5)) {
+TEST(Sorter, NeedsFewPassesOnAnyPattern) {
+  for (const Pattern pattern : Sampled<Pattern>({std::begin(kPatterns), std::end(kPatterns)}, 5)) {
     const std::vector<Bits> input = MakeRow(pattern, kFp32, kLength, 1);
     for (const Kind kind : {Kind::kSort, Kind::kArgsort})
       EXPECT_LT(PassesOver({kind, kFp32, {kLength}}, input), std::log2(kLength))

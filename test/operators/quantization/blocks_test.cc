@@ -3,28 +3,20 @@
 #include <cmath>
 
 #include "test/support/blocks_reference.h"
-#include "test/support/placed_run.h"
+#include "test/support/guarded_run.h"
 #include "test/support/quantized_reference.h"
 #include "test/support/row_reference.h"
 
 namespace lutra::test {
 namespace {
 
-using Elements = std::vector<Bits>;
-
 // ---- Blockwise ----
 
 Elements Apply(const Blockwise& job, const Elements& x, const Elements& scales,
-               const Elements& zero_points, const Way& way = {}) {
-  return OnEveryIsa(job.output, [&] {
-    PlacedRun run(way);
-    uint8_t* input = run.Place(job.input, x);
-    const bool is_in_place = way.is_in_place && BitsIn(job.input) == BitsIn(job.output);
-    uint8_t* output = is_in_place ? input : run.Room(BytesOf(job.output, x.size()));
-    EXPECT_TRUE(Succeeds(run.Run(job, input, run.Place(job.scale_type, scales),
-                                 run.Place(job.ScaledType(), zero_points), output)));
-    return PlacedRun::Read(job.output, output, x.size());
-  });
+               const Elements& zero_points, const RunOptions& options = {}) {
+  return ApplyOnEveryIsa(
+      job, {{job.input, x}, {job.scale_type, scales}, {job.ScaledType(), zero_points}}, job.output,
+      x.size(), options);
 }
 
 testing::AssertionResult IsRight(const Blockwise& job, size_t seed) {
@@ -47,7 +39,7 @@ testing::AssertionResult IsRight(const Blockwise& job, size_t seed) {
   for (size_t i = 0; i < x.size(); i++)
     expected[i] =
         job.Expected(i, input.data(), scale_bytes.data(), zeros.empty() ? nullptr : zeros.data());
-  return SameElements(job.output, Apply(job, x, scales, zero_points, NthWay(seed)), expected)
+  return SameElements(job.output, Apply(job, x, scales, zero_points, NthOptions(seed)), expected)
          << " in " << testing::PrintToString(job.shape) << " along " << job.axis
          << ", in blocks of " << job.block_size;
 }
@@ -84,22 +76,17 @@ constexpr lutra_datatype kScaleTypes[] = {kFp32, kFp16, kBf16, kE4m3, kE5m2};
 
 using BlockwiseTest = testing::TestWithParam<lutra_datatype>;
 
-TEST_P(BlockwiseTest, OnEveryAxisWithShortBlocks) {
-  const std::vector<lutra_datatype> floats = TrulyRoundedFloats();
+TEST_P(BlockwiseTest, OnAnyAxisWithShortBlocks) {
+  const std::vector<lutra_datatype> floats = TestableFloats();
   size_t seed = 0;
-  for (const Shape& shape : Thinned<Shape>({{3, 35, 7},
-                                            {1},
-                                            {5, 67},
-                                            {0, 3},
-                                            {2, 3, 0},
-                                            {3, 2, 301},
-                                            {2, 1056},
-                                            {7, 131},
-                                            {2, 2, 1, 3, 1, 2, 3, 1}},
-                                           3)) {
+  const Shape shapes[] = {{3, 35, 7}, {1},       {5, 67},
+                          {0, 3},     {2, 3, 0}, {3, 2, 301},
+                          {2, 1056},  {7, 131},  {2, 2, 1, 3, 1, 2, 3, 1}};
+  for (const Shape& shape : shapes) {
     for (int32_t axis = -1; axis < static_cast<int32_t>(shape.size()) - 1; axis++) {
       for (const size_t block_size : {size_t{1}, size_t{3}, size_t{32}, size_t{131}, SIZE_MAX}) {
         seed++;
+        if (!IsSampled(4)) continue;
         const lutra_datatype real = floats[seed % floats.size()], scale = kScaleTypes[seed / 5 % 5];
         const uint32_t flags =
             IsCode(GetParam()) ? kArithmetics[seed / 2 % 5] : seed % 2 * LUTRA_FLAG_NO_SATURATION;
@@ -110,9 +97,10 @@ TEST_P(BlockwiseTest, OnEveryAxisWithShortBlocks) {
   }
 }
 
-TEST_P(BlockwiseTest, OnAPoolAndPastTheCaches) {
+TEST_P(BlockwiseTest, OnAPoolWithStreamingStores) {
+  SKIP_MOST_IF_EMULATED(5);
   const TargetScope scope(StreamingTarget());
-  const Shape shape = {IsEmulated() ? 5u : 51u, 1023};
+  const Shape shape = {51, 1023};
   EXPECT_TRUE(IsRight({kFp32, GetParam(), kFp16, 33, shape, GetParam() % 2}, 13));
   EXPECT_TRUE(IsRight({GetParam(), kBf16, kFp32, 33, shape, 1 - GetParam() % 2}, 13));
 }
@@ -148,7 +136,7 @@ TEST(Blockwise, Refusals) {
   for (const Mode mode : kModes) {
     const auto attempt = [&](const Blockwise& job, const void* given_scales,
                              const void* zero_points = nullptr) {
-      return PlacedRun({mode}).Run(job, x.data(), given_scales, zero_points, y.data());
+      return Perform(job, mode, {x.data(), given_scales, zero_points, y.data()});
     };
     const Blockwise quantize = {kFp32, kQint8, kFp32, 3, {4}},
                     dequantize = {kE4m3, kFp32, kFp32, 3, {4}};
@@ -177,13 +165,9 @@ TEST(Blockwise, Refusals) {
 
 // ---- GGUF's blocks ----
 
-Bytes Quantize(const Blocks& job, const Elements& x, const Way& way = {}) {
-  return Pack(kQuint8, OnEveryIsa(kQuint8, [&] {
-                PlacedRun run(way);
-                uint8_t* packed = run.Room(job.PackedSize());
-                EXPECT_TRUE(Succeeds(run.Run(job, run.Place(job.datatype, x), packed)));
-                return PlacedRun::Read(kQuint8, packed, job.PackedSize());
-              }));
+Bytes Quantize(const Blocks& job, const Elements& x, const RunOptions& options = {}) {
+  return Pack(kQuint8,
+              ApplyOnEveryIsa(job, {{job.datatype, x}}, kQuint8, job.PackedSize(), options));
 }
 
 TEST(Blocks, KnownBytes) {
@@ -233,21 +217,23 @@ std::vector<Blocks> Shapes(bool quantizes, lutra_block_format format, lutra_data
                               {quantizes, format, type, 3, 0},
                               {quantizes, format, type, 3, 96, 128},
                               {quantizes, format, type, 5, 32, 37},
-                              {quantizes, format, type, IsEmulated() ? 2u : 70u, 1312}};
-  for (size_t blocks = 1; blocks <= 34; blocks += IsEmulated() ? 8 : 1)
+                              {quantizes, format, type, Draws(70, 35), 1312}};
+  for (const size_t blocks : Sampled(Range(1, 34), 7))
     jobs.push_back({quantizes, format, type, 1, 32 * blocks});
   return jobs;
 }
 
 TEST_P(BlocksTest, Quantizes) {
   Random random(1);
-  size_t way = 0;
+  size_t turn = 0;
   for (const lutra_datatype type : kRowFloats) {
     for (const Blocks& job : Shapes(true, GetParam(), type)) {
       const Elements x = AwkwardBlocks(type, job.Span(), random);
-      const Bytes packed = Quantize(job, x, NthWay(way++));
-      // Bochs rounds a scale to fp16 wrongly at a tie. Its ISAs have agreed with one another.
-      if (IsInBochs() && GetParam() != lutra_block_format_mxfp4) continue;
+      const Bytes packed = Quantize(job, x, NthOptions(turn++));
+      if (IsInBochs() && GetParam() != lutra_block_format_mxfp4) {
+        ReportOmission("LEFT OUT", std::string("the ISAs are only compared, since ") + kBochsFault);
+        continue;
+      }
       ASSERT_EQ(job.FindFault(Pack(type, x).data(), packed.data()), "")
           << job.rows << " x " << job.channels;
     }
@@ -256,16 +242,12 @@ TEST_P(BlocksTest, Quantizes) {
 
 TEST_P(BlocksTest, DequantizesAnyBytes) {
   Random random(1);
-  size_t way = 0;
-  for (const lutra_datatype type : TrulyRoundedFloats()) {
+  size_t turn = 0;
+  for (const lutra_datatype type : TestableFloats()) {
     for (const Blocks& job : Shapes(false, GetParam(), type)) {
       const Elements packed = random.Elements(kQuint8, job.PackedSize());
-      const Elements y = OnEveryIsa(type, [&] {
-        PlacedRun run(NthWay(way++));
-        uint8_t* floats = run.Room(BytesOf(type, job.Span()));
-        EXPECT_TRUE(Succeeds(run.Run(job, run.Place(kQuint8, packed), floats)));
-        return PlacedRun::Read(type, floats, job.Span());
-      });
+      const Elements y =
+          ApplyOnEveryIsa(job, {{kQuint8, packed}}, type, job.Span(), NthOptions(turn++));
       ASSERT_EQ(job.FindFault(Pack(type, y).data(), Pack(kQuint8, packed).data()), "")
           << job.rows << " x " << job.channels;
       if (job.stride != job.channels) {
@@ -284,7 +266,7 @@ TEST(Blocks, Refusals) {
     for (const bool quantizes : {true, false}) {
       const lutra_block_format format = lutra_block_format_q8_0;
       const auto attempt = [&](const Blocks& job, const void* input) {
-        return PlacedRun({mode}).Run(job, input, y.data());
+        return Perform(job, mode, {input, y.data()});
       };
       EXPECT_TRUE(IsInvalid(attempt({quantizes, format, kFp32, 1, 48}, x.data()),
                             "channels is 48; it must be a multiple of 32"));
@@ -325,38 +307,38 @@ Elements AwkwardRows(const QuantizeRows& job, Random& random) {
 
 TEST(QuantizeRows, ChoosesAndConvertsEachRow) {
   Random random(1);
-  size_t way = 0;
+  size_t turn = 0;
   const std::pair<lutra_scheme, uint32_t> methods[] = {{lutra_scheme_asymmetric, 0},
                                                        {lutra_scheme_symmetric, 0},
                                                        {lutra_scheme_symmetric_full_range, 0},
                                                        {lutra_scheme_asymmetric, kOnnx},
                                                        {lutra_scheme_asymmetric, kExecuTorch}};
-  for (const auto& [rows, channels] : Thinned<std::pair<size_t, size_t>>(
-           {{9, 301}, {0, 5}, {3, 0}, {1, 200}, {5, 3}, {4, 127}, {17, 128}, {3, 33001}, {91, 768}},
-           2)) {
+  const size_t shapes[][2] = {{9, 301}, {0, 5},    {3, 0},     {1, 200}, {5, 3},
+                              {4, 127}, {17, 128}, {3, 33001}, {91, 768}};
+  for (const auto& [rows, channels] : shapes) {
     for (const lutra_datatype input : kRowFloats) {
       for (const auto& [scheme, flags] : methods) {
-        if (IsEmulated() && rows * channels > 3000 && (flags != 0 || input != kFp32)) continue;
+        if (!IsSampled(rows * channels > 3000 ? 15 : 2)) continue;
         QuantizeRows job = {input,
-                            ++way % 2 ? kQint8 : kQuint8,
+                            ++turn % 2 ? kQint8 : kQuint8,
                             scheme,
                             flags,
                             rows,
                             channels,
-                            channels + way % 3,
-                            channels + way % 4};
-        if (way % 7 == 0) job.quant_min = 3, job.quant_max = 90;
+                            channels + turn % 3,
+                            channels + turn % 4};
+        if (turn % 7 == 0) job.quant_min = 3, job.quant_max = 90;
         if (random.Between(0, 2) == 0) job.flags |= LUTRA_FLAG_PAD_FOR_XNNPACK;
         const Elements x = AwkwardRows(job, random);
         for (const lutra_isa_id isa : RunnableIsas()) {
           const TargetScope scope(isa);
-          PlacedRun run(NthWay(way));
-          uint8_t *given = run.Place(input, x), *y = run.Room(job.Span(job.output_stride));
-          uint8_t *quantization = run.Room(8 * job.Records()),
-                  *sums = way % 5 == 0 ? nullptr : run.Room(4 * job.Records());
-          ASSERT_TRUE(Succeeds(run.Run(job, given, y, quantization, sums)));
+          GuardedRun run(NthOptions(turn));
+          uint8_t *given = run.Place(input, x), *y = run.Allocate(job.Span(job.output_stride));
+          uint8_t *quantization = run.Allocate(8 * job.Records()),
+                  *sums = turn % 5 == 0 ? nullptr : run.Allocate(4 * job.Records());
+          ASSERT_TRUE(Succeeds(run.Run(job, {given, y, quantization, sums})));
           ASSERT_EQ(job.FindFault(given, y, quantization, sums), "")
-              << "case " << way << " on ISA " << isa;
+              << "case " << turn << " on ISA " << isa;
         }
       }
     }
@@ -367,7 +349,7 @@ TEST(QuantizeRows, Refusals) {
   std::vector<float> x(4), y(8, 7);
   for (const Mode mode : kModes) {
     const auto attempt = [&](const QuantizeRows& job, void* quantization, void* sums = nullptr) {
-      return PlacedRun({mode}).Run(job, x.data(), y.data(), quantization, sums);
+      return Perform(job, mode, {x.data(), y.data(), quantization, sums});
     };
     const QuantizeRows job = {kFp32, kQint8, lutra_scheme_asymmetric, 0, 2, 2};
     EXPECT_TRUE(IsUnsupported(attempt({kFp32, kQint4}, &y[2]), "output_datatype is qint4"));

@@ -1,40 +1,23 @@
 // qint16, qint32, the 4-bit types and fp8, in the elementwise operators.
 #include <cmath>
 
+#include "test/support/guarded_run.h"
 #include "test/support/ordering_reference.h"
-#include "test/support/placed_run.h"
 #include "test/support/quantized_reference.h"
 
 namespace lutra::test {
 namespace {
 
-using Elements = std::vector<Bits>;
-
 constexpr lutra_quantization_params kUnit = {0, 1, 0, 0};
 constexpr uint32_t kNoSaturation = LUTRA_FLAG_NO_SATURATION;
 
-Elements Guarded(const Unary& unary, const Elements& x, size_t way = 0) {
-  return OnEveryIsa(unary.output, [&] {
-    const Way how = NthWay(way);
-    PlacedRun run(how);
-    uint8_t* input = run.Place(unary.input, x);
-    const bool is_in_place = how.is_in_place && BitsIn(unary.input) == BitsIn(unary.output);
-    uint8_t* output = is_in_place ? input : run.Room(BytesOf(unary.output, x.size()));
-    EXPECT_TRUE(Succeeds(Perform(UnaryCall{unary, {1, x.size(), x.size(), x.size()}}, how.mode,
-                                 {input, output}, how.pool)));
-    return PlacedRun::Read(unary.output, output, x.size());
-  });
+Elements Guarded(const Unary& unary, const Elements& x, size_t turn = 0) {
+  return ApplyOnEveryIsa(UnaryCall{unary, {1, x.size()}}, {{unary.input, x}}, unary.output,
+                         x.size(), NthOptions(turn));
 }
 
-testing::AssertionResult IsRight(const Unary& unary, const Elements& x, size_t way = 0) {
-  const Elements y = Guarded(unary, x, way);
-  for (size_t i = 0; i < x.size(); i++) {
-    if (Judge(unary, x[i], y[i]).is_right) continue;
-    return testing::AssertionFailure()
-           << NameOf(unary) << " with flags " << unary.flags << " takes "
-           << Describe(unary.input, x[i]) << " to " << Describe(unary.output, y[i]);
-  }
-  return testing::AssertionSuccess();
+testing::AssertionResult IsRight(const Unary& unary, const Elements& x, size_t turn = 0) {
+  return AreRight(unary, x, Guarded(unary, x, turn));
 }
 
 Elements FromFp32(lutra_datatype type, const std::vector<double>& values, uint32_t flags = 0) {
@@ -100,29 +83,29 @@ class LowBitsTest : public testing::TestWithParam<lutra_datatype> {
 };
 
 TEST_P(LowBitsTest, ConvertsToAndFromEveryDatatype) {
-  std::vector<lutra_datatype> others = TrulyRoundedFloats();
+  std::vector<lutra_datatype> others = TestableFloats();
   others.insert(others.end(), {kInt32, kBool});
   others.insert(others.end(), std::begin(kScaledTypes), std::end(kScaledTypes));
-  size_t way = 0;
+  size_t turn = 0;
   for (const lutra_datatype other : others) {
     for (const auto& [input, output] :
          {std::pair(GetParam(), other), std::pair(other, GetParam())}) {
       for (const uint32_t flags : FlagsFor(input, output)) {
-        Elements x = random_.Elements(input, IsEmulated() ? 301 : 2501);
+        Elements x = random_.Elements(input, Draws(2501, 8));
         // fp4 would show the sign of a NaN that arithmetic has passed on, which is not promised.
         for (Bits& element : x) {
           if (IsSmallFloat(input) && output == kE2m1 && std::isnan(ValueOf(input, element)))
             element = 0;
         }
-        ASSERT_TRUE(IsRight(Convert(input, output, flags), x, way++));
+        ASSERT_TRUE(IsRight(Convert(input, output, flags), x, turn++));
       }
     }
   }
 }
 
-TEST_P(LowBitsTest, TakesEveryValueAndEveryTie) {
+TEST_P(LowBitsTest, TakesCoveringValuesAndTheirTies) {
   const lutra_datatype type = GetParam();
-  const Elements all = Thinned(CoveringElements(type), BitsIn(type) > 8 ? 97 : 1);
+  const Elements all = Sampled(CoveringElements(type), BitsIn(type) > 8 ? 97 : 1);
   ASSERT_TRUE(IsRight({lutra_unary_convert, type, kFp32}, all));
   Elements ties = EdgeElements(kFp32);
   for (const Bits each : all) {
@@ -133,7 +116,7 @@ TEST_P(LowBitsTest, TakesEveryValueAndEveryTie) {
   for (const uint32_t flags : FlagsFor(kFp32, type)) {
     ASSERT_TRUE(IsRight({lutra_unary_convert, kFp32, type, {}, kUnit, kUnit, flags}, ties));
     ASSERT_TRUE(IsRight({lutra_unary_convert, kBf16, type, {}, kUnit, kUnit, flags},
-                        Thinned(CoveringElements(kBf16), 97)));
+                        Sampled(CoveringElements(kBf16), 97)));
   }
 }
 
@@ -144,7 +127,7 @@ INSTANTIATE_TEST_SUITE_P(All, LowBitsTest,
 TEST(FourBits, AtEveryLength) {
   Random random(1);
   // Past two blocks of the widest ISA.
-  for (size_t count = 0; count < 520; count += IsEmulated() && count > 4 ? 37 : 1) {
+  for (size_t count = 0; count < 520; count++) {
     const lutra_datatype type = count % 4 < 2 ? kQint4 : kQuint4;
     ASSERT_TRUE(
         IsRight({lutra_unary_convert, kQint8, type}, random.Elements(kQint8, count), count / 2));

@@ -5,10 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "test/support/guarded_buffer.h"
-#include "test/support/inputs.h"
-#include "test/support/quantized_reference.h"
-#include "test/support/runners.h"
+#include "test/support/guarded_run.h"
 
 namespace lutra::test {
 namespace {
@@ -30,12 +27,10 @@ class PerChannelTest : public testing::TestWithParam<Unary> {
         channel.quant_min = channels[0].quant_min, channel.quant_max = channels[0].quant_max;
     }
     const std::vector<Bits> input = random_.Elements(convert.input, Count(shape));
-    const GuardedBuffer input_pages(4 * input.size()), output_pages(4 * input.size());
-    uint8_t* output =
-        output_pages.At(GuardedBuffer::Edge::kEnd, BytesOf(convert.output, input.size()));
+    GuardedRun run({mode, Pool()});
+    uint8_t* output = run.Allocate(BytesOf(convert.output, input.size()));
     const PerChannel call = {convert.input, convert.output, channels, shape, axis, convert.flags};
-    ASSERT_TRUE(Succeeds(
-        Perform(call, mode, {input_pages.EndingWith(Pack(convert.input, input)), output}, Pool())));
+    ASSERT_TRUE(Succeeds(run.Run(call, {run.Place(convert.input, input), output})));
     for (size_t i = 0; i < input.size(); i++) {
       if (Judge(call.ConvertAt(i), input[i], LoadBits(convert.output, output, i)).is_right)
         continue;

@@ -5,15 +5,14 @@
 #include <cstring>
 
 #include "test/support/bochs.h"
+#include "test/support/fake_pool.h"
 #include "test/support/guarded_buffer.h"
-#include "test/support/pretend_pool.h"
 #include "test/support/reduction_reference.h"
 #include "test/support/runners.h"
 #include "test/support/targets.h"
 
 namespace lutra::test::reductions {
 
-// Bochs rounds ties wrongly when it converts to fp16.
 inline bool CanRoundTo(lutra_datatype type) { return type != kFp16 || !IsInBochs(); }
 
 template <typename Job>
@@ -39,7 +38,7 @@ Bytes ApplyGuarded(const Job& job, const Bytes& input, GuardedBuffer::Edge edge,
   EXPECT_EQ(ReportedShape(op), OutputShape(job)) << Describe(job);
   const size_t size = OutputSize(job);
   uint8_t *x = inputs.At(edge, input.size()), *y = outputs.At(edge, size);
-  // One byte in, the workspace needs all that it has to spare for its alignment.
+  // A workspace that starts one byte past a page is as misaligned as it can be.
   uint8_t* workspace = workspaces.At(edge, workspace_size) + (edge == GuardedBuffer::Edge::kStart);
   std::copy(input.begin(), input.end(), x);
   std::memset(y, 0xA5, size);
@@ -49,8 +48,7 @@ Bytes ApplyGuarded(const Job& job, const Bytes& input, GuardedBuffer::Edge edge,
   return {y, y + size};
 }
 
-// The eager call agrees with the reference, and each ISA on each pool gives the same bits. An
-// emulator is there for its best ISA.
+// The eager call agrees with the reference, and each ISA on each pool gives the same bits.
 template <typename Job>
 testing::AssertionResult IsRightEverywhere(const Job& job, const Bytes& input,
                                            const std::vector<pthreadpool_t>& pools = {nullptr}) {
@@ -58,7 +56,6 @@ testing::AssertionResult IsRightEverywhere(const Job& job, const Bytes& input,
   const std::string fault = FindFault(job, input, expected);
   if (!fault.empty()) return testing::AssertionFailure() << Describe(job) << ": " << fault;
   for (const lutra_isa_id isa : RunnableIsas()) {
-    if (IsEmulated() && isa != RunnableIsas().back()) continue;
     const TargetScope scope(isa);
     for (size_t i = 0; i < pools.size(); i++) {
       for (const auto edge : {GuardedBuffer::Edge::kEnd, GuardedBuffer::Edge::kStart}) {
@@ -76,8 +73,7 @@ testing::AssertionResult IsRightEverywhere(const Job& job, const Bytes& input,
 }
 
 inline std::vector<pthreadpool_t> SomePools() {
-  if (IsEmulated()) return {PretendPool(3)};
-  return {Pool(), PretendPool(3), PretendPool(64)};
+  return Sampled<pthreadpool_t>({Pool(), FakePool(3), FakePool(64)}, 3);
 }
 
 // On an input of the next mix in turn.

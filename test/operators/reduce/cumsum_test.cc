@@ -3,21 +3,19 @@
 namespace lutra::test::reductions {
 namespace {
 
-class EveryCumsum : public testing::TestWithParam<lutra_datatype> {};
+class EveryCumsum : public testing::TestWithParam<lutra_datatype> {
+  void SetUp() override {
+    if (!CanRoundTo(GetParam())) GTEST_SKIP() << kBochsFault;
+  }
+};
 
-std::vector<lutra_datatype> Testable() {
-  std::vector<lutra_datatype> types = {kFp32, kBf16, kInt32, kInt64};
-  if (CanRoundTo(kFp16)) types.push_back(kFp16);
-  return types;
-}
-
-INSTANTIATE_TEST_SUITE_P(, EveryCumsum, testing::ValuesIn(Testable()),
+INSTANTIATE_TEST_SUITE_P(, EveryCumsum, testing::Values(kFp32, kFp16, kBf16, kInt32, kInt64),
                          [](const auto& each) { return lutra_datatype_name(each.param); });
 
 TEST_P(EveryCumsum, AlongAnyAxis) {
   for (const size_t length : {1, 2, 7, 16, 33, 100, 257, 600}) {
     for (const size_t inner : {1, 2, 3, 7, 8, 15, 16, 37, 64, 65, 300}) {
-      if (length * inner > (IsEmulated() ? 2500 : 40000)) continue;
+      if (length * inner > 40000 || (length * inner > 2500 && !IsSampled(10))) continue;
       ASSERT_TRUE(
           IsRightOnSomeInput(Cumsum{GetParam(), {inner == 1 ? 9U : 2U, length, inner}, -2}));
     }

@@ -12,6 +12,11 @@ constexpr uint32_t kAsTfLite = LUTRA_FLAG_ARITHMETIC_TFLITE;
 
 class EveryPooling : public testing::TestWithParam<Pooling> {
  protected:
+  void SetUp() override {
+    if (GetParam().type == kAverage && !CanRoundTo(GetParam().datatype))
+      GTEST_SKIP() << kBochsFault;
+  }
+
   // With any flags and any quantization.
   Pooling With(const lutra_window& window, const Shape& shape) {
     Pooling pooling = {GetParam().type, GetParam().datatype, window, 0, shape};
@@ -28,16 +33,16 @@ class EveryPooling : public testing::TestWithParam<Pooling> {
   Random random_{uint64_t{GetParam().type} << 8 | GetParam().datatype};
 };
 
-std::vector<Pooling> Testable() {
+std::vector<Pooling> Poolings() {
   std::vector<Pooling> all;
   for (const lutra_datatype datatype : {kFp32, kFp16, kBf16, kQint8, kQuint8, kQint16}) {
     all.push_back({kMax, datatype, {}});
-    if (CanRoundTo(datatype)) all.push_back({kAverage, datatype, {}});
+    all.push_back({kAverage, datatype, {}});
   }
   return all;
 }
 
-INSTANTIATE_TEST_SUITE_P(, EveryPooling, testing::ValuesIn(Testable()), [](const auto& each) {
+INSTANTIATE_TEST_SUITE_P(, EveryPooling, testing::ValuesIn(Poolings()), [](const auto& each) {
   return std::string(lutra_pooling_name(each.param.type)) + "_" +
          lutra_datatype_name(each.param.datatype);
 });
@@ -45,7 +50,7 @@ INSTANTIATE_TEST_SUITE_P(, EveryPooling, testing::ValuesIn(Testable()), [](const
 TEST_P(EveryPooling, UsualWindows) {
   for (const lutra_window& window :
        {SquareWindow(2, 2), SquareWindow(3, 2, 1), SquareWindow(3, 1, 1), SquareWindow(5, 1, 2)}) {
-    for (const size_t channels : Thinned<size_t>({3, 1, 8, 24, 32, 45, 64, 100, 400, 130}, 4))
+    for (const size_t channels : Sampled<size_t>({3, 1, 8, 24, 32, 45, 64, 100, 400, 130}, 4))
       ASSERT_TRUE(IsRightOnSomeInput(With(window, {1, 5, Between(6, 12), channels})));
   }
   // A row of several steps.
@@ -54,7 +59,7 @@ TEST_P(EveryPooling, UsualWindows) {
 }
 
 TEST_P(EveryPooling, AnyWindow) {
-  for (int turn = 0; turn < (IsEmulated() ? 25 : 400); turn++) {
+  for (size_t turn = 0; turn < Draws(400, 16); turn++) {
     lutra_window window;
     for (size_t axis = 0; axis < 2; axis++) {
       window.size[axis] = Between(1, turn % 8 == 0 ? 10 : 4);
@@ -81,22 +86,25 @@ TEST_P(EveryPooling, WholeImagesAndWindowsOfManyPixels) {
 }
 
 TEST_P(EveryPooling, OnAnyPool) {
-  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(5, 1, 2), {2, 13, 17, 72}), SomePools()));
-  if (IsEmulated()) return;
-  ASSERT_TRUE(IsRightOnSomeInput(With(SquareWindow(3, 2, 1), {1, 41, 43, 200}), SomePools()));
-  ASSERT_TRUE(IsRightOnSomeInput(With({{1, 9}, {1, 2}, {1, 1}, {0, 4}, {0, 4}}, {1, 1, 20000, 9}),
-                                 SomePools()));
+  const Pooling cases[] = {With(SquareWindow(5, 1, 2), {2, 13, 17, 72}),
+                           With(SquareWindow(3, 2, 1), {1, 41, 43, 200}),
+                           With({{1, 9}, {1, 2}, {1, 1}, {0, 4}, {0, 4}}, {1, 1, 20000, 9})};
+  for (const Pooling& pooling : cases) {
+    if (!IsSampled(10)) continue;
+    ASSERT_TRUE(IsRightOnSomeInput(pooling, SomePools()));
+  }
 }
 
-// The fast way for fp32 must notice each of these, wherever it is.
-TEST(Pooling, FindsALoneNanOrZeroInAnyPlace) {
+// The fast path for fp32 must notice each of these, wherever it is.
+TEST(Pooling, FindsASingleNanOrZeroInAnyPlace) {
   for (const lutra_window& window : {SquareWindow(2, 2), SquareWindow(3, 2), SquareWindow(3, 1)}) {
     const Pooling pooling = {kMax, kFp32, window, 0, {1, 3, 7, 114}};
-    for (const auto& [others, lone] : {std::pair<double, double>{1, NAN}, {-0.0, 0}}) {
+    for (const auto& [others, single] : {std::pair<double, double>{1, NAN}, {-0.0, 0}}) {
       const Bytes plain = TensorOf(kFp32, std::vector<double>(Count(pooling.shape), others));
-      for (size_t place = 0; place < Count(pooling.shape); place += IsEmulated() ? 97 : 3) {
+      for (size_t place = 0; place < Count(pooling.shape); place += 3) {
+        if (!IsSampled(32)) continue;
         Bytes input = plain;
-        StoreBits(kFp32, input.data(), place, BitsOf(kFp32, lone));
+        StoreBits(kFp32, input.data(), place, BitsOf(kFp32, single));
         ASSERT_EQ(FindFault(pooling, input, Apply(pooling, input)), "")
             << Describe(pooling) << " at " << place;
       }
@@ -130,10 +138,10 @@ TEST(Pooling, PassesOnNan) {
   }
 }
 
-TEST(Pooling, RoundsEveryAverageOfCodesOnceWithTiesToEven) {
+TEST(Pooling, RoundsAveragesOfCodesOnceWithTiesToEven) {
   EXPECT_EQ(Pool1d(kAverage, kQint8, {0, 1, 1, 2, -1, -2}, 2, 2), TensorOf(kQint8, {0, 2, -2}));
   // As the window slides from one code to the next, its sum takes every value between.
-  for (const size_t size : Thinned<size_t>({6, 49, 14, 100, 250}, 3)) {
+  for (const size_t size : Sampled<size_t>({6, 49, 14, 100, 250}, 3)) {
     Bytes ramp;
     for (int code = 0; code < 256; code++) ramp.insert(ramp.end(), size, code);
     for (const int32_t zero_point : {0, 255}) {

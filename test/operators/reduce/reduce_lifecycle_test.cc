@@ -112,7 +112,7 @@ TEST(Reduce, MayBeReshapedAndRunOnAnotherPool) {
   const Operator op = Reshaped(mean, &size);
   for (const size_t length : {500000, 3, 40000, 100}) {
     const Reduce reduce = mean.Over({length}, {0});
-    ASSERT_TRUE(Succeeds(reduce.Reshape(op.get(), &size, PretendPool(4))));
+    ASSERT_TRUE(Succeeds(reduce.Reshape(op.get(), &size, FakePool(4))));
     Bytes workspace(size), input(length, 77), output(1);
     ASSERT_TRUE(Succeeds(reduce.Setup(op.get(), workspace.data(), {input.data(), output.data()})));
     ASSERT_TRUE(Succeeds(lutra_run_operator(op.get(), length > 100 ? nullptr : Pool())));
@@ -121,23 +121,15 @@ TEST(Reduce, MayBeReshapedAndRunOnAnotherPool) {
 }
 
 TEST(Reduce, SharesOneLongRowAmongTheThreads) {
-  size_t most_tasks = 0;
-  const lutra_host_threads host = {
-      &most_tasks, 4, [](void* context, void (*task)(void*, size_t), void* argument, size_t tasks) {
-        *static_cast<size_t*>(context) = std::max(*static_cast<size_t*>(context), tasks);
-        for (size_t i = 0; i < tasks; i++) task(argument, i);
-      }};
-  pthreadpool_t pool = nullptr;
-  ASSERT_TRUE(Succeeds(lutra_wrap_host_threads(&host, &pool)));
   const Bytes zeros(1 << 20);
   for (const Reduce& reduce :
        {kSum, Reduce{lutra_reduce_max, kFp32, kFp32}, Reduce{lutra_reduce_argmax, kFp32, kInt32}}) {
     for (const Reduce& each :
          {reduce.Over({1 << 18}, {0}), reduce.Over({1 << 17, 2}, {0}),
           reduce.Over({1 << 8, 2, 1 << 9}, {0, 2}), reduce.Over({1 << 14, 2, 4, 2}, {0, 2})}) {
-      most_tasks = 0;
-      Apply(each, zeros, pool);
-      EXPECT_EQ(most_tasks, 4) << Describe(each);
+      const CountingPool counting;
+      Apply(each, zeros, counting.Get());
+      EXPECT_EQ(counting.MostTasks(), 4) << Describe(each);
     }
   }
 }
@@ -145,7 +137,7 @@ TEST(Reduce, SharesOneLongRowAmongTheThreads) {
 // The limit that docs/reductions.md gives.
 TEST(Reduce, AsksEachThreadForAtMostAFewRows) {
   const Shape extents = {1, 2, 9, 100, 255, 1000, 5000, 40000, 3000000};
-  for (const Reduce& reduce : Thinned(SupportedReductions(), 7)) {
+  for (const Reduce& reduce : Sampled(SupportedReductions(), 7)) {
     size_t size = 0;
     const Operator op = Reshaped(reduce, &size);
     const size_t element = lutra_datatype_size(reduce.input);
@@ -155,7 +147,7 @@ TEST(Reduce, AsksEachThreadForAtMostAFewRows) {
         if (uint64_t{shape[0]} * shape[1] * shape[2] * 8 > PTRDIFF_MAX) continue;
         for (const std::vector<int32_t>& axes : {std::vector{1}, {2}, {0, 2}}) {
           const Reduce each = reduce.Over(shape, axes);
-          ASSERT_TRUE(Succeeds(each.Reshape(op.get(), &size, PretendPool(threads))));
+          ASSERT_TRUE(Succeeds(each.Reshape(op.get(), &size, FakePool(threads))));
           const uint64_t row = Count(shape) / Count(OutputShape(each)) * element;
           ASSERT_LE(size, threads * (4 * row + 200000)) << Describe(each) << " on " << threads;
         }

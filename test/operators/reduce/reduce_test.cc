@@ -13,12 +13,12 @@ constexpr double kNan = NAN, kInfinity = INFINITY;
 // Scales that keep most of the outputs within their codes, and one time in four any at all.
 Reduce Quantized(Reduce reduce, Random& random) {
   if (!IsCode(reduce.input) || !IsCode(reduce.output)) return reduce;
-  const bool is_wild = random.Between(0, 3) == 0;
+  const bool is_extreme = random.Between(0, 3) == 0;
   reduce.input_quantization =
-      random.Quantization(reduce.input, is_wild ? -60 : -1, is_wild ? 60 : 0);
+      random.Quantization(reduce.input, is_extreme ? -60 : -1, is_extreme ? 60 : 0);
   reduce.output_quantization =
-      random.Quantization(reduce.output, is_wild ? -100 : 0, is_wild ? 100 : 1);
-  if (is_wild) return reduce;
+      random.Quantization(reduce.output, is_extreme ? -100 : 0, is_extreme ? 100 : 1);
+  if (is_extreme) return reduce;
   const size_t elements = Count(reduce.shape) / Count(OutputShape(reduce));
   const auto length = static_cast<float>(elements);
   float& scale = reduce.output_quantization.scale;
@@ -41,36 +41,30 @@ class EveryReduction : public testing::TestWithParam<Reduce> {
     return choices[random_.Next() % choices.size()];
   }
 
-  // Under emulation, only one turn in n is taken.
-  bool Skips(uint32_t n) { return IsEmulated() && random_.Next() % n != 0; }
+  void SetUp() override {
+    const bool rounds = GetParam().type != lutra_reduce_max && GetParam().type != lutra_reduce_min;
+    if (rounds && !CanRoundTo(GetParam().output)) GTEST_SKIP() << kBochsFault;
+  }
 
   Random random_{uint64_t{GetParam().type} << 16 | GetParam().input << 8 | GetParam().output};
 };
 
-std::vector<Reduce> Testable() {
-  std::vector<Reduce> all;
-  for (const Reduce& reduce : SupportedReductions()) {
-    if (CanRoundTo(reduce.output) || reduce.type == lutra_reduce_max ||
-        reduce.type == lutra_reduce_min)
-      all.push_back(reduce);
-  }
-  return all;
-}
-
-INSTANTIATE_TEST_SUITE_P(, EveryReduction, testing::ValuesIn(Testable()), [](const auto& each) {
-  return std::string(lutra_reduce_operator_name(each.param.type)) + "_" +
-         lutra_datatype_name(each.param.input) + "_" + lutra_datatype_name(each.param.output);
-});
+INSTANTIATE_TEST_SUITE_P(, EveryReduction, testing::ValuesIn(SupportedReductions()),
+                         [](const auto& each) {
+                           return std::string(lutra_reduce_operator_name(each.param.type)) + "_" +
+                                  lutra_datatype_name(each.param.input) + "_" +
+                                  lutra_datatype_name(each.param.output);
+                         });
 
 TEST_P(EveryReduction, Rows) {
   // The kernels for fp32 have a loop for each few lengths.
   const uint32_t sparsity = GetParam().input == kFp32 ? 1 : 4;
   for (size_t length = 1; length <= 68; length++) {
-    if (Skips(sparsity)) continue;
+    if (!IsSampled(sparsity)) continue;
     ASSERT_TRUE(IsRight({OneOf({1, 8, 16, 19, 35}), length}, {1}));
   }
   for (const size_t length : {96, 127, 128, 129, 255, 256, 257, 480, 513, 768, 1025, 1800, 3400}) {
-    if (Skips(2)) continue;
+    if (!IsSampled(2)) continue;
     ASSERT_TRUE(IsRight({OneOf({1, 3, 9}), length}, {-1}));
   }
   ASSERT_TRUE(IsRight({2100, OneOf({2, 3})}, {1}));
@@ -79,19 +73,19 @@ TEST_P(EveryReduction, Rows) {
 TEST_P(EveryReduction, Columns) {
   for (const size_t length :
        {2, 3, 4, 5, 7, 8, 9, 14, 16, 17, 33, 49, 64, 65, 70, 100, 129, 196, 257}) {
-    if (Skips(length < 64 ? 2 : 6)) continue;
+    if (!IsSampled(length < 64 ? 2 : 6)) continue;
     ASSERT_TRUE(IsRight({OneOf({1, 3}), length, OneOf({2, 3, 7, 8, 15, 17})}, {1}));
     ASSERT_TRUE(IsRight({OneOf({1, 2}), length, OneOf({32, 33, 64, 79, 150})}, {1}));
   }
   ASSERT_TRUE(IsRight({17, OneOf({650, 700})}, {0}));
-  if (Skips(4)) return;
+  if (!IsSampled(4)) return;
   ASSERT_TRUE(IsRight({OneOf({2, 17}), 4200}, {0}));
   ASSERT_TRUE(IsRight({300, 18, 3}, {1}));
   ASSERT_TRUE(IsRight({2, 1111, OneOf({2, 5, 12})}, {1}));
 }
 
 TEST_P(EveryReduction, AnyAxes) {
-  for (int turn = 0; turn < (IsEmulated() ? 4 : 40); turn++) {
+  for (size_t turn = 0; turn < Draws(40, 10); turn++) {
     Shape shape;
     std::vector<int32_t> axes;
     for (int32_t d = 0, rank = random_.Between(0, LUTRA_MAX_DIMS); d < rank; d++) {
@@ -106,9 +100,10 @@ TEST_P(EveryReduction, AnyAxes) {
   ASSERT_TRUE(IsRight({2, 2, 2500}, {0, 2}));
 }
 
-// These have chunks, for the threads or for what a kernel can count.
+// These rows are split, to share them between threads or so that a kernel's counters cannot
+// overflow.
 TEST_P(EveryReduction, LongRowsOnAnyPool) {
-  if (Skips(GetParam().input == GetParam().output ? 3 : 6)) return;
+  SKIP_MOST_IF_EMULATED(5);
   const size_t elements = 420000 / lutra_datatype_size(GetParam().input) + random_.Between(0, 999);
   const std::pair<Shape, std::vector<int32_t>> cases[] = {
       {{elements}, {0}},
@@ -121,8 +116,8 @@ TEST_P(EveryReduction, LongRowsOnAnyPool) {
       {{elements / 50, 50}, {1}},
   };
   // fp32 takes them all.
-  const size_t step = IsEmulated() ? std::size(cases) : GetParam().input == kFp32 ? 1 : 6;
-  for (size_t i = random_.Next() % step; i < std::size(cases); i += step)
+  const size_t step = GetParam().input == kFp32 ? 1 : 6;
+  for (const size_t i : Sampled(Range(random_.Next() % step, std::size(cases) - 1, step), 8))
     ASSERT_TRUE(IsRight(cases[i].first, cases[i].second, SomePools()));
 }
 
@@ -137,7 +132,7 @@ Bytes Transposed(lutra_datatype type, const Bytes& matrix, size_t rows, size_t c
 
 TEST_P(EveryReduction, GivesARowTheSameBitsInAnyBatchAndAlongAnyAxis) {
   for (const size_t half : {3, 21, 300}) {
-    if (Skips(3)) continue;
+    if (!IsSampled(3)) continue;
     const size_t rows = 11, length = 2 * half, size = lutra_datatype_size(GetParam().input);
     const Reduce reduce = Quantized(GetParam().Over({rows, length}, {1}), random_);
     const Bytes input = RandomTensor(reduce.input, rows * length, Mix::kOrdinary, half);
@@ -160,11 +155,11 @@ TEST_P(EveryReduction, GivesARowTheSameBitsInAnyBatchAndAlongAnyAxis) {
   }
 }
 
-// The fast way for fp32 must notice each of these, wherever it is.
-TEST(Reduce, FindsALoneNanOrZeroInAnyPlace) {
+// The fast path for fp32 must notice each of these, wherever it is.
+TEST(Reduce, FindsASingleNanOrZeroInAnyPlace) {
   struct Case {
     lutra_reduce_operator type;
-    double others, lone;
+    double others, single;
   };
   const Case cases[] = {{lutra_reduce_max, 1, kNan},    {lutra_reduce_min, 1, -kNan},
                         {lutra_reduce_max, -0.0, 0},    {lutra_reduce_min, 0, -0.0},
@@ -172,15 +167,15 @@ TEST(Reduce, FindsALoneNanOrZeroInAnyPlace) {
   const std::pair<Shape, int32_t> layouts[] = {{{17, 3}, 1},  {{16, 8}, 1},  {{16, 11}, 1},
                                                {{16, 15}, 1}, {{2, 123}, 1}, {{1, 250}, 1},
                                                {{4, 35}, 0},  {{19, 35}, 0}};
-  for (const auto& [type, others, lone] : cases) {
+  for (const auto& [type, others, single] : cases) {
     const bool is_position = type == lutra_reduce_argmax || type == lutra_reduce_argmin;
     for (const auto& [shape, axis] : layouts) {
       const Reduce reduce = Reduce{type, kFp32, is_position ? kInt32 : kFp32}.Over(shape, {axis});
       const Bytes plain = TensorOf(kFp32, std::vector<double>(Count(shape), others));
-      for (size_t place = 0; place < Count(shape); place += IsEmulated() ? 13 : 1) {
+      for (const size_t place : Sampled(Range(0, Count(shape) - 1), 13)) {
         Bytes input = plain;
         StoreBits(kFp32, input.data(), place,
-                  BitsOf(kFp32, lone) | (std::signbit(lone) ? 1U << 31 : 0));
+                  BitsOf(kFp32, single) | (std::signbit(single) ? 1U << 31 : 0));
         ASSERT_EQ(FindFault(reduce, input, Apply(reduce, input)), "")
             << Describe(reduce) << " at " << place;
       }
@@ -205,14 +200,15 @@ TEST(Reduce, CountsPastWhereARunningSumStops) {
 }
 
 TEST(Reduce, TakesTheMeanOfMoreThanFp32Counts) {
-  const size_t length = IsEmulated() ? 170000 : 17000000;
+  SKIP_IF_EMULATED("it needs 17 million elements");
+  const size_t length = 17000000;
   const std::vector<float> ones(2 * length, 1);
   const Reduce mean = {lutra_reduce_mean, kFp32, kFp32};
   float means[2] = {};
   ASSERT_TRUE(Succeeds(mean.Over({length, 2}, {0}).RunEagerly({ones.data(), means}, Pool())));
   EXPECT_EQ(means[0], 1);
   EXPECT_EQ(means[1], 1);
-  if (IsEmulated()) return;
+
   // The sum is rounded to 2^24, but the divisor is not.
   ASSERT_TRUE(Succeeds(mean.Over({(1 << 24) + 1}, {0}).RunEagerly({ones.data(), means})));
   EXPECT_EQ(means[0], 1 - 0x1p-24f);
@@ -241,7 +237,7 @@ TEST(Reduce, OrdersTheZerosOnlyAsValues) {
   EXPECT_TRUE(Gives(lutra_reduce_mean, kFp32, {-0x1p-149, 0, 0, 0}, kFp32, -0.0));
 }
 
-TEST(Reduce, WrapsIntegersAndCountsTruths) {
+TEST(Reduce, WrapsIntegersAndCountsTrueValues) {
   EXPECT_TRUE(Gives(lutra_reduce_sum, kInt32, {INT32_MAX, 1}, kInt32, INT32_MIN));
   EXPECT_TRUE(Gives(lutra_reduce_sum, kInt64, {0x1p62, 0x1p62}, kInt64, -0x1p63));
   EXPECT_TRUE(Gives(lutra_reduce_sum, kBool, {255, 0, 2}, kInt64, 2));

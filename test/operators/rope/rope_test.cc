@@ -1,34 +1,26 @@
 #include <cmath>
 
-#include "test/support/placed_run.h"
+#include "test/support/guarded_run.h"
 #include "test/support/rope_reference.h"
 
 namespace lutra::test {
 namespace {
 
-using Elements = std::vector<Bits>;
-
 Elements Apply(const Rope& rope, const Elements& x, const Elements& cosines, const Elements& sines,
-               const Way& way = {}) {
-  return OnEveryIsa(rope.datatype, [&] {
-    PlacedRun run(way);
-    uint8_t* input = run.Place(rope.datatype, x);
-    uint8_t* output = way.is_in_place ? input : run.Room(x.size() * SizeOf(rope.datatype));
-    EXPECT_TRUE(
-        Succeeds(run.Run(rope, input, run.Place(kFp32, cosines), run.Place(kFp32, sines), output)));
-    return PlacedRun::Read(rope.datatype, output, x.size());
-  });
+               const RunOptions& options = {}) {
+  return ApplyOnEveryIsa(rope, {{rope.datatype, x}, {kFp32, cosines}, {kFp32, sines}},
+                         rope.datatype, x.size(), options);
 }
 
-testing::AssertionResult IsExact(const Rope& rope, const Way& way) {
+testing::AssertionResult IsExact(const Rope& rope, const RunOptions& options) {
   const Elements x = Uniform(rope.datatype, rope.Elements(), 0, 5);
   const Elements cosines = Uniform(kFp32, rope.Angles(), 0, 1, 2),
                  sines = Uniform(kFp32, rope.Angles(), 0, 1, 3);
-  return SameElements(rope.datatype, Apply(rope, x, cosines, sines, way),
+  return SameElements(rope.datatype, Apply(rope, x, cosines, sines, options),
                       Expected(rope, x, cosines, sines));
 }
 
-TEST(Rope, TurnsTheHalvesAndCopiesTheRest) {
+TEST(Rope, RotatesTheHalvesAndCopiesTheRest) {
   const Elements y = Apply({kFp32, 1, 1, 1, 6, 4}, BitsOf(kFp32, {1, 2, 3, 4, 5, 6}),
                            BitsOf(kFp32, {std::cos(1), std::cos(0.01)}),
                            BitsOf(kFp32, {std::sin(1), std::sin(0.01)}));
@@ -45,7 +37,7 @@ TEST(Rope, TakesTablesForEachSequence) {
 
   Random random(23);
   const auto up_to = [&](int most) { return static_cast<size_t>(random.Between(1, most)); };
-  const std::vector<lutra_datatype> types = TrulyRoundedFloats();
+  const std::vector<lutra_datatype> types = TestableFloats();
   for (size_t n = 0; n < 60; n++) {
     const size_t rotary = 2 * up_to(40);
     const uint32_t flags = LUTRA_FLAG_TABLES_PER_SEQUENCE | (n % 2 ? LUTRA_FLAG_INTERLEAVED : 0);
@@ -56,18 +48,18 @@ TEST(Rope, TakesTablesForEachSequence) {
                        rotary + up_to(4) - 1,
                        rotary,
                        flags};
-    ASSERT_TRUE(IsExact(rope, NthWay(n / 2))) << "case " << n;
+    ASSERT_TRUE(IsExact(rope, NthOptions(n / 2))) << "case " << n;
   }
 }
 
 TEST(Rope, IsExactForEveryNumberOfPairs) {
   size_t n = 0;
-  for (size_t pairs = 0; pairs <= 83; pairs += IsEmulated() ? 7 : 1) {
-    for (const lutra_datatype type : TrulyRoundedFloats()) {
+  for (size_t pairs = 0; pairs <= 83; pairs++) {
+    for (const lutra_datatype type : TestableFloats()) {
       for (const uint32_t flags : {0, LUTRA_FLAG_INTERLEAVED}) {
-        for (const size_t unturned : {0, 3}) {
-          ASSERT_TRUE(IsExact({type, 2, 2, 1 + n % 3, 2 * pairs + unturned, 2 * pairs, flags},
-                              NthWay(n / 3)))
+        for (const size_t unrotated : {0, 3}) {
+          ASSERT_TRUE(IsExact({type, 2, 2, 1 + n % 3, 2 * pairs + unrotated, 2 * pairs, flags},
+                              NthOptions(n / 3)))
               << pairs << " " << type << " " << flags;
           n++;
         }
@@ -78,9 +70,9 @@ TEST(Rope, IsExactForEveryNumberOfPairs) {
 
 TEST(Rope, TakesAnyBitsInItsTensorsAndTables) {
   Random random(1);
-  for (const lutra_datatype type : TrulyRoundedFloats()) {
+  for (const lutra_datatype type : TestableFloats()) {
     for (const uint32_t flags : {0, LUTRA_FLAG_INTERLEAVED}) {
-      const Rope rope = {type, 1, IsEmulated() ? 2u : 100u, 2, 120, 110, flags};
+      const Rope rope = {type, 1, Draws(100, 50), 2, 120, 110, flags};
       const Elements x = random.Elements(type, rope.Elements()),
                      sines = random.Elements(kFp32, rope.Angles());
       Elements cosines = random.Elements(kFp32, rope.Angles());
@@ -95,7 +87,7 @@ TEST(Rope, TakesAnyBitsInItsTensorsAndTables) {
 // A thread's share starts and ends within a sequence.
 TEST(Rope, IsExactOnAnyPool) {
   const CountingPool counting;
-  for (pthreadpool_t pool : Thinned<pthreadpool_t>({counting.Get(), Pool(), PretendPool(7)}, 3))
+  for (pthreadpool_t pool : {counting.Get(), Pool(), FakePool(7)})
     EXPECT_TRUE(IsExact({kFp32, 5, 53, 6, 80, 64}, {Mode::kLifecycle, pool}));
   EXPECT_GT(counting.MostTasks(), 1);
 }
@@ -104,7 +96,7 @@ TEST(Rope, TakesEmptyTensors) {
   for (const Mode mode : kModes) {
     for (const Rope& rope : {Rope{kFp32, 0, 2, 2, 2, 2}, Rope{kFp32, 2, 0, 2, 2, 2},
                              Rope{kFp32, 2, 2, 0, 2, 2}, Rope{kFp32, 2, 2, 2, 0, 0}})
-      EXPECT_TRUE(Succeeds(PlacedRun({mode}).Run(rope, nullptr, nullptr, nullptr, nullptr)));
+      EXPECT_TRUE(Succeeds(Perform(rope, mode, Addresses(4))));
   }
 }
 
@@ -113,7 +105,7 @@ TEST(Rope, RefusesBadArguments) {
     float x[8] = {1, 1, 1, 1}, y[8] = {};
     const auto run = [&](const Rope& rope, const float* input, const float* cosines,
                          const float* sines) {
-      return PlacedRun({mode}).Run(rope, input, cosines, sines, &y[0]);
+      return Perform(rope, mode, {input, cosines, sines, y});
     };
     EXPECT_TRUE(IsUnsupported(run({kInt32, 1, 1, 1, 4, 4}, x, x, x), "datatype"));
     EXPECT_TRUE(IsInvalid(run({kFp32, 1, 1, 1, 4, 4, LUTRA_FLAG_LOG}, x, x, x), "flags is"));

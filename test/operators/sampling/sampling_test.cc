@@ -1,26 +1,20 @@
 #include <cfloat>
 #include <cmath>
 
-#include "test/support/placed_run.h"
+#include "test/support/guarded_run.h"
 #include "test/support/sampling_reference.h"
 
 namespace lutra::test {
 namespace {
 
-using Elements = std::vector<Bits>;
-
 constexpr double kLastDraw = 1 - 0x1p-24;
 constexpr lutra_sampling kPlain = {1, 1, 0, 0};
 
 Elements Apply(const Sample& sample, const Elements& logits, const Elements& draws,
-               const Way& way = {}) {
-  return OnEveryIsa(kInt32, [&] {
-    PlacedRun run(way);
-    uint8_t* tokens = run.Room(sample.rows * sizeof(int32_t));
-    EXPECT_TRUE(Succeeds(
-        run.Run(sample, run.Place(sample.datatype, logits), run.Place(kFp32, draws), tokens)));
-    return PlacedRun::Read(kInt32, tokens, sample.rows);
-  });
+               RunOptions options = {}) {
+  options.is_in_place = false;
+  return ApplyOnEveryIsa(sample, {{sample.datatype, logits}, {kFp32, draws}}, kInt32, sample.rows,
+                         options);
 }
 
 // One token for each draw, all from the same logits.
@@ -28,7 +22,8 @@ Elements Tokens(const lutra_sampling& sampling, const std::vector<double>& logit
                 const std::vector<double>& draws) {
   const Shape batch = {draws.size(), logits.size()};
   return Apply({kFp32, sampling, batch[0], batch[1]},
-               Expand(BitsOf(kFp32, logits), {logits.size()}, batch), BitsOf(kFp32, draws));
+               DenseView({logits.size()}).Expand(BitsOf(kFp32, logits), batch),
+               BitsOf(kFp32, draws));
 }
 
 // Of the probabilities 1/8, 1/2, 1/8 and 1/4.
@@ -79,17 +74,15 @@ TEST(Sample, FollowsTheReference) {
       {1, 1, 0, 2000}, {0, 0.5f, 0.5f, 9}};
   size_t n = 0;
   // The narrower the logits, the more of them have to be put in order.
-  for (const size_t channels : Thinned<size_t>({300, 1, 2, 4500, 33, 255, 256, 1500}, 3)) {
+  for (const size_t channels : {300, 1, 2, 4500, 33, 255, 256, 1500}) {
     for (const double radius : {1, 30, 400}) {
       for (const lutra_sampling& sampling : samplings) {
-        const Sample sample = {kRowFloats[n / 2 % 3], sampling,
-                               IsEmulated()      ? 1u
-                               : channels < 1000 ? 12u
-                                                 : 4u,
+        if (!IsSampled(3)) continue;
+        const Sample sample = {kRowFloats[n / 2 % 3], sampling, Draws(channels < 1000 ? 12 : 4, 12),
                                channels, channels + n % 2};
         const Elements logits = Uniform(sample.datatype, sample.Span(), 0, radius, n),
                        draws = Uniform(kFp32, sample.rows, 0.5, 0.4999, n + 999);
-        const Elements tokens = Apply(sample, logits, draws, NthWay(n++));
+        const Elements tokens = Apply(sample, logits, draws, NthOptions(n++));
         for (size_t row = 0; row < sample.rows; row++) {
           ASSERT_TRUE(Distribution(sample, logits, row)
                           .Allows(static_cast<float>(ValueOf(kFp32, draws[row])), tokens[row]))
@@ -101,8 +94,9 @@ TEST(Sample, FollowsTheReference) {
 }
 
 TEST(Sample, ARowGivesTheSameTokenInAnyBatchAndOnAnyPool) {
-  for (const Shape& shape : Thinned<Shape>({{600, 30}, {7, 5000}, {1, 70000}}, 3)) {
+  for (const Shape& shape : {Shape{600, 30}, {7, 5000}, {1, 70000}}) {
     for (const uint32_t top_k : {0, 20}) {
+      if (!IsSampled(4)) continue;
       const Sample sample = {kFp32, {0.9f, 0.9f, 0, top_k}, shape[0], shape[1]};
       const Elements logits = Uniform(kFp32, sample.Span(), 0, 8),
                      draws = Uniform(kFp32, sample.rows, 0.5, 0.4999, 9),
@@ -141,9 +135,9 @@ TEST(Sample, AnInvalidRowFailsTheRunAndNoTokenIsWritten) {
 }
 
 TEST(Sample, NeedsAFewRowsOfWorkspaceAtMost) {
-  EXPECT_EQ(WorkspaceSize(Sample{kFp32, kPlain, 1000, 10}, PretendPool(4)), 0);
+  EXPECT_EQ(WorkspaceSize(Sample{kFp32, kPlain, 1000, 10}, FakePool(4)), 0);
   EXPECT_LE(WorkspaceSize(Sample{kFp32, {1, 1, 0, 50}, 1, 1000000}), 300000);
-  EXPECT_LE(WorkspaceSize(Sample{kFp32, kPlain, 1000, 100000}, PretendPool(4)), 4 * 8 * 400000);
+  EXPECT_LE(WorkspaceSize(Sample{kFp32, kPlain, 1000, 100000}, FakePool(4)), 4 * 8 * 400000);
 }
 
 TEST(Sample, RefusesBadArguments) {
@@ -151,10 +145,9 @@ TEST(Sample, RefusesBadArguments) {
     const float logits[8] = {}, draws[] = {0, 1, -0.5f, NAN};
     int32_t tokens[2] = {-7, -7};
     const auto run = [&](const Sample& sample, const void* draw) {
-      return PlacedRun({mode}).Run(sample, &logits[0], draw, &tokens[0]);
+      return Perform(sample, mode, {logits, draw, tokens});
     };
-    EXPECT_TRUE(
-        Succeeds(PlacedRun({mode}).Run(Sample{kFp32, kPlain, 0, 4}, nullptr, nullptr, nullptr)));
+    EXPECT_TRUE(Succeeds(Perform(Sample{kFp32, kPlain, 0, 4}, mode, Addresses(3))));
     EXPECT_TRUE(IsUnsupported(run({kQint8, kPlain, 1, 4}, draws), "datatype"));
     for (const float bad : {-1.0f, NAN, INFINITY}) {
       EXPECT_TRUE(IsInvalid(run({kFp32, {bad, 1, 0, 0}, 1, 4}, draws), "temperature is"));

@@ -1,9 +1,7 @@
 // Select against a loop over bytes, in any layout, between guard pages.
 #include <cmath>
-#include <list>
 
-#include "test/support/guarded_buffer.h"
-#include "test/support/runners.h"
+#include "test/support/guarded_run.h"
 
 namespace lutra::test {
 namespace {
@@ -14,17 +12,14 @@ void Check(lutra_datatype type, Mode mode, const Shape& shape, const Views& view
            bool is_in_place = false) {
   const size_t size = lutra_datatype_size(type);
   Random random(Count(shape));
-  std::list<GuardedBuffer> pages;
-  const auto place = [&](const Bytes& bytes) {
-    return pages.emplace_back(bytes.size()).EndingWith(bytes);
-  };
-  const uint8_t* condition = place(Pack(kBool, random.Elements(kBool, views[0].Span())));
-  uint8_t* a = place(Pack(kQuint8, random.Elements(kQuint8, views[1].Span() * size)));
-  const uint8_t* b = place(Pack(kQuint8, random.Elements(kQuint8, views[2].Span() * size)));
+  GuardedRun run({mode, Pool()});
+  const uint8_t* condition = run.Place(kBool, random.Elements(kBool, views[0].Span()));
+  uint8_t* a = run.Place(kQuint8, random.Elements(kQuint8, views[1].Span() * size));
+  const uint8_t* b = run.Place(kQuint8, random.Elements(kQuint8, views[2].Span() * size));
   const Select select = {type, views};
   const Bytes expected = select.Expected(condition, a, b);
-  uint8_t* output = is_in_place ? a : place(Bytes(expected.size(), 0xA5));
-  ASSERT_TRUE(Succeeds(Perform(select, mode, {condition, a, b, output}, Pool())));
+  uint8_t* output = is_in_place ? a : run.Allocate(expected.size());
+  ASSERT_TRUE(Succeeds(run.Run(select, {condition, a, b, output})));
   EXPECT_TRUE(Bytes(output, output + expected.size()) == expected)
       << lutra_datatype_name(type) << " " << testing::PrintToString(shape);
 }
@@ -35,13 +30,13 @@ constexpr lutra_datatype kTypes[] = {kFp32,   kFp16, kBf16,  kInt32, kQint8,
 TEST(Select, InAnyLayout) {
   Random random(1);
   for (const lutra_datatype type : kTypes) {
-    for (int trial = 0; trial < (IsEmulated() ? 6 : 40); trial++) {
+    for (size_t trial = 0; trial < Draws(40, 7); trial++) {
       const size_t extents[] = {1, 2, 3, 7, 40, 197};
       Shape shape;
       for (int rank = random.Between(0, 4); rank != 0; rank--)
         shape.push_back(Count(shape) > 300 ? 2 : extents[random.Next() % std::size(extents)]);
       Views views(3);
-      for (int i = 0; i < 3; i++) {
+      for (size_t i = 0; i < 3; i++) {
         Shape own = shape;
         for (size_t& extent : own)
           extent = i != trial % 3 && random.Between(0, 2) == 0 ? 1 : extent;
@@ -53,7 +48,7 @@ TEST(Select, InAnyLayout) {
 }
 
 TEST(Select, MasksAttentionScoresInPlace) {
-  const Shape scores = {2, IsEmulated() ? 1u : 6u, 33, 197};
+  const Shape scores = {2, 6, 33, 197};
   for (const lutra_datatype type : {kFp32, kFp16, kQint8, kInt64})
     Check(type, Mode::kLifecycle, scores,
           {DenseView({2, 1, 1, 197}), DenseView(scores), DenseView({})}, true);

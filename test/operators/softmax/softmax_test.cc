@@ -2,13 +2,11 @@
 #include <cfloat>
 #include <cmath>
 
-#include "test/support/placed_run.h"
+#include "test/support/guarded_run.h"
 #include "test/support/softmax_reference.h"
 
 namespace lutra::test {
 namespace {
-
-using Elements = std::vector<Bits>;
 
 constexpr uint32_t kLog = LUTRA_FLAG_LOG, kCausal = LUTRA_FLAG_CAUSAL,
                    kZero = LUTRA_FLAG_MASKED_ROWS_ZERO;
@@ -16,20 +14,14 @@ constexpr lutra_datatype kMaskTypes[] = {lutra_datatype_invalid, lutra_datatype_
                                          kBf16};
 
 Elements Apply(const Softmax& softmax, const Elements& x, const Elements& mask = {},
-               const Way& way = {}) {
-  return OnEveryIsa(softmax.output, [&] {
-    PlacedRun run(way);
-    uint8_t* input = run.Place(softmax.input, x);
-    const bool is_in_place = way.is_in_place && SizeOf(softmax.input) == SizeOf(softmax.output);
-    uint8_t* output = is_in_place ? input : run.Room(x.size() * SizeOf(softmax.output));
-    EXPECT_TRUE(Succeeds(run.Run(softmax, input, run.Place(softmax.MaskStorage(), mask), output)));
-    return PlacedRun::Read(softmax.output, output, x.size());
-  });
+               const RunOptions& options = {}) {
+  return ApplyOnEveryIsa(softmax, {{softmax.input, x}, {softmax.MaskStorage(), mask}},
+                         softmax.output, x.size(), options);
 }
 
 std::string Fault(const Softmax& softmax, const Elements& x, const Elements& mask = {},
-                  const Way& way = {}) {
-  return FindFault(softmax, x, mask, Apply(softmax, x, mask, way));
+                  const RunOptions& options = {}) {
+  return FindFault(softmax, x, mask, Apply(softmax, x, mask, options));
 }
 
 Elements Fp32(const std::vector<double>& values) { return BitsOf(kFp32, values); }
@@ -66,7 +58,8 @@ Elements InputFor(const Softmax& softmax, uint64_t seed = 1) {
                  has_codes ? LowestCode(softmax.input) + 128 : 0, has_codes ? 128 : 12, seed);
 }
 
-// Every tail of each ISA's vectors, blocks and leaves, and both sides of a chunk and of the stack.
+// Every remainder of each ISA's vectors and unrolled loops, and both sides of the lengths at which
+// a row is split or no longer fits on the stack.
 std::vector<size_t> Lengths() {
   std::vector<size_t> lengths = {96,  97,  127, 128, 129, 197, 255,  256,  257,
                                  383, 384, 385, 511, 880, 897, 1025, 4096, 4097};
@@ -104,7 +97,7 @@ TEST(Softmax, OfQint16IsThatOfItsRealValues) {
   size_t turn = 0;
   for (const Shape& shape : {Shape{5, 3}, {7, 5}, {2, 40, 37}, {3, 500}, {2, 4101}}) {
     for (const uint32_t flags : {0u, kLog, kCausal | kZero}) {
-      const Way way = NthWay(turn++);
+      const RunOptions options = NthOptions(turn++);
       Softmax softmax = {kQint16, kQint16,
                          shape,   flags,
                          0.7f,    flags & kCausal ? -1 : -1 - static_cast<int32_t>(turn % 2)};
@@ -114,7 +107,7 @@ TEST(Softmax, OfQint16IsThatOfItsRealValues) {
       if (turn % 4 == 0) softmax.mask = lutra_datatype_bool, softmax.mask_shape = {shape.back()};
       const Elements x = Uniform(kQint16, Count(shape), 0, 32767, turn);
       const Elements mask = turn % 4 == 0 ? MaskFor(softmax) : Elements{},
-                     y = Apply(softmax, x, mask, way);
+                     y = Apply(softmax, x, mask, options);
       ASSERT_EQ(FindFault(softmax, x, mask, y), "") << turn;
       Softmax of_floats = softmax;
       of_floats.input = of_floats.output = kFp32;
@@ -134,7 +127,7 @@ TEST(Softmax, SpoilsOnlyTheRowsWithNaNOrInfinity) {
       const Softmax softmax = {kFp32, kBf16, {2, length}, flags};
       for (const double others : {1.0, -300.0, -HUGE_VAL}) {
         for (const Bits odd : {0x7FC00000u, 0xFFFFFFFFu, 0x7F800001u, 0x7F800000u, 0xFF800000u}) {
-          if (IsEmulated() && length > 41 && odd != 0xFFFFFFFFu) continue;
+          if (length > 41 && !IsSampled(5)) continue;
           Elements x = InputFor(softmax);
           std::fill_n(x.begin(), length, BitsOf(kFp32, others));
           x[length - 2] = odd;
@@ -174,7 +167,7 @@ TEST(Softmax, HiddenElementsChangeNoBit) {
       x[i] = std::array{infinity - 1, infinity, infinity + 1, sign - 1}[random.Between(0, 3)];
       if (random.Between(0, 1)) x[i] |= sign;
     }
-    const Elements y = Apply(softmax, x, mask, NthWay(n));
+    const Elements y = Apply(softmax, x, mask, NthOptions(n));
     ASSERT_EQ(FindFault(softmax, x, mask, y), "") << n;
     ASSERT_EQ(y, Apply(softmax, plain, mask)) << n;
   }
@@ -190,7 +183,7 @@ TEST(Softmax, NeverExceedsOne) {
 
 TEST(Softmax, IsWithinItsBoundAtEveryLength) {
   size_t n = 0;
-  for (const size_t length : Thinned(Lengths(), 4)) {
+  for (const size_t length : Lengths()) {
     for (const lutra_datatype type : {kFp32, kFp16, kBf16, kQint8, kQuint8}) {
       for (const uint32_t flags : {0u, kLog}) {
         Softmax softmax = OfType(type,
@@ -200,7 +193,7 @@ TEST(Softmax, IsWithinItsBoundAtEveryLength) {
                                   length},
                                  flags);
         if (length % 2 == 0) softmax.scale = 1;
-        ASSERT_EQ(Fault(softmax, InputFor(softmax, n), {}, NthWay(n / 2)), "")
+        ASSERT_EQ(Fault(softmax, InputFor(softmax, n), {}, NthOptions(n / 2)), "")
             << type << " " << flags;
         n++;
       }
@@ -213,7 +206,7 @@ TEST(Softmax, IsWithinItsBoundAtEveryMagnitude) {
        {0.0, -19.0, -23.0, 44.0, 50.0, 88.0, -104.0, 200.0, 255.0, -257.0, 1e4, -1e7, 1e38}) {
     for (const double radius : {1e-3, 2.0, 55.0, 1e38}) {
       for (const uint32_t flags : {0u, kLog}) {
-        const Softmax softmax = {kFp32, kFp32, {IsEmulated() ? 2u : 30u, 100}, flags};
+        const Softmax softmax = {kFp32, kFp32, {Draws(30, 15), 100}, flags};
         ASSERT_EQ(Fault(softmax, Uniform(kFp32, Count(softmax.shape), center, radius)), "")
             << center << " " << radius << " " << flags;
       }
@@ -225,8 +218,8 @@ TEST(Softmax, IsWithinItsBoundAtEveryMagnitude) {
 
 // With equal addends, their errors do not cancel.
 TEST(Softmax, IsWithinItsBoundWhereOneLogitStandsOut) {
-  for (const size_t length : Thinned<size_t>({20000, 2, 100}, 3)) {
-    for (const Bits top : Uniform(kFp32, IsEmulated() ? 1 : length > 100 ? 8 : 300, 10, 60)) {
+  for (const size_t length : {2, 100, 20000}) {
+    for (const Bits top : Uniform(kFp32, Draws(length > 100 ? 8 : 300, 30), 10, 60)) {
       Elements x(length, BitsOf(kFp32, ValueOf(kFp32, top) - std::log(length) - 0.5));
       x[1] = top;
       for (const uint32_t flags : {0u, kLog})
@@ -243,7 +236,7 @@ TEST(Softmax, TakesEveryMixOfDatatypes) {
         for (const size_t length : {3, 125}) {
           for (const lutra_datatype output : kRowFloats) {
             const Softmax softmax = {input, output, {3, length}, flags, -0.7f, -1, mask, {length}};
-            ASSERT_EQ(Fault(softmax, InputFor(softmax), MaskFor(softmax), NthWay(n++)), "")
+            ASSERT_EQ(Fault(softmax, InputFor(softmax), MaskFor(softmax), NthOptions(n++)), "")
                 << input << " " << mask << " " << output << " " << flags;
           }
         }
@@ -276,7 +269,7 @@ TEST(Softmax, BroadcastsAMaskOnAnyAxis) {
                                kMaskTypes[1 + n % 5 % 4],
                                shape,
                                strides};
-      ASSERT_EQ(Fault(softmax, InputFor(softmax), MaskFor(softmax), NthWay(n++)), "")
+      ASSERT_EQ(Fault(softmax, InputFor(softmax), MaskFor(softmax), NthOptions(n++)), "")
           << testing::PrintToString(shape) << " " << axis;
     }
   }
@@ -293,8 +286,8 @@ TEST(Softmax, CausalRowsKeepTheirPast) {
         // The first row does not use its last column.
         if (IsFloat(type) && shape.size() > 1 && shape[shape.size() - 2] > 1)
           x[shape.back() - 1] = BitsOf(type, NAN);
-        if (IsEmulated() && x.size() > 5000 && flags != kCausal) continue;
-        ASSERT_EQ(Fault(softmax, x, {}, NthWay(n++)), "") << type << " " << flags;
+        if (x.size() > 5000 && !IsSampled(3)) continue;
+        ASSERT_EQ(Fault(softmax, x, {}, NthOptions(n++)), "") << type << " " << flags;
       }
     }
   }
@@ -302,7 +295,7 @@ TEST(Softmax, CausalRowsKeepTheirPast) {
 
 TEST(Softmax, CodesAreWithinTheirBoundAtAnyScales) {
   Random random(5);
-  for (size_t n = 0; n < (IsEmulated() ? 60 : 1500); n++) {
+  for (size_t n = 0; n < Draws(1500, 25); n++) {
     const size_t length = random.Between(1, n % 3 == 0 ? 600 : 20);
     Softmax softmax = OfCodes(n & 1 ? kQint8 : kQuint8, n & 2 ? kQint8 : kQuint8, {3, length}, 1,
                               n % 5 == 0 ? kLog : 0);
@@ -312,13 +305,14 @@ TEST(Softmax, CodesAreWithinTheirBoundAtAnyScales) {
         random.Quantization(softmax.input, is_wild ? -126 : -9, is_wild ? 127 : 3);
     softmax.output_quantization =
         random.Quantization(softmax.output, is_wild ? -126 : -19, is_wild ? 127 : -5);
-    ASSERT_EQ(Fault(softmax, InputFor(softmax, n), {}, NthWay(n / 8)), "") << n;
+    ASSERT_EQ(Fault(softmax, InputFor(softmax, n), {}, NthOptions(n / 8)), "") << n;
   }
 }
 
-// Thousands of weights that each round the same way, on both sides of the longest weighted row.
+// Thousands of terms whose roundings all err in one direction. The two rows have 32,768 and 32,769
+// elements, which are summed by different methods.
 TEST(Softmax, LongRowsOfCodesAreWithinTheirBound) {
-  for (const int gap : Thinned<int>({110, 150, 170, 200, 208, 209, 255}, 7)) {
+  for (const int gap : Sampled<int>({110, 150, 170, 200, 208, 209, 255}, 7)) {
     const Softmax softmax = OfCodes(kQuint8, kQuint8, {2, 32769}, 0.1f, kCausal);
     Elements x(Count(softmax.shape), 255 - gap);
     x[5] = x[40000] = 255;
@@ -331,7 +325,7 @@ TEST(Softmax, LongRowsOfCodesAreWithinTheirBound) {
 TEST(Softmax, SixteenBitResultsAreThoseOfFp32Rounded) {
   for (const lutra_datatype type : {kFp16, kBf16}) {
     for (const uint32_t flags : {0u, kLog}) {
-      const Elements x = Uniform(type, IsEmulated() ? 150 : 15000, 0, 9);
+      const Elements x = Uniform(type, 75 * Draws(200, 100), 0, 9);
       const Shape shape = {x.size() / 75, 75};
       const Elements wide = Apply({kFp32, kFp32, shape, flags, 0.9f}, Converted(type, kFp32, x));
       EXPECT_TRUE(SameElements(type, Apply({type, type, shape, flags, 0.9f}, x),
@@ -353,12 +347,13 @@ Elements MixedRows(const Softmax& softmax) {
 
 TEST(Softmax, ARowHasTheSameBitsInAnyBatchAndAlongAnyAxis) {
   size_t n = 0;
-  for (const size_t length : Thinned<size_t>({10, 2, 8, 21, 128, 197, 1000, 4200}, 4)) {
+  for (const size_t length : {2, 8, 10, 21, 128, 197, 1000, 4200}) {
     for (const lutra_datatype type : {kFp32, kBf16, kQint8}) {
       for (const uint32_t flags : {0u, kLog}) {
+        if (!IsSampled(6)) continue;
         const size_t rows = length < 100 ? 300 : length < 1000 ? 21 : 5;
         Softmax softmax = OfType(type, {rows, length}, flags);
-        const Elements x = MixedRows(softmax), y = Apply(softmax, x, {}, NthWay(n++));
+        const Elements x = MixedRows(softmax), y = Apply(softmax, x, {}, NthOptions(n++));
         softmax.shape = {length};
         for (size_t row = 0; row < rows; row += rows / 20 + 1)
           ASSERT_EQ(Apply(softmax, Slice(x, row * length, length)), Slice(y, row * length, length))
@@ -371,7 +366,7 @@ TEST(Softmax, ARowHasTheSameBitsInAnyBatchAndAlongAnyAxis) {
         };
         softmax.shape = {length, rows};
         softmax.axis = 0;
-        ASSERT_EQ(Apply(softmax, transposed(x), {}, NthWay(n++)), transposed(y))
+        ASSERT_EQ(Apply(softmax, transposed(x), {}, NthOptions(n++)), transposed(y))
             << length << " " << type;
       }
     }
@@ -381,7 +376,8 @@ TEST(Softmax, ARowHasTheSameBitsInAnyBatchAndAlongAnyAxis) {
 TEST(Softmax, DecodingGivesWhatPrefillGave) {
   for (const lutra_datatype type : {kFp32, kFp16, kBf16, kQuint8}) {
     for (const uint32_t flags : {0u, kLog}) {
-      for (const Shape& shape : Thinned<Shape>({{70, 70}, {9, 388}, {5, 4099}}, 3)) {
+      for (const Shape& shape : {Shape{70, 70}, {9, 388}, {5, 4099}}) {
+        if (!IsSampled(4)) continue;
         const Softmax prefill = OfType(type, shape, flags | kCausal);
         const Elements x = MixedRows(prefill), y = Apply(prefill, x);
         for (size_t row = 0; row < shape[0]; row++) {
@@ -418,15 +414,15 @@ TEST(Softmax, EveryWayToHideColumnsGivesTheSameBits) {
 }
 
 TEST(Softmax, OneLongRowUsesThePoolAndKeepsItsBits) {
-  for (const lutra_datatype type : Thinned<lutra_datatype>({kQint8, kFp32, kFp16}, 2)) {
-    for (const uint32_t flags : Thinned<uint32_t>({0u, kLog}, 2)) {
+  for (const lutra_datatype type : {kFp32, kQint8, kFp16}) {
+    for (const uint32_t flags : {0u, kLog}) {
+      if (!IsSampled(4)) continue;
       Softmax softmax = OfType(type, {70001}, flags);
       if (type == kFp16) softmax.scale = 9;
       const Elements x = InputFor(softmax), y = Apply(softmax, x);
       ASSERT_EQ(FindFault(softmax, x, {}, y), "");
       const CountingPool counting;
-      for (pthreadpool_t pool :
-           Thinned<pthreadpool_t>({counting.Get(), Pool(), PretendPool(3), PretendPool(64)}, 4))
+      for (pthreadpool_t pool : {counting.Get(), Pool(), FakePool(3), FakePool(64)})
         ASSERT_EQ(Apply(softmax, x, {}, {Mode::kLifecycle, pool, pool == Pool()}), y);
       EXPECT_EQ(counting.MostTasks(), 4);
     }
@@ -438,7 +434,7 @@ TEST(Softmax, ManyRowsHaveTheSameBitsOnAnyPool) {
     const Softmax softmax = {kFp32, kFp32, {5, 61, 90}, axis == 2 ? kCausal : 0,
                              0.3f,  axis,  kFp16,       {5, 1, 90}};
     const Elements x = MixedRows(softmax), mask = MaskFor(softmax), y = Apply(softmax, x, mask);
-    for (pthreadpool_t pool : {Pool(), PretendPool(3)})
+    for (pthreadpool_t pool : {Pool(), FakePool(3)})
       EXPECT_TRUE(SameElements(kFp32, Apply(softmax, x, mask, {Mode::kLifecycle, pool}), y));
   }
 }
@@ -446,9 +442,9 @@ TEST(Softmax, ManyRowsHaveTheSameBitsOnAnyPool) {
 // ---- The calls ----
 
 TEST(Softmax, NeedsAFewRowsOfWorkspaceAtMost) {
-  EXPECT_EQ(WorkspaceSize(Softmax{kFp32, kFp32, {1000, 896}}, PretendPool(8)), 0);
-  EXPECT_EQ(WorkspaceSize(OfCodes(kQint8, kQint8, {1000, 384}, 1), PretendPool(8)), 0);
-  EXPECT_LE(WorkspaceSize(Softmax{kFp16, kFp16, {1000, 50000}}, PretendPool(8)), 8 * 50000 * 4.1);
+  EXPECT_EQ(WorkspaceSize(Softmax{kFp32, kFp32, {1000, 896}}, FakePool(8)), 0);
+  EXPECT_EQ(WorkspaceSize(OfCodes(kQint8, kQint8, {1000, 384}, 1), FakePool(8)), 0);
+  EXPECT_LE(WorkspaceSize(Softmax{kFp16, kFp16, {1000, 50000}}, FakePool(8)), 8 * 50000 * 4.1);
   EXPECT_LE(WorkspaceSize(Softmax{kFp32, kFp32, {50000, 1000}, 0, 1, 0}), 9.1 * 50000 * 4);
 }
 
@@ -456,7 +452,7 @@ TEST(Softmax, TakesEmptyTensors) {
   for (const Shape& shape : std::vector<Shape>{{0}, {0, 5}, {5, 0}}) {
     for (const Mode mode : kModes) {
       const Softmax softmax = {kFp32, kFp32, shape, kCausal, 1, -1, kFp32, shape};
-      EXPECT_TRUE(Succeeds(PlacedRun({mode}).Run(softmax, nullptr, nullptr, nullptr)));
+      EXPECT_TRUE(Succeeds(Perform(softmax, mode, Addresses(3))));
     }
   }
 }
@@ -466,7 +462,7 @@ TEST(Softmax, RefusesBadArguments) {
     float x[24] = {}, y[24] = {};
     const auto run = [&](const Softmax& softmax, const void* input, const void* mask,
                          void* output) {
-      return PlacedRun({mode}).Run(softmax, input, mask, output);
+      return Perform(softmax, mode, {input, mask, output});
     };
     const auto plainly = [&](const Softmax& softmax) { return run(softmax, x, nullptr, y); };
     EXPECT_TRUE(IsUnsupported(plainly({kInt32, kFp32, {4}}), "input_datatype"));

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "test/support/fake_pool.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/ordering_reference.h"
-#include "test/support/pretend_pool.h"
 #include "test/support/runners.h"
 
 namespace lutra::test {
@@ -14,14 +14,15 @@ constexpr lutra_take_mode kChecked = lutra_take_mode_checked, kClip = lutra_take
 using TakeTest = testing::TestWithParam<std::tuple<lutra_datatype, lutra_take_mode, Mode>>;
 
 std::vector<int64_t> RandomIndices(Random& random, const Take& take, int length) {
-  const bool may_stray = take.mode != kChecked || random.Between(0, 3) == 0;
+  const bool may_be_outside = take.mode != kChecked || random.Between(0, 3) == 0;
   const int64_t far = take.index_datatype == kInt32 ? INT32_MAX : INT64_MAX;
   std::vector<int64_t> indices(Count(take.indices_shape));
   for (int64_t& index : indices) {
-    const int64_t strays[] = {length, -length - 1, far, -far - 1, random.Between(-9999, 9999)};
-    index = may_stray && random.Between(0, 3) == 0 ? strays[random.Between(0, 4)]
-                                                   : random.Between(-length, length - 1);
-    if (take.index_datatype == kQuint8) index = (may_stray || index >= 0 ? index : ~index) & 255;
+    const int64_t outside[] = {length, -length - 1, far, -far - 1, random.Between(-9999, 9999)};
+    index = may_be_outside && random.Between(0, 3) == 0 ? outside[random.Between(0, 4)]
+                                                        : random.Between(-length, length - 1);
+    if (take.index_datatype == kQuint8)
+      index = (may_be_outside || index >= 0 ? index : ~index) & 255;
   }
   return indices;
 }
@@ -37,10 +38,9 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
       {{2, 3, 5}, {2}, 2, 1},    {{9, 3000}, {40}, 0, 0},
       {{4, 3}, {0}, 0, 0},       {{0, 3}, {2}, 1, 0}};
   Random random(1);
-  for (const lutra_datatype type :
-       Thinned<lutra_datatype>({kQint8, kBf16, kFp32, kFp64}, run_mode == Mode::kEager ? 4 : 3)) {
+  for (const lutra_datatype type : {kQint8, kBf16, kFp32, kFp64}) {
     for (const auto& [data_shape, indices_shape, axis, batch_dims] : cases) {
-      if (IsEmulated() && Count(data_shape) + Count(indices_shape) > 2000) continue;
+      if (!IsSampled(Count(data_shape) + Count(indices_shape) > 2000 ? 20 : 2)) continue;
       const Take take = {type, index_type, mode, data_shape, indices_shape, axis, batch_dims};
 
       ASSERT_EQ(ReportedShape(Reshaped(take, nullptr)), OutputShape(take));
@@ -55,7 +55,7 @@ TEST_P(TakeTest, AnyAxisAndBatch) {
           Perform(take, run_mode,
                   {data_pages.EndingWith(data),
                    index_pages.EndingWith(PackIndices(index_type, indices)), output},
-                  type == kFp32 ? Pool() : PretendPool(3));
+                  type == kFp32 ? Pool() : FakePool(3));
       ASSERT_TRUE(expected ? Succeeds(status) : IsInvalid(status, "indices["));
       ASSERT_TRUE(Bytes(output, output + untouched.size()) == expected.value_or(untouched))
           << lutra_datatype_name(type) << " " << testing::PrintToString(data_shape);
@@ -86,7 +86,7 @@ TEST(Take, NamesTheFirstBadIndexOnAnyThreadCount) {
   indices[60000] = 5;
   indices[90000] = -6;
   const int32_t data[5] = {};
-  for (pthreadpool_t pool : {pthreadpool_t{}, Pool(), PretendPool(7)}) {
+  for (pthreadpool_t pool : {pthreadpool_t{}, Pool(), FakePool(7)}) {
     EXPECT_TRUE(IsInvalid(Perform(Take{kInt32, kInt32, kChecked, {5}, {100000}}, Mode::kEager,
                                   {data, indices.data(), output.data()}, pool),
                           "indices[60000] is 5; it must be from -5 to 4"));

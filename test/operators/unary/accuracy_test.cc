@@ -32,7 +32,7 @@ TEST_P(OwnBoundTest, HoldsOnItsWorstInputAndOnASample) {
   const lutra_accuracy& bound = *lutra_describe_unary(unary.type)->accuracy;
   EXPECT_LE(bound.ulps, 4);
   const Bits worst = BitsOf(kFp32, bound.worst[0]);
-  std::vector<Bits> input = Thinned(CoveringElements(kFp32), 5);
+  std::vector<Bits> input = Sampled(CoveringElements(kFp32), 5);
   for (Bits distance = 5000; distance-- != 0;)
     input.insert(input.end(), {worst - distance, worst + distance});
   const std::vector<Bits> output = Apply(unary, input);
@@ -62,7 +62,7 @@ TEST(OwnBound, HoldsForTheBinaryFunctions) {
     EXPECT_LE(bound.ulps, 4);
     Random random(type);
     std::vector<Bits> a = {BitsOf(kFp32, bound.worst[0])}, b = {BitsOf(kFp32, bound.worst[1])};
-    for (int i = 0; i < (IsEmulated() ? 2000 : 50000); i++) {
+    for (size_t i = 0, draws = Draws(50000, 25); i < draws; i++) {
       a.push_back(i % 2 ? a[0] + random.Between(-999, 999) : random.Element(kFp32));
       b.push_back(i % 2 ? b[0] + random.Between(-999, 999) : random.Element(kFp32));
     }

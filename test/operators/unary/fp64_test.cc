@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "test/support/placed_run.h"
+#include "test/support/guarded_run.h"
 #include "test/support/row_reference.h"
 
 namespace lutra::test {
@@ -11,13 +11,12 @@ namespace {
 
 std::vector<Bits> Convert(const std::vector<double>& x, lutra_datatype type) {
   return OnEveryIsa(type, [&] {
-    PlacedRun run({});
-    uint8_t *input = run.Room(8 * x.size()), *output = run.Room(BytesOf(type, x.size()));
+    GuardedRun run({});
+    uint8_t *input = run.Allocate(8 * x.size()), *output = run.Allocate(BytesOf(type, x.size()));
     std::memcpy(input, x.data(), 8 * x.size());
-    EXPECT_TRUE(Succeeds(lutra_run_unary_elementwise_nc(
-        lutra_unary_convert, lutra_datatype_fp64, type, nullptr, nullptr, nullptr, 0, 1, x.size(),
-        x.size(), x.size(), nullptr, input, output)));
-    return PlacedRun::Read(type, output, x.size());
+    EXPECT_TRUE(Succeeds(
+        run.Run(UnaryCall{{lutra_unary_convert, kFp64, type}, {1, x.size()}}, {input, output})));
+    return GuardedRun::Read(type, output, x.size());
   });
 }
 
@@ -36,7 +35,7 @@ TEST(Fp64, RoundsOnce) {
 
 TEST(Fp64, RoundsAtAndBesideTies) {
   Random random(23);
-  for (const lutra_datatype type : TrulyRoundedFloats()) {
+  for (const lutra_datatype type : TestableFloats()) {
     std::vector<double> x = {0.0,
                              -0.0,
                              DBL_MAX,

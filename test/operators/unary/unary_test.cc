@@ -13,19 +13,7 @@ namespace {
 
 testing::AssertionResult IsRightOn(const Unary& unary, const std::vector<Bits>& input,
                                    Mode mode = Mode::kLifecycle) {
-  const std::vector<Bits> output = Apply(unary, input, mode);
-  for (size_t i = 0; i < input.size(); i++) {
-    const Verdict verdict = Judge(unary, input[i], output[i]);
-    if (verdict.is_right) continue;
-    return testing::AssertionFailure()
-           << NameOf(unary) << " of " << Describe(unary.input, input[i]) << " gave "
-           << Describe(unary.output, output[i]) << ", " << verdict.ulps << " ULP off, with scales "
-           << unary.input_quantization.scale << " and " << unary.output_quantization.scale
-           << ", zero points " << unary.input_quantization.zero_point << " and "
-           << unary.output_quantization.zero_point << ", arithmetic "
-           << ArithmeticName(unary.flags);
-  }
-  return testing::AssertionSuccess();
+  return AreRight(unary, input, Apply(unary, input, mode));
 }
 
 class UnaryTest : public testing::TestWithParam<std::tuple<Unary, Mode>> {
@@ -82,20 +70,21 @@ class UnaryTest : public testing::TestWithParam<std::tuple<Unary, Mode>> {
   std::vector<uint8_t> samples_, results_;
 };
 
-const std::vector<size_t> kChannels =
-    Thinned<size_t>({0, 1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 31, 33, 47, 63, 64, 65, 100, 117}, 3);
+std::vector<size_t> Channels() {
+  return Sampled<size_t>({0, 1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 31, 33, 47, 63, 64, 65, 100, 117}, 3);
+}
 
 TEST_P(UnaryTest, UnitBatch) {
-  for (const size_t channels : kChannels) Check({1, channels, channels, channels}, nullptr);
+  for (const size_t channels : Channels()) Check({1, channels, channels, channels}, nullptr);
 }
 
 TEST_P(UnaryTest, SmallBatch) {
   Check({0, 5, 5, 5}, Pool());
-  for (const size_t channels : kChannels) Check({3, channels, channels, channels}, Pool());
+  for (const size_t channels : Channels()) Check({3, channels, channels, channels}, Pool());
 }
 
 TEST_P(UnaryTest, StridedBatch) {
-  for (const size_t channels : kChannels) {
+  for (const size_t channels : Channels()) {
     Check({3, channels, 129, 117}, nullptr);
     Check({3, channels, 129, channels}, nullptr);
     Check({3, channels, channels, 117}, nullptr);
@@ -118,6 +107,7 @@ class PoolTest : public UnaryTest {};
 
 // Large enough that the cheapest kernel is split, dense and strided, with tiles that end mid-row.
 TEST_P(PoolTest, SplitsTheWork) {
+  SKIP_MOST_IF_EMULATED(11);
   const size_t elements = 320000 / (SizeOf(unary_.input) + SizeOf(unary_.output));
   const Rows layouts[] = {{1, elements, elements, elements},
                           {elements / 41, 41, 43, 42},
@@ -134,7 +124,7 @@ INSTANTIATE_TEST_SUITE_P(All, UnaryTest,
                                           testing::ValuesIn(kModes)),
                          NameWithMode);
 INSTANTIATE_TEST_SUITE_P(All, PoolTest,
-                         testing::Combine(testing::ValuesIn(Thinned(SupportedUnaries(), 11)),
+                         testing::Combine(testing::ValuesIn(SupportedUnaries()),
                                           testing::ValuesIn(kModes)),
                          NameWithMode);
 
@@ -142,8 +132,8 @@ std::string TestName(const testing::TestParamInfo<Unary>& test) { return NameOf(
 
 using AccuracyTest = testing::TestWithParam<Unary>;
 
-TEST_P(AccuracyTest, OnEveryNarrowInputAndASampleOfWideOnes) {
-  EXPECT_TRUE(IsRightOn(GetParam(), Thinned(CoveringElements(GetParam().input), 5)));
+TEST_P(AccuracyTest, OnCoveringInputs) {
+  EXPECT_TRUE(IsRightOn(GetParam(), Sampled(CoveringElements(GetParam().input), 5)));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, AccuracyTest, testing::ValuesIn(SupportedUnaries()), TestName);
@@ -159,10 +149,11 @@ class QuantizationTest : public testing::TestWithParam<Unary> {
       const Bits tie = BitsOf(unary.input, (step + 0.5) * unary.output_quantization.scale);
       input.insert(input.end(), {(tie - 1) & all_ones, tie, (tie + 1) & all_ones});
     }
-    return Thinned(input, 4);
+    return Sampled(input, 4);
   }
 
   static void Check(Unary unary, Mode mode) {
+    if (!IsSampled(3)) return;
     const std::vector<Bits> input = InputsFor(unary);
     for (const uint32_t flags : kArithmetics) {
       unary.flags = flags;
@@ -222,8 +213,7 @@ std::vector<Unary> QuantizedUnaries() {
   return unaries;
 }
 
-INSTANTIATE_TEST_SUITE_P(All, QuantizationTest, testing::ValuesIn(Thinned(QuantizedUnaries(), 3)),
-                         TestName);
+INSTANTIATE_TEST_SUITE_P(All, QuantizationTest, testing::ValuesIn(QuantizedUnaries()), TestName);
 
 TEST(Convert, TruncatesWithTheFlag) {
   Unary cast = {lutra_unary_convert, kFp32, kInt32};
@@ -237,7 +227,7 @@ TEST(Convert, TruncatesWithTheFlag) {
     } else if (IsCode(unary.input) || IsCode(unary.output)) {
       EXPECT_TRUE(IsUnsupported(Create(unary, &op), "LUTRA_FLAG_TRUNCATE"));
     } else {
-      EXPECT_TRUE(IsRightOn(unary, Thinned(CoveringElements(unary.input), 5)));
+      EXPECT_TRUE(IsRightOn(unary, Sampled(CoveringElements(unary.input), 5)));
     }
   }
 }

@@ -146,8 +146,10 @@ TEST(Table, FromTheCallerIsCopiedAndIndexedByByte) {
 
 // The kernels treat every even exponent alike, and every odd one, so these are all the cases.
 TEST(SquareRoot, IsCorrectlyRoundedForEverySignificand) {
-  std::vector<float> x(IsEmulated() ? 1 << 8 : 1 << 16), y(x.size());
-  // Vectors take two ways in turn, so each significand comes twice, one vector apart.
+  SKIP_IF_EMULATED("it takes 33 million roots");
+  std::vector<float> x(1 << 16), y(x.size());
+  // Consecutive vectors use two different methods, so each significand comes twice, one vector
+  // apart.
   for (Bits turn = 0; turn < 514; turn++) {
     const Bits first = BitsOf(kFp32, 1) + (turn / 2 << 16) - turn % 2 * 16;
     for (Bits i = 0; i < x.size(); i++) StoreBits(kFp32, x.data(), i, first + i);
