@@ -15,10 +15,9 @@ const char* lutra_pooling_name(enum lutra_pooling type) {
 struct pooling {
   struct lutra_operator base;
   enum lutra_datatype datatype;
-  struct lutra_window window;
   bool rounds_up;
   struct lutra_windows windows;
-  // Instead, for a window that is the whole image.
+  // These two are used instead if the window is the whole image.
   struct lutra_method global_method;
   struct lutra_reduction global;
 };
@@ -33,42 +32,35 @@ static const struct lutra_family family = {
 
 enum { height_axis, width_axis };
 
-// So that no sum of a few of a window's sizes and an image's overflows.
+// With this limit, adding a few of a window's sizes to an image's cannot overflow.
 #define LARGEST_SPAN (SIZE_MAX / 8)
 
-static size_t window_span(const struct lutra_window* window, size_t axis) {
-  return (window->size[axis] - 1) * window->dilation[axis] + 1;
-}
-
-static enum lutra_status check_window_axis(const struct lutra_window* window, size_t axis) {
+static enum lutra_status read_window_axis(const struct lutra_window* window, size_t axis, struct lutra_window_axis* read) {
+  *read = (struct lutra_window_axis){.taps = window->size[axis], .stride = window->stride[axis], .dilation = window->dilation[axis], .before = window->padding_before[axis], .after = window->padding_after[axis]};
   const struct {
     const char* name;
     size_t value;
-  } counts[] = {{"size", window->size[axis]},
-                {"stride", window->stride[axis]},
-                {"dilation", window->dilation[axis]}};
+  } counts[] = {{"size", read->taps}, {"stride", read->stride}, {"dilation", read->dilation}};
   for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
     if (counts[i].value != 0 && counts[i].value <= LARGEST_SPAN) continue;
     return LUTRA_FAIL(invalid_parameter, "window->%s[%zu] is %zu; it must be from 1 to %zu",
                       counts[i].name, axis, counts[i].value, LARGEST_SPAN);
   }
-  if (window->size[axis] - 1 > LARGEST_SPAN / window->dilation[axis]) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "window->size[%zu] is %zu and its dilation %zu; the span overflows", axis,
-                      window->size[axis], window->dilation[axis]);
+  if (read->taps - 1 > LARGEST_SPAN / read->dilation) {
+    return LUTRA_FAIL(invalid_parameter, "window->size[%zu] is %zu and its dilation %zu; the span overflows", axis, read->taps, read->dilation);
   }
-  const size_t before = window->padding_before[axis], after = window->padding_after[axis];
-  if (size_max(before, after) < window_span(window, axis)) return lutra_status_success;
+  read->span = (read->taps - 1) * read->dilation + 1;
+  const size_t padding = size_max(read->before, read->after);
+  if (padding < read->span) return lutra_status_success;
   return LUTRA_FAIL(invalid_parameter,
                     "window->padding_%s[%zu] is %zu; it must be less than the window's span, %zu",
-                    before >= after ? "before" : "after", axis, size_max(before, after),
-                    window_span(window, axis));
+                    padding == read->before ? "before" : "after", axis, padding, read->span);
 }
 
-static enum lutra_status check_window(const struct lutra_window* window) {
+static enum lutra_status read_window(const struct lutra_window* window, struct lutra_windows* windows) {
   LUTRA_RETURN_IF_ERROR(check_pointer("window", window));
-  LUTRA_RETURN_IF_ERROR(check_window_axis(window, height_axis));
-  LUTRA_RETURN_IF_ERROR(check_window_axis(window, width_axis));
+  LUTRA_RETURN_IF_ERROR(read_window_axis(window, height_axis, &windows->down));
+  LUTRA_RETURN_IF_ERROR(read_window_axis(window, width_axis, &windows->across));
   size_t taps;
   if (size_multiply_add(window->size[height_axis], window->size[width_axis], 0, &taps))
     return lutra_status_success;
@@ -78,16 +70,10 @@ static enum lutra_status check_window(const struct lutra_window* window) {
 
 static enum lutra_status check_flags(enum lutra_pooling type, enum lutra_datatype datatype,
                                      uint32_t flags) {
-  const bool is_max = type == lutra_pooling_max;
-  const uint32_t allowed = LUTRA_FLAG_CEIL_MODE | LUTRA_FLAG_ARITHMETIC_TFLITE |
-                           (is_max ? 0U : LUTRA_FLAG_COUNT_PADDING);
-  if ((flags & ~allowed) != 0) {
-    return LUTRA_FAIL(
-        invalid_parameter,
-        "flags is 0x%" PRIx32
-        "; %s pooling takes only LUTRA_FLAG_CEIL_MODE%s and LUTRA_FLAG_ARITHMETIC_TFLITE",
-        flags, names[type], is_max ? "" : ", LUTRA_FLAG_COUNT_PADDING");
-  }
+  LUTRA_RETURN_IF_ERROR(check_known_flags(flags, LUTRA_FLAG_CEIL_MODE | LUTRA_FLAG_COUNT_PADDING | LUTRA_FLAG_ARITHMETIC_TFLITE,
+      "pooling takes only LUTRA_FLAG_CEIL_MODE, LUTRA_FLAG_COUNT_PADDING and LUTRA_FLAG_ARITHMETIC_TFLITE"));
+  if (type == lutra_pooling_max && flags & LUTRA_FLAG_COUNT_PADDING)
+    return LUTRA_FAIL(invalid_parameter, "flags has LUTRA_FLAG_COUNT_PADDING, which is for averages");
   if (!(flags & LUTRA_FLAG_ARITHMETIC_TFLITE) || !is_quantized(datatype))
     return lutra_status_success;
   if (bits_of(datatype) == 8 && !(flags & LUTRA_FLAG_COUNT_PADDING)) return lutra_status_success;
@@ -98,13 +84,12 @@ static enum lutra_status check_flags(enum lutra_pooling type, enum lutra_datatyp
 
 static void choose_max(struct pooling* op, const struct lutra_reduce_types* types) {
   const lutra_features features = op->base.target.features;
-  const struct lutra_window* window = &op->window;
   struct lutra_windows* windows = &op->windows;
   lutra_choose_extreme(features, types, false, &windows->method);
   struct lutra_kernel_key key = {.operation = lutra_pooling_max_band, .a = op->datatype};
   const struct lutra_kernel* kernel = find_pooling_kernel(features, key);
   if (kernel != NULL) {
-    // The merger keeps the band kernel that it has, and neither resumes the other's state.
+    // The merger keeps the generic kernel, which is safe since the two never share partial state.
     windows->method.reducer.band = (lutra_reduce_band_fn*)kernel->function;
     windows->method.kernel_name = kernel->name;
   }
@@ -112,11 +97,11 @@ static void choose_max(struct pooling* op, const struct lutra_reduce_types* type
       is_quantized(op->datatype)
           ? (uint32_t)types->output_quantization.quant_min
           : windows->method.reducer.params.infinity | 1U << (bits_of(op->datatype) - 1);
-  if (window->size[width_axis] != lutra_slide_width || window->dilation[width_axis] != 1 ||
-      window->size[height_axis] != lutra_slide_width || window->stride[width_axis] > UINT8_MAX)
+  if (windows->across.taps != lutra_slide_width || windows->across.dilation != 1 ||
+      windows->down.taps != lutra_slide_width || windows->across.stride > UINT8_MAX)
     return;
   key.operation = lutra_pooling_slide;
-  key.variant = (uint8_t)window->stride[width_axis];
+  key.variant = (uint8_t)windows->across.stride;
   kernel = find_pooling_kernel(features, key);
   if (kernel != NULL) windows->slide = (lutra_slide_fn*)kernel->function;
 }
@@ -130,7 +115,7 @@ static void choose_average(struct pooling* op, struct lutra_reduce_types types, 
   op->windows.method.rescale.ties_away = is_tflite;
 }
 
-// Out of line, as it needs the default floating-point environment.
+// Not inlined, so that its arithmetic stays within the default floating-point environment.
 __attribute__((noinline)) static enum lutra_status choose_method(
     struct pooling* op, const struct lutra_quantization_params* quantization, uint32_t flags) {
   struct lutra_reduce_types types = {.input = op->datatype, .output = op->datatype};
@@ -146,6 +131,7 @@ __attribute__((noinline)) static enum lutra_status choose_method(
   } else {
     choose_average(op, types, flags);
   }
+  op->base.kernel_name = op->windows.method.kernel_name;
   return lutra_status_success;
 }
 
@@ -156,10 +142,9 @@ static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
   LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("type", type, LUTRA_NAMES(names)));
   LUTRA_RETURN_IF_ERROR(
       check_datatype("datatype", datatype, lutra_floats | lutra_byte_codes | DATATYPE(qint16)));
-  LUTRA_RETURN_IF_ERROR(check_window(window));
+  LUTRA_RETURN_IF_ERROR(read_window(window, &op->windows));
   LUTRA_RETURN_IF_ERROR(check_flags(type, datatype, flags));
   op->datatype = datatype;
-  op->window = *window;
   op->rounds_up = (flags & LUTRA_FLAG_CEIL_MODE) != 0;
   op->windows.is_max = type == lutra_pooling_max;
   op->windows.counts_padding = (flags & LUTRA_FLAG_COUNT_PADDING) != 0;
@@ -167,9 +152,7 @@ static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
   const struct lutra_float_env saved = enter_default_float_env();
   const enum lutra_status status = choose_method(op, quantization, flags);
   leave_default_float_env(saved);
-  LUTRA_RETURN_IF_ERROR(status);
-  op->base.kernel_name = op->windows.method.kernel_name;
-  return lutra_status_success;
+  return status;
 }
 
 static enum lutra_status run_windows(const struct lutra_operator* base, pthreadpool_t threadpool) {
@@ -188,30 +171,24 @@ static enum lutra_status run_global(const struct lutra_operator* base, pthreadpo
   return lutra_status_success;
 }
 
-static enum lutra_status place_windows(const struct pooling* op, size_t axis, size_t extent,
-                                       struct lutra_window_axis* placed) {
-  const struct lutra_window* window = &op->window;
-  const char* name = axis == height_axis ? "height" : "width";
-  const size_t stride = window->stride[axis], before = window->padding_before[axis];
-  const size_t after = window->padding_after[axis], span = window_span(window, axis);
+static enum lutra_status place_windows(const struct pooling* op, const char* name, size_t extent, struct lutra_window_axis* axis) {
   if (extent == 0 || extent > SIZE_MAX / 2)
-    return LUTRA_FAIL(invalid_parameter, "%s is %zu; it must be from 1 to %zu", name, extent,
-                      SIZE_MAX / 2);
-  const size_t reach = before + extent + after + (op->rounds_up ? stride - 1 : 0);
-  if (reach < span) {
+    return LUTRA_FAIL(invalid_parameter, "%s is %zu; it must be from 1 to %zu", name, extent, SIZE_MAX / 2);
+  const size_t padded = axis->before + extent + axis->after;
+  const size_t room = padded + (op->rounds_up ? axis->stride - 1 : 0);
+  if (room < axis->span) {
     return LUTRA_FAIL(invalid_parameter,
                       "%s is %zu, and %zu with its padding; it must hold the window's span, %zu",
-                      name, extent, before + extent + after, span);
+                      name, extent, padded, axis->span);
   }
-  size_t outputs = (reach - span) / stride + 1;
+  axis->extent = extent;
+  axis->outputs = (room - axis->span) / axis->stride + 1;
   // No window starts after the image.
-  if ((outputs - 1) * stride >= before + extent) outputs--;
-  *placed = (struct lutra_window_axis){
-      extent, window->size[axis], stride, window->dilation[axis], before, after, outputs};
+  if ((axis->outputs - 1) * axis->stride >= axis->before + extent) axis->outputs--;
   return lutra_status_success;
 }
 
-static bool covers_once(const struct lutra_window_axis* axis) {
+static bool is_whole_image(const struct lutra_window_axis* axis) {
   return axis->outputs == 1 && axis->taps == axis->extent && axis->dilation == 1 &&
          axis->before == 0;
 }
@@ -234,14 +211,13 @@ static enum lutra_status plan_global(struct pooling* op, const struct lutra_shap
 }
 
 static enum lutra_status reshape(struct pooling* op, size_t batch_size, size_t height, size_t width,
-                                 size_t channels, size_t* workspace_size,
-                                 pthreadpool_t threadpool) {
+                                 size_t channels, pthreadpool_t threadpool) {
   struct lutra_windows windows = op->windows;
   windows.batch_size = batch_size;
   windows.channels = channels;
   windows.workspace_size = 0;
-  LUTRA_RETURN_IF_ERROR(place_windows(op, height_axis, height, &windows.down));
-  LUTRA_RETURN_IF_ERROR(place_windows(op, width_axis, width, &windows.across));
+  LUTRA_RETURN_IF_ERROR(place_windows(op, "height", height, &windows.down));
+  LUTRA_RETURN_IF_ERROR(place_windows(op, "width", width, &windows.across));
   const struct lutra_shape input = {4, {batch_size, height, width, channels}};
   const struct lutra_shape output = {
       4, {batch_size, windows.down.outputs, windows.across.outputs, channels}};
@@ -250,13 +226,13 @@ static enum lutra_status reshape(struct pooling* op, size_t batch_size, size_t h
   LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, size_of(op->datatype), &input));
   LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, size_of(op->datatype), &output));
   const bool is_empty = is_empty_tensor(&next, output_tensor);
-  const bool is_global = !is_empty && covers_once(&windows.down) && covers_once(&windows.across);
+  const bool is_global = !is_empty && is_whole_image(&windows.down) && is_whole_image(&windows.across);
   if (is_global) {
     LUTRA_RETURN_IF_ERROR(plan_global(op, &input, &windows.workspace_size, threadpool));
   } else if (!is_empty) {
     LUTRA_RETURN_IF_ERROR(lutra_plan_windows(&windows, threadpool));
   }
-  *workspace_size = next.workspace_size = windows.workspace_size;
+  next.workspace_size = windows.workspace_size;
   op->windows = windows;
   lutra_commit_reshape(&next, &output, is_global ? run_global : run_windows);
   return lutra_status_success;
@@ -278,8 +254,8 @@ enum lutra_status lutra_reshape_pooling2d_nhwc(lutra_operator_t op, size_t batch
                                                size_t* workspace_size, pthreadpool_t threadpool) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
   LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
-  return reshape((struct pooling*)op, batch_size, height, width, channels, workspace_size,
-                 threadpool);
+  const enum lutra_status status = reshape((struct pooling*)op, batch_size, height, width, channels, threadpool);
+  return report_workspace(op, status, workspace_size);
 }
 
 enum lutra_status lutra_setup_pooling2d_nhwc(lutra_operator_t op, void* workspace,
@@ -294,10 +270,9 @@ enum lutra_status lutra_run_pooling2d_nhwc(enum lutra_pooling type, enum lutra_d
                                            size_t channels, const void* input, void* output,
                                            pthreadpool_t threadpool) {
   struct pooling op;
-  size_t workspace_size;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, type, datatype, quantization, window, flags));
   LUTRA_RETURN_IF_ERROR(
-      reshape(&op, batch_size, height, width, channels, &workspace_size, threadpool));
+      reshape(&op, batch_size, height, width, channels, threadpool));
   return lutra_run_once(&op.base, (const void*[]){input, output, NULL}, threadpool);
 }

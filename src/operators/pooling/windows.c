@@ -5,15 +5,11 @@
 #include "src/engine/reduction/sums_and_extremes.h"
 
 enum {
-  // The bytes of a step's results, or of its line, which then stay in the first cache.
-  step_size = 8192,
-  // The time for a pass beyond that of its taps, in taps.
+  // The bytes of a tile's results, or of its column maxima, so that they stay in L1.
+  tile_size = 8192,
+  // The overhead of one more pass over the data, in the time that a tap takes.
   pass_cost = 2,
 };
-
-static size_t window_span(const struct lutra_window_axis* axis) {
-  return (axis->taps - 1) * axis->dilation + 1;
-}
 
 // The most of a window's taps that can be in the image.
 static size_t most_taps(const struct lutra_window_axis* axis) {
@@ -28,9 +24,9 @@ static bool slides(const struct lutra_windows* windows) {
   return windows->slide != NULL && fills_vectors(windows);
 }
 
-// Each input column's max can serve all the windows that have it. That also fills the vectors
-// where the channels are too few to.
-static bool gains_by_line(const struct lutra_windows* windows) {
+// Whether to take the max down first and then across. Neighbouring windows then share each column's
+// max, and the first pass fills its vectors even if there are few channels.
+static bool is_faster_separated(const struct lutra_windows* windows) {
   const size_t down = most_taps(&windows->down), across = most_taps(&windows->across);
   const size_t stride = windows->across.stride;
   if (!windows->is_max || slides(windows) || down == 1 || stride > across) return false;
@@ -50,28 +46,28 @@ enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_
       .workers = size_min(lutra_count_workers(threadpool, pixels, pixel_cost), pixels)};
   size_t* memory = &windows->workspace.worker_size;
   carve(memory, lutra_column_scratch_size(reducer, taps), 1);
-  windows->step_pixels = across->outputs;
+  windows->tile_pixels = across->outputs;
   windows->results_offset = *memory;
   // The results need a buffer of their own if they are converted to another datatype, or if the
   // divisor may be too large for fp32 and is applied in fp64.
   const bool is_huge = across->taps >= (1 << 24) / windows->down.taps;
   if (windows->method.finish != NULL || reducer->result_size != reducer->size || is_huge) {
-    const size_t fitting = step_size / reducer->result_size / windows->channels;
-    windows->step_pixels = size_min(size_max(fitting, 1), across->outputs);
-    carve(memory, windows->step_pixels * windows->channels,
+    const size_t fitting = tile_size / reducer->result_size / windows->channels;
+    windows->tile_pixels = size_min(size_max(fitting, 1), across->outputs);
+    carve(memory, windows->tile_pixels * windows->channels,
           reducer->result_size * divide_up(taps, reducer->longest_column));
     carve(memory, lutra_result_slack, reducer->result_size);
   }
-  windows->line_offset = *memory;
-  windows->has_line = gains_by_line(windows);
-  if (windows->has_line) {
-    // Neighbouring steps take the max of the same columns again, so each has a few windows' worth.
-    const size_t span = size_min(window_span(across), across->extent);
-    const size_t fitting = size_max(step_size / pixel_size, size_min(span, across->extent / 4) * 4);
-    windows->step_pixels = size_min(windows->step_pixels, divide_up(fitting + 1, across->stride));
-    const size_t line =
-        size_min((windows->step_pixels - 1) * across->stride + span, across->extent);
-    carve(memory, line, pixel_size);
+  windows->maxima_offset = *memory;
+  windows->is_separable = is_faster_separated(windows);
+  if (windows->is_separable) {
+    // Neighbouring tiles both compute the columns where they overlap, so a tile is a few windows wide.
+    const size_t span = size_min(across->span, across->extent);
+    const size_t fitting = size_max(tile_size / pixel_size, size_min(span, across->extent / 4) * 4);
+    windows->tile_pixels = size_min(windows->tile_pixels, divide_up(fitting + 1, across->stride));
+    const size_t columns =
+        size_min((windows->tile_pixels - 1) * across->stride + span, across->extent);
+    carve(memory, columns, pixel_size);
   }
   return size_workspace(&windows->workspace, &windows->workspace_size);
 }
@@ -101,19 +97,19 @@ struct job {
   const struct lutra_windows* windows;
   const char *input, *end;
   char *output, *workspace;
-  // The outputs across whose windows are whole.
+  // In each row, the range of outputs whose windows do not reach past the image's left or right edge.
   size_t first_whole, end_whole;
 };
 
 struct worker {
   const struct job* job;
-  // An average's is scaled for the last window.
+  // For an average, this is scaled for the window that was computed last.
   struct lutra_method method;
   size_t divisor;
-  char *scratch, *results, *line;
+  char *scratch, *results, *maxima;
 };
 
-// The input rows of a row of outputs, from pixel `first_pixel` on.
+// The input rows that one row of outputs reads, from pixel `first_pixel` on.
 struct source {
   const char *pixels, *end;
   size_t first_pixel;
@@ -128,7 +124,7 @@ static size_t tap_pitch_down(const struct lutra_windows* windows) {
   return windows->down.dilation * windows->across.extent * pixel_size_of(windows);
 }
 
-// For an 8-bit average whose sums may not fit the kernels'.
+// For an 8-bit average with so many taps that its sum could overflow the kernels' int32.
 static void pool_in_chunks(const struct worker* worker, struct lutra_columns columns,
                            char* output) {
   const struct lutra_reducer* reducer = &worker->method.reducer;
@@ -145,8 +141,8 @@ static void pool_in_chunks(const struct worker* worker, struct lutra_columns col
   }
 }
 
-// Of neighbouring windows that are clipped as the first is. Once it is inlined, LLVM 20 for Hexagon
-// keeps the caller's position in a register that the kernels may overwrite.
+// Computes neighbouring outputs, whose windows are all clipped like the first. If this is inlined,
+// LLVM 20 for Hexagon keeps the caller's position in a register that the kernels may overwrite.
 __attribute__((noinline)) static void pool_pixels(struct worker* worker,
                                                   const struct source* source,
                                                   struct clipped across, size_t pixels,
@@ -197,13 +193,13 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
 }
 
 // Takes the max down each input column that these outputs need, and gives that as one row.
-static struct source take_line(const struct worker* worker, const struct source* rows, size_t first,
+static struct source take_column_maxima(const struct worker* worker, const struct source* rows, size_t first,
                                size_t end) {
   const struct lutra_windows* windows = worker->job->windows;
   const struct lutra_window_axis* axis = &windows->across;
   const size_t start = size_max(first * axis->stride, axis->before) - axis->before;
   const size_t stop =
-      size_min((end - 1) * axis->stride + window_span(axis) - axis->before, axis->extent);
+      size_min((end - 1) * axis->stride + axis->span - axis->before, axis->extent);
   if (stop <= start || rows->down.taps <= 1) return *rows;
   const size_t pixel_size = pixel_size_of(windows);
   struct lutra_view taps;
@@ -212,21 +208,21 @@ static struct source take_line(const struct worker* worker, const struct source*
                                         .width = (stop - start) * windows->channels,
                                         .input = rows->pixels + start * pixel_size,
                                         .end = rows->end,
-                                        .output = worker->line,
+                                        .output = worker->maxima,
                                         .view = &taps,
                                         .step = 1,
                                         .length = rows->down.taps};
   lutra_reduce_columns(&worker->method.reducer, &columns, worker->scratch);
   return (struct source){
-      worker->line, worker->line + (stop - start) * pixel_size, start, {.taps = 1}};
+      worker->maxima, worker->maxima + (stop - start) * pixel_size, start, {.taps = 1}};
 }
 
 // The outputs from `first` up to `end` of one row, which starts at `output`.
-static void pool_step(struct worker* worker, const struct source* rows, size_t first, size_t end,
+static void pool_tile(struct worker* worker, const struct source* rows, size_t first, size_t end,
                       char* output) {
   const struct job* job = worker->job;
   const struct lutra_windows* windows = job->windows;
-  const struct source source = windows->has_line ? take_line(worker, rows, first, end) : *rows;
+  const struct source source = windows->is_separable ? take_column_maxima(worker, rows, first, end) : *rows;
   for (size_t x = first, pixels; x < end; x += pixels) {
     pixels = x >= job->first_whole && x < job->end_whole ? size_min(job->end_whole, end) - x : 1;
     pool_pixels(worker, &source, clip(&windows->across, x), pixels,
@@ -234,7 +230,7 @@ static void pool_step(struct worker* worker, const struct source* rows, size_t f
   }
 }
 
-static void pool_share(const void* context, const struct lutra_task* task) {
+static void pool_task(const void* context, const struct lutra_task* task) {
   const struct job* job = context;
   const struct lutra_windows* windows = job->windows;
   const size_t height = windows->down.outputs, width = windows->across.outputs;
@@ -242,7 +238,7 @@ static void pool_share(const void* context, const struct lutra_task* task) {
   struct worker worker = {.job = job, .method = windows->method};
   worker.scratch = worker_memory(&windows->workspace, job->workspace, task->worker);
   worker.results = worker.scratch + windows->results_offset;
-  worker.line = worker.scratch + windows->line_offset;
+  worker.maxima = worker.scratch + windows->maxima_offset;
   for (size_t row = first / width; row * width < end; row++) {
     struct source source = {
         .pixels = job->input, .end = job->end, .down = clip(&windows->down, row % height)};
@@ -251,8 +247,8 @@ static void pool_share(const void* context, const struct lutra_task* task) {
       source.pixels += input_row * windows->across.extent * pixel_size;
     }
     const size_t stop = size_min(end - row * width, width);
-    for (size_t x = first - size_min(first, row * width); x < stop; x += windows->step_pixels) {
-      pool_step(&worker, &source, x, size_min(x + windows->step_pixels, stop),
+    for (size_t x = first - size_min(first, row * width); x < stop; x += windows->tile_pixels) {
+      pool_tile(&worker, &source, x, size_min(x + windows->tile_pixels, stop),
                 job->output + row * width * pixel_size);
     }
   }
@@ -262,7 +258,7 @@ void lutra_run_windows(const struct lutra_windows* windows, void* workspace, con
                        void* output, pthreadpool_t threadpool) {
   const struct lutra_window_axis* across = &windows->across;
   const size_t rows = windows->batch_size * windows->down.extent;
-  const size_t reach = across->before + across->extent, span = window_span(across);
+  const size_t image_end = across->before + across->extent;
   const struct job job = {
       .windows = windows,
       .input = input,
@@ -270,8 +266,8 @@ void lutra_run_windows(const struct lutra_windows* windows, void* workspace, con
       .output = output,
       .workspace = workspace,
       .first_whole = divide_up(across->before, across->stride),
-      .end_whole = reach < span ? 0 : (reach - span) / across->stride + 1};
+      .end_whole = image_end < across->span ? 0 : (image_end - across->span) / across->stride + 1};
   const size_t pixels = windows->batch_size * windows->down.outputs * across->outputs;
   const struct lutra_partition partition = partition_1d(windows->workspace.workers, 1, pixels, 1);
-  lutra_run_partition(threadpool, &partition, pool_share, &job);
+  lutra_run_partition(threadpool, &partition, pool_task, &job);
 }

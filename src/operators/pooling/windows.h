@@ -1,5 +1,5 @@
-// Slides a window over a batch of images. The channels are columns, and a window's pixels their
-// rows.
+// Slides a window over a batch of images. Each output pixel is a reduction down the columns of a
+// matrix, whose columns are the channels and whose rows are the pixels in the window.
 #pragma once
 
 #include "microkernels/pooling/kernels.h"
@@ -7,28 +7,30 @@
 
 // The height or the width. A tap is one of a window's positions.
 struct lutra_window_axis {
-  size_t extent, taps, stride, dilation, before, after;
-  size_t outputs;
+  // From create. The span is the distance from the first tap to past the last.
+  size_t taps, stride, dilation, before, after, span;
+  // From reshape: the sizes of the input and of the output.
+  size_t extent, outputs;
 };
 
 struct lutra_windows {
   // From create.
   struct lutra_method method;
   bool is_max, counts_padding;
-  // An output whose window has no pixel of the image.
+  // The bits of an output whose window has no pixel of the image.
   uint32_t empty_output;
-  // NULL unless there is a kernel for this very window.
+  // NULL unless there is a kernel for exactly this window.
   lutra_slide_fn* slide;
-  // From reshape.
   struct lutra_window_axis down, across;
+  // From reshape.
   size_t batch_size, channels;
-  // The output pixels of one step.
-  size_t step_pixels;
-  // A worker has its scratch, its results and a line, which is for a max that is first taken down
-  // the window.
+  // A row of outputs is computed in tiles of this many pixels.
+  size_t tile_pixels;
+  // A separable max is taken down the window first, into a row of maxima, and then across. A worker's
+  // memory has the reduction's scratch, the results before they are finished, and those maxima.
   struct lutra_workspace workspace;
-  size_t results_offset, line_offset, workspace_size;
-  bool has_line;
+  size_t results_offset, maxima_offset, workspace_size;
+  bool is_separable;
 };
 
 // Fills in all that follows `channels`. The tensors are not empty, and their sizes do not overflow.
