@@ -3,20 +3,19 @@
 #include <float.h>
 #include <math.h>
 
+#include "src/engine/atomic_min.h"
 #include "src/operators/ordering/index_type.h"
 #include "src/platform/stack.h"
 
 enum {
-  // A language model's first 64 tokens settle most draws, and cost little more than its first.
+  // Most draws fall within a language model's 64 likeliest tokens, and finding those costs little
+  // more than finding one.
   first_attempt = 64,
-  // As much as a frame can take.
+  // A worker's scratch is on its stack if it has no more bytes than this.
   stack_scratch_size = lutra_has_small_stack ? 1792 : 3840,
-  logits_tensor = 0,
-  draws_tensor,
-  tokens_tensor,
 };
 
-// Those of softmax, which takes most of the time where there is no top_k.
+// These are softmax's, since that takes most of the time where there is no top_k.
 static const struct lutra_axis_costs costs = {8192, 16384, lutra_most_softmax_parts};
 
 static double inverse_temperature(const struct lutra_sampling* sampling) {
@@ -37,14 +36,14 @@ void lutra_prepare_sampler(struct lutra_sampler* sampler, const struct lutra_tar
   lutra_prepare_top_one(topk, datatype, true);
 }
 
-// Raises *size to the ordering's workspace.
+// Plans a topk of `kept` tokens, and raises *size to the workspace that it needs.
 static enum lutra_status add_attempt(const struct lutra_sampler* sampler, size_t kept,
                                      struct lutra_sampler_plan* plan, size_t* size,
                                      pthreadpool_t threadpool) {
   struct lutra_ordering* ordering = &plan->orderings[plan->attempts++];
   *ordering = sampler->topk;
-  ordering->plan = (struct lutra_ordering_plan){.length = plan->axis.tensors[logits_tensor].length,
-                                                .kept = kept};
+  ordering->plan = (struct lutra_ordering_plan){
+      .length = plan->axis.tensors[lutra_sample_logits].length, .kept = kept};
   ordering->axis = (struct lutra_axis){.outer = 1, .inner = 1};
   size_t needed;
   LUTRA_RETURN_IF_ERROR(
@@ -61,29 +60,27 @@ enum lutra_status lutra_plan_sampler(const struct lutra_sampler* sampler, size_t
   plan->axis = (struct lutra_axis){
       .outer = batch_size,
       .inner = 1,
-      .tensors = {[logits_tensor] = {element_size, channels, stride, false, false},
-                  [draws_tensor] = {sizeof(float), 1, 0, false, false},
-                  [tokens_tensor] = {sizeof(int32_t), 1, 0, true, false}}};
+      .most_on_stack = stack_scratch_size,
+      .tensors = {[lutra_sample_logits] = {element_size, channels, stride, false, false},
+                  [lutra_sample_draws] = {sizeof(float), 1, 0, false, false},
+                  [lutra_sample_tokens] = {sizeof(int32_t), 1, 0, true, false}}};
   lutra_share_axis(&plan->axis, costs, threadpool);
   const size_t candidates = plan->candidates = top_k == 0 ? channels : size_min(top_k, channels);
-  size_t size = chunk_scratch_size(candidates), total;
+  size_t size = chunk_scratch_size(candidates);
   plan->attempts = 0;
-  // The softmax of the first top_k needs them all. That of a whole row needs no order.
+  // With a top_k, the softmax needs all those tokens at once. The softmax of a whole row needs no
+  // order, so then it may be enough to rank a few tokens.
   for (size_t kept = first_attempt;
        candidates == channels && kept <= lutra_most_selected && 4 * kept <= channels;
        kept *= lutra_most_selected / first_attempt)
     LUTRA_RETURN_IF_ERROR(add_attempt(sampler, kept, plan, &size, threadpool));
   LUTRA_RETURN_IF_ERROR(add_attempt(sampler, candidates, plan, &size, threadpool));
-  if (!size_multiply_add(candidates, 12, size + (size_t)4 * 64, &total))
-    return LUTRA_FAIL(invalid_parameter, "the size of the workspace overflows: channels is %zu",
-                      channels);
-  plan->values_offset = round_up(size, 64);
-  plan->indices_offset = plan->values_offset + round_up(candidates * element_size, 64);
-  plan->probabilities_offset = plan->indices_offset + round_up(candidates * sizeof(int32_t), 64);
-  total = plan->probabilities_offset + round_up(candidates * sizeof(float), 64);
-  plan->has_scratch_on_stack = total <= stack_scratch_size;
-  return lutra_size_axis_workspace(&plan->axis, plan->has_scratch_on_stack ? 0 : total,
-                                   workspace_size);
+  size_t total = 0;
+  carve(&total, size, 1);
+  plan->values_offset = carve(&total, candidates, element_size);
+  plan->indices_offset = carve(&total, candidates, sizeof(int32_t));
+  plan->probabilities_offset = carve(&total, candidates, sizeof(float));
+  return lutra_size_axis_workspace(&plan->axis, total, workspace_size);
 }
 
 // ---- One row ----
@@ -93,7 +90,7 @@ struct ranking {
   size_t count;
   bool is_complete;
   const int32_t* tokens;
-  // By token, or else by rank.
+  // Indexed by token if is_by_token, and otherwise by rank.
   const float* probabilities;
   bool is_by_token;
 };
@@ -102,7 +99,7 @@ static double probability_at(const struct ranking* ranking, size_t rank) {
   return ranking->probabilities[ranking->is_by_token ? (size_t)ranking->tokens[rank] : rank];
 }
 
-// Where a walk down the ranks has stopped.
+// The first `count` tokens of a ranking, and the sum of their probabilities.
 struct prefix {
   size_t count;
   double sum;
@@ -111,7 +108,7 @@ struct prefix {
 };
 
 // Stops once the sum has reached `enough`, or before a probability that is below `least`.
-static struct prefix walk(const struct ranking* ranking, double enough, double least) {
+static struct prefix take_prefix(const struct ranking* ranking, double enough, double least) {
   struct prefix prefix = {0, 0, true};
   do {
     if (prefix.count == ranking->count)
@@ -124,7 +121,7 @@ static struct prefix walk(const struct ranking* ranking, double enough, double l
   return prefix;
 }
 
-// The least double above one that is not negative.
+// The next double above x, which is not negative.
 static double next_up(double x) {
   uint64_t bits;
   memcpy(&bits, &x, sizeof bits);
@@ -133,20 +130,20 @@ static double next_up(double x) {
   return x;
 }
 
-// The token is the prefix's last. Without an answer, *missing is the least probability that the
-// further ranks must have between them.
+// The drawn token is the last of the prefix. If the prefix is not final, *missing is how much more
+// probability the tokens after it must supply, at least.
 static struct prefix choose(const struct lutra_sampling* sampling, const struct ranking* ranking,
                             float draw, double* missing) {
   const double least = fmax(sampling->min_p * probability_at(ranking, 0), FLT_TRUE_MIN);
   double total = 1;
   if (sampling->top_p < 1 || sampling->min_p > 0) {
     const struct prefix kept =
-        walk(ranking, sampling->top_p < 1 ? sampling->top_p : INFINITY, least);
+        take_prefix(ranking, sampling->top_p < 1 ? sampling->top_p : INFINITY, least);
     *missing = sampling->min_p > 0 ? 0 : sampling->top_p - kept.sum;
     if (!kept.is_final) return kept;
     total = kept.sum;
   }
-  const struct prefix chosen = walk(ranking, next_up(draw * total), least);
+  const struct prefix chosen = take_prefix(ranking, next_up(draw * total), least);
   *missing = draw * total - chosen.sum;
   return chosen;
 }
@@ -179,7 +176,7 @@ static void find_probabilities(const struct lutra_sampler_job* job, const char* 
   lutra_run_float_softmax(&softmax, &tile);
 }
 
-// Returns -1 for an invalid row. Without a draw, any other gets its first token.
+// Returns -1 for an invalid row. If `draw` is NULL, it only checks that the row is valid.
 static int32_t sample_row(const struct lutra_sampler_job* job, char* logits, const float* draw,
                           char* scratch, pthreadpool_t threadpool) {
   const struct lutra_sampler_plan* plan = job->plan;
@@ -204,48 +201,26 @@ static int32_t sample_row(const struct lutra_sampler_job* job, char* logits, con
     double missing;
     const struct prefix prefix = choose(&job->sampler->sampling, &ranking, *draw, &missing);
     if (prefix.is_final) return ranking.tokens[prefix.count - 1];
-    // No later token is more probable than the last, so the next attempt may be bound to fail.
+    // No later token is more probable than the last one ranked. If that shows that the next attempt
+    // cannot supply what is missing, skip to the full sort.
     const double further = (double)(plan->orderings[attempt].plan.kept - ranking.count);
     if (further * probability_at(&ranking, ranking.count - 1) < missing)
       attempt = plan->attempts - 1;
   }
 }
 
-static void note_invalid_row(atomic_size_t* first, size_t row) {
-  for (size_t seen = *first; row < seen && !atomic_compare_exchange_weak(first, &seen, row);) {
-  }
-}
-
-// Not inlined, to leave the scratch a frame of its own.
-__attribute__((noinline)) static void sample_rows(const struct lutra_sampler_job* job,
-                                                  const struct lutra_axis_rows* rows,
-                                                  char* scratch) {
-  int32_t* tokens = (int32_t*)rows->data[tokens_tensor];
+void lutra_sample_rows(const void* context, const struct lutra_axis_rows* rows) {
+  const struct lutra_sampler_job* job = context;
+  int32_t* tokens = (int32_t*)rows->data[lutra_sample_tokens];
   for (size_t i = 0; i < rows->count; i++) {
-    const float* draw = tokens == NULL ? NULL : (const float*)rows->data[draws_tensor] + i;
+    const float* draw = tokens == NULL ? NULL : (const float*)rows->data[lutra_sample_draws] + i;
     const int32_t token =
-        sample_row(job, rows->data[logits_tensor] + i * rows->pitches[logits_tensor], draw, scratch,
-                   rows->threadpool);
+        sample_row(job, rows->data[lutra_sample_logits] + i * rows->pitches[lutra_sample_logits],
+                   draw, rows->scratch, rows->threadpool);
     if (token < 0) {
-      note_invalid_row(job->first_invalid_row, rows->first + i);
+      lower_to(job->first_invalid_row, rows->first + i);
       return;
     }
     if (tokens != NULL) tokens[i] = token;
-  }
-}
-
-// Not inlined, since the ordering of long rows needs this stack itself.
-__attribute__((noinline)) static void sample_short_rows(const struct lutra_sampler_job* job,
-                                                        const struct lutra_axis_rows* rows) {
-  _Alignas(64) float stack[stack_scratch_size / sizeof(float)];
-  sample_rows(job, rows, (char*)stack);
-}
-
-void lutra_sample_rows(const void* context, const struct lutra_axis_rows* rows) {
-  const struct lutra_sampler_job* job = context;
-  if (job->plan->has_scratch_on_stack) {
-    sample_short_rows(job, rows);
-  } else {
-    sample_rows(job, rows, rows->scratch);
   }
 }

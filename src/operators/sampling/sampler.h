@@ -6,6 +6,8 @@
 #include "src/operators/ordering/ordering.h"
 #include "src/operators/softmax/floats.h"
 
+enum { lutra_sample_logits, lutra_sample_draws, lutra_sample_tokens };
+
 enum { lutra_most_attempts = 3 };
 
 struct lutra_sampler {
@@ -21,16 +23,14 @@ void lutra_prepare_sampler(struct lutra_sampler* sampler, const struct lutra_tar
                            enum lutra_datatype datatype, const struct lutra_sampling* sampling);
 
 struct lutra_sampler_plan {
-  // Its tensors are the logits, the draws and the tokens.
   struct lutra_axis axis;
   // How many tokens the softmax is over.
   size_t candidates;
   // Each attempt orders more tokens than the one before, and the last orders all the candidates.
   size_t attempts;
   struct lutra_ordering orderings[lutra_most_attempts];
-  // In a worker's scratch, which starts with what the ordering and then the softmax need.
+  // In a worker's scratch. Its first bytes serve the topk and the softmax in turn.
   size_t values_offset, indices_offset, probabilities_offset;
-  bool has_scratch_on_stack;
 };
 
 // Neither extent is 0.
@@ -42,7 +42,7 @@ enum lutra_status lutra_plan_sampler(const struct lutra_sampler* sampler, size_t
 struct lutra_sampler_job {
   const struct lutra_sampler* sampler;
   const struct lutra_sampler_plan* plan;
-  // Is lowered to the number of any row that has a NaN, +inf or no finite logit.
+  // The first row that has a NaN, +inf or no finite logit. It starts at SIZE_MAX.
   atomic_size_t* first_invalid_row;
 };
 

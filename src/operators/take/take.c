@@ -1,20 +1,32 @@
 // The public calls of take.
 #include "microkernels/take/registry.h"
 #include "src/core/operator.h"
-#include "src/operators/take/take_loop.h"
+#include "src/engine/atomic_min.h"
+#include "src/engine/parallel.h"
+#include "src/operators/elementwise/lookup.h"
+
+// The time to follow one index, where copying a byte takes 1. Checking an index takes half as long.
+enum { index_cost = 30 };
 
 enum { data_tensor, indices_tensor, output_tensor, tensor_count };
 
 static const struct lutra_tensor_role roles[tensor_count] = {
     {.name = "data"}, {.name = "indices"}, {"output", .is_output = true}};
 
-struct take_operator {
+struct take {
   struct lutra_operator base;
-  struct lutra_take take;
+  // From create.
+  size_t element_size, index_size;
+  lutra_find_fault_fn* find_fault;
+  lutra_pick_fn* pick;
+  enum lutra_take_mode mode;
+  // From reshape. An item is the item_size bytes that one index selects. The data is
+  // [batches, outer, length] items, and the indices are [batches, picks].
+  size_t batches, outer, length, picks, item_size;
 };
 
 static const struct lutra_family family = {
-    "a take", sizeof(struct take_operator), {tensor_count, roles, NULL}};
+    "a take", sizeof(struct take), {tensor_count, roles, NULL}};
 
 static const char* const mode_names[] = {
     [lutra_take_mode_checked] = "checked",
@@ -26,7 +38,7 @@ const char* lutra_take_mode_name(enum lutra_take_mode mode) {
   return name_among(LUTRA_NAMES(mode_names), mode);
 }
 
-static enum lutra_status init(struct take_operator* op, enum lutra_datatype datatype,
+static enum lutra_status init(struct take* op, enum lutra_datatype datatype,
                               enum lutra_datatype index_datatype, enum lutra_take_mode mode,
                               uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_movable_types));
@@ -39,20 +51,86 @@ static enum lutra_status init(struct take_operator* op, enum lutra_datatype data
       features, (struct lutra_kernel_key){.operation = lutra_take_find_fault, .a = index_datatype});
   const struct lutra_kernel* pick = find_take_kernel(
       features, (struct lutra_kernel_key){.operation = lutra_take_pick, .a = index_datatype});
-  op->take = (struct lutra_take){.element_size = size_of(datatype),
-                                 .index_datatype = index_datatype,
-                                 .find_fault = (lutra_find_fault_fn*)find_fault->function,
-                                 .pick = (lutra_pick_fn*)pick->function,
-                                 .mode = mode};
+  op->element_size = size_of(datatype);
+  op->index_size = size_of(index_datatype);
+  op->find_fault = (lutra_find_fault_fn*)find_fault->function;
+  op->pick = (lutra_pick_fn*)pick->function;
+  op->mode = mode;
   op->base.kernel_name = pick->name;
   return lutra_status_success;
 }
 
+static const void* index_at(const struct take* op, size_t position) {
+  return op->base.addresses[indices_tensor] + position * op->index_size;
+}
+
+struct index_check {
+  const struct take* op;
+  // The position of the first index that is out of range, or SIZE_MAX.
+  atomic_size_t* first_bad;
+};
+
+static void find_bad_index(const void* context, size_t begin, size_t end) {
+  const struct index_check* check = context;
+  const struct take* op = check->op;
+  const size_t bad = begin + op->find_fault(end - begin, index_at(op, begin), op->length);
+  if (bad < end) lower_to(check->first_bad, bad);
+}
+
+static enum lutra_status check_indices(const struct take* op, pthreadpool_t threadpool) {
+  if (op->index_size == 1 && op->length >= 256) return lutra_status_success;
+  atomic_size_t bad = SIZE_MAX;
+  lutra_parallelize(threadpool, find_bad_index, &(struct index_check){op, &bad},
+                    op->batches * op->picks, 1, index_cost / 2);
+  if (bad == SIZE_MAX) return lutra_status_success;
+  const void* at = index_at(op, bad);
+  const int64_t index = op->index_size == 1   ? *(const uint8_t*)at
+                        : op->index_size == 4 ? *(const int32_t*)at
+                                              : *(const int64_t*)at;
+  return LUTRA_FAIL(invalid_parameter, "indices[%zu] is %" PRId64 "; it must be from -%zu to %zu",
+                    (size_t)bad, index, op->length, op->length - 1);
+}
+
+static struct lutra_items items_of(const struct take* op, size_t slice) {
+  const char* data = op->base.addresses[data_tensor] + slice * op->length * op->item_size;
+  return (struct lutra_items){data, op->length, op->item_size, op->mode};
+}
+
+static void take_items(const void* context, size_t begin, size_t end) {
+  const struct take* op = context;
+  size_t pick = begin % op->picks, slice = begin / op->picks;
+  size_t batch = slice / op->outer, batch_end = (batch + 1) * op->outer;
+  for (size_t count; begin < end; begin += count, pick = 0) {
+    count = size_min(end - begin, op->picks - pick);
+    const struct lutra_items items = items_of(op, slice);
+    op->pick(count, index_at(op, batch * op->picks + pick), &items,
+             op->base.addresses[output_tensor] + begin * op->item_size);
+    if (++slice == batch_end) batch++, batch_end += op->outer;
+  }
+}
+
+// Taking single bytes by 8-bit indices is a table lookup, which is faster if there are many.
+static bool try_table(const struct take* op, pthreadpool_t threadpool) {
+  enum { least_picks = 512 };
+  if (op->index_size != 1 || op->item_size != 1 || op->batches * op->outer != 1 ||
+      op->picks < least_picks)
+    return false;
+  uint8_t table[256];
+  const struct lutra_items items = items_of(op, 0);
+  op->pick(sizeof table, lutra_every_byte, &items, table);
+  lutra_look_up(&op->base.target, table, op->picks, index_at(op, 0),
+                op->base.addresses[output_tensor], threadpool);
+  return true;
+}
+
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
-  const struct take_operator* op = (const struct take_operator*)base;
-  return lutra_run_take(&op->take, &base->target, base->addresses[data_tensor],
-                        base->addresses[indices_tensor], base->addresses[output_tensor],
-                        threadpool);
+  const struct take* op = (const struct take*)base;
+  if (op->mode == lutra_take_mode_checked) LUTRA_RETURN_IF_ERROR(check_indices(op, threadpool));
+  if (!try_table(op, threadpool)) {
+    lutra_parallelize(threadpool, take_items, op, op->batches * op->outer * op->picks, 1,
+                      2 * op->item_size + index_cost);
+  }
+  return lutra_status_success;
 }
 
 static enum lutra_status shape_output(const struct lutra_shape* data,
@@ -85,10 +163,9 @@ static enum lutra_status shape_output(const struct lutra_shape* data,
   return lutra_status_success;
 }
 
-static enum lutra_status reshape(struct take_operator* op, size_t num_data_dims,
-                                 const size_t* data_shape, size_t num_indices_dims,
-                                 const size_t* indices_shape, int32_t axis, size_t batch_dims) {
-  struct lutra_take* take = &op->take;
+static enum lutra_status reshape(struct take* op, size_t num_data_dims, const size_t* data_shape,
+                                 size_t num_indices_dims, const size_t* indices_shape, int32_t axis,
+                                 size_t batch_dims) {
   struct lutra_shape data, indices, output;
   size_t index;
   LUTRA_RETURN_IF_ERROR(
@@ -99,17 +176,16 @@ static enum lutra_status reshape(struct take_operator* op, size_t num_data_dims,
   LUTRA_RETURN_IF_ERROR(shape_output(&data, &indices, index, batch_dims, &output));
   struct lutra_reshape next;
   begin_reshape(&next, &op->base);
-  LUTRA_RETURN_IF_ERROR(measure_dense(&next, data_tensor, take->element_size, &data));
-  LUTRA_RETURN_IF_ERROR(
-      measure_dense(&next, indices_tensor, size_of(take->index_datatype), &indices));
-  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, take->element_size, &output));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, data_tensor, op->element_size, &data));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, indices_tensor, op->index_size, &indices));
+  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, op->element_size, &output));
   if (data.extents[index] == 0 && !is_empty_tensor(&next, output_tensor))
     return LUTRA_FAIL(invalid_parameter, "data_shape[%zu] is 0; there is nothing to take", index);
-  take->batches = count_elements(&data, 0, batch_dims);
-  take->outer = count_elements(&data, batch_dims, index);
-  take->length = data.extents[index];
-  take->picks = count_elements(&indices, batch_dims, indices.rank);
-  take->item_size = count_elements(&data, index + 1, data.rank) * take->element_size;
+  op->batches = count_elements(&data, 0, batch_dims);
+  op->outer = count_elements(&data, batch_dims, index);
+  op->length = data.extents[index];
+  op->picks = count_elements(&indices, batch_dims, indices.rank);
+  op->item_size = count_elements(&data, index + 1, data.rank) * op->element_size;
   lutra_commit_reshape(&next, &output, run);
   return lutra_status_success;
 }
@@ -120,8 +196,8 @@ enum lutra_status lutra_create_take_nd(enum lutra_datatype datatype,
                                        lutra_operator_t* op_out) {
   lutra_operator_t op;
   LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
-  return lutra_publish_operator(
-      op, init((struct take_operator*)op, datatype, index_datatype, mode, flags), op_out);
+  return lutra_publish_operator(op, init((struct take*)op, datatype, index_datatype, mode, flags),
+                                op_out);
 }
 
 enum lutra_status lutra_reshape_take_nd(lutra_operator_t op, size_t num_data_dims,
@@ -130,8 +206,8 @@ enum lutra_status lutra_reshape_take_nd(lutra_operator_t op, size_t num_data_dim
                                         size_t batch_dims, pthreadpool_t threadpool) {
   (void)threadpool;
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return reshape((struct take_operator*)op, num_data_dims, data_shape, num_indices_dims,
-                 indices_shape, axis, batch_dims);
+  return reshape((struct take*)op, num_data_dims, data_shape, num_indices_dims, indices_shape, axis,
+                 batch_dims);
 }
 
 enum lutra_status lutra_setup_take_nd(lutra_operator_t op, const void* data, const void* indices,
@@ -145,7 +221,7 @@ enum lutra_status lutra_run_take_nd(enum lutra_datatype datatype,
                                     size_t num_indices_dims, const size_t* indices_shape,
                                     int32_t axis, size_t batch_dims, const void* data,
                                     const void* indices, void* output, pthreadpool_t threadpool) {
-  struct take_operator op;
+  struct take op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, datatype, index_datatype, mode, flags));
   LUTRA_RETURN_IF_ERROR(
