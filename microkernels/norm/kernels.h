@@ -13,30 +13,32 @@ enum lutra_norm_operation {
   lutra_norm_results,
 };
 
-// What the moments of a row are.
+// Which sums of a row a moments kernel computes.
 enum lutra_norm_variant {
   // The sum of its squares.
   lutra_norm_squares,
   // Its sum, and then that of its squares.
   lutra_norm_both,
-  // The same two, of x * stretch - pivot.
-  lutra_norm_moved,
+  // The same two, of x * prescale - shift.
+  lutra_norm_shifted,
 };
 
-// Takes x to (x * stretch - pivot) * factor + offset, with one rounding after each of the two sums.
-struct lutra_norm_line {
-  float stretch, pivot, factor, offset;
+// Takes x to (x * prescale - shift) * factor + offset, with one rounding after each of the two
+// sums.
+struct lutra_norm_transform {
+  float prescale, shift, factor, offset;
 };
 
 // y = a + b
 typedef void lutra_norm_add_fn(const struct lutra_row_batch* rows);
 
-// As sum_rows in float_rows/sums.h. Only the moved variant reads the line.
+// As sum_rows in float_rows/sums.h. Only the shifted variant reads the transform.
 typedef void lutra_norm_moments_fn(const struct lutra_row_batch* rows,
-                                   const struct lutra_norm_line* line, size_t chunk_pitch,
+                                   const struct lutra_norm_transform* transform, size_t chunk_pitch,
                                    float* moments);
 
-// y = line(a) * weight + bias, with a line for each row. The weight and the bias may be NULL.
+// y = transform(a) * weight + bias, with a transform for each row. The weight and the bias may be
+// NULL.
 typedef void lutra_norm_results_fn(const struct lutra_row_batch* rows,
-                                   const struct lutra_norm_line* lines, const void* weight,
-                                   const void* bias);
+                                   const struct lutra_norm_transform* transforms,
+                                   const void* weight, const void* bias);

@@ -8,7 +8,7 @@ def _row(name, operation, header, types, variant = None):
 NORM = family("norm", [
     _row(variant, "moments", "moments.h", [type], "lutra_norm_" + variant)
     for type in FLOATS
-    for variant in ["squares", "both", "moved"]
+    for variant in ["squares", "both", "shifted"]
 ] + [
     _row("add", "add", "results.h", [type])
     for type in FLOATS

@@ -3,14 +3,14 @@
 
 #include "microkernels/kernel.h"
 
-enum lutra_rope_operation { lutra_rope_turn };
+enum lutra_rope_operation { lutra_rope_rotate };
 
 // Where the two members of pair i are.
 enum lutra_rope_variant {
   // At i and pairs + i.
   lutra_rope_halves,
   // At 2 i and 2 i + 1.
-  lutra_rope_neighbours,
+  lutra_rope_interleaved,
 };
 
 struct lutra_rope_shape {

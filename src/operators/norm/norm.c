@@ -56,10 +56,7 @@ static enum lutra_status init(struct norm* op, enum lutra_norm type, enum lutra_
       float_bits(epsilon) != float_bits(-0.0f))
     return LUTRA_FAIL(invalid_parameter, "epsilon is %g; it must be finite and not negative",
                       epsilon);
-  if ((flags & ~(uint32_t)LUTRA_FLAG_FP32_WEIGHTS) != 0)
-    return LUTRA_FAIL(invalid_parameter,
-                      "flags is 0x%" PRIx32 "; normalize takes only LUTRA_FLAG_FP32_WEIGHTS",
-                      flags);
+  LUTRA_RETURN_IF_ERROR(check_known_flags(flags, LUTRA_FLAG_FP32_WEIGHTS, "normalize takes only LUTRA_FLAG_FP32_WEIGHTS"));
   lutra_prepare_normalizer(&op->normalizer, op->base.target.features, type, datatype,
                            flags != 0 ? lutra_datatype_fp32 : datatype, epsilon);
   op->base.kernel_name = op->normalizer.kernel_name;

@@ -1,4 +1,5 @@
-// Normalizes rows: a pass for their moments, a line from those, and a pass that applies it.
+// Normalizes rows in two passes. The first finds each row's moments (its sum and its sum of squares),
+// which give an affine transform, and the second applies that.
 #pragma once
 
 #include "microkernels/norm/kernels.h"
@@ -7,12 +8,11 @@
 enum { lutra_norm_input, lutra_norm_residual, lutra_norm_sum, lutra_norm_output };
 
 struct lutra_normalizer {
-  // From lutra_prepare_normalizer.
   enum lutra_norm type;
   size_t element_size, weight_size;
   float epsilon;
   lutra_norm_add_fn* add;
-  lutra_norm_moments_fn *moments, *moved_moments;
+  lutra_norm_moments_fn *moments, *shifted_moments;
   lutra_merge_chunks_fn* merge;
   lutra_norm_results_fn* results;
   const char* kernel_name;

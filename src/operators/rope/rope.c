@@ -26,14 +26,12 @@ static const struct lutra_family family = {
 
 static enum lutra_status init(struct rope* op, enum lutra_datatype datatype, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats));
-  if ((flags & ~(uint32_t)(LUTRA_FLAG_INTERLEAVED | LUTRA_FLAG_TABLES_PER_SEQUENCE)) != 0)
-    return LUTRA_FAIL(invalid_parameter,
-                      "flags is 0x%" PRIx32
-                      "; rope takes only LUTRA_FLAG_INTERLEAVED and LUTRA_FLAG_TABLES_PER_SEQUENCE",
-                      flags);
+  LUTRA_RETURN_IF_ERROR(check_known_flags(
+      flags, LUTRA_FLAG_INTERLEAVED | LUTRA_FLAG_TABLES_PER_SEQUENCE,
+      "rope takes only LUTRA_FLAG_INTERLEAVED and LUTRA_FLAG_TABLES_PER_SEQUENCE"));
   const struct lutra_kernel_key key = {
-      .operation = lutra_rope_turn,
-      .variant = flags & LUTRA_FLAG_INTERLEAVED ? lutra_rope_neighbours : lutra_rope_halves,
+      .operation = lutra_rope_rotate,
+      .variant = flags & LUTRA_FLAG_INTERLEAVED ? lutra_rope_interleaved : lutra_rope_halves,
       .a = datatype};
   const struct lutra_kernel* kernel = find_rope_kernel(op->base.target.features, key);
   op->kernel = (lutra_rope_fn*)kernel->function;

@@ -1,4 +1,4 @@
-// Turns pairs of channels through their token's angles.
+// Rotates pairs of channels by their token's angles.
 #pragma once
 
 #include "microkernels/float_rows/write.h"
@@ -13,32 +13,32 @@ struct angles {
 SIMD_INLINE vf32 table_lanes(enum lutra_datatype type, bool interleaves, const float* table,
                              size_t first, size_t count) {
   vf32 x = floats_load(lutra_datatype_fp32, table, first, count);
-  // A NaN's payload could carry over in the rounding to bf16.
+  // A NaN's payload could carry into the exponent in the rounding to bf16.
   if (type == lutra_datatype_bf16) x = f32_select(f32_is_nan(x), f32(NAN), x);
   return interleaves ? f32_in_pair_order(x) : x;
 }
 
 // `count` pairs from `first` on, in a head that has `pairs`.
-SIMD_INLINE void turn_pairs(enum lutra_datatype type, bool interleaves, struct angles angles,
-                            size_t pairs, size_t first, size_t count, const char* x, char* y) {
+SIMD_INLINE void rotate_pairs(enum lutra_datatype type, bool interleaves, struct angles angles,
+                              size_t pairs, size_t first, size_t count, const char* x, char* y) {
   const size_t low_count = interleaves ? size_min(2 * count, SIMD_LANES) : count;
   const size_t high_count = 2 * count - low_count;
   const size_t low = interleaves ? 2 * first : first;
   const size_t high = interleaves ? low + low_count : pairs + first;
   vf32 a = floats_load(type, x, low, low_count), b = floats_load(type, x, high, high_count);
   if (interleaves) f32_split_pairs(&a, &b);
-  vf32 turned_a = a * angles.cosines - b * angles.sines;
-  vf32 turned_b = b * angles.cosines + a * angles.sines;
-  if (interleaves) f32_join_pairs(&turned_a, &turned_b);
-  floats_store(type, y, low, low_count, turned_a);
-  floats_store(type, y, high, high_count, turned_b);
+  vf32 rotated_a = a * angles.cosines - b * angles.sines;
+  vf32 rotated_b = b * angles.cosines + a * angles.sines;
+  if (interleaves) f32_join_pairs(&rotated_a, &rotated_b);
+  floats_store(type, y, low, low_count, rotated_a);
+  floats_store(type, y, high, high_count, rotated_b);
 }
 
 // Up to `vectors` vectors of pairs in every head of a token, with their angles in registers.
-SIMD_INLINE void turn_heads(enum lutra_datatype type, bool interleaves,
-                            const struct lutra_rope_shape* shape, size_t first, size_t vectors,
-                            size_t count, const char* x, const float* cosines, const float* sines,
-                            char* y) {
+SIMD_INLINE void rotate_heads(enum lutra_datatype type, bool interleaves,
+                              const struct lutra_rope_shape* shape, size_t first, size_t vectors,
+                              size_t count, const char* x, const float* cosines, const float* sines,
+                              char* y) {
   struct angles angles[4];
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors; i++) {
@@ -49,31 +49,31 @@ SIMD_INLINE void turn_heads(enum lutra_datatype type, bool interleaves,
   for (size_t head = 0; head < shape->heads; head++, x += pitch, y += pitch) {
     SIMD_UNROLLED
     for (size_t i = 0; i < vectors; i++)
-      turn_pairs(type, interleaves, angles[i], shape->pairs, first + i * SIMD_LANES, count, x, y);
+      rotate_pairs(type, interleaves, angles[i], shape->pairs, first + i * SIMD_LANES, count, x, y);
   }
 }
 
-SIMD_INLINE void turn(struct map_types types, bool interleaves,
-                      const struct lutra_rope_shape* given, const char* x, const float* cosines,
-                      const float* sines, char* y) {
+SIMD_INLINE void rotate(struct map_types types, bool interleaves,
+                        const struct lutra_rope_shape* given, const char* x, const float* cosines,
+                        const float* sines, char* y) {
   const struct lutra_rope_shape shape = *given;
   const size_t pitch = shape.heads * shape.channels * size_of(types.a);
-  // 32 pairs, which is a whole head in many models, or as many as NEON has registers for.
+  // 32 pairs are a whole head in many models. The angles of more than 4 vectors would spill.
   const size_t wide = SIMD_LANES == 1 ? 1 : size_min(32 / SIMD_LANES, 4);
   for (size_t token = 0; token < shape.tokens; token++) {
     size_t done = 0;
     for (; wide > 1 && shape.pairs - done >= wide * SIMD_LANES; done += wide * SIMD_LANES)
-      turn_heads(types.a, interleaves, &shape, done, wide, SIMD_LANES, x, cosines, sines, y);
+      rotate_heads(types.a, interleaves, &shape, done, wide, SIMD_LANES, x, cosines, sines, y);
     for (; shape.pairs - done >= SIMD_LANES; done += SIMD_LANES)
-      turn_heads(types.a, interleaves, &shape, done, 1, SIMD_LANES, x, cosines, sines, y);
+      rotate_heads(types.a, interleaves, &shape, done, 1, SIMD_LANES, x, cosines, sines, y);
     const size_t rest = shape.pairs % SIMD_LANES;
-    if (rest != 0) turn_heads(types.a, interleaves, &shape, done, 1, rest, x, cosines, sines, y);
+    if (rest != 0) rotate_heads(types.a, interleaves, &shape, done, 1, rest, x, cosines, sines, y);
     x += pitch, y += pitch, cosines += shape.pairs, sines += shape.pairs;
   }
 }
 
-#define turn_halves(types, ...) turn(types, false, __VA_ARGS__)
-#define turn_neighbours(types, ...) turn(types, true, __VA_ARGS__)
+#define rotate_halves(types, ...) rotate(types, false, __VA_ARGS__)
+#define rotate_interleaved(types, ...) rotate(types, true, __VA_ARGS__)
 
 #define WITH_TYPES_lutra_rope_fn(name, function, types)                                       \
   static void name(const struct lutra_rope_shape* shape, const void* x, const float* cosines, \
