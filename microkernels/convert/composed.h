@@ -4,7 +4,8 @@
 
 #include "microkernels/loops/piece.h"
 
-// The quantization is b and c to a kernel that takes each element's, and any other ignores them.
+// A kernel that takes a scale and a zero point for each element gets them as its repeated inputs b
+// and c. Any other kernel ignores those inputs.
 SIMD_INLINE void run_part(const struct lutra_kernel* kernel, size_t count, const void* x, void* y,
                           const struct lutra_quantization_params* quantization,
                           const struct lutra_kernel_params* params, unsigned hints) {

@@ -11,7 +11,7 @@ SIMD_INLINE vf32 wide_code_to_f32(vi32 code, const struct lutra_kernel_params* p
   return f32_times_positive(f32_from_i32(code - params->a.zero_point), f32(params->a.scale));
 }
 
-// In steps, not yet rounded.
+// x in quantization steps, not yet rounded.
 SIMD_INLINE vf32 times_reciprocal(vf32 x, const struct lutra_kernel_params* params) {
   return f32_times_positive(x, f32(1 / params->y.scale));
 }
@@ -24,7 +24,7 @@ SIMD_INLINE vi32 quantize_reciprocal_unchecked(vf32 x, const struct lutra_kernel
   return f32_to_i32_unchecked(times_reciprocal(x, params));
 }
 
-// Any more steps than this saturate a code of up to 16 bits.
+// Clamps the steps to a range beyond which any code of up to 16 bits saturates.
 SIMD_INLINE vf32 bounded_steps(vf32 steps) {
   return f32_at_most(f32_at_least(steps, f32(-0x1p17f)), f32(0x1p17f));
 }
@@ -64,7 +64,7 @@ SIMD_INLINE vf32 i32_to_f32_for_bf16(vi32 whole) {
       (vi32)u32_select(i32_less((vi32)(i32_abs((vi32)x) >> 24), i32(1)), x, sticky));
 }
 
-// Rare unless fp32 holds x exactly.
+// Below the limit, and so on the slow path, unless x is small enough to be exact in fp32.
 SIMD_INLINE vu32 i32_rarity(vi32 x) { return (vu32)x + 0x7F000000u; }
 SIMD_INLINE int32_t i32_rarity_limit(void) { return 0x7E000000; }
 

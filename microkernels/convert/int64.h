@@ -46,8 +46,8 @@ SIMD_INLINE v64 f32_truncate_to_i64(vu32 bits) {
                         u32_select(overflows, signs ^ INT32_MAX, (high ^ signs) - carry));
 }
 
-// The float types share one function for each direction. Inlined, those would be long, and take
-// more than a page of stack on HVX.
+// The float types share one function for each direction. If these were inlined, the kernels would
+// be large, and take more than a page of stack on HVX.
 SIMD_SHARED void float_to_int64(enum lutra_datatype type, bool rounds, const char* a, vu32 y[]) {
   vu32 x[SIMD_BLOCK_VECTORS];
   if (type == lutra_datatype_fp16) {

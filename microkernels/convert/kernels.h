@@ -4,10 +4,10 @@
 #include "microkernels/loops/map_kernel.h"
 
 enum lutra_convert_operation {
-  // From a float to a code, the variant is a lutra_rounding, and to an integer 0 or
-  // lutra_rounding_toward_zero. Those of a small float apply no scale. There is no kernel to the
-  // same
-  // datatype, which is a copy, nor between datatypes of one byte, which is a table.
+  // From a float to a code, the variant is a lutra_rounding. From a float to an integer, it is 0 or
+  // lutra_rounding_toward_zero. The kernels for small floats apply no scale. There is no kernel
+  // from
+  // a datatype to itself, which is a copy, nor between two of one byte, which is a table lookup.
   lutra_convert_per_tensor,
   // Between fp32 and a datatype that takes a scale. b is each element's scale, and for a code c is
   // its zero point. A code's limits are those of params->y, whose zero point is 0.
@@ -16,16 +16,18 @@ enum lutra_convert_operation {
   lutra_convert_by_inverse,
   // Between bits4 and bytes. A code is unpacked to the byte of its value.
   lutra_convert_packing,
-  // By params->composed, for datatypes of any size up to 32 bits.
+  // Runs the kernels in params->composed in turn, for datatypes of any size up to 32 bits.
   lutra_convert_composed,
-  // A lutra_runs_fn, to codes of one byte. The variant is the operation above whose results it
-  // gives.
+  // A lutra_runs_fn, to 8-bit codes. The variant is lutra_convert_scaled or
+  // lutra_convert_by_inverse,
+  // and the results are that operation's.
   lutra_convert_runs,
 };
 
 // Adjacent runs, each with one scale and one zero point.
 struct lutra_runs {
-  // Of all the runs, which is whole blocks, and of one, which is whole vectors.
+  // The elements of all the runs, a multiple of SIMD_BLOCK, and of one run, a multiple of
+  // SIMD_LANES.
   size_t elements, length;
   const float *input, *scales;
   // NULL for 0.

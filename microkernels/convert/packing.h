@@ -4,7 +4,7 @@
 #include "microkernels/loops/map_block.h"
 #include "microkernels/simd/interleave.h"
 
-SIMD_INLINE void pack_halves(const char* bytes, vu32 y[]) {
+SIMD_INLINE void pack_nibbles(const char* bytes, vu32 y[]) {
 #if SIMD_LANES == 1
   u8_store(y, (vu8)((u8_load(bytes) & 15) | u8_load(bytes + 1) << 4));
 #else
@@ -18,11 +18,11 @@ SIMD_INLINE void pack_halves(const char* bytes, vu32 y[]) {
 #endif
 }
 
-SIMD_INLINE void unpack_halves(const char* packed, vu32 y[], enum lutra_datatype type) {
+SIMD_INLINE void unpack_nibbles(const char* packed, vu32 y[], enum lutra_datatype type) {
   const uint8_t sign = type == lutra_datatype_qint8 ? 8 : 0;
   const vu8 both = u8_load(packed);
-  vu8 halves[] = {(vu8)(((both & 15) ^ sign) - sign), (vu8)((both >> 4 ^ sign) - sign)};
-  u8_zip(&halves[0], &halves[1]);
-  u8_store(y, halves[0]);
-  u8_store((char*)y + sizeof(vu8), halves[1]);
+  vu8 nibbles[] = {(vu8)(((both & 15) ^ sign) - sign), (vu8)((both >> 4 ^ sign) - sign)};
+  u8_zip(&nibbles[0], &nibbles[1]);
+  u8_store(y, nibbles[0]);
+  u8_store((char*)y + sizeof(vu8), nibbles[1]);
 }

@@ -34,7 +34,7 @@ def _quantize(rounding, header, exact, floats = FLOATS):
     name = "quantize_" + rounding
     options = dict(
         variant = "lutra_rounding_" + rounding,
-        # The quicker conversion to int32 shows by its own result where it has failed.
+        # The fast conversion to int32 gives a telltale result where its input is out of range.
         common = name + "_unchecked",
         rarity = name + "_unchecked",
         rare_below = "unchecked_limit",
@@ -83,11 +83,11 @@ _RUNS = [
 ]
 
 def _packing(name, function, takes, input, output):
-    # The tests of map kernels go by whole bytes, so these have their own.
+    # `reads` is None, since the generic tests of map kernels take only elements of whole bytes.
     return map_kernel(name, "lutra_convert_packing", "convert/packing.h", function, takes, [input], output, "block", reads = None, exact = True, unit = "scaled")
 
-_PACKING = [_packing("pack", "pack_halves", ["a", "y"], "bits8", "bits4")] + [
-    _packing("unpack_" + type, "unpack_halves", ["a", "y", "y_type"], "bits4", type)
+_PACKING = [_packing("pack", "pack_nibbles", ["a", "y"], "bits8", "bits4")] + [
+    _packing("unpack_" + type, "unpack_nibbles", ["a", "y", "y_type"], "bits4", type)
     for type in CODES
 ]
 

@@ -1,5 +1,5 @@
 // Quantizes short runs, such as the blocks of 32 along a weight's rows. A run's scale and zero
-// point stay in registers, where a map kernel would need them spread over its elements first.
+// point stay in registers, where a map kernel would need them expanded to one for each element.
 #pragma once
 
 #include "microkernels/convert/kernels.h"

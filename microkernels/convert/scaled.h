@@ -3,7 +3,8 @@
 
 #include "microkernels/convert/convert.h"
 
-// For a scale that is normal or zero, and an x that no such scale takes to a subnormal that counts.
+// The scale is normal or zero. A subnormal product may be flushed, which changes no caller's
+// result.
 SIMD_INLINE vf32 times_scale(vf32 x, vf32 scale) {
 #if SIMD_HAS_FLOAT
   return x * scale;
@@ -35,7 +36,7 @@ SIMD_INLINE vi32 code_by_inverse(vf32 x, vf32 inverse_scale, vi32 zero_point) {
 }
 
 #if SIMD_HAS_FLOAT
-// For the two roundings of a quotient. See for_ties_away.
+// For lutra_rounding_quotient and lutra_rounding_quotient_away. for_ties_away explains the nudge.
 SIMD_INLINE vi32 code_by_quotient(vf32 x, vf32 scale, vi32 zero_point,
                                   const struct lutra_kernel_params* params) {
   const uint32_t nudge = params->rounding == lutra_rounding_quotient_away;
@@ -44,7 +45,7 @@ SIMD_INLINE vi32 code_by_quotient(vf32 x, vf32 scale, vi32 zero_point,
 #endif
 
 #if SIMD_LANES == 1
-// For every rounding. It is for biases, which are few.
+// Takes any lutra_rounding. It is scalar, since qint32 is for biases, which have few elements.
 SIMD_INLINE vi32 quantize_qint32(vf32 x, vf32 scale, vi32 zero_point,
                                  const struct lutra_kernel_params* params) {
   const enum lutra_rounding rounding = params->rounding;

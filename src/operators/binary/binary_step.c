@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "microkernels/binary/registry.h"
-#include "microkernels/unary/registry.h"
+#include "src/operators/elementwise/unary_kernel.h"
 #include "src/core/checks.h"
 #include "src/engine/convert_kernel.h"
 #include "src/operators/binary/rescale.h"
@@ -259,7 +259,7 @@ const struct lutra_kernel* lutra_special_power_kernel(const struct lutra_target*
                                                       const void* exponent) {
   uint32_t bits = 0;
   memcpy(&bits, exponent, size_of(datatype));
-  struct lutra_kernel_key key = {.operation = lutra_binary_pow,
+  const struct lutra_kernel_key key = {.operation = lutra_binary_pow,
                                  .variant = lutra_method_half_power,
                                  .a = datatype,
                                  .y = datatype};
@@ -267,7 +267,5 @@ const struct lutra_kernel* lutra_special_power_kernel(const struct lutra_target*
   const bool is_two = bits == power_of_two_in(datatype, 1);
   if (!is_two && bits != (power_of_two_in(datatype, 0) | 1u << (bits_of(datatype) - 1)))
     return NULL;
-  key.operation = is_two ? lutra_unary_square : lutra_unary_reciprocal;
-  key.variant = 0;
-  return find_unary_kernel(target->features, key);
+  return unary_kernel(target, is_two ? lutra_unary_square : lutra_unary_reciprocal, datatype);
 }

@@ -8,7 +8,7 @@ enum lutra_status lutra_run_plan(const struct lutra_operator* base, pthreadpool_
   return lutra_status_success;
 }
 
-// On a few elements, the way to the kernel would take as long as the kernel.
+// Fast path for a few adjacent elements, where the map engine would take as long as the kernel.
 enum lutra_status lutra_run_one_call(const struct lutra_operator* base, pthreadpool_t threadpool) {
   (void)threadpool;
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;

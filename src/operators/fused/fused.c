@@ -1,6 +1,7 @@
 // The public calls of the fused operator.
 #include <stdio.h>
 
+#include "src/core/workspace.h"
 #include "src/operators/elementwise/elementwise.h"
 #include "src/operators/fused/hoist.h"
 #include "src/platform/float_env.h"
@@ -33,7 +34,7 @@ static void list_tensors(struct fused* op, size_t inputs, size_t outputs) {
   op->elementwise.base.list = &op->list;
 }
 
-// For each kernel, with the '+' or the zero after it.
+// The room for each kernel's name, with the '+' or the terminator after it.
 enum { name_size = 64 };
 
 static void join_kernel_names(const struct lutra_program* program, char* name) {
@@ -51,18 +52,21 @@ __attribute__((noinline)) static enum lutra_status compile(struct fused* whole,
   LUTRA_RETURN_IF_ERROR(lutra_check_fused(fused));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const size_t length = fused->num_steps + fused->num_outputs;
-  const size_t nodes = fused->num_steps + fused->num_steps / 2;
-  const size_t instructions = (lutra_most_hoisted + 2) * length;
-  LUTRA_RETURN_IF_ERROR(lutra_allocate(
-      nodes * sizeof(struct lutra_node) + fused->num_outputs * sizeof(struct lutra_step) +
-          instructions * sizeof(struct lutra_instruction) + length * name_size,
-      &op->base.owned));
+  size_t size = 0;
+  // A joined node replaces at least two steps.
+  carve(&size, fused->num_steps + fused->num_steps / 2, sizeof(struct lutra_node));
+  const size_t copies = carve(&size, fused->num_outputs, sizeof(struct lutra_step));
+  // The main program, and those of a plan that hoists.
+  const size_t programs =
+      carve(&size, (lutra_most_hoisted + 2) * length, sizeof(struct lutra_instruction));
+  const size_t names = carve(&size, length, name_size);
+  LUTRA_RETURN_IF_ERROR(lutra_allocate(size, &op->base.owned));
+  char *memory = op->base.owned, *name = memory + names;
   struct lutra_graph* graph = &whole->graph;
-  graph->nodes = op->base.owned;
-  graph->copies = (struct lutra_step*)(graph->nodes + nodes);
-  struct lutra_instruction* first = (struct lutra_instruction*)(graph->copies + fused->num_outputs);
+  graph->nodes = (struct lutra_node*)memory;
+  graph->copies = (struct lutra_step*)(memory + copies);
+  struct lutra_instruction* first = (struct lutra_instruction*)(memory + programs);
   whole->hoisted_instructions = first + length;
-  char* name = (char*)(first + instructions);
   LUTRA_RETURN_IF_ERROR(lutra_build_graph(fused, &op->base.target, graph));
   lutra_collapse_tables(graph, &op->base.target);
   lutra_join_steps(graph, &op->base.target, graph->nodes + fused->num_steps);

@@ -6,44 +6,44 @@
 #include "src/platform/stack.h"
 
 enum {
-  // What the hoisted values of a box share.
+  // The bytes that hold all the hoisted values of one box.
   buffer_size = lutra_has_small_stack ? 512 : 2048,
-  // A value that is used less often saves too little to pay for the boxes.
+  // If each element of a value is used less often than this, hoisting it saves too little.
   least_uses = 3,
   // The cost that hoisting a value must save: about that of planning its program at each run.
   least_saving = 16384,
 };
 
-// By value.
-struct reach {
+// What each value depends on.
+struct dependencies {
   // A bit for each dimension that it varies along.
   unsigned dimensions[lutra_most_values];
   // A bit for each value that it is made from, and for itself.
   uint64_t sources[lutra_most_values];
 };
 
-static void find_reach(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
-                       struct reach* reach) {
+static void find_dependencies(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
+                       struct dependencies* dependencies) {
   for (size_t value = 0; value < graph->values; value++) {
-    reach->dimensions[value] = 0;
-    reach->sources[value] = UINT64_C(1) << value;
+    dependencies->dimensions[value] = 0;
+    dependencies->sources[value] = UINT64_C(1) << value;
     for (size_t d = 0; value < graph->inputs && d < plan->loops.rank; d++)
-      reach->dimensions[value] |= (unsigned)(plan->strides[value][d] != 0) << d;
+      dependencies->dimensions[value] |= (unsigned)(plan->strides[value][d] != 0) << d;
     for (size_t i = 0; value >= graph->inputs && i < lutra_most_kernel_inputs; i++) {
       const size_t operand = node_of(graph, value)->operands[i];
-      reach->dimensions[value] |= reach->dimensions[operand];
-      reach->sources[value] |= reach->sources[operand];
+      dependencies->dimensions[value] |= dependencies->dimensions[operand];
+      dependencies->sources[value] |= dependencies->sources[operand];
     }
   }
 }
 
 static bool pays_to_hoist(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
-                          const struct reach* reach, size_t value) {
+                          const struct dependencies* dependencies, size_t value) {
   size_t uses = 1, cost = 0;
   for (size_t d = 0; d < plan->loops.rank; d++)
-    uses *= reach->dimensions[value] >> d & 1 ? 1 : plan->loops.extents[d];
+    uses *= dependencies->dimensions[value] >> d & 1 ? 1 : plan->loops.extents[d];
   for (size_t source = graph->inputs; source <= value; source++)
-    cost += reach->sources[value] >> source & 1 ? cost_of(node_of(graph, source)->step.kernel) : 0;
+    cost += dependencies->sources[value] >> source & 1 ? cost_of(node_of(graph, source)->step.kernel) : 0;
   // Filling a tile with a constant costs no more than reading it would.
   const bool is_constant = node_of(graph, value)->operands[0] == value;
   return uses >= least_uses && !is_constant &&
@@ -60,21 +60,21 @@ static bool list_inputs(uint64_t values, struct lutra_subgraph* subgraph) {
   return true;
 }
 
-// From the outputs back, the first values on each way that are worth it. Returns what the main
-// program still reads: those, and the graph's inputs that it needs.
+// Walks back from the outputs, and hoists the first value on each path that is worth it. Returns a
+// bit for each value that the main program reads: the hoisted ones, and the inputs that it needs.
 static uint64_t choose_values(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
-                              const struct reach* reach, struct lutra_hoisting* hoisting) {
+                              const struct dependencies* dependencies, struct lutra_hoisting* hoisting) {
   const uint64_t graph_inputs = (UINT64_C(1) << graph->inputs) - 1;
   uint64_t needed = 0, hoisted = 0;
   for (size_t i = 0; i < graph->output_count; i++) needed |= UINT64_C(1) << graph->outputs[i];
   hoisting->count = 0;
   for (size_t value = graph->values; value-- > graph->inputs;) {
     if ((needed >> value & 1) == 0) continue;
-    if (hoisting->count < lutra_most_hoisted && pays_to_hoist(graph, plan, reach, value)) {
+    if (hoisting->count < lutra_most_hoisted && pays_to_hoist(graph, plan, dependencies, value)) {
       struct lutra_hoisted_program* own = &hoisting->programs[hoisting->count++];
       own->subgraph = (struct lutra_subgraph){.output_count = 1, .outputs = {(uint8_t)value}};
-      list_inputs(reach->sources[value] & graph_inputs, &own->subgraph);
-      own->dimensions = reach->dimensions[value];
+      list_inputs(dependencies->sources[value] & graph_inputs, &own->subgraph);
+      own->dimensions = dependencies->dimensions[value];
       hoisted |= UINT64_C(1) << value;
       continue;
     }
@@ -110,9 +110,9 @@ static void choose_box(const struct lutra_map_plan* plan, struct lutra_hoisting*
 bool lutra_plan_hoisting(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
                          struct lutra_instruction* instructions, struct lutra_hoisting* hoisting) {
   if (plan->elements <= lutra_few_elements) return false;
-  struct reach reach;
-  find_reach(graph, plan, &reach);
-  const uint64_t read = choose_values(graph, plan, &reach, hoisting);
+  struct dependencies dependencies;
+  find_dependencies(graph, plan, &dependencies);
+  const uint64_t read = choose_values(graph, plan, &dependencies, hoisting);
   struct lutra_hoisted_program* rest = &hoisting->programs[hoisting->count];
   if (hoisting->count == 0 || !list_inputs(read, &rest->subgraph)) return false;
   rest->subgraph.output_count = (uint8_t)graph->output_count;
@@ -130,9 +130,9 @@ bool lutra_plan_hoisting(const struct lutra_graph* graph, const struct lutra_map
 struct job {
   const struct lutra_elementwise* op;
   const struct lutra_hoisting* hoisting;
-  // It judges a box by the size of the whole tensors.
+  // A copy that prefetches or not by the size of the whole tensors, and not that of a box.
   struct lutra_target target;
-  // For within a box, if the boxes are not shared out.
+  // The threads for each box, if there are too few boxes to divide among them.
   pthreadpool_t threadpool;
 };
 
@@ -205,7 +205,7 @@ static void run_boxes(const void* context, size_t begin, size_t end) {
 
 void lutra_run_hoisting(const struct lutra_elementwise* op, const struct lutra_hoisting* hoisting,
                         pthreadpool_t threadpool) {
-  // With fewer, the threads would end too far apart.
+  // With fewer, the threads' shares would be too uneven.
   enum { least_boxes_for_thread = 4 };
   size_t boxes = 1;
   for (size_t d = 0; d < op->plan.loops.rank; d++)

@@ -1,6 +1,6 @@
 #include "src/operators/quantization/grouped.h"
 
-#include "microkernels/unary/registry.h"
+#include "src/operators/elementwise/unary_kernel.h"
 #include "src/engine/convert_kernel.h"
 #include "src/operators/elementwise/convert_flags.h"
 #include "src/operators/elementwise/framework.h"
@@ -49,9 +49,7 @@ enum lutra_status lutra_init_grouped(struct lutra_grouped* op, const char* kind,
   const enum lutra_datatype to = quantizes(op) ? unpacked(output) : fp32;
   op->step.kernel = scaled_kernel(target, lutra_convert_by_inverse, from, to);
   if (op->step.kernel != NULL && rounding == lutra_rounding_reciprocal) {
-    op->invert_scales = find_unary_kernel(
-        target->features,
-        (struct lutra_kernel_key){.operation = lutra_unary_reciprocal, .a = fp32, .y = fp32});
+    op->invert_scales = unary_kernel(target, lutra_unary_reciprocal, fp32);
   } else {
     op->step.kernel = scaled_kernel(target, lutra_convert_scaled, from, to);
   }

@@ -1,23 +1,14 @@
 #include "src/operators/unary/composed.h"
 
-#include "microkernels/unary/registry.h"
 #include "src/engine/convert_kernel.h"
-#include "src/operators/elementwise/convert_flags.h"
-#include "src/operators/elementwise/framework.h"
-
-static const struct lutra_kernel* fp32_operator(const struct lutra_target* target,
-                                                enum lutra_unary_operator type) {
-  return find_unary_kernel(
-      target->features, (struct lutra_kernel_key){
-                            .operation = type, .a = lutra_datatype_fp32, .y = lutra_datatype_fp32});
-}
+#include "src/operators/elementwise/unary_kernel.h"
 
 const struct lutra_kernel* lutra_find_composed(const struct lutra_target* target,
                                                const struct lutra_unary* unary) {
   const enum lutra_datatype input = unary->input_datatype, output = unary->output_datatype;
   if (unary->type != lutra_unary_convert &&
       (!is_in_set(input, lutra_floats | DATATYPE(qint16)) || output != input ||
-       fp32_operator(target, unary->type) == NULL))
+       unary_kernel(target, unary->type, lutra_datatype_fp32) == NULL))
     return NULL;
   return find_convert_kernel(target->features,
                              (struct lutra_kernel_key){.operation = lutra_convert_composed,
@@ -50,7 +41,7 @@ void lutra_compose(struct lutra_step* step, const struct lutra_target* target,
   params->composed.widen = widen;
   params->composed.narrow = narrow;
   if (unary->type != lutra_unary_convert) {
-    params->composed.operate = fp32_operator(target, unary->type);
+    params->composed.operate = unary_kernel(target, unary->type, lutra_datatype_fp32);
     memcpy(params->composed.arguments, parameters, sizeof params->composed.arguments);
     return;
   }

@@ -61,16 +61,8 @@ static void run_pieces(const void* context, size_t begin, size_t end) {
   }
 }
 
-void lutra_run_packed(const struct lutra_packed_rows* packed, const struct lutra_step* step,
-                      const struct lutra_target* target, const void* input, void* output,
-                      pthreadpool_t threadpool) {
-  const struct job job = {packed,
-                          step,
-                          unpack_kernel(target, packed->datatypes[0]),
-                          pack_kernel(target, packed->datatypes[1]),
-                          input,
-                          output,
-                          divide_up(packed->channels, piece_length)};
+void lutra_run_packed(const struct lutra_operator* op, const struct lutra_packed_rows* packed, const struct lutra_step* step, pthreadpool_t threadpool) {
+  const struct job job = {packed, step, unpack_kernel(&op->target, packed->datatypes[0]), pack_kernel(&op->target, packed->datatypes[1]), op->addresses[0], op->addresses[1], divide_up(packed->channels, piece_length)};
   lutra_parallelize(threadpool, run_pieces, &job, packed->rows * job.pieces, 1,
                     size_min(packed->channels, piece_length) * cost_of(step->kernel));
 }

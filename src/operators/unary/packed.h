@@ -1,5 +1,5 @@
-// A convert that has 4 bits on one side or both. Its step takes a byte for each such element, so
-// the elements go in pieces, which are unpacked before it and packed after it.
+// A convert to or from a 4-bit datatype. Its step takes a whole byte for each such element, so the
+// tensor is processed in pieces, which are unpacked before the step and packed after it.
 #pragma once
 
 #include "src/core/operator.h"
@@ -18,6 +18,4 @@ enum lutra_status lutra_reshape_packed(struct lutra_packed_rows* packed, struct 
                                        size_t batch_size, size_t channels, size_t input_stride,
                                        size_t output_stride);
 
-void lutra_run_packed(const struct lutra_packed_rows* packed, const struct lutra_step* step,
-                      const struct lutra_target* target, const void* input, void* output,
-                      pthreadpool_t threadpool);
+void lutra_run_packed(const struct lutra_operator* op, const struct lutra_packed_rows* packed, const struct lutra_step* step, pthreadpool_t threadpool);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdalign.h>
 
-#include "microkernels/unary/registry.h"
+#include "src/operators/elementwise/unary_kernel.h"
 #include "src/operators/elementwise/lookup.h"
 
 static int32_t nearest_code(double real, const struct lutra_quantization_params* output) {
@@ -82,10 +82,7 @@ bool lutra_try_clamp_step(struct lutra_step* step, const struct lutra_code_map* 
       map->input.zero_point != map->output.zero_point) {
     return false;
   }
-  const enum lutra_datatype datatype = map->output_datatype;
-  step->kernel = find_unary_kernel(
-      map->target->features,
-      (struct lutra_kernel_key){.operation = lutra_unary_clamp, .a = datatype, .y = datatype});
+  step->kernel = unary_kernel(map->target, lutra_unary_clamp, map->output_datatype);
   if (function->descriptor->parameters == lutra_parameters_bounds) {
     step->params.y.quant_min = nearest_code(function->parameters[0], &map->output);
     step->params.y.quant_max = nearest_code(function->parameters[1], &map->output);

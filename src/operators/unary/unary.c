@@ -6,7 +6,7 @@
 
 struct unary {
   struct lutra_single_elementwise mapped;
-  // The map engine takes whole bytes, so with 4 bits `packed` stands in for its plan.
+  // The map engine takes whole bytes, so with a 4-bit datatype `packed` replaces its plan.
   bool is_packed;
   struct lutra_packed_rows packed;
 };
@@ -45,9 +45,7 @@ static enum lutra_status init_lut(struct unary* op, const void* table, uint32_t 
 
 static enum lutra_status run_packed(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct unary* op = (const struct unary*)base;
-  char* const* addresses = base->addresses;
-  lutra_run_packed(&op->packed, &op->mapped.single.step, &base->target, addresses[0], addresses[1],
-                   threadpool);
+  lutra_run_packed(base, &op->packed, &op->mapped.single.step, threadpool);
   return lutra_status_success;
 }
 
@@ -89,7 +87,7 @@ static enum lutra_status reshape(struct unary* op, size_t batch_size, size_t cha
   return lutra_status_success;
 }
 
-static enum lutra_status run_once(struct unary* op, size_t batch_size, size_t channels,
+static enum lutra_status run_eagerly(struct unary* op, size_t batch_size, size_t channels,
                                   size_t input_stride, size_t output_stride,
                                   pthreadpool_t threadpool, const void* input, void* output) {
   LUTRA_RETURN_IF_ERROR(reshape(op, batch_size, channels, input_stride, output_stride));
@@ -137,7 +135,7 @@ enum lutra_status lutra_run_unary_elementwise_nc(
   struct unary op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.mapped.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init_unary(&op, &unary, batch_size * channels));
-  return run_once(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
+  return run_eagerly(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
                   output);
 }
 
@@ -153,6 +151,6 @@ enum lutra_status lutra_run_lut_nc(const void* table, uint32_t flags, size_t bat
   struct unary op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.mapped.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init_lut(&op, table, flags));
-  return run_once(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
+  return run_eagerly(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
                   output);
 }

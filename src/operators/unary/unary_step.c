@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "microkernels/unary/registry.h"
+#include "src/operators/elementwise/unary_kernel.h"
 #include "src/core/checks.h"
 #include "src/engine/tile.h"
 #include "src/operators/elementwise/convert_flags.h"
@@ -162,10 +162,7 @@ static void choose_for_codes(struct lutra_step* step, const struct lutra_target*
   } else if (unary->flags == 0 ||
              !lutra_tabulate_tflite_leaky_relu(step->params.table, &map, function->parameters[0])) {
     struct lutra_step estimate;
-    estimate.kernel =
-        find_unary_kernel(target->features, (struct lutra_kernel_key){.operation = unary->type,
-                                                                      .a = lutra_datatype_fp32,
-                                                                      .y = lutra_datatype_fp32});
+    estimate.kernel = unary_kernel(target, unary->type, lutra_datatype_fp32);
     set_parameters(&estimate, target, function);
     lutra_tabulate(step->params.table, &map, function, &estimate);
   }
