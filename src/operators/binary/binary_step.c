@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "microkernels/binary/registry.h"
-#include "src/operators/elementwise/unary_kernel.h"
 #include "src/core/checks.h"
 #include "src/engine/convert_kernel.h"
 #include "src/operators/binary/rescale.h"
 #include "src/operators/elementwise/framework.h"
+#include "src/operators/elementwise/unary_kernel.h"
 #include "src/platform/float_env.h"
 
 const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
@@ -260,9 +260,9 @@ const struct lutra_kernel* lutra_special_power_kernel(const struct lutra_target*
   uint32_t bits = 0;
   memcpy(&bits, exponent, size_of(datatype));
   const struct lutra_kernel_key key = {.operation = lutra_binary_pow,
-                                 .variant = lutra_method_half_power,
-                                 .a = datatype,
-                                 .y = datatype};
+                                       .variant = lutra_method_half_power,
+                                       .a = datatype,
+                                       .y = datatype};
   if (bits == power_of_two_in(datatype, -1)) return find_binary_kernel(target->features, key);
   const bool is_two = bits == power_of_two_in(datatype, 1);
   if (!is_two && bits != (power_of_two_in(datatype, 0) | 1u << (bits_of(datatype) - 1)))

@@ -5,7 +5,6 @@
 void lutra_look_up(const struct lutra_target* target, const uint8_t table[256], size_t count,
                    const void* input, void* output, pthreadpool_t threadpool) {
   struct lutra_single_step single;
-  single.step.kernel = table_kernel(target, lutra_table_lut);
-  memcpy(single.step.params.table, table, sizeof single.step.params.table);
+  make_lookup_step(&single.step, target, table);
   lutra_run_dense_step(&single, target, count, input, output, threadpool);
 }

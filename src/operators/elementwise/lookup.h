@@ -4,6 +4,7 @@
 #include "microkernels/table/registry.h"
 #include "src/core/every_byte.h"
 #include "src/core/target.h"
+#include "src/engine/program.h"
 
 // For the table operations that do not depend on the datatype.
 static inline const struct lutra_kernel* table_kernel(const struct lutra_target* target,
@@ -11,6 +12,12 @@ static inline const struct lutra_kernel* table_kernel(const struct lutra_target*
   return find_table_kernel(target->features, (struct lutra_kernel_key){.operation = operation,
                                                                        .a = lutra_datatype_bits8,
                                                                        .y = lutra_datatype_bits8});
+}
+
+static inline void make_lookup_step(struct lutra_step* step, const struct lutra_target* target,
+                                    const uint8_t table[256]) {
+  step->kernel = table_kernel(target, lutra_table_lut);
+  memcpy(step->params.table, table, sizeof step->params.table);
 }
 
 // Looks up `count` adjacent bytes.

@@ -68,8 +68,7 @@ void lutra_collapse_tables(struct lutra_graph* graph, const struct lutra_target*
     if (becomes_table(graph, sources, value)) {
       uint8_t table[256];
       tabulate(graph, sources, value, table);
-      node->step.kernel = table_kernel(target, lutra_table_lut);
-      memcpy(node->step.params.table, table, sizeof table);
+      make_lookup_step(&node->step, target, table);
       memset(node->operands, sources[value], sizeof node->operands);
     }
     for (size_t i = 0; i < lutra_most_kernel_inputs; i++)

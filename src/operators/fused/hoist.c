@@ -23,7 +23,7 @@ struct dependencies {
 };
 
 static void find_dependencies(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
-                       struct dependencies* dependencies) {
+                              struct dependencies* dependencies) {
   for (size_t value = 0; value < graph->values; value++) {
     dependencies->dimensions[value] = 0;
     dependencies->sources[value] = UINT64_C(1) << value;
@@ -43,7 +43,9 @@ static bool pays_to_hoist(const struct lutra_graph* graph, const struct lutra_ma
   for (size_t d = 0; d < plan->loops.rank; d++)
     uses *= dependencies->dimensions[value] >> d & 1 ? 1 : plan->loops.extents[d];
   for (size_t source = graph->inputs; source <= value; source++)
-    cost += dependencies->sources[value] >> source & 1 ? cost_of(node_of(graph, source)->step.kernel) : 0;
+    cost += dependencies->sources[value] >> source & 1
+                ? cost_of(node_of(graph, source)->step.kernel)
+                : 0;
   // Filling a tile with a constant costs no more than reading it would.
   const bool is_constant = node_of(graph, value)->operands[0] == value;
   return uses >= least_uses && !is_constant &&
@@ -63,7 +65,8 @@ static bool list_inputs(uint64_t values, struct lutra_subgraph* subgraph) {
 // Walks back from the outputs, and hoists the first value on each path that is worth it. Returns a
 // bit for each value that the main program reads: the hoisted ones, and the inputs that it needs.
 static uint64_t choose_values(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
-                              const struct dependencies* dependencies, struct lutra_hoisting* hoisting) {
+                              const struct dependencies* dependencies,
+                              struct lutra_hoisting* hoisting) {
   const uint64_t graph_inputs = (UINT64_C(1) << graph->inputs) - 1;
   uint64_t needed = 0, hoisted = 0;
   for (size_t i = 0; i < graph->output_count; i++) needed |= UINT64_C(1) << graph->outputs[i];
@@ -104,7 +107,9 @@ static void choose_box(const struct lutra_map_plan* plan, struct lutra_hoisting*
     }
     for (size_t i = 0; i < hoisting->count; i++)
       room[i] /= hoisting->programs[i].dimensions >> d & 1 ? *extent : 1;
+    hoisting->boxes.extents[d] = divide_up(plan->loops.extents[d], *extent);
   }
+  hoisting->boxes.rank = plan->loops.rank;
 }
 
 bool lutra_plan_hoisting(const struct lutra_graph* graph, const struct lutra_map_plan* plan,
@@ -191,13 +196,12 @@ static void run_boxes(const void* context, size_t begin, size_t end) {
   const struct lutra_map_plan* plan = &job->op->plan;
   alignas(64) char buffer[buffer_size];
   struct box box = {.buffer = buffer};
-  for (size_t number = begin; number < end; number++) {
-    for (size_t d = 0, rest = number; d < plan->loops.rank; d++) {
-      const size_t extent = plan->loops.extents[d], side = job->hoisting->box[d],
-                   boxes = divide_up(extent, side);
-      box.starts[d] = rest % boxes * side;
-      box.extents[d] = size_min(side, extent - box.starts[d]);
-      rest /= boxes;
+  struct lutra_iterator at;
+  begin_iterating(&at, &job->hoisting->boxes, 0, begin);
+  for (; begin < end; begin++, advance(&at, 1)) {
+    for (size_t d = 0; d < plan->loops.rank; d++) {
+      box.starts[d] = at.indices[d] * job->hoisting->box[d];
+      box.extents[d] = size_min(job->hoisting->box[d], plan->loops.extents[d] - box.starts[d]);
     }
     for (size_t i = 0; i <= job->hoisting->count; i++) run_program(job, &box, i);
   }
@@ -207,9 +211,7 @@ void lutra_run_hoisting(const struct lutra_elementwise* op, const struct lutra_h
                         pthreadpool_t threadpool) {
   // With fewer, the threads' shares would be too uneven.
   enum { least_boxes_for_thread = 4 };
-  size_t boxes = 1;
-  for (size_t d = 0; d < op->plan.loops.rank; d++)
-    boxes *= divide_up(op->plan.loops.extents[d], hoisting->box[d]);
+  const size_t boxes = count_iterations(&hoisting->boxes);
   const size_t cost = hoisting->programs[hoisting->count].program.cost;
   const bool shares_boxes =
       boxes >= least_boxes_for_thread * lutra_useful_threads(threadpool, op->plan.elements, cost);

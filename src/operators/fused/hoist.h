@@ -20,8 +20,9 @@ struct lutra_hoisting {
   // The programs of the hoisted values, and then the main one.
   size_t count;
   struct lutra_hoisted_program programs[lutra_most_hoisted + 1];
-  // A box's extents, by dimension.
+  // By dimension: a box's extent, and the number of boxes.
   size_t box[LUTRA_MAX_DIMS];
+  struct lutra_loops boxes;
 };
 
 // For an operator that has its plan. Returns whether hoisting pays. `instructions` has room for

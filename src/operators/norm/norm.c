@@ -40,6 +40,8 @@ static const struct lutra_family family = {
 static const struct lutra_axis_costs costs = {
     .least_share = 32768, .least_part = 65536, .most_parts = 32};
 
+enum { chunk_scratch_size = 2 * lutra_chunk_lanes * sizeof(float), most_stacked_chunks = 12 };
+
 static const char* const norm_names[] = {
     [lutra_norm_layer] = "layer", [lutra_norm_rms] = "rms", [lutra_norm_l2] = "l2"};
 
@@ -56,7 +58,8 @@ static enum lutra_status init(struct norm* op, enum lutra_norm type, enum lutra_
       float_bits(epsilon) != float_bits(-0.0f))
     return LUTRA_FAIL(invalid_parameter, "epsilon is %g; it must be finite and not negative",
                       epsilon);
-  LUTRA_RETURN_IF_ERROR(check_known_flags(flags, LUTRA_FLAG_FP32_WEIGHTS, "normalize takes only LUTRA_FLAG_FP32_WEIGHTS"));
+  LUTRA_RETURN_IF_ERROR(check_known_flags(flags, LUTRA_FLAG_FP32_WEIGHTS,
+                                          "normalize takes only LUTRA_FLAG_FP32_WEIGHTS"));
   lutra_prepare_normalizer(&op->normalizer, op->base.target.features, type, datatype,
                            flags != 0 ? lutra_datatype_fp32 : datatype, epsilon);
   op->base.kernel_name = op->normalizer.kernel_name;
@@ -72,7 +75,7 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
                         [lutra_norm_residual] = at[residual_tensor],
                         [lutra_norm_sum] = at[sum_tensor],
                         [lutra_norm_output] = at[output_tensor]};
-  if (op->axis.outer == 1 && op->axis.parts == 1 && base->tensors[workspace_tensor].span == 0) {
+  if (op->axis.outer == 1 && job.channels <= lutra_chunk_length) {
     // Fast path: on a single short row, the axis engine would take a fifth of the time.
     const struct lutra_axis_rows row = {
         .count = 1, .data = {rows[0], rows[1], rows[2], rows[3]}, .stride = 1};
@@ -105,13 +108,16 @@ static enum lutra_status reshape(struct norm* op, size_t batch_size, size_t chan
     struct lutra_axis axis = {
         .outer = batch_size,
         .inner = 1,
+        .most_on_stack = most_stacked_chunks * chunk_scratch_size,
         .tensors = {[lutra_norm_input] = {size, channels, input_stride, false, false},
                     [lutra_norm_residual] = {size, channels, input_stride, false, false},
                     [lutra_norm_sum] = {size, channels, input_stride, true, false},
                     [lutra_norm_output] = {size, channels, output_stride, true, false}}};
     lutra_share_axis(&axis, costs, threadpool);
-    LUTRA_RETURN_IF_ERROR(lutra_size_axis_workspace(&axis, lutra_normalizer_scratch_size(channels),
-                                                    &next.workspace_size));
+    const size_t chunks =
+        channels <= lutra_chunk_length ? 0 : divide_up(channels, lutra_chunk_length);
+    LUTRA_RETURN_IF_ERROR(
+        lutra_size_axis_workspace(&axis, chunks * chunk_scratch_size, &next.workspace_size));
     op->axis = axis;
   }
   lutra_commit_reshape(&next, &(struct lutra_shape){2, {batch_size, channels}}, run);

@@ -11,8 +11,6 @@ enum {
   // A tile stays in L1 between the passes. Its rows share the loads of the weight.
   tile_size = 24576,
   most_tile_rows = 32,
-  // The moments of up to this many chunks are kept on the stack.
-  most_stacked_chunks = 12,
   // The first estimate of the mean can be off by a few ULP, and a second one corrects that.
   most_shifts = 2,
 };
@@ -27,37 +25,40 @@ static const double least_square = 0x1p-90;
 static const double most_square = 0x1p200;
 static const float final_scale_down = 0x1p-32f;
 
+static const struct lutra_kernel* find(lutra_features features, uint8_t operation, uint8_t variant,
+                                       uint8_t datatype, uint8_t weight_datatype) {
+  const struct lutra_kernel_key key = {operation, variant, .a = datatype, .b = weight_datatype};
+  return find_norm_kernel(features, key);
+}
+
 void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, lutra_features features,
                               enum lutra_norm type, enum lutra_datatype datatype,
                               enum lutra_datatype weight_datatype, float epsilon) {
   const uint8_t variant = type == lutra_norm_layer ? lutra_norm_both : lutra_norm_squares;
-  const struct lutra_kernel* add = find_norm_kernel(features, (struct lutra_kernel_key){lutra_norm_add, .a = datatype});
-  const struct lutra_kernel* moments = find_norm_kernel(features, (struct lutra_kernel_key){lutra_norm_moments, variant, .a = datatype});
-  const struct lutra_kernel* shifted = find_norm_kernel(features, (struct lutra_kernel_key){lutra_norm_moments, lutra_norm_shifted, .a = datatype});
-  const struct lutra_kernel* merge = find_norm_kernel(features, (struct lutra_kernel_key){.operation = lutra_norm_merge});
-  const struct lutra_kernel* results = find_norm_kernel(features, (struct lutra_kernel_key){lutra_norm_results, .a = datatype, .b = weight_datatype});
-  *normalizer = (struct lutra_normalizer){
-      .type = type,
-      .element_size = size_of(datatype),
-      .weight_size = size_of(weight_datatype),
-      .epsilon = epsilon,
-      .add = (lutra_norm_add_fn*)add->function,
-      .moments = (lutra_norm_moments_fn*)moments->function,
-      .shifted_moments = (lutra_norm_moments_fn*)shifted->function,
-      .merge = (lutra_merge_chunks_fn*)merge->function,
-      .results = (lutra_norm_results_fn*)results->function,
-      .kernel_name = moments->name};
-}
-
-size_t lutra_normalizer_scratch_size(size_t channels) {
-  const size_t chunks = divide_up(channels, lutra_chunk_length);
-  return chunks <= most_stacked_chunks ? 0 : 2 * chunks * lutra_chunk_lanes * sizeof(float);
+  const struct lutra_kernel *add = find(features, lutra_norm_add, 0, datatype, 0),
+                            *moments = find(features, lutra_norm_moments, variant, datatype, 0),
+                            *shifted =
+                                find(features, lutra_norm_moments, lutra_norm_shifted, datatype, 0),
+                            *merge = find(features, lutra_norm_merge, 0, 0, 0),
+                            *results =
+                                find(features, lutra_norm_results, 0, datatype, weight_datatype);
+  *normalizer =
+      (struct lutra_normalizer){.type = type,
+                                .element_size = size_of(datatype),
+                                .weight_size = size_of(weight_datatype),
+                                .epsilon = epsilon,
+                                .add = (lutra_norm_add_fn*)add->function,
+                                .moments = (lutra_norm_moments_fn*)moments->function,
+                                .shifted_moments = (lutra_norm_moments_fn*)shifted->function,
+                                .merge = (lutra_merge_chunks_fn*)merge->function,
+                                .results = (lutra_norm_results_fn*)results->function,
+                                .kernel_name = moments->name};
 }
 
 // ---- From a row's moments to its transform ----
 
-// How a row's two sums give its mean and the square of its divisor. Only layer norm is centered. The
-// L2 norm takes epsilon as a floor for the divisor, where the others add it to the square.
+// How a row's two sums give its mean and the square of its divisor. Only layer norm is centered.
+// The L2 norm takes epsilon as a floor for the divisor, where the others add it to the square.
 struct formula {
   bool is_centered, has_floor;
   // As a floor, epsilon is squared.
@@ -69,7 +70,7 @@ static struct formula formula_of(const struct lutra_norm_job* job) {
   if (job->normalizer->type == lutra_norm_l2)
     return (struct formula){false, true, 1, epsilon * epsilon};
   return (struct formula){job->normalizer->type == lutra_norm_layer, false,
-                         1 / (double)job->channels, epsilon};
+                          1 / (double)job->channels, epsilon};
 }
 
 struct moments {
@@ -82,33 +83,34 @@ struct statistics {
 };
 
 static inline struct statistics statistics_of(const struct formula* formula, struct moments moments,
-                                      double prescale) {
+                                              double prescale) {
   const double mean = formula->is_centered ? moments.sum * formula->per_element : 0;
   const double variance = moments.squares * formula->per_element - mean * mean;
   const double epsilon = formula->epsilon * prescale * prescale;
-  if (formula->has_floor) return (struct statistics){0, isless(variance, epsilon) ? epsilon : variance};
+  if (formula->has_floor)
+    return (struct statistics){0, isless(variance, epsilon) ? epsilon : variance};
   return (struct statistics){mean, variance + epsilon};
 }
 
 // Whether subtracting the square of the mean has cancelled too much of the squares' sum.
-static bool is_off_center(struct statistics statistics) {
-  return 4 * statistics.mean * statistics.mean > statistics.square;
+static bool is_off_center(struct statistics stats) {
+  return 4 * stats.mean * stats.mean > stats.square;
 }
 
-static inline void complete_transform(struct statistics statistics, double rescale,
-                                 struct lutra_norm_transform* transform) {
-  const double factor = 1 / sqrt(statistics.square);
+static inline void complete_transform(struct statistics stats, double rescale,
+                                      struct lutra_norm_transform* transform) {
+  const double factor = 1 / sqrt(stats.square);
   transform->factor = (float)(factor * rescale);
-  transform->offset = (float)-(statistics.mean * factor);
+  transform->offset = (float)-(stats.mean * factor);
 }
 
 // ---- The passes ----
 
 // A row that is too long for one kernel call, or that must be measured again.
-struct single_row {
+struct row_job {
   const struct lutra_norm_job* job;
   // From the input and the residual to where their sum goes, and from there to the output.
-  struct lutra_row_batch addends, row;
+  struct lutra_row_batch addends, values;
   pthreadpool_t threadpool;
   size_t chunks;
   float* chunk_moments;
@@ -128,71 +130,72 @@ static void add_residual(const struct lutra_normalizer* normalizer,
   }
 }
 
-static struct lutra_row_batch chunk_of(const struct single_row* single, struct lutra_row_batch row,
+static struct lutra_row_batch chunk_of(const struct row_job* row, struct lutra_row_batch batch,
                                        size_t chunk) {
-  const size_t size = single->job->normalizer->element_size;
-  return slice_chunk(row, chunk, size, size, size);
+  const size_t size = row->job->normalizer->element_size;
+  return slice_chunk(batch, chunk, size, size, size);
 }
 
 static void measure_chunk(const void* context, size_t chunk) {
-  const struct single_row* single = context;
-  const struct lutra_normalizer* normalizer = single->job->normalizer;
-  if (!single->is_shifted) {
-    const struct lutra_row_batch addends = chunk_of(single, single->addends, chunk);
+  const struct row_job* row = context;
+  const struct lutra_normalizer* normalizer = row->job->normalizer;
+  if (!row->is_shifted) {
+    const struct lutra_row_batch addends = chunk_of(row, row->addends, chunk);
     add_residual(normalizer, &addends);
   }
-  const struct lutra_row_batch row = chunk_of(single, single->row, chunk);
-  (single->is_shifted ? normalizer->shifted_moments : normalizer->moments)(
-      &row, &single->transform, single->chunks * lutra_chunk_lanes,
-      single->chunk_moments + chunk * lutra_chunk_lanes);
+  const struct lutra_row_batch values = chunk_of(row, row->values, chunk);
+  (row->is_shifted ? normalizer->shifted_moments : normalizer->moments)(
+      &values, &row->transform, row->chunks * lutra_chunk_lanes,
+      row->chunk_moments + chunk * lutra_chunk_lanes);
 }
 
-static struct moments measure_single_row(const struct single_row* single) {
-  const struct lutra_normalizer* normalizer = single->job->normalizer;
-  run_chunks(single->threadpool, single->job->parts, measure_chunk, single, single->chunks);
-  const float first = normalizer->merge(single->chunks, single->chunk_moments);
-  if (!single->is_shifted && normalizer->type != lutra_norm_layer) return (struct moments){0, first};
+static struct moments measure_row(const struct row_job* row) {
+  const struct lutra_normalizer* normalizer = row->job->normalizer;
+  run_chunks(row->threadpool, row->job->parts, measure_chunk, row, row->chunks);
+  const float first = normalizer->merge(row->chunks, row->chunk_moments);
+  if (!row->is_shifted && normalizer->type != lutra_norm_layer) return (struct moments){0, first};
   return (struct moments){
-      first,
-      normalizer->merge(single->chunks, single->chunk_moments + single->chunks * lutra_chunk_lanes)};
+      first, normalizer->merge(row->chunks, row->chunk_moments + row->chunks * lutra_chunk_lanes)};
 }
 
 // Measures the row again, scaled or shifted, until its moments are accurate.
-static struct lutra_norm_transform refine_transform(struct single_row* single, const struct formula* formula,
-                                          struct moments moments) {
-  struct lutra_norm_transform* transform = &single->transform;
-  struct statistics statistics;
-  single->is_shifted = true;
-  for (int shifts = 0;; moments = measure_single_row(single)) {
-    statistics = statistics_of(formula, moments, transform->prescale);
+static struct lutra_norm_transform refine_transform(struct row_job* row,
+                                                    const struct formula* formula,
+                                                    struct moments moments) {
+  struct lutra_norm_transform* transform = &row->transform;
+  struct statistics stats;
+  row->is_shifted = true;
+  for (int shifts = 0;; moments = measure_row(row)) {
+    stats = statistics_of(formula, moments, transform->prescale);
     const bool overflows = !(moments.squares <= FLT_MAX);
     // With a larger shift, such small squares mean that the row is constant.
     const bool underflows =
-        statistics.square + statistics.mean * statistics.mean < least_square && fabsf(transform->shift) < 1;
+        stats.square + stats.mean * stats.mean < least_square && fabsf(transform->shift) < 1;
     if (transform->prescale == 1 && (overflows || underflows)) {
       transform->prescale = overflows ? scale_down : scale_up;
       transform->shift *= transform->prescale;
-    } else if (formula->is_centered && is_off_center(statistics) && shifts++ < most_shifts) {
-      transform->shift = (float)(transform->shift + statistics.mean);
+    } else if (formula->is_centered && is_off_center(stats) && shifts++ < most_shifts) {
+      transform->shift = (float)(transform->shift + stats.mean);
     } else {
       break;
     }
   }
   const bool is_huge =
-      transform->prescale == scale_down || (transform->prescale == 1 && statistics.square > most_square);
+      transform->prescale == scale_down || (transform->prescale == 1 && stats.square > most_square);
   const float change = is_huge ? final_scale_down / transform->prescale : 1;
   transform->prescale *= change;
   transform->shift *= change;
-  complete_transform(statistics, 1 / change, transform);
+  complete_transform(stats, 1 / change, transform);
   return *transform;
 }
 
 static void write_chunk(const void* context, size_t chunk) {
-  const struct single_row* single = context;
-  const struct lutra_norm_job* job = single->job;
-  const struct lutra_row_batch row = chunk_of(single, single->row, chunk);
+  const struct row_job* row = context;
+  const struct lutra_norm_job* job = row->job;
+  const struct lutra_row_batch values = chunk_of(row, row->values, chunk);
   const size_t offset = chunk * lutra_chunk_length * job->normalizer->weight_size;
-  job->normalizer->results(&row, &single->transform, job->weight == NULL ? NULL : job->weight + offset,
+  job->normalizer->results(&values, &row->transform,
+                           job->weight == NULL ? NULL : job->weight + offset,
                            job->bias == NULL ? NULL : job->bias + offset);
 }
 
@@ -200,20 +203,18 @@ __attribute__((noinline)) static void run_long_rows(const struct lutra_norm_job*
                                                     const struct lutra_axis_rows* given,
                                                     const struct lutra_row_batch* addends,
                                                     const struct lutra_row_batch* rows) {
-  float stack[2 * most_stacked_chunks * lutra_chunk_lanes];
   const size_t chunks = divide_up(job->channels, lutra_chunk_length);
   const struct formula formula = formula_of(job);
   for (size_t i = 0; i < rows->count; i++) {
-    struct single_row single = {
-        .job = job,
-        .addends = slice_rows(*addends, i, 1),
-        .row = slice_rows(*rows, i, 1),
-        .threadpool = given->threadpool,
-        .chunks = chunks,
-        .chunk_moments = chunks <= most_stacked_chunks ? stack : (float*)given->scratch,
-        .transform = {.prescale = 1}};
-    refine_transform(&single, &formula, measure_single_row(&single));
-    run_chunks(single.threadpool, job->parts, write_chunk, &single, chunks);
+    struct row_job row = {.job = job,
+                          .addends = slice_rows(*addends, i, 1),
+                          .values = slice_rows(*rows, i, 1),
+                          .threadpool = given->threadpool,
+                          .chunks = chunks,
+                          .chunk_moments = (float*)given->scratch,
+                          .transform = {.prescale = 1}};
+    refine_transform(&row, &formula, measure_row(&row));
+    run_chunks(row.threadpool, job->parts, write_chunk, &row, chunks);
   }
 }
 
@@ -221,12 +222,12 @@ __attribute__((noinline)) static struct lutra_norm_transform refine_short_row(
     const struct lutra_norm_job* job, const struct formula* formula,
     const struct lutra_row_batch* rows, size_t index, struct moments moments) {
   float chunk_moments[2 * lutra_chunk_lanes];
-  struct single_row single = {.job = job,
-                          .row = slice_rows(*rows, index, 1),
-                          .chunks = 1,
-                          .chunk_moments = chunk_moments,
-                          .transform = {.prescale = 1}};
-  return refine_transform(&single, formula, moments);
+  struct row_job row = {.job = job,
+                        .values = slice_rows(*rows, index, 1),
+                        .chunks = 1,
+                        .chunk_moments = chunk_moments,
+                        .transform = {.prescale = 1}};
+  return refine_transform(&row, formula, moments);
 }
 
 // Each pass covers all the rows before the next starts, so that their square roots overlap.
@@ -239,11 +240,11 @@ static void run_tile(const struct lutra_norm_job* job, const struct formula* for
     const struct moments moments = formula->is_centered
                                        ? (struct moments){sums[2 * i], sums[2 * i + 1]}
                                        : (struct moments){0, sums[i]};
-    const struct statistics statistics = statistics_of(formula, moments, 1);
-    if (statistics.square >= least_square && statistics.square <= most_square && !is_off_center(statistics)) {
+    const struct statistics stats = statistics_of(formula, moments, 1);
+    if (stats.square >= least_square && stats.square <= most_square && !is_off_center(stats)) {
       transforms[i].prescale = 1;
       transforms[i].shift = 0;
-      complete_transform(statistics, 1, &transforms[i]);
+      complete_transform(stats, 1, &transforms[i]);
     } else {
       transforms[i] = refine_short_row(job, formula, rows, i, moments);
     }
@@ -251,8 +252,15 @@ static void run_tile(const struct lutra_norm_job* job, const struct formula* for
   job->normalizer->results(rows, transforms, job->weight, job->bias);
 }
 
-static struct lutra_row_batch batch_of(const struct lutra_norm_job* job, const struct lutra_axis_rows* given, size_t from, size_t to) {
-  return (struct lutra_row_batch){.count = given->count, .length = job->channels, .a = given->data[from], .y = given->data[to], .a_pitch = given->pitches[from], .y_pitch = given->pitches[to]};
+static struct lutra_row_batch batch_of(const struct lutra_norm_job* job,
+                                       const struct lutra_axis_rows* given, size_t from,
+                                       size_t to) {
+  return (struct lutra_row_batch){.count = given->count,
+                                  .length = job->channels,
+                                  .a = given->data[from],
+                                  .y = given->data[to],
+                                  .a_pitch = given->pitches[from],
+                                  .y_pitch = given->pitches[to]};
 }
 
 void lutra_normalize_rows(const void* context, const struct lutra_axis_rows* given) {

@@ -1,5 +1,5 @@
-// Normalizes rows in two passes. The first finds each row's moments (its sum and its sum of squares),
-// which give an affine transform, and the second applies that.
+// Normalizes rows in two passes. The first finds each row's moments (its sum and its sum of
+// squares), which give an affine transform, and the second applies that.
 #pragma once
 
 #include "microkernels/norm/kernels.h"
@@ -22,9 +22,6 @@ void lutra_prepare_normalizer(struct lutra_normalizer* normalizer, lutra_feature
                               enum lutra_norm type, enum lutra_datatype datatype,
                               enum lutra_datatype weight_datatype, float epsilon);
 
-// A multiple of 64. It is 0 for all but very long rows.
-size_t lutra_normalizer_scratch_size(size_t channels);
-
 struct lutra_norm_job {
   const struct lutra_normalizer* normalizer;
   size_t channels, parts;
@@ -32,5 +29,6 @@ struct lutra_norm_job {
   const char *weight, *bias;
 };
 
-// A lutra_axis_fn for that job, with the four tensors above.
+// A lutra_axis_fn for that job, with the four tensors above. For a row of several chunks, the
+// scratch has room for two sums of lutra_chunk_lanes floats for each chunk.
 void lutra_normalize_rows(const void* job, const struct lutra_axis_rows* rows);

@@ -35,8 +35,13 @@ enum { height_axis, width_axis };
 // With this limit, adding a few of a window's sizes to an image's cannot overflow.
 #define LARGEST_SPAN (SIZE_MAX / 8)
 
-static enum lutra_status read_window_axis(const struct lutra_window* window, size_t axis, struct lutra_window_axis* read) {
-  *read = (struct lutra_window_axis){.taps = window->size[axis], .stride = window->stride[axis], .dilation = window->dilation[axis], .before = window->padding_before[axis], .after = window->padding_after[axis]};
+static enum lutra_status read_window_axis(const struct lutra_window* window, size_t axis,
+                                          struct lutra_window_axis* read) {
+  *read = (struct lutra_window_axis){.taps = window->size[axis],
+                                     .stride = window->stride[axis],
+                                     .dilation = window->dilation[axis],
+                                     .before = window->padding_before[axis],
+                                     .after = window->padding_after[axis]};
   const struct {
     const char* name;
     size_t value;
@@ -47,7 +52,9 @@ static enum lutra_status read_window_axis(const struct lutra_window* window, siz
                       counts[i].name, axis, counts[i].value, LARGEST_SPAN);
   }
   if (read->taps - 1 > LARGEST_SPAN / read->dilation) {
-    return LUTRA_FAIL(invalid_parameter, "window->size[%zu] is %zu and its dilation %zu; the span overflows", axis, read->taps, read->dilation);
+    return LUTRA_FAIL(invalid_parameter,
+                      "window->size[%zu] is %zu and its dilation %zu; the span overflows", axis,
+                      read->taps, read->dilation);
   }
   read->span = (read->taps - 1) * read->dilation + 1;
   const size_t padding = size_max(read->before, read->after);
@@ -57,7 +64,8 @@ static enum lutra_status read_window_axis(const struct lutra_window* window, siz
                     padding == read->before ? "before" : "after", axis, padding, read->span);
 }
 
-static enum lutra_status read_window(const struct lutra_window* window, struct lutra_windows* windows) {
+static enum lutra_status read_window(const struct lutra_window* window,
+                                     struct lutra_windows* windows) {
   LUTRA_RETURN_IF_ERROR(check_pointer("window", window));
   LUTRA_RETURN_IF_ERROR(read_window_axis(window, height_axis, &windows->down));
   LUTRA_RETURN_IF_ERROR(read_window_axis(window, width_axis, &windows->across));
@@ -70,10 +78,13 @@ static enum lutra_status read_window(const struct lutra_window* window, struct l
 
 static enum lutra_status check_flags(enum lutra_pooling type, enum lutra_datatype datatype,
                                      uint32_t flags) {
-  LUTRA_RETURN_IF_ERROR(check_known_flags(flags, LUTRA_FLAG_CEIL_MODE | LUTRA_FLAG_COUNT_PADDING | LUTRA_FLAG_ARITHMETIC_TFLITE,
-      "pooling takes only LUTRA_FLAG_CEIL_MODE, LUTRA_FLAG_COUNT_PADDING and LUTRA_FLAG_ARITHMETIC_TFLITE"));
+  LUTRA_RETURN_IF_ERROR(check_known_flags(
+      flags, LUTRA_FLAG_CEIL_MODE | LUTRA_FLAG_COUNT_PADDING | LUTRA_FLAG_ARITHMETIC_TFLITE,
+      "pooling takes only LUTRA_FLAG_CEIL_MODE, LUTRA_FLAG_COUNT_PADDING and "
+      "LUTRA_FLAG_ARITHMETIC_TFLITE"));
   if (type == lutra_pooling_max && flags & LUTRA_FLAG_COUNT_PADDING)
-    return LUTRA_FAIL(invalid_parameter, "flags has LUTRA_FLAG_COUNT_PADDING, which is for averages");
+    return LUTRA_FAIL(invalid_parameter,
+                      "flags has LUTRA_FLAG_COUNT_PADDING, which is for averages");
   if (!(flags & LUTRA_FLAG_ARITHMETIC_TFLITE) || !is_quantized(datatype))
     return lutra_status_success;
   if (bits_of(datatype) == 8 && !(flags & LUTRA_FLAG_COUNT_PADDING)) return lutra_status_success;
@@ -171,9 +182,11 @@ static enum lutra_status run_global(const struct lutra_operator* base, pthreadpo
   return lutra_status_success;
 }
 
-static enum lutra_status place_windows(const struct pooling* op, const char* name, size_t extent, struct lutra_window_axis* axis) {
+static enum lutra_status place_windows(const struct pooling* op, const char* name, size_t extent,
+                                       struct lutra_window_axis* axis) {
   if (extent == 0 || extent > SIZE_MAX / 2)
-    return LUTRA_FAIL(invalid_parameter, "%s is %zu; it must be from 1 to %zu", name, extent, SIZE_MAX / 2);
+    return LUTRA_FAIL(invalid_parameter, "%s is %zu; it must be from 1 to %zu", name, extent,
+                      SIZE_MAX / 2);
   const size_t padded = axis->before + extent + axis->after;
   const size_t room = padded + (op->rounds_up ? axis->stride - 1 : 0);
   if (room < axis->span) {
@@ -226,7 +239,8 @@ static enum lutra_status reshape(struct pooling* op, size_t batch_size, size_t h
   LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, size_of(op->datatype), &input));
   LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, size_of(op->datatype), &output));
   const bool is_empty = is_empty_tensor(&next, output_tensor);
-  const bool is_global = !is_empty && is_whole_image(&windows.down) && is_whole_image(&windows.across);
+  const bool is_global =
+      !is_empty && is_whole_image(&windows.down) && is_whole_image(&windows.across);
   if (is_global) {
     LUTRA_RETURN_IF_ERROR(plan_global(op, &input, &windows.workspace_size, threadpool));
   } else if (!is_empty) {
@@ -254,7 +268,8 @@ enum lutra_status lutra_reshape_pooling2d_nhwc(lutra_operator_t op, size_t batch
                                                size_t* workspace_size, pthreadpool_t threadpool) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
   LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
-  const enum lutra_status status = reshape((struct pooling*)op, batch_size, height, width, channels, threadpool);
+  const enum lutra_status status =
+      reshape((struct pooling*)op, batch_size, height, width, channels, threadpool);
   return report_workspace(op, status, workspace_size);
 }
 
@@ -272,7 +287,6 @@ enum lutra_status lutra_run_pooling2d_nhwc(enum lutra_pooling type, enum lutra_d
   struct pooling op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, type, datatype, quantization, window, flags));
-  LUTRA_RETURN_IF_ERROR(
-      reshape(&op, batch_size, height, width, channels, threadpool));
+  LUTRA_RETURN_IF_ERROR(reshape(&op, batch_size, height, width, channels, threadpool));
   return lutra_run_once(&op.base, (const void*[]){input, output, NULL}, threadpool);
 }

@@ -61,7 +61,8 @@ enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_
   windows->maxima_offset = *memory;
   windows->is_separable = is_faster_separated(windows);
   if (windows->is_separable) {
-    // Neighbouring tiles both compute the columns where they overlap, so a tile is a few windows wide.
+    // Neighbouring tiles both compute the columns where they overlap, so a tile is a few windows
+    // wide.
     const size_t span = size_min(across->span, across->extent);
     const size_t fitting = size_max(tile_size / pixel_size, size_min(span, across->extent / 4) * 4);
     windows->tile_pixels = size_min(windows->tile_pixels, divide_up(fitting + 1, across->stride));
@@ -97,7 +98,8 @@ struct job {
   const struct lutra_windows* windows;
   const char *input, *end;
   char *output, *workspace;
-  // In each row, the range of outputs whose windows do not reach past the image's left or right edge.
+  // In each row, the range of outputs whose windows do not reach past the image's left or right
+  // edge.
   size_t first_whole, end_whole;
 };
 
@@ -193,13 +195,12 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
 }
 
 // Takes the max down each input column that these outputs need, and gives that as one row.
-static struct source take_column_maxima(const struct worker* worker, const struct source* rows, size_t first,
-                               size_t end) {
+static struct source take_column_maxima(const struct worker* worker, const struct source* rows,
+                                        size_t first, size_t end) {
   const struct lutra_windows* windows = worker->job->windows;
   const struct lutra_window_axis* axis = &windows->across;
   const size_t start = size_max(first * axis->stride, axis->before) - axis->before;
-  const size_t stop =
-      size_min((end - 1) * axis->stride + axis->span - axis->before, axis->extent);
+  const size_t stop = size_min((end - 1) * axis->stride + axis->span - axis->before, axis->extent);
   if (stop <= start || rows->down.taps <= 1) return *rows;
   const size_t pixel_size = pixel_size_of(windows);
   struct lutra_view taps;
@@ -222,7 +223,8 @@ static void pool_tile(struct worker* worker, const struct source* rows, size_t f
                       char* output) {
   const struct job* job = worker->job;
   const struct lutra_windows* windows = job->windows;
-  const struct source source = windows->is_separable ? take_column_maxima(worker, rows, first, end) : *rows;
+  const struct source source =
+      windows->is_separable ? take_column_maxima(worker, rows, first, end) : *rows;
   for (size_t x = first, pixels; x < end; x += pixels) {
     pixels = x >= job->first_whole && x < job->end_whole ? size_min(job->end_whole, end) - x : 1;
     pool_pixels(worker, &source, clip(&windows->across, x), pixels,

@@ -26,8 +26,9 @@ struct lutra_windows {
   size_t batch_size, channels;
   // A row of outputs is computed in tiles of this many pixels.
   size_t tile_pixels;
-  // A separable max is taken down the window first, into a row of maxima, and then across. A worker's
-  // memory has the reduction's scratch, the results before they are finished, and those maxima.
+  // A separable max is taken down the window first, into a row of maxima, and then across. A
+  // worker's memory has the reduction's scratch, the results before they are finished, and those
+  // maxima.
   struct lutra_workspace workspace;
   size_t results_offset, maxima_offset, workspace_size;
   bool is_separable;

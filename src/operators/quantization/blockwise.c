@@ -23,77 +23,58 @@ static enum lutra_status init(struct blockwise* op, enum lutra_datatype input,
 
 // The checks look only at bits, and so raise no floating-point flag. They compare magnitudes: a
 // scale's bits without the sign, moved to the top of 32 bits.
-ALWAYS_INLINE uint32_t magnitude_of(enum lutra_datatype datatype, const char* scale) {
-  return (uint32_t)element_load(size_of(datatype), scale) << (33 - bits_of(datatype));
+ALWAYS_INLINE uint32_t magnitude_of(size_t size, const char* scale) {
+  return (uint32_t)element_load(size, scale) << (33 - 8 * size);
 }
 
-// The least magnitude that is not finite. In e4m3, that is NaN's.
-ALWAYS_INLINE uint32_t least_nonfinite(enum lutra_datatype datatype) {
-  return datatype == lutra_datatype_fp8_e4m3 ? 0x7FU << 25 : infinity_in_top_bits(datatype) << 1;
-}
+// A valid magnitude is from `least` up to `end`, or is below `zero_end`, which is 0 or 1.
+struct valid_scales {
+  uint32_t least, end, zero_end;
+};
 
-ALWAYS_INLINE bool is_bad_scale(enum lutra_datatype datatype, bool takes_zero, const char* scale) {
-  // Every fp16 or fp8 number but 0 is normal in fp32.
-  const uint32_t least =
-      lutra_datatypes[datatype].exponent_bits < 8 ? 1 : float_bits(0x1p-126f) << 1;
-  const uint32_t magnitude = magnitude_of(datatype, scale);
-  return (magnitude - least >= least_nonfinite(datatype) - least) &
-         (magnitude >= (uint32_t)takes_zero);
+ALWAYS_INLINE bool is_bad_scale(size_t size, struct valid_scales valid, const char* scale) {
+  const uint32_t magnitude = magnitude_of(size, scale);
+  return (magnitude - valid.least >= valid.end - valid.least) & (magnitude >= valid.zero_end);
 }
 
 // The index of the first bad scale, or `count`.
-ALWAYS_INLINE size_t find_bad_scale(enum lutra_datatype datatype, bool takes_zero, size_t count,
+ALWAYS_INLINE size_t find_bad_scale(size_t size, struct valid_scales valid, size_t count,
                                     const char* scales) {
   enum { batch = 32 };
-  const size_t size = size_of(datatype);
   size_t first = 0;
-  // The inner loop has no branch, so the compiler vectorizes it.
+  // With a constant size and no branch, the compiler vectorizes the inner loop.
   for (; count - first >= batch; first += batch) {
     uint32_t faults = 0;
     for (size_t i = 0; i < batch; i++)
-      faults += is_bad_scale(datatype, takes_zero, scales + (first + i) * size);
+      faults += is_bad_scale(size, valid, scales + (first + i) * size);
     if (faults != 0) break;
   }
-  while (first < count && !is_bad_scale(datatype, takes_zero, scales + first * size)) first++;
+  while (first < count && !is_bad_scale(size, valid, scales + first * size)) first++;
   return first;
 }
 
-ALWAYS_INLINE enum lutra_status check_scales(const struct blockwise* op,
-                                             enum lutra_datatype datatype) {
-  const char* scales = op->grouped.base.addresses[lutra_grouped_scales];
-  const size_t count = op->grouped.base.tensors[lutra_grouped_scales].span / size_of(datatype);
-  const bool takes_zero = !quantizes(&op->grouped);
-  const size_t bad = find_bad_scale(datatype, takes_zero, count, scales);
-  if (bad == count) return lutra_status_success;
-  const uint32_t magnitude = magnitude_of(datatype, scales + bad * size_of(datatype));
+static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct lutra_grouped* op = (const struct lutra_grouped*)base;
+  const enum lutra_datatype datatype = op->scale_datatype;
+  const char* scales = base->addresses[lutra_grouped_scales];
+  const size_t size = size_of(datatype), count = base->tensors[lutra_grouped_scales].span / size;
   const uint32_t infinity = infinity_in_top_bits(datatype) << 1;
+  // Every fp16 or fp8 number but 0 is normal in fp32. e4m3 is finite up to its one NaN.
+  const struct valid_scales valid = {
+      .least = lutra_datatypes[datatype].exponent_bits < 8 ? 1 : float_bits(0x1p-126f) << 1,
+      .end = datatype == lutra_datatype_fp8_e4m3 ? 0x7FU << 25 : infinity,
+      .zero_end = !quantizes(op)};
+  const size_t bad = size == 4   ? find_bad_scale(4, valid, count, scales)
+                     : size == 2 ? find_bad_scale(2, valid, count, scales)
+                                 : find_bad_scale(1, valid, count, scales);
+  if (bad == count) return lutra_run_grouped(base, threadpool);
+  const uint32_t magnitude = magnitude_of(size, scales + bad * size);
   const char* fault = magnitude > infinity    ? "NaN"
                       : magnitude == infinity ? "infinite"
                       : magnitude == 0        ? "0"
                                               : "subnormal";
   return LUTRA_FAIL(invalid_parameter, "scales[%zu] is %s; it must be a normal fp32 value%s", bad,
-                    fault, takes_zero ? ", or 0" : "");
-}
-
-// With a constant datatype, each loop over the scales is vectorized.
-static enum lutra_status check_scales_of_any_type(const struct blockwise* op) {
-  switch (op->grouped.scale_datatype) {
-    case lutra_datatype_fp16:
-      return check_scales(op, lutra_datatype_fp16);
-    case lutra_datatype_bf16:
-      return check_scales(op, lutra_datatype_bf16);
-    case lutra_datatype_fp8_e4m3:
-      return check_scales(op, lutra_datatype_fp8_e4m3);
-    case lutra_datatype_fp8_e5m2:
-      return check_scales(op, lutra_datatype_fp8_e5m2);
-    default:
-      return check_scales(op, lutra_datatype_fp32);
-  }
-}
-
-static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
-  LUTRA_RETURN_IF_ERROR(check_scales_of_any_type((const struct blockwise*)base));
-  return lutra_run_grouped(base, threadpool);
+                    fault, quantizes(op) ? "" : ", or 0");
 }
 
 static enum lutra_status reshape(struct blockwise* op, size_t num_dims, const size_t* shape,

@@ -1,8 +1,8 @@
 // The public calls that choose quantization parameters, for a range or for a tensor.
 #include <math.h>
-#include <stdatomic.h>
 
 #include "microkernels/range/registry.h"
+#include "src/engine/atomic_min.h"
 #include "src/engine/parallel.h"
 #include "src/operators/quantization/choice.h"
 #include "src/platform/float_env.h"
@@ -77,33 +77,27 @@ static struct lutra_reach find_range(const struct chooser* op, size_t row, size_
   return reach;
 }
 
-// The bits of magnitudes sort as the magnitudes do, so threads can combine them as integers.
+// The bits of magnitudes sort as the magnitudes do, so the greatest has the least complement.
 struct shared_search {
   const struct chooser* op;
   size_t first_row;
-  _Atomic uint32_t *below, *above;
+  atomic_size_t *not_below, *not_above;
 };
-
-static void raise_to(_Atomic uint32_t* shared, uint32_t value) {
-  uint32_t seen = *shared;
-  while (seen < value && !atomic_compare_exchange_weak(shared, &seen, value)) {
-  }
-}
 
 static void search_part(const void* context, size_t begin, size_t end) {
   const struct shared_search* search = context;
   const struct lutra_reach reach = find_range(search->op, search->first_row, begin, end);
-  raise_to(search->below, reach.below);
-  raise_to(search->above, reach.above);
+  lower_to(search->not_below, ~reach.below);
+  lower_to(search->not_above, ~reach.above);
 }
 
 static struct lutra_reach find_range_on_pool(const struct chooser* op, size_t row,
                                              pthreadpool_t threadpool) {
   enum { granule = 128 };
-  _Atomic uint32_t below = 0, above = 0;
-  lutra_parallelize(threadpool, search_part, &(struct shared_search){op, row, &below, &above},
-                    op->elements, granule, op->element_size);
-  return (struct lutra_reach){below, above};
+  atomic_size_t not_below = UINT32_MAX, not_above = UINT32_MAX;
+  const struct shared_search search = {op, row, &not_below, &not_above};
+  lutra_parallelize(threadpool, search_part, &search, op->elements, granule, op->element_size);
+  return (struct lutra_reach){~(uint32_t)not_below, ~(uint32_t)not_above};
 }
 
 struct job {

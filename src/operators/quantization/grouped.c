@@ -1,9 +1,9 @@
 #include "src/operators/quantization/grouped.h"
 
-#include "src/operators/elementwise/unary_kernel.h"
 #include "src/engine/convert_kernel.h"
 #include "src/operators/elementwise/convert_flags.h"
 #include "src/operators/elementwise/framework.h"
+#include "src/operators/elementwise/unary_kernel.h"
 
 const struct lutra_tensor_role lutra_grouped_roles[lutra_grouped_tensors] = {
     {.name = "input"},
@@ -36,10 +36,9 @@ enum lutra_status lutra_init_grouped(struct lutra_grouped* op, const char* kind,
   op->input_datatype = input;
   op->output_datatype = output;
   op->scale_datatype = scale_datatype;
-  op->unpack = unpack_kernel(target, input);
-  op->widen = quantizes(op) ? convert_kernel(target, input, fp32, 0) : NULL;
-  op->narrow = quantizes(op) ? NULL : convert_kernel(target, fp32, output, 0);
-  op->pack = pack_kernel(target, output);
+  op->before =
+      quantizes(op) ? convert_kernel(target, input, fp32, 0) : unpack_kernel(target, input);
+  op->after = quantizes(op) ? pack_kernel(target, output) : convert_kernel(target, fp32, output, 0);
   op->widen_scales = convert_kernel(target, scale_datatype, fp32, 0);
   op->unpack_zero_points = unpack_kernel(target, scaled_datatype(op));
   op->invert_scales = NULL;

@@ -32,7 +32,8 @@ struct lutra_grouped {
   struct lutra_operator base;
   // From create. A kernel that is not needed is NULL.
   enum lutra_datatype input_datatype, output_datatype, scale_datatype;
-  const struct lutra_kernel *unpack, *widen, *narrow, *pack;
+  // Quantize widens before the step and packs after it. Dequantize unpacks, and then narrows.
+  const struct lutra_kernel *before, *after;
   const struct lutra_kernel *widen_scales, *invert_scales, *unpack_zero_points;
   struct lutra_step step;
   // A lutra_runs_fn with the same results as the step, for short blocks.

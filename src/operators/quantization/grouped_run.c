@@ -210,10 +210,9 @@ static void run_piece(const struct job* job, size_t first, size_t count, struct 
   const struct lutra_grouped* op = job->op;
   const char* input = op->base.addresses[lutra_grouped_input] + bytes_of(op->input_datatype, first);
   char* output = op->base.addresses[lutra_grouped_output] + bytes_of(op->output_datatype, first);
-  const struct lutra_kernel* before = op->unpack != NULL ? op->unpack : op->widen;
-  const struct lutra_kernel* after = op->pack != NULL ? op->pack : op->narrow;
-  char* staged_input = op->unpack != NULL ? buffers->bytes : buffers->wide;
-  char* y = after == NULL ? output : op->pack != NULL ? buffers->bytes : buffers->wide;
+  const struct lutra_kernel *before = op->before, *after = op->after;
+  char* staged_input = quantizes(op) ? buffers->wide : buffers->bytes;
+  char* y = after == NULL ? output : quantizes(op) ? buffers->bytes : buffers->wide;
   const char* x = before == NULL ? input : staged_input;
   const unsigned hints =
       (before == NULL ? job->load_hints : 0) | (after == NULL ? job->store_hints : 0);

@@ -115,12 +115,6 @@ static enum lutra_status reshape(struct per_channel* op, size_t num_dims, const 
   return lutra_reshape_grouped(&next, &tensor, grouping, lutra_run_grouped);
 }
 
-static enum lutra_status setup(struct per_channel* op, const void* input, void* output) {
-  struct lutra_operator* base = &op->grouped.base;
-  return lutra_setup_operator(base, &family,
-                              (const void* const[]){input, base->owned, op->zero_points, output});
-}
-
 enum lutra_status lutra_create_convert_per_channel_nd(
     enum lutra_datatype input_datatype, enum lutra_datatype output_datatype, size_t channels,
     const struct lutra_quantization_params* quantization, uint32_t flags,
@@ -144,7 +138,9 @@ enum lutra_status lutra_reshape_convert_per_channel_nd(lutra_operator_t op, size
 enum lutra_status lutra_setup_convert_per_channel_nd(lutra_operator_t op, const void* input,
                                                      void* output) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return setup((struct per_channel*)op, input, output);
+  const char* zero_points = ((struct per_channel*)op)->zero_points;
+  return lutra_setup_operator(op, &family,
+                              (const void* const[]){input, op->owned, zero_points, output});
 }
 
 enum lutra_status lutra_run_convert_per_channel_nd(
@@ -157,8 +153,9 @@ enum lutra_status lutra_run_convert_per_channel_nd(
   enum lutra_status status =
       init(&op, input_datatype, output_datatype, channels, quantization, flags);
   if (status == lutra_status_success) status = reshape(&op, num_dims, shape, axis);
-  if (status == lutra_status_success) status = setup(&op, input, output);
-  if (status == lutra_status_success) status = lutra_run_operator(base, threadpool);
+  if (status == lutra_status_success)
+    status = lutra_run_once(base, (const void*[]){input, base->owned, op.zero_points, output},
+                            threadpool);
   lutra_deallocate(base->owned);
   return status;
 }

@@ -1,7 +1,6 @@
-#include "src/operators/unary/requantize.h"
-
 #include "src/core/every_byte.h"
 #include "src/operators/elementwise/framework.h"
+#include "src/operators/unary/table.h"
 
 static int64_t shift_ties_up(int64_t x, int shift) {
   return (x + (INT64_C(1) << shift >> 1)) >> shift;

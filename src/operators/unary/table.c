@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdalign.h>
 
-#include "src/operators/elementwise/unary_kernel.h"
 #include "src/operators/elementwise/lookup.h"
+#include "src/operators/elementwise/unary_kernel.h"
 
 static int32_t nearest_code(double real, const struct lutra_quantization_params* output) {
   const double code = (isnan(real) ? 0 : rint(real / output->scale)) + output->zero_point;

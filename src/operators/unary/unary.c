@@ -1,17 +1,10 @@
 // The public calls of the unary, convert and table operators.
-#include "src/operators/elementwise/elementwise.h"
+#include "src/engine/convert_kernel.h"
 #include "src/operators/elementwise/lookup.h"
 #include "src/operators/unary/packed.h"
 #include "src/operators/unary/unary_step.h"
 
-struct unary {
-  struct lutra_single_elementwise mapped;
-  // The map engine takes whole bytes, so with a 4-bit datatype `packed` replaces its plan.
-  bool is_packed;
-  struct lutra_packed_rows packed;
-};
-
-_Static_assert(sizeof(struct unary) < 2000, "the docs promise under 2 kB");
+_Static_assert(sizeof(struct lutra_unary_state) < 2000, "the docs promise under 2 kB");
 
 enum { input_tensor, output_tensor, tensor_count };
 
@@ -19,33 +12,27 @@ static const struct lutra_tensor_role roles[tensor_count] = {
     {.name = "input"}, {"output", .is_output = true, .in_place = 1 << input_tensor}};
 
 static const struct lutra_family family = {
-    "a unary", sizeof(struct unary), {tensor_count, roles, NULL}};
+    "a unary", sizeof(struct lutra_unary_state), {tensor_count, roles, NULL}};
 
-static enum lutra_status init_unary(struct unary* op, const struct lutra_unary* unary,
+static enum lutra_status init_unary(struct lutra_unary_state* op, const struct lutra_unary* unary,
                                     size_t expected_elements) {
-  LUTRA_RETURN_IF_ERROR(lutra_make_unary_step(
-      &op->mapped.single.step, &op->mapped.elementwise.base.target, unary, expected_elements));
+  const struct lutra_target* target = &op->mapped.elementwise.base.target;
+  LUTRA_RETURN_IF_ERROR(
+      lutra_make_unary_step(&op->mapped.single.step, target, unary, expected_elements));
   finish_single_step(&op->mapped);
-  op->is_packed = bits_of(unary->input_datatype) == 4 || bits_of(unary->output_datatype) == 4;
-  op->packed.datatypes[0] = unary->input_datatype;
-  op->packed.datatypes[1] = unary->output_datatype;
+  op->datatypes[0] = unary->input_datatype;
+  op->datatypes[1] = unary->output_datatype;
+  op->unpack = unpack_kernel(target, unary->input_datatype);
+  op->pack = pack_kernel(target, unary->output_datatype);
   return lutra_status_success;
 }
 
-static enum lutra_status init_lut(struct unary* op, const void* table, uint32_t flags) {
+static enum lutra_status init_lut(struct lutra_unary_state* op, const void* table, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(check_pointer("table", table));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
-  struct lutra_step* step = &op->mapped.single.step;
-  step->kernel = table_kernel(&op->mapped.elementwise.base.target, lutra_table_lut);
-  memcpy(step->params.table, table, sizeof step->params.table);
+  make_lookup_step(&op->mapped.single.step, &op->mapped.elementwise.base.target, table);
   finish_single_step(&op->mapped);
-  op->is_packed = false;
-  return lutra_status_success;
-}
-
-static enum lutra_status run_packed(const struct lutra_operator* base, pthreadpool_t threadpool) {
-  const struct unary* op = (const struct unary*)base;
-  lutra_run_packed(base, &op->packed, &op->mapped.single.step, threadpool);
+  op->unpack = op->pack = NULL;
   return lutra_status_success;
 }
 
@@ -74,22 +61,16 @@ static enum lutra_status reshape_mapped(struct lutra_elementwise* op, size_t bat
   return lutra_status_success;
 }
 
-static enum lutra_status reshape(struct unary* op, size_t batch_size, size_t channels,
+static enum lutra_status reshape(struct lutra_unary_state* op, size_t batch_size, size_t channels,
                                  size_t input_stride, size_t output_stride) {
-  if (!op->is_packed)
-    return reshape_mapped(&op->mapped.elementwise, batch_size, channels, input_stride,
-                          output_stride);
-  struct lutra_reshape next;
-  begin_reshape(&next, &op->mapped.elementwise.base);
-  LUTRA_RETURN_IF_ERROR(
-      lutra_reshape_packed(&op->packed, &next, batch_size, channels, input_stride, output_stride));
-  lutra_commit_reshape(&next, &(struct lutra_shape){2, {batch_size, channels}}, run_packed);
-  return lutra_status_success;
+  if (op->unpack != NULL || op->pack != NULL)
+    return lutra_reshape_packed(op, batch_size, channels, input_stride, output_stride);
+  return reshape_mapped(&op->mapped.elementwise, batch_size, channels, input_stride, output_stride);
 }
 
-static enum lutra_status run_eagerly(struct unary* op, size_t batch_size, size_t channels,
-                                  size_t input_stride, size_t output_stride,
-                                  pthreadpool_t threadpool, const void* input, void* output) {
+static enum lutra_status run_eagerly(struct lutra_unary_state* op, size_t batch_size,
+                                     size_t channels, size_t input_stride, size_t output_stride,
+                                     pthreadpool_t threadpool, const void* input, void* output) {
   LUTRA_RETURN_IF_ERROR(reshape(op, batch_size, channels, input_stride, output_stride));
   return lutra_run_once(&op->mapped.elementwise.base, (const void*[]){input, output}, threadpool);
 }
@@ -105,7 +86,8 @@ enum lutra_status lutra_create_unary_elementwise_nc(
                                     flags};
   lutra_operator_t op;
   LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
-  return lutra_publish_operator(op, init_unary((struct unary*)op, &unary, SIZE_MAX), op_out);
+  return lutra_publish_operator(op, init_unary((struct lutra_unary_state*)op, &unary, SIZE_MAX),
+                                op_out);
 }
 
 enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op, size_t batch_size,
@@ -114,7 +96,7 @@ enum lutra_status lutra_reshape_unary_elementwise_nc(lutra_operator_t op, size_t
                                                      pthreadpool_t threadpool) {
   (void)threadpool;
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  return reshape((struct unary*)op, batch_size, channels, input_stride, output_stride);
+  return reshape((struct lutra_unary_state*)op, batch_size, channels, input_stride, output_stride);
 }
 
 enum lutra_status lutra_setup_unary_elementwise_nc(lutra_operator_t op, const void* input,
@@ -132,25 +114,25 @@ enum lutra_status lutra_run_unary_elementwise_nc(
   const struct lutra_unary unary = {type,   input_datatype,     output_datatype,
                                     params, input_quantization, output_quantization,
                                     flags};
-  struct unary op;
+  struct lutra_unary_state op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.mapped.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init_unary(&op, &unary, batch_size * channels));
   return run_eagerly(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
-                  output);
+                     output);
 }
 
 enum lutra_status lutra_create_lut_nc(const void* table, uint32_t flags, lutra_operator_t* op_out) {
   lutra_operator_t op;
   LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
-  return lutra_publish_operator(op, init_lut((struct unary*)op, table, flags), op_out);
+  return lutra_publish_operator(op, init_lut((struct lutra_unary_state*)op, table, flags), op_out);
 }
 
 enum lutra_status lutra_run_lut_nc(const void* table, uint32_t flags, size_t batch_size,
                                    size_t channels, size_t input_stride, size_t output_stride,
                                    pthreadpool_t threadpool, const void* input, void* output) {
-  struct unary op;
+  struct lutra_unary_state op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.mapped.elementwise.base, &family));
   LUTRA_RETURN_IF_ERROR(init_lut(&op, table, flags));
   return run_eagerly(&op, batch_size, channels, input_stride, output_stride, threadpool, input,
-                  output);
+                     output);
 }

@@ -3,14 +3,13 @@
 #include <float.h>
 #include <math.h>
 
-#include "src/operators/elementwise/unary_kernel.h"
 #include "src/core/checks.h"
 #include "src/engine/tile.h"
 #include "src/operators/elementwise/convert_flags.h"
 #include "src/operators/elementwise/framework.h"
 #include "src/operators/elementwise/lookup.h"
+#include "src/operators/elementwise/unary_kernel.h"
 #include "src/operators/unary/composed.h"
-#include "src/operators/unary/requantize.h"
 #include "src/operators/unary/table.h"
 #include "src/platform/float_env.h"
 

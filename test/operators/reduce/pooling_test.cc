@@ -209,8 +209,7 @@ TEST(Pooling, Refuses) {
   EXPECT_TRUE(
       IsInvalid(run([](Pooling& p) { p.type = static_cast<lutra_pooling>(2); }), "type is 2"));
   EXPECT_TRUE(IsUnsupported(run([](Pooling& p) { p.datatype = kInt32; }), "datatype is int32"));
-  EXPECT_TRUE(
-      IsInvalid(run([](Pooling& p) { p.flags = kCountPadding; }), "is for averages"));
+  EXPECT_TRUE(IsInvalid(run([](Pooling& p) { p.flags = kCountPadding; }), "is for averages"));
   EXPECT_TRUE(
       IsInvalid(run([](Pooling& p) { p.datatype = kQint8, p.quantization.scale = 0; }), "scale"));
   EXPECT_TRUE(IsUnsupported(run([](Pooling& p) { p.datatype = kQint16, p.flags = kAsTfLite; }),
