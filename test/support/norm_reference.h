@@ -13,7 +13,7 @@ inline constexpr lutra_norm kNorms[] = {lutra_norm_layer, lutra_norm_rms, lutra_
 struct Norm {
   lutra_norm type;
   lutra_datatype datatype;
-  size_t rows, channels;
+  size_t rows = 0, channels = 0;
   float epsilon = 1e-5f;
   size_t input_stride = channels, output_stride = channels;
   uint32_t flags = 0;

@@ -8,7 +8,7 @@ namespace lutra::test {
 struct Sample {
   lutra_datatype datatype;
   lutra_sampling sampling;
-  size_t rows, channels, stride = channels;
+  size_t rows = 0, channels = 0, stride = channels;
   uint32_t flags = 0;
 
   lutra_status Create(lutra_operator_t* op) const {
