@@ -23,12 +23,17 @@ def _rounding(name, function, real):
 def _predicate(name, kernels):
     return _operator(name, "unary/predicates.h", [dict(each, output = "bool", exact = True, unit = "exact") for each in kernels], gives_bool = True)
 
-def _math(function, types = FLOATS, takes = ["float_a"], cost = 16, is_deep = True, **options):
-    return _on(types, function, takes, cost = cost, is_deep = is_deep, unit = "math", **options)
+def _math(function, types = FLOATS, takes = ["float_a"], cost = 16, is_deep = True, unit = "math", **options):
+    return _on(types, function, takes, cost = cost, is_deep = is_deep, unit = unit, **options)
 
-def _function(name, header, stem, real, **options):
-    """An operator that is math_<stem>, within <stem>_accuracy."""
-    return _operator(name, "math/" + header, _math("math_" + stem, **options), real = real, accuracy = "&%s_accuracy" % stem)
+def _halves(function, types = HALVES, **options):
+    """Kernels that are correctly rounded, by the coefficients of halves.h."""
+    return _math(function, types, header = "unary/halves.h", unit = "halves", **options)
+
+def _function(name, header, stem, real, types = FLOATS, refitted = [], more = [], **options):
+    """An operator that is math_<stem>, within <stem>_accuracy. `refitted` is more types, by _halves."""
+    kernels = _math("math_" + stem, types, **options) + _halves("math_" + stem, refitted, **options) + more
+    return _operator(name, "math/" + header, kernels, real = real, accuracy = "&%s_accuracy" % stem)
 
 def _square_root(type, common, rarity):
     return _math("f32_sqrt", [type], common = common, rarity = rarity, any_vectors = "SIMD_SQRT_SPLIT" if type == "fp32" else "SIMD_HALF_SQRT_SPLIT")
@@ -85,19 +90,19 @@ UNARY = family("unary", INT64_KERNELS, [
         real = "sqrt",
     ),
     _function("reciprocal_square_root", "roots.h", "rsqrt", "real_rsqrt", common = "math_rsqrt_common", rarity = "not_normal_rarity"),
-    _function("cube_root", "roots.h", "cbrt", "real_cbrt", types = ["fp32"], common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "not_normal_rarity_limit"),
-    _function("exp", "exp.h", "exp", "exp", common = "math_exp_common", rarity = "exp_rarity"),
+    _function("cube_root", "roots.h", "cbrt", "real_cbrt", types = ["fp32"], refitted = ["fp16"], common = "math_cbrt_common", rarity = "cbrt_rarity", rare_below = "not_normal_rarity_limit"),
+    _function("exp", "exp.h", "exp", "exp", types = ["fp32"], common = "math_exp_common", rarity = "exp_rarity", more = _halves("half_exp", common = "half_exp_common", rarity = "exp_rarity")),
     _function("expm1", "exp.h", "expm1", "expm1", types = ["fp32"], common = "math_expm1_common", rarity = "exp_rarity"),
-    _function("log", "log.h", "log", "log", common = "math_log_common", rarity = "not_normal_rarity"),
+    _function("log", "log.h", "log", "log", types = ["fp32", "bf16"], refitted = ["fp16"], common = "math_log_common", rarity = "not_normal_rarity"),
     _function("log1p", "log.h", "log1p", "log1p", types = ["fp32"], common = "math_log1p_common", rarity = "log1p_rarity", rare_below = "not_normal_rarity_limit"),
     _function("sine", "trigonometry.h", "sine", "sin", common = "math_sine_common", rarity = "trig_rarity"),
     _function("cosine", "trigonometry.h", "cosine", "cos", common = "math_cosine_common", rarity = "trig_rarity"),
-    _function("erf", "activations.h", "erf", "erf"),
-    _function("gelu", "activations.h", "gelu", "real_gelu"),
+    _function("erf", "activations.h", "erf", "erf", types = ["fp32", "bf16"], refitted = ["fp16"]),
+    _function("gelu", "activations.h", "gelu", "real_gelu", types = ["fp32"], more = _halves("fp16_gelu", ["fp16"]) + _halves("bf16_gelu", ["bf16"])),
     _function("approxgelu", "activations.h", "approxgelu", "real_approxgelu", common = "approxgelu_numerator", divisor = "approxgelu_denominator", is_deep = False),
     _function("softplus", "activations.h", "softplus", "real_softplus", types = ["fp32"], is_deep = False),
     _function("hardswish", "activations.h", "hardswish", "real_hardswish", cost = 0, is_deep = False),
-    _function("tanh", "activations.h", "tanh", "tanh", common = "tanh_numerator", divisor = "tanh_denominator", rarity = "magnitude_rarity", rare_below = "tanh_rarity_limit", is_deep = False),
+    _function("tanh", "activations.h", "tanh", "tanh", types = ["fp32", "bf16"], refitted = ["fp16"], common = "tanh_numerator", divisor = "tanh_denominator", rarity = "magnitude_rarity", rare_below = "tanh_rarity_limit", is_deep = False),
     _function("sigmoid", "activations.h", "sigmoid", "real_sigmoid", common = "sigmoid_numerator", divisor = "sigmoid_denominator", rarity = "exp_rarity", is_deep = False),
     _function("silu", "activations.h", "silu", "real_silu", common = "math_silu_common", rarity = "exp_rarity", is_deep = False),
     _operator(
