@@ -2,8 +2,8 @@
 // inputs.
 #include <cmath>
 
+#include "test/support/guarded_run.h"
 #include "test/support/inputs.h"
-#include "test/support/placed_run.h"
 #include "test/support/runners.h"
 
 namespace lutra::test {
