@@ -7,7 +7,12 @@
 SIMD_INLINE vu8 steps_of_codes(enum lutra_block_format format, vu8 codes) {
   static const int8_t doubled_fp4[] = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
   if (format == lutra_block_format_q4_0) return (vu8)(codes - 8);
+#if SIMD_LANES == 1
+  // Through u8_shuffle16, gcc would vectorize the caller's loop, and make it a fifth slower.
+  return (vu8)doubled_fp4[codes];
+#else
   return u8_shuffle16(doubled_fp4, codes);
+#endif
 }
 
 // Half of 2^(exponent - 127), as the values are doubled.
