@@ -68,7 +68,7 @@ def detr(attention: str) -> Network:
         backbone_config=transformers.ResNetConfig(out_features=["stage4"]),
         encoder_layers=2,
         decoder_layers=2,
-        attn_implementation=attention,
+        attn_implementation={"": attention, "backbone_config": "eager"},
     )
     model = transformers.DetrForObjectDetection(config)
     return Network(model, lambda model, image: model(image).logits, _images(1))
