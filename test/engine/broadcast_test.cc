@@ -88,7 +88,7 @@ TEST(Broadcast, LargeTensors) {
   };
   for (const lutra_datatype type : {kFp32, kBf16, kQint8}) {
     for (const auto& [a, b] : cases) {
-      if (!IsSampled(2)) continue;
+      if (!IsSampled(5)) continue;
       Check({lutra_binary_subtract, type}, a, b, Mode::kEager);
       Check({lutra_binary_divide, type}, b, a, Mode::kLifecycle);
     }

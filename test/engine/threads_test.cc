@@ -121,15 +121,15 @@ struct Host {
 };
 
 TEST(HostThreads, ServeEveryFamily) {
-  const std::vector<PreparedCase>& workloads = Workloads();
-  for (size_t i = 0; i < workloads.size(); i++) {
+  for (size_t i = 0; i < Workloads().size(); i++) {
     for (const Mode mode : kModes) {
       Host host;
       // The header's 32 kB, and the C library's own data. A sanitizer needs far more.
       if (std::getenv("LUTRA_SANITIZED") == nullptr)
         host.stack_size = std::max<size_t>(PTHREAD_STACK_MIN, 40 << 10);
-      EXPECT_TRUE(Result(workloads[i], mode, host.AsPool()) == Baseline(i)) << workloads[i].name;
-      EXPECT_GT(host.calls, 0u) << workloads[i].name;
+      EXPECT_TRUE(Result(Workloads()[i], mode, host.AsPool()) == Baseline(i))
+          << Workloads()[i].name;
+      EXPECT_GT(host.calls, 0u) << Workloads()[i].name;
     }
   }
 }

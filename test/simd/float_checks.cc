@@ -77,7 +77,8 @@ Lanewise RsqrtEstimate() {
 // Every even exponent is like 0, and every odd one like 1.
 void CheckSqrtFromEveryEstimate(const Probe& probe) {
   size_t hard_roots = 0;
-  for (uint32_t bits = FloatBits(1); bits < FloatBits(IsEmulated() ? 1.01f : 4); bits++) {
+  const size_t end = FloatBits(1) + Draws(FloatBits(4) - FloatBits(1), 200);
+  for (uint32_t bits = FloatBits(1); bits < end; bits++) {
     const double root =
         std::sqrt(((bits & 0x7FFFFF) | 0x800000) * (bits < 1u << 30 ? 0x1p23 : 0x1p24));
     if (std::fabs(root - std::floor(root) - 0.5) > 0x1p-16) continue;

@@ -10,15 +10,12 @@
 namespace lutra::test::reductions {
 namespace {
 
+// An element of any size, zero-extended.
+using Element = uint64_t;
 using Row = std::vector<Element>;
 
 Element Truncated(lutra_datatype type, uint64_t bits) {
   return bits & UINT64_MAX >> (64 - 8 * lutra_datatype_size(type));
-}
-
-void Append(lutra_datatype type, Element element, Bytes& tensor) {
-  for (size_t i = 0, size = lutra_datatype_size(type); i < size; i++)
-    tensor.push_back(static_cast<uint8_t>(element >> 8 * i));
 }
 
 double Real(lutra_datatype type, Element element) {
@@ -269,36 +266,29 @@ Element Pooled(const Pooling& pooling, const Row& row, size_t padded) {
 
 }  // namespace
 
-Element ElementAt(lutra_datatype type, const Bytes& tensor, size_t index) {
-  const size_t size = lutra_datatype_size(type);
-  Element element = 0;
-  for (size_t i = 0; i < size; i++) element |= Element{tensor[index * size + i]} << 8 * i;
-  return element;
-}
-
 Bytes TensorOf(lutra_datatype type, const std::vector<double>& values) {
-  Bytes tensor;
+  Wides elements;
   for (const double value : values)
-    Append(type, IsFloat(type) ? BitsOf(type, value) : static_cast<int64_t>(value), tensor);
-  return tensor;
+    elements.push_back(IsFloat(type) ? BitsOf(type, value) : static_cast<int64_t>(value));
+  return PackWide(type, elements);
 }
 
 Bytes RandomTensor(lutra_datatype type, size_t count, Mix mix, uint64_t seed) {
   Random random(seed);
-  Bytes tensor;
-  tensor.reserve(count * lutra_datatype_size(type));
+  Wides elements(count);
   const size_t run = count / 2 + 1;
   for (size_t i = 0; i < count; i++) {
     const bool is_high = (i / run + seed) % 2 == 0;
-    Append(type, (IsFloat(type) ? RandomFloat : RandomInteger)(type, mix, is_high, random), tensor);
+    const auto draw = IsFloat(type) ? RandomFloat : RandomInteger;
+    elements[i] = static_cast<int64_t>(draw(type, mix, is_high, random));
   }
-  return tensor;
+  return PackWide(type, elements);
 }
 
 bool SameTensors(lutra_datatype type, const Bytes& a, const Bytes& b) {
   if (a == b || a.size() != b.size()) return a == b;
   for (size_t i = 0; i < a.size() / lutra_datatype_size(type); i++) {
-    if (!Same(type, ElementAt(type, a, i), ElementAt(type, b, i))) return false;
+    if (!Same(type, LoadWide(type, a, i), LoadWide(type, b, i))) return false;
   }
   return true;
 }
@@ -364,8 +354,8 @@ std::string FindFault(const Reduce& reduce, const Bytes& input, const Bytes& out
   ForEachRow(reduce.shape, reduce.axes, [&](size_t first, const std::vector<size_t>& offsets) {
     row.clear();
     for (const size_t offset : offsets)
-      row.push_back(ElementAt(reduce.input, input, first + offset));
-    const Element actual = ElementAt(reduce.output, output, index);
+      row.push_back(LoadWide(reduce.input, input, first + offset));
+    const Element actual = LoadWide(reduce.output, output, index);
     if (fault.empty() && !IsRight(reduce, row, actual)) fault = Fault(index, actual);
     index++;
   });
@@ -380,8 +370,8 @@ std::string FindFault(const Cumsum& cumsum, const Bytes& input, const Bytes& out
     double real = 0;
     uint64_t whole = 0;
     for (const size_t offset : offsets) {
-      const Element x = ElementAt(type, input, first + offset),
-                    actual = ElementAt(type, output, first + offset);
+      const Element x = LoadWide(type, input, first + offset),
+                    actual = LoadWide(type, output, first + offset);
       const Element expected =
           IsFloat(type) ? BitsOf(type, real += Real(type, x)) : Truncated(type, whole += x);
       if (fault.empty() && !Same(type, actual, expected)) fault = Fault(first + offset, actual);
@@ -401,10 +391,10 @@ std::string FindFault(const Pooling& pooling, const Bytes& input, const Bytes& o
       row.clear();
       for (const size_t y : down.places) {
         for (const size_t x : across.places)
-          row.push_back(ElementAt(pooling.datatype, input,
-                                  ((image * from[1] + y) * from[2] + x) * from[3] + channel));
+          row.push_back(LoadWide(pooling.datatype, input,
+                                 ((image * from[1] + y) * from[2] + x) * from[3] + channel));
       }
-      const Element actual = ElementAt(pooling.datatype, output, index);
+      const Element actual = LoadWide(pooling.datatype, output, index);
       if (!Same(pooling.datatype, actual, Pooled(pooling, row, down.padded * across.padded)))
         return Fault(index, actual);
     }

@@ -1,14 +1,10 @@
 // What reduce, cumsum and pooling should give, from their definitions.
 #pragma once
 
-#include "test/support/ordering_reference.h"
+#include "test/support/int64_reference.h"
 
 namespace lutra::test::reductions {
 
-// An element of any size, zero-extended.
-using Element = uint64_t;
-
-Element ElementAt(lutra_datatype type, const Bytes& tensor, size_t index);
 Bytes TensorOf(lutra_datatype type, const std::vector<double>& values);
 
 // Kinds of random input. Each shows different faults.

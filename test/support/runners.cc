@@ -66,10 +66,9 @@ Shape ReportedShape(const Operator& op) {
 }
 
 std::vector<Bits> Apply(const Unary& unary, const std::vector<Bits>& input, Mode mode) {
-  const size_t count = input.size();
-  Bytes output(count * SizeOf(unary.output));
-  EXPECT_TRUE(Succeeds(Perform(UnaryCall{unary, {1, count}}, mode,
-                               {Pack(unary.input, input).data(), output.data()})));
+  Bytes output(input.size() * SizeOf(unary.output));
+  const UnaryCall call = {unary, {1, input.size()}};
+  EXPECT_TRUE(Succeeds(Perform(call, mode, {Pack(unary.input, input).data(), output.data()})));
   return Unpack(unary.output, output);
 }
 

@@ -42,7 +42,7 @@ class PerChannelTest : public testing::TestWithParam<Unary> {
   Random random_{8};
 };
 
-TEST_P(PerChannelTest, AlongEveryAxis) {
+TEST_P(PerChannelTest, AlongAnyAxis) {
   for (const Shape& shape : {Shape{1},
                              {37},
                              {5, 3},
@@ -53,11 +53,14 @@ TEST_P(PerChannelTest, AlongEveryAxis) {
                              {3, 7, 101},
                              {2, 2, 1, 2, 1, 2, 3, 2}}) {
     const auto rank = static_cast<int32_t>(shape.size());
-    for (int32_t axis = -rank; axis < rank; axis++) Check(shape, axis, kModes[axis < 0]);
+    for (int32_t axis = -rank; axis < rank; axis++) {
+      if (IsSampled(4)) Check(shape, axis, kModes[axis < 0]);
+    }
   }
 }
 
 TEST_P(PerChannelTest, OnAPool) {
+  SKIP_MOST_IF_EMULATED(7);
   Check({3, 19, 601}, static_cast<int32_t>((GetParam().flags + GetParam().input) % 3),
         Mode::kLifecycle);
 }

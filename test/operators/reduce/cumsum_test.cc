@@ -39,7 +39,7 @@ TEST_P(EveryCumsum, InPlace) {
 
 TEST(Cumsum, CountsPastWhereFp16Stops) {
   const Bytes sums = Apply(Cumsum{kFp16, {3000}, 0}, TensorOf(kFp16, std::vector<double>(3000, 1)));
-  EXPECT_EQ(ElementAt(kFp16, sums, 2999), BitsOf(kFp16, 3000));
+  EXPECT_EQ(LoadWide(kFp16, sums, 2999), BitsOf(kFp16, 3000));
 }
 
 // The last sum is just above a tie, which rounding it first to fp32 would hide.
@@ -48,8 +48,8 @@ TEST(Cumsum, RoundsOnce) {
     std::vector<double> values;
     for (const double value : {256.0, 1.0, 0x1p-24}) values.insert(values.end(), width, value);
     const Bytes sums = Apply(Cumsum{kBf16, {3, width}, 0}, TensorOf(kBf16, values));
-    EXPECT_EQ(ElementAt(kBf16, sums, width), BitsOf(kBf16, 256));
-    EXPECT_EQ(ElementAt(kBf16, sums, 2 * width), BitsOf(kBf16, 258));
+    EXPECT_EQ(LoadWide(kBf16, sums, width), BitsOf(kBf16, 256));
+    EXPECT_EQ(LoadWide(kBf16, sums, 2 * width), BitsOf(kBf16, 258));
   }
 }
 

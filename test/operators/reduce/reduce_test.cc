@@ -189,7 +189,7 @@ testing::AssertionResult Gives(lutra_reduce_operator type, lutra_datatype input,
   const Bytes actual =
       Apply(Reduce{type, input, output}.Over({row.size()}, {0}), TensorOf(input, row));
   if (SameTensors(output, actual, TensorOf(output, {expected}))) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "it has the bits " << ElementAt(output, actual, 0);
+  return testing::AssertionFailure() << "it has the bits " << LoadWide(output, actual, 0);
 }
 
 TEST(Reduce, CountsPastWhereARunningSumStops) {

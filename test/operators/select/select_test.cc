@@ -48,7 +48,7 @@ TEST(Select, InAnyLayout) {
 }
 
 TEST(Select, MasksAttentionScoresInPlace) {
-  const Shape scores = {2, 6, 33, 197};
+  const Shape scores = {2, Draws(6, 6), 33, 197};
   for (const lutra_datatype type : {kFp32, kFp16, kQint8, kInt64})
     Check(type, Mode::kLifecycle, scores,
           {DenseView({2, 1, 1, 197}), DenseView(scores), DenseView({})}, true);

@@ -15,10 +15,8 @@ TEST(Corrections, TvmQuantizesByTheReciprocal) {
   EXPECT_EQ(Apply({lutra_unary_convert, kFp32, kQint8, {}, {}, codes, kTvm}, {BitsOf(kFp32, x)}),
             Code(-45));
   // But for each channel it divides.
-  const size_t one = 1;
   int8_t code = 0;
-  EXPECT_TRUE(Succeeds(lutra_run_convert_per_channel_nd(kFp32, kQint8, 1, &codes, kTvm, 1, &one, 0,
-                                                        &x, &code, nullptr)));
+  EXPECT_TRUE(Succeeds(PerChannel{kFp32, kQint8, {codes}, {1}, 0, kTvm}.RunEagerly({&x, &code})));
   EXPECT_EQ(code, -46);
 }
 
