@@ -34,7 +34,7 @@ static inline enum lutra_status size_workspace(const struct lutra_workspace* lay
   *size = 0;
   const size_t either = layout->shared_size | layout->worker_size;
   if (either == 0 ||
-      (either <= PTRDIFF_MAX - 2 * lutra_part_alignment &&
+      (either <= PTRDIFF_MAX - (size_t)2 * lutra_part_alignment &&
        size_multiply_add(
            layout->workers, round_up(layout->worker_size, lutra_part_alignment),
            round_up(layout->shared_size, lutra_part_alignment) + lutra_part_alignment - 1, size)))

@@ -28,7 +28,7 @@ struct lutra_split {
 };
 
 static inline struct lutra_range part_of(struct lutra_split split, size_t part) {
-  if (split.parts == 1) return (struct lutra_range){0, split.items};
+  if (split.parts <= 1) return (struct lutra_range){0, split.items};
   const size_t granules = divide_up(split.items, split.granule);
   const size_t each = granules / split.parts, longer = granules % split.parts;
   const size_t first = each * part + size_min(part, longer), end = first + each + (part < longer);

@@ -99,7 +99,8 @@ static void choose_chunks(const struct lutra_method* method, struct lutra_reduct
     const size_t share = 2 * power_of_two_within((plan->length - 1) / shared_chunks);
     longest = size_min(longest, size_max(least_shared_chunk_length, share));
   }
-  plan->chunks = plan->length <= longest ? 1 : divide_up(plan->length, longest);
+  // NOLINTNEXTLINE(clang-analyzer-core.*): a reducer's limits are not 0.
+  plan->chunks = plan->length <= longest ? 1 : (plan->length - 1) / longest + 1;
   plan->chunk_length = size_min(longest, plan->length);
   plan->lanes = has_lanes || (reducer->is_ordered && plan->chunks > 1) ? lutra_sum_lanes : 1;
 }

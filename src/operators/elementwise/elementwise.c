@@ -36,9 +36,10 @@ enum lutra_status lutra_reshape_broadcast(struct lutra_elementwise* op,
   ptrdiff_t(*strides)[LUTRA_MAX_DIMS] =
       op->base.stage == lutra_stage_created ? op->plan.strides : spare;
   for (size_t i = 0; i < program->operands; i++) {
-    LUTRA_RETURN_IF_ERROR(
-        measure_strides(&next, i, program->element_sizes[i], operands[i].shape,
-                        (struct lutra_given_strides){.plain = operands[i].strides}, strides[i]));
+    const struct lutra_given_strides given = {.plain = operands[i].strides};
+    const size_t size = program->element_sizes[i];
+    // NOLINTNEXTLINE(clang-analyzer-core.*): the caller describes every operand.
+    LUTRA_RETURN_IF_ERROR(measure_strides(&next, i, size, operands[i].shape, given, strides[i]));
   }
   // NOLINTNEXTLINE(clang-analyzer-core.*): every program has an output.
   const struct lutra_shape* shape = operands[program->inputs].shape;
