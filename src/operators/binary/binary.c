@@ -60,7 +60,8 @@ static enum lutra_status run_power(const struct lutra_operator* base, pthreadpoo
   const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
   const enum lutra_datatype datatype = op->program.instructions->step->kernel->key.a;
   struct lutra_single_step special;
-  special.step.kernel = lutra_special_power_kernel(&base->target, datatype, base->addresses[b_operand]);
+  special.step.kernel =
+      lutra_special_power_kernel(&base->target, datatype, base->addresses[b_operand]);
   if (special.step.kernel == NULL) return lutra_run_plan(base, threadpool);
   lutra_run_dense_step(&special, &base->target, op->plan.elements, base->addresses[a_operand],
                        base->addresses[y_operand], threadpool);

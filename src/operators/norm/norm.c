@@ -66,17 +66,23 @@ static enum lutra_status init(struct norm* op, enum lutra_norm type, enum lutra_
   return lutra_status_success;
 }
 
+// This needs no plan, and bypasses the axis engine, which would take a fifth of its time.
+static bool is_one_short_row(size_t rows, size_t channels) {
+  return rows == 1 && channels <= lutra_chunk_length;
+}
+
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct norm* op = (const struct norm*)base;
   char* const* at = base->addresses;
-  const struct lutra_norm_job job = {&op->normalizer, base->output_shape.extents[1], op->axis.parts,
+  const size_t* extents = base->output_shape.extents;
+  const bool is_short = is_one_short_row(extents[0], extents[1]);
+  const struct lutra_norm_job job = {&op->normalizer, extents[1], is_short ? 1 : op->axis.parts,
                                      at[weight_tensor], at[bias_tensor]};
   char* const rows[] = {[lutra_norm_input] = at[input_tensor],
                         [lutra_norm_residual] = at[residual_tensor],
                         [lutra_norm_sum] = at[sum_tensor],
                         [lutra_norm_output] = at[output_tensor]};
-  if (op->axis.outer == 1 && job.channels <= lutra_chunk_length) {
-    // Fast path: on a single short row, the axis engine would take a fifth of the time.
+  if (is_short) {
     const struct lutra_axis_rows row = {
         .count = 1, .data = {rows[0], rows[1], rows[2], rows[3]}, .stride = 1};
     const struct lutra_float_env saved = enter_default_float_env();
@@ -104,7 +110,7 @@ static enum lutra_status reshape(struct norm* op, size_t batch_size, size_t chan
   LUTRA_RETURN_IF_ERROR(measure_rows(&next, sum_tensor, size, batch_size, channels, input_stride));
   next.tensors[weight_tensor] = dense_tensor(weight_size, channels * weight_size);
   next.tensors[bias_tensor] = dense_tensor(weight_size, channels * weight_size);
-  if (!is_empty_tensor(&next, output_tensor)) {
+  if (!is_empty_tensor(&next, output_tensor) && !is_one_short_row(batch_size, channels)) {
     struct lutra_axis axis = {
         .outer = batch_size,
         .inner = 1,
