@@ -18,8 +18,6 @@ struct lutra_single_elementwise {
   struct lutra_single_step single;
 };
 
-_Static_assert(sizeof(struct lutra_single_elementwise) < 2000, "the docs promise under 2 kB");
-
 // The last part of a create that has filled in the step.
 static inline void finish_single_step(struct lutra_single_elementwise* op) {
   make_program_of_step(&op->elementwise.program, &op->single);

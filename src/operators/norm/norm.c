@@ -40,7 +40,7 @@ static const struct lutra_family family = {
 static const struct lutra_axis_costs costs = {
     .least_share = 32768, .least_part = 65536, .most_parts = 32};
 
-enum { chunk_scratch_size = 2 * lutra_chunk_lanes * sizeof(float), most_stacked_chunks = 12 };
+enum { chunk_scratch_size = sizeof(float) * 2 * lutra_chunk_lanes, most_stacked_chunks = 12 };
 
 static const char* const norm_names[] = {
     [lutra_norm_layer] = "layer", [lutra_norm_rms] = "rms", [lutra_norm_l2] = "l2"};
@@ -114,7 +114,7 @@ static enum lutra_status reshape(struct norm* op, size_t batch_size, size_t chan
     struct lutra_axis axis = {
         .outer = batch_size,
         .inner = 1,
-        .most_on_stack = most_stacked_chunks * chunk_scratch_size,
+        .most_on_stack = (size_t)most_stacked_chunks * chunk_scratch_size,
         .tensors = {[lutra_norm_input] = {size, channels, input_stride, false, false},
                     [lutra_norm_residual] = {size, channels, input_stride, false, false},
                     [lutra_norm_sum] = {size, channels, input_stride, true, false},
