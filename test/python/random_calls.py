@@ -326,6 +326,9 @@ def _(name, s):
         s.dtype(INTEGERS)
     )
     axis, mode = s.choice([None, s.axis(x.shape)]), s.choice(["raise", "clip", "wrap"])
+    if x.size == 0 and mode == "wrap":
+        # NumPy can loop for ever, wrapping round an empty axis.
+        mode = "clip"
     given = indices.tolist() if s.chance(0.2) and indices.size else s.view(indices)
     if x.size * indices.size > 1 << 20:
         given = indices = 0
