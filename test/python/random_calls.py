@@ -174,12 +174,20 @@ def _(name, s):
         # Both frameworks' fast paths for these give up on extreme operands.
         return Call(
             views,
-            lambda: getattr(np, name)(*(x.astype(float) for x in narrowed(a, b))),
+            lambda: getattr(np, name.replace("pow", "float_power"))(
+                *(x.astype(float) for x in narrowed(a, b))
+            ),
             dtype=dtype,
             epsilons=max(epsilons, 1),
         )
     name_there = {"equal": "eq"}.get(name, name) if framework is torch else name
     return Call(views, lambda: call_in(framework, name_there, a, b), epsilons=epsilons)
+
+
+def as_integer(bound):
+    if not np.isscalar(bound) or not is_float(np.asarray(bound).dtype) or np.isnan(bound):
+        return bound
+    return int(np.clip(float(bound), -1e30, 1e30))
 
 
 @makes("clip")
@@ -188,6 +196,9 @@ def _(name, s):
     x, view = s.array(shape, dtype)
     pairs = [(None, None) if s.chance(0.3) else s.operand(shape, dtype) for _ in range(2)]
     bounds, views = zip(*pairs, strict=True)
+    if dtype in WHOLE:
+        # A float bound would make NumPy round the elements to float64.
+        bounds = [as_integer(each) for each in bounds]
     # NumPy has no clip for bfloat16, and would give float32.
     return Call((view, *views), lambda: np.clip(x, *bounds), dtype=dtype)
 
