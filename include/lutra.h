@@ -434,7 +434,7 @@ struct lutra_layout {
 
 // `outputs` holds the numbers of the values to write. flags is 0. Steps that compute an 8-bit value
 // from one other 8-bit value and constants become one lookup table. The operator's kernel name
-// lists the kernels that it runs, joined by '+'. The operator keeps about 500 bytes a step.
+// lists the kernels that it runs, joined by '+'. The operator keeps about 700 bytes a step.
 LUTRA_API enum lutra_status lutra_create_fused_elementwise_nd(
     size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
     const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
@@ -452,7 +452,7 @@ LUTRA_API enum lutra_status lutra_setup_fused_elementwise_nd(lutra_operator_t op
                                                              const void* const* input_data,
                                                              void* const* output_data);
 
-// Allocates about 500 bytes a step while it runs.
+// Allocates about 700 bytes a step while it runs.
 LUTRA_API enum lutra_status lutra_run_fused_elementwise_nd(
     size_t num_inputs, const struct lutra_fused_input* inputs, size_t num_steps,
     const struct lutra_fused_step* steps, size_t num_outputs, const uint32_t* outputs,
@@ -539,20 +539,31 @@ LUTRA_API enum lutra_status lutra_run_convert_blockwise_nd(
 
 // ---- Packed blocks, as GGUF files hold them ----
 
-// A block is a scale and the codes of LUTRA_BLOCK_ELEMENTS neighbours in a row.
+// A block is the scales and the codes of neighbours in a row: of this many, or in the formats that
+// end in k or xs, of 256.
 #define LUTRA_BLOCK_ELEMENTS 32
 
 enum lutra_block_format {
   lutra_block_format_q8_0 = 0,
   lutra_block_format_q4_0 = 1,
   lutra_block_format_mxfp4 = 2,
+  // These can be read, but not written.
+  lutra_block_format_q4_1 = 3,
+  lutra_block_format_q5_0 = 4,
+  lutra_block_format_q5_1 = 5,
+  lutra_block_format_q4_k = 6,
+  lutra_block_format_q5_k = 7,
+  lutra_block_format_q6_k = 8,
+  lutra_block_format_iq4_nl = 9,
+  lutra_block_format_iq4_xs = 10,
   lutra_block_format_force_32_bits = 0x7FFFFFFF
 };
 
 LUTRA_API const char* lutra_block_format_name(enum lutra_block_format format);
 
-// The bytes in one block, or 0 if there is no such format.
+// The bytes in one block, and its elements. Both are 0 if there is no such format.
 LUTRA_API size_t lutra_block_format_size(enum lutra_block_format format);
+LUTRA_API size_t lutra_block_format_elements(enum lutra_block_format format);
 
 // The datatype is that of the floats: fp32, fp16 or bf16. flags is 0.
 LUTRA_API enum lutra_status lutra_create_quantize_blocks_nc(enum lutra_block_format format,
@@ -560,7 +571,7 @@ LUTRA_API enum lutra_status lutra_create_quantize_blocks_nc(enum lutra_block_for
                                                             uint32_t flags,
                                                             lutra_operator_t* op_out);
 
-// channels is a multiple of LUTRA_BLOCK_ELEMENTS, and `stride` is the floats'. The blocks follow
+// channels is a multiple of a block's elements, and `stride` is the floats'. The blocks follow
 // one another with no gaps, and need no alignment. The output's shape counts their bytes.
 LUTRA_API enum lutra_status lutra_reshape_quantize_blocks_nc(lutra_operator_t op, size_t batch_size,
                                                              size_t channels, size_t stride,
@@ -1151,6 +1162,203 @@ LUTRA_API enum lutra_status lutra_run_sample_nc(enum lutra_datatype datatype,
                                                 size_t stride, const void* logits,
                                                 const float* draws, int32_t* tokens,
                                                 pthreadpool_t threadpool);
+
+// ---- Packed weights ----
+
+// A layer's weights, in the layout that the kernels read. They never change, so any number of
+// operators and threads may use them at once. The layout is not one to store.
+typedef struct lutra_weights* lutra_weights_t;
+
+// The weights are [input_channels, output_channels], and not the other way round.
+#define LUTRA_FLAG_TRANSPOSE_WEIGHTS 0x10000000
+
+// A weight is scale * (code - zero point). A scale is finite, and may be 0 or negative.
+struct lutra_weight_scales {
+  // Of the scales: fp32, fp16 or bf16.
+  enum lutra_datatype datatype;
+  // 0 for a scale for the tensor, or one for each output channel. Otherwise there is one for each
+  // block of this many input channels, as lutra_setup_convert_blockwise_nd takes them. It is a
+  // multiple of 16, or at least input_channels. The last block may be short.
+  size_t block_size;
+  // How many scales there are. The zero points are as many, of the codes' datatype, or NULL for 0.
+  size_t count;
+  const void* scales;
+  const void* zero_points;
+};
+
+// Copies dense weights of `size` bytes, which are [output_channels, input_channels]. They are fp32,
+// fp16 or bf16, with NULL for `scales`, or qint8, quint8, qint4 or quint4. On success the caller
+// owns *weights_out, and releases it with lutra_delete_weights.
+LUTRA_API enum lutra_status lutra_pack_weights(enum lutra_datatype datatype, size_t output_channels,
+                                               size_t input_channels, const void* data, size_t size,
+                                               const struct lutra_weight_scales* scales,
+                                               uint32_t flags, pthreadpool_t threadpool,
+                                               lutra_weights_t* weights_out);
+
+// The same from GGUF's blocks, which run along the input channels. flags is 0.
+LUTRA_API enum lutra_status lutra_pack_block_weights(enum lutra_block_format format,
+                                                     size_t output_channels, size_t input_channels,
+                                                     const void* blocks, size_t size,
+                                                     uint32_t flags, pthreadpool_t threadpool,
+                                                     lutra_weights_t* weights_out);
+
+// The bytes of memory that they take; 0 for NULL.
+LUTRA_API size_t lutra_weights_size(lutra_weights_t weights);
+
+// Their memory is freed once no operator uses them either. Like free, accepts NULL.
+LUTRA_API enum lutra_status lutra_delete_weights(lutra_weights_t weights);
+
+// ---- Fully connected ----
+
+// How quantized weights take a float input. The last two are faster, and lose precision.
+enum lutra_quantize_input {
+  // The result is that of the dequantized weights.
+  lutra_quantize_input_none = 0,
+  // To 8 bits with a scale and a zero point for each row, as in XNNPACK. Not for GGUF's weights.
+  lutra_quantize_input_rows = 1,
+  // To 8 bits with a scale for each 32 channels, as in llama.cpp.
+  lutra_quantize_input_blocks = 2,
+  lutra_quantize_input_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_quantize_input_name(enum lutra_quantize_input how);
+
+// output = activation(input x weights + bias) + residual, with the bits that the separate operators
+// give. A field that is 0 leaves its part out. docs/matmul.md has the formulas.
+struct lutra_layer {
+  // Both are floats, or both qint8 or quint8. Codes need weights with a scale for the tensor or for
+  // each channel, and none that is negative.
+  enum lutra_datatype input_datatype, output_datatype;
+  enum lutra_quantize_input quantize_input;
+  // One for each output channel: of any float datatype, or for codes int32, at the product of the
+  // input's scale and the weights'. Create copies it.
+  enum lutra_datatype bias_datatype;
+  const void* bias;
+  enum lutra_unary_operator activation;
+  union lutra_unary_params activation_params;
+  // Only for codes. A residual_quantization says that there will be a residual.
+  const struct lutra_quantization_params *input_quantization, *residual_quantization,
+      *output_quantization;
+  // Of the codes before the activation, and before the residual is added. NULL means that they are
+  // quantized as the next ones are.
+  const struct lutra_quantization_params *product_quantization, *activation_quantization;
+};
+
+// flags is 0, or for codes LUTRA_FLAG_ARITHMETIC_TFLITE.
+LUTRA_API enum lutra_status lutra_create_fully_connected_nc(lutra_weights_t weights,
+                                                            const struct lutra_layer* layer,
+                                                            uint32_t flags,
+                                                            lutra_operator_t* op_out);
+
+// The input's rows have the weights' input channels, and the output's their output channels.
+LUTRA_API enum lutra_status lutra_reshape_fully_connected_nc(lutra_operator_t op, size_t batch_size,
+                                                             size_t input_stride,
+                                                             size_t output_stride,
+                                                             size_t* workspace_size,
+                                                             pthreadpool_t threadpool);
+
+// The residual has the output's datatype and stride, and may be the output. For floats it may be
+// NULL.
+LUTRA_API enum lutra_status lutra_setup_fully_connected_nc(lutra_operator_t op, void* workspace,
+                                                           const void* input, const void* residual,
+                                                           void* output);
+
+LUTRA_API enum lutra_status lutra_run_fully_connected_nc(lutra_weights_t weights,
+                                                         const struct lutra_layer* layer,
+                                                         uint32_t flags, size_t batch_size,
+                                                         size_t input_stride, size_t output_stride,
+                                                         const void* input, const void* residual,
+                                                         void* output, pthreadpool_t threadpool);
+
+// ---- Batched matrix products ----
+
+// A layout whose strides may be negative. Its tensor's address is that of the element whose indices
+// are all 0.
+struct lutra_signed_layout {
+  size_t num_dims;
+  const size_t* shape;
+  const ptrdiff_t* strides;
+};
+
+// Each datatype is fp32, fp16 or bf16. The bits are those of a fully connected layer. flags is 0.
+LUTRA_API enum lutra_status lutra_create_matmul_nd(enum lutra_datatype a_datatype,
+                                                   enum lutra_datatype b_datatype,
+                                                   enum lutra_datatype output_datatype,
+                                                   uint32_t flags, lutra_operator_t* op_out);
+
+// a is [..., rows, k] and b is [..., k, columns]; the dimensions before those broadcast. The output
+// is dense. To transpose an operand, swap its last two extents and strides.
+LUTRA_API enum lutra_status lutra_reshape_matmul_nd(lutra_operator_t op,
+                                                    const struct lutra_signed_layout* a_layout,
+                                                    const struct lutra_signed_layout* b_layout,
+                                                    size_t* workspace_size,
+                                                    pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_matmul_nd(lutra_operator_t op, void* workspace,
+                                                  const void* a, const void* b, void* output);
+
+LUTRA_API enum lutra_status lutra_run_matmul_nd(enum lutra_datatype a_datatype,
+                                                enum lutra_datatype b_datatype,
+                                                enum lutra_datatype output_datatype, uint32_t flags,
+                                                const struct lutra_signed_layout* a_layout,
+                                                const struct lutra_signed_layout* b_layout,
+                                                const void* a, const void* b, void* output,
+                                                pthreadpool_t threadpool);
+
+// ---- Attention ----
+
+// output = softmax(scale * query x key^T + mask) x value, computed in fp32. A key is hidden from a
+// query by the causal rule, the window, its sequence's count of keys, or a false or -inf in the
+// mask. A hidden key changes no bit, whatever it and its value hold. A query that sees no key gives
+// zeros.
+struct lutra_attention {
+  // Of the queries and the output, and of the keys and the values: fp32, fp16 or bf16.
+  enum lutra_datatype datatype, key_value_datatype;
+  // A float type, bool, or lutra_datatype_invalid for no mask.
+  enum lutra_datatype mask_datatype;
+  // Usually 1 / sqrt(channels).
+  float scale;
+  // If not 0, a query sees only this many of the keys up to and including its own. The last query's
+  // own key is the last key.
+  size_t window;
+};
+
+// flags is 0, or LUTRA_FLAG_CAUSAL, which hides the keys after a query's own.
+LUTRA_API enum lutra_status lutra_create_attention_nhtc(const struct lutra_attention* attention,
+                                                        uint32_t flags, lutra_operator_t* op_out);
+
+// Each tensor is [batch, heads, tokens, channels], whichever way round its strides put those in
+// memory. The query's and the output's channels are adjacent.
+struct lutra_attention_layouts {
+  // Query head h uses key head h / (query heads / key heads). The keys and the values may have a
+  // batch of 1, and may differ in their channels.
+  struct lutra_layout query, key, value;
+  // It broadcasts to [batch, query heads, queries, keys]. Without a mask it is ignored.
+  struct lutra_layout mask;
+  // NULL for dense. The output has the query's shape, but the values' channels.
+  const size_t* output_strides;
+};
+
+// The workspace grows with the keys, and not with the queries.
+LUTRA_API enum lutra_status lutra_reshape_attention_nhtc(
+    lutra_operator_t op, const struct lutra_attention_layouts* layouts, size_t* workspace_size,
+    pthreadpool_t threadpool);
+
+// key_counts is NULL, or says for each sequence how many of its first keys exist. Each run reads
+// it, so a growing cache needs no new reshape. A count that is negative or above the keys' tokens
+// makes the run fail with lutra_status_invalid_parameter, before anything is written.
+LUTRA_API enum lutra_status lutra_setup_attention_nhtc(lutra_operator_t op, void* workspace,
+                                                       const void* query, const void* key,
+                                                       const void* value, const void* mask,
+                                                       const int32_t* key_counts, void* output);
+
+LUTRA_API enum lutra_status lutra_run_attention_nhtc(const struct lutra_attention* attention,
+                                                     uint32_t flags,
+                                                     const struct lutra_attention_layouts* layouts,
+                                                     const void* query, const void* key,
+                                                     const void* value, const void* mask,
+                                                     const int32_t* key_counts, void* output,
+                                                     pthreadpool_t threadpool);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,10 +1,12 @@
 """Every family of kernels, for the tests and the docs. The library takes only those that it calls."""
 
 load("//microkernels/argmax:rows.bzl", "ARGMAX")
+load("//microkernels/attention:rows.bzl", "ATTENTION")
 load("//microkernels/binary:rows.bzl", "BINARY")
 load("//microkernels/blocks:rows.bzl", "BLOCKS")
 load("//microkernels/convert:rows.bzl", "CONVERT")
 load("//microkernels/joined:rows.bzl", "JOINED")
+load("//microkernels/matmul:rows.bzl", "MATMUL")
 load("//microkernels/movement:rows.bzl", "MOVEMENT")
 load("//microkernels/norm:rows.bzl", "NORM")
 load("//microkernels/ordering:rows.bzl", "ORDERING")
@@ -37,5 +39,7 @@ FAMILIES = [
     SOFTMAX,
     NORM,
     ROPE,
+    MATMUL,
+    ATTENTION,
     TILE,
 ]

@@ -58,9 +58,12 @@ def _all_isas():
     """Of the versions of a kernel that a CPU can run, the one that comes last here is taken."""
     isas = {"scalar": _isa("scalar", 1, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10})}
     isas["avx2"] = _isa("avx2", 8, "x86_64", _AVX2, costs = {"lut": 10})
+    isas["avx2vnni"] = _extension(isas, "avx2", "vnni", [])
     isas["avx512"] = _isa("avx512", 16, "x86_64", _AVX512, needs = ["avx2"])
+    isas["avx512vnni"] = _extension(isas, "avx512", "vnni", [])
     isas["avx512vbmi"] = _extension(isas, "avx512", "vbmi", ["-mavx512vbmi"], costs = {"lut": 1}, is_public = True)
     isas["neon"] = _isa("neon", 4, "aarch64")
+    isas["neondot"] = _extension(isas, "neon", "dot", ["-march=armv8.2-a+dotprod"])
     isas["hvx"] = _isa("hvx", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False)
     return isas
 
@@ -82,3 +85,9 @@ def select_by_isa(values_of):
     builds["//microkernels:without_avx512"] = _isas_of("x86_64", without = "avx512")
     builds["//conditions:default"] = _isas_of(None)
     return select({condition: [value for name in names for value in values_of(name)] for condition, names in builds.items()})
+
+def select_by_most_lanes(value_of):
+    """A select() of what value_of gives for the most lanes that an ISA of the build's CPU has."""
+    cpus = {"//tools/toolchains:is_" + isa.cpu: isa.cpu for isa in ISAS.values() if isa.cpu}
+    cpus["//conditions:default"] = None
+    return select({condition: value_of(max([ISAS[name].lanes for name in _isas_of(cpu)])) for condition, cpu in cpus.items()})

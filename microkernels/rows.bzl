@@ -5,7 +5,7 @@ FLOATS = ["fp32"] + HALVES
 CODES = ["qint8", "quint8"]
 SIZES = ["bits8", "bits16", "bits32", "bits64"]
 
-def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, reads = None, cost = 0, exact = True, scalar_only = False, features = [], tile = None, unit = "kernels", more_headers = [], loop = None):
+def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, takes_variant = False, reads = None, cost = 0, exact = True, scalar_only = False, features = [], tile = None, unit = "kernels", more_headers = [], loop = None):
     """A kernel that is all of one C function.
 
     Args:
@@ -19,6 +19,7 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
       variant: an enumerator, where several kernels would otherwise have one key.
       takes_types: whether the function is a template that takes a struct map_types first. The
         header then defines the macro WITH_TYPES_<signature>(name, function, types).
+      takes_variant: the same for a template that takes the variant, with WITH_VARIANT_<signature>.
       reads: for a map kernel, the lutra_reads that it is, without the prefix.
       cost: the time for an element beyond moving it, as in struct lutra_kernel.
       exact: whether it does without float arithmetic, so that HVX can take it.
@@ -41,6 +42,7 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
         types = (inputs + ["invalid"] * 3)[:3] + [output or "invalid"],
         variant = variant,
         takes_types = takes_types,
+        takes_variant = takes_variant,
         reads = reads,
         cost = cost,
         exact = exact,

@@ -1,66 +1,50 @@
-// From blocks to fp32. The scales and the codes are first gathered, the codes a byte for each.
+// From blocks to fp32. They are first decoded, and their scales found side by side.
 #pragma once
 
-#include "microkernels/blocks/layout.h"
+#include "microkernels/blocks/decode.h"
 
-// The signed whole numbers that a scale multiplies.
-SIMD_INLINE vu8 steps_of_codes(enum lutra_block_format format, vu8 codes) {
-  static const int8_t doubled_fp4[] = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
-  if (format == lutra_block_format_q4_0) return (vu8)(codes - 8);
-#if SIMD_LANES == 1
-  // Through u8_shuffle16, gcc would vectorize the caller's loop, and make it a fifth slower.
-  return (vu8)doubled_fp4[codes];
-#else
-  return u8_shuffle16(doubled_fp4, codes);
-#endif
-}
+enum { most_elements = lutra_most_blocks * LUTRA_BLOCK_ELEMENTS, most_groups = most_elements / 16 };
 
-// Half of 2^(exponent - 127), as the values are doubled.
-SIMD_INLINE vu32 scale_of_exponent(vu32 exponent) {
-  return u32_select(i32_less((vi32)exponent, i32(2)), (exponent + 1u) << 21, (exponent - 1u) << 23);
-}
-
-SIMD_INLINE void scale_stride(size_t blocks, const uint8_t* steps, const float* scales,
-                              float* output) {
-  SIMD_UNROLLED
-  for (size_t run = 0; run < stride_elements; run += SIMD_BLOCK) {
-    vu32 wide[SIMD_BLOCK_VECTORS];
-    block_load_i8(steps + run, wide);
-    SIMD_UNROLLED
-    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
-      const size_t place = run + i * SIMD_LANES, block = place / LUTRA_BLOCK_ELEMENTS;
-      if (block == 0 || block < blocks)
-        u32_put(output + place, f32_bits(f32_from_i32((vi32)wide[i]) * scales[block]), false);
-    }
+// One for each group. The arrays are padded to whole vectors.
+SIMD_INLINE void find_factors(enum lutra_block_format format, size_t count, const uint16_t* halves,
+                              const int8_t* multipliers, float factors[]) {
+  const size_t groups = lutra_block_formats[format].elements / lutra_block_formats[format].group;
+  _Alignas(64) float of_blocks[lutra_most_blocks];
+  for (size_t i = 0; i < count; i += SIMD_LANES) {
+    f32_store(lutra_datatype_fp32, (groups == 1 ? factors : of_blocks) + i,
+              f32_load(block_float_datatype(format), halves + i));
   }
+  for (size_t i = 0; groups != 1 && i < count * groups; i++)
+    factors[i] = of_blocks[i / groups] * (float)multipliers[i];
 }
 
 SIMD_INLINE void dequantize_blocks(enum lutra_block_format format, size_t count,
                                    const uint8_t* input, float* output) {
-  _Alignas(64) uint8_t steps[(lutra_most_blocks + 1) * LUTRA_BLOCK_ELEMENTS];
-  _Alignas(64) uint8_t stored_scales[lutra_most_blocks * sizeof(uint16_t)] = {0};
-  _Alignas(64) float scales[lutra_most_blocks];
-  const size_t scale_size = block_scale_size(format);
-  for (size_t block = 0; block < count; block++, input += packed_block_size(format)) {
-    uint8_t* own = steps + block * LUTRA_BLOCK_ELEMENTS;
-    memcpy(stored_scales + block * scale_size, input, scale_size);
-    if (format == lutra_block_format_q8_0) memcpy(own, input + scale_size, LUTRA_BLOCK_ELEMENTS);
-    if (format != lutra_block_format_q8_0) unpack_block(input + scale_size, own);
+  const struct lutra_block_format_row* row = &lutra_block_formats[format];
+  _Alignas(64) uint8_t codes[most_elements + SIMD_BLOCK];
+  _Alignas(64) uint16_t scale_halves[lutra_most_blocks] = {0},
+                        offset_halves[lutra_most_blocks] = {0};
+  int8_t scale_multipliers[most_groups], offset_multipliers[most_groups];
+  _Alignas(64) float scales[most_groups], offsets[most_groups];
+  decode_blocks(format, count, input,
+                (struct lutra_block_parts){codes, scale_halves, offset_halves, scale_multipliers,
+                                           offset_multipliers, 1});
+  const size_t elements = count * row->elements;
+  // The last vector may reach further.
+  u8_store(codes + elements, u8(0));
+  for (size_t i = 0; row->zero_point != 0 && i < elements; i += SIMD_BLOCK) {
+    const vu8 stored = u8_load(codes + i);
+    u8_store(codes + i,
+             (vu8)((row->table ? u8_shuffle16(row->table, stored) : stored) - row->zero_point));
   }
-  // A stride may reach one block further.
-  if (stride_blocks > 1) memset(steps + count * LUTRA_BLOCK_ELEMENTS, 0, LUTRA_BLOCK_ELEMENTS);
-  for (size_t i = 0; format != lutra_block_format_q8_0 && i < count * LUTRA_BLOCK_ELEMENTS;
-       i += SIMD_BLOCK)
-    u8_store(steps + i, steps_of_codes(format, u8_load(steps + i)));
-  for (size_t first = 0; first < count; first += SIMD_LANES) {
-    const enum lutra_datatype type = scale_size == 1 ? lutra_datatype_quint8 : lutra_datatype_fp16;
-    const vu32 lanes = lanes_load(type, stored_scales + first * scale_size, SIMD_LANES);
-    u32_store(scales + first, scale_size == 1 ? scale_of_exponent(lanes) : lanes);
-  }
-  for (size_t first = 0; first < count; first += stride_blocks) {
-    scale_stride(count - first, steps + first * LUTRA_BLOCK_ELEMENTS, scales + first,
-                 output + first * LUTRA_BLOCK_ELEMENTS);
+  find_factors(format, count, scale_halves, scale_multipliers, scales);
+  if (row->has_offsets) find_factors(format, count, offset_halves, offset_multipliers, offsets);
+  for (size_t group = 0; group < elements / row->group; group++) {
+    SIMD_UNROLLED
+    for (size_t i = 0; i < row->group; i += SIMD_LANES) {
+      const size_t place = group * row->group + i;
+      const vf32 scaled = f32_from_i32((vi32)u32_load_i8(codes + place)) * scales[group];
+      u32_put(output + place, f32_bits(row->has_offsets ? scaled + offsets[group] : scaled), false);
+    }
   }
 }
-
-BLOCK_KERNELS(dequantize)

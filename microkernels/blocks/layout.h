@@ -23,22 +23,7 @@ SIMD_INLINE void pack_block(const uint8_t* codes, uint8_t* packed) {
   memcpy(packed, &halves[0], sizeof *halves);
 }
 
-SIMD_INLINE void unpack_block(const uint8_t* packed, uint8_t* codes) {
-  const uint64_t low_halves = 0x0F0F0F0F0F0F0F0F;
-  half_block both;
-  memcpy(&both, packed, sizeof both);
-  const half_block first = both & low_halves, second = both >> 4 & low_halves;
-  memcpy(codes, &first, sizeof first);
-  memcpy(codes + sizeof first, &second, sizeof second);
-}
-
-#define BLOCK_KERNELS(way)                                                      \
-  SIMD_SHARED void way##_q8_0(size_t count, const void* input, void* output) {  \
-    way##_blocks(lutra_block_format_q8_0, count, input, output);                \
-  }                                                                             \
-  SIMD_SHARED void way##_q4_0(size_t count, const void* input, void* output) {  \
-    way##_blocks(lutra_block_format_q4_0, count, input, output);                \
-  }                                                                             \
-  SIMD_SHARED void way##_mxfp4(size_t count, const void* input, void* output) { \
-    way##_blocks(lutra_block_format_mxfp4, count, input, output);               \
+#define WITH_VARIANT_lutra_blocks_fn(name, function, format)        \
+  static void name(size_t count, const void* input, void* output) { \
+    function(format, count, input, output);                         \
   }

@@ -161,13 +161,14 @@ SIMD_INLINE void quantize_blocks(enum lutra_block_format format, size_t count, c
     choose_scales(format, count - first, input + first * LUTRA_BLOCK_ELEMENTS, &scales, first);
   for (size_t first = 0; first < count; first += stride_blocks)
     find_codes(format, count, input, &scales, first, codes);
-  for (size_t block = 0; block < count; block++, output += packed_block_size(format)) {
+  for (size_t block = 0; block < count; block++, output += lutra_block_formats[format].size) {
     const uint8_t* own = codes + block * LUTRA_BLOCK_ELEMENTS;
-    uint8_t* packed = output + block_scale_size(format);
+    const size_t codes_size = LUTRA_BLOCK_ELEMENTS * lutra_block_formats[format].bits / 8;
+    uint8_t* packed = output + lutra_block_formats[format].size - codes_size;
     if (is_mxfp4) *output = (uint8_t)scales.exponents[block];
     if (!is_mxfp4) memcpy(output, &scales.halves[block], sizeof(uint16_t));
     if (rarely(float_bits(scales.factors[block]) << 1 > F32_INFINITY << 1)) {
-      memset(packed, is_mxfp4 ? 0x77 : 0, block_codes_size(format));
+      memset(packed, is_mxfp4 ? 0x77 : 0, codes_size);
     } else if (format == lutra_block_format_q8_0) {
       memcpy(packed, own, LUTRA_BLOCK_ELEMENTS);
     } else {
@@ -175,5 +176,3 @@ SIMD_INLINE void quantize_blocks(enum lutra_block_format format, size_t count, c
     }
   }
 }
-
-BLOCK_KERNELS(quantize)

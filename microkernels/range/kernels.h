@@ -3,15 +3,15 @@
 
 #include "microkernels/kernel.h"
 
-// lutra_range_fn and lutra_quantize_row_fn.
-enum lutra_range_operation { lutra_range_finite, lutra_range_and_quantize };
+// The first two are lutra_range_fn, and the last is lutra_quantize_row_fn.
+enum lutra_range_operation { lutra_range_finite, lutra_range_any, lutra_range_and_quantize };
 
 // The bits of the largest finite magnitudes on each side of zero.
 struct lutra_reach {
   uint32_t below, above;
 };
 
-// Widens `reach` to take in the finite ones of `count` floats.
+// Widens `reach` to take in `count` floats: the finite ones, or any infinity and NaN too.
 typedef void lutra_range_fn(size_t count, const void* x, struct lutra_reach* reach);
 
 struct lutra_row_pair {

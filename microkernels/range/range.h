@@ -36,22 +36,32 @@ SIMD_INLINE uint32_t greatest_of(vu32 lanes, uint32_t other) {
   return greatest > (int32_t)other ? (uint32_t)greatest : other;
 }
 
-SIMD_INLINE void range(enum lutra_datatype type, size_t count, const char* x,
-                       struct lutra_reach* result) {
-  struct reach reach = {i32(F32_MIN_NORMAL), u32(F32_SIGN + F32_MIN_NORMAL)};
+SIMD_INLINE void range_with_bias(enum lutra_datatype type, uint32_t bias, size_t count,
+                                 const char* x, struct lutra_reach* result) {
+  struct reach reach = {i32((int32_t)bias), u32(F32_SIGN + bias)};
   size_t done = 0;
   for (; count - done >= SIMD_BLOCK; done += SIMD_BLOCK) {
     vu32 block[SIMD_BLOCK_VECTORS];
     block_load(type, x + done * size_of(type), block);
-    reach = join_reaches(reach, reach_of_block(block, F32_MIN_NORMAL));
+    reach = join_reaches(reach, reach_of_block(block, bias));
   }
   for (; done < count; done += SIMD_LANES) {
     const vu32 bits =
         lanes_load(type, x + done * size_of(type), size_min(count - done, SIMD_LANES));
-    reach = join_reaches(reach, reach_of(bits + F32_MIN_NORMAL));
+    reach = join_reaches(reach, reach_of(bits + bias));
   }
-  result->below = greatest_of(reach.as_unsigned - (F32_SIGN + F32_MIN_NORMAL), result->below);
-  result->above = greatest_of((vu32)reach.as_signed - F32_MIN_NORMAL, result->above);
+  result->below = greatest_of(reach.as_unsigned - (F32_SIGN + bias), result->below);
+  result->above = greatest_of((vu32)reach.as_signed - bias, result->above);
+}
+
+SIMD_INLINE void range_finite(enum lutra_datatype type, size_t count, const char* x,
+                              struct lutra_reach* result) {
+  range_with_bias(type, F32_MIN_NORMAL, count, x, result);
+}
+
+SIMD_INLINE void range_any(enum lutra_datatype type, size_t count, const char* x,
+                           struct lutra_reach* result) {
+  range_with_bias(type, 0, count, x, result);
 }
 
 #define WITH_TYPES_lutra_range_fn(name, function, types)                     \

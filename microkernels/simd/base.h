@@ -46,3 +46,10 @@ SIMD_INLINE uint32_t load_low_bytes(const uint8_t* address, size_t size) {
   const uint32_t last = (size & 1) ? address[size & 2] : 0;
   return (size & 2) ? last << 16 | (uint32_t)address[1] << 8 | address[0] : last;
 }
+
+// Gives the address. gcc would keep a register for each address that it can derive from this one,
+// and run out of them.
+SIMD_INLINE const char* opaque_address(const char* address) {
+  __asm__("" : "+r"(address));
+  return address;
+}

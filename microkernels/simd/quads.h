@@ -17,13 +17,6 @@ typedef int32_t vquad_bits __attribute__((vector_size(16)));
 #define KEPT_IN_REGISTER(x) (x)
 #endif
 
-// Gives the address. gcc would keep a register for each address that it can derive from this one,
-// and run out of them.
-SIMD_INLINE const char* opaque_address(const char* address) {
-  __asm__("" : "+r"(address));
-  return address;
-}
-
 #if SIMD_LANES > 1
 // In each quad, *a becomes a0 b0 a1 b1, and *b becomes a2 b2 a3 b3.
 SIMD_INLINE void i32_zip_quads(vi32* a, vi32* b) {

@@ -73,7 +73,9 @@ enum lutra_status lutra_run_operator(lutra_operator_t op, pthreadpool_t threadpo
 }
 
 enum lutra_status lutra_delete_operator(lutra_operator_t op) {
-  if (op != NULL) lutra_deallocate(op->owned);
+  if (op == NULL) return lutra_status_success;
+  if (op->weights != NULL) op->release(op->weights);
+  lutra_deallocate(op->owned);
   lutra_deallocate(op);
   return lutra_status_success;
 }

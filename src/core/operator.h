@@ -27,6 +27,9 @@ struct lutra_operator {
   const char* kernel_name;
   // NULL, or memory from lutra_allocate that is freed with the operator.
   void* owned;
+  // NULL, or weights that it holds a reference to, with the function that gives that up.
+  lutra_weights_t weights;
+  enum lutra_status (*release)(lutra_weights_t weights);
   // The family's, unless create puts a list of the operator's own here.
   const struct lutra_tensor_list* list;
   enum lutra_stage stage;
@@ -47,6 +50,7 @@ static inline enum lutra_status begin_operator(struct lutra_operator* op,
   op->family = family;
   op->target = *lutra_default_target;
   op->owned = NULL;
+  op->weights = NULL;
   op->list = &family->tensors;
   op->stage = lutra_stage_created;
   return lutra_status_success;

@@ -117,6 +117,13 @@ enum lutra_status lutra_check_overlap(const struct lutra_tensor_list* list, cons
 __attribute__((cold)) enum lutra_status lutra_refuse_address(const char* name, size_t element_size,
                                                              const void* address);
 
+static inline enum lutra_status check_aligned(const char* name, const void* address,
+                                              size_t element_size) {
+  if (address != NULL && ((uintptr_t)address & (element_size - 1)) == 0)
+    return lutra_status_success;
+  return lutra_refuse_address(name, element_size, address);
+}
+
 // That each tensor that is not empty has a valid address, and that no output overlaps another
 // tensor. `owner` is for view_of.
 ALWAYS_INLINE enum lutra_status lutra_check_tensors(const struct lutra_tensor_list* list,

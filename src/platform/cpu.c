@@ -52,7 +52,11 @@ static bool runs_avx512(void) {
 lutra_features lutra_cpu_features(void) {
   if (!runs_avx2()) return 0;
   const uint32_t extensions = read_cpuid(7, 0).ecx;
-  return feature_if(true, lutra_isa_avx2) | feature_if(runs_avx512(), lutra_isa_avx512) |
+  // Older compilers have no name for this bit.
+  const uint32_t avx_vnni = read_cpuid(7, 0).eax == 0 ? 0 : read_cpuid(7, 1).eax & 1 << 4;
+  return feature_if(true, lutra_isa_avx2) | feature_if(avx_vnni != 0, lutra_isa_avx2vnni) |
+         feature_if(has_all(extensions, bit_AVX512VNNI), lutra_isa_avx512vnni) |
+         feature_if(runs_avx512(), lutra_isa_avx512) |
          feature_if(has_all(extensions, bit_AVX512VBMI), lutra_isa_avx512vbmi);
 }
 
@@ -83,9 +87,27 @@ size_t lutra_last_cache_size_from_cpu(void) {
 
 #else
 
+#if defined(__aarch64__) && defined(__APPLE__)
+
+#include <sys/sysctl.h>
+
+static bool has_dot_products(void) {
+  int value = 0;
+  size_t size = sizeof value;
+  return sysctlbyname("hw.optional.arm.FEAT_DotProd", &value, &size, NULL, 0) == 0 && value != 0;
+}
+
+#elif defined(__aarch64__)
+
+#include <sys/auxv.h>
+
+static bool has_dot_products(void) { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }
+
+#endif
+
 lutra_features lutra_cpu_features(void) {
 #if defined(__aarch64__)
-  return feature_if(true, lutra_isa_neon);
+  return feature_if(true, lutra_isa_neon) | feature_if(has_dot_products(), lutra_isa_neondot);
 #elif defined(__hexagon__)
   // A user's program cannot ask, so a build for Hexagon takes HVX for granted.
   return feature_if(true, lutra_isa_hvx);

@@ -26,7 +26,12 @@ TEST(Abi, EnumeratorValues) {
        lutra_datatype_qint4, lutra_datatype_quint4, lutra_datatype_fp8_e4m3,
        lutra_datatype_fp8_e5m2, lutra_datatype_fp4_e2m1});
   ExpectCountingFromZero<lutra_block_format>(
-      {lutra_block_format_q8_0, lutra_block_format_q4_0, lutra_block_format_mxfp4});
+      {lutra_block_format_q8_0, lutra_block_format_q4_0, lutra_block_format_mxfp4,
+       lutra_block_format_q4_1, lutra_block_format_q5_0, lutra_block_format_q5_1,
+       lutra_block_format_q4_k, lutra_block_format_q5_k, lutra_block_format_q6_k,
+       lutra_block_format_iq4_nl, lutra_block_format_iq4_xs});
+  ExpectCountingFromZero<lutra_quantize_input>(
+      {lutra_quantize_input_none, lutra_quantize_input_rows, lutra_quantize_input_blocks});
   ExpectCountingFromZero<lutra_unary_operator>({lutra_unary_convert,
                                                 lutra_unary_abs,
                                                 lutra_unary_approxgelu,

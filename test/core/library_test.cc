@@ -128,7 +128,8 @@ void ExpectNames(const char* (*name)(Enum), Enum last, const char* last_name) {
 TEST(Names, CoverEveryEnumerator) {
   ExpectNames(lutra_status_name, lutra_status_out_of_memory, "out_of_memory");
   ExpectNames(lutra_datatype_name, lutra_datatype_fp4_e2m1, "fp4_e2m1");
-  ExpectNames(lutra_block_format_name, lutra_block_format_mxfp4, "mxfp4");
+  ExpectNames(lutra_block_format_name, lutra_block_format_iq4_xs, "iq4_xs");
+  ExpectNames(lutra_quantize_input_name, lutra_quantize_input_blocks, "blocks");
   const lutra_unary_operator last_unary = UnaryOperators().back();
   ExpectNames(lutra_unary_operator_name, last_unary, NumberAndName(last_unary).second.c_str());
   const lutra_binary_operator last_binary = BinaryOperators().back();

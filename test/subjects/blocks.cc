@@ -53,7 +53,7 @@ struct BlocksSubject : SubjectOf<BlocksSubject, Blocks> {
   }
   void DrawReshape(Arguments& draw) override {
     for (size_t* extent : {&rows, &channels}) *extent = draw.Extent();
-    if (!draw.Rarely()) channels *= LUTRA_BLOCK_ELEMENTS;
+    if (!draw.Rarely()) channels *= BlockElements(format);
     stride = draw.Stride(channels);
   }
   Shape ExpectedShape() const override {
@@ -89,6 +89,9 @@ Cases Digests() {
       cases.push_back({(quantizes ? "to_" : "from_") + name,
                        BlocksSubject::Of({quantizes, format, kFp32, 5, 288}), FloatsWithin(5)});
   }
+  for (const lutra_block_format format : kReadableFormats)
+    cases.push_back({Name("dequantize_" + std::string(lutra_block_format_name(format)), kBf16),
+                     BlocksSubject::Of({false, format, kBf16, 5, 256})});
   return cases;
 }
 

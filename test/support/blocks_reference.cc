@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "test/support/inputs.h"
 #include "test/support/quantized_reference.h"
 
 namespace lutra::test {
@@ -15,7 +16,8 @@ using Floats = std::array<float, kBlock>;
 constexpr float kDoubledFp4[] = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
 
 size_t BlockSize(lutra_block_format format) {
-  return format == lutra_block_format_q8_0 ? 34 : format == lutra_block_format_q4_0 ? 18 : 17;
+  constexpr size_t kSizes[] = {34, 18, 17, 20, 22, 24, 144, 176, 210, 18, 136};
+  return kSizes[format];
 }
 
 float ScaleOfExponent(int exponent) { return std::ldexp(1.0f, exponent - 128); }
@@ -63,13 +65,24 @@ Bytes QuantizeBlock(lutra_block_format format, const Floats& x) {
   return bytes;
 }
 
-float DequantizeElement(lutra_block_format format, const uint8_t* block, size_t i) {
-  if (format == lutra_block_format_mxfp4)
-    return ScaleOfExponent(block[0]) * kDoubledFp4[block[1 + i % 16] >> i / 16 * 4 & 15];
-  const auto scale = static_cast<float>(ValueOf(kFp16, LoadBits(kFp16, block, 0)));
-  if (format == lutra_block_format_q8_0)
-    return scale * static_cast<float>(ValueOf(kQint8, block[2 + i]));
-  return scale * static_cast<float>((block[2 + i % 16] >> i / 16 * 4 & 15) - 8);
+float HalfAt(const uint8_t* bytes) {
+  return static_cast<float>(ValueOf(kFp16, bytes[0] | bytes[1] << 8));
+}
+
+// Of 32 elements in 16 bytes.
+int Nibble(const uint8_t* bytes, size_t i) { return bytes[i % 16] >> i / 16 * 4 & 15; }
+int Bit(const uint8_t* bytes, size_t i) { return bytes[i / 8] >> i % 8 & 1; }
+
+QuantizedElement DecodeKElement(const uint8_t* block, size_t i, bool has_fifth_bits) {
+  const size_t j = i / 32;
+  const uint8_t* packed = block + 4;
+  const int scale = j < 4 ? packed[j] % 64 : packed[j + 4] % 16 + packed[j - 4] / 64 * 16;
+  const int minimum = j < 4 ? packed[j + 4] % 64 : packed[j + 4] / 16 + packed[j] / 64 * 16;
+  const uint8_t both = block[(has_fifth_bits ? 48 : 16) + i / 64 * 32 + i % 32];
+  const int fifth = has_fifth_bits ? block[16 + i % 32] >> j & 1 : 0;
+  return {(j % 2 == 0 ? both % 16 : both / 16) + 16 * fifth,
+          HalfAt(block) * static_cast<float>(scale),
+          -(HalfAt(block + 2) * static_cast<float>(minimum))};
 }
 
 size_t BlocksAlongAxis(const Blockwise& job) {
@@ -78,6 +91,69 @@ size_t BlocksAlongAxis(const Blockwise& job) {
 }
 
 }  // namespace
+
+size_t BlockElements(lutra_block_format format) { return BlockSize(format) > 100 ? 256 : 32; }
+
+QuantizedElement DecodeElement(lutra_block_format format, const uint8_t* blocks, size_t index) {
+  constexpr int kLevels[] = {-127, -104, -83, -65, -49, -35, -22, -10,
+                             1,    13,   25,  38,  53,  69,  89,  113};
+  const uint8_t* block = blocks + index / BlockElements(format) * BlockSize(format);
+  const size_t i = index % BlockElements(format);
+  switch (format) {
+    case lutra_block_format_q8_0:
+      return {static_cast<int8_t>(block[2 + i]), HalfAt(block)};
+    case lutra_block_format_q4_0:
+      return {Nibble(block + 2, i) - 8, HalfAt(block)};
+    case lutra_block_format_mxfp4:
+      return {static_cast<int>(kDoubledFp4[Nibble(block + 1, i)]), ScaleOfExponent(block[0])};
+    case lutra_block_format_q4_1:
+      return {Nibble(block + 4, i), HalfAt(block), HalfAt(block + 2)};
+    case lutra_block_format_q5_0:
+      return {Nibble(block + 6, i) + 16 * Bit(block + 2, i) - 16, HalfAt(block)};
+    case lutra_block_format_q5_1:
+      return {Nibble(block + 8, i) + 16 * Bit(block + 4, i), HalfAt(block), HalfAt(block + 2)};
+    case lutra_block_format_q6_k: {
+      const int low = block[i / 128 * 64 + i % 64] >> i % 128 / 64 * 4 & 15;
+      const int high = block[128 + i / 128 * 32 + i % 32] >> i % 128 / 32 * 2 & 3;
+      return {low + 16 * high - 32,
+              HalfAt(block + 208) * static_cast<float>(static_cast<int8_t>(block[192 + i / 16]))};
+    }
+    case lutra_block_format_iq4_nl:
+      return {kLevels[Nibble(block + 2, i)], HalfAt(block)};
+    case lutra_block_format_iq4_xs: {
+      const int scale = (block[4 + i / 64] >> i / 32 % 2 * 4 & 15) +
+                        16 * Bit(block + 2, i / 32 * 2) + 32 * Bit(block + 2, i / 32 * 2 + 1);
+      return {kLevels[Nibble(block + 8 + i / 32 * 16, i % 32)],
+              HalfAt(block) * static_cast<float>(scale - 32)};
+    }
+    default:
+      return DecodeKElement(block, i, format == lutra_block_format_q5_k);
+  }
+}
+
+void SetBlockScales(lutra_block_format format, Bytes* blocks, uint64_t seed) {
+  Random random(seed);
+  for (size_t first = 0; first < blocks->size(); first += BlockSize(format)) {
+    uint8_t* block = blocks->data() + first;
+    if (format == lutra_block_format_mxfp4) *block = static_cast<uint8_t>(random.Between(118, 123));
+    const size_t halves = format == lutra_block_format_mxfp4       ? 0
+                          : DecodeElement(format, block, 0).offset ? 2
+                                                                   : 1;
+    for (size_t i = 0; i < halves; i++) {
+      const float scale = random.Scale(-12, -8);
+      StoreBits(kFp16, block + (format == lutra_block_format_q6_k ? 208 : 0), i,
+                BitsOf(kFp16, random.Next() % 2 ? scale : -scale));
+    }
+  }
+}
+
+Bytes RandomBlocks(lutra_block_format format, size_t elements, uint64_t seed) {
+  Random random(seed);
+  Bytes blocks(elements / BlockElements(format) * BlockSize(format));
+  for (uint8_t& byte : blocks) byte = static_cast<uint8_t>(random.Next() >> 8);
+  SetBlockScales(format, &blocks, seed);
+  return blocks;
+}
 
 size_t Blockwise::BlockCount() const {
   Shape blocks = shape;
@@ -101,10 +177,12 @@ Bits Blockwise::Expected(size_t element, const void* x, const void* scales,
                 FlagsOfChannel(flags));
 }
 
-size_t Blocks::PackedSize() const { return rows * channels / kBlock * BlockSize(format); }
+size_t Blocks::PackedSize() const {
+  return rows * channels / BlockElements(format) * BlockSize(format);
+}
 
 std::string Blocks::FindFault(const uint8_t* floats, const uint8_t* packed) const {
-  for (size_t block = 0; block < rows * channels / kBlock; block++, packed += BlockSize(format)) {
+  for (size_t block = 0; block < rows * channels / kBlock; block++) {
     const size_t first = block * kBlock / channels * stride + block * kBlock % channels;
     Floats x;
     bool is_right = true;
@@ -112,10 +190,13 @@ std::string Blocks::FindFault(const uint8_t* floats, const uint8_t* packed) cons
       const Bits bits = LoadBits(datatype, floats, first + i);
       x[i] = static_cast<float>(ValueOf(datatype, bits));
       if (!quantizes)
-        is_right &=
-            SameElement(datatype, bits, BitsOf(datatype, DequantizeElement(format, packed, i)));
+        is_right &= SameElement(
+            datatype, bits,
+            BitsOf(datatype, DecodeElement(format, packed, block * kBlock + i).Value()));
     }
-    if (quantizes) is_right = QuantizeBlock(format, x) == Bytes(packed, packed + BlockSize(format));
+    if (quantizes)
+      is_right = QuantizeBlock(format, x) == Bytes(packed + block * BlockSize(format),
+                                                   packed + (block + 1) * BlockSize(format));
     if (!is_right) return "block " + std::to_string(block);
   }
   return "";

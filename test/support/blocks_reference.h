@@ -1,6 +1,7 @@
 // The operators that quantize by block or by row: their arguments, their calls, and what they give.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "test/support/ordering_reference.h"
@@ -38,6 +39,32 @@ struct Blockwise {
 
 inline constexpr lutra_block_format kBlockFormats[] = {
     lutra_block_format_q8_0, lutra_block_format_q4_0, lutra_block_format_mxfp4};
+
+inline constexpr lutra_block_format kReadableFormats[] = {
+    lutra_block_format_q8_0,   lutra_block_format_q4_0,  lutra_block_format_mxfp4,
+    lutra_block_format_q4_1,   lutra_block_format_q5_0,  lutra_block_format_q5_1,
+    lutra_block_format_q4_k,   lutra_block_format_q5_k,  lutra_block_format_q6_k,
+    lutra_block_format_iq4_nl, lutra_block_format_iq4_xs};
+
+size_t BlockElements(lutra_block_format format);
+
+struct QuantizedElement {
+  int steps;
+  float scale;
+  std::optional<float> offset = {};
+
+  [[nodiscard]] float Value() const {
+    const float scaled = scale * static_cast<float>(steps);
+    return offset ? scaled + *offset : scaled;
+  }
+};
+
+QuantizedElement DecodeElement(lutra_block_format format, const uint8_t* blocks, size_t index);
+
+// Gives each block's fp16 numbers or its exponent a random value, as small as a model's.
+void SetBlockScales(lutra_block_format format, Bytes* blocks, uint64_t seed);
+// Any codes, with such scales.
+Bytes RandomBlocks(lutra_block_format format, size_t elements, uint64_t seed);
 
 struct Blocks {
   bool quantizes;

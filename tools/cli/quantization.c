@@ -152,7 +152,7 @@ static const char* format_name(int value) { return lutra_block_format_name(value
 
 static enum lutra_block_format format_option(struct options* options) {
   if (!is_given(options, option_format))
-    die("%s needs --format q8_0, q4_0 or mxfp4", options->operator_name);
+    die("%s needs --format, such as q8_0, q4_0 or mxfp4", options->operator_name);
   return enumerator_option(options, option_format, format_name, 0);
 }
 
@@ -161,7 +161,8 @@ struct results run_quantize_blocks(struct options* options, int type, pthreadpoo
   const enum lutra_block_format format = format_option(options);
   struct tensor input = read_input(options, 0);
   const size_t rows = count_rows(options, input), channels = input.shape[input.rank - 1];
-  input.shape[input.rank - 1] = channels / LUTRA_BLOCK_ELEMENTS * lutra_block_format_size(format);
+  input.shape[input.rank - 1] =
+      channels / lutra_block_format_elements(format) * lutra_block_format_size(format);
   const struct tensor output = tensor_allocate(lutra_datatype_quint8, input.rank, input.shape);
   die_unless_success(lutra_run_quantize_blocks_nc(format, input.datatype, 0, rows, channels,
                                                   channels, input.data, output.data, pool));
@@ -179,7 +180,7 @@ struct results run_dequantize_blocks(struct options* options, int type, pthreadp
     die("%s: its rows have %zu bytes; a block of %s takes %zu", options->inputs[0], row_size,
         lutra_block_format_name(format), block_size);
   }
-  const size_t channels = row_size / block_size * LUTRA_BLOCK_ELEMENTS;
+  const size_t channels = row_size / block_size * lutra_block_format_elements(format);
   input.shape[input.rank - 1] = channels;
   const struct tensor output = allocate_converted(options, &input, lutra_datatype_fp32);
   die_unless_success(lutra_run_dequantize_blocks_nc(format, output.datatype, 0, rows, channels,

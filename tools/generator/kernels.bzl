@@ -33,6 +33,9 @@ def _definition(isa_name, isa, kernel):
         lines.append("static const struct map_types %s = {%s};" % (types, datatypes(kernel)))
         lines += _in_loop(name, types, kernel) if kernel.loop else ["WITH_TYPES_%s(%s, %s, %s)" % (kernel.signature, name, function, types)]
         function = name
+    elif kernel.takes_variant:
+        lines.append("WITH_VARIANT_%s(%s, %s, %s)" % (kernel.signature, name, function, kernel.variant))
+        function = name
     fields = [
         "AS_KERNEL_FUNCTION(%s, %s)" % (kernel.signature, function),
         '"%s"' % name,

@@ -6,6 +6,7 @@
 #include "src/engine/convert_kernel.h"
 #include "src/engine/parallel.h"
 #include "src/engine/program.h"
+#include "src/operators/quantization/block_format.h"
 
 enum { input_tensor, output_tensor, tensor_count };
 
@@ -19,7 +20,8 @@ struct blocks {
   // From create. `convert` leads to or from fp32, and is NULL for fp32 itself.
   lutra_blocks_fn* kernel;
   const struct lutra_kernel* convert;
-  size_t block_size, element_size;
+  enum lutra_block_format format;
+  size_t element_size;
   // From reshape. Rows without gaps count as one. The pitch is that of the floats, in bytes.
   size_t blocks, row_blocks, pitch;
 };
@@ -28,18 +30,6 @@ static const struct lutra_family quantize_family = {
     "a quantize_blocks", sizeof(struct blocks), {tensor_count, quantize_roles, NULL}};
 static const struct lutra_family dequantize_family = {
     "a dequantize_blocks", sizeof(struct blocks), {tensor_count, dequantize_roles, NULL}};
-
-static const char* const names[] = {[lutra_block_format_q8_0] = "q8_0",
-                                    [lutra_block_format_q4_0] = "q4_0",
-                                    [lutra_block_format_mxfp4] = "mxfp4"};
-
-const char* lutra_block_format_name(enum lutra_block_format format) {
-  return name_among(LUTRA_NAMES(names), format);
-}
-
-size_t lutra_block_format_size(enum lutra_block_format format) {
-  return (uint32_t)format < LUTRA_NAMES(names).count ? packed_block_size(format) : 0;
-}
 
 static bool quantizes(const struct blocks* op) { return op->base.family == &quantize_family; }
 
@@ -52,7 +42,7 @@ static size_t packed_tensor(const struct blocks* op) {
 
 static enum lutra_status init(struct blocks* op, enum lutra_block_format format,
                               enum lutra_datatype datatype, uint32_t flags) {
-  LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("format", format, LUTRA_NAMES(names)));
+  LUTRA_RETURN_IF_ERROR(lutra_check_block_format(format));
   LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats));
   LUTRA_RETURN_IF_ERROR(check_no_flags(flags));
   const struct lutra_target* target = &op->base.target;
@@ -61,11 +51,16 @@ static enum lutra_status init(struct blocks* op, enum lutra_block_format format,
       (struct lutra_kernel_key){
           .operation = quantizes(op) ? lutra_blocks_quantize : lutra_blocks_dequantize,
           .variant = format});
+  if (kernel == NULL) {
+    return LUTRA_FAIL(unsupported_parameter,
+                      "format is %s; only q8_0, q4_0 and mxfp4 can be written",
+                      lutra_block_format_name(format));
+  }
   op->kernel = (lutra_blocks_fn*)kernel->function;
   op->base.kernel_name = kernel->name;
   op->convert = quantizes(op) ? convert_kernel(target, datatype, lutra_datatype_fp32, 0)
                               : convert_kernel(target, lutra_datatype_fp32, datatype, 0);
-  op->block_size = packed_block_size(format);
+  op->format = format;
   op->element_size = size_of(datatype);
   return lutra_status_success;
 }
@@ -73,13 +68,15 @@ static enum lutra_status init(struct blocks* op, enum lutra_block_format format,
 static void run_blocks(const void* context, size_t begin, size_t end) {
   const struct blocks* op = context;
   alignas(64) float wide[lutra_most_blocks * LUTRA_BLOCK_ELEMENTS];
+  const struct lutra_block_format_row* format = &lutra_block_formats[op->format];
+  const size_t most_blocks = sizeof wide / sizeof *wide / format->elements;
   for (size_t first = begin, count; first < end; first += count) {
     const size_t row = first / op->row_blocks, within = first % op->row_blocks;
-    count = size_min(size_min(end - first, op->row_blocks - within), lutra_most_blocks);
-    const size_t elements = count * LUTRA_BLOCK_ELEMENTS;
+    count = size_min(size_min(end - first, op->row_blocks - within), most_blocks);
+    const size_t elements = count * format->elements;
     char* floats = op->base.addresses[float_tensor(op)] + row * op->pitch +
-                   within * LUTRA_BLOCK_ELEMENTS * op->element_size;
-    char* packed = op->base.addresses[packed_tensor(op)] + first * op->block_size;
+                   within * format->elements * op->element_size;
+    char* packed = op->base.addresses[packed_tensor(op)] + first * format->size;
     void* fp32 = op->convert == NULL ? (void*)floats : wide;
     if (quantizes(op)) {
       if (op->convert != NULL) map_dense(op->convert, elements, floats, wide, &lutra_no_params);
@@ -92,10 +89,11 @@ static void run_blocks(const void* context, size_t begin, size_t end) {
 }
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
-  // A block takes about as long as copying this many bytes.
-  enum { block_cost = 256 };
+  // An element takes about as long as copying this many bytes.
+  enum { element_cost = 8 };
   const struct blocks* op = (const struct blocks*)base;
-  lutra_parallelize(threadpool, run_blocks, op, op->blocks, lutra_most_blocks, block_cost);
+  lutra_parallelize(threadpool, run_blocks, op, op->blocks, lutra_most_blocks,
+                    element_cost * lutra_block_format_elements(op->format));
   return lutra_status_success;
 }
 
@@ -103,10 +101,8 @@ static enum lutra_status reshape(lutra_operator_t base, const struct lutra_famil
                                  size_t batch_size, size_t channels, size_t stride) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(base, family));
   struct blocks* op = (struct blocks*)base;
-  if (channels % LUTRA_BLOCK_ELEMENTS != 0) {
-    return LUTRA_FAIL(invalid_parameter, "channels is %zu; it must be a multiple of %d", channels,
-                      LUTRA_BLOCK_ELEMENTS);
-  }
+  const struct lutra_block_format_row* format = &lutra_block_formats[op->format];
+  LUTRA_RETURN_IF_ERROR(lutra_check_whole_blocks(op->format, "channels", channels));
   if (stride < channels)
     return LUTRA_FAIL(invalid_parameter, "stride is %zu; it must be at least channels, %zu", stride,
                       channels);
@@ -114,7 +110,7 @@ static enum lutra_status reshape(lutra_operator_t base, const struct lutra_famil
   begin_reshape(&next, base);
   LUTRA_RETURN_IF_ERROR(
       measure_rows(&next, float_tensor(op), op->element_size, batch_size, channels, stride));
-  const size_t row_blocks = channels / LUTRA_BLOCK_ELEMENTS, row_size = row_blocks * op->block_size;
+  const size_t row_blocks = channels / format->elements, row_size = row_blocks * format->size;
   // The blocks take less room than the floats, so this does not overflow.
   next.tensors[packed_tensor(op)] = dense_tensor(1, batch_size * row_size);
   op->blocks = batch_size * row_blocks;

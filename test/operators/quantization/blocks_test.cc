@@ -185,7 +185,8 @@ TEST(Blocks, KnownBytes) {
   EXPECT_EQ(bytes(lutra_block_format_mxfp4), mx);
   EXPECT_STREQ(lutra_block_format_name(lutra_block_format_mxfp4), "mxfp4");
   EXPECT_EQ(lutra_block_format_size(lutra_block_format_q4_0), 18u);
-  EXPECT_EQ(lutra_block_format_size(static_cast<lutra_block_format>(3)), 0u);
+  EXPECT_EQ(lutra_block_format_elements(lutra_block_format_q6_k), 256u);
+  EXPECT_EQ(lutra_block_format_size(static_cast<lutra_block_format>(11)), 0u);
 }
 
 // Each block is of one kind, and has magnitudes of any exponent.
@@ -213,13 +214,14 @@ Elements AwkwardBlocks(lutra_datatype type, size_t count, Random& random) {
 using BlocksTest = testing::TestWithParam<lutra_block_format>;
 
 std::vector<Blocks> Shapes(bool quantizes, lutra_block_format format, lutra_datatype type) {
-  std::vector<Blocks> jobs = {{quantizes, format, type, 0, 64},
+  const size_t block = BlockElements(format);
+  std::vector<Blocks> jobs = {{quantizes, format, type, 0, 2 * block},
                               {quantizes, format, type, 3, 0},
-                              {quantizes, format, type, 3, 96, 128},
-                              {quantizes, format, type, 5, 32, 37},
-                              {quantizes, format, type, Draws(70, 35), 1312}};
-  for (const size_t blocks : Sampled(Range(1, 34), 7))
-    jobs.push_back({quantizes, format, type, 1, 32 * blocks});
+                              {quantizes, format, type, 3, 3 * block, 4 * block},
+                              {quantizes, format, type, 5, block, block + 5},
+                              {quantizes, format, type, Draws(70, 35), 1312 / block * block}};
+  for (const size_t blocks : Sampled(Range(1, 1088 / block), 7))
+    jobs.push_back({quantizes, format, type, 1, block * blocks});
   return jobs;
 }
 
@@ -240,7 +242,9 @@ TEST_P(BlocksTest, Quantizes) {
   }
 }
 
-TEST_P(BlocksTest, DequantizesAnyBytes) {
+using ReadableBlocksTest = BlocksTest;
+
+TEST_P(ReadableBlocksTest, DequantizesAnyBytes) {
   Random random(1);
   size_t turn = 0;
   for (const lutra_datatype type : TestableFloats()) {
@@ -260,6 +264,23 @@ TEST_P(BlocksTest, DequantizesAnyBytes) {
 INSTANTIATE_TEST_SUITE_P(All, BlocksTest, testing::ValuesIn(kBlockFormats),
                          [](const auto& test) { return lutra_block_format_name(test.param); });
 
+INSTANTIATE_TEST_SUITE_P(All, ReadableBlocksTest, testing::ValuesIn(kReadableFormats),
+                         [](const auto& test) { return lutra_block_format_name(test.param); });
+
+TEST(Blocks, WritesOnlyThreeFormats) {
+  std::vector<float> x(256), y(256);
+  for (const lutra_block_format format : kReadableFormats) {
+    const lutra_status status =
+        Blocks{true, format, kFp32, 1, 256}.RunEagerly({x.data(), y.data()});
+    EXPECT_TRUE(format <= lutra_block_format_mxfp4
+                    ? Succeeds(status)
+                    : IsUnsupported(status, lutra_block_format_name(format)));
+  }
+  EXPECT_TRUE(IsInvalid(
+      Blocks{false, lutra_block_format_q4_k, kFp32, 1, 64}.RunEagerly({x.data(), y.data()}),
+      "multiple of 256 for q4_k"));
+}
+
 TEST(Blocks, Refusals) {
   std::vector<float> x(64), y(64, 7);
   for (const Mode mode : kModes) {
@@ -275,8 +296,8 @@ TEST(Blocks, Refusals) {
       EXPECT_TRUE(
           IsInvalid(attempt({quantizes, format, kFp32, SIZE_MAX / 8, 32}, x.data()), "overflows"));
       EXPECT_TRUE(
-          IsInvalid(attempt({quantizes, static_cast<lutra_block_format>(3), kFp32}, x.data()),
-                    "format is 3"));
+          IsInvalid(attempt({quantizes, static_cast<lutra_block_format>(11), kFp32}, x.data()),
+                    "format is 11"));
       EXPECT_TRUE(
           IsUnsupported(attempt({quantizes, format, kQint8}, x.data()), "datatype is qint8"));
       EXPECT_TRUE(IsInvalid(attempt({quantizes, format, kFp32, 1, 32, 32, 1}, x.data()), "flags"));

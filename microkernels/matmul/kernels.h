@@ -1,0 +1,249 @@
+// What the kernels of matrix products look like to their callers. They multiply rows of activations
+// by columns of weights, and k is the index that they sum over.
+//
+// Weights lie in panels of lutra_panel_columns columns. A panel is a sequence of lines, each with
+// an element for every column: one float, or a 32-bit word with four codes or parts of codes.
+// Up to lutra_strip_panels neighbouring panels make a strip, which is what a kernel takes. The
+// layout is the same for every ISA of a build.
+#pragma once
+
+#include "microkernels/kernel.h"
+#include "microkernels/matmul/panel_columns.h"
+
+enum {
+  lutra_strip_panels = 4,
+  lutra_strip_columns = lutra_strip_panels * lutra_panel_columns,
+  lutra_panel_line_size = 4 * lutra_panel_columns,
+  // A panel of codes has whole runs of this many values of k.
+  lutra_run_depth = 32,
+};
+
+enum lutra_matmul_operation {
+  // lutra_tiles_fn: on floats, on codes with int32 sums, and on codes with a scale for each group
+  // and fp32 sums.
+  lutra_matmul_float_tiles,
+  lutra_matmul_integer_tiles,
+  lutra_matmul_scaled_tiles,
+  // lutra_tiles_fn on a strip of fp32 that is transposed: its line stride is 4, and its columns
+  // divide the panel stride.
+  lutra_matmul_transposed_tiles,
+  // lutra_expand_fn: to fp32 from 16-bit floats, to fp32 from codes, and to a byte for each code.
+  lutra_matmul_widen,
+  lutra_matmul_dequantize,
+  lutra_matmul_unpack,
+  // Each of the others has the function type of its name.
+  lutra_matmul_pack_codes,
+  lutra_matmul_group_codes,
+  lutra_matmul_finish,
+  lutra_matmul_small,
+};
+
+// ---- Weights ----
+
+// How a panel holds its codes, which are unsigned. A step is four values of k.
+enum lutra_storage {
+  // A line for each step.
+  lutra_storage_bytes,
+  // The same, but no code is above 63.
+  lutra_storage_small_bytes,
+  // A line for two steps, the first in the low halves of the bytes.
+  lutra_storage_4_bits,
+  // Four such lines, and one with each step's fifth bit.
+  lutra_storage_5_bits,
+  // Two such lines, and one with each step's fifth and sixth bits.
+  lutra_storage_6_bits,
+  // As 4 bits, but they pick the code from a table: of any bytes, or of small ones.
+  lutra_storage_table,
+  lutra_storage_small_table,
+};
+
+static inline size_t stored_bits(enum lutra_storage storage) {
+  if (storage <= lutra_storage_small_bytes) return 8;
+  return storage == lutra_storage_5_bits ? 5 : storage == lutra_storage_6_bits ? 6 : 4;
+}
+
+static inline bool has_large_codes(enum lutra_storage storage) {
+  return storage == lutra_storage_bytes || storage == lutra_storage_table;
+}
+
+// A number for each column of a strip and each block of k. It is a float, times a signed byte for
+// each group if there are multipliers. Both arrays are [blocks or groups, the strip's columns].
+struct lutra_block_terms {
+  const char* floats;
+  const int8_t* multipliers;
+};
+
+// A weight is scale * (code - zero point) + offset.
+struct lutra_code_terms {
+  struct lutra_block_terms scales, offsets;
+  // Like the scales' floats, but with rows zero_point_pitch apart. NULL if all are the center.
+  const uint8_t* zero_points;
+  size_t zero_point_pitch;
+  // In values of k. A block is a whole number of groups.
+  size_t block, group;
+  enum lutra_datatype float_datatype;
+  // What the integer kernels subtract from every code.
+  int32_t center;
+  const uint8_t* table;
+};
+
+// A strip, over a range of k.
+struct lutra_strip {
+  // The first panel's line at first_k.
+  const char* lines;
+  ptrdiff_t panel_stride;
+  // For floats, from one line to the next. Any matrix with adjacent columns can so be read in
+  // place.
+  ptrdiff_t line_stride;
+  size_t panels, first_k, depth;
+  // For codes. Its arrays start at k = 0.
+  struct lutra_code_terms terms;
+};
+
+// Writes the strip anew, with one panel after another.
+typedef void lutra_expand_fn(const struct lutra_strip* strip, char* panels);
+
+// From one panel with a byte for each code. Each byte is first XORed with `flip`.
+typedef void lutra_pack_codes_fn(enum lutra_storage storage, size_t depth, uint8_t flip,
+                                 const char* byte_lines, char* lines);
+
+// ---- Activations ----
+
+// A row of quantized activations is a sequence of groups. Each is this header, and then its signed
+// codes. Where an ISA sums in 16 bits, it multiplies large weights by one hexadecimal digit of the
+// codes at a time, and the low digits of each 16 codes are followed by the high ones. With int32
+// sums it lists the high digits instead, as high_digits.h explains.
+struct lutra_group_header {
+  // What the dot product starts from, so that it subtracts the center from the weights.
+  int32_t start;
+  union {
+    int32_t high_start;
+    float scaled_sum;
+    uint32_t listed_steps;
+  };
+  float scale;
+  int32_t sum;
+};
+
+struct lutra_grouping {
+  // How many codes a group has. The last may have fewer, but also a multiple of 16.
+  size_t group;
+  int32_t center;
+  bool has_large_weights;
+  // The tiles then subtract the zero point, and each chunk needs a call of its own.
+  bool lists_high_digits;
+  // 0x80 for unsigned codes, which become signed, and otherwise 0.
+  uint8_t flip;
+};
+
+// The room in the list for the high digits of a run: each step and its index, and a start.
+enum { lutra_listed_run_size = lutra_run_depth / 4 * 6 + 4 };
+
+// Writes the groups for `count` codes, padded with zeros to whole runs, and returns their sum, each
+// less the zero point. `scales` has one for each run, or is NULL for 1. Its tile has a row for each
+// digit that large weights need, and the depth of the longest group that the ISA can sum.
+typedef int32_t lutra_group_codes_fn(const struct lutra_grouping* grouping, int32_t zero_point,
+                                     size_t count, const char* codes, const float* scales,
+                                     char* groups);
+
+// ---- Tiles ----
+
+struct lutra_tiles {
+  size_t rows;
+  // fp32 values or groups of codes, from first_k on.
+  const char* activations;
+  ptrdiff_t activation_stride;
+  // As in lutra_grouping.
+  size_t group;
+  struct lutra_strip strip;
+  // fp32 or int32, for every column of the strip's panels.
+  char* sums;
+  size_t sum_stride;
+  // Whether the sums hold those of the earlier values of k.
+  bool resumes;
+  // What to prefetch meanwhile: this many bytes in each of four panels.
+  const char* ahead;
+  size_t ahead_stride, ahead_size;
+};
+
+// Its tile has the most rows that it takes at once. For codes that are not bytes, it takes only
+// strips that have all their panels.
+typedef void lutra_tiles_fn(const struct lutra_tiles* tiles);
+
+// ---- From sums to results ----
+
+// The variants of lutra_matmul_finish.
+enum lutra_finish {
+  // The sums are the products.
+  lutra_finish_floats,
+  // The activations have a scale and a zero point for each row, and the sums are int32 or fp32.
+  lutra_finish_integer_rows,
+  lutra_finish_scaled_rows,
+  // To codes: within 0.501 of a step, or as the product in double rounds, with ties away from zero.
+  lutra_finish_codes,
+  lutra_finish_codes_as_double,
+};
+
+struct lutra_row_terms {
+  int32_t zero_point;
+  float scale;
+  // Of its codes, each less the zero point.
+  int32_t sum;
+};
+
+// The arrays start at the first column, and all but the bias are padded to whole strips.
+struct lutra_column_terms {
+  // fp32 and may be NULL. For codes it is int32, less the input's zero point times `sums`.
+  const char* bias;
+  // What the tiles give for a row of ones.
+  const char* sums;
+  const float* scales;
+  // NULL if all are the center.
+  const uint8_t* zero_points;
+  int32_t center;
+  // For codes: from a sum to the output's steps, in fp32 and in double.
+  const float* multipliers;
+  const double* exact_multipliers;
+  struct lutra_quantization_params output;
+};
+
+struct lutra_finish_block {
+  size_t rows, columns;
+  // Its rows are padded to whole strips.
+  const char* sums;
+  size_t sum_stride;
+  const char* row_terms;
+  size_t row_terms_stride;
+  struct lutra_column_terms column_terms;
+  // fp32 or codes. Floats may replace the sums.
+  char* output;
+  size_t output_stride;
+};
+
+typedef void lutra_finish_fn(const struct lutra_finish_block* block);
+
+// The product in double, rounded with ties away from zero. Any more steps would saturate anyway.
+static inline int32_t steps_of_sum(int64_t sum, double multiplier) {
+  const double steps = (double)sum * multiplier, magnitude = steps < 0 ? -steps : steps;
+  const int32_t whole = magnitude < 512 ? ((int32_t)(2 * magnitude) + 1) / 2 : 512;
+  return steps < 0 ? -whole : whole;
+}
+
+// ---- Whole products of small fp32 matrices ----
+
+enum { lutra_most_small_depth = 32 };
+
+// In bytes.
+struct lutra_small_operand {
+  const char* data;
+  ptrdiff_t batch_stride, row_stride, column_stride;
+};
+
+struct lutra_small_products {
+  size_t count, rows, depth, columns;
+  struct lutra_small_operand a, b;
+  // Dense.
+  float* output;
+};
+
+typedef void lutra_small_fn(const struct lutra_small_products* products);

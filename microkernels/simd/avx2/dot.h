@@ -1,0 +1,11 @@
+#pragma once
+
+// A clang from before AVX-VNNI cannot assemble it, and makes this extension's kernels plain AVX2.
+#if !__has_include(<avxvnniintrin.h>)
+#undef SIMD_FEATURE_VNNI
+#endif
+
+#define X86_REGISTER "x"
+// Without this prefix, the assembler would take AVX-512's encoding.
+#define X86_VNNI "%{vex%} "
+#include "microkernels/simd/x86/dot.h"

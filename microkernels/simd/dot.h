@@ -1,0 +1,51 @@
+// The topic of dot products, as the tiles of a matrix product take them.
+#pragma once
+
+#include "microkernels/simd/simd.h"
+
+#if __has_include(SIMD_ISA_FILE(dot.h))
+#include SIMD_ISA_FILE(dot.h)
+#endif
+
+// Whether dot_add keeps two sums of 16 bits in each lane, one for each pair of bytes. They wrap,
+// but the two products of a pair must add up to an int16.
+#ifndef SIMD_DOT_IN_HALVES
+#define SIMD_DOT_IN_HALVES 0
+#endif
+
+// 0x80 if dot_add takes the weights as signed, and 0 if as unsigned.
+#ifndef SIMD_DOT_SIGN_BIT
+#define SIMD_DOT_SIGN_BIT 0
+#endif
+
+#ifndef SIMD_NATIVE_DOT
+// Adds the products of each lane's four bytes of weights and the four signed bytes of `codes`.
+SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
+  SIMD_UNROLLED
+  for (int shift = 0; shift < 32; shift += 8)
+    sums = (vi32)((vu32)sums + (weights >> shift & 0xFFu) * (uint32_t)(int8_t)(codes >> shift));
+  return sums;
+}
+#endif
+
+#if !SIMD_DOT_IN_HALVES
+// The whole sum of each lane, times a factor.
+SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) { return sums * factor; }
+#endif
+
+#if SIMD_HAS_FLOAT && !defined(SIMD_NATIVE_ACCUMULATE)
+// f32_fma(a, b, sums), for sums that should stay in their register.
+SIMD_INLINE vf32 f32_accumulate(vf32 sums, vf32 a, vf32 b) { return f32_fma(a, b, sums); }
+#endif
+
+// u8_shuffle16 on all the bytes of the lanes, which on the scalar ISA are more than a vu8.
+SIMD_INLINE vu32 u32_shuffle16(const uint8_t* table, vu32 indices) {
+#if SIMD_LANES == 1
+  uint32_t bytes = 0;
+  for (int shift = 0; shift < 32; shift += 8)
+    bytes |= (uint32_t)table[indices >> shift & 0xFF] << shift;
+  return bytes;
+#else
+  return (vu32)u8_shuffle16(table, (vu8)indices);
+#endif
+}

@@ -1,0 +1,39 @@
+// Dot products on x86. Left to itself, gcc regroups the additions and copies the sums between
+// registers, and then runs out of them. X86_REGISTER is the constraint for the ISA's registers, and
+// X86_VNNI what its form of vpdpbusd starts with.
+#pragma once
+
+#define SIMD_NATIVE_ACCUMULATE
+SIMD_INLINE vf32 f32_accumulate(vf32 sums, vf32 a, vf32 b) {
+  __asm__ volatile("vfmadd231ps %2, %1, %0"
+                   : "+" X86_REGISTER(sums)
+                   : X86_REGISTER(a), X86_REGISTER(b));
+  return sums;
+}
+
+#define SIMD_NATIVE_DOT
+#ifdef SIMD_FEATURE_VNNI
+
+SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
+  __asm__ volatile(X86_VNNI "vpdpbusd %2, %1, %0"
+                   : "+" X86_REGISTER(sums)
+                   : X86_REGISTER(weights), X86_REGISTER(u32(codes)));
+  return sums;
+}
+
+#else
+
+#define SIMD_DOT_IN_HALVES 1
+SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
+  vi32 products;
+  __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
+                   : "+" X86_REGISTER(sums), "=&" X86_REGISTER(products)
+                   : X86_REGISTER(weights), X86_REGISTER(u32(codes)));
+  return sums;
+}
+
+SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) {
+  return (vi32)X86(madd_epi16)((vint)sums, (vint)i16(factor));
+}
+
+#endif

@@ -1,0 +1,195 @@
+// The public calls of the fully connected layer.
+#include "src/core/operator.h"
+#include "src/engine/gemm/floats.h"
+#include "src/operators/layer/output.h"
+#include "src/platform/float_env.h"
+
+enum { input_tensor, residual_tensor, output_tensor, workspace_tensor, tensor_count };
+
+struct fully_connected {
+  struct lutra_operator base;
+  // From create, but for the reader's chunks.
+  struct lutra_weights_reader reader;
+  struct lutra_layer_input input;
+  struct lutra_layer_output output;
+  // From reshape. The strides count bytes.
+  struct lutra_gemm gemm;
+  size_t input_stride, output_stride;
+};
+
+static const struct lutra_tensor_role roles[][tensor_count] = {
+    {{.name = "input"},
+     {"residual", .is_optional = true},
+     {"output", .is_output = true, .in_place = 1 << residual_tensor},
+     LUTRA_WORKSPACE_ROLE},
+    {{.name = "input"},
+     {.name = "residual"},
+     {"output", .is_output = true, .in_place = 1 << residual_tensor},
+     LUTRA_WORKSPACE_ROLE}};
+
+static const struct lutra_tensor_list with_residual = {tensor_count, roles[1], NULL};
+
+static const struct lutra_family family = {
+    "a fully_connected", sizeof(struct fully_connected), {tensor_count, roles[0], NULL}};
+
+static enum lutra_status init(struct fully_connected* op, lutra_weights_t weights,
+                              const struct lutra_layer* layer, uint32_t flags, bool is_eager) {
+  LUTRA_RETURN_IF_ERROR(check_pointer("weights", weights));
+  LUTRA_RETURN_IF_ERROR(check_pointer("layer", layer));
+  const struct lutra_target* target = &op->base.target;
+  const struct lutra_float_env saved = enter_default_float_env();
+  enum lutra_status status =
+      lutra_init_layer_input(&op->input, &op->reader, target, weights, layer);
+  if (status == lutra_status_success) {
+    status = lutra_init_layer_output(&op->output, &op->input, &op->reader, target, layer, flags,
+                                     !is_eager, &op->base.owned);
+  }
+  leave_default_float_env(saved);
+  LUTRA_RETURN_IF_ERROR(status);
+  if (is_quantized(op->output.datatype) && op->output.add.kernel != NULL)
+    op->base.list = &with_residual;
+  op->base.kernel_name = op->reader.direct->name;
+  if (!is_eager) retain_weights(&op->base, weights);
+  return lutra_status_success;
+}
+
+static void locate(const void* job, struct lutra_gemm_matrices* matrices) {
+  const struct fully_connected* op = job;
+  char* const* addresses = op->base.addresses;
+  // An input without channels may be NULL.
+  *matrices = (struct lutra_gemm_matrices){
+      .a = op->gemm.depth == 0 ? addresses[output_tensor] : addresses[input_tensor],
+      .a_stride = op->gemm.depth == 0 ? 0 : (ptrdiff_t)op->input_stride,
+      .output = addresses[output_tensor],
+      .output_stride = op->output_stride,
+      .takes_sums = takes_sums(&op->output, addresses[residual_tensor])};
+}
+
+static void load_rows(const void* job, const struct lutra_gemm_matrices* matrices,
+                      struct lutra_range rows, char* buffer) {
+  const struct fully_connected* op = job;
+  for (size_t row = rows.begin; row < rows.end; row++, buffer += op->gemm.row_size)
+    lutra_load_layer_row(&op->input, &op->reader, matrices->a + (ptrdiff_t)row * matrices->a_stride,
+                         buffer);
+}
+
+static lutra_tiles_fn* load_strip(const void* job, const struct lutra_gemm_matrices* matrices,
+                                  size_t first_column, struct lutra_tiles* tiles, char* scratch) {
+  (void)matrices;
+  return lutra_read_strip(&((const struct fully_connected*)job)->reader, first_column, tiles,
+                          scratch);
+}
+
+static void finish(const void* job, const struct lutra_gemm_matrices* matrices,
+                   const struct lutra_gemm_block* block) {
+  const struct fully_connected* op = job;
+  lutra_finish_layer(&op->output, &op->reader, block, op->base.addresses[residual_tensor],
+                     matrices->output, matrices->output_stride);
+}
+
+static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
+  const struct fully_connected* op = (const struct fully_connected*)base;
+  lutra_run_gemm(&op->gemm, op, base->addresses[workspace_tensor], threadpool);
+  return lutra_status_success;
+}
+
+static struct lutra_gemm describe_product(const struct fully_connected* op,
+                                          const struct lutra_weights_reader* reader, size_t rows) {
+  static const struct lutra_gemm_client client = {locate, load_rows, load_strip, finish};
+  const bool has_floats = reader->operation == lutra_matmul_float_tiles;
+  const bool is_in_place = has_floats && op->input.datatype == lutra_datatype_fp32;
+  return (struct lutra_gemm){
+      .client = &client,
+      .batches = 1,
+      .rows = rows,
+      .columns = reader->weights->columns,
+      .depth = reader->weights->depth,
+      .chunk_depth = reader->chunk_depth,
+      .chunk_size = activations_size(reader, reader->chunk_depth),
+      .row_size =
+          is_in_place ? 0 : row_pitch(row_terms_offset(reader) + sizeof(struct lutra_row_terms)),
+      .strip_scratch_size = reader->scratch_size,
+      .needs_finish_scratch = op->output.datatype != lutra_datatype_fp32,
+      .cost_of_16 = has_floats ? lutra_float_cost_of_16 : lutra_float_cost_of_16 / 3,
+      .weight_size = divide_up(lines_size(reader->weights, 1), lutra_panel_columns)};
+}
+
+static enum lutra_status reshape(struct fully_connected* op, size_t batch_size, size_t input_stride,
+                                 size_t output_stride, pthreadpool_t threadpool) {
+  const struct lutra_weights* weights = op->reader.weights;
+  const size_t input_size = size_of(op->input.datatype), output_size = size_of(op->output.datatype);
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(
+      measure_rows(&next, input_tensor, input_size, batch_size, weights->depth, input_stride));
+  LUTRA_RETURN_IF_ERROR(
+      measure_rows(&next, output_tensor, output_size, batch_size, weights->columns, output_stride));
+  next.tensors[residual_tensor] = next.tensors[output_tensor];
+  if (!is_empty_tensor(&next, output_tensor)) {
+    struct lutra_weights_reader reader = op->reader;
+    lutra_plan_reading(&reader, batch_size);
+    struct lutra_gemm gemm = describe_product(op, &reader, batch_size);
+    LUTRA_RETURN_IF_ERROR(lutra_plan_gemm(&gemm, threadpool, &next.workspace_size));
+    op->reader = reader;
+    op->gemm = gemm;
+  }
+  // With one row, a stride may be anything.
+  op->input_stride = batch_size > 1 ? input_stride * input_size : 0;
+  op->output_stride = batch_size > 1 ? output_stride * output_size : 0;
+  lutra_commit_reshape(&next, &(struct lutra_shape){2, {batch_size, weights->columns}}, run);
+  return lutra_status_success;
+}
+
+static enum lutra_status check_residual(const struct fully_connected* op, const void* residual) {
+  if (residual == NULL || op->output.add.kernel != NULL) return lutra_status_success;
+  return LUTRA_FAIL(
+      invalid_parameter,
+      "residual is not NULL; for codes, the layer then needs a residual_quantization");
+}
+
+enum lutra_status lutra_create_fully_connected_nc(lutra_weights_t weights,
+                                                  const struct lutra_layer* layer, uint32_t flags,
+                                                  lutra_operator_t* op_out) {
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  return lutra_publish_operator(op, init((struct fully_connected*)op, weights, layer, flags, false),
+                                op_out);
+}
+
+enum lutra_status lutra_reshape_fully_connected_nc(lutra_operator_t op, size_t batch_size,
+                                                   size_t input_stride, size_t output_stride,
+                                                   size_t* workspace_size,
+                                                   pthreadpool_t threadpool) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
+  return report_workspace(
+      op, reshape((struct fully_connected*)op, batch_size, input_stride, output_stride, threadpool),
+      workspace_size);
+}
+
+enum lutra_status lutra_setup_fully_connected_nc(lutra_operator_t op, void* workspace,
+                                                 const void* input, const void* residual,
+                                                 void* output) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  LUTRA_RETURN_IF_ERROR(check_residual((struct fully_connected*)op, residual));
+  return lutra_setup_operator(op, &family,
+                              (const void* const[]){input, residual, output, workspace});
+}
+
+enum lutra_status lutra_run_fully_connected_nc(lutra_weights_t weights,
+                                               const struct lutra_layer* layer, uint32_t flags,
+                                               size_t batch_size, size_t input_stride,
+                                               size_t output_stride, const void* input,
+                                               const void* residual, void* output,
+                                               pthreadpool_t threadpool) {
+  struct fully_connected op;
+  LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
+  enum lutra_status status = init(&op, weights, layer, flags, true);
+  if (status == lutra_status_success) status = check_residual(&op, residual);
+  if (status == lutra_status_success)
+    status = reshape(&op, batch_size, input_stride, output_stride, threadpool);
+  if (status == lutra_status_success)
+    status = lutra_run_once(&op.base, (const void*[]){input, residual, output, NULL}, threadpool);
+  lutra_deallocate(op.base.owned);
+  return status;
+}

@@ -1,0 +1,32 @@
+// Brings a row of a layer's input to the form that the tiles read: fp32, or groups of codes.
+#pragma once
+
+#include "microkernels/blocks/kernels.h"
+#include "microkernels/range/kernels.h"
+#include "src/operators/weights/reader.h"
+
+struct lutra_layer_input {
+  enum lutra_datatype datatype;
+  enum lutra_quantize_input quantize;
+  // To fp32, or when quantizing by rows to codes. NULL if there is nothing to convert.
+  const struct lutra_kernel* convert;
+  lutra_range_fn* range;
+  lutra_quantize_activations_fn* quantize_blocks;
+  // Of an input of codes, once they are signed.
+  struct lutra_row_terms terms;
+};
+
+// Checks the layer's input, and chooses the reader that goes with it.
+enum lutra_status lutra_init_layer_input(struct lutra_layer_input* input,
+                                         struct lutra_weights_reader* reader,
+                                         const struct lutra_target* target,
+                                         const struct lutra_weights* weights,
+                                         const struct lutra_layer* layer);
+
+// A row of codes ends in its lutra_row_terms, at this offset.
+static inline size_t row_terms_offset(const struct lutra_weights_reader* reader) {
+  return activations_size(reader, reader->weights->depth);
+}
+
+void lutra_load_layer_row(const struct lutra_layer_input* input,
+                          const struct lutra_weights_reader* reader, const char* source, char* row);

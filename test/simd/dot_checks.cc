@@ -1,0 +1,41 @@
+// Dot products.
+#include "test/simd/check.h"
+
+namespace lutra::test::simd {
+namespace {
+
+uint64_t TwoSteps(const Lane& lane, uint32_t weight_mask) {
+  int32_t sum = 0;
+  for (int shift = 0; shift < 32; shift += 8)
+    sum += static_cast<int32_t>(lane.x[0] >> shift & weight_mask) *
+           static_cast<int8_t>(lane.n[0] >> shift);
+  return static_cast<uint32_t>(2 * sum * lane.n[1]);
+}
+
+uint64_t Shuffled(const Lane& lane) {
+  uint64_t bytes = 0;
+  for (int shift = 0; shift < 32; shift += 8)
+    bytes |= uint64_t{reinterpret_cast<const uint8_t*>(lane.n)[lane.x[0] >> shift & 15]} << shift;
+  return bytes;
+}
+
+std::vector<Check> Checks() {
+  const Lanewise on_words({Integers(4)}, 4);
+  return {
+      // Any weights with small codes, and then small weights with any codes.
+      {"dot_add", Lanewise(on_words)
+                      .Against([](const Lane& lane) { return TwoSteps(lane, 255); })
+                      .ForEach({{0x0F0F0F0F, 1}, {0x01F807FE, 1}})},
+      {"dot_total", Lanewise(on_words)
+                        .Against([](const Lane& lane) { return TwoSteps(lane, 63); })
+                        .ForEach({{0x7F7F8080, 1}, {0x12F4A567, 16}})},
+      {"u32_shuffle16",
+       Lanewise(on_words).Against(Shuffled).ForEach({{0x13579BDF, -2, 0x02468ACE, 0x7F80}})},
+      {"f32_accumulate", Lanewise({Floats(), Floats(), Floats()}, 4).Giving(kFp32), WithFloat},
+  };
+}
+
+const Topic kTopic("dot", Checks);
+
+}  // namespace
+}  // namespace lutra::test::simd
