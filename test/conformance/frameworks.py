@@ -89,6 +89,20 @@ class LiteRt:
         sides = [[source], [target]]
         return self._build("LEAKY_RELU", "LeakyReluOptions", [x], x.dtype, sides, alpha=slope)
 
+    def fully_connected(self, x, weight, bias, source, channels, target):
+        products = [
+            each._replace(scale=each.scale * source.scale, zero_point=0) for each in channels
+        ]
+        sides, shape = [[source], channels, products, [target]], (len(x), len(weight))
+        return self._build(
+            "FULLY_CONNECTED",
+            "FullyConnectedOptions",
+            [x, weight, bias],
+            x.dtype,
+            sides,
+            shape=shape,
+        )
+
     def average_pool(self, x, quantization, size, stride, is_padded, shape):
         settings = {
             "shape": shape,
@@ -136,7 +150,8 @@ class OnnxRuntime:
         ]
         output = helper.make_empty_tensor_value_info(nodes[-1].output[0])
         graph = helper.make_graph(nodes, "graph", declared, [output])
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = 1
@@ -161,6 +176,13 @@ class OnnxRuntime:
             helper.make_node("DequantizeLinear", ["q", "s", "z"], ["y"], **blocks),
         ]
         return self._build(nodes, {"x": x, "s": scales})
+
+    def matmul_nbits(self, x, codes, scales, block_size):
+        sizes = {"K": x.shape[1], "N": len(scales), "bits": 4, "block_size": block_size}
+        node = helper.make_node(
+            "MatMulNBits", ["x", "w", "s"], ["y"], domain="com.microsoft", **sizes
+        )
+        return self._build([node], {"x": x, "w": codes.reshape(*scales.shape, -1), "s": scales})
 
     def round_trip(self, x, dtype, quantization):
         nodes = [

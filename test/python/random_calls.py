@@ -545,3 +545,44 @@ def _(name, s):
     if name == "quantize_blocks":
         return Call((view, format), lambda: blocks)
     return Call((s.view(blocks), format), lambda: gguf.dequantize(blocks, kind))
+
+
+# ---- Matrix products and attention ----
+
+
+@makes("matmul")
+def _(name, s):
+    rows, depth, columns = (s.choice([0, 1, 1, 2, 3, 7, 16, 33, 70]) for _ in range(3))
+    batch, dtype = tuple(min(n, 3) for n in s.shape(0, 2)), s.dtype(FLOATS)
+    left = (depth,) if s.chance(0.15) else (*s.broadcastable(batch), rows, depth)
+    right = (depth,) if s.chance(0.15) else (*s.broadcastable(batch), depth, columns)
+    (a, a_view), (b, b_view) = (s.array(shape, dtype, is_tame=True) for shape in (left, right))
+    reference = in_float64(torch.matmul, a, b)
+    return Call((a_view, b_view), reference, dtype=dtype, epsilons=1, slack=1e-5 * depth)
+
+
+@makes("attention")
+def _(name, s):
+    batch, heads, group = (s.randint(1, 3) for _ in range(3))
+    queries, keys, channels, outputs = (s.choice([1, 2, 5, 16, 37]) for _ in range(4))
+    dtype, cached = s.dtype(FLOATS), s.dtype(FLOATS)
+    q, q_view = s.array((batch, heads * group, queries, channels), dtype, is_tame=True)
+    k, k_view = s.array((batch, heads, keys, channels), cached, is_tame=True)
+    v, v_view = s.array((batch, heads, keys, outputs), cached, is_tame=True)
+    keywords = {
+        "causal": s.chance(0.5),
+        "window": s.choice([None, 1, 3]),
+        "scale": s.choice([None, -0.1]),
+    }
+    behind = np.arange(keys - queries, keys)[:, None] - np.arange(keys)
+    is_seen = ((behind >= 0) | (not keywords["causal"])) & (behind < (keywords["window"] or keys))
+    added = np.where(is_seen, 0, -np.inf)
+    if s.chance(0.5):
+        shape = s.broadcastable((*q.shape[:3], keys))
+        mask, keywords["mask"] = s.array(shape, s.choice([BOOL, *FLOATS]), is_tame=True)
+        added = added + (np.where(mask, 0, -np.inf) if mask.dtype == BOOL else mask.astype(float))
+    attend = partial(
+        functional.scaled_dot_product_attention, scale=keywords["scale"], enable_gqa=True
+    )
+    reference = in_float64(attend, q, k, v, added)
+    return Call((q_view, k_view, v_view), reference, keywords, dtype, epsilons=1, slack=2e-4)

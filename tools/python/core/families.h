@@ -12,6 +12,7 @@ void define_elementwise(nb::module_& module);
 void define_fusion(nb::module_& module);
 void define_movement(nb::module_& module);
 void define_ordering(nb::module_& module);
+void define_products(nb::module_& module);
 void define_recording(nb::module_& module);
 void define_reductions(nb::module_& module);
 void define_transformers(nb::module_& module);

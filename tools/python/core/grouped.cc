@@ -13,7 +13,31 @@ double value_for_channel(const Tensor& values, size_t channel) {
   return element_to_double(values.type.datatype, values.address(0, channel));
 }
 
-// The fields are a ChannelQuantization's.
+void convert_per_channel(Call& call, const Tensor& x, const Type& result, const Type& codes,
+                         uint32_t flags, Destination& destination) {
+  const auto fields = nb::borrow<nb::tuple>(codes.quantization);
+  const auto channels = read_channels(fields, codes.datatype);
+  lutra_operator_t op = call.create(lutra_create_convert_per_channel_nd, x.type.id(), result.id(),
+                                    channels.size(), channels.data(), flags);
+  check(lutra_reshape_convert_per_channel_nd(op, x.shape.rank, x.shape.extents,
+                                             to_int32(fields[2], "axis"), call.pool()));
+  const Tensor y = call.output(destination, result, x.shape);
+  check(lutra_setup_convert_per_channel_nd(op, x.data, y.data));
+}
+
+void convert_blockwise(Call& call, const Tensor& x, const Type& result, const Type& codes,
+                       uint32_t flags, Destination& destination) {
+  const auto [scales, zero_points, block_size, axis] = read_blocks(call, x.shape, codes);
+  lutra_operator_t op = call.create(lutra_create_convert_blockwise_nd, x.type.id(), result.id(),
+                                    scales.type.id(), block_size, flags);
+  check(lutra_reshape_convert_blockwise_nd(op, x.shape.rank, x.shape.extents,
+                                           static_cast<int32_t>(axis), call.pool()));
+  const Tensor y = call.output(destination, result, x.shape);
+  check(lutra_setup_convert_blockwise_nd(op, x.data, scales.data, zero_points.data, y.data));
+}
+
+}  // namespace
+
 std::vector<lutra_quantization_params> read_channels(const nb::tuple& fields,
                                                      const Datatype* datatype) {
   // A separate Call reads them, so that scales in a tensor do not make the result a tensor.
@@ -41,44 +65,26 @@ std::vector<lutra_quantization_params> read_channels(const nb::tuple& fields,
   return channels;
 }
 
-void convert_per_channel(Call& call, const Tensor& x, const Type& result, const Type& codes,
-                         uint32_t flags, Destination& destination) {
+BlockScales read_blocks(Call& call, const Shape& shape, const Type& codes) {
   const auto fields = nb::borrow<nb::tuple>(codes.quantization);
-  const auto channels = read_channels(fields, codes.datatype);
-  lutra_operator_t op = call.create(lutra_create_convert_per_channel_nd, x.type.id(), result.id(),
-                                    channels.size(), channels.data(), flags);
-  check(lutra_reshape_convert_per_channel_nd(op, x.shape.rank, x.shape.extents,
-                                             to_int32(fields[2], "axis"), call.pool()));
-  const Tensor y = call.output(destination, result, x.shape);
-  check(lutra_setup_convert_per_channel_nd(op, x.data, y.data));
-}
-
-void convert_blockwise(Call& call, const Tensor& x, const Type& result, const Type& codes,
-                       uint32_t flags, Destination& destination) {
-  const auto fields = nb::borrow<nb::tuple>(codes.quantization);
-  const Tensor scales = call.input(fields[0], "scales", Strides::dense);
-  const size_t block_size = to_size(fields[2], "block_size");
-  const size_t axis = to_axis(fields[3], "axis", x.shape.rank);
-  lutra_operator_t op = call.create(lutra_create_convert_blockwise_nd, x.type.id(), result.id(),
-                                    scales.type.id(), block_size, flags);
-  check(lutra_reshape_convert_blockwise_nd(op, x.shape.rank, x.shape.extents,
-                                           static_cast<int32_t>(axis), call.pool()));
-  Shape blocks = x.shape;
-  blocks.extents[axis] = (blocks.extents[axis] + block_size - 1) / block_size;
-  require_shape(scales, "scales", blocks);
-  Tensor zero_points;
+  BlockScales blocks = {call.input(fields[0], "scales", Strides::dense),
+                        {},
+                        static_cast<size_t>(to_integer(fields[2], "block_size", 1, PTRDIFF_MAX)),
+                        to_axis(fields[3], "axis", shape.rank)};
+  Shape counts = shape;
+  counts.extents[blocks.axis] =
+      (counts.extents[blocks.axis] + blocks.block_size - 1) / blocks.block_size;
+  require_shape(blocks.scales, "scales", counts);
   if (const nb::handle given = fields[1]; !given.is_none()) {
-    zero_points = call.input(given, "zero_points", ConvertOnly::allowed);
+    Tensor& zero_points = blocks.zero_points =
+        call.input(given, "zero_points", ConvertOnly::allowed);
     if (!zero_points.type.datatype->has_dtype_of(codes.datatype))
       require_same_dtype(zero_points.type, "zero_points", codes, "each code");
-    require_shape(zero_points, "zero_points", blocks);
+    require_shape(zero_points, "zero_points", counts);
     call.arrange(zero_points, Strides::dense);
   }
-  const Tensor y = call.output(destination, result, x.shape);
-  check(lutra_setup_convert_blockwise_nd(op, x.data, scales.data, zero_points.data, y.data));
+  return blocks;
 }
-
-}  // namespace
 
 bool needs_many_scales(const Type& x, const Wanted& wanted) {
   return x.has_many_scales() || (wanted.out != nullptr && wanted.out->has_many_scales()) ||

@@ -48,6 +48,6 @@ NB_MODULE(_core, module) {
   define(module, "set_num_threads", set_num_threads);
   for (const auto define_family :
        {define_blocks, define_choosing, define_elementwise, define_fusion, define_movement,
-        define_ordering, define_recording, define_reductions, define_transformers})
+        define_ordering, define_products, define_recording, define_reductions, define_transformers})
     define_family(module);
 }

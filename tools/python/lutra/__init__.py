@@ -49,6 +49,7 @@ from lutra._ordering import (
     take as take,
     topk as topk,
 )
+from lutra._products import Linear as Linear, attention as attention, matmul as matmul
 from lutra._quantization import (
     choose_quantization as choose_quantization,
     dequantize as dequantize,

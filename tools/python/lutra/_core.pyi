@@ -17,6 +17,7 @@ POOLINGS: dict[str, int]
 NORMS: dict[str, int]
 
 argsort: _Function
+attention: _Function
 binary: _Function
 choose_quantization: _Function
 clip: _Function
@@ -27,7 +28,10 @@ cumsum: _Function
 dequantize_blocks: _Function
 elu: _Function
 leaky_relu: _Function
+linear: _Function
 lookup: _Function
+make_linear: _Function
+matmul: _Function
 normalize: _Function
 pad: _Function
 pool2d: _Function
@@ -61,6 +65,12 @@ class Value:
 class FusedCaller:
     def __init__(self, expression_class: type[Value], /) -> None: ...
     call: _Function
+
+class Layer:
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def nbytes(self) -> int: ...
 
 class Recording:
     def __call__(self, times: int = 1) -> None: ...

@@ -15,7 +15,9 @@ ArrayT = TypeVar("ArrayT", bound=Array)
 # NumPy's or PyTorch's, or a name such as "bfloat16".
 DType: TypeAlias = Any
 Arithmetic: TypeAlias = Literal["tvm", "executorch", "tflite", "onnx"]
-BlockFormat: TypeAlias = Literal["q8_0", "q4_0", "mxfp4"]
+BlockFormat: TypeAlias = Literal[
+    "q8_0", "q4_0", "mxfp4", "q4_1", "q5_0", "q5_1", "q4_k", "q5_k", "q6_k", "iq4_nl", "iq4_xs"
+]
 
 
 class Quantization(NamedTuple):
@@ -31,7 +33,7 @@ class Quantization(NamedTuple):
 
 
 class ChannelQuantization(NamedTuple):
-    """A Quantization for each index along an axis. Only quantize and dequantize take it.
+    """A Quantization for each index along an axis. Only converts and layers take it.
 
     scales and zero_points are arrays of one dimension, or lists. One zero point may serve them all.
     """
@@ -47,7 +49,7 @@ class BlockQuantization(NamedTuple):
     """A scale and a zero point for each block_size neighbours along an axis, as ONNX has them.
 
     scales has the codes' shape, but with one element for each block along the axis. zero_points has
-    that shape and the codes' dtype, or is None for 0. Only quantize and dequantize take it.
+    that shape and the codes' dtype, or is None for 0. Only converts and layers take it.
     """
 
     scales: Any
