@@ -71,7 +71,7 @@ enum xnn_reduce_operator {
 };
 
 // Older versions have no `lut` in the first call, one more parameter in the second, and no
-// row_sum in the third.
+// row_sum in the third. Their layers take a code_cache, and no workspace.
 int xnn_create_unary_elementwise_nc(int type, int input_datatype, int output_datatype, void* params,
                                     void* lut, void* input_quantization, void* output_quantization,
                                     int flags, void** op_out);

@@ -9,12 +9,11 @@
 
 #include <csignal>
 #include <cstring>
-#include <stdexcept>
 
-#include "lutra.h"
-
-namespace lutra::bench {
 namespace {
+
+// In EAX of leaf 7, subleaf 1.
+constexpr unsigned kAvxVnni = 1 << 4;
 
 // While this is on, CPUID raises SIGSEGV.
 bool SetCpuidFaulting(bool is_on) { return syscall(SYS_arch_prctl, ARCH_SET_CPUID, !is_on) == 0; }
@@ -36,6 +35,13 @@ void EmulateCpuid(int, siginfo_t*, void* context) {
   // Leaf 13 lists the sets of registers that can be saved. Without AVX-512's three, the cpuinfo
   // library reports none of its extensions.
   if (leaf == 13 && subleaf == 0) a &= ~0xE0u;
+  // Other libraries look here: for AVX-512's foundation, its four common parts and its VNNI. All of
+  // subleaf 1 is newer than AVX2.
+  if (leaf == 7 && subleaf == 0) {
+    b &= ~(bit_AVX512F | bit_AVX512CD | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL);
+    c &= ~bit_AVX512VNNI;
+  }
+  if (leaf == 7 && subleaf == 1) a = d = 0;
   registers[REG_RAX] = a;
   registers[REG_RBX] = b;
   registers[REG_RCX] = c;
@@ -43,23 +49,24 @@ void EmulateCpuid(int, siginfo_t*, void* context) {
   registers[REG_RIP] += 2;
 }
 
-}  // namespace
-
-void WithLutrasIsa(const std::function<void()>& function) {
-  if (std::strcmp(lutra_isa(), "avx2") != 0 || !__builtin_cpu_supports("avx512f"))
-    return function();
-  struct sigaction emulate = {}, previous;
-  emulate.sa_sigaction = EmulateCpuid;
-  emulate.sa_flags = SA_SIGINFO;
-  sigaction(SIGSEGV, &emulate, &previous);
-  if (!SetCpuidFaulting(true))
-    throw std::runtime_error("cannot cap the peers at AVX2: /proc/cpuinfo must list cpuid_fault");
-  function();
-  SetCpuidFaulting(false);
-  sigaction(SIGSEGV, &previous, nullptr);
+bool HasMoreThanAvx2() {
+  unsigned a = 0, b = 0, c, d;
+  __get_cpuid_count(7, 0, &a, &b, &c, &d);
+  if ((b & bit_AVX512F) != 0) return true;
+  return a != 0 && __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & kAvxVnni) != 0;
 }
 
-}  // namespace lutra::bench
+}  // namespace
+
+bool CapAtAvx2(bool is_on) {
+  static const bool has_more = HasMoreThanAvx2();
+  if (!has_more) return true;
+  struct sigaction emulate = {};
+  emulate.sa_sigaction = EmulateCpuid;
+  emulate.sa_flags = SA_SIGINFO;
+  sigaction(SIGSEGV, &emulate, nullptr);
+  return SetCpuidFaulting(is_on);
+}
 #else
-void lutra::bench::WithLutrasIsa(const std::function<void()>& function) { function(); }
+bool CapAtAvx2(bool) { return true; }
 #endif

@@ -2,6 +2,7 @@
 #include <map>
 #include <sstream>
 #include <stdexcept>
+#include <string>
 
 #include "bench/chart.h"
 #include "bench/isa_cap.h"
@@ -13,7 +14,8 @@ namespace {
 constexpr char kUsage[] =
     R"(usage: tools/benchmark [OPTION...]           the elementwise operators, beside XNNPACK
        tools/benchmark families [REGEX...]   masks, data movement, reductions, softmax, norms, RoPE,
-                                             pooling and quantization; it has a --help of its own
+                                             pooling, quantization, layers, batched products and
+                                             attention; it has a --help of its own
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
        tools/benchmark models                the operators of two pretrained models
        tools/benchmark python                what the Python package adds to a call
@@ -74,7 +76,11 @@ void Main(const std::vector<std::string>& arguments) {
     const std::vector<std::string> items = Split(arguments[i + 1]);
     if (option == "--xnnpack") {
       if (items.size() != 2) throw std::runtime_error("--xnnpack takes LIBRARY,HEADER");
-      WithLutrasIsa([&] { options.libraries.push_back(LoadXnnpack(items[0], items[1])); });
+      const bool is_capped = std::string(lutra_isa()) == "avx2";
+      if (is_capped && !CapAtAvx2(true))
+        throw std::runtime_error("cannot cap the peers: /proc/cpuinfo must list cpuid_fault");
+      options.libraries.push_back(LoadXnnpack(items[0], items[1]));
+      if (is_capped) CapAtAvx2(false);
     } else if (option == "--suites") {
       suites = items;
     } else if (option == "--sizes") {

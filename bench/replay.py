@@ -105,7 +105,7 @@ def replay(title: str, run: Callable[[Recorder], str], is_busy: bool) -> None:
         name = f"{operation.name} {NAMES[operation.output.data.dtype]}"
         measured = measure(cell_of(operation), [PEER], is_busy)
         if measured.faults or PEER not in measured.nanoseconds:
-            sys.exit(f"{title}, {name}: {'; '.join(measured.faults) or 'no peer has it'}")
+            sys.exit(f"{title}, {name}: {'; '.join(measured.faults) or 'no peer gets it right'}")
         times[name].append((measured.nanoseconds[OURS], measured.nanoseconds[PEER]))
     report.heading(title, "Microseconds", "Count", OURS, PEER, "Ratio")
     for name, pairs in [*sorted(times.items()), ("All", sum(times.values(), []))]:

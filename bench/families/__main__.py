@@ -1,7 +1,8 @@
-"""Times masks, data movement, reductions, softmax, norms, RoPE, pooling and quantization.
+"""Times masks, data movement, reductions, softmax, norms, RoPE, pooling, quantization, layers,
+batched products and attention.
 
 Every result is first checked against NumPy's. A ratio is Lutra's speed over a peer's. The exit
-status is 1 if a result is wrong, or if Lutra refuses a call.
+status is 1 if Lutra gives a wrong result, or refuses a call.
 """
 
 import argparse
@@ -11,11 +12,15 @@ import sys
 import lutra
 
 from families import (
+    attention,
     awkward,
+    layers,
     masks,
     movement,
+    native,
     onednn,
     pooling_and_rope,
+    products,
     quantization,
     reductions,
     rows,
@@ -37,6 +42,9 @@ TABLES = [
     quantization.TABLE,
     awkward.TABLE,
     threads.TABLE,
+    *layers.TABLES,
+    products.TABLE,
+    attention.TABLE,
 ]
 
 
@@ -51,7 +59,7 @@ def parse_options() -> argparse.Namespace:
         "--without",
         action="append",
         default=[],
-        choices=[*KERNEL_LIBRARIES, "NumPy"],
+        choices=[*KERNEL_LIBRARIES, "ExecuTorch", "NumPy"],
         help="leaves a peer out",
     )
     add_shared_options(parser)
@@ -77,6 +85,8 @@ def main() -> None:
         print(*(f"{table.title}: {c.name}" for table, cases in chosen for c in cases), sep="\n")
         return
     needed = {peer for table, _ in chosen for peer in table.peers} - {*options.without}
+    if lutra.isa() == "avx2":
+        native.cap_at_avx2()
     if "XNNPACK" in needed:
         xnnpack.builds += [xnnpack.Build(*paths) for paths in options.xnnpack]
     if "oneDNN" in needed:
@@ -85,7 +95,7 @@ def main() -> None:
     report = Report()
     for table, cases in chosen:
         peers = [peer for peer in table.peers if peer in needed]
-        report.start_table(table.title, peers, table.baseline)
+        report.start_table(table, peers)
         for case in cases:
             report.add(case, measure(case.make(), peers, options.busy))
     report.finish()

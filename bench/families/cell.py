@@ -37,6 +37,8 @@ TOLERANCES = {"fp32": 1e-4, "fp16": 2e-2, "bf16": 3e-2}
 # With this, a code is its own real value.
 UNIT = lutra.Quantization(1)
 PAGE, LINE = 4096, 64
+# A cell of so many elements has its time in microseconds.
+MICROSECONDS = 1000
 KERNEL_LIBRARIES = "XNNPACK", "ONNX Runtime", "oneDNN", "PyTorch"
 
 
@@ -46,6 +48,27 @@ class Unsupported(Exception):
 
 class Refused(Exception):
     """Lutra does not have the operator or datatype, which is a fault."""
+
+
+class Cold(np.ndarray[Any, Any]):
+    """A tensor that is not in any cache: each repeat of a job reads a copy of its own."""
+
+
+def for_one_repeat(x: Array) -> Array:
+    if not isinstance(x, Cold):
+        return x
+    # NumPy would ask for huge pages, which the libraries' packed weights do not get.
+    memory = np.frombuffer(bytearray(x.nbytes + 2 * LINE), np.uint8)
+    copy: Array = memory[-memory.ctypes.data % LINE :][: x.nbytes].view(x.dtype).reshape(x.shape)
+    copy[...] = x
+    return copy
+
+
+@dataclass
+class Prepared:
+    """A way of Lutra's that does not go through the Python package."""
+
+    way: Way
 
 
 def quantized(x: Array, quantization: lutra.Quantization = UNIT) -> Any:
@@ -60,7 +83,7 @@ class Cell:
     output: Array
     # NumPy computes it, in fp64 where rounding matters.
     expected: Array
-    ours: Ours
+    ours: Ours | Prepared
     # A list holds one function for each build of XNNPACK.
     peers: dict[str, list[Way]] = field(default_factory=dict)
     # The fastest of these is what the table calls its baseline. Their results are not checked.
@@ -69,10 +92,19 @@ class Cell:
     allowed: Array | float | None = None
     # The threads that Lutra runs on.
     threads: int = 1
+    # Whether the caches are emptied before each turn.
+    is_cold: bool = False
+    # For a peer whose result is known more exactly: what it is, and how far from it it may be.
+    expected_of: dict[str, tuple[Array, Array | float]] = field(default_factory=dict)
+    # It follows the cell's name.
+    remark: str = ""
 
-    def agrees(self, result: Array) -> bool:
-        expected, datatype = self.expected.astype(np.float64), NAMES[self.output.dtype]
-        allowed = self.allowed
+    def agrees(self, name: str, result: Array) -> bool:
+        expected, allowed = self.expected_of.get(name, (self.expected, self.allowed))
+        expected, datatype = expected.astype(np.float64), NAMES[self.output.dtype]
+        if (datatype, result.dtype) == ("qint8", np.uint8):
+            # The same real values, for a peer that is faster or safer on unsigned codes.
+            expected += 128
         if allowed is None and datatype in FLOATS:
             allowed = TOLERANCES[datatype] * (abs(expected) + abs(expected).mean())
         if allowed is None:
@@ -96,6 +128,7 @@ class Table:
     peers: tuple[str, ...]
     baseline: str
     cases: Iterable[Case]
+    unit: str = "ns an element"
 
 
 class Tensors:
@@ -118,6 +151,9 @@ class Tensors:
         tensor = self.empty(values.shape, datatype)
         tensor[...] = values
         return tensor
+
+    def bytes(self, shape: Shape) -> Array:
+        return self.holding(self._random.integers(0, 256, shape, np.uint8), "quint8")
 
     def normal(self, shape: Shape, datatype: str, deviation: float = 2) -> Array:
         """Half of the bools are true, and the quint8 codes lie around 128."""

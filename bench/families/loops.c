@@ -91,3 +91,18 @@ FOR_EACH_WIDTH int merge_bytes(const uint64_t* restrict a, const uint64_t* restr
   }
   return 0;
 }
+
+// Reads the four quarters side by side, which is how one core gets the most from memory.
+FOR_EACH_WIDTH int read_four_streams(const uint64_t* data, size_t size, uint64_t* result,
+                                     size_t prefetches) {
+  const size_t quarter = size / sizeof *data / line_words / 4 * line_words;
+  uint64_t mixed[line_words] = {0};
+  for (const uint64_t* line = data; line != data + quarter; line += line_words) {
+    for (size_t stream = 0; prefetches && stream < 4; stream++)
+      __builtin_prefetch(line + stream * quarter + prefetch_words / 2);
+    for (size_t i = 0; i < line_words; i++)
+      mixed[i] ^= line[i] ^ line[quarter + i] ^ line[2 * quarter + i] ^ line[3 * quarter + i];
+  }
+  for (size_t i = 0; i < line_words; i++) result[i] = mixed[i];
+  return 0;
+}

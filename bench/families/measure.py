@@ -1,33 +1,51 @@
 """Checks the result of each way of doing a cell's job, and then times them all in turns."""
 
+import functools
 import math
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from statistics import median
 
 import numpy as np
-from race import race
+from race import SLOW_SECONDS, race
 
 from families import native
-from families.cell import Cell, Job, Refused, Unsupported, Way
+from families.cell import Cell, Job, Prepared, Refused, Unsupported, Way
 
 OURS, BASELINE = "Lutra", "baseline"
 # A job repeats until it takes this long, which is 25 times the costliest peer's call from Python.
 JOB_SECONDS = 5e-4
-ROUNDS = 11
+ROUNDS, COLD_ROUNDS = 11, 7
+# Reading this much empties the caches. It is four times the last cache of the CPUs in the docs.
+EVICTING_BYTES = 128 << 20
 
 
 @dataclass
 class Measurement:
+    remark: str
     # The time for one element, of each contender that could run.
-    nanoseconds: dict[str, float]
-    faults: list[str]
+    nanoseconds: dict[str, float] = field(default_factory=dict)
+    # Lutra's.
+    faults: list[str] = field(default_factory=list)
+    # One of the ways of each gave a wrong result, and was not timed.
+    wrong_peers: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Entrant:
+    name: str
+    # The job that does the work once, and the one that is timed, which does it `count` times.
+    once: Job
+    job: Job
+    count: int
 
 
 def _seconds(job: Job) -> float:
-    start = time.perf_counter()
+    """This thread's, so that a loaded machine does not shorten the jobs."""
+    start = time.thread_time()
     job()
-    return time.perf_counter() - start
+    return time.thread_time() - start
 
 
 def _lengthened(way: Way, job: Job) -> tuple[Job, int]:
@@ -38,35 +56,72 @@ def _lengthened(way: Way, job: Job) -> tuple[Job, int]:
     return job, count
 
 
-def _gives_the_result(cell: Cell, job: Job) -> bool:
+@functools.cache
+def _empty_caches() -> Job:
+    return native.four_streams(np.ones(EVICTING_BYTES, np.uint8))[0](1)
+
+
+def _lengthened_cold(way: Way, job: Job) -> tuple[Job, int]:
+    _empty_caches()()
+    count = math.ceil(2 * JOB_SECONDS / _seconds(job))
+    return (job, 1) if count == 1 else (way(count), count)
+
+
+def _race_cold(entrants: list[Entrant]) -> list[list[float]]:
+    turns: list[list[float]] = [[] for _ in entrants]
+    for done in range(COLD_ROUNDS):
+        _empty_caches()()
+        for entrant, times in zip(entrants, turns, strict=True):
+            if done >= 3 and times[-1] > SLOW_SECONDS:
+                continue
+            # This brings back the code and the activations, with other weights than the job's.
+            if entrant.count > 1:
+                entrant.once()
+            start = time.perf_counter()
+            entrant.job()
+            times.append(time.perf_counter() - start)
+    return turns
+
+
+def _race(entrants: list[Entrant], is_cold: bool, is_busy: bool) -> list[float]:
+    if is_cold:
+        return [min(times) if is_busy else median(times) for times in _race_cold(entrants)]
+    jobs = {str(number): entrant.job for number, entrant in enumerate(entrants)}
+    races = [race(jobs, 1) for _ in range(ROUNDS)] if is_busy else [race(jobs, ROUNDS)]
+    return [min(times[number] for times in races) for number in jobs]
+
+
+def _gives_the_result(cell: Cell, name: str, job: Job) -> bool:
     # This filler is no valid bool, and is unlikely to be any other expected value.
     cell.output.view(np.uint8).fill(0x7F)
     result = job()
-    return cell.agrees(cell.output if result is None else result)
+    return cell.agrees(name, cell.output if result is None else result)
 
 
 def measure(cell: Cell, peers: Collection[str], is_busy: bool) -> Measurement:
-    ways = [(OURS, native.operator(cell.ours, cell.threads))]
+    ours = cell.ours
+    ways = [(OURS, ours.way if isinstance(ours, Prepared) else native.operator(ours, cell.threads))]
     ways += [(name, way) for name in peers for way in cell.peers.get(name, [])]
     ways += [(BASELINE, way) for way in cell.baselines]
-    entrants: list[tuple[str, Job, int]] = []
-    faults = []
+    measurement = Measurement(cell.remark)
+    lengthened = _lengthened_cold if cell.is_cold else _lengthened
+    entrants = []
     for name, way in ways:
         try:
             job = way(1)
         except Unsupported:
             continue
         except Refused as error:
-            faults.append(str(error))
+            measurement.faults.append(str(error))
             continue
-        if name == BASELINE or _gives_the_result(cell, job):
-            entrants.append((name, *_lengthened(way, job)))
+        if name == BASELINE or _gives_the_result(cell, name, job):
+            entrants.append(Entrant(name, job, *lengthened(way, job)))
+        elif name == OURS:
+            measurement.faults.append(f"{name} gives a wrong result")
         else:
-            faults.append(f"{name} gives a wrong result")
-    jobs = {str(number): job for number, (_, job, _) in enumerate(entrants)}
-    races = [race(jobs, 1) for _ in range(ROUNDS)] if is_busy else [race(jobs, ROUNDS)]
-    nanoseconds: dict[str, float] = {}
-    for number, (name, _, count) in zip(jobs, entrants, strict=True):
-        each = 1e9 * min(times[number] for times in races) / count / cell.elements
-        nanoseconds[name] = min(each, nanoseconds.get(name, math.inf))
-    return Measurement(nanoseconds, faults)
+            measurement.wrong_peers.add(name)
+    times = measurement.nanoseconds
+    for entrant, seconds in zip(entrants, _race(entrants, cell.is_cold, is_busy), strict=True):
+        each = 1e9 * seconds / entrant.count / cell.elements
+        times[entrant.name] = min(each, times.get(entrant.name, math.inf))
+    return measurement

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import c_calls
+import lutra
 import numpy as np
 from lutra_operator import set_up
 
-from families.cell import Array, Job, Ours, Refused, Way
+from families.cell import LINE, Array, Job, Ours, Refused, Unsupported, Way, for_one_repeat
 
 # A C function and up to five arguments.
 Call = tuple[Any, ...]
@@ -20,6 +21,13 @@ Call = tuple[Any, ...]
 LOOPS = ctypes.CDLL(os.environ["LUTRA_LOOPS"])
 # What move_bytes counts in.
 BLOCK_BYTES = 256
+
+
+def cap_at_avx2() -> None:
+    """For the libraries that are loaded from now on."""
+    LOOPS.CapAtAvx2.restype = ctypes.c_bool
+    if not LOOPS.CapAtAvx2(True):
+        raise OSError("cannot cap the peers: /proc/cpuinfo must list cpuid_fault")
 
 
 def load_isolated(path: str) -> ctypes.CDLL:
@@ -120,3 +128,26 @@ def copy_loops(inputs: Sequence[Array], y: Array) -> list[Way]:
 
 def read_loops(x: Array) -> list[Way]:
     return _moves([x], np.empty(BLOCK_BYTES, np.uint8), x.size, writes=False)
+
+
+def four_streams(x: Array) -> list[Way]:
+    """Loops that read x, or copies of it if it is cold."""
+
+    def way(prefetches: bool, count: int) -> Job:
+        read, result = LOOPS.read_four_streams, np.empty(LINE, np.uint8)
+        calls = [(read, for_one_repeat(x), x.nbytes, result, prefetches) for _ in range(count)]
+        return repeat(calls, 1)
+
+    return [partial(way, prefetches) for prefetches in (False, True)]
+
+
+def multiply_adds(total: int) -> list[Way]:
+    """A loop of so many, on vectors as wide as Lutra's."""
+
+    def way(count: int) -> Job:
+        if not lutra.isa().startswith("avx"):
+            raise Unsupported
+        loop = LOOPS.multiply_adds_8 if lutra.isa() == "avx2" else LOOPS.multiply_adds_16
+        return repeat([(loop, total)], count)
+
+    return [way]

@@ -1,21 +1,23 @@
 """oneDNN's primitives, through its C API."""
 
+import ctypes
 import functools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import c_calls
 import numpy as np
 
 from families import native
-from families.cell import NAMES, Array, Job, Tensors, Unsupported, Way
+from families.cell import NAMES, Array, Cold, Job, Tensors, Unsupported, Way, for_one_repeat
 
 DATATYPES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16", "qint8": "s8", "quint8": "u8"}
 # The DNNL_ARG_* numbers.
-SOURCE, DESTINATION, SCALE, SHIFT = 1, 17, 51, 52
+SOURCE, DESTINATION, WEIGHTS, SCALE, SHIFT, SCALES_OF = 1, 17, 33, 51, 52, 4096
 
 
 class OneDnn:
-    """It never destroys what it makes: a run of the benchmark makes a few hundred small objects."""
+    """It never destroys what it makes, which in a run is some thousands of small objects."""
 
     def __init__(self, prefix: str) -> None:
         self.library = native.load_isolated(f"{prefix}/lib/libdnnl.so")
@@ -45,18 +47,25 @@ class OneDnn:
             "memory_desc_create_with_strides", view.ndim, view.shape, datatype, strides
         )
 
+    def memory(self, x: Array, descriptor: int | None = None) -> int:
+        return self.make("memory_create", descriptor or self.describe(x), self.engine, x)
+
+    def execution(self, primitive: int, memories: dict[int, int]) -> native.Call:
+        bound = np.array([*memories.items()], np.uintp)
+        return self.library.dnnl_primitive_execute, primitive, self.stream, len(bound), bound
+
+    def query(self, name: str, result: type, *arguments: object) -> Any:
+        getattr(self.library, f"dnnl_{name}").restype = result
+        return c_calls.bind(getattr(self.library, f"dnnl_{name}"), *arguments)()
+
     def job(
         self, kind: str, arguments: Sequence[object], tensors: dict[int, Array], count: int
     ) -> Job:
         """An array among the arguments stands for its descriptor."""
         words = [self.describe(x) if isinstance(x, np.ndarray) else x for x in arguments]
         primitive = self.make("primitive_create", self.make(kind, self.engine, *words))
-        bound = [
-            (number, self.make("memory_create", self.describe(x), self.engine, x))
-            for number, x in tensors.items()
-        ]
-        call = primitive, self.stream, len(bound), np.array(bound, np.uintp)
-        return native.repeat([(self.library.dnnl_primitive_execute, *call)], count, tensors)
+        memories = {number: self.memory(x) for number, x in tensors.items()}
+        return native.repeat([self.execution(primitive, memories)], count, tensors)
 
 
 loaded: list[OneDnn] = []
@@ -117,3 +126,46 @@ def pooling(name: str, x: Array, y: Array, size: int, stride: int, padding: int)
     return _primitive(
         "pooling_forward_primitive_desc_create", arguments, {SOURCE: x, DESTINATION: y}
     )
+
+
+def matmul(a: Array, b: Array, y: Array) -> list[Way]:
+    tensors = {SOURCE: a, WEIGHTS: b, DESTINATION: y}
+    return _primitive("matmul_primitive_desc_create", (a, b, None, y, None), tensors)
+
+
+def layer(x: Array, weights: Array, y: Array, scales: Array | None = None) -> list[Way]:
+    """Each repeat has its own copy of the weights, in the layout that oneDNN likes best."""
+
+    def job(dnn: OneDnn, count: int) -> Job:
+        given, attributes = weights.T, dnn.make("primitive_attr_create")
+        memories = {SOURCE: dnn.memory(x), DESTINATION: dnn.memory(y)}
+        if scales is not None:
+            dnn.call("primitive_attr_set_scales_mask", attributes, WEIGHTS, 1 << 1)
+            memories[SCALES_OF | WEIGHTS] = dnn.memory(scales)
+        datatype = DATATYPES[NAMES[weights.dtype]]
+        free = dnn.make("memory_desc_create_with_tag", 2, given.shape, datatype, "format_tag_any")
+        operands = dnn.describe(x), free, None, dnn.describe(y)
+        chosen = dnn.make("matmul_primitive_desc_create", dnn.engine, *operands, attributes)
+        name = np.zeros(1, np.uintp)
+        dnn.call("primitive_desc_query", chosen, "query_impl_info_str", 0, name)
+        # Its reference loops would take seconds.
+        if ctypes.string_at(int(name[0])).startswith(b"ref"):
+            raise Unsupported
+        which = dnn.values["dnnl_query_weights_md"]
+        layout = dnn.query("primitive_desc_query_md", ctypes.c_void_p, chosen, which, 0)
+        packed = Tensors().empty(
+            (dnn.query("memory_desc_get_size", ctypes.c_size_t, layout),), "quint8"
+        )
+        sides = dnn.describe(given), dnn.engine, layout, dnn.engine, None
+        reorder = dnn.make("primitive_create", dnn.make("reorder_primitive_desc_create", *sides))
+        ends = {SOURCE: dnn.memory(given), DESTINATION: dnn.memory(packed, layout)}
+        native.repeat([dnn.execution(reorder, ends)], 1)()
+        primitive = dnn.make("primitive_create", chosen)
+        copies = [for_one_repeat(packed.view(Cold)) for _ in range(count)]
+        calls = [
+            dnn.execution(primitive, memories | {WEIGHTS: dnn.memory(copy, layout)})
+            for copy in copies
+        ]
+        return native.repeat(calls, 1, (copies, x, y, scales))
+
+    return _ways(job)

@@ -5,7 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 
-from families.cell import Case
+from families.cell import Case, Table
 from families.measure import BASELINE, OURS, Measurement
 
 
@@ -35,15 +35,16 @@ def _mean_and_lowest(ratios: Sequence[float]) -> tuple[str, str]:
 class Report:
     def __init__(self) -> None:
         self.faults: defaultdict[str, list[str]] = defaultdict(list)
+        self._wrong_peers: defaultdict[str, list[str]] = defaultdict(list)
         self._peers: Sequence[str] = ()
         self._baseline = ""
         # For each group and its baseline's name, the ratios to the best peer and to the baseline.
         self._groups: dict[tuple[str, str], tuple[list[float], list[float]]] = {}
 
-    def start_table(self, title: str, peers: Sequence[str], baseline: str) -> None:
-        self._peers, self._baseline = peers, baseline
-        over = ["Over the best peer"] * bool(peers) + [f"Over {baseline}"]
-        heading(title, "ns an element", OURS, *peers, baseline, *over)
+    def start_table(self, table: Table, peers: Sequence[str]) -> None:
+        self._peers, self._baseline = peers, table.baseline
+        over = ["Over the best peer"] * bool(peers) + [f"Over {table.baseline}"]
+        heading(table.title, table.unit, OURS, *peers, table.baseline, *over)
 
     def add(self, case: Case, measurement: Measurement) -> None:
         times = measurement.nanoseconds
@@ -54,9 +55,11 @@ class Report:
                 kept.append(other / times[OURS])
             ratios.append(f"{kept[-1]:.2f}x" if other and OURS in times else "")
         columns = (_time(times.get(name)) for name in (OURS, *self._peers, BASELINE))
-        row(case.name, *columns, *ratios[0 if self._peers else 1 :])
+        row(case.name + measurement.remark, *columns, *ratios[0 if self._peers else 1 :])
         for fault in measurement.faults:
             self.faults[fault].append(case.name)
+        for peer in measurement.wrong_peers:
+            self._wrong_peers[f"{peer} has a way that gives a wrong result"].append(case.name)
 
     def finish(self) -> None:
         columns = "Count", "Over the best peer", "Lowest", "Baseline", "Over it", "Lowest"
@@ -70,9 +73,9 @@ class Report:
                 baseline,
                 *_mean_and_lowest(over_baseline),
             )
-        if self.faults:
+        if self.faults or self._wrong_peers:
             print("\n### Not measured\n")
-        for fault, names in self.faults.items():
+        for fault, names in (self.faults | self._wrong_peers).items():
             print(
                 f"- {fault}: {'; '.join(names[:3])}" + f"; {len(names) - 3} more" * (len(names) > 3)
             )

@@ -28,6 +28,7 @@ CELLS = {
 
 def on_two_threads(make: partial[Cell]) -> Cell:
     cell = make()
+    assert callable(cell.ours)
     return dataclasses.replace(cell, threads=2, baselines=[native.operator(cell.ours)])
 
 

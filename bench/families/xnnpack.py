@@ -20,6 +20,7 @@ SUFFIXES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16", "qint8": "s8", "quint8
 # The quantization of each tensor, the output's last.
 Sides = Sequence[lutra.Quantization]
 UNITS = [UNIT] * 3
+EXTRA_ROWS, TRANSPOSE_B = 15, 1
 
 
 class Build:
@@ -38,6 +39,8 @@ class Build:
         self.dynamic_takes_sums = bool(
             re.search(r"xnn_setup_convert_nc_f32_qd8\([^)]*row_sum", declarations)
         )
+        # The version that dropped this also gave the quantized layers a workspace.
+        self.takes_code_cache = "xnn_code_cache_t" in declarations
         if self.library.xnn_initialize(None) != 0:
             raise RuntimeError(f"xnn_initialize failed in {library}")
 
@@ -71,9 +74,11 @@ class Chain:
         if function is None or c_calls.bind(function, *arguments)() != 0:
             raise Unsupported
 
-    def create(self, family: str, *arguments: object) -> int:
+    def create(self, family: str, *arguments: object, flags: int = 0) -> int:
         handle = np.zeros(1, np.uintp)
-        self.call(f"create_{family}", *arguments, 0, handle)
+        is_layer = family.startswith("fully_connected")
+        caches = [None] * (1 + self.build.takes_code_cache) * is_layer
+        self.call(f"create_{family}", *arguments, flags, *caches, handle)
         op, library = int(handle[0]), self.build.library
         weakref.finalize(self, library.xnn_delete_operator, ctypes.c_void_p(op))
         self.calls.append((library.xnn_run_operator, op, None))
@@ -109,13 +114,33 @@ class Chain:
         workspace = Tensors().empty((int(size[0]),), "quint8") if is_widened else None
         self.call("setup_reduce_nd", op, workspace, x, y)
 
+    def quantize_rows(self, x: Array, y: Array) -> Array:
+        """Returns where each row's zero point and scale will be."""
+        (rows, n), family = x.shape, "convert_nc_f32_" + ("qd8" if y.dtype == np.int8 else "qdu8")
+        sums = [None] * self.build.dynamic_takes_sums
+        chosen = Tensors().empty((rows + EXTRA_ROWS, 2), "int32")
+        op = self.create(family)
+        self.call(f"reshape_{family}", op, rows, n, n, n, None)
+        self.call(f"setup_{family}", op, x, y, *sums, chosen)
+        return chosen
 
-def _in_each_build(fill: Callable[Concatenate[Chain, P], None]) -> Callable[P, list[Way]]:
+    def workspace(self, family: str, op: int, *reshape: object) -> Array:
+        size = np.zeros(1, np.uintp)
+        self.call(f"reshape_{family}", op, *reshape, size, None)
+        return Tensors().empty((int(size[0]),), "quint8")
+
+
+def _in_each_build(
+    fill: Callable[Concatenate[Chain, P], object], is_cold: bool = False
+) -> Callable[P, list[Way]]:
+    """If it is cold, each repeat has operators of its own."""
+
     def ways(*args: P.args, **kwargs: P.kwargs) -> list[Way]:
         def way(build: Build, count: int) -> Job:
             chain = Chain(build)
-            fill(chain, *args, **kwargs)
-            return native.repeat(chain.calls, count, chain)
+            for _ in range(count if is_cold else 1):
+                fill(chain, *args, **kwargs)
+            return native.repeat(chain.calls, 1 if is_cold else count, chain)
 
         return [functools.partial(way, build) for build in builds]
 
@@ -125,6 +150,7 @@ def _in_each_build(fill: Callable[Concatenate[Chain, P], None]) -> Callable[P, l
 unary = _in_each_build(Chain.unary)
 binary = _in_each_build(Chain.binary)
 reduce = _in_each_build(Chain.reduce)
+quantize_rows = _in_each_build(Chain.quantize_rows)
 
 
 @_in_each_build
@@ -205,9 +231,38 @@ def max_pooling(chain: Chain, x: Array, y: Array, size: int, stride: int, paddin
 
 
 @_in_each_build
-def quantize_rows(chain: Chain, x: Array, y: Array) -> None:
-    rows, n = x.shape
-    sums, chosen = [None] * chain.build.dynamic_takes_sums, Tensors().empty((rows, 2), "int32")
-    op = chain.create("convert_nc_f32_qd8")
-    chain.call("reshape_convert_nc_f32_qd8", op, rows, n, n, n, None)
-    chain.call("setup_convert_nc_f32_qd8", op, x, y, *sums, chosen)
+def matmul(chain: Chain, a: Array, b: Array, y: Array) -> None:
+    """Of three dimensions. It takes a transposed b, and its graphs transpose such an a first."""
+    (batch, rows, k), family = a.shape, "batch_matrix_multiply_nc_f32"
+    if not a.flags.c_contiguous:
+        stored, a = a.mT, Tensors().empty(a.shape, "fp32")
+        chain.add("transpose_nd_x32", (), (3, stored.shape, (0, 2, 1)), stored, a)
+    op = chain.create(family, flags=0 if b.flags.c_contiguous else TRANSPOSE_B)
+    workspace = chain.workspace(family, op, 1, [batch], [batch], rows, k, b.shape[2])
+    chain.call(f"setup_{family}", op, workspace, a, b, y)
+
+
+def create_layer(chain: Chain, kind: str, shape: Shape, arguments: Sequence[object]) -> int:
+    """The arguments are those between the strides and the flags."""
+    # The older version divides by 0 where it has no kernel. These need VNNI, which comes with VBMI.
+    needs_vnni = kind in ("qdu8_f32_qc8w", "qdu8_f32_qb4w")
+    if needs_vnni and chain.build.takes_code_cache and lutra.isa() != "avx512vbmi":
+        raise Unsupported
+    return chain.create(f"fully_connected_nc_{kind}", *shape[::-1], *shape[::-1], *arguments)
+
+
+def _layer(
+    chain: Chain, kind: str, arguments: Sequence[object], x: Array, y: Array, codes: Array | None
+) -> None:
+    """If there is an array for the codes, x is first quantized to it."""
+    family = f"fully_connected_nc_{kind}"
+    chosen = [] if codes is None else [chain.quantize_rows(x, codes)]
+    op = create_layer(chain, kind, (y.shape[1], x.shape[1]), arguments)
+    if chosen and not chain.build.takes_code_cache:
+        chosen.insert(0, chain.workspace(family, op, len(x)))
+    else:
+        chain.call(f"reshape_{family}", op, len(x), None)
+    chain.call(f"setup_{family}", op, x if codes is None else codes, y, *chosen)
+
+
+layer = _in_each_build(_layer, is_cold=True)
