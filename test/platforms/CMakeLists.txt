@@ -41,6 +41,11 @@ endif()
 add_executable(float_settings EXCLUDE_FROM_ALL float_settings.c)
 target_link_libraries(float_settings lutra::standalone m)
 
+add_library(decoder STATIC EXCLUDE_FROM_ALL "${root}/tools/examples/generate_text/decoder.c"
+  "${root}/tools/examples/generate_text/projection.c")
+target_include_directories(decoder PRIVATE "${root}")
+target_link_libraries(decoder lutra::standalone)
+
 file(GLOB digest_sources "${root}/test/digest.cc" "${root}/test/subjects/*.cc" "${root}/test/support/*_reference.cc")
 add_executable(digest EXCLUDE_FROM_ALL ${digest_sources}
   "${root}/test/support/elements.cc" "${root}/test/support/inputs.cc")
@@ -48,4 +53,4 @@ target_include_directories(digest PRIVATE "${root}")
 target_compile_definitions(digest PRIVATE _USE_MATH_DEFINES)
 target_compile_options(digest PRIVATE -std=c++17 -O0 -ffp-contract=off -Wno-psabi)
 target_precompile_headers(digest PRIVATE <algorithm> <cmath> <functional> <map> <memory> <numeric> <optional> <string> <vector>)
-target_link_libraries(digest lutra::standalone)
+target_link_libraries(digest decoder lutra::standalone)
