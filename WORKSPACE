@@ -25,6 +25,19 @@ cross_toolchain(
 )
 
 cross_toolchain(
+    name = "riscv_toolchain",
+    cpu = "riscv64",
+    recipe = "riscv",
+)
+
+cross_toolchain(
+    name = "wasm_toolchain",
+    cpu = "wasm32",
+    os = "none",
+    recipe = "wasm",
+)
+
+cross_toolchain(
     name = "windows_toolchain",
     compiler = "gcc",
     cpu = "x86_64",

@@ -45,7 +45,7 @@ _X86_TUNING = select({
 
 def unless_libm_is_sound(values):
     """A select() that is empty where fmaf is an instruction or is glibc's, and there is no MinGW."""
-    exact = {"//tools/toolchains:is_" + target: [] for target in ["aarch64", "hexagon", "x86_64_linux"]}
+    exact = {"//tools/toolchains:is_" + target: [] for target in ["aarch64", "hexagon", "riscv64", "x86_64_linux"]}
     return select(dict(exact, **{"//conditions:default": values}))
 
 _SCALAR = unless_libm_is_sound(["--include=microkernels/simd/scalar/sound_libm.h"])
@@ -65,6 +65,9 @@ def _all_isas():
     isas["neon"] = _isa("neon", 4, "aarch64")
     isas["neondot"] = _extension(isas, "neon", "dot", ["-march=armv8.2-a+dotprod"])
     isas["hvx"] = _isa("hvx", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False)
+    isas["rvv"] = _isa("rvv", 8, "riscv64", ["-march=rv64gcv"])
+    isas["simd128"] = _isa("wasm", 4, "wasm32", ["-msimd128"] + _SCALAR)
+    isas["relaxedsimd"] = _isa("wasm", 4, "wasm32", ["-msimd128", "-mrelaxed-simd", "-DSIMD_FEATURE_RELAXED"], needs = ["simd128"])
     return isas
 
 ISAS = _all_isas()

@@ -103,6 +103,27 @@ static bool has_dot_products(void) {
 
 static bool has_dot_products(void) { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }
 
+#elif defined(LUTRA_WITH_rvv)
+
+#include <sys/auxv.h>
+
+// Linux has a bit for each extension whose name is one letter. It sets V's only for version 1.0,
+// and only if this process may use it.
+static bool has_vectors(void) { return (getauxval(AT_HWCAP) >> ('V' - 'A') & 1) != 0; }
+
+#elif defined(LUTRA_WITH_relaxedsimd)
+
+#include <wasm_simd128.h>
+
+// An engine may round the product of a relaxed madd, but then it always does. Rounding this square
+// would lose its last term, which is all that the sum leaves.
+__attribute__((target("simd128,relaxed-simd"), noinline)) static bool fuses_madd(void) {
+  volatile float root = 1 + 0x1p-12f;
+  const v128_t x = wasm_f32x4_splat(root);
+  const v128_t rest = wasm_f32x4_relaxed_madd(x, x, wasm_f32x4_splat(-(1 + 0x1p-11f)));
+  return wasm_f32x4_extract_lane(rest, 0) == 0x1p-24f;
+}
+
 #endif
 
 lutra_features lutra_cpu_features(void) {
@@ -111,6 +132,13 @@ lutra_features lutra_cpu_features(void) {
 #elif defined(__hexagon__)
   // A user's program cannot ask, so a build for Hexagon takes HVX for granted.
   return feature_if(true, lutra_isa_hvx);
+#elif defined(LUTRA_WITH_rvv)
+  return feature_if(has_vectors(), lutra_isa_rvv);
+#elif defined(LUTRA_WITH_relaxedsimd)
+  return feature_if(true, lutra_isa_simd128) | feature_if(fuses_madd(), lutra_isa_relaxedsimd);
+#elif defined(LUTRA_WITH_simd128)
+  // An engine that lacks any of a module's instructions does not load it.
+  return feature_if(true, lutra_isa_simd128);
 #else
   return feature_if(false, lutra_isa_scalar);
 #endif

@@ -2,13 +2,14 @@
 
 #ifdef _WIN32
 #include <windows.h>
-#else
+#elif !defined(__wasm__)
 #include <sys/mman.h>
 #include <unistd.h>
 #endif
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace lutra::test {
 
@@ -22,6 +23,30 @@ GuardedBuffer::GuardedBuffer(size_t capacity)
 }
 
 GuardedBuffer::~GuardedBuffer() { VirtualFree(start_ - page_size_, 0, MEM_RELEASE); }
+
+#elif defined(__wasm__)
+
+// WebAssembly cannot protect a page. A pattern in its place shows a stray write, but not a read.
+constexpr uint8_t kPattern = 0xC5;
+
+GuardedBuffer::GuardedBuffer(size_t capacity)
+    : page_size_(256), capacity_((capacity / page_size_ + 1) * page_size_) {
+  void* pages = std::aligned_alloc(page_size_, capacity_ + 2 * page_size_);
+  if (pages == nullptr) std::abort();
+  start_ = static_cast<uint8_t*>(pages) + page_size_;
+  std::memset(pages, kPattern, page_size_);
+  std::memset(start_, 0, capacity_);
+  std::memset(start_ + capacity_, kPattern, page_size_);
+}
+
+GuardedBuffer::~GuardedBuffer() {
+  for (size_t i = 0; i < page_size_; i++) {
+    if ((start_ - page_size_)[i] == kPattern && start_[capacity_ + i] == kPattern) continue;
+    (void)std::fputs("a write went outside a guarded buffer\n", stderr);
+    std::abort();
+  }
+  std::free(start_ - page_size_);
+}
 
 #else
 

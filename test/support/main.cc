@@ -18,6 +18,10 @@ std::string BestIsaOfThisCpu() {
   return "neon";
 #elif defined(__hexagon__)
   return "hvx";
+#elif defined(__riscv)
+  return "rvv";
+#elif defined(__wasm__)
+  return "relaxedsimd";
 #else
   return "scalar";
 #endif

@@ -12,7 +12,10 @@ cc_library(
         "sources",
         "sources/include",
     ],
-    linkopts = ["-pthread"],
+    linkopts = select({
+        "@lutra//tools/toolchains:is_wasm32": [],
+        "//conditions:default": ["-pthread"],
+    }),
     linkstatic = True,
     textual_hdrs = glob(["sources/src/*"]),
 )

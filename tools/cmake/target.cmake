@@ -17,8 +17,11 @@ function(lutra_find_facts result)
 
   set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
   set(CMAKE_REQUIRED_QUIET ON)
-  set(cpus x86_64 aarch64 hexagon armv7 x86_32)
-  set(macros __x86_64__ __aarch64__ __hexagon__ __arm__ __i386__)
+  set(cpus x86_64 aarch64 hexagon armv7 x86_32 riscv64 wasm32)
+  # With another compiler, the last two are CPUs like any other, and get the scalar kernels.
+  set(macros __x86_64__ __aarch64__ __hexagon__ __arm__ __i386__
+    "__riscv_xlen == 64 && __linux__ && __clang_major__ >= 20 ? 1 : -1"
+    "__wasm32__ && __clang_major__ >= 20 ? 1 : -1")
   foreach(cpu macro IN ZIP_LISTS cpus macros)
     check_c_source_compiles("extern int is_defined[${macro}];" lutra_is_${cpu})
     if(lutra_is_${cpu})

@@ -56,5 +56,5 @@ def isa_table(isas, families):
     for family in families:
         counts = [str(len([kernel for kernel in family.kernels if has_kernel(isa, kernel)])) for isa in isas.values()]
         missing = {_without_datatypes(kernel): None for kernel in family.kernels if not has_kernel(isas["hvx"], kernel)}
-        lines.append("| %s | %s | %s |" % (family.name, " | ".join(counts), "all" if counts[-1] == "0" else ", ".join(missing.keys()) or "none"))
+        lines.append("| %s | %s | %s |" % (family.name, " | ".join(counts), "all" if counts[list(isas).index("hvx")] == "0" else ", ".join(missing.keys()) or "none"))
     return "\n".join(lines) + "\n"

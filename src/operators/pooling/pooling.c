@@ -33,7 +33,7 @@ static const struct lutra_family family = {
 enum { height_axis, width_axis };
 
 // With this limit, adding a few of a window's sizes to an image's cannot overflow.
-#define LARGEST_SPAN (SIZE_MAX / 8)
+#define LARGEST_SPAN ((size_t)SIZE_MAX / 8)
 
 static enum lutra_status read_window_axis(const struct lutra_window* window, size_t axis,
                                           struct lutra_window_axis* read) {
@@ -186,7 +186,7 @@ static enum lutra_status place_windows(const struct pooling* op, const char* nam
                                        struct lutra_window_axis* axis) {
   if (extent == 0 || extent > SIZE_MAX / 2)
     return LUTRA_FAIL(invalid_parameter, "%s is %zu; it must be from 1 to %zu", name, extent,
-                      SIZE_MAX / 2);
+                      (size_t)SIZE_MAX / 2);
   const size_t padded = axis->before + extent + axis->after;
   const size_t room = padded + (op->rounds_up ? axis->stride - 1 : 0);
   if (room < axis->span) {
