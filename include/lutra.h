@@ -1,4 +1,4 @@
-// Lutra: the tensor operators between the matmuls.
+// Lutra: neural-network operators that give the same bits on every CPU.
 //
 // An operator is used in four steps: create says what it computes, reshape gives the tensors'
 // shapes, setup gives their addresses, and run computes. Reshape may be repeated and then needs a
@@ -53,7 +53,7 @@ extern "C" {
 #endif
 
 #define LUTRA_VERSION_MAJOR 0
-#define LUTRA_VERSION_MINOR 2
+#define LUTRA_VERSION_MINOR 3
 #define LUTRA_VERSION_PATCH 0
 
 #define LUTRA_MAX_DIMS 8
@@ -149,9 +149,9 @@ LUTRA_API enum lutra_status lutra_initialize(const struct lutra_allocator* alloc
 // On the Hexagon DSP, only a limited number of threads have their own: see docs/embedding.md.
 LUTRA_API const char* lutra_last_error(void);
 
-// The best instruction set in use: "scalar", "avx2", "avx512", "avx512vbmi", "neon" or "hvx".
-// LUTRA_MAX_ISA in the environment, read once, caps it. If that names no instruction set,
-// initialization fails and this returns "none".
+// The best instruction set in use: "scalar", "avx2", "avx512", "avx512vbmi", "neon", "hvx", "rvv",
+// "simd128" or "relaxedsimd". LUTRA_MAX_ISA in the environment, read once, caps it. If that names
+// no instruction set, initialization fails and this returns "none".
 LUTRA_API const char* lutra_isa(void);
 
 // The version of the library that is linked, as "major.minor.patch".
@@ -842,6 +842,67 @@ LUTRA_API enum lutra_status lutra_run_take_nd(
     const size_t* indices_shape, int32_t axis, size_t batch_dims, const void* data,
     const void* indices, void* output, pthreadpool_t threadpool);
 
+// ---- Gather and scatter along an axis ----
+
+// The indices are dense, int32 or int64, and have as many dimensions as the data. In each but the
+// axis, their extent is the data's, or 1 to broadcast. They pick the places along the axis, and a
+// negative one counts from the end. One that is out of range makes the run fail with
+// lutra_status_invalid_parameter, before anything is written.
+
+// output[i][j][k] = data[i][indices[i][j][k]][k], if the axis is 1. The datatype is any of whole
+// bytes. flags is 0.
+LUTRA_API enum lutra_status lutra_create_gather_nd(enum lutra_datatype datatype,
+                                                   enum lutra_datatype index_datatype,
+                                                   uint32_t flags, lutra_operator_t* op_out);
+
+// The output is dense. It has the data's shape, but the indices' extent along the axis.
+LUTRA_API enum lutra_status lutra_reshape_gather_nd(lutra_operator_t op,
+                                                    const struct lutra_layout* data_layout,
+                                                    const size_t* indices_shape, int32_t axis,
+                                                    pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_gather_nd(lutra_operator_t op, const void* data,
+                                                  const void* indices, void* output);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_gather_nd(enum lutra_datatype datatype,
+                                                enum lutra_datatype index_datatype, uint32_t flags,
+                                                const struct lutra_layout* data_layout,
+                                                const size_t* indices_shape, int32_t axis,
+                                                const void* data, const void* indices, void* output,
+                                                pthreadpool_t threadpool);
+
+enum lutra_scatter {
+  lutra_scatter_replace = 0,  // For any datatype of whole bytes.
+  lutra_scatter_add = 1,      // For fp32, fp16, bf16, int32 and int64.
+  lutra_scatter_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_scatter_name(enum lutra_scatter type);
+
+// The reverse of gather, which changes the data in place. Updates for the same place are applied in
+// the order of their indices, so the last one replaces the others. To write whole rows, as into a
+// cache, let the indices broadcast along the rows. flags is 0.
+LUTRA_API enum lutra_status lutra_create_scatter_nd(enum lutra_scatter type,
+                                                    enum lutra_datatype datatype,
+                                                    enum lutra_datatype index_datatype,
+                                                    uint32_t flags, lutra_operator_t* op_out);
+
+// The updates are dense, and have the shape of gather's output.
+LUTRA_API enum lutra_status lutra_reshape_scatter_nd(lutra_operator_t op,
+                                                     const struct lutra_layout* data_layout,
+                                                     const size_t* indices_shape, int32_t axis,
+                                                     pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_scatter_nd(lutra_operator_t op, const void* updates,
+                                                   const void* indices, void* data);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_scatter_nd(
+    enum lutra_scatter type, enum lutra_datatype datatype, enum lutra_datatype index_datatype,
+    uint32_t flags, const struct lutra_layout* data_layout, const size_t* indices_shape,
+    int32_t axis, const void* updates, const void* indices, void* data, pthreadpool_t threadpool);
+
 // ---- Data movement ----
 
 // These move elements of 1, 2, 4 or 8 bytes, whatever their datatype. flags is 0.
@@ -903,6 +964,37 @@ LUTRA_API enum lutra_status lutra_run_constant_pad_nd(size_t element_size, const
                                                       const size_t* after, const void* input,
                                                       void* output, pthreadpool_t threadpool);
 
+// What two elements of padding before [1, 2, 3] are.
+enum lutra_pad_mode {
+  lutra_pad_mode_constant = 0,  // The value, twice.
+  lutra_pad_mode_reflect = 1,   // 3, 2
+  lutra_pad_mode_edge = 2,      // 1, 1
+  lutra_pad_mode_wrap = 3,      // 2, 3
+  lutra_pad_mode_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_pad_mode_name(enum lutra_pad_mode mode);
+
+// Only lutra_pad_mode_constant reads `value`.
+LUTRA_API enum lutra_status lutra_create_pad_nd(enum lutra_pad_mode mode, size_t element_size,
+                                                const void* value, uint32_t flags,
+                                                lutra_operator_t* op_out);
+
+// As for a constant pad, but a negative count cuts elements off. The padding may be longer than the
+// input. As in PyTorch, wrap repeats what the cut leaves, while reflect sees the whole input.
+LUTRA_API enum lutra_status lutra_reshape_pad_nd(lutra_operator_t op, size_t num_dims,
+                                                 const size_t* shape, const ptrdiff_t* before,
+                                                 const ptrdiff_t* after, pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_pad_nd(lutra_operator_t op, const void* input,
+                                               void* output);
+
+LUTRA_API enum lutra_status lutra_run_pad_nd(enum lutra_pad_mode mode, size_t element_size,
+                                             const void* value, uint32_t flags, size_t num_dims,
+                                             const size_t* shape, const ptrdiff_t* before,
+                                             const ptrdiff_t* after, const void* input,
+                                             void* output, pthreadpool_t threadpool);
+
 // There may be any number of inputs from 1 up.
 LUTRA_API enum lutra_status lutra_create_concatenate_nd(size_t element_size, uint32_t flags,
                                                         size_t num_inputs,
@@ -950,7 +1042,7 @@ LUTRA_API enum lutra_status lutra_create_reduce_nd(
     const struct lutra_quantization_params* output_quantization, uint32_t flags,
     lutra_operator_t* op_out);
 
-// The tensors are dense. The axes are distinct, in any order, and may count from the end. With
+// The tensors are dense. The axes may come in any order, repeat, and count from the end. With
 // none, nothing is reduced. The output's shape is the input's, with 1 along each of the axes.
 LUTRA_API enum lutra_status lutra_reshape_reduce_nd(lutra_operator_t op, size_t num_dims,
                                                     const size_t* shape, size_t num_axes,
@@ -1012,10 +1104,22 @@ LUTRA_API enum lutra_status lutra_create_pooling2d_nhwc(
     const struct lutra_quantization_params* quantization, const struct lutra_window* window,
     uint32_t flags, lutra_operator_t* op_out);
 
+// The same, and each result is then clamped to these real values, as lutra_unary_clamp does.
+LUTRA_API enum lutra_status lutra_create_clamped_pooling2d_nhwc(
+    enum lutra_pooling type, enum lutra_datatype datatype,
+    const struct lutra_quantization_params* quantization, const struct lutra_window* window,
+    float output_min, float output_max, uint32_t flags, lutra_operator_t* op_out);
+
 LUTRA_API enum lutra_status lutra_reshape_pooling2d_nhwc(lutra_operator_t op, size_t batch_size,
                                                          size_t height, size_t width,
                                                          size_t channels, size_t* workspace_size,
                                                          pthreadpool_t threadpool);
+
+// The same for images with gaps. A pixel stride counts the elements from one pixel's start to the
+// next, and is at least the pixel's channels.
+LUTRA_API enum lutra_status lutra_reshape_strided_pooling2d_nhwc(
+    lutra_operator_t op, size_t batch_size, size_t height, size_t width, size_t channels,
+    size_t input_stride, size_t output_stride, size_t* workspace_size, pthreadpool_t threadpool);
 
 LUTRA_API enum lutra_status lutra_setup_pooling2d_nhwc(lutra_operator_t op, void* workspace,
                                                        const void* input, void* output);
@@ -1025,6 +1129,79 @@ LUTRA_API enum lutra_status lutra_run_pooling2d_nhwc(
     const struct lutra_quantization_params* quantization, const struct lutra_window* window,
     uint32_t flags, size_t batch_size, size_t height, size_t width, size_t channels,
     const void* input, void* output, pthreadpool_t threadpool);
+
+// Max pooling that also gives where each maximum is in its image, as row * width + column. As in
+// PyTorch that is the first of equal ones, or the last NaN. The datatype is fp32, fp16, bf16, qint8
+// or quint8, and the indices are int32 or int64. flags is 0 or LUTRA_FLAG_CEIL_MODE.
+LUTRA_API enum lutra_status lutra_create_argmax_pooling2d_nhwc(enum lutra_datatype datatype,
+                                                               enum lutra_datatype index_datatype,
+                                                               const struct lutra_window* window,
+                                                               uint32_t flags,
+                                                               lutra_operator_t* op_out);
+
+// An image has fewer than 2^31 pixels. A window that has none of them gives the least value and -1.
+LUTRA_API enum lutra_status lutra_reshape_argmax_pooling2d_nhwc(lutra_operator_t op,
+                                                                size_t batch_size, size_t height,
+                                                                size_t width, size_t channels,
+                                                                pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_argmax_pooling2d_nhwc(lutra_operator_t op,
+                                                              const void* input, void* output,
+                                                              void* indices);
+
+// Allocates nothing.
+LUTRA_API enum lutra_status lutra_run_argmax_pooling2d_nhwc(
+    enum lutra_datatype datatype, enum lutra_datatype index_datatype,
+    const struct lutra_window* window, uint32_t flags, size_t batch_size, size_t height,
+    size_t width, size_t channels, const void* input, void* output, void* indices,
+    pthreadpool_t threadpool);
+
+// ---- Resize ----
+
+enum lutra_interpolation {
+  lutra_interpolation_bilinear = 0,
+  lutra_interpolation_nearest = 1,
+  lutra_interpolation_force_32_bits = 0x7FFFFFFF
+};
+
+// Where output pixel i lies in the input, along an axis that goes from m pixels to n.
+enum lutra_alignment {
+  // At (i + 1/2) * m / n - 1/2, as in PyTorch's bilinear and nearest-exact.
+  lutra_alignment_half_pixel = 0,
+  // At i * (m - 1) / (n - 1), as with align_corners.
+  lutra_alignment_corners = 1,
+  // At i * m / n, as in TensorFlow 1. The nearest pixel is then the one before, as in PyTorch.
+  lutra_alignment_asymmetric = 2,
+  lutra_alignment_force_32_bits = 0x7FFFFFFF
+};
+
+LUTRA_API const char* lutra_interpolation_name(enum lutra_interpolation interpolation);
+LUTRA_API const char* lutra_alignment_name(enum lutra_alignment alignment);
+
+// Bilinear takes fp32, fp16, bf16, qint8 or quint8, and nearest any datatype of whole bytes. An
+// output of codes has the input's quantization. flags is 0.
+LUTRA_API enum lutra_status lutra_create_resize2d_nhwc(enum lutra_interpolation interpolation,
+                                                       enum lutra_alignment alignment,
+                                                       enum lutra_datatype datatype, uint32_t flags,
+                                                       lutra_operator_t* op_out);
+
+// The images are dense, and no height or width is above 2^23.
+LUTRA_API enum lutra_status lutra_reshape_resize2d_nhwc(lutra_operator_t op, size_t batch_size,
+                                                        size_t height, size_t width,
+                                                        size_t channels, size_t output_height,
+                                                        size_t output_width, size_t* workspace_size,
+                                                        pthreadpool_t threadpool);
+
+LUTRA_API enum lutra_status lutra_setup_resize2d_nhwc(lutra_operator_t op, void* workspace,
+                                                      const void* input, void* output);
+
+LUTRA_API enum lutra_status lutra_run_resize2d_nhwc(enum lutra_interpolation interpolation,
+                                                    enum lutra_alignment alignment,
+                                                    enum lutra_datatype datatype, uint32_t flags,
+                                                    size_t batch_size, size_t height, size_t width,
+                                                    size_t channels, size_t output_height,
+                                                    size_t output_width, const void* input,
+                                                    void* output, pthreadpool_t threadpool);
 
 // ---- Softmax ----
 
@@ -1050,6 +1227,12 @@ LUTRA_API enum lutra_status lutra_reshape_softmax_nd(lutra_operator_t op, size_t
                                                      const size_t* shape, int32_t axis,
                                                      const struct lutra_layout* mask_layout,
                                                      size_t* workspace_size,
+                                                     pthreadpool_t threadpool);
+
+// The same for the rows of a matrix, which may have gaps between them, and no mask.
+LUTRA_API enum lutra_status lutra_reshape_softmax_nc(lutra_operator_t op, size_t batch_size,
+                                                     size_t channels, size_t input_stride,
+                                                     size_t output_stride, size_t* workspace_size,
                                                      pthreadpool_t threadpool);
 
 LUTRA_API enum lutra_status lutra_setup_softmax_nd(lutra_operator_t op, void* workspace,
@@ -1101,6 +1284,31 @@ LUTRA_API enum lutra_status lutra_run_normalize_nc(
     size_t batch_size, size_t channels, size_t input_stride, size_t output_stride,
     const void* input, const void* residual, const void* weight, const void* bias, void* sum,
     void* output, pthreadpool_t threadpool);
+
+// Splits the channels into equal groups of neighbours. Each group of each image is normalized over
+// all its pixels as a layer norm's row is, and each channel then has a weight and a bias. With a
+// group for each channel, this is instance norm. flags is 0 or LUTRA_FLAG_FP32_WEIGHTS.
+LUTRA_API enum lutra_status lutra_create_group_norm_nwc(enum lutra_datatype datatype, size_t groups,
+                                                        float epsilon, uint32_t flags,
+                                                        lutra_operator_t* op_out);
+
+// The tensors are dense, and [batch_size, pixels, channels].
+LUTRA_API enum lutra_status lutra_reshape_group_norm_nwc(lutra_operator_t op, size_t batch_size,
+                                                         size_t pixels, size_t channels,
+                                                         size_t* workspace_size,
+                                                         pthreadpool_t threadpool);
+
+// The weight and the bias may each be NULL. The output may be the input.
+LUTRA_API enum lutra_status lutra_setup_group_norm_nwc(lutra_operator_t op, void* workspace,
+                                                       const void* input, const void* weight,
+                                                       const void* bias, void* output);
+
+LUTRA_API enum lutra_status lutra_run_group_norm_nwc(enum lutra_datatype datatype, size_t groups,
+                                                     float epsilon, uint32_t flags,
+                                                     size_t batch_size, size_t pixels,
+                                                     size_t channels, const void* input,
+                                                     const void* weight, const void* bias,
+                                                     void* output, pthreadpool_t threadpool);
 
 // ---- Rotary position embedding ----
 
@@ -1269,6 +1477,67 @@ LUTRA_API enum lutra_status lutra_run_fully_connected_nc(lutra_weights_t weights
                                                          size_t input_stride, size_t output_stride,
                                                          const void* input, const void* residual,
                                                          void* output, pthreadpool_t threadpool);
+
+// ---- Convolution ----
+
+// A convolution's shape and its packed weights. Any number of operators and threads may use one.
+typedef struct lutra_filter* lutra_filter_t;
+
+// The sizes are PyTorch's. For one dimension, give the images and the window a height of 1.
+struct lutra_convolution {
+  struct lutra_window window;
+  // The channels are those of all groups together, and `groups` divides both counts.
+  size_t groups, input_channels, output_channels;
+  // What a transposed convolution adds to the end of its output's height and width. Otherwise 0.
+  size_t output_padding[2];
+};
+
+// For lutra_pack_filter. Each input pixel then adds a window of products to the output, the windows
+// are a stride apart, and the padding is cut from the output.
+#define LUTRA_FLAG_TRANSPOSED_CONVOLUTION 0x20000000
+// A float convolution gives the bits of a fully connected layer on each window. Without this flag,
+// a 3 x 3 one may use Winograd's method, which is faster and rounds differently.
+#define LUTRA_FLAG_DIRECT 0x40000000
+
+// Copies dense weights of `size` bytes, which are [output_channels, window height, window width,
+// input_channels / groups]. They are fp32, fp16 or bf16, with NULL for `scales`, or qint8 or quint8
+// with a scale for the tensor or for each output channel. On success the caller owns *filter_out,
+// and releases it with lutra_delete_filter.
+LUTRA_API enum lutra_status lutra_pack_filter(const struct lutra_convolution* convolution,
+                                              enum lutra_datatype datatype, const void* data,
+                                              size_t size, const struct lutra_weight_scales* scales,
+                                              uint32_t flags, pthreadpool_t threadpool,
+                                              lutra_filter_t* filter_out);
+
+// The bytes of memory that it takes; 0 for NULL. The first reshape that needs the weights in one of
+// Winograd's two forms adds that form to the filter.
+LUTRA_API size_t lutra_filter_size(lutra_filter_t filter);
+
+// Its memory is freed once no operator uses it either. Like free, accepts NULL.
+LUTRA_API enum lutra_status lutra_delete_filter(lutra_filter_t filter);
+
+// lutra_quantize_input_rows chooses a scale and a zero point for each image, and
+// lutra_quantize_input_blocks is refused. flags is 0, LUTRA_FLAG_DIRECT, or for codes
+// LUTRA_FLAG_ARITHMETIC_TFLITE.
+LUTRA_API enum lutra_status lutra_create_convolution2d_nhwc(lutra_filter_t filter,
+                                                            const struct lutra_layer* layer,
+                                                            uint32_t flags,
+                                                            lutra_operator_t* op_out);
+
+// The strides are those of the pixels, as in pooling.
+LUTRA_API enum lutra_status lutra_reshape_convolution2d_nhwc(
+    lutra_operator_t op, size_t batch_size, size_t height, size_t width, size_t input_stride,
+    size_t output_stride, size_t* workspace_size, pthreadpool_t threadpool);
+
+// The residual is as in a fully connected layer.
+LUTRA_API enum lutra_status lutra_setup_convolution2d_nhwc(lutra_operator_t op, void* workspace,
+                                                           const void* input, const void* residual,
+                                                           void* output);
+
+LUTRA_API enum lutra_status lutra_run_convolution2d_nhwc(
+    lutra_filter_t filter, const struct lutra_layer* layer, uint32_t flags, size_t batch_size,
+    size_t height, size_t width, size_t input_stride, size_t output_stride, const void* input,
+    const void* residual, void* output, pthreadpool_t threadpool);
 
 // ---- Batched matrix products ----
 
