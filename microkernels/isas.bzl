@@ -3,7 +3,7 @@
 Each entry but scalar is also a CPU feature, which src/platform/cpu.c detects.
 """
 
-def _isa(folder, lanes, cpu, copts = [], needs = [], has_float = True, costs = {}):
+def _isa(folder, lanes, cpu, copts = [], needs = [], has_float = True, has = [], costs = {}):
     """An ISA, which has a version of every kernel.
 
     Args:
@@ -13,9 +13,10 @@ def _isa(folder, lanes, cpu, copts = [], needs = [], has_float = True, costs = {
       copts: what the compiler needs to emit it.
       needs: the other entries whose instructions it may use.
       has_float: its SIMD_HAS_FLOAT. Without it, scalar runs the kernels that need float arithmetic.
+      has: the features that it always has. A row may have another row `instead` for one.
       costs: by name, for the kernels whose rows' cost is far off on it.
     """
-    return struct(folder = "microkernels/simd/" + folder, lanes = lanes, cpu = cpu, copts = copts, needs = needs, has_float = has_float, costs = costs, feature = None, is_public = True)
+    return struct(folder = "microkernels/simd/" + folder, lanes = lanes, cpu = cpu, copts = copts, needs = needs, has_float = has_float, has = has, costs = costs, feature = None, is_public = True)
 
 def _extension(isas, base, feature, copts, costs = {}, is_public = False):
     """An ISA with one more feature. It has a version of the kernels whose rows name that feature.
@@ -33,7 +34,7 @@ def _extension(isas, base, feature, copts, costs = {}, is_public = False):
     """
     isa = isas[base]
     copts = isa.copts + copts + ["-DSIMD_FEATURE_" + feature.upper()]
-    return struct(folder = isa.folder, lanes = isa.lanes, cpu = isa.cpu, copts = copts, needs = isa.needs + [base], has_float = isa.has_float, costs = costs, feature = feature, is_public = is_public)
+    return struct(folder = isa.folder, lanes = isa.lanes, cpu = isa.cpu, copts = copts, needs = isa.needs + [base], has_float = isa.has_float, has = isa.has + [feature], costs = costs, feature = feature, is_public = is_public)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them as far as registers last.
@@ -62,8 +63,9 @@ def _all_isas():
     isas["avx512"] = _isa("avx512", 16, "x86_64", _AVX512, needs = ["avx2"])
     isas["avx512vnni"] = _extension(isas, "avx512", "vnni", [])
     isas["avx512vbmi"] = _extension(isas, "avx512", "vbmi", ["-mavx512vbmi"], costs = {"lut": 1}, is_public = True)
-    isas["neon"] = _isa("neon", 4, "aarch64")
+    isas["neon"] = _isa("neon", 4, "aarch64", has = ["widening"])
     isas["neondot"] = _extension(isas, "neon", "dot", ["-march=armv8.2-a+dotprod"])
+    isas["neonfp16"] = _extension(isas, "neon", "fp16", ["-march=armv8.2-a+fp16"])
     isas["hvx"] = _isa("hvx", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False)
     isas["rvv"] = _isa("rvv", 8, "riscv64", ["-march=rv64gcv"])
     isas["simd128"] = _isa("wasm", 4, "wasm32", ["-msimd128"] + _SCALAR)

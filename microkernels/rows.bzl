@@ -5,7 +5,7 @@ FLOATS = ["fp32"] + HALVES
 CODES = ["qint8", "quint8"]
 SIZES = ["bits8", "bits16", "bits32", "bits64"]
 
-def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, takes_variant = False, reads = None, cost = 0, exact = True, scalar_only = False, features = [], tile = None, unit = "kernels", more_headers = [], loop = None):
+def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, takes_variant = False, reads = None, cost = 0, in_integers = True, scalar_only = False, features = [], instead = {}, tile = None, unit = "kernels", more_headers = [], loop = None):
     """A kernel that is all of one C function.
 
     Args:
@@ -22,9 +22,10 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
       takes_variant: the same for a template that takes the variant, with WITH_VARIANT_<signature>.
       reads: for a map kernel, the lutra_reads that it is, without the prefix.
       cost: the time for an element beyond moving it, as in struct lutra_kernel.
-      exact: whether it does without float arithmetic, so that HVX can take it.
+      in_integers: whether it compiles without SIMD_HAS_FLOAT, so that HVX can take it.
       scalar_only: whether the function is written for one lane.
       features: it has one more version for each of these CPU features of isas.bzl, which needs it.
+      instead: by feature, a row of the same name and key for the ISAs that have that feature.
       tile: the rows, columns and depth that it computes at a time, as three C constants.
       unit: the rows of a family that have the same unit are compiled as one source file.
       more_headers: any others that the row needs.
@@ -45,15 +46,16 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
         takes_variant = takes_variant,
         reads = reads,
         cost = cost,
-        exact = exact,
+        in_integers = in_integers,
         scalar_only = scalar_only,
         features = features,
+        instead = instead,
         tile = tile,
         unit = unit,
         loop = loop,
     )
 
-def map_kernel(name, operation, header, function, takes, inputs, output, lanes = "32", then = None, common = None, rarity = None, rare_below = None, divisor = None, is_deep = False, any_vectors = "0", reads = "nothing", exact = False, **kwargs):
+def map_kernel(name, operation, header, function, takes, inputs, output, lanes = "32", then = None, common = None, rarity = None, rare_below = None, divisor = None, is_deep = False, any_vectors = "0", reads = "nothing", in_integers = False, **kwargs):
     """A kernel that is a function of one vector, inside a loop of microkernels/loops.
 
     Args:
@@ -73,7 +75,7 @@ def map_kernel(name, operation, header, function, takes, inputs, output, lanes =
       is_deep: as in struct lanes32.
       any_vectors: as in struct lanes32.
       reads: as for kernel.
-      exact: as for kernel.
+      in_integers: as for kernel.
       **kwargs: for kernel.
 
     Returns:
@@ -90,7 +92,7 @@ def map_kernel(name, operation, header, function, takes, inputs, output, lanes =
         is_light = not kwargs.get("cost") and not common,
         any_vectors = any_vectors,
     )
-    return kernel(name, operation, header, function, "lutra_map_fn", inputs, output, reads = reads, exact = exact, loop = loop, **kwargs)
+    return kernel(name, operation, header, function, "lutra_map_fn", inputs, output, reads = reads, in_integers = in_integers, loop = loop, **kwargs)
 
 def operator(name, header, kernels = [], **fields):
     """An enumerator of the public API, with all that the library knows about it.

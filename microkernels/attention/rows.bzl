@@ -5,7 +5,7 @@ load("//microkernels:rows.bzl", "FLOATS", "family", "kernel")
 def _row(operation, header, inputs = [], output = None):
     name = "attention_" + operation
     types = inputs + ([output] if output else [])
-    return kernel("_".join([name] + types), "lutra_" + name, "attention/" + header, name, "lutra_%s_fn" % name, inputs, output, takes_types = len(types) != 0, exact = False)
+    return kernel("_".join([name] + types), "lutra_" + name, "attention/" + header, name, "lutra_%s_fn" % name, inputs, output, takes_types = len(types) != 0, in_integers = False)
 
 ATTENTION = family(
     "attention",

@@ -4,7 +4,7 @@ load("//microkernels:rows.bzl", "map_kernel")
 
 def _rows(names, output = "int64", **options):
     return [
-        map_kernel(name + "_int64", "lutra_binary_" + name, "binary/int64.h", "int64_" + name, ["a", "b", "y"], ["int64", "int64"], output, "block", variant = "lutra_method_plain", exact = True, unit = "int64", **options)
+        map_kernel(name + "_int64", "lutra_binary_" + name, "binary/int64.h", "int64_" + name, ["a", "b", "y"], ["int64", "int64"], output, "block", variant = "lutra_method_plain", in_integers = True, unit = "int64", **options)
         for name in names
     ]
 

@@ -7,21 +7,28 @@ def _on(types, header, function, takes, method = "plain", **options):
     """The kernels of one function, for _operator to complete."""
     return [dict(options, type = type, header = header, function = function, takes = takes, method = method) for type in types]
 
+# The operators that a CPU with fp16 arithmetic has an instruction for.
+_NATIVE_FP16 = ["add", "subtract", "multiply", "divide", "maximum", "minimum"]
+
 def _row(name, type, method, arity = 2, output = None, **options):
     words = [name, type] if method == "plain" else [name, method, type]
+    if type == "fp16" and name in _NATIVE_FP16:
+        options["instead"] = {"fp16": map_kernel("_".join(words), "lutra_binary_" + name, None, "f16_" + name, ["a", "b"], [type] * 2, type, "16", variant = "lutra_method_plain")}
+    if name == "multiply" and method == "fixed_point":
+        options["instead"] = {"widening": kernel("_".join(words), "lutra_binary_multiply", "binary/widening.h", "widening_product_" + type, "lutra_map_fn", [type] * 2, type, "lutra_method_fixed_point", takes_types = True, reads = "product_factor", cost = 4, unit = "fixed_point")}
     return map_kernel("_".join(words), "lutra_binary_" + name, inputs = [type] * arity, output = output or type, variant = "lutra_method_" + method, **options)
 
 def _operator(name, kernels, header = None, **fields):
     return operator(name, header, [_row(name, **each) for each in kernels], **fields)
 
 def _int32(name, cost = 0):
-    return _on(["int32"], "binary/int32.h", "int32_" + name, ["a", "b"], cost = cost, exact = True, unit = "integer")
+    return _on(["int32"], "binary/int32.h", "int32_" + name, ["a", "b"], cost = cost, in_integers = True, unit = "integer")
 
 def _fixed(method, function, takes, cost, reads, lanes = "32"):
-    return _on(CODES, "binary/fixed_point.h", function, ["a", "b"] + takes, method, cost = cost, reads = reads, lanes = lanes, exact = True, unit = "fixed_point")
+    return _on(CODES, "binary/fixed_point.h", function, ["a", "b"] + takes, method, cost = cost, reads = reads, lanes = lanes, in_integers = True, unit = "fixed_point")
 
 def _requantized(method, header, function, takes, cost):
-    return _on(CODES, header, function, takes, method, then = "requantize", more_headers = ["binary/through_float.h"], reads = "rounding", cost = cost, unit = "through_float")
+    return _on(CODES, header, function, takes, method, then = "requantize", more_headers = ["binary/through_float.h"], reads = "rounding", cost = cost, in_integers = True, unit = "through_float")
 
 def _accurate(function, takes = ["params"]):
     return _requantized("accurate", None, function, ["a", "b"] + takes, 24)
@@ -31,12 +38,12 @@ def _floats(header, function, takes = [], types = FLOATS, **options):
 
 def _floats_and_codes(header, function, **options):
     """For a function that is so quick that composing would be much slower."""
-    return _floats(header, function, **options) + _requantized("float", header, function, ["real_a", "real_b"], 16)
+    return _floats(header, function, in_integers = True, **options) + _requantized("float", header, function, ["real_a", "real_b"], 16)
 
 def _bitwise(name, real, kernels = []):
     """A float operator that needs no arithmetic, and so works on the stored bits of the halves."""
-    halves = _on(HALVES, "binary/half.h", "half_" + name, ["a", "b", "type"], lanes = "16", exact = True, unit = "float")
-    return _operator(name, _floats_and_codes(None, "f32_" + name, types = ["fp32"], exact = True) + halves + _int32(name) + kernels, real = real)
+    halves = _on(HALVES, "binary/half.h", "half_" + name, ["a", "b", "type"], lanes = "16", in_integers = True, unit = "float")
+    return _operator(name, _floats_and_codes(None, "f32_" + name, types = ["fp32"]) + halves + _int32(name) + kernels, real = real)
 
 def _extreme(name, real):
     return _bitwise(
@@ -48,14 +55,15 @@ def _extreme(name, real):
 
 def _arithmetic(name, kernels, cost = 0, int32_cost = 0):
     header = "math/arithmetic.h"
-    return _operator(name, _floats_and_codes(header, "math_" + name, cost = cost) + _int32(name, int32_cost) + kernels, header, real = "real_" + name)
+    function = "math_squared_difference" if name == "squared_difference" else "f32_" + name
+    return _operator(name, _floats_and_codes(header, function, cost = cost) + _int32(name, int32_cost) + kernels, header, real = "real_" + name)
 
 def _division(name):
     header = "math/modulus.h"
     return _operator(name, _floats(header, "math_" + name, types = ["fp32"], cost = 32) + _int32(name, 48), header, real = "real_" + name, jumps = True)
 
 def _to_bool(types, function, takes, method = "plain", **options):
-    return _on(types, "binary/comparisons.h", function, takes, method, output = "bool", exact = True, unit = "comparisons", **options)
+    return _on(types, "binary/comparisons.h", function, takes, method, output = "bool", in_integers = True, unit = "comparisons", **options)
 
 def _comparison(name):
     return _operator(
@@ -102,8 +110,8 @@ _OPERATORS = [
     _bitwise("copysign", "copysign"),
     _operator(
         "prelu",
-        _floats_and_codes("math/activations.h", "math_leaky_relu") + _int32("prelu") + _fixed("fixed_point", "scaled_prelu", ["params"], 8, "product_factor"),
-        "math/activations.h",
+        _floats_and_codes("math/arithmetic.h", "math_leaky_relu") + _int32("prelu") + _fixed("fixed_point", "scaled_prelu", ["params"], 8, "product_factor"),
+        "math/arithmetic.h",
         real = "real_prelu",
     ),
     _operator(

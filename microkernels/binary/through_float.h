@@ -7,13 +7,14 @@
 
 SIMD_INLINE vi32 requantize(vf32 y, const struct lutra_kernel_params* params) {
   const float scale = params->y.scale;
-  return f32_to_i32(params->rounding == lutra_rounding_quotient ? y / scale : y * (1 / scale));
+  return f32_to_i32(params->rounding == lutra_rounding_quotient ? f32_divide(y, f32(scale))
+                                                                : f32_multiply(y, f32(1 / scale)));
 }
 
 // a * a_scale + b * b_scale for whole a and b, accurate even where the two products cancel.
 SIMD_INLINE vf32 sum_of_products(vf32 a, float a_scale, vf32 b, float b_scale) {
-  const vf32 product = a * a_scale;
-  return f32_fma(b, f32(b_scale), product) + f32_fma(a, f32(a_scale), -product);
+  const vf32 product = f32_multiply(a, f32(a_scale));
+  return f32_add(f32_fma(b, f32(b_scale), product), f32_fma(a, f32(a_scale), f32_negate(product)));
 }
 
 SIMD_INLINE vf32 accurate_sum(vu32 a, vu32 b, enum lutra_binary_operator operation,

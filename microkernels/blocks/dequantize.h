@@ -39,12 +39,18 @@ SIMD_INLINE void dequantize_blocks(enum lutra_block_format format, size_t count,
   }
   find_factors(format, count, scale_halves, scale_multipliers, scales);
   if (row->has_offsets) find_factors(format, count, offset_halves, offset_multipliers, offsets);
-  for (size_t group = 0; group < elements / row->group; group++) {
+  const size_t span = size_max(row->group, SIMD_LANES);
+  for (size_t first = 0; first < elements; first += span) {
+    const size_t group = first / row->group;
+    vf32 scale = f32(scales[group]);
+    // A vector may hold two groups. No format with such short ones has offsets.
+    if (span != row->group)
+      scale = f32_select(mask_first(row->group), scale, f32(scales[group + 1]));
     SIMD_UNROLLED
-    for (size_t i = 0; i < row->group; i += SIMD_LANES) {
-      const size_t place = group * row->group + i;
-      const vf32 scaled = f32_from_i32((vi32)u32_load_i8(codes + place)) * scales[group];
-      u32_put(output + place, f32_bits(row->has_offsets ? scaled + offsets[group] : scaled), false);
+    for (size_t i = 0; i < span; i += SIMD_LANES) {
+      vf32 y = f32_multiply(f32_from_i32((vi32)u32_load_i8(codes + first + i)), scale);
+      if (row->has_offsets) y = f32_add(y, f32(offsets[group]));
+      u32_put(output + first + i, f32_bits(y), false);
     }
   }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "microkernels/blocks/layout.h"
+#include "microkernels/math/extremes.h"
 
 // Each array has an entry for each block.
 struct block_scales {
@@ -14,19 +15,6 @@ struct block_scales {
   // For MXFP4, the greatest magnitude, in quarters of a step.
   float limits[lutra_most_blocks];
 };
-
-// The greatest lane of each vector, in the lane of its number.
-SIMD_INLINE vi32 greatest_of_each(vi32 x[SIMD_LANES]) {
-  SIMD_UNROLLED
-  for (int bit = 0; bit < __builtin_ctz(SIMD_LANES); bit++) {
-    SIMD_UNROLLED
-    for (size_t i = 0; i < (size_t)SIMD_LANES >> (bit + 1); i++) {
-      i32_swap_lanes(&x[2 * i], &x[2 * i + 1], bit);
-      x[i] = i32_max(x[2 * i], x[2 * i + 1]);
-    }
-  }
-  return x[0];
-}
 
 enum side { either_side, above_zero, below_zero };
 
@@ -72,7 +60,7 @@ SIMD_INLINE vmask are_finite(vf32 x) { return f32_less(f32_abs(x), f32(INFINITY)
 
 SIMD_INLINE void choose_half_scales(vf32 scale, struct block_scales* scales, size_t first) {
   const vf32 nan = f32_from_bits(u32(0x7FC00000));
-  const vf32 inverse = f32_select(f32_equal(scale, f32(0)), f32(0), 1 / scale);
+  const vf32 inverse = f32_select(f32_equal(scale, f32(0)), f32(0), f32_divide(f32(1), scale));
   const vmask is_usable = mask_and(are_finite(scale), are_finite(inverse));
   lanes_store(lutra_datatype_fp16, scales->halves + first,
               f32_bits(f32_select(are_finite(scale), scale, nan)), SIMD_LANES, NULL);
@@ -83,10 +71,11 @@ SIMD_INLINE void choose_half_scales(vf32 scale, struct block_scales* scales, siz
 // power of two, it is already that power's.
 SIMD_INLINE void choose_exponents(vf32 largest, struct block_scales* scales, size_t first) {
   const vmask is_tiny = f32_less(largest, f32(0x1p-126f));
-  const vu32 bits = f32_bits(f32_select(is_tiny, largest * 0x1p24f, largest));
+  const vu32 bits = f32_bits(f32_select(is_tiny, f32_multiply(largest, f32(0x1p24f)), largest));
   const vi32 field = (vi32)((bits >> 23) - u32_select(is_tiny, u32(24), u32(0)));
   const vf32 next = f32_from_i32(field - 126);
-  const vf32 shortfall = f32_from_bits((bits & (F32_MIN_NORMAL - 1)) | float_bits(0.5f)) - 1;
+  const vf32 shortfall =
+      f32_subtract(f32_from_bits((bits & (F32_MIN_NORMAL - 1)) | float_bits(0.5f)), f32(1));
   const vmask rounds_up = f32_equal(f32_fma(shortfall, f32(0x1.715476p0f), next), next);
   const vu32 exponent =
       u32_select(f32_equal(largest, f32(0)), u32(0), u32_add_one((vu32)field - 2u, rounds_up));
@@ -103,22 +92,25 @@ SIMD_INLINE void choose_exponents(vf32 largest, struct block_scales* scales, siz
 SIMD_INLINE void choose_scales(enum lutra_block_format format, size_t count, const float* input,
                                struct block_scales* scales, size_t first) {
   if (format == lutra_block_format_q4_0) {
-    choose_half_scales(signed_extremes(count, input) * -0.125f, scales, first);
+    choose_half_scales(f32_multiply(signed_extremes(count, input), f32(-0.125f)), scales, first);
     return;
   }
   const vf32 largest = f32_from_bits((vu32)largest_magnitudes(either_side, count, input));
-  if (format == lutra_block_format_q8_0) choose_half_scales(largest / 127, scales, first);
+  if (format == lutra_block_format_q8_0)
+    choose_half_scales(f32_divide(largest, f32(127)), scales, first);
   if (format == lutra_block_format_mxfp4) choose_exponents(largest, scales, first);
 }
 
 SIMD_INLINE vu32 count_steps(enum lutra_block_format format, vf32 x,
                              const struct block_scales* scales, size_t block) {
-  const vf32 steps = x * scales->factors[block];
+  const vf32 steps = f32_multiply(x, f32(scales->factors[block]));
   // Setting the lowest bit moves a tie away from zero, and nothing else across one.
   if (format == lutra_block_format_q8_0)
     return (vu32)f32_to_i32_unchecked(f32_from_bits(f32_bits(steps) | 1u));
-  if (format == lutra_block_format_q4_0) return (vu32)f32_to_i32_unchecked(f32_floor(steps + 8.5f));
-  const vf32 quarters = f32_ceil(f32_at_most(f32_abs(steps) * 4, f32(scales->limits[block])));
+  if (format == lutra_block_format_q4_0)
+    return (vu32)f32_to_i32_unchecked(f32_floor(f32_add(steps, f32(8.5f))));
+  const vf32 quarters =
+      f32_ceil(f32_at_most(f32_multiply(f32_abs(steps), f32(4)), f32(scales->limits[block])));
   return (vu32)f32_to_i32_unchecked(f32_xor(quarters, f32_sign_bit(x)));
 }
 
@@ -140,7 +132,9 @@ SIMD_INLINE void find_codes(enum lutra_block_format format, size_t count, const 
     SIMD_UNROLLED
     for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
       const size_t place = run + i * SIMD_LANES;
-      const size_t block = place < LUTRA_BLOCK_ELEMENTS ? first : size_min(first + 1, count - 1);
+      const size_t block = place < LUTRA_BLOCK_ELEMENTS
+                               ? first
+                               : size_min(first + place / LUTRA_BLOCK_ELEMENTS, count - 1);
       const vu32 x = u32_load(input + block * LUTRA_BLOCK_ELEMENTS + place % LUTRA_BLOCK_ELEMENTS);
       steps[i] = count_steps(format, f32_from_bits(x), scales, block);
     }
@@ -153,7 +147,6 @@ SIMD_INLINE void find_codes(enum lutra_block_format format, size_t count, const 
 
 SIMD_INLINE void quantize_blocks(enum lutra_block_format format, size_t count, const float* input,
                                  uint8_t* output) {
-  _Static_assert(stride_blocks <= 2, "find_codes takes up to two blocks");
   const bool is_mxfp4 = format == lutra_block_format_mxfp4;
   _Alignas(64) struct block_scales scales;
   _Alignas(64) uint8_t codes[lutra_most_blocks * LUTRA_BLOCK_ELEMENTS];

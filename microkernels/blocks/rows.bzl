@@ -13,8 +13,8 @@ def _rows(way, formats, signature, **kwargs):
 
 BLOCKS = family(
     "blocks",
-    _rows("quantize", _WRITTEN, "lutra_blocks_fn", exact = False) +
-    _rows("dequantize", _READ, "lutra_blocks_fn", exact = False) +
+    _rows("quantize", _WRITTEN, "lutra_blocks_fn") +
+    _rows("dequantize", _READ, "lutra_blocks_fn") +
     _rows("decode", _READ, "lutra_decode_blocks_fn", scalar_only = True) +
-    [kernel("quantize_activations", "lutra_blocks_quantize_activations", "blocks/activations.h", "quantize_activations", "lutra_quantize_activations_fn", exact = False)],
+    [kernel("quantize_activations", "lutra_blocks_quantize_activations", "blocks/activations.h", "quantize_activations", "lutra_quantize_activations_fn")],
 )

@@ -3,7 +3,7 @@
 load("//microkernels:rows.bzl", "FLOATS", "map_kernel")
 
 def _row(input, output, function, takes = [], name = "convert", **options):
-    return map_kernel("%s_%s_%s" % (name, input, output), "lutra_convert_per_tensor", "convert/int64.h", function, ["a", "y"] + takes, [input], output, "block", exact = True, unit = "int64", **options)
+    return map_kernel("%s_%s_%s" % (name, input, output), "lutra_convert_per_tensor", "convert/int64.h", function, ["a", "y"] + takes, [input], output, "block", in_integers = True, unit = "int64", **options)
 
 def _float_rows(type):
     return [

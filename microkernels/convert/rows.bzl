@@ -3,7 +3,7 @@
 load("//microkernels:rows.bzl", "CODES", "FLOATS", "family", "kernel", "map_kernel")
 load(":int64_rows.bzl", "INT64_KERNELS")
 
-def _rows(name, inputs, outputs, function, takes, header = "convert.h", exact = True, **kwargs):
+def _rows(name, inputs, outputs, function, takes, header = "convert.h", **kwargs):
     return [
         map_kernel(
             name = "%s_%s_%s" % (name, input, output),
@@ -13,7 +13,7 @@ def _rows(name, inputs, outputs, function, takes, header = "convert.h", exact = 
             takes = takes,
             inputs = [input],
             output = output,
-            exact = exact,
+            in_integers = True,
             unit = "per_tensor",
             **kwargs
         )
@@ -30,7 +30,11 @@ _SMALL_FLOATS = ["fp8_e4m3", "fp8_e5m2", "fp4_bytes"]
 def _widen_fp8(input, outputs):
     return _convert([input], outputs, "widen_fp8", ["a", "y", "type", "y_type"], "fp8.h", lanes = "block")
 
-def _quantize(rounding, header, exact, floats = FLOATS):
+def _dequantize(input, output):
+    widening = _convert([input], [output], "dequantize_block", ["a", "y", "types", "params"], "widening.h", lanes = "block")
+    return _convert([input], [output], "code_to_f32", ["a", "params"], instead = {"widening": widening[0]})[0]
+
+def _quantize(rounding, header, floats = FLOATS):
     name = "quantize_" + rounding
     options = dict(
         variant = "lutra_rounding_" + rounding,
@@ -39,19 +43,19 @@ def _quantize(rounding, header, exact, floats = FLOATS):
         rarity = name + "_unchecked",
         rare_below = "unchecked_limit",
         is_deep = True,
-        cost = 0 if exact else 16,
+        cost = 16 if rounding.startswith("quotient") else 0,
     )
     return [
         row
         for inputs, outputs in [(floats, CODES), (["fp32"], ["qint16"])]
-        for row in _rows(name, inputs, outputs, name, ["float_a", "params"], header, exact, **options)
+        for row in _rows(name, inputs, outputs, name, ["float_a", "params"], header, **options)
     ]
 
 def _scaled(name, operation, header, function, takes, inputs, output, cost = 4, **kwargs):
-    return map_kernel(name, "lutra_convert_" + operation, "convert/" + header, function, takes, inputs, output, cost = cost, unit = "scaled", **kwargs)
+    return map_kernel(name, "lutra_convert_" + operation, "convert/" + header, function, takes, inputs, output, cost = cost, in_integers = True, unit = "scaled", **kwargs)
 
 def _from_code(type, function):
-    return _scaled("dequantize_scaled_" + type, "scaled", "scaled.h", function, ["signed_a", "float_b", "signed_c"], [type, "fp32", type], "fp32", exact = True)
+    return _scaled("dequantize_scaled_" + type, "scaled", "scaled.h", function, ["signed_a", "float_b", "signed_c"], [type, "fp32", type], "fp32")
 
 def _to_code(type, operation, function, takes = [], **kwargs):
     return _scaled("quantize_%s_%s" % (operation, type), operation, "scaled.h", function, ["float_a", "float_b", "signed_c"] + takes, ["fp32", "fp32", type], type, **kwargs)
@@ -61,7 +65,7 @@ _SCALED = [
     for type in CODES + ["qint16"]
     for row in [
         _from_code(type, "scaled_code"),
-        _to_code(type, "by_inverse", "code_by_inverse", exact = True),
+        _to_code(type, "by_inverse", "code_by_inverse"),
         _to_code(type, "scaled", "code_by_quotient", ["params"], reads = "rounding", cost = 16),
     ]
 ] + [
@@ -77,14 +81,14 @@ _SCALED = [
 ]
 
 _RUNS = [
-    kernel("quantize_runs_%s_%s" % (way, type), "lutra_convert_runs", "convert/runs.h", "runs_" + way, "lutra_runs_fn", ["fp32"], type, "lutra_convert_" + way, takes_types = True, exact = way == "by_inverse", unit = "scaled")
+    kernel("quantize_runs_%s_%s" % (way, type), "lutra_convert_runs", "convert/runs.h", "runs_" + way, "lutra_runs_fn", ["fp32"], type, "lutra_convert_" + way, takes_types = True, unit = "scaled")
     for way in ["scaled", "by_inverse"]
     for type in CODES
 ]
 
 def _packing(name, function, takes, input, output):
     # `reads` is None, since the generic tests of map kernels take only elements of whole bytes.
-    return map_kernel(name, "lutra_convert_packing", "convert/packing.h", function, takes, [input], output, "block", reads = None, exact = True, unit = "scaled")
+    return map_kernel(name, "lutra_convert_packing", "convert/packing.h", function, takes, [input], output, "block", reads = None, in_integers = True, unit = "scaled")
 
 _PACKING = [_packing("pack", "pack_nibbles", ["a", "y"], "bits8", "bits4")] + [
     _packing("unpack_" + type, "unpack_nibbles", ["a", "y", "y_type"], "bits4", type)
@@ -110,12 +114,12 @@ CONVERT = family(
     _convert(["int32"], ["fp32", "fp16"], "f32_from_i32", ["signed_a"]) +
     _convert(["int32"], ["bf16"], "i32_to_f32_for_bf16", ["signed_a"], common = "f32_from_i32", rarity = "i32_rarity") +
     _convert(CODES, ["int32"], "code_to_i32", ["a", "params"]) +
-    _convert(CODES, FLOATS, "code_to_f32", ["a", "params"]) +
-    _convert(["int32"], CODES, "quantize_i32", ["a", "params"], "quotient.h", False) +
-    _quantize("reciprocal", "convert.h", True) +
-    _quantize("reciprocal_away", "convert.h", True, ["fp32"]) +
-    _quantize("quotient", "quotient.h", False) +
-    _quantize("quotient_away", "quotient.h", False, ["fp32"]) +
+    [_dequantize(input, output) for input in CODES for output in FLOATS] +
+    _convert(["int32"], CODES, "quantize_i32", ["a", "params"], "quotient.h") +
+    _quantize("reciprocal", "convert.h") +
+    _quantize("reciprocal_away", "convert.h", ["fp32"]) +
+    _quantize("quotient", "quotient.h") +
+    _quantize("quotient_away", "quotient.h", ["fp32"]) +
     _convert(["qint16"], ["fp32"], "wide_code_to_f32", ["signed_a", "params"]) +
     _convert(["fp32"], _SMALL_FLOATS, "encode_small_float", ["float_a", "y_type", "params"], "small_floats.h", cost = 8) +
     _convert(["fp4_bytes"], ["fp32"], "decode_small_float", ["a", "type"], "small_floats.h", cost = 4) +

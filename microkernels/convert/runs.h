@@ -26,12 +26,8 @@ SIMD_INLINE void quantize_runs(enum lutra_datatype type, bool divides,
         }
       }
       const vf32 x = f32_from_bits(u32_load(runs.input + first + i * SIMD_LANES));
-#if SIMD_HAS_FLOAT
       codes[i] = (vu32)(divides ? code_by_quotient(x, scale, zero_point, &params)
                                 : code_by_inverse(x, scale, zero_point));
-#else
-      codes[i] = (vu32)code_by_inverse(x, scale, zero_point);
-#endif
     }
     block_store(type, runs.output + first, codes, &params.y);
   }

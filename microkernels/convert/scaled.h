@@ -35,14 +35,13 @@ SIMD_INLINE vi32 code_by_inverse(vf32 x, vf32 inverse_scale, vi32 zero_point) {
   return code_of_steps(bounded_steps(times_scale(x, inverse_scale)), zero_point);
 }
 
-#if SIMD_HAS_FLOAT
 // For lutra_rounding_quotient and lutra_rounding_quotient_away. for_ties_away explains the nudge.
 SIMD_INLINE vi32 code_by_quotient(vf32 x, vf32 scale, vi32 zero_point,
                                   const struct lutra_kernel_params* params) {
   const uint32_t nudge = params->rounding == lutra_rounding_quotient_away;
-  return code_of_steps(f32_from_bits(f32_bits(bounded_steps(x / scale)) | nudge), zero_point);
+  return code_of_steps(f32_from_bits(f32_bits(bounded_steps(f32_divide(x, scale))) | nudge),
+                       zero_point);
 }
-#endif
 
 #if SIMD_LANES == 1
 // Takes any lutra_rounding. It is scalar, since qint32 is for biases, which have few elements.

@@ -79,14 +79,12 @@ SIMD_INLINE vf32 decode_small_float(vu32 bits, enum lutra_datatype type) {
   return f32_from_bits(wide | bits >> sign_position(type) << 31);
 }
 
-#if SIMD_HAS_FLOAT
 // The sign does not come from the quotient, where a NaN's would depend on the ISA.
 SIMD_INLINE vu32 encode_scaled(vf32 x, vf32 scale, enum lutra_datatype type,
                                const struct lutra_kernel_params* params) {
-  return encode_with_sign(x / scale, f32_bits(x) ^ f32_bits(scale), type, params);
+  return encode_with_sign(f32_divide(x, scale), f32_bits(x) ^ f32_bits(scale), type, params);
 }
 
 SIMD_INLINE vf32 decode_scaled(vu32 bits, vf32 scale, enum lutra_datatype type) {
-  return decode_small_float(bits, type) * scale;
+  return f32_multiply(decode_small_float(bits, type), scale);
 }
-#endif

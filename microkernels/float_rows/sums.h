@@ -5,7 +5,12 @@
 #include "microkernels/float_rows/write.h"
 #include "microkernels/math/pairwise_sum.h"
 
-enum { most_leaf_groups = 8, leaf_levels = 8 };
+enum {
+  most_leaf_groups = 8,
+  leaf_levels = 8,
+  // The sums whose lanes are folded at once. A vector of them would not fit a small stack.
+  folded_together = SIMD_HAS_SMALL_STACK ? 1 : SIMD_LANES,
+};
 
 _Static_assert(lutra_chunk_length / PAIRWISE_LANES < 1 << leaf_levels, "a chunk fits the counter");
 _Static_assert(lutra_chunk_lanes == PAIRWISE_LANES, "a chunk's sum is a group");
@@ -24,7 +29,7 @@ struct summands {
 };
 
 SIMD_INLINE struct terms add_terms(struct terms a, struct terms b) {
-  return (struct terms){{a.of[0] + b.of[0], a.of[1] + b.of[1]}};
+  return (struct terms){{f32_add(a.of[0], b.of[0]), f32_add(a.of[1], b.of[1])}};
 }
 
 SIMD_INLINE void set_terms(struct pairwise_lanes sums[2], size_t vector, struct terms terms) {
@@ -110,8 +115,9 @@ SIMD_INLINE void sum_rows(struct summands summands, const struct lutra_row_batch
                           size_t chunk_pitch, float* results) {
   const size_t count = rows->count, growth = rows->growth, pitch = rows->a_pitch;
   if (SIMD_LANES == 1) summands.leaf_groups = 1;
+  if (!SIMD_HAS_FLOAT) summands.leaf_groups = 2;
   const char* row = rows->a;
-  vf32 waiting[SIMD_LANES + 1];
+  vf32 waiting[folded_together + 1];
   size_t filled = 0;
   for (size_t i = 0, length = rows->length; i < count; i++, length += growth, row += pitch) {
     struct pairwise_lanes sums[2];
@@ -123,14 +129,14 @@ SIMD_INLINE void sum_rows(struct summands summands, const struct lutra_row_batch
     }
     waiting[filled++] = pairwise_fold_vectors(&sums[0]);
     if (summands.has_two) waiting[filled++] = pairwise_fold_vectors(&sums[1]);
-    if (SIMD_LANES > 1 && filled == SIMD_LANES) {
+    if (folded_together > 1 && filled == folded_together) {
       vf32 full[SIMD_LANES];
       SIMD_UNROLLED
-      for (size_t j = 0; j < SIMD_LANES; j++) full[j] = waiting[j];
+      for (size_t j = 0; j < folded_together; j++) full[j] = waiting[j];
       u32_store(results, f32_bits(pairwise_fold_rows(full)));
       results += SIMD_LANES;
       filled = 0;
-    } else if (SIMD_LANES == 1 || i + 1 == count) {
+    } else if (folded_together == 1 || i + 1 == count) {
       for (size_t j = 0; j < filled; j++)
         *results++ = float_from_bits(i32_first((vi32)f32_bits(pairwise_fold_lanes(waiting[j]))));
       filled = 0;

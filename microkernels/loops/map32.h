@@ -111,10 +111,7 @@ SIMD_INLINE void compute_span(struct map_kernel kernel, struct span* span) {
 }
 
 SIMD_INLINE vu32 finish_lanes(struct lanes32 lanes, vf32 y, vf32 divisor) {
-#if SIMD_HAS_FLOAT
-  if (lanes.divisor) return f32_bits(y / divisor);
-#endif
-  return f32_bits(y);
+  return f32_bits(lanes.divisor ? f32_divide(y, divisor) : y);
 }
 
 SIMD_INLINE void finish_span(struct map_kernel kernel, const struct span* span, vu32 y[]) {

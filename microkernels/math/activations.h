@@ -147,13 +147,6 @@ SIMD_INLINE vf32 math_hardswish(vf32 x) {
   return bounded * (f32_at_most(bounded + 3, f32(6)) * (1.0f / 6));
 }
 
-static inline double real_prelu(double x, double slope) { return x < 0 ? x * slope : x; }
-static inline double real_leaky_relu(double x, const float* slope) { return real_prelu(x, *slope); }
-
-SIMD_INLINE vf32 math_leaky_relu(vf32 x, vf32 slope) {
-  return f32_select(f32_less(x, f32(0)), x * slope, x);
-}
-
 static inline double real_softplus(double x) { return fmax(x, 0) + log1p(exp(-fabs(x))); }
 
 static const struct lutra_accuracy softplus_accuracy = {.ulps = 2.99f, .worst = {-1.09788883f}};

@@ -60,7 +60,8 @@ SIMD_INLINE void pairwise_store(float* lanes, const struct pairwise_lanes* sum) 
 
 SIMD_INLINE void pairwise_add(struct pairwise_lanes* sum, const struct pairwise_lanes* other) {
   PAIRWISE_UNROLLED
-  for (size_t i = 0; i < PAIRWISE_VECTORS; i++) sum->vectors[i] += other->vectors[i];
+  for (size_t i = 0; i < PAIRWISE_VECTORS; i++)
+    sum->vectors[i] = f32_add(sum->vectors[i], other->vectors[i]);
 }
 
 // Adds in the leaf that has `index` leaves before it, and overwrites *leaf. For n leaves in all,
@@ -101,7 +102,8 @@ SIMD_INLINE vf32 pairwise_fold_vectors(const struct pairwise_lanes* sum) {
   for (int bit = __builtin_ctz(PAIRWISE_VECTORS) - 1; bit >= 0; bit--) {
     const size_t half = (size_t)1 << bit;
     PAIRWISE_UNROLLED
-    for (size_t i = 0; i < half; i++) folded.vectors[i] += folded.vectors[i + half];
+    for (size_t i = 0; i < half; i++)
+      folded.vectors[i] = f32_add(folded.vectors[i], folded.vectors[i + half]);
   }
   return folded.vectors[0];
 }
@@ -110,14 +112,14 @@ SIMD_INLINE vf32 pairwise_fold_vectors(const struct pairwise_lanes* sum) {
 SIMD_INLINE vf32 pairwise_fold_pair(vf32 a, vf32 b, int lane_bit) {
   vi32 low = (vi32)f32_bits(a), high = (vi32)f32_bits(b);
   i32_swap_lanes(&low, &high, lane_bit);
-  return f32_from_bits((vu32)low) + f32_from_bits((vu32)high);
+  return f32_add(f32_from_bits((vu32)low), f32_from_bits((vu32)high));
 }
 
 // The rest of step 3. Every lane gets the sum.
 SIMD_INLINE vf32 pairwise_fold_lanes(vf32 x) {
   SIMD_UNROLLED
   for (int bit = __builtin_ctz(SIMD_LANES) - 1; bit >= 0; bit--) x = pairwise_fold_pair(x, x, bit);
-  return x + 0.0f;
+  return f32_add(x, f32(0));
 }
 
 // The same for SIMD_LANES rows, in far fewer shuffles. Lane i gets the sum of rows[i]. Overwrites
@@ -129,7 +131,7 @@ SIMD_INLINE vf32 pairwise_fold_rows(vf32 rows[SIMD_LANES]) {
     SIMD_UNROLLED
     for (size_t i = 0; i < half; i++) rows[i] = pairwise_fold_pair(rows[i], rows[i + half], bit);
   }
-  return rows[0] + 0.0f;
+  return f32_add(rows[0], f32(0));
 }
 
 // All of step 3.

@@ -17,19 +17,19 @@ def _code_tiles(sums, storage):
         "code_tiles.h",
         signature = "lutra_tiles_fn",
         variant = "lutra_storage_" + storage,
-        exact = sums == "integer",
+        in_integers = sums == "integer",
         features = _DOT_PRODUCTS,
         tile = [rows, "lutra_strip_columns", "lutra_run_depth"],
         unit = sums,
     )
 
 def _expand(operation, storage):
-    return _row(operation + "_" + storage, operation, "expand.h", operation + "_strip", "lutra_expand_fn", variant = "lutra_storage_" + storage, takes_variant = True, exact = operation == "unpack")
+    return _row(operation + "_" + storage, operation, "expand.h", operation + "_strip", "lutra_expand_fn", variant = "lutra_storage_" + storage, takes_variant = True, in_integers = operation == "unpack")
 
 _PACKED = ["4_bits", "5_bits", "6_bits", "table"]
 
 MATMUL = family("matmul", [
-    _row("float_tiles_" + type, "float_tiles", "float_tiles.h", "multiply_float_tile", "lutra_tiles_fn", inputs = ["fp32", type], takes_types = True, exact = False, tile = ["most_tile_rows", "lutra_strip_columns", "1"], unit = "floats")
+    _row("float_tiles_" + type, "float_tiles", "float_tiles.h", "multiply_float_tile", "lutra_tiles_fn", inputs = ["fp32", type], takes_types = True, in_integers = False, tile = ["most_tile_rows", "lutra_strip_columns", "1"], unit = "floats")
     for type in FLOATS
 ] + [
     _code_tiles("integer", storage)
@@ -41,12 +41,12 @@ MATMUL = family("matmul", [
     _row("widen_" + type, "widen", "expand.h", "widen_strip", "lutra_expand_fn", inputs = ["fp32", type], takes_types = True)
     for type in HALVES
 ] + [_expand("unpack", storage) for storage in _PACKED] + [_expand("dequantize", storage) for storage in ["bytes"] + _PACKED] + [
-    _row("transposed_tiles", "transposed_tiles", "transposed.h", signature = "lutra_tiles_fn", exact = False, tile = ["4", "lutra_strip_columns", "4"], unit = "floats"),
+    _row("transposed_tiles", "transposed_tiles", "transposed.h", signature = "lutra_tiles_fn", in_integers = False, tile = ["4", "lutra_strip_columns", "4"], unit = "floats"),
     _row("pack_codes", "pack_codes", "expand.h"),
     _row("group_codes", "group_codes", "groups.h", features = _DOT_PRODUCTS, tile = ["most_digits", "1", "longest_group"]),
-    _row("small_products", "small", "small.h", exact = False),
+    _row("small_products", "small", "small.h", in_integers = False),
 ] + [
-    _row("finish_" + how, "finish", "finish.h", "finish_as_floats", variant = "lutra_finish_" + how, takes_variant = True, output = "fp32", exact = False)
+    _row("finish_" + how, "finish", "finish.h", "finish_as_floats", variant = "lutra_finish_" + how, takes_variant = True, output = "fp32", in_integers = False)
     for how in ["floats", "integer_rows", "scaled_rows"]
 ] + [
     _row("finish_%s_%s" % (how, type), "finish", "finish.h", "finish_" + how, variant = "lutra_finish_" + how, output = type, takes_types = True)

@@ -15,12 +15,12 @@ SIMD_INLINE struct terms moment_terms(const void* context, const char* row, size
                                       size_t count) {
   const struct moment_source* source = context;
   vf32 x = floats_load(source->type, row, first, count);
-  if (source->variant == lutra_norm_squares) return (struct terms){{x * x, f32(0)}};
+  if (source->variant == lutra_norm_squares) return (struct terms){{f32_multiply(x, x), f32(0)}};
   if (source->variant == lutra_norm_shifted) {
-    x = f32_fma(x, source->prescale, -source->shift);
+    x = f32_fma(x, source->prescale, f32_negate(source->shift));
     if (count < SIMD_LANES) x = f32_select(mask_first(count), x, f32(0));
   }
-  return (struct terms){{x, x * x}};
+  return (struct terms){{x, f32_multiply(x, x)}};
 }
 
 SIMD_INLINE void sum_moments(struct map_types types, enum lutra_norm_variant variant,

@@ -12,8 +12,8 @@ struct addends {
 
 SIMD_INLINE vf32 sum_at(const void* context, size_t first, size_t count) {
   const struct addends* addends = context;
-  return floats_load(addends->type, addends->a, first, count) +
-         floats_load(addends->type, addends->b, first, count);
+  return f32_add(floats_load(addends->type, addends->a, first, count),
+                 floats_load(addends->type, addends->b, first, count));
 }
 
 SIMD_INLINE void norm_add(struct map_types types, const struct lutra_row_batch* batch) {
@@ -56,8 +56,8 @@ SIMD_INLINE enum transform_form form_of(size_t count, const struct lutra_norm_tr
 
 SIMD_INLINE vf32 normalize(enum transform_form form, vf32 x, struct transform_lanes transform,
                            vf32 weight, vf32 bias) {
-  if (form == factor_only) return x * transform.factor * weight;
-  if (form == with_shift) x = f32_fma(x, transform.prescale, -transform.shift);
+  if (form == factor_only) return f32_multiply(f32_multiply(x, transform.factor), weight);
+  if (form == with_shift) x = f32_fma(x, transform.prescale, f32_negate(transform.shift));
   return f32_fma(f32_fma(x, transform.factor, transform.offset), weight, bias);
 }
 

@@ -3,7 +3,7 @@
 load("//microkernels:rows.bzl", "FLOATS", "HALVES", "family", "kernel")
 
 def _row(name, operation, header, types, variant = None):
-    return kernel("_".join(["norm", name] + types), "lutra_norm_" + operation, "norm/" + header, "norm_" + name, "lutra_norm_%s_fn" % operation, types, variant = variant, takes_types = True, exact = False)
+    return kernel("_".join(["norm", name] + types), "lutra_norm_" + operation, "norm/" + header, "norm_" + name, "lutra_norm_%s_fn" % operation, types, variant = variant, takes_types = True)
 
 NORM = family("norm", [
     _row(variant, "moments", "moments.h", [type], "lutra_norm_" + variant)
@@ -15,4 +15,4 @@ NORM = family("norm", [
 ] + [
     _row("results", "results", "results.h", types)
     for types in [[type, type] for type in FLOATS] + [[type, "fp32"] for type in HALVES]
-] + [kernel("norm_merge", "lutra_norm_merge", "norm/moments.h", "merge_chunks", "lutra_merge_chunks_fn", exact = False)])
+] + [kernel("norm_merge", "lutra_norm_merge", "norm/moments.h", "merge_chunks", "lutra_merge_chunks_fn")])

@@ -5,7 +5,7 @@ load("//microkernels:rows.bzl", "family", "kernel", "map_kernel")
 _NARROW = ["bits8", "bits16"]
 
 def _keys(operation, type, function, takes, input, output, lanes = "32", reads = "keys"):
-    return map_kernel("%s_%s" % (operation, type), "lutra_ordering_" + operation, "ordering/keys.h", function, takes, [input], output, lanes, reads = reads, exact = True, unit = "keys")
+    return map_kernel("%s_%s" % (operation, type), "lutra_ordering_" + operation, "ordering/keys.h", function, takes, [input], output, lanes, reads = reads, in_integers = True, unit = "keys")
 
 def _load(operation, type):
     return _keys(operation, type, operation, ["a", "type", "params"], type, "int32")

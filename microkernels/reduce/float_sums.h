@@ -16,7 +16,9 @@ SIMD_INLINE bool is_plain_fp32(struct terms terms) {
   return terms.type == lutra_datatype_fp32 && !terms.squares;
 }
 
-SIMD_INLINE vf32 term_of(struct terms terms, vf32 x) { return terms.squares ? x * x : x; }
+SIMD_INLINE vf32 term_of(struct terms terms, vf32 x) {
+  return terms.squares ? f32_multiply(x, x) : x;
+}
 
 // ---- Rows ----
 
@@ -29,6 +31,7 @@ _Static_assert(lutra_longest_float_row / (4 * least_leaf_groups * PAIRWISE_LANES
 
 // The costlier a term is, the less a longer leaf gains.
 SIMD_INLINE size_t leaf_groups(struct terms terms) {
+  if (!SIMD_HAS_FLOAT) return least_leaf_groups;
   if (SIMD_LANES == 1) return is_plain_fp32(terms) ? 4 : least_leaf_groups;
   if (is_plain_fp32(terms)) return most_leaf_groups;
   return terms.squares && size_of(terms.type) == 2 ? least_leaf_groups : 4;
@@ -49,9 +52,9 @@ SIMD_INLINE void sum_groups(struct terms terms, size_t groups, const char* input
         const size_t element = j * PAIRWISE_LANES + (first + i) * SIMD_LANES;
         vf32* x = trees[i];
         x[j] = term_of(terms, f32_load(terms.type, input + element * size_of(terms.type)));
-        if (j % 2 == 1) x[j] += x[j - 1];
-        if (j % 4 == 3) x[j] += x[j - 2];
-        if (j % 8 == 7) x[j] += x[j - 4];
+        if (j % 2 == 1) x[j] = f32_add(x[j], x[j - 1]);
+        if (j % 4 == 3) x[j] = f32_add(x[j], x[j - 2]);
+        if (j % 8 == 7) x[j] = f32_add(x[j], x[j - 4]);
         if (j + 1 == groups) sum->vectors[first + i] = x[j];
       }
       if (terms.type == lutra_datatype_fp32) pairwise_load_barrier();
@@ -124,8 +127,11 @@ SIMD_INLINE void sum_row(struct terms terms, size_t length, const char* row, con
 
 #ifdef SIMD_HAS_QUADS
 SHORT_ROWS(sum_short_rows, fold_sum)
+
+// What a long row is folded to before it joins the short ones.
+enum { folded_length = 4 };
 #else
-enum { longest_short_row = 16 };
+enum { longest_short_row = 16, folded_length = 1 };
 
 SIMD_SHARED void sum_short_rows(const struct lutra_reduce_rows* rows,
                                 const struct lutra_reduce_params* params) {
@@ -137,7 +143,8 @@ SIMD_SHARED void sum_short_rows(const struct lutra_reduce_rows* rows,
       for (size_t i = 0; i < half; i++) lanes[i] = from[i] + (i + half < left ? from[i + half] : 0);
       from = lanes;
     }
-    ((float*)rows->output)[row] = scale_sum(*from, params->divides, params->scale);
+    const float sum = *from + 0.0f;
+    ((float*)rows->output)[row] = params->divides ? sum / params->scale : sum * params->scale;
   }
 }
 #endif
@@ -209,9 +216,10 @@ SIMD_INLINE void float_sum_rows(struct terms terms, const struct lutra_reduce_ro
     sum_short_rows(shared, params);
     return;
   }
-  // A short row is staged as its terms, and a longer one as what is left of it in one quad.
-  const size_t staged_length = is_short ? rows.length : size_min(SIMD_LANES, 4);
-  const size_t batch = staged_floats / staged_length / SIMD_LANES * SIMD_LANES;
+  // A short row is staged as its terms, and a longer one as what is left of it after folding.
+  const size_t staged_length = is_short ? rows.length : folded_length;
+  const size_t granule = folded_length == 1 ? 1 : SIMD_LANES;
+  const size_t batch = staged_floats / staged_length / granule * granule;
   const vmask counted = mask_first(rows.length % SIMD_LANES);
   struct staged_rows staged;
   struct leaf_counter counter;
@@ -237,7 +245,7 @@ SIMD_INLINE void float_sum_rows(struct terms terms, const struct lutra_reduce_ro
 #ifdef SIMD_HAS_QUADS
       f32_store_folded_quad(staged.floats + 4 * i, pairwise_fold_vectors(&sum));
 #else
-      staged.floats[i] = pairwise_fold_vectors(&sum);
+      staged.floats[i] = pairwise_fold(&sum);
 #endif
     }
     if (!rows.keeps_lanes)
@@ -278,12 +286,12 @@ SIMD_INLINE void sum_two_places(const struct lutra_reduce_band* band,
   if (!has_place(floats, place + 1)) return;
   SIMD_UNROLLED
   for (size_t i = 0; i < strip.vectors; i++)
-    sums[i] += load_place(band, floats, strip, place + 1, i);
+    sums[i] = f32_add(sums[i], load_place(band, floats, strip, place + 1, i));
 }
 
 SIMD_INLINE void add_vectors(size_t vectors, vf32 sums[], const vf32 others[]) {
   SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i++) sums[i] += others[i];
+  for (size_t i = 0; i < vectors; i++) sums[i] = f32_add(sums[i], others[i]);
 }
 
 SIMD_INLINE void sum_four_places(const struct lutra_reduce_band* band,
@@ -350,7 +358,8 @@ COMMON_TREES(DEFINE_SUM_LINES)
 
 SIMD_INLINE bool try_sum_lines(const struct lutra_reduce_band* band,
                                const struct lutra_reduce_params* params) {
-  if (SIMD_LANES == 1 || band->width < (size_t)line_vectors * SIMD_LANES) return false;
+  if (SIMD_LANES == 1 || !SIMD_HAS_FLOAT || band->width < (size_t)line_vectors * SIMD_LANES)
+    return false;
   switch (band->present) {
     COMMON_TREES(CASE_SUM_LINES)
     default:
@@ -366,7 +375,9 @@ SIMD_INLINE void float_sum_band(struct terms terms, const struct lutra_reduce_ba
       .size = size_of(terms.type),
       .state_size = 4,
       .result_size = 4,
-      .widest = size_of(terms.type) == 2 && !terms.squares ? 4 : line_vectors};
+      .widest = !SIMD_HAS_FLOAT                              ? 1
+                : size_of(terms.type) == 2 && !terms.squares ? 4
+                                                             : line_vectors};
   if (shape.only_tails && band->width % ((size_t)line_vectors * SIMD_LANES) == 0) return;
   struct float_band floats = {.terms = terms,
                               .is_last = band->output != NULL,

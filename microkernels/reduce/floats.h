@@ -23,7 +23,7 @@ SIMD_INLINE void widen_floats(enum lutra_datatype type, bool squares, size_t cou
   const char* end = input + count * size_of(type);
   for (size_t i = 0; i < count; i += SIMD_LANES) {
     const vf32 x = floats_load_before(type, input + i * size_of(type), end);
-    u32_store(floats + i, f32_bits(squares ? x * x : x));
+    u32_store(floats + i, f32_bits(squares ? f32_multiply(x, x) : x));
   }
 }
 

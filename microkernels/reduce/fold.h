@@ -192,6 +192,20 @@ SIMD_INLINE vsized fold_result(const struct fold* fold, vsized value) {
 // 2, 4 or 8 vectors, joined as a tree so that few steps wait for another.
 SIMD_INLINE struct partial fold_vectors(struct fold* fold, const char* input, size_t vectors) {
   const size_t step = sized_bytes(fold->size);
+#ifdef SIMD_HAS_UNSIGNED_DOT
+  if (is_byte_sum(fold->kind)) {
+    vsized sums[] = {sized(4, 0), sized(4, 0)};
+    SIMD_UNROLLED
+    for (size_t i = 0; i < vectors; i++) {
+      const bool squares = fold->kind == fold_byte_sum_squared;
+      const vsized codes = fold_load(fold, input + i * step);
+      const vsized x = squares ? byte_distance(fold, codes)
+                               : sized_min_unsigned(1, codes, fold->cap) ^ fold->flip;
+      sums[i % 2] = bytes_add_products(sums[i % 2], x, squares ? x : sized(1, 1));
+    }
+    return partial_of(sized_add(4, sums[0], sums[1]));
+  }
+#endif
   struct partial pairs[4];
   SIMD_UNROLLED
   for (size_t i = 0; i < vectors / 2; i++) {

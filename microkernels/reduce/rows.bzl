@@ -4,7 +4,7 @@ load("//microkernels:rows.bzl", "FLOATS", "HALVES", "family", "kernel")
 
 _INTEGERS = ["int32", "int64"]
 
-def reducer(name, operation, type, header, band_header = None, functions = {}, **kwargs):
+def reducer(name, operation, type, header, band_header = None, functions = {}, row_features = [], **kwargs):
     """The two kernels of a reduction.
 
     Args:
@@ -14,6 +14,7 @@ def reducer(name, operation, type, header, band_header = None, functions = {}, *
       header: as for kernel.
       band_header: where the band's function is, if that is elsewhere.
       functions: by variant, those that have another name.
+      row_features: the `features` of the kernel for rows.
       **kwargs: for kernel.
 
     Returns:
@@ -28,6 +29,7 @@ def reducer(name, operation, type, header, band_header = None, functions = {}, *
             "lutra_reduce_%s_fn" % variant,
             [type],
             variant = "lutra_reducing_" + variant,
+            features = row_features if variant == "rows" else [],
             **kwargs
         )
         for variant in ["rows", "band"]
@@ -35,9 +37,9 @@ def reducer(name, operation, type, header, band_header = None, functions = {}, *
 
 def _sums(sum):
     operation = "lutra_reducing_" + sum
-    pairs = [reducer("%s_%s" % (sum, type), operation, type, "reduce/float_sums.h", exact = False, unit = "floats") for type in FLOATS]
+    pairs = [reducer("%s_%s" % (sum, type), operation, type, "reduce/float_sums.h", unit = "floats") for type in FLOATS]
     pairs += [reducer("%s_%s" % (sum, type), operation, type, "reduce/folds.h") for type in _INTEGERS]
-    pairs.append(reducer(sum + "_bits8", operation, "bits8", "reduce/folds.h", "reduce/byte_sums.h"))
+    pairs.append(reducer(sum + "_bits8", operation, "bits8", "reduce/folds.h", "reduce/byte_sums.h", row_features = ["dot"]))
     return [row for pair in pairs for row in pair]
 
 def _extreme(kind, type, **kwargs):
@@ -60,8 +62,8 @@ REDUCE = family(
     _extreme("integer", "bits32") +
     _extreme("integer", "bits64") +
     _extreme("truth", "bits8") +
-    [_finish("narrow_" + type, "reduce/float_sums.h", "fp32", type, exact = False, unit = "floats") for type in HALVES] +
+    [_finish("narrow_" + type, "reduce/float_sums.h", "fp32", type, unit = "floats") for type in HALVES] +
     [_finish("rescale_sums", "reduce/byte_sums.h", "int32", "bits8")] +
-    [_cumsum(type, "reduce/cumsum_floats.h", exact = False, unit = "floats") for type in FLOATS] +
+    [_cumsum(type, "reduce/cumsum_floats.h", in_integers = False, unit = "floats") for type in FLOATS] +
     [_cumsum(type, "reduce/cumsum_integers.h") for type in _INTEGERS],
 )

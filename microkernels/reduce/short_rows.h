@@ -3,13 +3,12 @@
 
 #include "microkernels/reduce/fold.h"
 
-#if SIMD_HAS_FLOAT
 // The end of a float sum: + 0, and a mean's division.
 SIMD_INLINE vf32 scale_sum(vf32 sum, bool divides, vf32 scale) {
-  if (divides) return (sum + 0.0f) / scale;
-  return SIMD_LANES > 1 ? f32_fma(sum, scale, f32(0)) : (sum + 0.0f) * scale;
+  if (divides) return f32_divide(f32_add(sum, f32(0)), scale);
+  if (SIMD_LANES > 1 && SIMD_HAS_FLOAT) return f32_fma(sum, scale, f32(0));
+  return f32_multiply(f32_add(sum, f32(0)), scale);
 }
-#endif
 
 #ifdef SIMD_HAS_QUADS
 

@@ -27,8 +27,8 @@ SIMD_INLINE void rotate_pairs(enum lutra_datatype type, bool interleaves, struct
   const size_t high = interleaves ? low + low_count : pairs + first;
   vf32 a = floats_load(type, x, low, low_count), b = floats_load(type, x, high, high_count);
   if (interleaves) f32_split_pairs(&a, &b);
-  vf32 rotated_a = a * angles.cosines - b * angles.sines;
-  vf32 rotated_b = b * angles.cosines + a * angles.sines;
+  vf32 rotated_a = f32_subtract(f32_multiply(a, angles.cosines), f32_multiply(b, angles.sines));
+  vf32 rotated_b = f32_add(f32_multiply(b, angles.cosines), f32_multiply(a, angles.sines));
   if (interleaves) f32_join_pairs(&rotated_a, &rotated_b);
   floats_store(type, y, low, low_count, rotated_a);
   floats_store(type, y, high, high_count, rotated_b);

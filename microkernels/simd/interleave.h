@@ -100,28 +100,28 @@ SIMD_INLINE void zip_all(vu8 x[], size_t count, size_t size) {
   }
 }
 
-#if SIMD_HAS_FLOAT
 // Takes one number for each pair to the lane that f32_split_pairs gives that pair.
-SIMD_INLINE vf32 f32_in_pair_order(vf32 x) { return (vf32)segments_deal((vu8)x, 8); }
+SIMD_INLINE vf32 f32_in_pair_order(vf32 x) {
+  return f32_from_bits((vu32)segments_deal((vu8)f32_bits(x), 8));
+}
 
 #ifndef SIMD_NATIVE_PAIRS
 // Turns two vectors of neighbouring pairs into a vector of their first members and one of their
 // second. The pairs come in the order that is cheapest with segments.
 SIMD_INLINE void f32_split_pairs(vf32* low, vf32* high) {
   vu32 even, odd;
-  u32_unzip((vu32)*low, (vu32)*high, &even, &odd);
-  *low = f32_in_pair_order((vf32)even);
-  *high = f32_in_pair_order((vf32)odd);
+  u32_unzip(f32_bits(*low), f32_bits(*high), &even, &odd);
+  *low = f32_in_pair_order(f32_from_bits(even));
+  *high = f32_in_pair_order(f32_from_bits(odd));
 }
 
 // Undoes f32_split_pairs.
 SIMD_INLINE void f32_join_pairs(vf32* firsts, vf32* seconds) {
-  vu8 a = (vu8)*firsts, b = (vu8)*seconds;
+  vu8 a = (vu8)f32_bits(*firsts), b = (vu8)f32_bits(*seconds);
   segments_zip(&a, &b, 4);
-  *firsts = (vf32)a;
-  *seconds = (vf32)b;
+  *firsts = f32_from_bits((vu32)a);
+  *seconds = f32_from_bits((vu32)b);
 }
-#endif
 #endif
 
 #endif

@@ -17,7 +17,8 @@
 // A segment is the part of a vector within which interleave.h rearranges bytes.
 #define SIMD_SEGMENT (SIMD_BYTES > 64 ? SIMD_BYTES : 16)
 
-// Whether vf32 has arithmetic. Without it, an ISA has the float primitives that integers can do.
+// Whether C's operators work on vf32. Without it, primitives such as f32_add are computed in
+// integers, and take about 50 instructions each.
 #ifndef SIMD_HAS_FLOAT
 #define SIMD_HAS_FLOAT 1
 #endif

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "microkernels/float_rows/sums.h"
-#include "microkernels/math/log.h"
 #include "microkernels/softmax/weights.h"
-
-_Static_assert(SIMD_LANES <= lutra_most_factor_lanes, "callers leave room for a vector");
 
 SIMD_INLINE struct terms weight_terms(const void* context, const char* row, size_t first,
                                       size_t count) {
@@ -20,9 +17,11 @@ SIMD_INLINE vf32 sum_short_rows(const char* row, size_t pitch, size_t vectors, s
     // A masked load would take twice as long on Zen 1.
     rows[i] = floats_load(lutra_datatype_fp32, row, (vectors - 1) * SIMD_LANES, SIMD_LANES);
     rows[i] = f32_select(mask_first(last), rows[i], f32(0));
-    if (vectors == 3) rows[i] += floats_load(lutra_datatype_fp32, row, 0, SIMD_LANES);
+    if (vectors == 3)
+      rows[i] = f32_add(rows[i], floats_load(lutra_datatype_fp32, row, 0, SIMD_LANES));
     if (vectors >= 2)
-      rows[i] += floats_load(lutra_datatype_fp32, row, (vectors - 2) * SIMD_LANES, SIMD_LANES);
+      rows[i] = f32_add(
+          rows[i], floats_load(lutra_datatype_fp32, row, (vectors - 2) * SIMD_LANES, SIMD_LANES));
   }
   return pairwise_fold_rows(rows);
 }
@@ -33,7 +32,7 @@ SIMD_INLINE void softmax_sums(const struct lutra_row_batch* batch, size_t chunk_
   const size_t vectors = divide_up(rows.length, SIMD_LANES),
                last = (rows.length - 1) % SIMD_LANES + 1;
   const bool are_short =
-      SIMD_LANES > 1 && rows.growth == 0 && vectors <= size_min(3, PAIRWISE_VECTORS);
+      folded_together > 1 && rows.growth == 0 && vectors <= size_min(3, PAIRWISE_VECTORS);
   for (; are_short && rows.count >= SIMD_LANES; rows.count -= SIMD_LANES, sums += SIMD_LANES) {
     const vf32 sum = vectors == 1   ? sum_short_rows(rows.a, rows.a_pitch, 1, last)
                      : vectors == 2 ? sum_short_rows(rows.a, rows.a_pitch, 2, last)
@@ -72,23 +71,6 @@ SIMD_INLINE void softmax_maxima(const struct lutra_row_batch* rows, float* maxim
     maxima[i] = row_maximum(rows->a + i * rows->a_pitch, rows->length + i * rows->growth);
 }
 
-SIMD_INLINE void softmax_reciprocals(size_t count, const float* sums, const float* maxima,
-                                     const struct lutra_softmax_window* window, float* factors) {
-  for (size_t i = 0; i < count; i += SIMD_LANES)
-    u32_store(factors + i, f32_bits(1 / f32_from_bits(u32_load_or_first(sums + i, count - i))));
-}
-
-SIMD_INLINE void softmax_logarithms(size_t count, const float* sums, const float* maxima,
-                                    const struct lutra_softmax_window* window, float* factors) {
-  const struct window_lanes lanes = spread_window(window);
-  for (size_t i = 0; i < count; i += SIMD_LANES) {
-    vf32 peak = f32_from_bits(u32_load_or_first(maxima + i, count - i)) + lanes.offset;
-    weigh(&lanes, 1, &peak);
-    const vf32 sum = f32_from_bits(u32_load_or_first(sums + i, count - i));
-    u32_store(factors + i, f32_bits(math_log_common(sum / peak)));
-  }
-}
-
 struct result_source {
   const char* row;
   vf32 factor, maximum;
@@ -96,13 +78,13 @@ struct result_source {
 
 SIMD_INLINE vf32 probability_at(const void* context, size_t first, size_t count) {
   const struct result_source* source = context;
-  return floats_load(lutra_datatype_fp32, source->row, first, count) * source->factor;
+  return f32_multiply(floats_load(lutra_datatype_fp32, source->row, first, count), source->factor);
 }
 
 SIMD_INLINE vf32 log_probability_at(const void* context, size_t first, size_t count) {
   const struct result_source* source = context;
   const vf32 logit = floats_load(lutra_datatype_fp32, source->row, first, count);
-  return logit - source->maximum - source->factor;
+  return f32_subtract(f32_subtract(logit, source->maximum), source->factor);
 }
 
 SIMD_INLINE void write_rows(struct map_types types, bool is_log, bool aligns,

@@ -3,57 +3,12 @@
 
 #include "microkernels/float_rows/write.h"
 #include "microkernels/loops/cursor.h"
-#include "microkernels/math/exp.h"
-#include "microkernels/softmax/kernels.h"
 
-// On Zen 1, six chains of multiply-adds ran 7% faster than four. 16 registers hold no more.
-enum { exp_unroll = SIMD_LANES == 1 ? 1 : 6 };
-
-// Keeps gcc from finishing one vector before it starts the next, to save registers.
-SIMD_INLINE void scheduling_barrier(void) {
-  if (SIMD_LANES > 1) __asm__ volatile("");
-}
-
-struct window_lanes {
-  vf32 offset, bias, lowest;
-  vi32 highest;
-};
-
-SIMD_INLINE struct window_lanes spread_window(const struct lutra_softmax_window* window) {
-  return (struct window_lanes){f32(window->offset), f32(round_to_whole + window->exponent),
-                               f32(window->lowest), (vi32)f32_bits(f32(window->highest))};
-}
-
-// The window's power of two goes straight into the exponent, so nothing is rounded to make room.
-// One part of ln 2 is enough: the rest would stretch all logits by 3e-9, which is at most 4 ULP
-// between any two that have a normal result.
-SIMD_INLINE void weigh(const struct window_lanes* window, size_t vectors, vf32 x[]) {
-  const float* coefficients = exp_polynomial.coefficients;
-  const int degree = exp_polynomial.terms;
-  vf32 biased[exp_unroll], sum[exp_unroll];
-  SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i++) {
-    // An integer minimum can take other ports. It turns a positive NaN into an infinite weight.
-    const vi32 bits = (vi32)f32_bits(f32_at_least(x[i], window->lowest));
-    x[i] = f32_from_bits((vu32)i32_min(bits, window->highest));
-    biased[i] = f32_fma(x[i], f32(log2_e), window->bias);
-  }
-  scheduling_barrier();
-  SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i++) {
-    x[i] = f32_fma(biased[i] - window->bias, f32(-ln2_high), x[i]);
-    sum[i] = f32(coefficients[degree - 1]);
-  }
-  SIMD_UNROLLED
-  for (int power = degree - 1; power >= 0; power--) {
-    scheduling_barrier();
-    SIMD_UNROLLED
-    for (size_t i = 0; i < vectors; i++)
-      sum[i] = f32_fma(sum[i], x[i], f32(power == 0 ? 1 : coefficients[power - 1]));
-  }
-  SIMD_UNROLLED
-  for (size_t i = 0; i < vectors; i++) x[i] = sum[i] * power_of_two(biased[i]);
-}
+#if SIMD_HAS_FLOAT
+#include "microkernels/softmax/exponential.h"
+#else
+#include "microkernels/softmax/fixed_point_exponential.h"
+#endif
 
 struct logit_source {
   struct map_types types;
@@ -72,7 +27,7 @@ SIMD_INLINE struct logit_source source_of_row(struct map_types types, bool scale
 // A false replaces the logit and is not added to it, so a hidden element may be NaN or +inf.
 SIMD_INLINE vf32 apply_mask(vf32 x, enum lutra_datatype type, const char* mask, size_t first,
                             size_t count) {
-  if (is_float(type)) return x + floats_load(type, mask, first, count);
+  if (is_float(type)) return f32_add(x, floats_load(type, mask, first, count));
   const vu32 bytes = count < SIMD_LANES ? lanes_load(lutra_datatype_quint8, mask + first, count)
                                         : u32_load_u8(mask + first);
   return f32_select(i32_equal((vi32)bytes, i32(0)), f32(-INFINITY), x);
@@ -82,8 +37,11 @@ SIMD_INLINE vf32 logit_at(const void* context, size_t first, size_t count) {
   const struct logit_source* source = context;
   const vf32 x = floats_load(source->types.a, source->input, first, count);
   if (source->types.b != lutra_datatype_invalid)
-    return apply_mask(x * source->scale, source->types.b, source->mask, first, count);
-  return source->scales ? f32_fma(x, source->scale, source->offset) : x;
+    return apply_mask(f32_multiply(x, source->scale), source->types.b, source->mask, first, count);
+  if (!source->scales) return x;
+  // Either the scale is 1 or the offset is -0, so two roundings give the same as one.
+  return SIMD_HAS_FLOAT ? f32_fma(x, source->scale, source->offset)
+                        : f32_add(f32_multiply(x, source->scale), source->offset);
 }
 
 SIMD_INLINE void softmax_logits(struct map_types types, const struct lutra_row_batch* batch,

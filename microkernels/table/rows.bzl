@@ -3,7 +3,7 @@
 load("//microkernels:rows.bzl", "CODES", "family", "kernel", "map_kernel")
 
 def _affine(name, cost):
-    return map_kernel(name, "lutra_table_" + name, "table/lut.h", name, ["a", "params"], ["bits8"], "bits8", "8", reads = "affine", cost = cost, exact = True)
+    return map_kernel(name, "lutra_table_" + name, "table/lut.h", name, ["a", "params"], ["bits8"], "bits8", "8", reads = "affine", cost = cost, in_integers = True)
 
 TABLE = family("table", [
     kernel("lut", "lutra_table_lut", "table/lut.h", "lut", "lutra_map_fn", ["bits8"], "bits8", takes_types = True, reads = "table", cost = 4, features = ["vbmi"]),

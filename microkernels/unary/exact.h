@@ -2,8 +2,7 @@
 #pragma once
 
 #include "microkernels/loops/halves.h"
-
-SIMD_INLINE vu32 f32_negate(vu32 x) { return x ^ F32_SIGN; }
+#include "microkernels/math/extremes.h"
 
 SIMD_INLINE vf32 f32_sign(vf32 x) {
   return f32_select(f32_less(f32(0), f32_abs(x)), f32_copysign(f32(1), x), x);
@@ -11,12 +10,8 @@ SIMD_INLINE vf32 f32_sign(vf32 x) {
 
 SIMD_INLINE vf32 f32_truncate(vf32 x) { return f32_copysign(f32_floor(f32_abs(x)), x); }
 
-// Takes -0 to be below +0: a bound's sign settles the sign of a zero at that bound.
 SIMD_INLINE vf32 f32_clamp(vf32 x, const struct lutra_kernel_params* params) {
-  const uint32_t* bounds = params->clamp.bits32;
-  const vf32 min = f32_from_bits(u32(bounds[0])), max = f32_from_bits(u32(bounds[1]));
-  const vu32 clamped = f32_bits(f32_at_most(f32_at_least(x, min), max));
-  return f32_from_bits((clamped & (bounds[0] | ~F32_SIGN)) | (bounds[1] & F32_SIGN));
+  return f32_clamp_between(x, params->clamp.bits32);
 }
 
 SIMD_INLINE vu16 half_abs(vu16 x) { return x & 0x7FFF; }

@@ -3,7 +3,7 @@
 load("//microkernels:rows.bzl", "map_kernel")
 
 def _row(name, takes = [], **options):
-    return map_kernel(name + "_int64", "lutra_unary_" + name, "unary/int64.h", "int64_" + name, ["a", "y"] + takes, ["int64"], "int64", "block", exact = True, unit = "int64", **options)
+    return map_kernel(name + "_int64", "lutra_unary_" + name, "unary/int64.h", "int64_" + name, ["a", "y"] + takes, ["int64"], "int64", "block", in_integers = True, unit = "int64", **options)
 
 INT64_KERNELS = [
     _row(name)

@@ -1,4 +1,6 @@
 // The unary operators' descriptors. Their kernels are map kernels, whose operation is the operator.
+// Where fp16 or bf16 has arithmetic of its own, a scalar fp32 kernel has it too, with that datatype
+// as its variant.
 #pragma once
 
 #include "microkernels/loops/map_kernel.h"

@@ -7,7 +7,22 @@ def _on(types, function, takes, lanes = "32", **options):
     """The kernels of one function, for _operator to complete."""
     return [dict(options, type = type, function = function, takes = takes, lanes = lanes) for type in types]
 
-def _row(name, header, type, output = None, **options):
+# The operators that a CPU with fp16 arithmetic has an instruction for.
+_NATIVE_FP16 = {
+    "bankers_rounding": ("f16_round", ["a"]),
+    "ceiling": ("f16_ceil", ["a"]),
+    "floor": ("f16_floor", ["a"]),
+    "square": ("f16_multiply", ["a", "a"]),
+    "square_root": ("f16_sqrt", ["a"]),
+}
+
+def _row(name, header, type, output = None, within = None, **options):
+    """With `within`, the kernel has the arithmetic for `type`, but elements of that wider datatype."""
+    if within:
+        return map_kernel("%s_%s_within_%s" % (name, type, within), "lutra_unary_" + name, header, inputs = [within], output = within, variant = "lutra_datatype_" + type, scalar_only = True, **options)
+    if type == "fp16" and name in _NATIVE_FP16:
+        function, takes = _NATIVE_FP16[name]
+        options["instead"] = {"fp16": map_kernel(name + "_fp16", "lutra_unary_" + name, None, function, takes, [type], type, "16", cost = options.get("cost", 0))}
     return map_kernel("%s_%s" % (name, type), "lutra_unary_" + name, header, inputs = [type], output = output or type, **options)
 
 def _operator(name, header, kernels, **fields):
@@ -15,20 +30,21 @@ def _operator(name, header, kernels, **fields):
 
 def _exact(name, kernels, **fields):
     """An operator that needs no float arithmetic."""
-    return _operator(name, "unary/exact.h", [dict(each, exact = True, unit = "exact") for each in kernels], **fields)
+    return _operator(name, "unary/exact.h", [dict(each, in_integers = True, unit = "exact") for each in kernels], **fields)
 
 def _rounding(name, function, real):
     return _exact(name, _on(FLOATS, function, ["float_a"]), real = real, jumps = True, keeps_integers = True)
 
 def _predicate(name, kernels):
-    return _operator(name, "unary/predicates.h", [dict(each, output = "bool", exact = True, unit = "exact") for each in kernels], gives_bool = True)
+    return _operator(name, "unary/predicates.h", [dict(each, output = "bool", in_integers = True, unit = "exact") for each in kernels], gives_bool = True)
 
 def _math(function, types = FLOATS, takes = ["float_a"], cost = 16, is_deep = True, unit = "math", **options):
     return _on(types, function, takes, cost = cost, is_deep = is_deep, unit = unit, **options)
 
 def _halves(function, types = HALVES, **options):
     """Kernels that are correctly rounded, by the coefficients of halves.h."""
-    return _math(function, types, header = "unary/halves.h", unit = "halves", **options)
+    kernels = _math(function, types, header = "unary/halves.h", unit = "halves", **options)
+    return kernels + [dict(each, within = "fp32") for each in kernels]
 
 def _function(name, header, stem, real, types = FLOATS, refitted = [], more = [], **options):
     """An operator that is math_<stem>, within <stem>_accuracy. `refitted` is more types, by _halves."""
@@ -47,7 +63,7 @@ UNARY = family("unary", INT64_KERNELS, [
     ),
     _exact(
         "negate",
-        _on(["fp32"], "f32_negate", ["a"]) + _on(HALVES, "half_negate", ["a"], "16") + _on(["int32"], "int32_negate", ["a"]),
+        _on(["fp32"], "f32_negate", ["float_a"]) + _on(HALVES, "half_negate", ["a"], "16") + _on(["int32"], "int32_negate", ["a"]),
         real = "real_negate",
     ),
     _exact(
@@ -77,10 +93,10 @@ UNARY = family("unary", INT64_KERNELS, [
     _operator(
         "square",
         "math/arithmetic.h",
-        _on(FLOATS, "math_square", ["float_a"]) + _on(["int32"], "int32_square", ["a"], header = "unary/exact.h", exact = True, unit = "exact"),
+        _on(FLOATS, "math_square", ["float_a"], in_integers = True) + _on(["int32"], "int32_square", ["a"], header = "unary/exact.h", in_integers = True, unit = "exact"),
         real = "real_square",
     ),
-    _operator("reciprocal", "math/arithmetic.h", _on(FLOATS, "math_reciprocal", ["float_a"], cost = 16), real = "real_reciprocal"),
+    _operator("reciprocal", "math/arithmetic.h", _on(FLOATS, "math_reciprocal", ["float_a"], cost = 16, in_integers = True), real = "real_reciprocal"),
     _operator(
         "square_root",
         "math/roots.h",
@@ -115,8 +131,8 @@ UNARY = family("unary", INT64_KERNELS, [
     ),
     _operator(
         "leaky_relu",
-        "math/activations.h",
-        _on(FLOATS, "math_leaky_relu", ["float_a", "factor"], reads = "factor"),
+        "math/arithmetic.h",
+        _on(FLOATS, "math_leaky_relu", ["float_a", "factor"], reads = "factor", in_integers = True),
         parameters = "lutra_parameters_negative_slope",
         real_with = "real_leaky_relu",
     ),

@@ -91,17 +91,21 @@ size_t lutra_last_cache_size_from_cpu(void) {
 
 #include <sys/sysctl.h>
 
-static bool has_dot_products(void) {
+static bool has_option(const char* name) {
   int value = 0;
   size_t size = sizeof value;
-  return sysctlbyname("hw.optional.arm.FEAT_DotProd", &value, &size, NULL, 0) == 0 && value != 0;
+  return sysctlbyname(name, &value, &size, NULL, 0) == 0 && value != 0;
 }
+
+static bool has_dot_products(void) { return has_option("hw.optional.arm.FEAT_DotProd"); }
+static bool has_fp16_arithmetic(void) { return has_option("hw.optional.arm.FEAT_FP16"); }
 
 #elif defined(__aarch64__)
 
 #include <sys/auxv.h>
 
 static bool has_dot_products(void) { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }
+static bool has_fp16_arithmetic(void) { return (getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0; }
 
 #elif defined(LUTRA_WITH_rvv)
 
@@ -128,7 +132,8 @@ __attribute__((target("simd128,relaxed-simd"), noinline)) static bool fuses_madd
 
 lutra_features lutra_cpu_features(void) {
 #if defined(__aarch64__)
-  return feature_if(true, lutra_isa_neon) | feature_if(has_dot_products(), lutra_isa_neondot);
+  return feature_if(true, lutra_isa_neon) | feature_if(has_dot_products(), lutra_isa_neondot) |
+         feature_if(has_fp16_arithmetic(), lutra_isa_neonfp16);
 #elif defined(__hexagon__)
   // A user's program cannot ask, so a build for Hexagon takes HVX for granted.
   return feature_if(true, lutra_isa_hvx);

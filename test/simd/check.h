@@ -42,6 +42,7 @@ inline bool WithVectors(const Probe& probe) { return probe.lanes > 1; }
 inline bool WithFloat(const Probe& probe) { return probe.has_float; }
 inline bool WithFloatVectors(const Probe& probe) { return probe.has_float && probe.lanes > 1; }
 inline bool X86(const Probe& probe) { return probe.isa.rfind("avx", 0) == 0; }
+inline bool Neon(const Probe& probe) { return probe.isa.rfind("neon", 0) == 0; }
 inline bool Avx512(const Probe& probe) { return probe.isa.rfind("avx512", 0) == 0; }
 
 struct Check {

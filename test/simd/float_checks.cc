@@ -11,6 +11,35 @@ namespace {
 Lanewise Unary() { return Lanewise({Floats()}, 4).Giving(kFp32); }
 Lanewise Binary() { return Lanewise({Floats(), Floats()}, 4).Giving(kFp32); }
 
+// Random floats seldom cancel or tie. Those with few bits and nearby exponents often do: near 1,
+// and near the bounds of the subnormal numbers and of overflow.
+auto Arithmetic(size_t operands) {
+  return [=](const Probe& probe) {
+    Lanewise(std::vector(operands, Floats()), 4).Giving(kFp32)(probe);
+    for (const int field : {127, 2, 63, 190, 252}) {
+      const auto draw = [=](Random& random) -> uint64_t {
+        const uint32_t few_bits = random.Next() & random.Next() & random.Next();
+        return ((random.Next() & 1 ? few_bits : ~few_bits) & 0x807FFFFF) |
+               static_cast<uint32_t>(field + random.Between(-2, 2)) << 23;
+      };
+      Lanewise(std::vector(operands, Lanes{4, {0}, draw}), 4).Giving(kFp32)(probe);
+    }
+  };
+}
+
+bool NeonFp16(const Probe& probe) { return probe.isa == "neonfp16"; }
+
+double Maximum(double a, double b) {
+  if (a == b) return std::signbit(a) ? b : a;
+  return a > b || std::isnan(a) ? a : b;
+}
+
+Lanewise InFp16(double (*function)(double a, double b)) {
+  return Lanewise({Integers(2), Integers(2)}, 2).Giving(kFp16).Against([=](const Lane& lane) {
+    return BitsOf(kFp16, function(ValueOf(kFp16, lane.x[0]), ValueOf(kFp16, lane.x[1])));
+  });
+}
+
 // Of opposite zeros either will do, unless the bound is this one.
 Lanewise Bounded(float zero_that_leaves_x) {
   return Binary()
@@ -132,7 +161,22 @@ std::vector<Check> Checks() {
       {"f32_times_positive", TimesPositive()},
       {"f32_from_steps", Lanewise({Between(-255, 255), floats}, 4).Where(has_normal_scale)},
       {"f32_to_i32_unchecked", UncheckedConversion()},
-      {"f32_fma", Lanewise({floats, floats, floats}, 4).Giving(kFp32), WithFloat},
+      {"f32_negate", Unary()},
+      {"f32_add", Arithmetic(2)},
+      {"f32_subtract", Arithmetic(2)},
+      {"f32_multiply", Arithmetic(2)},
+      {"f32_divide", Arithmetic(2)},
+      {"f32_fma", Arithmetic(3)},
+      {"f16_add", InFp16([](double a, double b) { return a + b; }), NeonFp16},
+      {"f16_subtract", InFp16([](double a, double b) { return a - b; }), NeonFp16},
+      {"f16_multiply", InFp16([](double a, double b) { return a * b; }), NeonFp16},
+      {"f16_divide", InFp16([](double a, double b) { return a / b; }), NeonFp16},
+      {"f16_maximum", InFp16(Maximum), NeonFp16},
+      {"f16_minimum", InFp16([](double a, double b) { return -Maximum(-a, -b); }), NeonFp16},
+      {"f16_sqrt", InFp16([](double x, double) { return std::sqrt(x); }), NeonFp16},
+      {"f16_round", InFp16([](double x, double) { return std::rint(x); }), NeonFp16},
+      {"f16_floor", InFp16([](double x, double) { return std::floor(x); }), NeonFp16},
+      {"f16_ceil", InFp16([](double x, double) { return std::ceil(x); }), NeonFp16},
       {"f32_sqrt", Unary(), WithFloat},
       {"f32_scale", Scaling(), WithFloat},
       {"f32_scale_normal", Scaling().Where(stays_normal), WithFloat},

@@ -38,8 +38,27 @@ SIMD_INLINE vu32 marked(vi32 result, int32_t mark) {
 }
 LANEWISE(f32_to_i32_unchecked, 32, marked(f32_to_i32_unchecked(A(vf32)), n[0]))
 
-#if SIMD_HAS_FLOAT
+LANEWISE(f32_negate, 32, f32_negate(A(vf32)))
+LANEWISE(f32_add, 32, f32_add(A(vf32), B(vf32)))
+LANEWISE(f32_subtract, 32, f32_subtract(A(vf32), B(vf32)))
+LANEWISE(f32_multiply, 32, f32_multiply(A(vf32), B(vf32)))
+LANEWISE(f32_divide, 32, f32_divide(A(vf32), B(vf32)))
 LANEWISE(f32_fma, 32, f32_fma(A(vf32), B(vf32), C(vf32)))
+
+#ifdef SIMD_FEATURE_FP16
+LANEWISE(f16_add, 16, f16_add(A(vu16), B(vu16)))
+LANEWISE(f16_subtract, 16, f16_subtract(A(vu16), B(vu16)))
+LANEWISE(f16_multiply, 16, f16_multiply(A(vu16), B(vu16)))
+LANEWISE(f16_divide, 16, f16_divide(A(vu16), B(vu16)))
+LANEWISE(f16_maximum, 16, f16_maximum(A(vu16), B(vu16)))
+LANEWISE(f16_minimum, 16, f16_minimum(A(vu16), B(vu16)))
+LANEWISE(f16_sqrt, 16, f16_sqrt(A(vu16)))
+LANEWISE(f16_round, 16, f16_round(A(vu16)))
+LANEWISE(f16_floor, 16, f16_floor(A(vu16)))
+LANEWISE(f16_ceil, 16, f16_ceil(A(vu16)))
+#endif
+
+#if SIMD_HAS_FLOAT
 LANEWISE(f32_sqrt, 32, f32_sqrt(A(vf32)))
 LANEWISE(f32_scale, 32, f32_scale(A(vf32), f32_from_i32(B(vi32))))
 LANEWISE(f32_scale_normal, 32, f32_scale_normal(A(vf32), f32_from_i32(B(vi32)) + 0x1.8p23f))

@@ -126,9 +126,9 @@ std::vector<Check> Checks() {
       {"zip_all", Zips(16), WithVectors},
       {"u8_store_piece", CheckStorePiece, WithVectors},
       {"segments_deal", CheckDeal, WithVectors},
-      {"f32_in_pair_order", CheckPairOrder, WithFloat},
-      {"f32_split_pairs", CheckSplitPairs, WithFloat},
-      {"f32_join_pairs", CheckJoinPairs, WithFloat},
+      {"f32_in_pair_order", CheckPairOrder},
+      {"f32_split_pairs", CheckSplitPairs},
+      {"f32_join_pairs", CheckJoinPairs},
   };
 }
 

@@ -3,11 +3,9 @@
 
 IN_PLACE(u8_zip, vu8, 2, u8_zip(&v[0], &v[1]))
 
-#if SIMD_HAS_FLOAT
 IN_PLACE(f32_split_pairs, vf32, 2, f32_split_pairs(&v[0], &v[1]))
 IN_PLACE(f32_join_pairs, vf32, 2, f32_join_pairs(&v[0], &v[1]))
 IN_PLACE(f32_in_pair_order, vf32, 1, v[0] = f32_in_pair_order(v[0]))
-#endif
 
 #if SIMD_LANES > 1
 

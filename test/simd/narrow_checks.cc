@@ -71,6 +71,30 @@ Lanewise WeightedSum() {
       });
 }
 
+// For either signedness, three zero points and a factor.
+std::vector<Numbers> ProductCases() {
+  Random random(1);
+  std::vector<Numbers> cases(30);
+  for (size_t i = 0; i < cases.size(); i++) {
+    const int is_unsigned = random.Between(0, 1);
+    const auto zero_point = [&] { return OftenAnEnd(random, -128, 127) + 128 * is_unsigned; };
+    cases[i] = {is_unsigned, zero_point(), zero_point(), zero_point(),
+                static_cast<int32_t>(FloatBits(i < 4 ? 0.5f : random.Scale(-12, 3)))};
+  }
+  return cases;
+}
+
+int StepsOf(const Lane& lane, size_t operand) {
+  return (lane.n[0] ? lane.Int(operand) : static_cast<int8_t>(lane.x[operand])) -
+         lane.n[1 + operand];
+}
+
+uint64_t ScaledProduct(const Lane& lane) {
+  const float steps = static_cast<float>(StepsOf(lane, 0) * StepsOf(lane, 1)) *
+                      static_cast<float>(ValueOf(kFp32, lane.n[4]));
+  return BitsOf(lane.n[0] ? kQuint8 : kQint8, std::rint(steps) + static_cast<float>(lane.n[3]));
+}
+
 // Each index in each lane, with the table against each guard page.
 auto Lookup(size_t entries) {
   return [=](const Probe& probe) {
@@ -131,6 +155,12 @@ std::vector<Check> Checks() {
        WithVectors},
       {"u8_shuffle16", Lookup(16)},
       {"i8_weighted_sum", WeightedSum()},
+      {"u8_scaled_product",
+       Lanewise({Every(1), Integers(1)}, 1).ForEach(ProductCases()).Against(ScaledProduct), Neon},
+      {"block_steps", Lanewise({Every(1)}, 4).ForEach(ProductCases()).Against([](X lane) {
+         return BitsOf(kFp32, StepsOf(lane, 0));
+       }),
+       Neon},
       {"byte_table_load", Lookup(256)},
       {"u8_lookup", Lookup(256)},
   };

@@ -60,6 +60,20 @@ LANEWISE(affine_multiplier, 16, affine_multiplier(A(vi16), MULTIPLIERS, n[2]))
 #endif
 
 LANEWISE(i8_weighted_sum, 8, i8_weighted_sum(A(vi8), B(vi8), n, n[2], n[3], (int16_t)n[4], n[5]))
+
+#ifdef SIMD_HAS_WIDENING
+// The numbers are whether the codes are unsigned, three zero points and the factor.
+LANEWISE(u8_scaled_product, 8,
+         u8_scaled_product(A(vu8), B(vu8), n + 1, float_from_bits(n[4]),
+                           float_from_bits(n[4]) <= 0.5f, (int16_t)n[3], n[0]))
+
+PROBE(block_steps) {
+  vf32 steps[SIMD_BLOCK_VECTORS];
+  block_steps(GET(vu8, x[0], 0), n[1], n[0], steps);
+  memcpy(y, steps, sizeof steps);
+}
+#endif
+
 PROBE(u8_shuffle16) { PUT(y, 0, u8_shuffle16(x[0], GET(vu8, x[1], 0))); }
 
 SIMD_INLINE vu8 looked_up(const uint8_t* entries, vu8 index) {

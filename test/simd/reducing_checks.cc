@@ -184,6 +184,14 @@ std::vector<Check> Checks() {
       {"first_bytes", Prefixes(1), WithVectors},
       {"bytes_sum_to_words", WordTotals(false)},
       {"bytes_square_to_words", WordTotals(true)},
+      {"bytes_add_products",
+       Lanewise({Integers(4), Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
+         uint64_t sum = lane.x[0];
+         for (int shift = 0; shift < 32; shift += 8)
+           sum += (lane.x[1] >> shift & 255) * (lane.x[2] >> shift & 255);
+         return sum;
+       }),
+       [](const Probe& probe) { return probe.isa == "neondot"; }},
       {"u16_interleave_to_words", CheckInterleave},
       {"opaque_address", [](const Probe& probe) { EXPECT_EQ(probe.Result({0}, 1), Words{1}); }},
       {"i32_zip_quads",

@@ -47,6 +47,10 @@ PROBE(bytes_square_to_words) {
   sized_store(4, y, bytes_square_to_words(sized_load(1, x[0])), SIMD_LANES);
 }
 
+#ifdef SIMD_HAS_UNSIGNED_DOT
+LANEWISE(bytes_add_products, 32, bytes_add_products(A(vi32), B(vi32), C(vi32)))
+#endif
+
 PROBE(u16_interleave_to_words) {
   vu32 words[SIMD_BLOCK_VECTORS];
   u16_interleave_to_words(GET(vu16, x[0], 0), GET(vu16, x[0], 1), words);

@@ -153,7 +153,7 @@ Cases LargeCases() {
   // The weights, the room to pack codes in, the operator, its bias or the workspace, and so on.
   const auto layer = [](const WeightsKind& kind, lutra_datatype input,
                         lutra_quantize_input quantize, size_t lifecycle, size_t eager) {
-    Case each = LayerCase(TypicalLayer(RandomWeights(kind, 150, 256), input, quantize), 30);
+    Case each = LayerCase(TypicalLayer(RandomWeights(kind, 150, 256), input, quantize), 100);
     each.allocations = {lifecycle, eager};
     return each;
   };

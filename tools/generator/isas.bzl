@@ -2,9 +2,14 @@
 
 def has_kernel(isa, kernel):
     """Whether the ISA has a kernel of its own for the row."""
-    if isa.feature and isa.feature not in kernel.features:
+    if isa.feature and isa.feature not in kernel.features + list(kernel.instead):
         return False
-    return (isa.has_float or kernel.exact) and not (isa.cpu and kernel.scalar_only)
+    return (isa.has_float or kernel.in_integers) and not (isa.cpu and kernel.scalar_only)
+
+def row_for(isa, kernel):
+    """The row, or the one that stands in for it on the ISA."""
+    others = [kernel.instead[feature] for feature in isa.has if feature in kernel.instead]
+    return (others or [kernel])[-1]
 
 def if_built(name, lines):
     """The lines, for a build that has the ISA."""
@@ -15,7 +20,14 @@ def feature_set(name, isa):
     return " | ".join(["1u << lutra_isa_" + each for each in isa.needs + [name]]) if isa.cpu else "0"
 
 def isa_files(isas):
-    """isas.h and isas.c, by name."""
+    """isas.h and isas.c.
+
+    Args:
+      isas: microkernels/isas.bzl's ISAS.
+
+    Returns:
+      Their texts, by name.
+    """
     header = [
         "#pragma once",
         "#include <stdbool.h>",

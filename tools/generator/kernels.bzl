@@ -1,6 +1,6 @@
 """Writes the sources of a family's kernels for one ISA, in the macros of microkernels/loops/define.h."""
 
-load(":isas.bzl", "feature_set", "has_kernel")
+load(":isas.bzl", "feature_set", "has_kernel", "row_for")
 
 def includes(headers):
     """An #include for each of these files of microkernels/, once."""
@@ -59,7 +59,7 @@ def kernel_files(family, isa_name, isa):
     Returns:
       Their texts, by name.
     """
-    kernels = [kernel for kernel in family.kernels if has_kernel(isa, kernel)]
+    kernels = [row_for(isa, kernel) for kernel in family.kernels if has_kernel(isa, kernel)]
     files = {}
     for unit in {kernel.unit: None for kernel in kernels}:
         members = [kernel for kernel in kernels if kernel.unit == unit]

@@ -224,6 +224,109 @@ SIMD_INLINE vu8 u8_affine(vu8 x, int16_t origin, int16_t prescale, const int16_t
   return vqmovun_high_s16(vqmovun_s16(halves[0]), halves[1]);
 }
 
+// a * weights[0] + b * weights[1], for one half of the bytes.
+SIMD_INLINE int16x8_t neon_weigh(size_t half, vi8 a, vi8 b, const vi8 weights[2]) {
+  if (half == 1) return vmlal_high_s8(vmull_high_s8(a, weights[0]), b, weights[1]);
+  return vmlal_s8(vmull_s8(vget_low_s8(a), vget_low_s8(weights[0])), vget_low_s8(b),
+                  vget_low_s8(weights[1]));
+}
+
+SIMD_INLINE vu8 neon_saturate(int16x8_t low, int16x8_t high, bool is_unsigned) {
+  return is_unsigned ? (vu8)vqmovun_high_s16(vqmovun_s16(low), high)
+                     : (vu8)vqmovn_high_s16(vqmovn_s16(low), high);
+}
+
+// In 16-bit lanes: the weights are three 7-bit digits each, and a carry runs up through the three
+// partial sums.
+#define SIMD_NATIVE_WEIGHTED_SUM
+SIMD_INLINE vu8 i8_weighted_sum(vi8 a, vi8 b, const int32_t weights[2], int32_t bias, int32_t shift,
+                                int16_t offset, bool is_unsigned) {
+  int16x8_t halves[2];
+  SIMD_UNROLLED
+  for (size_t half = 0; half < 2; half++) {
+    int16x8_t sum = i16(0);
+    SIMD_UNROLLED
+    for (int digit = 0; digit < 3; digit++) {
+      const vi8 digits[] = {i8((int8_t)(weights[0] >> 7 * digit & 127)),
+                            i8((int8_t)(weights[1] >> 7 * digit & 127))};
+      int16x8_t part = neon_weigh(half, a, b, digits);
+      if (digit == 1) part += i16((int16_t)(bias >> 7 & 127));
+      sum = digit == 0 ? part : vsraq_n_s16(part, sum, 7);
+    }
+    sum = vqaddq_s16(sum, i16((int16_t)(bias >> 14)));
+    halves[half] = vshlq_s16(sum, i16((int16_t)(14 - shift))) + offset;
+  }
+  return neon_saturate(halves[0], halves[1], is_unsigned);
+}
+
+// ---- The feature "widening": arithmetic that widens its operands as it goes ----
+
+// One half of the codes, less their zero point.
+SIMD_INLINE int16x8_t neon_steps(size_t half, vu8 codes, int32_t zero_point, bool is_unsigned) {
+  const vu8 zero = u8((uint8_t)zero_point);
+  if (is_unsigned)
+    return (vi16)(half ? vsubl_high_u8(codes, zero)
+                       : vsubl_u8(vget_low_u8(codes), vget_low_u8(zero)));
+  return half ? vsubl_high_s8((vi8)codes, (vi8)zero)
+              : vsubl_s8(vget_low_s8((vi8)codes), vget_low_s8((vi8)zero));
+}
+
+#define SIMD_HAS_WIDENING
+// offset + rne(f((a - zero_points[0]) * (b - zero_points[1]) * factor)), saturated. The factor is
+// from 2^-30 to 2^10, and if `is_small` at most 1/2.
+SIMD_INLINE vu8 u8_scaled_product(vu8 a, vu8 b, const int32_t zero_points[2], float factor,
+                                  bool is_small, int16_t offset, bool is_unsigned) {
+  int16x8_t halves[2];
+  SIMD_UNROLLED
+  for (size_t half = 0; half < 2; half++) {
+    const int16x8_t x = neon_steps(half, a, zero_points[0], is_unsigned),
+                    y = neon_steps(half, b, zero_points[1], is_unsigned);
+    const vf32 low = f32_from_i32(vmull_s16(vget_low_s16(x), vget_low_s16(y))) * factor,
+               high = f32_from_i32(vmull_high_s16(x, y)) * factor;
+    if (is_small) {
+      // The addition rounds, and runs on more pipes than a conversion. The steps fit 16 bits, and
+      // are the sum's lowest.
+      halves[half] =
+          vqaddq_s16(vuzp1q_s16((vi16)(low + 0x1.8p23f), (vi16)(high + 0x1.8p23f)), i16(offset));
+    } else {
+      halves[half] =
+          neon_pack_and_offset((vu32[]){(vu32)f32_to_i32(low), (vu32)f32_to_i32(high)}, offset);
+    }
+  }
+  return neon_saturate(halves[0], halves[1], is_unsigned);
+}
+
+// A block of codes less their zero point, as floats. Zipping puts each code in the lowest bits of
+// 2^23, which takes no conversion.
+SIMD_INLINE void block_steps(vu8 codes, int32_t zero_point, bool is_unsigned, vf32 steps[]) {
+  const vf32 zero = f32(0x1p23f + (float)(zero_point + (is_unsigned ? 0 : 128)));
+  if (!is_unsigned) codes ^= 0x80;
+  const vu16 halves[] = {(vu16)vzip1q_u8(codes, u8(0)), (vu16)vzip2q_u8(codes, u8(0))};
+  SIMD_UNROLLED
+  for (size_t i = 0; i < 2; i++) {
+    steps[2 * i] = (vf32)vzip1q_u16(halves[i], u16(0x4B00)) - zero;
+    steps[2 * i + 1] = (vf32)vzip2q_u16(halves[i], u16(0x4B00)) - zero;
+  }
+}
+
+#ifdef SIMD_FEATURE_FP16
+// These round once. fp32 has enough bits for a second rounding to give the same.
+SIMD_INLINE vu16 f16_add(vu16 a, vu16 b) { return (vu16)((float16x8_t)a + (float16x8_t)b); }
+SIMD_INLINE vu16 f16_subtract(vu16 a, vu16 b) { return (vu16)((float16x8_t)a - (float16x8_t)b); }
+SIMD_INLINE vu16 f16_multiply(vu16 a, vu16 b) { return (vu16)((float16x8_t)a * (float16x8_t)b); }
+SIMD_INLINE vu16 f16_divide(vu16 a, vu16 b) { return (vu16)((float16x8_t)a / (float16x8_t)b); }
+SIMD_INLINE vu16 f16_sqrt(vu16 x) { return (vu16)vsqrtq_f16((float16x8_t)x); }
+SIMD_INLINE vu16 f16_round(vu16 x) { return (vu16)vrndnq_f16((float16x8_t)x); }
+SIMD_INLINE vu16 f16_floor(vu16 x) { return (vu16)vrndmq_f16((float16x8_t)x); }
+SIMD_INLINE vu16 f16_ceil(vu16 x) { return (vu16)vrndpq_f16((float16x8_t)x); }
+SIMD_INLINE vu16 f16_maximum(vu16 a, vu16 b) {
+  return (vu16)vmaxq_f16((float16x8_t)a, (float16x8_t)b);
+}
+SIMD_INLINE vu16 f16_minimum(vu16 a, vu16 b) {
+  return (vu16)vminq_f16((float16x8_t)a, (float16x8_t)b);
+}
+#endif
+
 #define SIMD_NATIVE_LOOKUP
 SIMD_INLINE vu8 u8_shuffle16(const void* address, vu8 index) {
   return vqtbl1q_u8(u8_load(address), index);

@@ -22,3 +22,11 @@ SIMD_INLINE void u16_interleave_to_words(vu16 even, vu16 odd, vu32 words[]) {
     words[2 * i + 1] = vmovl_high_u16(halves[i]);
   }
 }
+
+#ifdef SIMD_FEATURE_DOT
+#define SIMD_HAS_UNSIGNED_DOT
+// Adds the products of each lane's four pairs of unsigned bytes.
+SIMD_INLINE vi32 bytes_add_products(vi32 sums, vi32 a, vi32 b) {
+  return (vi32)vdotq_u32((vu32)sums, (vu8)a, (vu8)b);
+}
+#endif

@@ -30,6 +30,13 @@ SIMD_INLINE vi32 f32_to_i32_unchecked(vf32 x) { return f32_to_i32(x); }
 #endif
 
 #if SIMD_HAS_FLOAT
+// C's operators, for a kernel that must also compile without SIMD_HAS_FLOAT.
+SIMD_INLINE vf32 f32_add(vf32 a, vf32 b) { return a + b; }
+SIMD_INLINE vf32 f32_subtract(vf32 a, vf32 b) { return a - b; }
+SIMD_INLINE vf32 f32_multiply(vf32 a, vf32 b) { return a * b; }
+SIMD_INLINE vf32 f32_divide(vf32 a, vf32 b) { return a / b; }
+SIMD_INLINE vf32 f32_negate(vf32 x) { return -x; }
+
 // x * factor for a positive, finite factor. Without SIMD_HAS_FLOAT, a subnormal product may be 0.
 SIMD_INLINE vf32 f32_times_positive(vf32 x, vf32 factor) { return x * factor; }
 

@@ -22,7 +22,7 @@ SIMD_INLINE vf32 f32_fma(vf32 a, vf32 b, vf32 c) { return BY_LANE(vf32, fmaf(a[i
 SIMD_INLINE vf32 f32_sqrt(vf32 x) { return BY_LANE(vf32, sqrtf(x[i])); }
 #endif
 #else
-#include "microkernels/simd/portable/soft_float.h"
+#include "microkernels/simd/portable/soft_arithmetic.h"
 #endif
 
 #ifndef SIMD_NATIVE_FLOAT_MIN_MAX

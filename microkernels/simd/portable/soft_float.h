@@ -1,4 +1,5 @@
-// For an ISA without SIMD_HAS_FLOAT: comparisons and a few products, in integer instructions.
+// For an ISA without SIMD_HAS_FLOAT: comparisons, and products that are quicker than
+// soft_arithmetic.h's, in integer instructions.
 #pragma once
 
 SIMD_INLINE vmask f32_is_nan(vf32 x) { return soft_is_nan(x); }

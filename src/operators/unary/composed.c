@@ -41,7 +41,11 @@ void lutra_compose(struct lutra_step* step, const struct lutra_target* target,
   params->composed.widen = widen;
   params->composed.narrow = narrow;
   if (unary->type != lutra_unary_convert) {
-    params->composed.operate = unary_kernel(target, unary->type, lutra_datatype_fp32);
+    const enum lutra_datatype fp32 = lutra_datatype_fp32;
+    const struct lutra_kernel* own = find_unary_kernel(
+        target->features,
+        (struct lutra_kernel_key){unary->type, unary->input_datatype, .a = fp32, .y = fp32});
+    params->composed.operate = own != NULL ? own : unary_kernel(target, unary->type, fp32);
     memcpy(params->composed.arguments, parameters, sizeof params->composed.arguments);
     return;
   }

@@ -74,7 +74,12 @@ static const struct lutra_kernel* find_kernel(const struct lutra_target* target,
   const struct lutra_kernel* own = find_unary_kernel(
       target->features,
       (struct lutra_kernel_key){.operation = unary->type, .a = input, .y = output});
-  return own != NULL ? own : lutra_find_composed(target, unary);
+  // An ISA without vector floats still has vector converts, which take most of a 16-bit kernel's
+  // time.
+  const bool gains_by_composing = own != NULL && own->lanes == 1 && is_float(input) &&
+                                  size_of(input) == 2 &&
+                                  convert_kernel(target, input, lutra_datatype_fp32, 0)->lanes > 1;
+  return own != NULL && !gains_by_composing ? own : lutra_find_composed(target, unary);
 }
 
 // The set of output datatypes that the operator supports for that input.
