@@ -108,14 +108,21 @@ TEST(Abi, Constants) {
                      LUTRA_FLAG_CEIL_MODE, LUTRA_FLAG_COUNT_PADDING}),
             (Numbers{1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 21, 1 << 22, 1 << 23}));
   EXPECT_EQ((Numbers{LUTRA_FLAG_NO_SATURATION, LUTRA_BLOCK_ELEMENTS}), (Numbers{1 << 24, 32}));
+  EXPECT_EQ((Numbers{LUTRA_FLAG_FP32_WEIGHTS, LUTRA_FLAG_TABLES_PER_SEQUENCE,
+                     LUTRA_FLAG_PAD_FOR_XNNPACK, LUTRA_XNNPACK_EXTRA_ROWS}),
+            (Numbers{1 << 25, 1 << 26, 1 << 27, 15}));
+  EXPECT_EQ(
+      (Numbers{LUTRA_FLAG_TRANSPOSE_WEIGHTS, LUTRA_FLAG_TRANSPOSED_CONVOLUTION, LUTRA_FLAG_DIRECT}),
+      (Numbers{1 << 28, 1 << 29, 1 << 30}));
   EXPECT_EQ((Numbers{LUTRA_MAX_DIMS, LUTRA_FUSED_MAX_INPUTS, LUTRA_FUSED_MAX_STEPS,
                      LUTRA_FUSED_MAX_OUTPUTS}),
             (Numbers{8, 8, 32, 4}));
 }
 
+constexpr size_t kWord = sizeof(void*);
+
 // Each member's offset, and then the size.
 TEST(Abi, StructLayouts) {
-  constexpr size_t kWord = sizeof(void*);
   EXPECT_EQ(
       (Numbers{offsetof(lutra_quantization_params, zero_point),
                offsetof(lutra_quantization_params, scale),
@@ -159,6 +166,47 @@ TEST(Abi, StructLayouts) {
   EXPECT_EQ((Numbers{offsetof(lutra_layout, num_dims), offsetof(lutra_layout, shape),
                      offsetof(lutra_layout, strides), sizeof(lutra_layout)}),
             (Numbers{0, kWord, 2 * kWord, 3 * kWord}));
+}
+
+TEST(Abi, StructLayoutsOfLayers) {
+  EXPECT_EQ(
+      (Numbers{offsetof(lutra_weight_scales, datatype), offsetof(lutra_weight_scales, block_size),
+               offsetof(lutra_weight_scales, count), offsetof(lutra_weight_scales, scales),
+               offsetof(lutra_weight_scales, zero_points), sizeof(lutra_weight_scales)}),
+      (Numbers{0, kWord, 2 * kWord, 3 * kWord, 4 * kWord, 5 * kWord}));
+  EXPECT_EQ((Numbers{offsetof(lutra_layer, input_datatype), offsetof(lutra_layer, output_datatype),
+                     offsetof(lutra_layer, quantize_input), offsetof(lutra_layer, bias_datatype),
+                     offsetof(lutra_layer, bias), offsetof(lutra_layer, activation),
+                     offsetof(lutra_layer, activation_params)}),
+            (Numbers{0, 4, 8, 12, 16, 16 + kWord, 20 + kWord}));
+  EXPECT_EQ(
+      (Numbers{
+          offsetof(lutra_layer, input_quantization), offsetof(lutra_layer, residual_quantization),
+          offsetof(lutra_layer, output_quantization), offsetof(lutra_layer, product_quantization),
+          offsetof(lutra_layer, activation_quantization), sizeof(lutra_layer)}),
+      (Numbers{24 + 2 * kWord, 24 + 3 * kWord, 24 + 4 * kWord, 24 + 5 * kWord, 24 + 6 * kWord,
+               24 + 7 * kWord}));
+  EXPECT_EQ((Numbers{offsetof(lutra_convolution, window), offsetof(lutra_convolution, groups),
+                     offsetof(lutra_convolution, input_channels),
+                     offsetof(lutra_convolution, output_channels),
+                     offsetof(lutra_convolution, output_padding), sizeof(lutra_convolution)}),
+            (Numbers{0, 10 * kWord, 11 * kWord, 12 * kWord, 13 * kWord, 15 * kWord}));
+}
+
+TEST(Abi, StructLayoutsOfMatmulAndAttention) {
+  EXPECT_EQ((Numbers{offsetof(lutra_signed_layout, num_dims), offsetof(lutra_signed_layout, shape),
+                     offsetof(lutra_signed_layout, strides), sizeof(lutra_signed_layout)}),
+            (Numbers{0, kWord, 2 * kWord, 3 * kWord}));
+  EXPECT_EQ(
+      (Numbers{offsetof(lutra_attention, datatype), offsetof(lutra_attention, key_value_datatype),
+               offsetof(lutra_attention, mask_datatype), offsetof(lutra_attention, scale),
+               offsetof(lutra_attention, window), sizeof(lutra_attention)}),
+      (Numbers{0, 4, 8, 12, 16, 16 + kWord}));
+  EXPECT_EQ(
+      (Numbers{offsetof(lutra_attention_layouts, query), offsetof(lutra_attention_layouts, key),
+               offsetof(lutra_attention_layouts, value), offsetof(lutra_attention_layouts, mask),
+               offsetof(lutra_attention_layouts, output_strides), sizeof(lutra_attention_layouts)}),
+      (Numbers{0, 3 * kWord, 6 * kWord, 9 * kWord, 12 * kWord, 13 * kWord}));
 }
 
 }  // namespace
