@@ -1,4 +1,7 @@
-"""Lutra's tensor operators, on NumPy arrays and PyTorch tensors. See docs/python.md."""
+"""Neural-network operators that give the same bits on every CPU, for NumPy and PyTorch.
+
+docs/python.md is the manual.
+"""
 
 import typing as _typing
 
