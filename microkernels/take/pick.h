@@ -1,14 +1,7 @@
 // Checks indices, and copies the items that they pick.
 #pragma once
 
-#include "microkernels/datatypes.h"
-#include "microkernels/simd/simd.h"
-#include "microkernels/take/kernels.h"
-
-SIMD_INLINE int64_t index_at(enum lutra_datatype type, const void* indices, size_t place) {
-  if (size_of(type) == 1) return ((const uint8_t*)indices)[place];
-  return size_of(type) == 4 ? ((const int32_t*)indices)[place] : ((const int64_t*)indices)[place];
-}
+#include "microkernels/take/items.h"
 
 SIMD_INLINE size_t find_fault(enum lutra_datatype type, size_t count, const void* indices,
                               uint64_t length) {
@@ -41,34 +34,32 @@ SIMD_INLINE void prefetch_item(const struct lutra_items* items, size_t size, uin
     __builtin_prefetch(items->first + index * size + offset);
 }
 
-SIMD_INLINE void pick_sized(enum lutra_datatype type, size_t size, size_t count,
-                            const void* indices, const struct lutra_items* items, char* output) {
+struct picking {
+  enum lutra_datatype type;
+  size_t count;
+  const void* indices;
+  const struct lutra_items* items;
+  char* output;
+};
+
+SIMD_INLINE void pick_sized(const void* context, struct item_size size) {
   enum { least_prefetched_size = 256 };
-  const uint64_t length = items->length;
-  const char* first = items->first;
-  _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {
-    const int64_t index = index_at(type, indices, i);
+  const struct picking p = *(const struct picking*)context;
+  const uint64_t length = p.items->length;
+  const char* first = p.items->first;
+  _Pragma("GCC unroll 4") for (size_t i = 0; i < p.count; i++) {
+    const int64_t index = index_at(p.type, p.indices, i);
     const size_t position =
-        rarely((uint64_t)index >= length) ? resolve_outside(items, index) : (size_t)index;
-    if (size >= least_prefetched_size && i + 2 < count)
-      prefetch_item(items, size, (uint64_t)index_at(type, indices, i + 2));
-    memcpy(output + i * size, first + position * size, size);
+        rarely((uint64_t)index >= length) ? resolve_outside(p.items, index) : (size_t)index;
+    if (size.bytes >= least_prefetched_size && i + 2 < p.count)
+      prefetch_item(p.items, size.bytes, (uint64_t)index_at(p.type, p.indices, i + 2));
+    copy_item(p.output + i * size.bytes, first + position * size.bytes, size);
   }
 }
 
 SIMD_INLINE void pick(enum lutra_datatype type, size_t count, const void* indices,
                       const struct lutra_items* items, void* output) {
-  if (items->size == 1) {
-    pick_sized(type, 1, count, indices, items, output);
-  } else if (items->size == 2) {
-    pick_sized(type, 2, count, indices, items, output);
-  } else if (items->size == 4) {
-    pick_sized(type, 4, count, indices, items, output);
-  } else if (items->size == 8) {
-    pick_sized(type, 8, count, indices, items, output);
-  } else {
-    pick_sized(type, items->size, count, indices, items, output);
-  }
+  with_item_size(items->size, pick_sized, &(struct picking){type, count, indices, items, output});
 }
 
 #define WITH_TYPES_lutra_find_fault_fn(name, function, types)            \

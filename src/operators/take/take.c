@@ -1,12 +1,9 @@
 // The public calls of take.
 #include "microkernels/take/registry.h"
 #include "src/core/operator.h"
-#include "src/engine/atomic_min.h"
 #include "src/engine/parallel.h"
 #include "src/operators/elementwise/lookup.h"
-
-// The time to follow one index, where copying a byte takes 1. Checking an index takes half as long.
-enum { index_cost = 30 };
+#include "src/operators/take/indices.h"
 
 enum { data_tensor, indices_tensor, output_tensor, tensor_count };
 
@@ -17,7 +14,7 @@ struct take {
   struct lutra_operator base;
   // From create.
   size_t element_size, index_size;
-  lutra_find_fault_fn* find_fault;
+  const struct lutra_kernel* find_fault;
   lutra_pick_fn* pick;
   enum lutra_take_mode mode;
   // From reshape. An item is the item_size bytes that one index selects. The data is
@@ -53,7 +50,7 @@ static enum lutra_status init(struct take* op, enum lutra_datatype datatype,
       features, (struct lutra_kernel_key){.operation = lutra_take_pick, .a = index_datatype});
   op->element_size = size_of(datatype);
   op->index_size = size_of(index_datatype);
-  op->find_fault = (lutra_find_fault_fn*)find_fault->function;
+  op->find_fault = find_fault;
   op->pick = (lutra_pick_fn*)pick->function;
   op->mode = mode;
   op->base.kernel_name = pick->name;
@@ -62,33 +59,6 @@ static enum lutra_status init(struct take* op, enum lutra_datatype datatype,
 
 static const void* index_at(const struct take* op, size_t position) {
   return op->base.addresses[indices_tensor] + position * op->index_size;
-}
-
-struct index_check {
-  const struct take* op;
-  // The position of the first index that is out of range, or SIZE_MAX.
-  atomic_size_t* first_bad;
-};
-
-static void find_bad_index(const void* context, size_t begin, size_t end) {
-  const struct index_check* check = context;
-  const struct take* op = check->op;
-  const size_t bad = begin + op->find_fault(end - begin, index_at(op, begin), op->length);
-  if (bad < end) lower_to(check->first_bad, bad);
-}
-
-static enum lutra_status check_indices(const struct take* op, pthreadpool_t threadpool) {
-  if (op->index_size == 1 && op->length >= 256) return lutra_status_success;
-  atomic_size_t bad = SIZE_MAX;
-  lutra_parallelize(threadpool, find_bad_index, &(struct index_check){op, &bad},
-                    op->batches * op->picks, 1, index_cost / 2);
-  if (bad == SIZE_MAX) return lutra_status_success;
-  const void* at = index_at(op, bad);
-  const int64_t index = op->index_size == 1   ? *(const uint8_t*)at
-                        : op->index_size == 4 ? *(const int32_t*)at
-                                              : *(const int64_t*)at;
-  return LUTRA_FAIL(invalid_parameter, "indices[%zu] is %" PRId64 "; it must be from -%zu to %zu",
-                    (size_t)bad, index, op->length, op->length - 1);
 }
 
 static struct lutra_items items_of(const struct take* op, size_t slice) {
@@ -125,10 +95,13 @@ static bool try_table(const struct take* op, pthreadpool_t threadpool) {
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct take* op = (const struct take*)base;
-  if (op->mode == lutra_take_mode_checked) LUTRA_RETURN_IF_ERROR(check_indices(op, threadpool));
+  if (op->mode == lutra_take_mode_checked) {
+    LUTRA_RETURN_IF_ERROR(lutra_check_indices(op->find_fault, op->batches * op->picks,
+                                              index_at(op, 0), op->length, threadpool));
+  }
   if (!try_table(op, threadpool)) {
     lutra_parallelize(threadpool, take_items, op, op->batches * op->outer * op->picks, 1,
-                      2 * op->item_size + index_cost);
+                      2 * op->item_size + lutra_index_cost);
   }
   return lutra_status_success;
 }
