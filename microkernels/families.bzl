@@ -13,6 +13,7 @@ load("//microkernels/ordering:rows.bzl", "ORDERING")
 load("//microkernels/pooling:rows.bzl", "POOLING")
 load("//microkernels/range:rows.bzl", "RANGE")
 load("//microkernels/reduce:rows.bzl", "REDUCE")
+load("//microkernels/resize:rows.bzl", "RESIZE")
 load("//microkernels/rope:rows.bzl", "ROPE")
 load("//microkernels/select:rows.bzl", "SELECT")
 load("//microkernels/softmax:rows.bzl", "SOFTMAX")
@@ -36,6 +37,7 @@ FAMILIES = [
     REDUCE,
     ARGMAX,
     POOLING,
+    RESIZE,
     SOFTMAX,
     NORM,
     ROPE,
