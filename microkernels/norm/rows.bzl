@@ -1,4 +1,4 @@
-"""The kernels of the layer, RMS and L2 norms."""
+"""The kernels of the layer, RMS, L2 and group norms."""
 
 load("//microkernels:rows.bzl", "FLOATS", "HALVES", "family", "kernel")
 
@@ -15,4 +15,8 @@ NORM = family("norm", [
 ] + [
     _row("results", "results", "results.h", types)
     for types in [[type, type] for type in FLOATS] + [[type, "fp32"] for type in HALVES]
+] + [
+    kernel("norm_%s_%s" % (name, type), "lutra_norm_" + name, "norm/groups.h", "norm_" + name, "lutra_norm_%s_fn" % name, [type], takes_types = True, in_integers = name != "sum_columns", unit = "groups")
+    for name in ["sum_columns", "transform_columns"]
+    for type in FLOATS
 ] + [kernel("norm_merge", "lutra_norm_merge", "norm/moments.h", "merge_chunks", "lutra_merge_chunks_fn")])

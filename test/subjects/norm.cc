@@ -33,8 +33,42 @@ struct NormSubject : SubjectOf<NormSubject, Norm> {
   bool has_residual = true, has_weight = true, has_bias = true;
 };
 
+struct GroupNormSubject : SubjectOf<GroupNormSubject, GroupNorm> {
+  void DrawCreate(Arguments& draw) override {
+    datatype = draw.Datatype();
+    groups = draw.Extent();
+    epsilon = draw.Float();
+    flags = draw.Flags(LUTRA_FLAG_FP32_WEIGHTS);
+  }
+  void DrawReshape(Arguments& draw) override {
+    shape = {draw.Extent(), draw.Extent(), draw.Extent() * (draw.Rarely() ? 1 : groups)};
+    for (bool* has : {&has_weight, &has_bias}) *has = draw.Bool();
+  }
+  Shape ExpectedShape() const override { return shape; }
+  std::vector<Tensor> Tensors() const override {
+    return {{kInput, datatype, Count(shape)},
+            {kOptionalInput, WeightType(), has_weight ? shape[2] : 0},
+            {kOptionalInput, WeightType(), has_bias ? shape[2] : 0},
+            {kOutput, datatype, Count(shape)}};
+  }
+  bool IsRight(const Data& data) const override {
+    const auto tensor = [&](size_t i) { return Unpack(Tensors()[i].type, data[i]); };
+    return FindFault(*this, {tensor(0), {}, tensor(1), tensor(2)}, tensor(3)).empty();
+  }
+
+  bool has_weight = true, has_bias = true;
+};
+
 Cases Digests() {
   Cases cases;
+  for (const lutra_datatype type : kRowFloats) {
+    cases.push_back(
+        {Name("group_norm", type), GroupNormSubject::Of({type, 5, {1, 11, 135}}), FloatsWithin(3)});
+    cases.push_back({Name("instance_norm", type), GroupNormSubject::Of({type, 3, {2, 251, 3}}),
+                     FloatsWithin(3)});
+    cases.push_back(
+        {Name("group_norm_of_pairs", type), GroupNormSubject::Of({type, 100, {3, 1, 200}})});
+  }
   for (const lutra_norm type : kNorms) {
     for (const lutra_datatype datatype : kRowFloats) {
       const std::string name = Name(std::string(lutra_norm_name(type)) + "_norm", datatype);
@@ -56,10 +90,14 @@ Cases LargeCases() {
           {"rms norm of a long row",
            NormSubject::Of({lutra_norm_rms, kFp32, 1, 4 * kElements}),
            FloatsWithin(1),
+           {1, 1}},
+          {"group norm",
+           GroupNormSubject::Of({kFp32, 4, {1, 2 * kRows, kColumns}}),
+           FloatsWithin(1),
            {1, 1}}};
 }
 
-const Family kFamily("norm", {{NormSubject::Of()}, Digests, LargeCases});
+const Family kFamily("norm", {{NormSubject::Of(), GroupNormSubject::Of()}, Digests, LargeCases});
 
 }  // namespace
 }  // namespace lutra::test

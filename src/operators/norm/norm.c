@@ -1,5 +1,6 @@
 // The public calls of normalize.
 #include "src/core/operator.h"
+#include "src/operators/norm/arguments.h"
 #include "src/operators/norm/normalizer.h"
 #include "src/platform/float_env.h"
 
@@ -52,14 +53,7 @@ const char* lutra_norm_name(enum lutra_norm type) {
 static enum lutra_status init(struct norm* op, enum lutra_norm type, enum lutra_datatype datatype,
                               float epsilon, uint32_t flags) {
   LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("type", type, LUTRA_NAMES(norm_names)));
-  LUTRA_RETURN_IF_ERROR(check_datatype("datatype", datatype, lutra_floats));
-  // This looks at the bits, since a comparison could raise a flag or flush a subnormal.
-  if (float_bits(epsilon) >= infinity_in_top_bits(lutra_datatype_fp32) &&
-      float_bits(epsilon) != float_bits(-0.0f))
-    return LUTRA_FAIL(invalid_parameter, "epsilon is %g; it must be finite and not negative",
-                      epsilon);
-  LUTRA_RETURN_IF_ERROR(check_known_flags(flags, LUTRA_FLAG_FP32_WEIGHTS,
-                                          "normalize takes only LUTRA_FLAG_FP32_WEIGHTS"));
+  LUTRA_RETURN_IF_ERROR(check_norm_arguments(datatype, epsilon, flags));
   lutra_prepare_normalizer(&op->normalizer, op->base.target.features, type, datatype,
                            flags != 0 ? lutra_datatype_fp32 : datatype, epsilon);
   op->base.kernel_name = op->normalizer.kernel_name;
