@@ -49,6 +49,16 @@ void DrawShapes(Arguments& draw, Pad& job) {
   }
 }
 
+void DrawShapes(Arguments& draw, ModePad& job) {
+  job.shape = draw.AnyShape();
+  for (Strides* side : {&job.before, &job.after}) {
+    side->resize(job.shape.size());
+    for (ptrdiff_t& count : *side)
+      count =
+          static_cast<ptrdiff_t>(draw.Extent() * static_cast<size_t>(draw.OneOf({0, 0, 1, 1, -1})));
+  }
+}
+
 void DrawShapes(Arguments& draw, Concatenate& job) {
   Shape shape = draw.AnyShape();
   job.axis = draw.Axis(shape);
@@ -65,6 +75,7 @@ struct MovementSubject : SubjectOf<MovementSubject<Call>, Call> {
     Call::element_size = draw.Rarely() ? draw.Extent() : size_t{1} << draw.Below(4);
     Call::flags = draw.Flags();
     if constexpr (std::is_same_v<Call, Concatenate>) Call::layouts.resize(draw.Below(8));
+    if constexpr (std::is_same_v<Call, ModePad>) Call::pad_mode = draw.Named(lutra_pad_mode_name);
   }
   void DrawReshape(Arguments& draw) override { DrawShapes(draw, *this); }
   Shape ExpectedShape() const override { return Call::Output().shape; }
@@ -104,6 +115,8 @@ Cases Digests() {
                   {"transpose_to_planes" + bytes, Of(Transpose(size, {500, 3}, {1, 0}))},
                   {"transpose_3_by_3" + bytes, Of(Transpose(size, {170, 3, 3}, {0, 2, 1}))},
                   {"constant_pad" + bytes, Of(Pad(size, {2, 5, 150}, {0, 1, 2}, {1, 1, 3}))},
+                  {"reflect_pad" + bytes,
+                   Of(ModePad(lutra_pad_mode_reflect, size, {5, 150}, {2, -3}, {7, 9}))},
                   {"concatenate" + bytes, Of(Concatenate(size, {{{9, 150}}, {{9, 7}}}, 1))}});
   }
   return cases;
@@ -116,6 +129,7 @@ Cases LargeCases() {
   return {{"copy", Of(Copy(8, shape, {kColumns + 1, -1}))},
           {"transpose", Of(Transpose(8, shape, {1, 0}))},
           {"constant pad", Of(Pad(8, shape, {1, 2}, {3, 4}))},
+          {"wrap pad", Of(ModePad(lutra_pad_mode_wrap, 8, shape, {1, -2}, {3, 4}))},
           {"concatenate of four",
            Of(Concatenate(8, {transposed, fifth, fifth, fifth}, 1)),
            AnyValues,
@@ -123,9 +137,10 @@ Cases LargeCases() {
           {"concatenate of five", Of(Concatenate(8, std::vector(5, fifth), 1)), AnyValues, {2, 1}}};
 }
 
-const Family kFamily("movement", {{Of(Copy()), Of(Transpose()), Of(Pad()), Of(Concatenate())},
-                                  Digests,
-                                  LargeCases});
+const Family kFamily("movement",
+                     {{Of(Copy()), Of(Transpose()), Of(Pad()), Of(ModePad()), Of(Concatenate())},
+                      Digests,
+                      LargeCases});
 
 }  // namespace
 }  // namespace lutra::test

@@ -1,5 +1,6 @@
 #include "test/support/movement_reference.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace lutra::test::movement {
@@ -74,6 +75,30 @@ void Pad::Apply(const std::vector<Bytes>& inputs, Bytes& output) const {
   size_t start = 0;
   for (size_t d = 0; d < shape.size(); d++) start += before[d] * static_cast<size_t>(strides[d]);
   Move(element_size, inputs[0], {shape}, output, {shape, strides}, start);
+}
+
+void ModePad::Apply(const std::vector<Bytes>& inputs, Bytes& output) const {
+  const Shape padded = Output().shape;
+  for (size_t i = 0; i < output.size() / element_size; i++) {
+    size_t rest = i, offset = 0, stride = element_size;
+    bool is_inside = true;
+    for (size_t d = shape.size(); d-- != 0; rest /= padded[d], stride *= shape[d]) {
+      const auto last = static_cast<ptrdiff_t>(shape[d]) - 1;
+      const ptrdiff_t low = std::max<ptrdiff_t>(-before[d], 0),
+                      high = last + std::min<ptrdiff_t>(after[d], 0);
+      ptrdiff_t place = static_cast<ptrdiff_t>(rest % padded[d]) - before[d];
+      if (pad_mode == lutra_pad_mode_wrap) {
+        while (place < low || place > high) place += (place < low ? 1 : -1) * (high + 1 - low);
+      } else if (pad_mode == lutra_pad_mode_reflect && last != 0) {
+        while (place < 0 || place > last) place = place < 0 ? -place : 2 * last - place;
+      } else if (pad_mode != lutra_pad_mode_constant) {
+        place = std::clamp<ptrdiff_t>(place, 0, last);
+      }
+      is_inside &= place >= 0 && place <= last;
+      offset += static_cast<size_t>(place) * stride;
+    }
+    std::copy_n(is_inside ? &inputs[0][offset] : value, element_size, &output[i * element_size]);
+  }
 }
 
 void Concatenate::Apply(const std::vector<Bytes>& inputs, Bytes& output) const {

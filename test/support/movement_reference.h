@@ -1,4 +1,4 @@
-// Copy, transpose, constant pad and concatenate: their arguments, their calls, and what they are to
+// Copy, transpose, pad and concatenate: their arguments, their calls, and what they are to
 // give, worked out one element at a time.
 #pragma once
 
@@ -140,6 +140,45 @@ struct Pad : Job {
   void Apply(const std::vector<Bytes>& inputs, Bytes& output) const override;
 
   Shape shape, before, after;
+  // Its first bytes are the element.
+  uint8_t value[8] = {0xF1, 0xE2, 0xD3, 0xC4, 0xB5, 0xA6, 0x97, 0x88};
+};
+
+struct ModePad : Job {
+  explicit ModePad(lutra_pad_mode mode = lutra_pad_mode_constant, size_t size = 1,
+                   Shape extents = {}, Strides leading = {}, Strides trailing = {})
+      : Job(size),
+        pad_mode(mode),
+        shape(std::move(extents)),
+        before(std::move(leading)),
+        after(std::move(trailing)) {}
+
+  lutra_status Create(lutra_operator_t* op) const override {
+    return lutra_create_pad_nd(pad_mode, element_size, value, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const override {
+    return lutra_reshape_pad_nd(op, shape.size(), shape.data(), DataOrNull(before),
+                                DataOrNull(after), pool);
+  }
+  lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) const override {
+    return lutra_setup_pad_nd(op, at[0], at[1]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool) const override {
+    return lutra_run_pad_nd(pad_mode, element_size, value, flags, shape.size(), shape.data(),
+                            DataOrNull(before), DataOrNull(after), at[0], at[1], pool);
+  }
+  [[nodiscard]] std::vector<Layout> Inputs() const override { return {{shape}}; }
+  [[nodiscard]] Layout Output() const override {
+    Shape padded = shape;
+    for (size_t d = 0; d < shape.size(); d++)
+      padded[d] += static_cast<size_t>(before[d]) + static_cast<size_t>(after[d]);
+    return {padded};
+  }
+  void Apply(const std::vector<Bytes>& inputs, Bytes& output) const override;
+
+  lutra_pad_mode pad_mode;
+  Shape shape;
+  Strides before, after;
   // Its first bytes are the element.
   uint8_t value[8] = {0xF1, 0xE2, 0xD3, 0xC4, 0xB5, 0xA6, 0x97, 0x88};
 };
