@@ -45,10 +45,11 @@ class ReductionsTest(ToolCase):
             self.expect(X.sum((0, 2)), f"sum --axis {text}", X)
         self.expect(X.max((1, 2), keepdims=True), "max --keep-dims --axis 1,2", X)
         self.expect(X, "sum --axis ()", X)
+        self.expect(X.max(1), "max --axis 1,-3", X)
         self.expect(np.zeros((2, 8, 3), np.float32), "sum --axis 1", X[:, :0])
         for text in "", "0,", "0;1", "1.0", "0\t1", "0," * 64 + "0":
             self.expect_refusal("with commas between", f"sum --axis={text}", X)
-        for text, words in ("0,4", "is 4"), ("-5", "is -5"), ("1,-3", "distinct"):
+        for text, words in ("0,4", "is 4"), ("-5", "is -5"):
             self.expect_refusal(words, f"sum --axis {text}", X)
         self.expect_refusal("invalid_parameter", "max --axis 1", X[:, :0])
 

@@ -8,6 +8,8 @@ enum lutra_pooling_operation {
   lutra_pooling_max_band,
   // lutra_slide_fn, whose variant is the stride.
   lutra_pooling_slide,
+  // lutra_argmax_windows_fn.
+  lutra_pooling_argmax,
 };
 
 // A row of max pooling, with windows that are lutra_slide_width pixels wide and that have no
@@ -24,3 +26,19 @@ struct lutra_slide {
 // The channels must fill at least one vector. Returns false if the band kernels have to compute the
 // outputs instead, because of a NaN or a -0.
 typedef bool lutra_slide_fn(const struct lutra_slide* slide);
+
+// Neighbouring windows of one image, each with `rows` by `columns` taps, and at least one. A place
+// is the number of one of the image's pixels, and the steps count places.
+struct lutra_argmax_windows {
+  size_t pixels, channels, rows, columns;
+  // The place of the first window's first tap, and the step to the next window's.
+  size_t first, stride;
+  size_t row_step, column_step;
+  const char* image;
+  char *output, *indices;
+  // 4 or 8.
+  size_t index_size;
+};
+
+// Gives each window's max and its place: that of the first of equal ones, or of the last NaN.
+typedef void lutra_argmax_windows_fn(const struct lutra_argmax_windows* at);

@@ -52,6 +52,23 @@ struct CumsumSubject : ReductionSubject<CumsumSubject, Cumsum> {
   }
 };
 
+lutra_window DrawWindow(Arguments& draw) {
+  lutra_window window;
+  for (size_t axis = 0; axis < 2; axis++) {
+    // Never large, since the reference visits every element of a window.
+    window.size[axis] = draw.Below(7);
+    window.stride[axis] = draw.Between(1, 3);
+    window.dilation[axis] = draw.Between(1, 2);
+    window.padding_before[axis] = draw.Between(0, 2);
+    window.padding_after[axis] = draw.Between(0, 2);
+  }
+  return window;
+}
+
+Shape DrawImages(Arguments& draw) {
+  return {static_cast<size_t>(draw.Between(0, 2)), draw.Extent(), draw.Extent(), draw.Extent()};
+}
+
 struct PoolingSubject : ReductionSubject<PoolingSubject, Pooling> {
   void DrawCreate(Arguments& draw) override {
     type = draw.Named(lutra_pooling_name);
@@ -60,17 +77,28 @@ struct PoolingSubject : ReductionSubject<PoolingSubject, Pooling> {
     flags = draw.Flags(LUTRA_FLAG_CEIL_MODE);
     if (type == lutra_pooling_average)
       flags |= draw.OneOf({0, LUTRA_FLAG_COUNT_PADDING, LUTRA_FLAG_ARITHMETIC_TFLITE});
-    for (size_t axis = 0; axis < 2; axis++) {
-      // Never large, since the reference visits every element of a window.
-      window.size[axis] = draw.Below(7);
-      window.stride[axis] = draw.Between(1, 3);
-      window.dilation[axis] = draw.Between(1, 2);
-      window.padding_before[axis] = draw.Between(0, 2);
-      window.padding_after[axis] = draw.Between(0, 2);
-    }
+    window = DrawWindow(draw);
   }
-  void DrawReshape(Arguments& draw) override {
-    shape = {static_cast<size_t>(draw.Between(0, 2)), draw.Extent(), draw.Extent(), draw.Extent()};
+  void DrawReshape(Arguments& draw) override { shape = DrawImages(draw); }
+};
+
+struct ArgmaxPoolingSubject : SubjectOf<ArgmaxPoolingSubject, ArgmaxPooling> {
+  void DrawCreate(Arguments& draw) override {
+    datatype = draw.Datatype();
+    index_datatype = draw.IndexType();
+    flags = draw.Flags(LUTRA_FLAG_CEIL_MODE);
+    window = DrawWindow(draw);
+  }
+  void DrawReshape(Arguments& draw) override { shape = DrawImages(draw); }
+  Shape ExpectedShape() const override { return OutputShape(AsMax()); }
+  std::vector<Tensor> Tensors() const override {
+    const size_t count = Count(ExpectedShape());
+    return {{kInput, datatype, Count(shape)},
+            {kOutput, datatype, count},
+            {kOutput, index_datatype, count}};
+  }
+  bool IsRight(const Data& data) const override {
+    return FindFault(*this, data[0], data[1], data[2]).empty();
   }
 };
 
@@ -107,6 +135,10 @@ Cases Digests() {
     if (IsByteCode(type))
       add_pooling("pooling_average_tflite", lutra_pooling_average, type,
                   LUTRA_FLAG_ARITHMETIC_TFLITE);
+    if (type == kQint16) continue;
+    cases.push_back(
+        {Name("pooling_argmax", type),
+         ArgmaxPoolingSubject::Of({type, kInt64, SquareWindow(3, 2, 1), 0, {1, 5, 7, 45}})});
   }
   return cases;
 }
@@ -125,13 +157,17 @@ Cases LargeCases() {
           {"argmax", reduce(argmax.Over({8 * kElements}, {0})), Finite, {1, 1}},
           {"cumsum", CumsumSubject::Of({kFp32, {kRows, kColumns}, 0}), Finite},
           {"max pooling", pool({lutra_pooling_max, kFp32, SquareWindow(2, 2), 0, images}), Finite},
+          {"argmax pooling",
+           ArgmaxPoolingSubject::Of({kFp32, kInt32, SquareWindow(2, 2), 0, {1, 20, 20, kColumns}}),
+           Finite},
           {"average pooling",
            pool({lutra_pooling_average, kFp32, SquareWindow(3, 2, 1), 0, images}),
            Finite,
            {1, 1}}};
 }
 
-const Family kFamily("reduce", {{ReduceSubject::Of(), CumsumSubject::Of(), PoolingSubject::Of()},
+const Family kFamily("reduce", {{ReduceSubject::Of(), CumsumSubject::Of(), PoolingSubject::Of(),
+                                 ArgmaxPoolingSubject::Of()},
                                 Digests,
                                 LargeCases});
 

@@ -69,6 +69,15 @@ class GuardedRun {
   std::deque<GuardedBuffer> buffers_;
 };
 
+// Rows that start `stride` elements apart. The gaps hold what Allocate fills its room with.
+inline Elements WithGaps(lutra_datatype type, const Elements& dense, size_t channels,
+                         size_t stride) {
+  Elements spread(SpanOfRows(dense.size() / channels, channels, stride),
+                  0xA5A5A5A5 >> (32 - BitsIn(type)));
+  for (size_t i = 0; i < dense.size(); i++) spread[i / channels * stride + i % channels] = dense[i];
+  return spread;
+}
+
 // The float datatypes whose results can be compared with a reference here.
 inline std::vector<lutra_datatype> TestableFloats() {
   if (!IsInBochs()) return {kFp32, kFp16, kBf16};

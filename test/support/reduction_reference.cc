@@ -204,8 +204,10 @@ std::vector<size_t> Places(const Shape& shape, const Shape& extents) {
 template <typename Function>
 void ForEachRow(const Shape& shape, const std::vector<int32_t>& axes, Function function) {
   Shape kept = shape, reduced(shape.size(), 1);
-  for (const int32_t axis : axes)
-    std::swap(kept[AxisOf(shape, axis)], reduced[AxisOf(shape, axis)]);
+  for (const int32_t axis : axes) {
+    const size_t d = AxisOf(shape, axis);
+    kept[d] = 1, reduced[d] = shape[d];
+  }
   if (Count(kept) == 0) return;
   const std::vector<size_t> offsets =
       Count(reduced) == 0 ? std::vector<size_t>{} : Places(shape, reduced);
@@ -397,6 +399,35 @@ std::string FindFault(const Pooling& pooling, const Bytes& input, const Bytes& o
       const Element actual = LoadWide(pooling.datatype, output, index);
       if (!Same(pooling.datatype, actual, Pooled(pooling, row, down.padded * across.padded)))
         return Fault(index, actual);
+    }
+  }
+  return "";
+}
+
+std::string FindFault(const ArgmaxPooling& pooling, const Bytes& input, const Bytes& output,
+                      const Bytes& indices) {
+  const Pooling max = pooling.AsMax();
+  const lutra_datatype type = pooling.datatype;
+  const Shape &from = pooling.shape, to = OutputShape(max);
+  for (size_t index = 0, count = Count(to); index < count;) {
+    const size_t pixel = index / to[3], image = pixel / to[2] / to[1] * from[1] * from[2];
+    const Taps down = TapsOf(max, 0, pixel / to[2] % to[1]), across = TapsOf(max, 1, pixel % to[2]);
+    for (size_t channel = 0; channel < to[3]; channel++, index++) {
+      double best = -HUGE_VAL;
+      Element place = ~Element{0};
+      for (const size_t y : down.places) {
+        for (const size_t x : across.places) {
+          const double value =
+              Real(type, LoadWide(type, input, (image + y * from[2] + x) * from[3] + channel));
+          if (place == ~Element{0} || value > best || std::isnan(value))
+            best = value, place = y * from[2] + x;
+        }
+      }
+      const Element actual = LoadWide(type, output, index),
+                    actual_place = LoadWide(pooling.index_datatype, indices, index);
+      if (!Same(type, actual, BitsOf(type, best))) return Fault(index, actual);
+      if (actual_place != Truncated(pooling.index_datatype, place))
+        return "the index of " + Fault(index, actual_place);
     }
   }
   return "";

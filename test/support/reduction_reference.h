@@ -106,6 +106,32 @@ struct Pooling {
   }
 };
 
+// The addresses are those of the input, the output and the indices.
+struct ArgmaxPooling {
+  lutra_datatype datatype, index_datatype;
+  lutra_window window;
+  uint32_t flags = 0;
+  Shape shape = {};
+
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_argmax_pooling2d_nhwc(datatype, index_datatype, &window, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t*, pthreadpool_t pool) const {
+    return lutra_reshape_argmax_pooling2d_nhwc(op, shape[0], shape[1], shape[2], shape[3], pool);
+  }
+  static lutra_status Setup(lutra_operator_t op, void*, const Addresses& at) {
+    return lutra_setup_argmax_pooling2d_nhwc(op, at[0], at[1], at[2]);
+  }
+  lutra_status RunEagerly(const Addresses& at, pthreadpool_t pool = nullptr) const {
+    return lutra_run_argmax_pooling2d_nhwc(datatype, index_datatype, &window, flags, shape[0],
+                                           shape[1], shape[2], shape[3], at[0], at[1], at[2], pool);
+  }
+
+  [[nodiscard]] Pooling AsMax() const {
+    return {lutra_pooling_max, datatype, window, flags, shape};
+  }
+};
+
 inline lutra_window SquareWindow(size_t size, size_t stride, size_t padding = 0) {
   return {{size, size}, {stride, stride}, {1, 1}, {padding, padding}, {padding, padding}};
 }
@@ -118,6 +144,8 @@ Shape OutputShape(const Pooling& pooling);
 std::string FindFault(const Reduce& reduce, const Bytes& input, const Bytes& output);
 std::string FindFault(const Cumsum& cumsum, const Bytes& input, const Bytes& output);
 std::string FindFault(const Pooling& pooling, const Bytes& input, const Bytes& output);
+std::string FindFault(const ArgmaxPooling& pooling, const Bytes& input, const Bytes& output,
+                      const Bytes& indices);
 
 std::string Describe(const Reduce& reduce);
 std::string Describe(const Cumsum& cumsum);

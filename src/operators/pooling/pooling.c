@@ -1,8 +1,12 @@
 // The public calls of pooling.
+#include <math.h>
+
 #include "microkernels/pooling/registry.h"
 #include "src/core/operator.h"
+#include "src/engine/map.h"
 #include "src/engine/reduction/sums_and_extremes.h"
 #include "src/operators/pooling/windows.h"
+#include "src/operators/unary/unary_step.h"
 #include "src/platform/float_env.h"
 
 static const char* const names[] = {
@@ -16,6 +20,10 @@ struct pooling {
   struct lutra_operator base;
   enum lutra_datatype datatype;
   bool rounds_up;
+  // As create was given them. Those of `windows` may be swapped.
+  struct lutra_window_axis down, across;
+  // Its kernel is NULL if there is none.
+  struct lutra_step clamp;
   struct lutra_windows windows;
   // These two are used instead if the window is the whole image.
   struct lutra_method global_method;
@@ -29,52 +37,6 @@ static const struct lutra_tensor_role roles[tensor_count] = {
 
 static const struct lutra_family family = {
     "a pooling", sizeof(struct pooling), {tensor_count, roles, NULL}};
-
-enum { height_axis, width_axis };
-
-// With this limit, adding a few of a window's sizes to an image's cannot overflow.
-#define LARGEST_SPAN ((size_t)SIZE_MAX / 8)
-
-static enum lutra_status read_window_axis(const struct lutra_window* window, size_t axis,
-                                          struct lutra_window_axis* read) {
-  *read = (struct lutra_window_axis){.taps = window->size[axis],
-                                     .stride = window->stride[axis],
-                                     .dilation = window->dilation[axis],
-                                     .before = window->padding_before[axis],
-                                     .after = window->padding_after[axis]};
-  const struct {
-    const char* name;
-    size_t value;
-  } counts[] = {{"size", read->taps}, {"stride", read->stride}, {"dilation", read->dilation}};
-  for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
-    if (counts[i].value != 0 && counts[i].value <= LARGEST_SPAN) continue;
-    return LUTRA_FAIL(invalid_parameter, "window->%s[%zu] is %zu; it must be from 1 to %zu",
-                      counts[i].name, axis, counts[i].value, LARGEST_SPAN);
-  }
-  if (read->taps - 1 > LARGEST_SPAN / read->dilation) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "window->size[%zu] is %zu and its dilation %zu; the span overflows", axis,
-                      read->taps, read->dilation);
-  }
-  read->span = (read->taps - 1) * read->dilation + 1;
-  const size_t padding = size_max(read->before, read->after);
-  if (padding < read->span) return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter,
-                    "window->padding_%s[%zu] is %zu; it must be less than the window's span, %zu",
-                    padding == read->before ? "before" : "after", axis, padding, read->span);
-}
-
-static enum lutra_status read_window(const struct lutra_window* window,
-                                     struct lutra_windows* windows) {
-  LUTRA_RETURN_IF_ERROR(check_pointer("window", window));
-  LUTRA_RETURN_IF_ERROR(read_window_axis(window, height_axis, &windows->down));
-  LUTRA_RETURN_IF_ERROR(read_window_axis(window, width_axis, &windows->across));
-  size_t taps;
-  if (size_multiply_add(window->size[height_axis], window->size[width_axis], 0, &taps))
-    return lutra_status_success;
-  return LUTRA_FAIL(invalid_parameter, "window->size is %zu by %zu; its area overflows",
-                    window->size[height_axis], window->size[width_axis]);
-}
 
 static enum lutra_status check_flags(enum lutra_pooling type, enum lutra_datatype datatype,
                                      uint32_t flags) {
@@ -108,11 +70,11 @@ static void choose_max(struct pooling* op, const struct lutra_reduce_types* type
       is_quantized(op->datatype)
           ? (uint32_t)types->output_quantization.quant_min
           : windows->method.reducer.params.infinity | 1U << (bits_of(op->datatype) - 1);
-  if (windows->across.taps != lutra_slide_width || windows->across.dilation != 1 ||
-      windows->down.taps != lutra_slide_width || windows->across.stride > UINT8_MAX)
+  if (op->across.taps != lutra_slide_width || op->across.dilation != 1 ||
+      op->down.taps != lutra_slide_width || op->across.stride > UINT8_MAX)
     return;
   key.operation = lutra_pooling_slide;
-  key.variant = (uint8_t)windows->across.stride;
+  key.variant = (uint8_t)op->across.stride;
   kernel = find_pooling_kernel(features, key);
   if (kernel != NULL) windows->slide = (lutra_slide_fn*)kernel->function;
 }
@@ -153,24 +115,42 @@ static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
   LUTRA_RETURN_IF_ERROR(lutra_check_enumerator("type", type, LUTRA_NAMES(names)));
   LUTRA_RETURN_IF_ERROR(
       check_datatype("datatype", datatype, lutra_floats | lutra_byte_codes | DATATYPE(qint16)));
-  LUTRA_RETURN_IF_ERROR(read_window(window, &op->windows));
+  LUTRA_RETURN_IF_ERROR(lutra_read_pooling_window(window, &op->down, &op->across));
   LUTRA_RETURN_IF_ERROR(check_flags(type, datatype, flags));
   op->datatype = datatype;
   op->rounds_up = (flags & LUTRA_FLAG_CEIL_MODE) != 0;
   op->windows.is_max = type == lutra_pooling_max;
   op->windows.counts_padding = (flags & LUTRA_FLAG_COUNT_PADDING) != 0;
   op->windows.slide = NULL;
+  op->clamp.kernel = NULL;
   const struct lutra_float_env saved = enter_default_float_env();
   const enum lutra_status status = choose_method(op, quantization, flags);
   leave_default_float_env(saved);
   return status;
 }
 
+// Not inlined, so that its comparisons stay within the default floating-point environment.
+__attribute__((noinline)) static enum lutra_status choose_clamp(
+    struct pooling* op, const struct lutra_quantization_params* quantization,
+    const union lutra_unary_params* bounds) {
+  const float min = bounds->clamp.min, max = bounds->clamp.max;
+  if (!(min <= max)) {
+    return LUTRA_FAIL(invalid_parameter,
+                      "output_min is %g and output_max is %g; they must be numbers with min <= max",
+                      min, max);
+  }
+  if (min == -INFINITY && max == INFINITY) return lutra_status_success;
+  const struct lutra_unary clamp = {
+      lutra_unary_clamp, op->datatype, op->datatype, bounds, quantization, quantization, 0};
+  return lutra_make_unary_step(&op->clamp, &op->base.target, &clamp, SIZE_MAX);
+}
+
 static enum lutra_status run_windows(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct pooling* op = (const struct pooling*)base;
   char* const* addresses = base->addresses;
-  lutra_run_windows(&op->windows, addresses[workspace_tensor], addresses[input_tensor],
-                    addresses[output_tensor], threadpool);
+  lutra_run_windows(&op->windows, op->clamp.kernel != NULL ? &op->clamp : NULL,
+                    addresses[workspace_tensor], addresses[input_tensor], addresses[output_tensor],
+                    threadpool);
   return lutra_status_success;
 }
 
@@ -179,25 +159,10 @@ static enum lutra_status run_global(const struct lutra_operator* base, pthreadpo
   char* const* addresses = base->addresses;
   lutra_run_reduction(&op->global_method, &op->global, addresses[workspace_tensor],
                       addresses[input_tensor], addresses[output_tensor], threadpool);
-  return lutra_status_success;
-}
-
-static enum lutra_status place_windows(const struct pooling* op, const char* name, size_t extent,
-                                       struct lutra_window_axis* axis) {
-  if (extent == 0 || extent > SIZE_MAX / 2)
-    return LUTRA_FAIL(invalid_parameter, "%s is %zu; it must be from 1 to %zu", name, extent,
-                      (size_t)SIZE_MAX / 2);
-  const size_t padded = axis->before + extent + axis->after;
-  const size_t room = padded + (op->rounds_up ? axis->stride - 1 : 0);
-  if (room < axis->span) {
-    return LUTRA_FAIL(invalid_parameter,
-                      "%s is %zu, and %zu with its padding; it must hold the window's span, %zu",
-                      name, extent, padded, axis->span);
-  }
-  axis->extent = extent;
-  axis->outputs = (room - axis->span) / axis->stride + 1;
-  // No window starts after the image.
-  if ((axis->outputs - 1) * axis->stride >= axis->before + extent) axis->outputs--;
+  if (op->clamp.kernel == NULL) return lutra_status_success;
+  struct lutra_single_step clamp = {.step = op->clamp};
+  lutra_run_dense_step(&clamp, &base->target, count_elements(&base->output_shape, 0, 4),
+                       addresses[output_tensor], addresses[output_tensor], threadpool);
   return lutra_status_success;
 }
 
@@ -223,27 +188,61 @@ static enum lutra_status plan_global(struct pooling* op, const struct lutra_shap
   return lutra_status_success;
 }
 
+static enum lutra_status measure_images(struct lutra_reshape* next, size_t index,
+                                        size_t element_size, const struct lutra_shape* shape,
+                                        size_t stride) {
+  LUTRA_RETURN_IF_ERROR(measure_dense(next, index, element_size, shape));
+  const size_t pixels = is_empty_tensor(next, index) ? 0 : count_elements(shape, 0, 3);
+  return measure_rows(next, index, element_size, pixels, shape->extents[3], stride);
+}
+
+// Vectors run along a row, so a window that only goes down narrow images would leave them empty.
+// Each image is then taken as one row, whose pixels are its rows.
+static void try_turning(struct lutra_windows* windows, bool is_dense) {
+  enum { widest_row = 256 };
+  const struct lutra_window_axis across = windows->across;
+  if (across.taps != 1 || across.outputs != across.extent) return;
+  if (across.extent != 1 && !(is_dense && across.extent * windows->input_pitch <= widest_row))
+    return;
+  windows->channels *= across.extent;
+  windows->input_pitch *= across.extent;
+  windows->output_pitch *= across.extent;
+  windows->across = windows->down;
+  windows->down = (struct lutra_window_axis){
+      .taps = 1, .stride = 1, .dilation = 1, .span = 1, .extent = 1, .outputs = 1};
+}
+
 static enum lutra_status reshape(struct pooling* op, size_t batch_size, size_t height, size_t width,
-                                 size_t channels, pthreadpool_t threadpool) {
+                                 size_t channels, size_t input_stride, size_t output_stride,
+                                 pthreadpool_t threadpool) {
+  const size_t size = size_of(op->datatype);
   struct lutra_windows windows = op->windows;
+  windows.down = op->down;
+  windows.across = op->across;
   windows.batch_size = batch_size;
   windows.channels = channels;
+  windows.input_pitch = input_stride * size;
+  windows.output_pitch = output_stride * size;
   windows.workspace_size = 0;
-  LUTRA_RETURN_IF_ERROR(place_windows(op, "height", height, &windows.down));
-  LUTRA_RETURN_IF_ERROR(place_windows(op, "width", width, &windows.across));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_place_pooling_windows("height", height, op->rounds_up, &windows.down));
+  LUTRA_RETURN_IF_ERROR(
+      lutra_place_pooling_windows("width", width, op->rounds_up, &windows.across));
   const struct lutra_shape input = {4, {batch_size, height, width, channels}};
   const struct lutra_shape output = {
       4, {batch_size, windows.down.outputs, windows.across.outputs, channels}};
   struct lutra_reshape next;
   begin_reshape(&next, &op->base);
-  LUTRA_RETURN_IF_ERROR(measure_dense(&next, input_tensor, size_of(op->datatype), &input));
-  LUTRA_RETURN_IF_ERROR(measure_dense(&next, output_tensor, size_of(op->datatype), &output));
+  LUTRA_RETURN_IF_ERROR(measure_images(&next, input_tensor, size, &input, input_stride));
+  LUTRA_RETURN_IF_ERROR(measure_images(&next, output_tensor, size, &output, output_stride));
   const bool is_empty = is_empty_tensor(&next, output_tensor);
+  const bool is_dense = input_stride == channels && output_stride == channels;
   const bool is_global =
-      !is_empty && is_whole_image(&windows.down) && is_whole_image(&windows.across);
+      !is_empty && is_dense && is_whole_image(&windows.down) && is_whole_image(&windows.across);
   if (is_global) {
     LUTRA_RETURN_IF_ERROR(plan_global(op, &input, &windows.workspace_size, threadpool));
   } else if (!is_empty) {
+    try_turning(&windows, is_dense);
     LUTRA_RETURN_IF_ERROR(lutra_plan_windows(&windows, threadpool));
   }
   next.workspace_size = windows.workspace_size;
@@ -263,13 +262,38 @@ enum lutra_status lutra_create_pooling2d_nhwc(enum lutra_pooling type, enum lutr
   return lutra_publish_operator(op, status, op_out);
 }
 
+enum lutra_status lutra_create_clamped_pooling2d_nhwc(
+    enum lutra_pooling type, enum lutra_datatype datatype,
+    const struct lutra_quantization_params* quantization, const struct lutra_window* window,
+    float output_min, float output_max, uint32_t flags, lutra_operator_t* op_out) {
+  lutra_operator_t op;
+  LUTRA_RETURN_IF_ERROR(lutra_new_operator(&family, &op));
+  enum lutra_status status = init((struct pooling*)op, type, datatype, quantization, window, flags);
+  if (status == lutra_status_success) {
+    const union lutra_unary_params bounds = {.clamp = {output_min, output_max}};
+    const struct lutra_float_env saved = enter_default_float_env();
+    status = choose_clamp((struct pooling*)op, quantization, &bounds);
+    leave_default_float_env(saved);
+  }
+  return lutra_publish_operator(op, status, op_out);
+}
+
 enum lutra_status lutra_reshape_pooling2d_nhwc(lutra_operator_t op, size_t batch_size,
                                                size_t height, size_t width, size_t channels,
                                                size_t* workspace_size, pthreadpool_t threadpool) {
+  return lutra_reshape_strided_pooling2d_nhwc(op, batch_size, height, width, channels, channels,
+                                              channels, workspace_size, threadpool);
+}
+
+enum lutra_status lutra_reshape_strided_pooling2d_nhwc(lutra_operator_t op, size_t batch_size,
+                                                       size_t height, size_t width, size_t channels,
+                                                       size_t input_stride, size_t output_stride,
+                                                       size_t* workspace_size,
+                                                       pthreadpool_t threadpool) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
   LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
-  const enum lutra_status status =
-      reshape((struct pooling*)op, batch_size, height, width, channels, threadpool);
+  const enum lutra_status status = reshape((struct pooling*)op, batch_size, height, width, channels,
+                                           input_stride, output_stride, threadpool);
   return report_workspace(op, status, workspace_size);
 }
 
@@ -287,6 +311,7 @@ enum lutra_status lutra_run_pooling2d_nhwc(enum lutra_pooling type, enum lutra_d
   struct pooling op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   LUTRA_RETURN_IF_ERROR(init(&op, type, datatype, quantization, window, flags));
-  LUTRA_RETURN_IF_ERROR(reshape(&op, batch_size, height, width, channels, threadpool));
+  LUTRA_RETURN_IF_ERROR(
+      reshape(&op, batch_size, height, width, channels, channels, channels, threadpool));
   return lutra_run_once(&op.base, (const void*[]){input, output, NULL}, threadpool);
 }

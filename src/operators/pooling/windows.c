@@ -11,9 +11,12 @@ enum {
   pass_cost = 2,
 };
 
-// The most of a window's taps that can be in the image.
-static size_t most_taps(const struct lutra_window_axis* axis) {
-  return size_min(axis->taps, divide_up(axis->extent, axis->dilation));
+static size_t pixel_size_of(const struct lutra_windows* windows) {
+  return windows->channels * windows->method.reducer.size;
+}
+
+static bool has_dense_output(const struct lutra_windows* windows) {
+  return windows->output_pitch == pixel_size_of(windows);
 }
 
 static bool fills_vectors(const struct lutra_windows* windows) {
@@ -21,7 +24,8 @@ static bool fills_vectors(const struct lutra_windows* windows) {
 }
 
 static bool slides(const struct lutra_windows* windows) {
-  return windows->slide != NULL && fills_vectors(windows);
+  return windows->slide != NULL && fills_vectors(windows) && has_dense_output(windows) &&
+         windows->input_pitch == pixel_size_of(windows);
 }
 
 // Whether to take the max down first and then across. Neighbouring windows then share each column's
@@ -38,7 +42,7 @@ enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_
   const struct lutra_reducer* reducer = &windows->method.reducer;
   const struct lutra_window_axis* across = &windows->across;
   const size_t pixels = windows->batch_size * windows->down.outputs * across->outputs;
-  const size_t pixel_size = windows->channels * reducer->size;
+  const size_t pixel_size = pixel_size_of(windows);
   const size_t taps = most_taps(&windows->down) * most_taps(across);
   // Most taps come from the cache, at about half the cost of a byte that is copied.
   const size_t pixel_cost = taps * pixel_size / 2 + pixel_size;
@@ -73,34 +77,13 @@ enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_
   return size_workspace(&windows->workspace, &windows->workspace_size);
 }
 
-// The part of one window along an axis that is in the image.
-struct clipped {
-  size_t first, taps;
-  // How many taps are in the image or its padding.
-  size_t padded_taps;
-};
-
-// How many of a window's taps are less than `distance` from its start.
-static size_t taps_within(const struct lutra_window_axis* axis, size_t distance) {
-  return size_min(axis->dilation == 1 ? distance : divide_up(distance, axis->dilation), axis->taps);
-}
-
-static struct clipped clip(const struct lutra_window_axis* axis, size_t output) {
-  // From the start of the padding.
-  const size_t start = output * axis->stride, end = axis->before + axis->extent;
-  const size_t skipped = taps_within(axis, axis->before - size_min(start, axis->before));
-  return (struct clipped){.first = start + skipped * axis->dilation - axis->before,
-                          .taps = taps_within(axis, end - size_min(start, end)) - skipped,
-                          .padded_taps = taps_within(axis, end + axis->after - start)};
-}
-
 struct job {
   const struct lutra_windows* windows;
   const char *input, *end;
   char *output, *workspace;
-  // In each row, the range of outputs whose windows do not reach past the image's left or right
-  // edge.
-  size_t first_whole, end_whole;
+  const struct lutra_step* clamp;
+  // Of each row's outputs.
+  struct lutra_range whole;
 };
 
 struct worker {
@@ -114,21 +97,18 @@ struct worker {
 // The input rows that one row of outputs reads, from pixel `first_pixel` on.
 struct source {
   const char *pixels, *end;
-  size_t first_pixel;
-  struct clipped down;
+  size_t first_pixel, pitch;
+  struct lutra_clipped down;
 };
 
-static size_t pixel_size_of(const struct lutra_windows* windows) {
-  return windows->channels * windows->method.reducer.size;
-}
-
 static size_t tap_pitch_down(const struct lutra_windows* windows) {
-  return windows->down.dilation * windows->across.extent * pixel_size_of(windows);
+  return windows->down.dilation * windows->across.extent * windows->input_pitch;
 }
 
 // For an 8-bit average with so many taps that its sum could overflow the kernels' int32.
 static void pool_in_chunks(const struct worker* worker, struct lutra_columns columns,
                            char* output) {
+  const struct lutra_windows* windows = worker->job->windows;
   const struct lutra_reducer* reducer = &worker->method.reducer;
   const size_t length = columns.length, outputs = columns.items * columns.width;
   struct lutra_partials partials = {.pitch = outputs * reducer->result_size};
@@ -139,7 +119,20 @@ static void pool_in_chunks(const struct worker* worker, struct lutra_columns col
   }
   for (size_t i = 0; i < outputs; i++) {
     partials.results = worker->results + i * reducer->result_size;
-    worker->method.merge(&worker->method, &partials, output + i);
+    const size_t pixel = i / windows->channels, channel = i % windows->channels;
+    worker->method.merge(&worker->method, &partials,
+                         output + pixel * windows->output_pitch + channel);
+  }
+}
+
+static void finish_pixels(const struct worker* worker, size_t pixels, char* output) {
+  const struct lutra_windows* windows = worker->job->windows;
+  const struct lutra_method* method = &worker->method;
+  const size_t run = has_dense_output(windows) ? pixels : 1, channels = windows->channels;
+  for (size_t i = 0; i < pixels; i += run) {
+    method->finish(method, run * channels,
+                   worker->results + i * channels * method->reducer.result_size,
+                   output + i * windows->output_pitch);
   }
 }
 
@@ -147,14 +140,15 @@ static void pool_in_chunks(const struct worker* worker, struct lutra_columns col
 // LLVM 20 for Hexagon keeps the caller's position in a register that the kernels may overwrite.
 __attribute__((noinline)) static void pool_pixels(struct worker* worker,
                                                   const struct source* source,
-                                                  struct clipped across, size_t pixels,
+                                                  struct lutra_clipped across, size_t pixels,
                                                   char* output) {
   const struct lutra_windows* windows = worker->job->windows;
   struct lutra_method* method = &worker->method;
-  const size_t pixel_size = pixel_size_of(windows), outputs = pixels * windows->channels;
   const size_t length = source->down.taps * across.taps;
   if (length == 0) {
-    fill_elements(method->output_size, outputs, windows->empty_output, output);
+    for (size_t i = 0; i < pixels; i++)
+      fill_elements(method->output_size, windows->channels, windows->empty_output,
+                    output + i * windows->output_pitch);
     return;
   }
   const size_t divisor =
@@ -164,18 +158,21 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
     worker->divisor = divisor;
   }
   struct lutra_view taps;
-  begin_view(&taps, across.taps, windows->across.dilation * pixel_size);
+  begin_view(&taps, across.taps, windows->across.dilation * source->pitch);
   add_to_view(&taps, source->down.taps, tap_pitch_down(windows));
-  // With a stride of 1, the windows' columns are all adjacent.
-  const bool is_dense = windows->across.stride == 1;
+  const bool is_buffered = method->finish != NULL || method->merge != NULL;
+  // Whether the windows' columns are all adjacent, and their results too.
+  const bool is_dense = windows->across.stride == 1 && source->pitch == pixel_size_of(windows) &&
+                        (is_buffered || has_dense_output(windows));
   const struct lutra_columns columns = {
       .items = is_dense ? 1 : pixels,
-      .width = is_dense ? outputs : windows->channels,
-      .input_pitch = windows->across.stride * pixel_size,
-      .output_pitch = windows->channels * method->reducer.result_size,
-      .input = source->pixels + (across.first - source->first_pixel) * pixel_size,
+      .width = is_dense ? pixels * windows->channels : windows->channels,
+      .input_pitch = windows->across.stride * source->pitch,
+      .output_pitch =
+          is_buffered ? windows->channels * method->reducer.result_size : windows->output_pitch,
+      .input = source->pixels + (across.first - source->first_pixel) * source->pitch,
       .end = source->end,
-      .output = method->finish != NULL ? worker->results : output,
+      .output = is_buffered ? worker->results : output,
       .view = &taps,
       .step = 1,
       .length = length};
@@ -191,7 +188,7 @@ __attribute__((noinline)) static void pool_pixels(struct worker* worker,
                                             .input = columns.input,
                                             .output = columns.output}))
     lutra_reduce_columns(&method->reducer, &columns, worker->scratch);
-  if (method->finish != NULL) method->finish(method, outputs, worker->results, output);
+  if (method->finish != NULL) finish_pixels(worker, pixels, output);
 }
 
 // Takes the max down each input column that these outputs need, and gives that as one row.
@@ -205,9 +202,12 @@ static struct source take_column_maxima(const struct worker* worker, const struc
   const size_t pixel_size = pixel_size_of(windows);
   struct lutra_view taps;
   begin_view(&taps, rows->down.taps, tap_pitch_down(windows));
-  const struct lutra_columns columns = {.items = 1,
-                                        .width = (stop - start) * windows->channels,
-                                        .input = rows->pixels + start * pixel_size,
+  const size_t run = rows->pitch == pixel_size ? stop - start : 1;
+  const struct lutra_columns columns = {.items = (stop - start) / run,
+                                        .width = run * windows->channels,
+                                        .input_pitch = rows->pitch,
+                                        .output_pitch = pixel_size,
+                                        .input = rows->pixels + start * rows->pitch,
                                         .end = rows->end,
                                         .output = worker->maxima,
                                         .view = &taps,
@@ -215,7 +215,15 @@ static struct source take_column_maxima(const struct worker* worker, const struc
                                         .length = rows->down.taps};
   lutra_reduce_columns(&worker->method.reducer, &columns, worker->scratch);
   return (struct source){
-      worker->maxima, worker->maxima + (stop - start) * pixel_size, start, {.taps = 1}};
+      worker->maxima, worker->maxima + (stop - start) * pixel_size, start, pixel_size, {.taps = 1}};
+}
+
+static void clamp_pixels(const struct job* job, size_t pixels, char* output) {
+  const struct lutra_windows* windows = job->windows;
+  const size_t run = has_dense_output(windows) ? pixels : 1, pitch = windows->output_pitch;
+  map_function(job->clamp->kernel)(
+      run * windows->channels, output, NULL, NULL, output, &job->clamp->params,
+      &(struct lutra_rows){.count = pixels / run, .a_stride = pitch, .y_stride = pitch});
 }
 
 // The outputs from `first` up to `end` of one row, which starts at `output`.
@@ -226,49 +234,52 @@ static void pool_tile(struct worker* worker, const struct source* rows, size_t f
   const struct source source =
       windows->is_separable ? take_column_maxima(worker, rows, first, end) : *rows;
   for (size_t x = first, pixels; x < end; x += pixels) {
-    pixels = x >= job->first_whole && x < job->end_whole ? size_min(job->end_whole, end) - x : 1;
-    pool_pixels(worker, &source, clip(&windows->across, x), pixels,
-                output + x * pixel_size_of(windows));
+    pixels = count_alike(job->whole, x, end);
+    pool_pixels(worker, &source, clip_window(&windows->across, x), pixels,
+                output + x * windows->output_pitch);
   }
+  if (job->clamp != NULL) clamp_pixels(job, end - first, output + first * windows->output_pitch);
 }
 
 static void pool_task(const void* context, const struct lutra_task* task) {
   const struct job* job = context;
   const struct lutra_windows* windows = job->windows;
   const size_t height = windows->down.outputs, width = windows->across.outputs;
-  const size_t first = task->rows.begin, end = task->rows.end, pixel_size = pixel_size_of(windows);
+  const size_t first = task->rows.begin, end = task->rows.end;
   struct worker worker = {.job = job, .method = windows->method};
   worker.scratch = worker_memory(&windows->workspace, job->workspace, task->worker);
   worker.results = worker.scratch + windows->results_offset;
   worker.maxima = worker.scratch + windows->maxima_offset;
   for (size_t row = first / width; row * width < end; row++) {
-    struct source source = {
-        .pixels = job->input, .end = job->end, .down = clip(&windows->down, row % height)};
+    struct source source = {.pixels = job->input,
+                            .end = job->end,
+                            .pitch = windows->input_pitch,
+                            .down = clip_window(&windows->down, row % height)};
     if (source.down.taps != 0) {
       const size_t input_row = row / height * windows->down.extent + source.down.first;
-      source.pixels += input_row * windows->across.extent * pixel_size;
+      source.pixels += input_row * windows->across.extent * windows->input_pitch;
     }
     const size_t stop = size_min(end - row * width, width);
     for (size_t x = first - size_min(first, row * width); x < stop; x += windows->tile_pixels) {
       pool_tile(&worker, &source, x, size_min(x + windows->tile_pixels, stop),
-                job->output + row * width * pixel_size);
+                job->output + row * width * windows->output_pitch);
     }
   }
 }
 
-void lutra_run_windows(const struct lutra_windows* windows, void* workspace, const void* input,
-                       void* output, pthreadpool_t threadpool) {
+void lutra_run_windows(const struct lutra_windows* windows, const struct lutra_step* clamp,
+                       void* workspace, const void* input, void* output, pthreadpool_t threadpool) {
   const struct lutra_window_axis* across = &windows->across;
   const size_t rows = windows->batch_size * windows->down.extent;
-  const size_t image_end = across->before + across->extent;
-  const struct job job = {
-      .windows = windows,
-      .input = input,
-      .end = (const char*)input + rows * across->extent * pixel_size_of(windows),
-      .output = output,
-      .workspace = workspace,
-      .first_whole = divide_up(across->before, across->stride),
-      .end_whole = image_end < across->span ? 0 : (image_end - across->span) / across->stride + 1};
+  const struct job job = {.windows = windows,
+                          .input = input,
+                          .end = (const char*)input +
+                                 (rows * across->extent - 1) * windows->input_pitch +
+                                 pixel_size_of(windows),
+                          .output = output,
+                          .workspace = workspace,
+                          .clamp = clamp,
+                          .whole = whole_windows(across)};
   const size_t pixels = windows->batch_size * windows->down.outputs * across->outputs;
   const struct lutra_partition partition = partition_1d(windows->workspace.workers, 1, pixels, 1);
   lutra_run_partition(threadpool, &partition, pool_task, &job);

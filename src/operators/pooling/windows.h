@@ -3,15 +3,9 @@
 #pragma once
 
 #include "microkernels/pooling/kernels.h"
+#include "src/engine/program.h"
 #include "src/engine/reduction/reduction.h"
-
-// The height or the width. A tap is one of a window's positions.
-struct lutra_window_axis {
-  // From create. The span is the distance from the first tap to past the last.
-  size_t taps, stride, dilation, before, after, span;
-  // From reshape: the sizes of the input and of the output.
-  size_t extent, outputs;
-};
+#include "src/operators/pooling/geometry.h"
 
 struct lutra_windows {
   // From create.
@@ -22,8 +16,8 @@ struct lutra_windows {
   // NULL unless there is a kernel for exactly this window.
   lutra_slide_fn* slide;
   struct lutra_window_axis down, across;
-  // From reshape.
-  size_t batch_size, channels;
+  // From reshape. A pitch counts the bytes from one pixel to the next.
+  size_t batch_size, channels, input_pitch, output_pitch;
   // A row of outputs is computed in tiles of this many pixels.
   size_t tile_pixels;
   // A separable max is taken down the window first, into a row of maxima, and then across. A
@@ -34,8 +28,10 @@ struct lutra_windows {
   bool is_separable;
 };
 
-// Fills in all that follows `channels`. The tensors are not empty, and their sizes do not overflow.
+// Fills in all that follows `output_pitch`. The tensors are not empty, and their sizes do not
+// overflow.
 enum lutra_status lutra_plan_windows(struct lutra_windows* windows, pthreadpool_t threadpool);
 
-void lutra_run_windows(const struct lutra_windows* windows, void* workspace, const void* input,
-                       void* output, pthreadpool_t threadpool);
+// `clamp` may be NULL.
+void lutra_run_windows(const struct lutra_windows* windows, const struct lutra_step* clamp,
+                       void* workspace, const void* input, void* output, pthreadpool_t threadpool);

@@ -145,21 +145,11 @@ static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t th
 // Gives a bit for each of the axes.
 static enum lutra_status check_axes(const struct lutra_shape* shape, size_t num_axes,
                                     const int32_t* axes, uint32_t* bits) {
-  if (num_axes > shape->rank) {
-    return LUTRA_FAIL(invalid_parameter, "num_axes is %zu; it must be at most num_dims, %zu",
-                      num_axes, shape->rank);
-  }
   if (num_axes != 0) LUTRA_RETURN_IF_ERROR(check_pointer("axes", axes));
   *bits = 0;
   for (size_t i = 0; i < num_axes; i++) {
     size_t index;
     LUTRA_RETURN_IF_ERROR(lutra_check_axis(shape, axes[i], &index));
-    if (*bits >> index & 1) {
-      return LUTRA_FAIL(invalid_parameter,
-                        "axes[%zu] is %" PRId32
-                        ", which is dimension %zu again; the axes must be distinct",
-                        i, axes[i], index);
-    }
     *bits |= 1U << index;
   }
   return lutra_status_success;

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "test/operators/reduce/checks.h"
-#include "test/support/inputs.h"
+#include "test/support/guarded_run.h"
 
 namespace lutra::test::reductions {
 namespace {
@@ -93,6 +93,86 @@ TEST_P(EveryPooling, OnAnyPool) {
     if (!IsSampled(10)) continue;
     ASSERT_TRUE(IsRightOnSomeInput(pooling, SomePools()));
   }
+}
+
+TEST_P(EveryPooling, LongWindowsAlongOneAxis) {
+  for (const size_t channels : {1, 2, 40}) {
+    for (const size_t other : {1, 3}) {
+      const size_t size = Between(20, 90), stride = Between(1, 2), padding = Between(0, size - 1);
+      if (!IsSampled(3)) continue;
+      ASSERT_TRUE(
+          IsRightOnSomeInput(With({{size, 1}, {stride, 1}, {1, 1}, {padding, 0}, {size / 2, 0}},
+                                  {2, 100, other, channels})));
+      ASSERT_TRUE(
+          IsRightOnSomeInput(With({{other, size}, {1, stride}, {1, 1}, {0, padding}, {0, size / 2}},
+                                  {1, 4, 100, channels})));
+    }
+  }
+}
+
+// The calls that XNNPACK's pooling has.
+struct StridedPooling : Pooling {
+  lutra_unary_params bounds;
+  size_t input_stride, output_stride;
+
+  lutra_status Create(lutra_operator_t* op) const {
+    return lutra_create_clamped_pooling2d_nhwc(type, datatype, &quantization, &window,
+                                               bounds.clamp.min, bounds.clamp.max, flags, op);
+  }
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
+    return lutra_reshape_strided_pooling2d_nhwc(op, shape[0], shape[1], shape[2], shape[3],
+                                                input_stride, output_stride, workspace_size, pool);
+  }
+};
+
+TEST_P(EveryPooling, WithStridesAndAClampIsPoolingAndThenClamp) {
+  const lutra_datatype type = GetParam().datatype;
+  const std::pair<lutra_window, Shape> cases[] = {
+      {SquareWindow(3, 2, 1), {1, 5, 9}},
+      {SquareWindow(3, 1, 1), {2, 3, 7}},
+      {SquareWindow(5, 1, 2), {1, 6, 9}},
+      {SquareWindow(4, 1), {2, 4, 4}},
+      {{{5, 1}, {1, 1}, {1, 1}, {2, 0}, {}}, {2, 9, 1}},
+      {{{2, 2}, {1, 1}, {3, 1}, {2, 0}, {2, 0}}, {1, 1, 4}},
+      {SquareWindow(182, 1), {1, 182, 183}}};
+  for (size_t turn = 0; turn < Draws(63, 9); turn++) {
+    auto [window, shape] = cases[turn < 7 ? turn : turn % 6];
+    const size_t channels = turn == 6 ? 2 : Between(1, turn % 4 == 0 ? 3 : 140);
+    shape.push_back(channels);
+    StridedPooling job = {With(window, shape),
+                          {{-INFINITY, INFINITY}},
+                          channels + Between(0, 1) * 3,
+                          channels + Between(0, 1) * 2};
+    const Bytes input = RandomTensor(type, Count(shape), kMixes[turn % 5], turn);
+    Elements expected = Unpack(type, Apply(Pooling{job}, input));
+    if (Between(0, 2) != 0) {
+      const float step = job.quantization.scale;
+      job.bounds = {{-2.3f * step, Between(0, 1) == 0 ? 40.6f * step : step}};
+      expected = test::Apply(
+          Unary{lutra_unary_clamp, type, type, job.bounds, job.quantization, job.quantization},
+          expected);
+    }
+    expected = WithGaps(type, expected, channels, job.output_stride);
+    RunOptions options = NthOptions(random_.Next());
+    options.mode = Mode::kLifecycle, options.is_in_place = false;
+    const Elements x = WithGaps(type, Unpack(type, input), channels, job.input_stride);
+    ASSERT_TRUE(SameElements(
+        type, ApplyOnEveryIsa(job, {{type, x}}, type, expected.size(), options), expected))
+        << Describe(Pooling{job}) << " with strides " << job.input_stride << " and "
+        << job.output_stride;
+  }
+}
+
+TEST(Pooling, RefusesBadBoundsAndStrides) {
+  float x[8] = {}, y[2];
+  const Pooling valid = {kMax, kFp32, SquareWindow(2, 2), 0, {1, 2, 2, 2}};
+  const auto run = [&](const StridedPooling& job) {
+    return Perform(job, Mode::kLifecycle, {x, y});
+  };
+  EXPECT_TRUE(IsInvalid(run({valid, {{1, 0}}, 2, 2}), "output_min is 1"));
+  EXPECT_TRUE(IsInvalid(run({valid, {{0, NAN}}, 2, 2}), "must be numbers"));
+  EXPECT_TRUE(IsInvalid(run({valid, {{0, 1}}, 1, 2}), "input_stride is 1"));
+  EXPECT_TRUE(IsInvalid(run({valid, {{0, 1}}, 2, 1}), "output_stride is 1"));
 }
 
 // The fast path for fp32 must notice each of these, wherever it is.

@@ -59,9 +59,6 @@ TEST(Reduce, Refuses) {
                         "output_quantization"));
   EXPECT_TRUE(IsInvalid(run(kSum.Over({2, 4}, {2})), "axis is 2"));
   EXPECT_TRUE(IsInvalid(run(kSum.Over({2, 4}, {-3})), "axis is -3"));
-  EXPECT_TRUE(
-      IsInvalid(run(kSum.Over({2, 4}, {1, -1})), "axes[1] is -1, which is dimension 1 again"));
-  EXPECT_TRUE(IsInvalid(run(kSum.Over({8}, {0, 0})), "num_axes is 2"));
   EXPECT_TRUE(IsUnsupported(run(kSum.Over(Shape(9, 1), {})), "num_dims is 9"));
   EXPECT_TRUE(IsInvalid(run(kSum.Over({SIZE_MAX / 4, 4}, {0})), "input overflows"));
   EXPECT_TRUE(IsInvalid(run(kSum.Over({SIZE_MAX / 4, 0}, {1})), "output overflows"));

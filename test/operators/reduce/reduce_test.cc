@@ -273,5 +273,11 @@ TEST(Reduce, OverNoElements) {
   }
 }
 
+TEST(Reduce, TakesARepeatedAxisOnce) {
+  const Reduce mean = {lutra_reduce_mean, kFp32, kFp32};
+  EXPECT_EQ(Apply(mean.Over({2, 2}, {1, -1, 1}), TensorOf(kFp32, {1, 3, 5, 9})),
+            TensorOf(kFp32, {2, 7}));
+}
+
 }  // namespace
 }  // namespace lutra::test::reductions
