@@ -84,6 +84,13 @@ TEST(Abi, EnumeratorValues) {
        lutra_reduce_any, lutra_reduce_all});
   ExpectCountingFromZero<lutra_norm>({lutra_norm_layer, lutra_norm_rms, lutra_norm_l2});
   ExpectCountingFromZero<lutra_pooling>({lutra_pooling_max, lutra_pooling_average});
+  ExpectCountingFromZero<lutra_scatter>({lutra_scatter_replace, lutra_scatter_add});
+  ExpectCountingFromZero<lutra_pad_mode>(
+      {lutra_pad_mode_constant, lutra_pad_mode_reflect, lutra_pad_mode_edge, lutra_pad_mode_wrap});
+  ExpectCountingFromZero<lutra_interpolation>(
+      {lutra_interpolation_bilinear, lutra_interpolation_nearest});
+  ExpectCountingFromZero<lutra_alignment>(
+      {lutra_alignment_half_pixel, lutra_alignment_corners, lutra_alignment_asymmetric});
 }
 
 TEST(Abi, OperatorsHaveTheirReferencesNumbersAndNames) {

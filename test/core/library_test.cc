@@ -137,6 +137,10 @@ TEST(Names, CoverEveryEnumerator) {
   ExpectNames(lutra_order_name, lutra_order_descending, "descending");
   ExpectNames(lutra_side_name, lutra_side_right, "right");
   ExpectNames(lutra_take_mode_name, lutra_take_mode_wrap, "wrap");
+  ExpectNames(lutra_scatter_name, lutra_scatter_add, "add");
+  ExpectNames(lutra_pad_mode_name, lutra_pad_mode_wrap, "wrap");
+  ExpectNames(lutra_interpolation_name, lutra_interpolation_nearest, "nearest");
+  ExpectNames(lutra_alignment_name, lutra_alignment_asymmetric, "asymmetric");
   ExpectNames(lutra_scheme_name, lutra_scheme_symmetric_full_range, "symmetric_full_range");
   ExpectNames(lutra_granularity_name, lutra_granularity_per_row, "per_row");
 }

@@ -147,6 +147,16 @@ static enum lutra_status measure_mask(struct lutra_reshape* next, size_t element
   return lutra_status_success;
 }
 
+static enum lutra_status finish_reshape(struct softmax* op, struct lutra_reshape* next,
+                                        const struct lutra_shape* shape,
+                                        struct lutra_softmax_plan* plan, pthreadpool_t threadpool) {
+  if (!is_empty_tensor(next, output_tensor))
+    LUTRA_RETURN_IF_ERROR(lutra_plan_softmax(&op->method, plan, &next->workspace_size, threadpool));
+  op->plan = *plan;
+  lutra_commit_reshape(next, shape, run);
+  return lutra_status_success;
+}
+
 static enum lutra_status reshape(struct softmax* op, size_t num_dims, const size_t* extents,
                                  int32_t axis, const struct lutra_layout* mask_layout,
                                  pthreadpool_t threadpool) {
@@ -167,11 +177,31 @@ static enum lutra_status reshape(struct softmax* op, size_t num_dims, const size
                                     .width = shape.extents[index],
                                     .matrix_rows = op->is_causal ? extent_from_end(&shape, 1) : 1};
   LUTRA_RETURN_IF_ERROR(measure_mask(&next, method->mask_size, mask_layout, &shape, index, &plan));
-  if (!is_empty_tensor(&next, output_tensor))
-    LUTRA_RETURN_IF_ERROR(lutra_plan_softmax(method, &plan, &next.workspace_size, threadpool));
-  op->plan = plan;
-  lutra_commit_reshape(&next, &shape, run);
-  return lutra_status_success;
+  return finish_reshape(op, &next, &shape, &plan, threadpool);
+}
+
+static enum lutra_status reshape_rows(struct softmax* op, size_t batch_size, size_t channels,
+                                      size_t input_stride, size_t output_stride,
+                                      pthreadpool_t threadpool) {
+  const struct lutra_softmax_method* method = &op->method;
+  if (method->mask_size != 0) {
+    return LUTRA_FAIL(invalid_parameter,
+                      "op has a mask_datatype; reshape it with lutra_reshape_softmax_nd");
+  }
+  struct lutra_reshape next;
+  begin_reshape(&next, &op->base);
+  LUTRA_RETURN_IF_ERROR(
+      measure_rows(&next, input_tensor, method->input_size, batch_size, channels, input_stride));
+  LUTRA_RETURN_IF_ERROR(
+      measure_rows(&next, output_tensor, method->output_size, batch_size, channels, output_stride));
+  next.tensors[mask_tensor] = dense_tensor(0, 0);
+  struct lutra_softmax_plan plan = {.axis = {.outer = batch_size, .inner = 1},
+                                    .width = channels,
+                                    .matrix_rows = op->is_causal ? batch_size : 1};
+  plan.axis.tensors[input_tensor].outer_stride = input_stride;
+  plan.axis.tensors[output_tensor].outer_stride = output_stride;
+  return finish_reshape(op, &next, &(struct lutra_shape){2, {batch_size, channels}}, &plan,
+                        threadpool);
 }
 
 static enum lutra_status check_mask(const struct softmax* op, const void* mask) {
@@ -201,6 +231,16 @@ enum lutra_status lutra_reshape_softmax_nd(lutra_operator_t op, size_t num_dims,
   return report_workspace(
       op, reshape((struct softmax*)op, num_dims, shape, axis, mask_layout, threadpool),
       workspace_size);
+}
+
+enum lutra_status lutra_reshape_softmax_nc(lutra_operator_t op, size_t batch_size, size_t channels,
+                                           size_t input_stride, size_t output_stride,
+                                           size_t* workspace_size, pthreadpool_t threadpool) {
+  LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
+  LUTRA_RETURN_IF_ERROR(check_pointer("workspace_size", workspace_size));
+  const enum lutra_status status = reshape_rows((struct softmax*)op, batch_size, channels,
+                                                input_stride, output_stride, threadpool);
+  return report_workspace(op, status, workspace_size);
 }
 
 enum lutra_status lutra_setup_softmax_nd(lutra_operator_t op, void* workspace, const void* input,

@@ -66,10 +66,12 @@ enum lutra_status lutra_plan_softmax(const struct lutra_softmax_method* method,
                                      pthreadpool_t threadpool) {
   struct lutra_axis* axis = &plan->axis;
   const size_t width = plan->width;
-  axis->tensors[lutra_softmax_input] =
-      (struct lutra_axis_tensor){.element_size = method->input_size, .length = width};
-  axis->tensors[lutra_softmax_output] = (struct lutra_axis_tensor){
-      .element_size = method->output_size, .length = width, .is_output = true};
+  struct lutra_axis_tensor *input = &axis->tensors[lutra_softmax_input],
+                           *output = &axis->tensors[lutra_softmax_output];
+  input->element_size = method->input_size;
+  output->element_size = method->output_size;
+  input->length = output->length = width;
+  output->is_output = true;
   axis->most_on_stack = stack_scratch_size;
   lutra_share_axis(axis, costs, threadpool);
   if (axis->inner > 1) {

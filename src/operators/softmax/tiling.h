@@ -22,7 +22,8 @@ struct lutra_softmax_method {
 enum { lutra_softmax_input, lutra_softmax_mask, lutra_softmax_output };
 
 struct lutra_softmax_plan {
-  // From the caller of lutra_plan_softmax: the axis's outer and inner, and the next four.
+  // From the caller of lutra_plan_softmax: the axis's outer and inner, any outer strides of its
+  // tensors, and the next four.
   struct lutra_axis axis;
   size_t width;
   // The rows in each matrix of a causal softmax. 1 keeps every column.

@@ -492,5 +492,46 @@ TEST(Softmax, RefusesBadArguments) {
   }
 }
 
+struct StridedSoftmax : Softmax {
+  size_t input_stride, output_stride;
+
+  lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
+    return lutra_reshape_softmax_nc(op, shape[0], shape[1], input_stride, output_stride,
+                                    workspace_size, pool);
+  }
+};
+
+TEST(Softmax, GivesRowsWithGapsTheBitsOfDenseOnes) {
+  size_t turn = 0;
+  for (const lutra_datatype type : {kFp32, kBf16, kQuint8}) {
+    for (const Shape& shape : {Shape{40, 1}, {70, 3}, {33, 8}, {20, 37}, {3, 1000}, {2, 9001}}) {
+      for (const uint32_t flags : {0u, kLog, kCausal}) {
+        RunOptions options = NthOptions(turn++);
+        if (!IsSampled(5)) continue;
+        options.mode = Mode::kLifecycle;
+        const size_t channels = shape[1], stride = channels + turn % 5;
+        const StridedSoftmax job = {OfType(type, shape, flags), stride,
+                                    options.is_in_place ? stride : channels + turn % 4};
+        const Elements x = Uniform(type, Count(shape), 60, turn % 2 == 0 ? 5 : 60);
+        const Elements expected = WithGaps(type, Apply(job, x), channels, job.output_stride);
+        const Elements input = WithGaps(type, x, channels, stride);
+        ASSERT_TRUE(SameElements(
+            type,
+            ApplyOnEveryIsa(job, {{type, input}, {kBool, {}}}, type, expected.size(), options),
+            expected))
+            << lutra_datatype_name(type) << " " << channels << " " << flags;
+      }
+    }
+  }
+}
+
+TEST(Softmax, RefusesRowsWithAMaskOrAShortStride) {
+  float x[8] = {};
+  StridedSoftmax job = {{kFp32, kFp32, {2, 4}}, 4, 3};
+  EXPECT_TRUE(IsInvalid(Perform(job, Mode::kLifecycle, {x, nullptr, x}), "output_stride is 3"));
+  job.mask = kBool;
+  EXPECT_TRUE(IsInvalid(Perform(job, Mode::kLifecycle, {x, x, x}), "has a mask_datatype"));
+}
+
 }  // namespace
 }  // namespace lutra::test
