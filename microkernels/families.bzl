@@ -5,6 +5,7 @@ load("//microkernels/attention:rows.bzl", "ATTENTION")
 load("//microkernels/binary:rows.bzl", "BINARY")
 load("//microkernels/blocks:rows.bzl", "BLOCKS")
 load("//microkernels/convert:rows.bzl", "CONVERT")
+load("//microkernels/convolution:rows.bzl", "CONVOLUTION")
 load("//microkernels/joined:rows.bzl", "JOINED")
 load("//microkernels/matmul:rows.bzl", "MATMUL")
 load("//microkernels/movement:rows.bzl", "MOVEMENT")
@@ -43,5 +44,6 @@ FAMILIES = [
     ROPE,
     MATMUL,
     ATTENTION,
+    CONVOLUTION,
     TILE,
 ]

@@ -1,8 +1,7 @@
 // From a block of sums to results. docs/matmul.md has the formulas.
 #pragma once
 
-#include "microkernels/loops/block.h"
-#include "microkernels/matmul/kernels.h"
+#include "microkernels/matmul/float_results.h"
 
 SIMD_INLINE struct lutra_row_terms terms_of_row(const struct lutra_finish_block* block,
                                                 size_t row) {
@@ -36,8 +35,8 @@ SIMD_INLINE vf32 product_of(enum lutra_finish how, const struct lutra_column_ter
 SIMD_INLINE void finish_vector(enum lutra_finish how, const struct lutra_column_terms* terms,
                                struct lutra_row_terms row, size_t column, size_t count,
                                const char* sums, char* output) {
-  vf32 y = product_of(how, terms, row, column, u32_load(sums + column * 4));
-  if (terms->bias != NULL) y += f32_from_bits(load_up_to(terms->bias + column * 4, count * 4));
+  const vf32 product = product_of(how, terms, row, column, u32_load(sums + column * 4));
+  const vf32 y = add_bias_and_clamp(terms, product, load_bias(terms, column, count));
   store_up_to(output + column * 4, f32_bits(y), count * 4);
 }
 
@@ -66,9 +65,26 @@ SIMD_COLD void round_in_double(const double* multipliers, int32_t sums[SIMD_LANE
   for (size_t i = 0; i < SIMD_LANES; i++) sums[i] = steps_of_sum(sums[i], multipliers[i]);
 }
 
+// The first rounding takes ties upward, and the second away from zero. The exponents are from -31
+// to 12.
+SIMD_INLINE vu32 steps_in_fixed_point(vi32 sums, vi32 significands, vi32 exponents) {
+  const vi32 left = i32_max(exponents, i32(0)), right = left - exponents;
+  const vi32 limit = i32(INT32_MAX) >> left;
+  const vu32 x = (vu32)i32_clamp(sums, ~limit, limit) << (vu32)left;
+  const vi32 once = 2 * i32_multiply_high((vi32)x, significands) +
+                    (vi32)(((x * (vu32)significands >> 30) + 1u) >> 1);
+  const vi32 fraction = (vi32) ~(u32(UINT32_MAX) << (vu32)right);
+  return u32_add_one((vu32)(once >> right),
+                     i32_less((fraction >> 1) - (once >> 31), once & fraction));
+}
+
 // In fp32 the steps are within 2^-14 of the true ones, as long as they are within the codes' range.
 SIMD_INLINE vu32 steps_of_sums(enum lutra_finish how, const struct lutra_column_terms* terms,
                                size_t column, vi32 sums) {
+  if (how == lutra_finish_codes_in_fixed_point) {
+    return steps_in_fixed_point(sums, i32_load(terms->significands + column),
+                                i32_load(terms->exponents + column));
+  }
   const vf32 multipliers = f32_load(lutra_datatype_fp32, terms->multipliers + column);
   const vf32 steps = f32_at_most(f32_times_positive(f32_from_i32(sums), multipliers), f32(512));
   if (how == lutra_finish_codes) return (vu32)f32_to_i32_unchecked(steps);
@@ -116,6 +132,11 @@ SIMD_INLINE void finish_codes(enum lutra_datatype type, const struct lutra_finis
 SIMD_INLINE void finish_codes_as_double(enum lutra_datatype type,
                                         const struct lutra_finish_block* block) {
   finish_as_codes(lutra_finish_codes_as_double, type, block);
+}
+
+SIMD_INLINE void finish_codes_in_fixed_point(enum lutra_datatype type,
+                                             const struct lutra_finish_block* block) {
+  finish_as_codes(lutra_finish_codes_in_fixed_point, type, block);
 }
 
 #define WITH_TYPES_lutra_finish_fn(name, function, types) \

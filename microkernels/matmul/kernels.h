@@ -179,9 +179,12 @@ enum lutra_finish {
   // The activations have a scale and a zero point for each row, and the sums are int32 or fp32.
   lutra_finish_integer_rows,
   lutra_finish_scaled_rows,
-  // To codes: within 0.501 of a step, or as the product in double rounds, with ties away from zero.
+  // To codes: within 0.501 of a step; as the product in double rounds, with ties away from zero; or
+  // with the two roundings of a 31-bit multiplier and a shift. LiteRT's fully connected layer takes
+  // the second, and its convolutions the third.
   lutra_finish_codes,
   lutra_finish_codes_as_double,
+  lutra_finish_codes_in_fixed_point,
 };
 
 struct lutra_row_terms {
@@ -201,9 +204,14 @@ struct lutra_column_terms {
   // NULL if all are the center.
   const uint8_t* zero_points;
   int32_t center;
-  // For codes: from a sum to the output's steps, in fp32 and in double.
+  // For floats: the bits of the bounds that the results are clamped to, if they are.
+  bool clamps;
+  uint32_t bounds[2];
+  // For codes: from a sum to the output's steps, in fp32 and in double, and as significand *
+  // 2^(exponent - 31).
   const float* multipliers;
   const double* exact_multipliers;
+  const int32_t *significands, *exponents;
   struct lutra_quantization_params output;
 };
 

@@ -50,6 +50,6 @@ MATMUL = family("matmul", [
     for how in ["floats", "integer_rows", "scaled_rows"]
 ] + [
     _row("finish_%s_%s" % (how, type), "finish", "finish.h", "finish_" + how, variant = "lutra_finish_" + how, output = type, takes_types = True)
-    for how in ["codes", "codes_as_double"]
+    for how in ["codes", "codes_as_double", "codes_in_fixed_point"]
     for type in CODES
 ])

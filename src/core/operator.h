@@ -27,9 +27,10 @@ struct lutra_operator {
   const char* kernel_name;
   // NULL, or memory from lutra_allocate that is freed with the operator.
   void* owned;
-  // NULL, or weights that it holds a reference to, with the function that gives that up.
-  lutra_weights_t weights;
-  enum lutra_status (*release)(lutra_weights_t weights);
+  // NULL, or weights or a filter that it holds a reference to, with the function that gives that
+  // up.
+  void* weights;
+  void (*release)(void* weights);
   // The family's, unless create puts a list of the operator's own here.
   const struct lutra_tensor_list* list;
   enum lutra_stage stage;

@@ -1,5 +1,4 @@
-#include "test/subjects/subject.h"
-#include "test/support/matmul_reference.h"
+#include "test/subjects/layer.h"
 
 namespace lutra::test {
 namespace {
@@ -29,21 +28,7 @@ Weights DrawWeights(Arguments& draw) {
 }
 
 struct FullyConnectedSubject : SubjectOf<FullyConnectedSubject, FullyConnected> {
-  void DrawCreate(Arguments& draw) override {
-    layer = {DrawWeights(draw), draw.Datatype()};
-    if (draw.Bool() && layer.weights.columns < 200)
-      layer.bias = Pack(layer.bias_type, Uniform(layer.bias_type, layer.weights.columns, 0, 999));
-    if (draw.Bool()) layer.output = draw.Datatype();
-    if (draw.Bool()) layer.quantize = draw.Named(lutra_quantize_input_name);
-    if (draw.Bool()) layer.activation = draw.Named(lutra_unary_operator_name);
-    layer.activation_params = draw.UnaryParams();
-    if (IsCode(layer.input)) layer.input_codes = draw.Quantization(layer.input);
-    if (IsCode(layer.output)) layer.output_codes = draw.Quantization(layer.output);
-    for (auto* codes : {&layer.product_codes, &layer.activation_codes, &layer.residual_codes}) {
-      if (IsCode(layer.output) && draw.Bool()) *codes = draw.Quantization(layer.output);
-    }
-    layer.flags = draw.Flags(IsCode(layer.input) ? LUTRA_FLAG_ARITHMETIC_TFLITE : 0);
-  }
+  void DrawCreate(Arguments& draw) override { layer = DrawLayer(draw, DrawWeights(draw)); }
   void DrawReshape(Arguments& draw) override {
     rows = draw.Extent();
     input_stride = draw.Stride(layer.weights.depth);
@@ -52,10 +37,7 @@ struct FullyConnectedSubject : SubjectOf<FullyConnectedSubject, FullyConnected> 
   }
   Shape ExpectedShape() const override { return {rows, layer.weights.columns}; }
   std::vector<Tensor> Tensors() const override {
-    const bool adds = IsCode(layer.output) ? layer.residual_codes.has_value() : has_residual;
-    return {{kInput, layer.input, InputSpan()},
-            {IsCode(layer.output) ? kInput : kOptionalInput, layer.output, adds ? OutputSpan() : 0},
-            {kOutput, layer.output, OutputSpan()}};
+    return LayerTensors(layer, InputSpan(), OutputSpan(), has_residual);
   }
   bool IsRight(const Data& data) const override {
     return FindFault(Unpack(layer.input, data[0]), Unpack(layer.output, data[1]),

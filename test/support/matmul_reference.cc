@@ -19,7 +19,10 @@ struct Codes {
   Floats scales = {};
 };
 
-Codes QuantizeByRow(const Floats& x) {
+// The row is quantized as a part of `others`.
+Codes QuantizeByRow(Floats x, const Floats& others) {
+  const size_t count = x.size();
+  x.insert(x.end(), others.begin(), others.end());
   const bool is_finite =
       std::all_of(x.begin(), x.end(), [](float each) { return std::isfinite(each); });
   std::vector<int8_t> codes(x.size());
@@ -27,7 +30,19 @@ Codes QuantizeByRow(const Floats& x) {
   const QuantizeRows quantize = {kFp32, kQint8, lutra_scheme_asymmetric, 0, 1, x.size()};
   if (quantize.RunEagerly({x.data(), codes.data(), &chosen, nullptr}) != lutra_status_success)
     std::abort();
+  codes.resize(count);
   return {{codes.begin(), codes.end()}, chosen.zero_point, {is_finite ? chosen.scale : NAN}};
+}
+
+// A product by a 31-bit fraction, with ties upward, and then a shift, with ties away from zero.
+double RescaleInFixedPoint(double sum, double ratio) {
+  int exponent = 0;
+  const int64_t fraction = std::llround(std::frexp(ratio, &exponent) * 0x1p31);
+  const double raised = std::ldexp(sum, std::max(exponent, 0));
+  if (std::fabs(raised + 0.5) > 0x1p31 || exponent > 11) return sum * ratio;
+  if (exponent < -31) return 0;
+  const int64_t once = (static_cast<int64_t>(raised) * fraction + (1 << 30)) >> 31;
+  return std::round(std::ldexp(static_cast<double>(once), std::min(exponent, 0)));
 }
 
 Codes QuantizeByBlocks(const Floats& x) {
@@ -81,7 +96,7 @@ float FloatProduct(const Layer& layer, size_t column, const Floats& x, const Cod
     for (size_t k = 0; k < weights.depth; k++) sum = std::fmaf(x[k], weights.Value(column, k), sum);
     return sum;
   }
-  if (weights.depth == 0) return 0;
+  if (weights.depth == 0) return weights.scales.empty() ? 0 : 0 * a.scales[0];
   if (weights.IsByChannel())
     return static_cast<float>(ExactSum(weights, column, a)) *
            (a.scales[0] * weights.Quantized(column, 0).scale);
@@ -146,12 +161,13 @@ lutra_layer Layer::Described() const {
 }
 
 std::vector<double> Layer::Products(const Elements& row) const {
-  Floats x;
+  Floats x, others;
+  for (const Bits bits : image) others.push_back(static_cast<float>(ValueOf(input, bits)));
   for (const Bits bits : row) x.push_back(static_cast<float>(ValueOf(input, bits)));
   Codes a;
   if (input_codes && IsCode(input))
     a = {{x.begin(), x.end()}, input_codes->zero_point, {input_codes->scale}};
-  if (quantize == lutra_quantize_input_rows) a = QuantizeByRow(x);
+  if (quantize == lutra_quantize_input_rows) a = QuantizeByRow(x, others);
   if (quantize == lutra_quantize_input_blocks) a = QuantizeByBlocks(x);
   std::vector<double> products;
   for (size_t column = 0; column < weights.columns; column++) {
@@ -163,8 +179,12 @@ std::vector<double> Layer::Products(const Elements& row) const {
       const double scale = ValueOf(
           weights.scale_type,
           LoadBits(weights.scale_type, weights.scales.data(), weights.has_one_scale ? 0 : column));
-      products.push_back((static_cast<double>(ExactSum(weights, column, a)) + own_bias) *
-                         (a.scales[0] * scale / StagesOf(*this).product.scale));
+      const double sum = static_cast<double>(ExactSum(weights, column, a)) + own_bias;
+      const bool in_fixed_point = is_convolution && flags != 0;
+      double both = a.scales[0] * scale;
+      if (in_fixed_point && input == kQuint8) both = static_cast<float>(both);
+      const double ratio = both / StagesOf(*this).product.scale;
+      products.push_back(in_fixed_point ? RescaleInFixedPoint(sum, ratio) : sum * ratio);
     }
   }
   return products;

@@ -19,6 +19,10 @@ struct Layer {
   std::optional<lutra_quantization_params> input_codes = {}, output_codes = {}, product_codes = {},
                                            activation_codes = {}, residual_codes = {};
   uint32_t flags = 0;
+  // LiteRT's convolutions round otherwise than its fully connected layer.
+  bool is_convolution = false;
+  // Finds the rows' quantization instead of each row itself, if it is not empty.
+  std::vector<Bits> image = {};
 
   [[nodiscard]] lutra_layer Described() const;
   // One row's results before the activation. The row has as many elements as the weights' depth.

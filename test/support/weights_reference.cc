@@ -15,8 +15,7 @@ std::string WeightsKind::Name() const {
 
 lutra_status Weights::Pack(PackedWeights* packed, pthreadpool_t pool) const {
   lutra_weights_t weights = nullptr;
-  const lutra_weight_scales given = {scale_type, block_size, scales.size() / SizeOf(scale_type),
-                                     DataOrNull(scales), DataOrNull(zero_points)};
+  const lutra_weight_scales given = Scales();
   const uint32_t flags = is_transposed ? LUTRA_FLAG_TRANSPOSE_WEIGHTS : 0;
   const lutra_status status =
       IsGguf() ? lutra_pack_block_weights(format, columns, depth, DataOrNull(data), data.size(),

@@ -34,6 +34,10 @@ struct Weights : WeightsKind {
   size_t columns = 0, depth = 0;
   Bytes data = {}, scales = {}, zero_points = {};
 
+  [[nodiscard]] lutra_weight_scales Scales() const {
+    return {scale_type, block_size, scales.size() / SizeOf(scale_type), DataOrNull(scales),
+            DataOrNull(zero_points)};
+  }
   lutra_status Pack(PackedWeights* packed, pthreadpool_t pool = nullptr) const;
 
   [[nodiscard]] size_t Blocks() const {

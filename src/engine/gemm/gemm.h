@@ -111,5 +111,12 @@ static inline size_t row_pitch(size_t size) { return round_up(size, 64) | 64; }
 enum lutra_status lutra_plan_gemm(struct lutra_gemm* gemm, pthreadpool_t threadpool,
                                   size_t* workspace_size);
 
+// Makes a plan serve products that have no more rows, and no greater depth.
+static inline void shrink_gemm(struct lutra_gemm* gemm, size_t rows, size_t depth) {
+  gemm->rows = rows;
+  gemm->depth = depth;
+  gemm->partition.rows.items = gemm->batches * rows;
+}
+
 void lutra_run_gemm(const struct lutra_gemm* gemm, const void* job, void* workspace,
                     pthreadpool_t threadpool);

@@ -4,7 +4,12 @@
 #include "src/operators/layer/output.h"
 #include "src/platform/float_env.h"
 
-enum { input_tensor, residual_tensor, output_tensor, workspace_tensor, tensor_count };
+enum {
+  input_tensor = lutra_layer_input_tensor,
+  residual_tensor = lutra_layer_residual_tensor,
+  output_tensor = lutra_layer_output_tensor,
+  workspace_tensor = lutra_layer_workspace_tensor
+};
 
 struct fully_connected {
   struct lutra_operator base;
@@ -12,42 +17,44 @@ struct fully_connected {
   struct lutra_weights_reader reader;
   struct lutra_layer_input input;
   struct lutra_layer_output output;
+  struct lutra_layer_columns columns;
   // From reshape. The strides count bytes.
   struct lutra_gemm gemm;
   size_t input_stride, output_stride;
 };
 
-static const struct lutra_tensor_role roles[][tensor_count] = {
-    {{.name = "input"},
-     {"residual", .is_optional = true},
-     {"output", .is_output = true, .in_place = 1 << residual_tensor},
-     LUTRA_WORKSPACE_ROLE},
-    {{.name = "input"},
-     {.name = "residual"},
-     {"output", .is_output = true, .in_place = 1 << residual_tensor},
-     LUTRA_WORKSPACE_ROLE}};
+static const struct lutra_family family = {"a fully_connected",
+                                           sizeof(struct fully_connected),
+                                           {lutra_layer_tensor_count, lutra_layer_roles, NULL}};
 
-static const struct lutra_tensor_list with_residual = {tensor_count, roles[1], NULL};
-
-static const struct lutra_family family = {
-    "a fully_connected", sizeof(struct fully_connected), {tensor_count, roles[0], NULL}};
+// Not inlined, so that its arithmetic stays within the default floating-point environment.
+__attribute__((noinline)) static enum lutra_status init_layer(struct fully_connected* op,
+                                                              lutra_weights_t weights,
+                                                              const struct lutra_layer* layer,
+                                                              uint32_t flags, bool is_eager) {
+  const struct lutra_target* target = &op->base.target;
+  LUTRA_RETURN_IF_ERROR(lutra_init_layer_input(&op->input, &op->reader, target, weights, layer));
+  LUTRA_RETURN_IF_ERROR(lutra_init_layer_output(&op->output, &op->input, &op->reader, target, layer,
+                                                flags, lutra_finish_codes_as_double));
+  const bool keeps_bias = !is_eager || layer->bias_datatype != lutra_datatype_fp32;
+  // At most one of the two is not 0.
+  const size_t size = (keeps_bias ? kept_bias_size(layer, weights->columns) : 0) +
+                      layer_columns_size(&op->output, weights->columns);
+  if (size != 0) LUTRA_RETURN_IF_ERROR(lutra_allocate(size, &op->base.owned));
+  if (keeps_bias) lutra_keep_bias(&op->output, target, layer, weights->columns, op->base.owned);
+  return lutra_init_layer_columns(&op->columns, &op->output, &op->input, &op->reader, 0,
+                                  op->base.owned);
+}
 
 static enum lutra_status init(struct fully_connected* op, lutra_weights_t weights,
                               const struct lutra_layer* layer, uint32_t flags, bool is_eager) {
   LUTRA_RETURN_IF_ERROR(check_pointer("weights", weights));
   LUTRA_RETURN_IF_ERROR(check_pointer("layer", layer));
-  const struct lutra_target* target = &op->base.target;
   const struct lutra_float_env saved = enter_default_float_env();
-  enum lutra_status status =
-      lutra_init_layer_input(&op->input, &op->reader, target, weights, layer);
-  if (status == lutra_status_success) {
-    status = lutra_init_layer_output(&op->output, &op->input, &op->reader, target, layer, flags,
-                                     !is_eager, &op->base.owned);
-  }
+  const enum lutra_status status = init_layer(op, weights, layer, flags, is_eager);
   leave_default_float_env(saved);
   LUTRA_RETURN_IF_ERROR(status);
-  if (is_quantized(op->output.datatype) && op->output.add.kernel != NULL)
-    op->base.list = &with_residual;
+  op->base.list = lutra_layer_tensors(&op->output);
   op->base.kernel_name = op->reader.direct->name;
   if (!is_eager) retain_weights(&op->base, weights);
   return lutra_status_success;
@@ -83,35 +90,16 @@ static lutra_tiles_fn* load_strip(const void* job, const struct lutra_gemm_matri
 static void finish(const void* job, const struct lutra_gemm_matrices* matrices,
                    const struct lutra_gemm_block* block) {
   const struct fully_connected* op = job;
-  lutra_finish_layer(&op->output, &op->reader, block, op->base.addresses[residual_tensor],
-                     matrices->output, matrices->output_stride);
+  const size_t stride = matrices->output_stride;
+  lutra_finish_layer(&op->output, &op->columns, block,
+                     row_terms_of(&op->reader, block->activations),
+                     layer_rows_at(op->base.addresses, block->rows.begin * stride, stride));
 }
 
 static enum lutra_status run(const struct lutra_operator* base, pthreadpool_t threadpool) {
   const struct fully_connected* op = (const struct fully_connected*)base;
   lutra_run_gemm(&op->gemm, op, base->addresses[workspace_tensor], threadpool);
   return lutra_status_success;
-}
-
-static struct lutra_gemm describe_product(const struct fully_connected* op,
-                                          const struct lutra_weights_reader* reader, size_t rows) {
-  static const struct lutra_gemm_client client = {locate, load_rows, load_strip, finish};
-  const bool has_floats = reader->operation == lutra_matmul_float_tiles;
-  const bool is_in_place = has_floats && op->input.datatype == lutra_datatype_fp32;
-  return (struct lutra_gemm){
-      .client = &client,
-      .batches = 1,
-      .rows = rows,
-      .columns = reader->weights->columns,
-      .depth = reader->weights->depth,
-      .chunk_depth = reader->chunk_depth,
-      .chunk_size = activations_size(reader, reader->chunk_depth),
-      .row_size =
-          is_in_place ? 0 : row_pitch(row_terms_offset(reader) + sizeof(struct lutra_row_terms)),
-      .strip_scratch_size = reader->scratch_size,
-      .needs_finish_scratch = op->output.datatype != lutra_datatype_fp32,
-      .cost_of_16 = has_floats ? lutra_float_cost_of_16 : lutra_float_cost_of_16 / 3,
-      .weight_size = divide_up(lines_size(reader->weights, 1), lutra_panel_columns)};
 }
 
 static enum lutra_status reshape(struct fully_connected* op, size_t batch_size, size_t input_stride,
@@ -128,7 +116,10 @@ static enum lutra_status reshape(struct fully_connected* op, size_t batch_size, 
   if (!is_empty_tensor(&next, output_tensor)) {
     struct lutra_weights_reader reader = op->reader;
     lutra_plan_reading(&reader, batch_size);
-    struct lutra_gemm gemm = describe_product(op, &reader, batch_size);
+    static const struct lutra_gemm_client client = {locate, load_rows, load_strip, finish};
+    struct lutra_gemm gemm = describe_layer_product(&client, &op->output, &reader, batch_size);
+    if (reader.operation == lutra_matmul_float_tiles && op->input.datatype == lutra_datatype_fp32)
+      gemm.row_size = 0;
     LUTRA_RETURN_IF_ERROR(lutra_plan_gemm(&gemm, threadpool, &next.workspace_size));
     op->reader = reader;
     op->gemm = gemm;
@@ -138,13 +129,6 @@ static enum lutra_status reshape(struct fully_connected* op, size_t batch_size, 
   op->output_stride = batch_size > 1 ? output_stride * output_size : 0;
   lutra_commit_reshape(&next, &(struct lutra_shape){2, {batch_size, weights->columns}}, run);
   return lutra_status_success;
-}
-
-static enum lutra_status check_residual(const struct fully_connected* op, const void* residual) {
-  if (residual == NULL || op->output.add.kernel != NULL) return lutra_status_success;
-  return LUTRA_FAIL(
-      invalid_parameter,
-      "residual is not NULL; for codes, the layer then needs a residual_quantization");
 }
 
 enum lutra_status lutra_create_fully_connected_nc(lutra_weights_t weights,
@@ -171,7 +155,7 @@ enum lutra_status lutra_setup_fully_connected_nc(lutra_operator_t op, void* work
                                                  const void* input, const void* residual,
                                                  void* output) {
   LUTRA_RETURN_IF_ERROR(lutra_check_family(op, &family));
-  LUTRA_RETURN_IF_ERROR(check_residual((struct fully_connected*)op, residual));
+  LUTRA_RETURN_IF_ERROR(lutra_check_residual(&((struct fully_connected*)op)->output, residual));
   return lutra_setup_operator(op, &family,
                               (const void* const[]){input, residual, output, workspace});
 }
@@ -185,7 +169,7 @@ enum lutra_status lutra_run_fully_connected_nc(lutra_weights_t weights,
   struct fully_connected op;
   LUTRA_RETURN_IF_ERROR(begin_operator(&op.base, &family));
   enum lutra_status status = init(&op, weights, layer, flags, true);
-  if (status == lutra_status_success) status = check_residual(&op, residual);
+  if (status == lutra_status_success) status = lutra_check_residual(&op.output, residual);
   if (status == lutra_status_success)
     status = reshape(&op, batch_size, input_stride, output_stride, threadpool);
   if (status == lutra_status_success)

@@ -119,13 +119,13 @@ static void quantize_by_blocks(const struct lutra_layer_input* input,
   }
 }
 
-// A row that has a NaN or an infinity gets a scale of NaN in `terms`.
-static struct lutra_quantization_params choose_for_row(const struct lutra_layer_input* input,
-                                                       size_t depth, const char* source,
+struct lutra_quantization_params lutra_choose_for_rows(const struct lutra_layer_input* input,
+                                                       size_t rows, size_t depth,
+                                                       const char* source, size_t stride,
                                                        struct lutra_row_terms* terms) {
   static const struct lutra_choice choice = {lutra_scheme_asymmetric, INT8_MIN, INT8_MAX, 0};
   struct lutra_reach reach = {0, 0};
-  input->range(depth, source, &reach);
+  for (size_t row = 0; row < rows; row++) input->range(depth, source + row * stride, &reach);
   const bool is_finite = reach.below < float_bits(INFINITY) && reach.above < float_bits(INFINITY);
   const struct lutra_quantization_params chosen =
       lutra_choose(&choice, is_finite ? reach : (struct lutra_reach){0, 0});
@@ -140,7 +140,7 @@ static void load_codes(const struct lutra_layer_input* input,
   const bool has_floats = is_float(input->datatype);
   struct lutra_row_terms terms = input->terms;
   struct lutra_kernel_params params;
-  if (has_floats) params.y = choose_for_row(input, depth, source, &terms);
+  if (has_floats) params.y = lutra_choose_for_rows(input, 1, depth, source, 0, &terms);
   alignas(64) char codes[lutra_most_code_chunk];
   uint32_t sum = 0;
   for (size_t first = 0; first < depth; first += reader->chunk_depth) {

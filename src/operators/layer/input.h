@@ -28,5 +28,16 @@ static inline size_t row_terms_offset(const struct lutra_weights_reader* reader)
   return activations_size(reader, reader->weights->depth);
 }
 
+// NULL for a row of floats.
+static inline const char* row_terms_of(const struct lutra_weights_reader* reader, const char* row) {
+  return reader->operation == lutra_matmul_float_tiles ? NULL : row + row_terms_offset(reader);
+}
+
+// One quantization for all these rows of floats. A NaN or an infinity gives `terms` a scale of NaN.
+struct lutra_quantization_params lutra_choose_for_rows(const struct lutra_layer_input* input,
+                                                       size_t rows, size_t depth,
+                                                       const char* source, size_t stride,
+                                                       struct lutra_row_terms* terms);
+
 void lutra_load_layer_row(const struct lutra_layer_input* input,
                           const struct lutra_weights_reader* reader, const char* source, char* row);

@@ -1,9 +1,9 @@
 #include "src/operators/layer/output.h"
 
-#include "src/core/library.h"
 #include "src/engine/convert_kernel.h"
 #include "src/engine/gemm/floats.h"
 #include "src/operators/binary/binary_step.h"
+#include "src/operators/elementwise/framework.h"
 #include "src/operators/unary/unary_step.h"
 
 // ---- Create ----
@@ -49,73 +49,31 @@ static enum lutra_status make_steps(struct lutra_layer_output* output,
         &stages->activated, flags};
     LUTRA_RETURN_IF_ERROR(lutra_make_unary_step(&output->activation, target, &unary, SIZE_MAX));
   }
+  if (layer->activation == lutra_unary_clamp && type == lutra_datatype_fp32) {
+    output->terms.clamps = true;
+    memcpy(output->terms.bounds, output->activation.params.clamp.bits32,
+           sizeof output->terms.bounds);
+    output->activation.kernel = NULL;
+  }
   if (is_quantized(type) && layer->residual_quantization == NULL) return lutra_status_success;
   const struct lutra_binary add = {lutra_binary_add, type, &stages->activated, &stages->residual,
                                    &stages->output,  flags};
   return lutra_make_binary_step(&output->add, target, &add, &output->adds_residual_first);
 }
 
-static enum lutra_status init_floats(struct lutra_layer_output* output,
-                                     const struct lutra_layer_input* input,
-                                     const struct lutra_weights_reader* reader,
-                                     const struct lutra_target* target,
-                                     const struct lutra_layer* layer, bool outlives_call,
-                                     void** owned) {
-  const size_t columns = reader->weights->columns;
-  const enum lutra_finish how = input->quantize != lutra_quantize_input_rows ? lutra_finish_floats
-                                : reader->operation == lutra_matmul_integer_tiles
-                                    ? lutra_finish_integer_rows
-                                    : lutra_finish_scaled_rows;
-  output->narrow = convert_kernel(target, lutra_datatype_fp32, output->datatype, 0);
-  if (how != lutra_finish_floats || layer->bias != NULL)
-    output->finish = finish_kernel(target, how, lutra_datatype_fp32);
-  if (layer->bias == NULL || columns == 0) return lutra_status_success;
-  const struct lutra_kernel* widen =
-      convert_kernel(target, layer->bias_datatype, lutra_datatype_fp32, 0);
-  output->terms.bias = layer->bias;
-  if (widen == NULL && !outlives_call) return lutra_status_success;
-  LUTRA_RETURN_IF_ERROR(lutra_allocate(columns * sizeof(float), owned));
-  if (widen != NULL) map_dense(widen, columns, layer->bias, *owned, &lutra_no_params);
-  if (widen == NULL) memcpy(*owned, layer->bias, columns * sizeof(float));
-  output->terms.bias = *owned;
-  return lutra_status_success;
-}
-
-static bool may_overflow(const struct lutra_layer_output* output, int32_t bias) {
-  return bias > INT32_MAX - output->most_sum || bias < INT32_MIN + output->most_sum;
-}
-
-static enum lutra_status init_codes(struct lutra_layer_output* output, float input_scale,
-                                    int32_t zero_point, const struct lutra_weights* weights,
-                                    const int32_t* bias, void** owned) {
-  struct lutra_column_terms* terms = &output->terms;
-  const size_t padded = round_up(weights->columns, lutra_strip_columns);
-  if (padded == 0) return lutra_status_success;
-  LUTRA_RETURN_IF_ERROR(lutra_allocate(padded * (sizeof(double) + 3 * sizeof(int32_t)), owned));
-  double* exact_multipliers = *owned;
-  float* multipliers = (float*)(exact_multipliers + padded);
-  int32_t *starts = (int32_t*)(multipliers + padded), *given = starts + padded;
-  output->most_sum = (int32_t)weights->depth * 255 * weights->most_steps;
-  for (size_t i = 0; i < padded; i++) {
-    if (terms->scales[i] < 0) {
-      return LUTRA_FAIL(
-          unsupported_parameter,
-          "the weights' scale %zu is %g; an output of codes takes none that is negative", i,
-          terms->scales[i]);
-    }
-    const double exact = (double)input_scale * terms->scales[i] / terms->output.scale;
-    exact_multipliers[i] = exact;
-    // Beyond these, every sum but 0 saturates, or every sum rounds to 0.
-    multipliers[i] = (float)(exact > 0x1p10 ? 0x1p10 : exact < 0x1p-40 ? 0x1p-40 : exact);
-    given[i] = bias != NULL && i < weights->columns ? bias[i] : 0;
-    starts[i] =
-        (int32_t)((uint32_t)given[i] - (uint32_t)zero_point * ((const uint32_t*)terms->sums)[i]);
-    if (may_overflow(output, given[i])) output->large_bias = given;
-  }
-  terms->exact_multipliers = exact_multipliers;
-  terms->multipliers = multipliers;
-  terms->bias = (const char*)starts;
-  return lutra_status_success;
+static void choose_finish(struct lutra_layer_output* output, const struct lutra_layer_input* input,
+                          const struct lutra_weights_reader* reader,
+                          const struct lutra_target* target, enum lutra_finish for_codes) {
+  const bool gives_codes = is_quantized(output->datatype);
+  output->how = gives_codes                                       ? for_codes
+                : input->quantize != lutra_quantize_input_rows    ? lutra_finish_floats
+                : reader->operation == lutra_matmul_integer_tiles ? lutra_finish_integer_rows
+                                                                  : lutra_finish_scaled_rows;
+  const enum lutra_datatype finished = gives_codes ? output->datatype : lutra_datatype_fp32;
+  output->narrow = gives_codes ? NULL : convert_kernel(target, finished, output->datatype, 0);
+  const bool changes_sums =
+      output->how != lutra_finish_floats || output->bias != NULL || output->terms.clamps;
+  output->finish = changes_sums ? finish_kernel(target, output->how, finished) : NULL;
 }
 
 enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
@@ -123,8 +81,7 @@ enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
                                           const struct lutra_weights_reader* reader,
                                           const struct lutra_target* target,
                                           const struct lutra_layer* layer, uint32_t flags,
-                                          bool outlives_call, void** owned) {
-  const struct lutra_weights* weights = reader->weights;
+                                          enum lutra_finish tflite) {
   const bool gives_codes = is_quantized(input->datatype);
   LUTRA_RETURN_IF_ERROR(check_datatype("output_datatype", layer->output_datatype,
                                        gives_codes ? lutra_byte_codes : lutra_floats));
@@ -142,42 +99,151 @@ enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
   struct stages stages = {0};
   if (gives_codes) LUTRA_RETURN_IF_ERROR(check_stages(layer, &stages));
   output->datatype = layer->output_datatype;
-  output->finish = NULL;
-  output->large_bias = NULL;
-  output->narrow = NULL;
-  output->terms = (struct lutra_column_terms){
-      .sums = weights->sums,
-      .scales = (const float*)weights->terms.scales.floats,
-      .zero_points = is_by_channel(weights) ? weights->terms.zero_points : NULL,
-      .center = weights->terms.center,
-      .output = stages.product};
+  output->bias = layer->bias;
+  output->terms = (struct lutra_column_terms){.output = stages.product};
   LUTRA_RETURN_IF_ERROR(make_steps(output, target, layer, &stages, flags));
-  if (!gives_codes) return init_floats(output, input, reader, target, layer, outlives_call, owned);
-  output->finish = finish_kernel(
-      target, flags != 0 ? lutra_finish_codes_as_double : lutra_finish_codes, output->datatype);
-  return init_codes(output, input->terms.scale,
-                    zero_point_after_tiles(reader, input->terms.zero_point), weights, layer->bias,
-                    owned);
+  choose_finish(output, input, reader, target, flags != 0 ? tflite : lutra_finish_codes);
+  return lutra_status_success;
+}
+
+void lutra_keep_bias(struct lutra_layer_output* output, const struct lutra_target* target,
+                     const struct lutra_layer* layer, size_t columns, void* memory) {
+  if (kept_bias_size(layer, columns) == 0) return;
+  const struct lutra_kernel* widen =
+      convert_kernel(target, layer->bias_datatype, lutra_datatype_fp32, 0);
+  if (widen != NULL) map_dense(widen, columns, layer->bias, memory, &lutra_no_params);
+  if (widen == NULL) memcpy(memory, layer->bias, columns * sizeof(float));
+  output->bias = memory;
+}
+
+static bool may_overflow(const struct lutra_layer_columns* columns, int32_t bias) {
+  return bias > INT32_MAX - columns->most_sum || bias < INT32_MIN + columns->most_sum;
+}
+
+// As LiteRT's convolutions find it. From this exponent on, every sum but 0 saturates.
+static void fit_fixed_point(double ratio, int32_t* significand, int32_t* exponent) {
+  enum { saturating_exponent = 12 };
+  struct fixed_point fixed = to_fixed_point(ratio < 0x1p11 ? ratio : 0x1p11);
+  if (fixed.significand > INT32_MAX) fixed = (struct fixed_point){1 << 30, fixed.exponent + 1};
+  if (fixed.exponent < -31) fixed = (struct fixed_point){0, 0};
+  *significand = (int32_t)fixed.significand;
+  *exponent = fixed.exponent < saturating_exponent ? fixed.exponent : saturating_exponent;
+}
+
+static enum lutra_status init_codes(struct lutra_layer_columns* columns, enum lutra_finish how,
+                                    const struct lutra_layer_input* input,
+                                    const struct lutra_weights_reader* reader, const int32_t* bias,
+                                    size_t first, void* memory) {
+  const struct lutra_weights* weights = reader->weights;
+  struct lutra_column_terms* terms = &columns->terms;
+  const size_t padded = round_up(weights->columns, lutra_strip_columns);
+  if (padded == 0) return lutra_status_success;
+  const uint32_t zero_point = (uint32_t)zero_point_after_tiles(reader, input->terms.zero_point);
+  double* exact_multipliers = memory;
+  float* multipliers = (float*)(exact_multipliers + padded);
+  int32_t *starts = (int32_t*)(multipliers + padded), *given = starts + padded;
+  int32_t *significands = given + padded, *exponents = significands + padded;
+  columns->most_sum = (int32_t)weights->depth * 255 * weights->most_steps;
+  for (size_t i = 0; i < padded; i++) {
+    if (terms->scales[i] < 0) {
+      return LUTRA_FAIL(
+          unsupported_parameter,
+          "the weights' scale %zu is %g; an output of codes takes none that is negative", first + i,
+          terms->scales[i]);
+    }
+    const double exact = (double)input->terms.scale * terms->scales[i] / terms->output.scale;
+    exact_multipliers[i] = exact;
+    // Beyond these, every sum but 0 saturates, or every sum rounds to 0.
+    multipliers[i] = (float)(exact > 0x1p10 ? 0x1p10 : exact < 0x1p-40 ? 0x1p-40 : exact);
+    if (how == lutra_finish_codes_in_fixed_point) {
+      // For unsigned codes, LiteRT rounds the product of the two scales to fp32.
+      const float product = input->terms.scale * terms->scales[i];
+      fit_fixed_point(
+          input->datatype == lutra_datatype_quint8 ? (double)product / terms->output.scale : exact,
+          &significands[i], &exponents[i]);
+    }
+    given[i] = bias != NULL && i < weights->columns ? bias[first + i] : 0;
+    starts[i] = (int32_t)((uint32_t)given[i] - zero_point * ((const uint32_t*)terms->sums)[i]);
+    if (may_overflow(columns, given[i])) columns->large_bias = given;
+  }
+  terms->exact_multipliers = exact_multipliers;
+  terms->multipliers = multipliers;
+  terms->significands = significands;
+  terms->exponents = exponents;
+  terms->bias = (const char*)starts;
+  return lutra_status_success;
+}
+
+enum lutra_status lutra_init_layer_columns(struct lutra_layer_columns* columns,
+                                           const struct lutra_layer_output* output,
+                                           const struct lutra_layer_input* input,
+                                           const struct lutra_weights_reader* reader, size_t first,
+                                           void* memory) {
+  const struct lutra_weights* weights = reader->weights;
+  *columns = (struct lutra_layer_columns){.terms = output->terms};
+  struct lutra_column_terms* terms = &columns->terms;
+  terms->sums = weights->sums;
+  terms->scales = (const float*)weights->terms.scales.floats;
+  terms->center = weights->terms.center;
+  if (is_by_channel(weights) && !reader->has_exact_sums)
+    terms->zero_points = weights->terms.zero_points;
+  if (is_quantized(output->datatype))
+    return init_codes(columns, output->how, input, reader, (const int32_t*)output->bias, first,
+                      memory);
+  if (output->bias != NULL) terms->bias = output->bias + first * sizeof(float);
+  return lutra_status_success;
+}
+
+// ---- Setup ----
+
+#define LAYER_ROLES(may_lack_residual)                                               \
+  {                                                                                  \
+    {.name = "input"}, {"residual", .is_optional = (may_lack_residual)},             \
+        {"output", .is_output = true, .in_place = 1 << lutra_layer_residual_tensor}, \
+        LUTRA_WORKSPACE_ROLE                                                         \
+  }
+
+const struct lutra_tensor_role lutra_layer_roles[] = LAYER_ROLES(true);
+
+const struct lutra_tensor_list* lutra_layer_tensors(const struct lutra_layer_output* output) {
+  static const struct lutra_tensor_role with_residual[] = LAYER_ROLES(false);
+  static const struct lutra_tensor_list lists[] = {
+      {lutra_layer_tensor_count, lutra_layer_roles, NULL},
+      {lutra_layer_tensor_count, with_residual, NULL}};
+  return &lists[is_quantized(output->datatype) && output->add.kernel != NULL];
+}
+
+enum lutra_status lutra_check_residual(const struct lutra_layer_output* output,
+                                       const void* residual) {
+  if (residual == NULL || output->add.kernel != NULL) return lutra_status_success;
+  return LUTRA_FAIL(
+      invalid_parameter,
+      "residual is not NULL; for codes, the layer then needs a residual_quantization");
 }
 
 // ---- Run ----
 
-static struct lutra_column_terms terms_from_column(struct lutra_column_terms terms, size_t column) {
+struct lutra_column_terms lutra_terms_from_column(const struct lutra_layer_columns* columns,
+                                                  size_t column) {
+  struct lutra_column_terms terms = columns->terms;
   if (terms.bias != NULL) terms.bias += column * sizeof(int32_t);
   if (terms.sums != NULL) terms.sums += column * sizeof(int32_t);
   if (terms.sums != NULL) terms.scales += column;
   if (terms.zero_points != NULL) terms.zero_points += column;
-  if (terms.multipliers != NULL) terms.multipliers += column;
-  if (terms.multipliers != NULL) terms.exact_multipliers += column;
+  if (terms.multipliers == NULL) return terms;
+  terms.multipliers += column;
+  terms.exact_multipliers += column;
+  terms.significands += column;
+  terms.exponents += column;
   return terms;
 }
 
 // The kernel's sum may have wrapped in the columns with a large bias.
-static void redo_large_biases(const struct lutra_layer_output* output,
+static void redo_large_biases(const struct lutra_layer_columns* columns,
                               const struct lutra_finish_block* block, const int32_t* biases) {
   const struct lutra_column_terms* terms = &block->column_terms;
   for (size_t i = 0; i < block->columns; i++) {
-    if (!may_overflow(output, biases[i])) continue;
+    if (!may_overflow(columns, biases[i])) continue;
     const int32_t shift = terms->zero_points == NULL ? 0 : terms->center - terms->zero_points[i];
     for (size_t row = 0; row < block->rows; row++) {
       const struct lutra_row_terms* own =
@@ -185,8 +251,9 @@ static void redo_large_biases(const struct lutra_layer_output* output,
       const uint32_t sum = ((const uint32_t*)(block->sums + row * block->sum_stride))[i] +
                            (uint32_t)shift * (uint32_t)own->sum -
                            (uint32_t)own->zero_point * ((const uint32_t*)terms->sums)[i];
-      int32_t code = terms->output.zero_point +
-                     steps_of_sum((int64_t)(int32_t)sum + biases[i], terms->exact_multipliers[i]);
+      const int64_t biased = (int64_t)(int32_t)sum + biases[i];
+      if (biased >= INT32_MIN && biased <= INT32_MAX) continue;
+      int32_t code = terms->output.zero_point + steps_of_sum(biased, terms->exact_multipliers[i]);
       if (code < terms->output.quant_min) code = terms->output.quant_min;
       if (code > terms->output.quant_max) code = terms->output.quant_max;
       block->output[row * block->output_stride + i] = (char)code;
@@ -194,49 +261,61 @@ static void redo_large_biases(const struct lutra_layer_output* output,
   }
 }
 
+static struct lutra_block_rows scratch_of(const struct lutra_gemm_block* block) {
+  return (struct lutra_block_rows){block->scratch, block->sum_stride / 2};
+}
+
+static struct lutra_block_rows at_columns(const struct lutra_layer_output* output,
+                                          const struct lutra_gemm_block* block, const char* row,
+                                          size_t stride) {
+  return (struct lutra_block_rows){(char*)row + block->columns.begin * size_of(output->datatype),
+                                   stride};
+}
+
 void lutra_finish_layer(const struct lutra_layer_output* output,
-                        const struct lutra_weights_reader* reader,
-                        const struct lutra_gemm_block* block, const char* residual, char* y,
-                        size_t stride) {
-  const size_t offset =
-      block->rows.begin * stride + block->columns.begin * size_of(output->datatype);
-  const struct lutra_block_rows last = {y + offset, stride},
-                                scratch = {block->scratch, block->sum_stride / 2};
-  const bool activates = output->activation.kernel != NULL;
+                        const struct lutra_layer_columns* columns,
+                        const struct lutra_gemm_block* block, const char* row_terms,
+                        struct lutra_layer_rows rows) {
   // Only the last stage writes the output, which may be the residual.
-  const bool goes_on = activates || residual != NULL;
-  struct lutra_block_rows values = sums_of(block);
+  const bool ends = output->finish != NULL && ends_with_finish(output, rows.residual);
+  const struct lutra_block_rows finished = ends
+                                               ? at_columns(output, block, rows.output, rows.stride)
+                                           : is_quantized(output->datatype) ? scratch_of(block)
+                                                                            : sums_of(block);
   if (output->finish != NULL) {
-    const struct lutra_block_rows finished = !goes_on && output->narrow == NULL ? last
-                                             : is_quantized(output->datatype)   ? scratch
-                                                                                : values;
     const struct lutra_finish_block sums = {block->rows.end - block->rows.begin,
                                             block->columns.end - block->columns.begin,
-                                            values.data,
-                                            values.stride,
-                                            reader->operation == lutra_matmul_float_tiles
-                                                ? NULL
-                                                : block->activations + row_terms_offset(reader),
+                                            block->sums,
+                                            block->sum_stride,
+                                            row_terms,
                                             block->activation_stride,
-                                            terms_from_column(output->terms, block->columns.begin),
+                                            lutra_terms_from_column(columns, block->columns.begin),
                                             finished.data,
                                             finished.stride};
     output->finish(&sums);
-    if (output->large_bias != NULL)
-      redo_large_biases(output, &sums, output->large_bias + block->columns.begin);
-    values = finished;
+    if (columns->large_bias != NULL)
+      redo_large_biases(columns, &sums, columns->large_bias + block->columns.begin);
   }
+  if (!ends) lutra_complete_layer(output, block, finished, rows);
+}
+
+void lutra_complete_layer(const struct lutra_layer_output* output,
+                          const struct lutra_gemm_block* block, struct lutra_block_rows values,
+                          struct lutra_layer_rows rows) {
+  const struct lutra_block_rows last = at_columns(output, block, rows.output, rows.stride);
+  const bool activates = output->activation.kernel != NULL, adds = rows.residual != NULL;
   if (output->narrow != NULL) {
-    map_block(output->narrow, &lutra_no_params, block, values, values, goes_on ? scratch : last);
-    values = goes_on ? scratch : last;
+    const struct lutra_block_rows narrowed = activates || adds ? scratch_of(block) : last;
+    map_block(output->narrow, &lutra_no_params, block, values, values, narrowed);
+    values = narrowed;
   }
   if (activates) {
     map_block(output->activation.kernel, &output->activation.params, block, values, values,
-              residual != NULL ? values : last);
-    values = residual != NULL ? values : last;
+              adds ? values : last);
+    values = adds ? values : last;
   }
-  if (residual != NULL) {
-    const struct lutra_block_rows other = {(char*)residual + offset, stride};
+  if (adds) {
+    const struct lutra_block_rows other = at_columns(output, block, rows.residual, rows.stride);
     map_block(output->add.kernel, &output->add.params, block,
               output->adds_residual_first ? other : values,
               output->adds_residual_first ? values : other, last);

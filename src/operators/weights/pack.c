@@ -197,7 +197,7 @@ static void pack_strips(const void* context, const struct lutra_task* task) {
       continue;
     }
     pack_codes(packing, &place, memory);
-    if (weights->datatype == lutra_datatype_invalid || weights->depth == 0) continue;
+    if (weights->datatype == lutra_datatype_invalid || packing->source->scales.count == 0) continue;
     pack_scales(packing, &place);
     sum_columns(packing, &place, memory);
   }

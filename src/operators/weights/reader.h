@@ -14,6 +14,8 @@ struct lutra_weights_reader {
   size_t most_direct_rows;
   // For quantized activations.
   const struct lutra_kernel* group_codes;
+  // For kernels other than the tiles, which subtract both zero points as they go.
+  bool has_exact_sums;
   // From lutra_plan_reading.
   size_t chunk_depth, scratch_size;
   struct lutra_grouping grouping;
@@ -47,7 +49,7 @@ static inline size_t activations_size(const struct lutra_weights_reader* reader,
 // What is left to subtract from the codes once the tiles have summed them.
 static inline int32_t zero_point_after_tiles(const struct lutra_weights_reader* reader,
                                              int32_t zero_point) {
-  return reader->grouping.lists_high_digits ? 0 : zero_point;
+  return reader->grouping.lists_high_digits || reader->has_exact_sums ? 0 : zero_point;
 }
 
 static inline int32_t group_codes(const struct lutra_weights_reader* reader, int32_t zero_point,

@@ -175,6 +175,21 @@ static enum lutra_status pack(struct lutra_weights* described, struct parts part
   return status;
 }
 
+enum lutra_status lutra_check_weights(struct lutra_weights* weights, const void* data, size_t size,
+                                      const struct lutra_weight_scales* scales) {
+  const enum lutra_datatype datatype = weights->datatype;
+  size_t count, most_bytes;
+  const bool fits = size_multiply_add(weights->columns, weights->depth, 0, &count) &&
+                    size_multiply_add(count, bytes_of(datatype, 1), 0, &most_bytes);
+  LUTRA_RETURN_IF_ERROR(check_data(weights, "data", data, size, fits, bytes_of(datatype, count),
+                                   lutra_datatype_name(datatype)));
+  if (size != 0) LUTRA_RETURN_IF_ERROR(check_aligned("data", data, bytes_of(datatype, 1)));
+  if (has_codes(weights)) return check_scales(weights, scales);
+  if (scales == NULL) return lutra_status_success;
+  return LUTRA_FAIL(invalid_parameter, "scales is not NULL; %s weights take none",
+                    lutra_datatype_name(datatype));
+}
+
 enum lutra_status lutra_pack_weights(enum lutra_datatype datatype, size_t output_channels,
                                      size_t input_channels, const void* data, size_t size,
                                      const struct lutra_weight_scales* scales, uint32_t flags,
@@ -189,21 +204,12 @@ enum lutra_status lutra_pack_weights(enum lutra_datatype datatype, size_t output
                                   .depth = input_channels,
                                   .datatype = datatype,
                                   .padded_depth = input_channels};
-  size_t count, most_bytes;
-  const bool fits = size_multiply_add(output_channels, input_channels, 0, &count) &&
-                    size_multiply_add(count, bytes_of(datatype, 1), 0, &most_bytes);
-  LUTRA_RETURN_IF_ERROR(check_data(&weights, "data", data, size, fits, bytes_of(datatype, count),
-                                   lutra_datatype_name(datatype)));
-  if (size != 0) LUTRA_RETURN_IF_ERROR(check_aligned("data", data, bytes_of(datatype, 1)));
+  LUTRA_RETURN_IF_ERROR(lutra_check_weights(&weights, data, size, scales));
   struct lutra_weights_source source = {.data = data, .is_transposed = flags != 0};
   struct parts parts = {.sums = has_codes(&weights)};
   if (has_codes(&weights)) {
-    LUTRA_RETURN_IF_ERROR(check_scales(&weights, scales));
     source.scales = *scales;
     parts.zero_points = describe_codes(&weights, scales);
-  } else if (scales != NULL) {
-    return LUTRA_FAIL(invalid_parameter, "scales is not NULL; %s weights take none",
-                      lutra_datatype_name(datatype));
   }
   return pack(&weights, parts, &source, threadpool, weights_out);
 }

@@ -80,9 +80,15 @@ static inline void find_strip(const struct lutra_weights* weights, size_t column
   terms->zero_point_pitch = strip->panels * lutra_panel_columns;
 }
 
+// For weights that have only their columns, depth and datatype so far.
+enum lutra_status lutra_check_weights(struct lutra_weights* weights, const void* data, size_t size,
+                                      const struct lutra_weight_scales* scales);
+
+static inline void release_weights(void* weights) { lutra_delete_weights(weights); }
+
 // Keeps them until the operator is deleted.
 static inline void retain_weights(struct lutra_operator* op, struct lutra_weights* weights) {
   weights->references++;
   op->weights = weights;
-  op->release = lutra_delete_weights;
+  op->release = release_weights;
 }

@@ -1,5 +1,4 @@
-#include "test/support/guarded_run.h"
-#include "test/support/matmul_reference.h"
+#include "test/operators/matmul/layer_runs.h"
 
 namespace lutra::test {
 namespace {
@@ -8,35 +7,14 @@ using Elements = std::vector<Bits>;
 constexpr lutra_quantize_input kAsIs = lutra_quantize_input_none, kRows = lutra_quantize_input_rows,
                                kBlocks = lutra_quantize_input_blocks;
 
-// In place, the residual is the output.
 Elements Apply(const FullyConnected& call, const Elements& x, const Elements& residual = {},
                const RunOptions& options = {}) {
-  const Layer& layer = call.layer;
-  return OnEveryIsa(layer.output, [&] {
-    GuardedRun run(options);
-    uint8_t* added = run.Place(layer.output, residual);
-    uint8_t* output = options.is_in_place && added != nullptr
-                          ? added
-                          : run.Allocate(call.OutputSpan() * SizeOf(layer.output));
-    const Elements before = GuardedRun::Read(layer.output, output, call.OutputSpan());
-    EXPECT_TRUE(Succeeds(run.Run(call, {run.Place(layer.input, x), added, output})));
-    Elements y = GuardedRun::Read(layer.output, output, call.OutputSpan());
-    size_t changed_gaps = 0;
-    for (size_t i = 0; i < y.size(); i++)
-      changed_gaps += i % call.output_stride >= layer.weights.columns && y[i] != before[i];
-    EXPECT_EQ(changed_gaps, 0u);
-    return y;
-  });
-}
-
-Elements Inputs(lutra_datatype type, size_t count, uint64_t seed = 1) {
-  return IsCode(type) ? Uniform(type, count, LowestCode(type) + 127.5, 140, seed)
-                      : Uniform(type, count, 0.5, 2, seed);
+  return ApplyLayer(call, call.layer.weights.columns, x, residual, options);
 }
 
 testing::AssertionResult IsRight(const FullyConnected& call, const Elements& x,
                                  bool has_residual = false, const RunOptions& options = {}) {
-  const Elements residual = Inputs(call.layer.output, has_residual ? call.OutputSpan() : 0, 2);
+  const Elements residual = LayerInputs(call.layer.output, has_residual ? call.OutputSpan() : 0, 2);
   const std::string fault =
       call.FindFault(x, residual, Apply(call, x, residual, options), call.rows / 16 + 1);
   if (fault.empty()) return testing::AssertionSuccess();
@@ -50,7 +28,7 @@ testing::AssertionResult IsRight(const FullyConnected& call, const Elements& x,
 
 testing::AssertionResult IsRight(const FullyConnected& call, bool has_residual = false,
                                  const RunOptions& options = {}) {
-  return IsRight(call, Inputs(call.layer.input, call.InputSpan()), has_residual, options);
+  return IsRight(call, LayerInputs(call.layer.input, call.InputSpan()), has_residual, options);
 }
 
 std::vector<double> Values(const FullyConnected& call, const std::vector<double>& x) {
@@ -142,6 +120,10 @@ TEST(FullyConnected, GivesTheBiasWithoutInputChannels) {
   EXPECT_EQ(Values({layer, 2}, {}), (std::vector<double>{1, 2, 3, 1, 2, 3}));
 }
 
+TEST(FullyConnected, GivesTheBiasOfCodesWithoutInputChannels) {
+  EXPECT_TRUE(IsRight({TypicalLayer(RandomWeights({kQint8}, 70, 0), kQint8), 2}));
+}
+
 TEST(FullyConnected, SumsHalvesInFp32) {
   const std::vector<double> ones(4096, 1);
   for (const lutra_datatype type : {kFp16, kBf16})
@@ -165,7 +147,7 @@ TEST(FullyConnected, IsExactForEveryTile) {
   for (const auto& [kind, input, how] : AllMethods()) {
     const size_t depth = WholeBlocks(kind, 37);
     const Layer layer = TypicalLayer(RandomWeights(kind, 128 + 45, depth), input, how);
-    const Elements x = Inputs(input, 7 * depth);
+    const Elements x = LayerInputs(input, 7 * depth);
     const Elements all = Apply({layer, 7}, x);
     ASSERT_EQ((FullyConnected{layer, 7}.FindFault(x, {}, all, 3)), "") << kind.Name() << " " << how;
     for (const size_t rows : Sampled<size_t>({1, 2, 3, 4, 5, 6}, 3)) {
@@ -195,7 +177,7 @@ TEST(FullyConnected, IsExactOnTheMostExtremeCodes) {
 TEST(FullyConnected, ResumesItsSumsInALongRow) {
   for (const auto& [kind, input, how] : Sampled(AllMethods(), 12)) {
     const Layer layer = TypicalLayer(RandomWeights(kind, 65, WholeBlocks(kind, 4203)), input, how);
-    const Elements x = Inputs(input, 7 * layer.weights.depth), all = Apply({layer, 7}, x);
+    const Elements x = LayerInputs(input, 7 * layer.weights.depth), all = Apply({layer, 7}, x);
     const Elements first = Slice(x, 0, layer.weights.depth);
     ASSERT_EQ(layer.FindFault(first, {}, Slice(all, 0, 65)), "") << kind.Name() << " " << how;
     ASSERT_TRUE(SameElements(input, Apply({layer, 1}, first), Slice(all, 0, 65)));
@@ -335,7 +317,7 @@ TEST(Weights, ServeOperatorsThatTakeThemInDifferentWays) {
   const Weights weights = RandomWeights({kQint4, {}, 32}, 70, 64);
   PackedWeights packed;
   ASSERT_TRUE(Succeeds(weights.Pack(&packed)));
-  const Elements x = Inputs(kFp32, 64);
+  const Elements x = LayerInputs(kFp32, 64);
   std::vector<std::pair<Layer, Operator>> users;
   for (const lutra_quantize_input how : {kAsIs, kRows, kBlocks}) {
     const Layer layer = TypicalLayer(weights, kFp32, how);

@@ -1,0 +1,127 @@
+// Depthwise convolution. Each sum takes the taps in order, as a matrix product would.
+#pragma once
+
+#include "microkernels/convolution/kernels.h"
+#include "microkernels/loops/cursor.h"
+#include "microkernels/matmul/float_results.h"
+#include "microkernels/simd/quads.h"
+
+enum { most_pixels = SIMD_LANES == 1 ? 1 : 8, most_patch_vectors = SIMD_LANES == 1 ? 1 : 4 };
+
+// The outputs whose sums are in registers at once. All but its place is known to the compiler.
+struct patch {
+  enum lutra_datatype type;
+  size_t pixels, vectors;
+  // How many taps share each load.
+  size_t shared;
+  bool is_partial;
+  size_t first_pixel, first_channel;
+};
+
+SIMD_INLINE vu32 load_channels(struct patch patch, const struct lutra_depthwise* run,
+                               const char* address) {
+  const vu32 x = patch.is_partial ? lanes_load(patch.type, address, run->channels)
+                 : patch.type == lutra_datatype_qint8  ? u32_load_i8(address)
+                 : patch.type == lutra_datatype_quint8 ? u32_load_u8(address)
+                                                       : u32_load(address);
+  return is_float(patch.type) ? x : x - (uint32_t)run->zero_point;
+}
+
+SIMD_INLINE vu32 add_product(enum lutra_datatype type, vu32 sum, vu32 x, vu32 weight) {
+  if (!is_float(type)) return sum + (vu32)i32_multiply_short((vi32)x, (vi32)weight);
+  return f32_bits(f32_fma(f32_from_bits(x), f32_from_bits(weight), f32_from_bits(sum)));
+}
+
+typedef vu32 patch_sums[most_pixels][most_patch_vectors];
+
+SIMD_INLINE void add_taps(struct patch patch, const struct lutra_depthwise* run,
+                          const struct lutra_tap* taps, patch_sums sums) {
+  const size_t size = size_of(patch.type), pitch = taps->pitch;
+  SIMD_UNROLLED
+  for (size_t v = 0; v < patch.vectors; v++) {
+    const size_t channel = patch.first_channel + v * SIMD_LANES;
+    const char* input = taps->input + patch.first_pixel * pitch + channel * size;
+    vu32 weights[3];
+    SIMD_UNROLLED
+    for (size_t t = 0; t < patch.shared; t++) weights[t] = u32_load(taps[t].weights + channel * 4);
+    SIMD_UNROLLED
+    for (size_t i = 0; i < patch.pixels + patch.shared - 1; i++) {
+      if (i != 0) input = opaque_address(input + pitch);
+      const vu32 x = KEPT_IN_REGISTER(load_channels(patch, run, input));
+      SIMD_UNROLLED
+      for (size_t t = 0; t < patch.shared; t++) {
+        if (i >= t && i - t < patch.pixels)
+          sums[i - t][v] = add_product(patch.type, sums[i - t][v], x, weights[t]);
+      }
+    }
+  }
+}
+
+SIMD_INLINE void compute_patch(struct patch patch, const struct lutra_depthwise* run,
+                               const struct lutra_column_terms* terms) {
+  const size_t count = patch.is_partial ? run->channels : SIMD_LANES;
+  patch_sums sums;
+  SIMD_UNROLLED
+  for (size_t i = 0; i < patch.pixels * patch.vectors; i++)
+    sums[i / patch.vectors][i % patch.vectors] = u32(0);
+  for (size_t tap = 0; tap < run->tap_count; tap += patch.shared)
+    add_taps(patch, run, run->taps + tap, sums);
+  SIMD_UNROLLED
+  for (size_t v = 0; v < patch.vectors; v++) {
+    const size_t channel = patch.first_channel + v * SIMD_LANES;
+    const vf32 bias = is_float(patch.type) ? load_bias(terms, channel, count) : f32(0);
+    char* output = run->output + patch.first_pixel * run->output_stride + channel * 4;
+    SIMD_UNROLLED
+    for (size_t i = 0; i < patch.pixels; i++) {
+      vu32 y = sums[i][v];
+      if (is_float(patch.type)) y = f32_bits(add_bias_and_clamp(terms, f32_from_bits(y), bias));
+      if (i != 0) output = (char*)opaque_address(output + run->output_stride);
+      store_up_to(output, y, count * 4);
+    }
+  }
+}
+
+// Every channel of these pixels. The last patch may overlap the one before.
+SIMD_INLINE void compute_pixels(struct patch patch, const struct lutra_depthwise* run,
+                                const struct lutra_column_terms* terms) {
+  const size_t width = patch.vectors * SIMD_LANES;
+  for (size_t channel = 0; channel < run->channels; channel += width) {
+    patch.first_channel = patch.is_partial ? 0 : size_min(channel, run->channels - width);
+    compute_patch(patch, run, terms);
+  }
+}
+
+SIMD_INLINE void depthwise(enum lutra_datatype type, const struct lutra_depthwise* shared) {
+  // The compiler cannot tell that the stores leave the originals alone.
+  const struct lutra_depthwise run = *shared;
+  const struct lutra_column_terms terms = *run.terms;
+  const size_t half = size_max(most_pixels / 2, 1);
+  const bool has_patches = SIMD_LANES > 1 && run.channels >= SIMD_LANES && run.pixels >= half;
+  for (size_t first = 0; first < run.pixels;) {
+    const size_t left = run.pixels - first;
+    const size_t pixels = !has_patches || left == 1                  ? 1
+                          : left > half && run.pixels >= most_pixels ? most_pixels
+                                                                     : half;
+    // Here too the last patch may overlap.
+    first = size_min(first, run.pixels - pixels);
+    if (SIMD_LANES > 1 && run.channels < SIMD_LANES) {
+      compute_pixels((struct patch){type, 1, 1, 1, true, first, 0}, &run, &terms);
+    } else if (pixels == 1 && run.channels >= (size_t)most_patch_vectors * SIMD_LANES) {
+      compute_pixels((struct patch){type, 1, most_patch_vectors, 1, false, first, 0}, &run, &terms);
+    } else if (pixels == 1) {
+      compute_pixels((struct patch){type, 1, 1, 1, false, first, 0}, &run, &terms);
+    } else if (pixels == half && run.slides) {
+      compute_pixels((struct patch){type, half, 1, 3, false, first, 0}, &run, &terms);
+    } else if (pixels == half) {
+      compute_pixels((struct patch){type, half, 1, 1, false, first, 0}, &run, &terms);
+    } else if (run.slides) {
+      compute_pixels((struct patch){type, most_pixels, 1, 3, false, first, 0}, &run, &terms);
+    } else {
+      compute_pixels((struct patch){type, most_pixels, 1, 1, false, first, 0}, &run, &terms);
+    }
+    first += pixels;
+  }
+}
+
+#define WITH_TYPES_lutra_depthwise_fn(name, function, types) \
+  static void name(const struct lutra_depthwise* run) { function((types).a, run); }

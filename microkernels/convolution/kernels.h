@@ -1,0 +1,74 @@
+// What the kernels of convolution look like to their callers. Strides and pitches count bytes.
+#pragma once
+
+#include "microkernels/matmul/kernels.h"
+
+// Each has the function type of its name. For Winograd's, the variant is the side of a tile.
+enum lutra_convolution_operation {
+  lutra_convolution_depthwise,
+  lutra_convolution_winograd_weights,
+  lutra_convolution_winograd_input,
+  lutra_convolution_winograd_output,
+  lutra_convolution_peaks,
+};
+
+// ---- Depthwise: each output channel comes from the same input channel alone ----
+
+// One of the window's positions, for a run of output pixels.
+struct lutra_tap {
+  // What the first pixel reads, and the distance to what the next one does.
+  const char* input;
+  size_t pitch;
+  // One for each channel: fp32, or for codes the int32 steps from the zero point.
+  const char* weights;
+};
+
+struct lutra_depthwise {
+  size_t pixels, channels, tap_count;
+  const struct lutra_tap* taps;
+  // Whether the taps come in threes, each of which is one pitch beyond the last.
+  bool slides;
+  // The input's, if it has codes.
+  int32_t zero_point;
+  // Floats get the bias and the clamp. Codes give int32 sums.
+  const struct lutra_column_terms* terms;
+  char* output;
+  size_t output_stride;
+};
+
+typedef void lutra_depthwise_fn(const struct lutra_depthwise* run);
+
+// ---- Winograd's method for 3 x 3 windows, in fp32 ----
+//
+// A tile is a square of 2 x 2 or 4 x 4 output pixels. Its input, which is 2 pixels wider, and the
+// weights are each transformed to that many "points". Each point is then a matrix product of its
+// own, and the products are transformed back.
+
+enum { lutra_most_winograd_points = 36 };
+
+// From the nine taps of a panel, which has `channels` lines for each, to a panel for each point.
+// `norms` gets each column's sum of magnitudes, and after those its sum of squares.
+typedef void lutra_winograd_weights_fn(enum lutra_datatype type, size_t channels, const char* panel,
+                                       char* points, size_t point_stride, float* norms);
+
+// The pixels are in row-major order, and have at least a vector of channels.
+typedef void lutra_winograd_input_fn(size_t channels, const char* const pixels[], char* points,
+                                     size_t point_stride);
+
+struct lutra_winograd_output {
+  // Each point's sums, for whole panels of columns.
+  const char* points;
+  size_t point_stride;
+  // The part of the tile that is in the image, and its channels.
+  size_t height, width, columns;
+  const struct lutra_column_terms* terms;
+  char* output;
+  size_t row_stride, pixel_stride;
+};
+
+typedef void lutra_winograd_output_fn(const struct lutra_winograd_output* tile);
+
+// The bits of each pixel's largest magnitude, or of a NaN. A pixel has at least a vector of
+// channels.
+typedef void lutra_peaks_fn(size_t pixels, size_t channels, const char* input, size_t stride,
+                            uint32_t* peaks);
