@@ -137,7 +137,8 @@ def truncated_quotient(a, b):
 
 
 COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
-BINARY = dict.fromkeys(["add", "subtract", "multiply", "maximum", "minimum", "pow"], ORDERED)
+BINARY = dict.fromkeys(["add", "subtract", "multiply", "maximum", "minimum"], ORDERED)
+BINARY |= {"pow": FLOATS + ORDERED}
 BINARY |= dict.fromkeys(["divide", "floor_divide", "remainder", "fmod"], ORDERED)
 BINARY |= dict.fromkeys(["copysign", "atan2", "prelu", "squared_difference"], FLOATS)
 BINARY |= dict.fromkeys(["bitwise_and", "bitwise_or", "bitwise_xor"], WHOLE + BOOL)
@@ -579,8 +580,8 @@ def _(name, s):
     added = np.where(is_seen, 0, -np.inf)
     if s.chance(0.5):
         shape = s.broadcastable((*q.shape[:3], keys))
-        mask, keywords["mask"] = s.array(shape, s.choice([BOOL, *FLOATS]), is_tame=True)
-        added = added + (np.where(mask, 0, -np.inf) if mask.dtype == BOOL else mask.astype(float))
+        mask, keywords["mask"] = s.array(shape, s.choice(BOOL + FLOATS), is_tame=True)
+        added = added + (np.where(mask, 0, -np.inf) if mask.dtype in BOOL else mask.astype(float))
     attend = partial(
         functional.scaled_dot_product_attention, scale=keywords["scale"], enable_gqa=True
     )
