@@ -1,6 +1,7 @@
-// The binary operators on int64, which wrap. Each takes a block, for map_block.h.
+// The binary operators on int64, which wrap. Most take a block, for map_block.h.
 #pragma once
 
+#include "microkernels/loops/cursor.h"
 #include "microkernels/simd/lanes64.h"
 
 // Defines int64_<name> by a function of two v64.
@@ -90,7 +91,7 @@ SIMD_INLINE uint64_t i64_divide(uint64_t a, uint64_t b) {
   // Dividing by 0, 1 or -1 is multiplying by it, which also avoids the overflow of INT64_MIN / -1.
   if (b + 1 < 3) return a * b;
   // Indices mostly fit 32 bits, and most CPUs divide those much faster.
-  if ((a | b) >> 32 == 0) return (uint32_t)a / (uint32_t)b;
+  if (((a + F32_SIGN) | (b + F32_SIGN)) >> 32 == 0) return (uint64_t)((int32_t)a / (int32_t)b);
   return (uint64_t)((int64_t)a / (int64_t)b);
 }
 
@@ -121,10 +122,30 @@ SIMD_INLINE uint64_t i64_pow(uint64_t a, uint64_t b) {
   return power;
 }
 
-INT64_OPERATOR(divide, i64_divide)
-INT64_OPERATOR(modulus, i64_modulus)
-INT64_OPERATOR(floor_divide, i64_floor_divide)
-INT64_OPERATOR(remainder, i64_remainder)
-INT64_OPERATOR(pow, i64_pow)
+// In the block loop, results would be stored one by one and then loaded as vectors, which stalls.
+SIMD_INLINE void map_one_lane(uint64_t (*function)(uint64_t, uint64_t),
+                              struct map_operands operands) {
+  const struct lutra_rows rows = *operands.rows;
+  const size_t a_step = (rows.hints & lutra_repeats_a) == 0;
+  const size_t b_step = (rows.hints & lutra_repeats_b) == 0;
+  for (size_t row = 0; row < rows.count; row++) {
+    const any64* a = (const any64*)(operands.a + row * rows.a_stride);
+    const any64* b = (const any64*)(operands.b + row * rows.b_stride);
+    any64* y = (any64*)(operands.y + row * rows.y_stride);
+    for (size_t i = 0; i < operands.count; i++) y[i] = function(a[i * a_step], b[i * b_step]);
+  }
+}
+
+#define ONE_LANE_OPERATOR(name)                                                       \
+  SIMD_INLINE void int64_##name(struct map_types types, struct map_operands operands, \
+                                const struct lutra_kernel_params* params) {           \
+    map_one_lane(i64_##name, operands);                                               \
+  }
+
+ONE_LANE_OPERATOR(divide)
+ONE_LANE_OPERATOR(modulus)
+ONE_LANE_OPERATOR(floor_divide)
+ONE_LANE_OPERATOR(remainder)
+ONE_LANE_OPERATOR(pow)
 
 #endif

@@ -8,11 +8,17 @@
 // The operation of the kernels that serve every operator: the composed and the double ones.
 enum { lutra_binary_any = UINT8_MAX };
 
-// A kernel's variant. All but the first two are ways to compute on 8-bit codes.
+// A kernel's variant. All but the first few are ways to compute on 8-bit codes.
 enum lutra_method {
   lutra_method_plain,
-  // For pow, with only a: the exponent is 1/2.
+  // For pow, with only a: the exponent is 1/2, -1/2, -2, 3 or 4.
   lutra_method_half_power,
+  lutra_method_minus_half_power,
+  lutra_method_minus_second_power,
+  lutra_method_third_power,
+  lutra_method_fourth_power,
+  // For the integer divisions, with only a: the first bytes of `table` are a lutra_divisor.
+  lutra_method_by_divisor,
   // The default arithmetic, from the fastest to the most general.
   lutra_method_alike,        // All the tensors of codes are quantized alike.
   lutra_method_fixed_point,  // By `linear`, or for multiply and prelu by `product_factor`.
@@ -25,6 +31,13 @@ enum lutra_method {
   // By `rescale`.
   lutra_method_tvm,
   lutra_method_tflite,
+};
+
+// For elements of N bits and 2^shift < |value| <= 2^(shift + 1), the multiplier is
+// 2^(N + shift) / |value| rounded up. That adds less than 1 / |value| to the quotient of any
+// magnitude up to 2^(N - 1), and so leaves its whole part.
+struct lutra_divisor {
+  uint64_t value, multiplier, shift;
 };
 
 // An operator takes the datatypes that it has kernels for. With fp32, it takes the other floats and

@@ -1,7 +1,7 @@
 """The binary operators: each one's descriptor and kernels. kernels.h explains the descriptor's fields."""
 
 load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "kernel", "map_kernel", "operator")
-load(":int64_rows.bzl", "INT64_KERNELS")
+load(":int64_rows.bzl", "DIVISIONS", "INT64_KERNELS")
 
 def _on(types, header, function, takes, method = "plain", **options):
     """The kernels of one function, for _operator to complete."""
@@ -86,6 +86,16 @@ _HALF_POWERS = _half_power(["fp16", "bf16"]) + _half_power(
     is_deep = True,
 )
 
+_OTHER_POWERS = [
+    _on(["fp32"], "binary/powers.h", power, ["float_a"], power, arity = 1, cost = cost, unit = "float")[0]
+    for power, cost in [("minus_half_power", 24), ("minus_second_power", 12), ("third_power", 1), ("fourth_power", 1)]
+]
+
+_BY_DIVISOR = [
+    _row(name, "int32", "by_divisor", 1, header = "binary/by_divisor.h", function = "int32_by_divisor", takes = ["a", "operation", "params"], reads = "table", cost = 8, in_integers = True, unit = "by_divisor")
+    for name in DIVISIONS
+]
+
 _SUMS = (
     _fixed("fixed_point", "weighted_sum", ["operation", "type", "params"], 4, "linear", "8") +
     _fixed("tvm", "tvm_sum", ["operation", "params"], 16, "tvm_rescale") +
@@ -130,7 +140,7 @@ _OPERATORS = [
     ),
     _operator(
         "pow",
-        _floats("math/pow.h", "math_pow", types = ["fp32"], cost = 64) + _int32("pow", 32) + _HALF_POWERS,
+        _floats("binary/powers.h", "any_power", types = ["fp32"], cost = 64) + _int32("pow", 32) + _HALF_POWERS + _OTHER_POWERS,
         "math/pow.h",
         real = "pow",
         jumps = True,
@@ -160,4 +170,4 @@ def _composed(input, output, cost):
 
 _COMPOSED = [_composed(type, type, 64) for type in HALVES + CODES + ["qint16"]] + [_composed(type, "bool", 16) for type in CODES + ["qint16"]]
 
-BINARY = family("binary", _COMPOSED + [_row("any", **each) for each in _THROUGH_DOUBLE] + INT64_KERNELS, _OPERATORS)
+BINARY = family("binary", _COMPOSED + [_row("any", **each) for each in _THROUGH_DOUBLE] + INT64_KERNELS + _BY_DIVISOR, _OPERATORS)

@@ -1,5 +1,6 @@
 // The public calls of the binary operators.
 #include "src/operators/binary/binary_step.h"
+#include "src/operators/binary/scalar_operand.h"
 #include "src/operators/elementwise/elementwise.h"
 #include "src/operators/elementwise/lookup.h"
 #include "src/platform/float_env.h"
@@ -55,23 +56,28 @@ static bool is_better_as_table(const struct lutra_elementwise* op) {
          op->program.cost > cost_of(table_kernel(&op->base.target, lutra_table_lut));
 }
 
-// pow with a scalar exponent. Its value may change between runs, so the kernel is chosen here.
-static enum lutra_status run_power(const struct lutra_operator* base, pthreadpool_t threadpool) {
-  const struct lutra_elementwise* op = (const struct lutra_elementwise*)base;
-  const enum lutra_datatype datatype = op->program.instructions->step->kernel->key.a;
-  struct lutra_single_step special;
-  special.step.kernel =
-      lutra_special_power_kernel(&base->target, datatype, base->addresses[b_operand]);
-  if (special.step.kernel == NULL) return lutra_run_plan(base, threadpool);
-  lutra_run_dense_step(&special, &base->target, op->plan.elements, base->addresses[a_operand],
-                       base->addresses[y_operand], threadpool);
+// The scalar's value may change between runs, so the kernel is chosen here.
+static enum lutra_status run_with_scalar(const struct lutra_operator* base,
+                                         pthreadpool_t threadpool) {
+  const struct lutra_single_elementwise* op = (const struct lutra_single_elementwise*)base;
+  struct lutra_single_step special = op->single;
+  if (!lutra_try_specializing(&special.step, &base->target, base->addresses[b_operand]))
+    return lutra_run_plan(base, threadpool);
+  special.instruction.step = &special.step;
+  struct lutra_program program = op->elementwise.program;
+  program.instructions = &special.instruction;
+  program.cost = (uint32_t)cost_of(special.step.kernel);
+  lutra_run_map(&op->elementwise.plan, &program, &base->target, base->addresses, threadpool);
   return lutra_status_success;
 }
 
-static bool has_one_exponent(const struct lutra_elementwise* op) {
-  return op->plan.elements > 1 &&
+static bool may_gain_by_scalar(const struct lutra_elementwise* op) {
+  // Preparing a divisor takes as long as dividing this many elements.
+  enum { least_divided = 256 };
+  const struct lutra_step* step = op->program.instructions->step;
+  return op->plan.elements >= (is_float(step->kernel->key.a) ? 2 : least_divided) &&
          op->base.tensors[b_operand].span == op->base.tensors[b_operand].element_size &&
-         lutra_is_float_pow(op->program.instructions->step, &op->base.target);
+         lutra_may_specialize(step, &op->base.target);
 }
 
 static enum lutra_status reshape(struct lutra_elementwise* op, size_t num_a_dims,
@@ -83,7 +89,7 @@ static enum lutra_status reshape(struct lutra_elementwise* op, size_t num_a_dims
   const struct lutra_operand operands[operand_count] = {{&a, NULL}, {&b, NULL}, {&y, NULL}};
   LUTRA_RETURN_IF_ERROR(lutra_reshape_broadcast(op, operands));
   if (is_better_as_table(op)) op->base.run = run_as_table;
-  if (has_one_exponent(op)) op->base.run = run_power;
+  if (may_gain_by_scalar(op)) op->base.run = run_with_scalar;
   return lutra_status_success;
 }
 

@@ -7,7 +7,6 @@
 #include "src/engine/convert_kernel.h"
 #include "src/operators/binary/rescale.h"
 #include "src/operators/elementwise/framework.h"
-#include "src/operators/elementwise/unary_kernel.h"
 #include "src/platform/float_env.h"
 
 const char* lutra_binary_operator_name(enum lutra_binary_operator type) {
@@ -238,34 +237,4 @@ enum lutra_status lutra_make_binary_step(struct lutra_step* step, const struct l
   const enum lutra_status status = choose_for_codes(step, target, binary, type);
   leave_default_float_env(saved);
   return status;
-}
-
-bool lutra_is_float_pow(const struct lutra_step* step, const struct lutra_target* target) {
-  const struct lutra_kernel* kernel = step->kernel;
-  return is_float(kernel->key.a) &&
-         (kernel->reads == lutra_reads_composed ? step->params.composed.operate : kernel) ==
-             find_kernel(target, lutra_binary_pow, lutra_method_plain, lutra_datatype_fp32);
-}
-
-// The bits of a power of two, in a float datatype of up to 32 bits.
-static uint32_t power_of_two_in(enum lutra_datatype datatype, int exponent) {
-  const unsigned exponent_bits = lutra_datatypes[datatype].exponent_bits;
-  return (uint32_t)((1 << (exponent_bits - 1)) - 1 + exponent)
-         << (bits_of(datatype) - 1 - exponent_bits);
-}
-
-const struct lutra_kernel* lutra_special_power_kernel(const struct lutra_target* target,
-                                                      enum lutra_datatype datatype,
-                                                      const void* exponent) {
-  uint32_t bits = 0;
-  memcpy(&bits, exponent, size_of(datatype));
-  const struct lutra_kernel_key key = {.operation = lutra_binary_pow,
-                                       .variant = lutra_method_half_power,
-                                       .a = datatype,
-                                       .y = datatype};
-  if (bits == power_of_two_in(datatype, -1)) return find_binary_kernel(target->features, key);
-  const bool is_two = bits == power_of_two_in(datatype, 1);
-  if (!is_two && bits != (power_of_two_in(datatype, 0) | 1u << (bits_of(datatype) - 1)))
-    return NULL;
-  return unary_kernel(target, is_two ? lutra_unary_square : lutra_unary_reciprocal, datatype);
 }

@@ -18,11 +18,3 @@ struct lutra_binary {
 // same way. *swaps tells whether the kernel takes b first.
 enum lutra_status lutra_make_binary_step(struct lutra_step* step, const struct lutra_target* target,
                                          const struct lutra_binary* binary, bool* swaps);
-
-bool lutra_is_float_pow(const struct lutra_step* step, const struct lutra_target* target);
-
-// For pow on floats with a scalar exponent. If that is 2, 1/2 or -1, returns a kernel that
-// gives the same bits from the base alone, and otherwise NULL.
-const struct lutra_kernel* lutra_special_power_kernel(const struct lutra_target* target,
-                                                      enum lutra_datatype datatype,
-                                                      const void* exponent);

@@ -7,6 +7,7 @@
 #include "src/core/names.h"
 #include "src/engine/tile.h"
 #include "src/operators/binary/binary_step.h"
+#include "src/operators/binary/scalar_operand.h"
 #include "src/operators/select/select.h"
 #include "src/operators/unary/unary_step.h"
 
@@ -121,13 +122,9 @@ static enum lutra_status make_binary(const struct lutra_fused_step* given,
                                       b->quantization, y->quantization, given->flags};
   bool swaps;
   LUTRA_RETURN_IF_ERROR(lutra_make_binary_step(&node->step, target, &binary, &swaps));
-  const struct lutra_kernel* special =
-      b->constant != NULL && lutra_is_float_pow(&node->step, target)
-          ? lutra_special_power_kernel(target, a->datatype, b->constant)
-          : NULL;
-  if (special != NULL) {
-    node->step.kernel = special;
-  } else {
+  if (b->constant != NULL && lutra_may_specialize(&node->step, target))
+    lutra_try_specializing(&node->step, target, b->constant);
+  if (count_inputs(node->step.kernel) == 2) {
     memset(node->operands, (int)(swaps ? given->b : given->a), sizeof node->operands);
     node->operands[1] = (uint8_t)(swaps ? given->a : given->b);
   }

@@ -84,12 +84,33 @@ TEST(Pow, WithAScalarExponentGivesTheGeneralKernelsBits) {
   for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
     const std::vector<Bits> x = Sampled(CoveringElements(type), 7);
     const Binary pow = {lutra_binary_pow, type};
-    for (const double exponent : {2.0, 0.5, -1.0, 4.0, -0.5}) {
+    for (const double exponent : {2.0, 0.5, -1.0, 4.0, -0.5, 3.0, -2.0, 6.0}) {
       const Pairs pairs = {x, std::vector(x.size(), BitsOf(type, exponent))};
       EXPECT_TRUE(IsRightOn(pow, pairs));
       for (const Mode mode : kModes)
         EXPECT_TRUE(SameElements(type, Apply(pow, x, {pairs.b[0]}, mode), Apply(pow, x, pairs.b)))
             << exponent;
+    }
+  }
+}
+
+TEST(Int32Divisions, ByAScalarGiveTheGeneralKernelsResults) {
+  std::vector<Bits> divisors = Sampled(EdgeElements(kInt32), 3);
+  for (const Bits each : Random(7).Elements(kInt32, Draws(32, 8)))
+    divisors.push_back(static_cast<Bits>(static_cast<int32_t>(each) >> divisors.size() % 31));
+  for (const Bits divisor : divisors) {
+    std::vector<Bits> x = EdgeElements(kInt32);
+    // A multiplier that is slightly off shows beside the largest multiples.
+    for (const Bits each : Random(divisor).Elements(kInt32, 100)) {
+      const int64_t wide = static_cast<int32_t>(each),
+                    by = static_cast<int32_t>(divisor | !divisor);
+      for (const int offset : {-1, 0, 1}) x.push_back(static_cast<Bits>(wide / by * by + offset));
+    }
+    for (const lutra_binary_operator type : {lutra_binary_divide, lutra_binary_modulus,
+                                             lutra_binary_floor_divide, lutra_binary_remainder}) {
+      const Pairs pairs = {x, std::vector(x.size(), divisor)};
+      ASSERT_TRUE(IsRightOn({type, kInt32}, pairs));
+      ASSERT_EQ(Apply({type, kInt32}, x, {divisor}), Apply({type, kInt32}, x, pairs.b)) << divisor;
     }
   }
 }

@@ -153,6 +153,25 @@ TEST(Fused, HasKernelsForSomeConstantExponents) {
   }
 }
 
+TEST(Fused, CubesEveryFloat) {
+  for (const lutra_datatype type : {kFp32, kFp16, kBf16}) {
+    Graph graph;
+    const uint32_t x = graph.Input(type);
+    graph.outputs = {graph.Apply(lutra_binary_pow, x, graph.Constant(type, BitsOf(type, 3)))};
+    CheckDense(graph);
+    EXPECT_EQ(KernelName(graph).rfind("pow_third_power_fp32", 0) == 0, type == kFp32);
+  }
+}
+
+TEST(Fused, HasKernelsForAConstantDivisor) {
+  Graph graph;
+  const uint32_t x = graph.Input(kInt32);
+  graph.outputs = {
+      graph.Apply(lutra_binary_floor_divide, x, graph.Constant(kInt32, BitsOf(kInt32, -7)))};
+  CheckDense(graph);
+  EXPECT_EQ(KernelName(graph).rfind("floor_divide_by_divisor_int32", 0), 0u);
+}
+
 // Values that vary along the rows, the columns, both or neither, in tensors of one tile and of
 // many.
 TEST(Fused, ComputesBroadcastValuesOnTheirOwn) {

@@ -185,6 +185,27 @@ TEST(Int64Binary, Broadcasts) {
   }
 }
 
+TEST(Int64Binary, DividesByAScalar) {
+  Wides divisors = Sampled(WideEdges(), 9);
+  for (const int64_t each : RandomWides(kInt64, Draws(32, 8), 7))
+    divisors.push_back(each >> divisors.size() % 63);
+  for (const int64_t divisor : divisors) {
+    // Vectors of numbers that fit int32 are divided as such.
+    Wides x = {INT32_MIN, INT32_MAX, 0, -1};
+    for (const int64_t each : RandomWides(kInt64, 70, 8)) x.push_back(static_cast<int32_t>(each));
+    for (const int64_t each : WideEdges()) x.push_back(each);
+    // A multiplier that is slightly off shows beside the largest multiples.
+    for (const int64_t each : RandomWides(kInt64, 90, static_cast<uint64_t>(divisor))) {
+      const int64_t multiple = divisor == 0 || divisor == -1 ? each : each / divisor * divisor;
+      for (const uint64_t offset : {UINT64_MAX, uint64_t{0}, uint64_t{1}})
+        x.push_back(static_cast<int64_t>(static_cast<uint64_t>(multiple) + offset));
+    }
+    for (const lutra_binary_operator type : {lutra_binary_divide, lutra_binary_modulus,
+                                             lutra_binary_floor_divide, lutra_binary_remainder})
+      ExpectBinary(type, {x.size()}, x, {1}, {divisor});
+  }
+}
+
 TEST(Int64Binary, OnThreads) {
   for (const lutra_binary_operator type : {lutra_binary_add, lutra_binary_less})
     ExpectBinary(type, {301, 300}, RandomWides(kInt64, 90300, 5), {1, 300},
