@@ -69,6 +69,8 @@ CALLS = {
     "rope": (lutra.rope, X, random((3, 2)), random((3, 2), seed=1)),
     "sample": (lutra.sample, X, abs(Y[..., 0]) % 1),
 }
+# These give a result the layout of their largest input.
+ELEMENTWISE = list(CALLS)[: list(CALLS).index("per channel")]
 each_call = pytest.mark.parametrize("name", CALLS)
 
 
@@ -83,10 +85,71 @@ def test_layouts_of_inputs(name):
     for layout in LAYOUTS.values():
         views = [layout(x) for x in inputs]
         result = function(*views)
-        assert type(result) is np.ndarray and result.flags.c_contiguous and result.flags.owndata
+        assert type(result) is np.ndarray and result.flags.owndata
+        assert result.flags.c_contiguous or name in ELEMENTWISE
         assert_same(result, expected)
         for view, x in zip(views, inputs, strict=True):
             np.testing.assert_array_equal(view, x)
+
+
+def laid_out(x, order):
+    """The same elements, with the axes in that order in memory."""
+    return x.transpose(order).copy().transpose(np.argsort(order)) if x.shape == SHAPE else x
+
+
+@pytest.mark.parametrize("name", ELEMENTWISE)
+def test_an_elementwise_result_keeps_its_inputs_layout(name):
+    function, inputs, expected = dense_call(name)
+    for order in itertools.permutations(range(len(SHAPE))):
+        views = [laid_out(x, order) for x in inputs]
+        for result in function(*views), to_numpy(function(*map(to_torch, views))):
+            assert result.strides == laid_out(expected, order).strides
+            assert_same(result, expected)
+
+
+def test_reductions_of_every_transposition():
+    integers, large = random(SHAPE, np.int32), random((50, 40, 35), np.int32).transpose(2, 0, 1)
+    for order in itertools.permutations(range(len(SHAPE))):
+        for axis in None, (0, 2), (3, 1, 2):
+            assert_same(lutra.max(laid_out(X, order), axis), X.max(axis))
+            assert_same(lutra.sum(laid_out(integers, order), axis), integers.sum(axis))
+    for axis in None, (0, 1), (0, 2):
+        assert_same(lutra.sum(large, axis, keepdims=True), large.sum(axis, keepdims=True))
+
+
+def test_the_largest_input_decides_the_layout():
+    last, bias = laid_out(X, (0, 2, 3, 1)), random((3, 4, 6))
+    cases = [(bias, last), (last, Y), (last[:, :, ::-1], 1), (np.broadcast_to(ROW, SHAPE), last)]
+    for a, b in cases:
+        assert lutra.subtract(a, b).strides == last.strides
+        assert_same(lutra.subtract(a, b), a - b)
+    assert lutra.subtract(Y, last).flags.c_contiguous
+    # An axis that the largest input lacks is outermost, and one that it repeats keeps its place.
+    assert lutra.add(X[0, 0].T, random((5, 1, 1))).strides == (96, 4, 24)
+    assert lutra.add(X[0, 0].T[:, None], random((5, 1))).strides == (4, 24, 120)
+    with pytest.raises(ValueError, match=r"2, 3, 4, 6"):
+        lutra.add(last, random(5))
+
+
+def test_random_views_with_broadcasting():
+    generator = np.random.default_rng(5)
+
+    def view(shape):
+        shape = [extent if generator.random() < 0.8 else 1 for extent in shape]
+        shape = np.array(shape[generator.choice([0, 0, 1, 2]) :], int)
+        order, steps = (
+            generator.permutation(len(shape)),
+            generator.choice([1, 1, 2, -1], len(shape)),
+        )
+        x = random((shape * abs(steps))[order], seed=generator.integers(99))
+        return x.transpose(np.argsort(order))[tuple(slice(None, None, step) for step in steps)]
+
+    for _ in range(300):
+        shape = generator.integers(0, 6, generator.integers(3, 6))
+        a, b, c = view(shape), view(shape), view(shape)
+        assert_same(lutra.subtract(a, b), a - b)
+        assert_same(lutra.where(c > 0, a, b), np.where(c > 0, a, b))
+        assert_same(lutra.pow(a, 3), lutra.pow(a.copy(), np.full(a.shape, 3, np.float32)))
 
 
 @each_call
@@ -114,7 +177,7 @@ def test_tensors(name):
     for layout in FORWARD_LAYOUTS.values():
         tensors = [to_torch(layout(x)) for x in inputs]
         result, out = function(*tensors), to_torch(layout(np.ones_like(expected)))
-        assert type(result) is torch.Tensor and result.is_contiguous()
+        assert type(result) is torch.Tensor and (result.is_contiguous() or name in ELEMENTWISE)
         assert_same(result, expected)
         assert function(*tensors, out=out) is out
         assert_same(out, expected)

@@ -154,6 +154,13 @@ std::pair<Tensor, Tensor> Call::inputs(nb::handle a, const char* a_name, nb::han
   return {std::move(first), std::move(second)};
 }
 
+void Call::keep_layout(Tensor* const* inputs, size_t count) {
+  const auto is_dense = [](const Tensor* each) { return each->has(Strides::dense); };
+  if (has_out_ || std::all_of(inputs, inputs + count, is_dense)) return;
+  order_ = order_in_memory(inputs, count);
+  for (size_t i = 0; order_ && i < count; i++) permute(*inputs[i], *order_);
+}
+
 Tensor Call::temporary(const Type& type, const Shape& shape) {
   // NumPy allocates it as bytes, since NumPy may lack the datatype.
   Tensor bytes;
@@ -229,8 +236,15 @@ bool Call::needs_temporary(const Tensor& out, Strides strides, uint32_t in_place
 
 nb::object Call::allocate(Tensor& tensor) const {
   const Datatype* datatype = tensor.type.datatype;
+  if (order_) {
+    Tensor array = tensor;
+    permute(array, inverse_of(*order_));
+    nb::object object = (is_for_torch_ ? torch::allocate : numpy::allocate)(array, &*order_);
+    tensor.data = array.data;
+    return object;
+  }
   if (!datatype->is_packed())
-    return is_for_torch_ ? torch::allocate(tensor) : numpy::allocate(tensor);
+    return is_for_torch_ ? torch::allocate(tensor, nullptr) : numpy::allocate(tensor);
   Tensor bytes;
   bytes.type.datatype = datatype_of(lutra_datatype_quint8);
   bytes.shape = {1, {packed_size(tensor.shape.elements())}};

@@ -53,6 +53,14 @@ class Call {
   std::pair<Tensor, Tensor> inputs(nb::handle a, const char* a_name, nb::handle b,
                                    const char* b_name, NumberUse use);
 
+  // For an elementwise operator, whose new results then have the layout of its largest input. The
+  // inputs become views whose axes are in the order of that one's memory. Shapes are in that order
+  // from then on, the one that `output` takes among them. With an `out`, it does nothing.
+  void keep_layout(Tensor* const* inputs, size_t count);
+  void keep_layout(std::initializer_list<Tensor*> inputs) {
+    keep_layout(inputs.begin(), inputs.size());
+  }
+
   // These three add a step that runs before the main operator, and point the tensor to its result.
   // A dense copy, unless the tensor already has such strides.
   void arrange(Tensor& tensor, Strides strides);
@@ -122,6 +130,7 @@ class Call {
   std::vector<Tensor> inputs_;
   std::vector<std::pair<Tensor, bool>> outputs_and_whether_staged_;
   std::optional<nb::list> written_torch_tensors_;
+  std::optional<AxisOrder> order_;
   bool has_out_ = false, is_for_torch_ = false;
   size_t input_count_ = 0, elements_ = 0;
 };

@@ -28,6 +28,17 @@ nb::object run_as_fused(Call& call, const Operation& operation, Destination& des
   return call.result(destination);
 }
 
+// Where the library sees a number as a constant, it can choose a kernel or make a table for it.
+nb::object run_with_constant(Call& call, const BinaryOperation& operation, Destination& destination,
+                             Tensor& a, const Tensor& number) {
+  Graph graph;
+  graph.add_input(a.type);
+  const uint32_t b = graph.constant({number.type, *reinterpret_cast<const uint64_t*>(number.data)});
+  graph.description.outputs = {append(graph, operation, 0, b)};
+  graph.run(call, graph.description.create(), &a, &destination);
+  return call.result(destination);
+}
+
 // Runs a unary operator or a table, which share their reshape and setup calls.
 nb::object run_on_rows(Call& call, lutra_operator_t op, Tensor& x, const Type& type,
                        Destination& destination) {
@@ -59,11 +70,15 @@ nb::object apply_unary(lutra_unary_operator type, nb::handle x_object,
   if (convert_only == ConvertOnly::allowed && needs_many_scales(x.type, wanted))
     return convert_in_groups(call, x, result_type(x.type.datatype, wanted), flags, destination);
   const UnaryOperation operation = {type, params, flags, wanted};
-  if (needs_widening(operation, x.type)) return run_as_fused(call, operation, destination, x);
+  if (needs_widening(operation, x.type)) {
+    call.keep_layout({&x});
+    return run_as_fused(call, operation, destination, x);
+  }
   const Step step = unary_step(operation, x.type);
   // No fused step takes 4 bits.
   const bool is_packed = x.type.datatype->is_packed() || step.result.datatype->is_packed();
   if (is_packed) call.arrange(x, Strides::dense);
+  call.keep_layout({&x});
   if (!is_packed && !is_all_dense(destination, x, x))
     return run_as_fused(call, operation, destination, x);
   lutra_operator_t op =
@@ -122,10 +137,18 @@ nb::object binary(int number, nb::handle a_object, nb::handle b_object, nb::hand
   }
   Call call;
   Destination destination = call.destination(out);
-  const auto [a, b] = call.inputs(a_object, "a", b_object, "b", use);
+  auto [a, b] = call.inputs(a_object, "a", b_object, "b", use);
+  call.keep_layout({&a, &b});
   operation.wanted = destination.wanted(nb::none(), quantization);
-  if (needs_widening(operation, a.type, b.type) || !is_all_dense(destination, a, b))
-    return run_as_fused(call, operation, destination, a, b);
+  const bool widens = needs_widening(operation, a.type, b.type);
+  if (widens || !is_all_dense(destination, a, b)) {
+    const bool gains_by_constant =
+        widens || is_among(type, {lutra_binary_pow, lutra_binary_divide, lutra_binary_floor_divide,
+                                  lutra_binary_modulus, lutra_binary_remainder});
+    return is_b_number && !is_number(a_object) && gains_by_constant
+               ? run_with_constant(call, operation, destination, a, b)
+               : run_as_fused(call, operation, destination, a, b);
+  }
   const Step step = binary_step(operation, a.type, b.type);
   lutra_operator_t op =
       call.create(lutra_create_binary_elementwise_nd, step.description.binary, a.type.id(),
@@ -148,10 +171,10 @@ nb::object where(nb::handle condition_object, nb::handle a_object, nb::handle b_
   }
   Call call;
   Destination destination = call.destination(out);
-  const Tensor condition = call.input(condition_object, "condition", Strides::forward);
+  Tensor condition = call.input(condition_object, "condition");
   auto [a, b] = call.inputs(a_object, "a", b_object, "b", NumberUse::element);
-  call.arrange(a, Strides::forward);
-  call.arrange(b, Strides::forward);
+  call.keep_layout({&condition, &a, &b});
+  for (Tensor* each : {&condition, &a, &b}) call.arrange(*each, Strides::forward);
   const Type type = select_step(condition.type, a.type, b.type).result;
   lutra_operator_t op = call.create(lutra_create_select_nd, type.id(), 0u);
   const lutra_layout layouts[] = {condition.layout(), a.layout(), b.layout()};
@@ -174,6 +197,7 @@ nb::object lookup(nb::handle table_object, nb::handle x_object, nb::handle out) 
   }
   char bytes[entries];
   for (ptrdiff_t i = 0; i < entries; i++) bytes[i] = table.data[i * table.strides[0]];
+  call.keep_layout({&x});
   return run_on_rows(call, call.create(lutra_create_lut_nc, bytes, 0u), x, table.type, destination);
 }
 

@@ -136,6 +136,9 @@ class FusedCaller {
            count);
     }
     destinations.resize(count);
+    Tensor* inputs[LUTRA_FUSED_MAX_INPUTS];
+    for (size_t i = 0; i < invocation.inputs.size(); i++) inputs[i] = &invocation.inputs[i];
+    call.keep_layout(inputs, invocation.inputs.size());
     graph.run(call, std::move(op), invocation.inputs.data(), destinations.data());
     cache_.put(std::move(graph.description), call.take_back());
     if (!trace.gives_tuple) return call.result(destinations[0]);

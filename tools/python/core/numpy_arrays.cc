@@ -84,10 +84,14 @@ nb::object read(nb::handle array, const char* name, bool is_written, Tensor& ten
   return owner;
 }
 
-nb::object allocate(Tensor& tensor) {
+nb::object allocate(Tensor& tensor, const AxisOrder* order) {
+  npy_intp strides[LUTRA_MAX_DIMS];
+  if (order != nullptr)
+    tensor.write_new_strides(order, static_cast<npy_intp>(tensor.element_size()), strides);
   nb::object array = owned(PyArray_NewFromDescr(
       &PyArray_Type, new_descriptor(tensor.type.datatype), static_cast<int>(tensor.shape.rank),
-      reinterpret_cast<const npy_intp*>(tensor.shape.extents), nullptr, nullptr, 0, nullptr));
+      reinterpret_cast<const npy_intp*>(tensor.shape.extents), order == nullptr ? nullptr : strides,
+      nullptr, 0, nullptr));
   tensor.data = PyArray_BYTES(as_array(array));
   return array;
 }

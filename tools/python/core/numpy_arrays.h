@@ -19,8 +19,9 @@ bool is_wider_scalar(nb::handle object, const Datatype* datatype);
 // could not read the elements where they are.
 nb::object read(nb::handle array, const char* name, bool is_written, Tensor& tensor);
 
-// A dense array of the tensor's datatype and shape, which the tensor then points to.
-nb::object allocate(Tensor& tensor);
+// A dense array of the tensor's datatype and shape, which the tensor then points to. Its axes lie
+// in that order, or for null in C order.
+nb::object allocate(Tensor& tensor, const AxisOrder* order = nullptr);
 
 // As from NumPy's own functions, a result without dimensions is a scalar.
 nb::object as_result(nb::object array);

@@ -77,6 +77,24 @@ bool try_untransposing(Tensor& x, Axes& axes) {
   return true;
 }
 
+// Whether the result is the same in whatever order the elements come.
+bool is_orderless(lutra_reduce_operator type, const Type& x) {
+  return is_among(type, {lutra_reduce_max, lutra_reduce_min, lutra_reduce_any, lutra_reduce_all}) ||
+         (type == lutra_reduce_sum && (x.is(Kind::integer) || x.is(Kind::boolean)));
+}
+
+// Exchanges the reduced axes among their places, until they are in the order of their strides.
+void sort_reduced_axes(Tensor& x, const Axes& axes) {
+  const size_t rank = x.shape.rank;
+  for (size_t outer = 0; outer < rank; outer++) {
+    for (size_t inner = outer + 1; inner < rank && is_reduced_axis(outer, axes, rank); inner++) {
+      if (!is_reduced_axis(inner, axes, rank) || x.strides[inner] <= x.strides[outer]) continue;
+      std::swap(x.strides[outer], x.strides[inner]);
+      std::swap(x.shape.extents[outer], x.shape.extents[inner]);
+    }
+  }
+}
+
 // As in NumPy and PyTorch, integers and bools add up as int64.
 const Datatype* usual_sum(const Type& x) {
   return x.is(Kind::integer) || x.is(Kind::boolean) ? datatype_of(lutra_datatype_int64)
@@ -180,6 +198,10 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
   };
   reshape();
   const Shape shape = to_bool(keepdims) ? call.output_shape() : without_axes(x.shape, axes);
+  if (!x.has(Strides::dense) && is_orderless(type, x.type)) {
+    sort_reduced_axes(x, axes);
+    reshape();
+  }
   if (is_sliced) {
     // That operator has checked the axes, and does not run.
     call.use(nullptr);

@@ -1,6 +1,8 @@
 #include "tensor.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace lutra {
@@ -24,6 +26,22 @@ bool steps_evenly(const Tensor& tensor, size_t rank, size_t stride) {
   for (size_t i = rank; i-- > 0; stride *= tensor.shape.extents[i]) {
     if (tensor.shape.extents[i] != 1 && tensor.strides[i] != static_cast<ptrdiff_t>(stride))
       return false;
+  }
+  return true;
+}
+
+// An element that is repeated by a stride of 0 counts once.
+size_t stored_elements(const Tensor& tensor) {
+  size_t count = 1;
+  for (size_t i = 0; i < tensor.shape.rank; i++)
+    count *= tensor.strides[i] == 0 ? 1 : tensor.shape.extents[i];
+  return count;
+}
+
+bool do_broadcast(const Shape& a, const Shape& b) {
+  for (size_t i = 1; i <= std::min(a.rank, b.rank); i++) {
+    const size_t first = a.extents[a.rank - i], second = b.extents[b.rank - i];
+    if (first != second && first != 1 && second != 1) return false;
   }
   return true;
 }
@@ -88,6 +106,51 @@ size_t Tensor::row_stride() const {
 lutra_layout Tensor::layout() const {
   return {shape.rank, shape.extents,
           has(Strides::dense) ? nullptr : reinterpret_cast<const size_t*>(strides)};
+}
+
+std::optional<AxisOrder> order_in_memory(Tensor* const* inputs, size_t count) {
+  const Tensor* largest = inputs[0];
+  AxisOrder order;
+  for (size_t i = 0; i < count; i++) {
+    if (inputs[i]->shape.elements() == 0) return std::nullopt;
+    for (size_t j = 0; j < i; j++) {
+      if (!do_broadcast(inputs[i]->shape, inputs[j]->shape)) return std::nullopt;
+    }
+    if (stored_elements(*inputs[i]) > stored_elements(*largest)) largest = inputs[i];
+    order.rank = std::max(order.rank, inputs[i]->shape.rank);
+  }
+  std::iota(order.axes, order.axes + order.rank, 0);
+  const size_t added = order.rank - largest->shape.rank;
+  const auto step = [&](size_t place) {
+    return std::abs(largest->strides[order.axes[place] - added]);
+  };
+  bool is_c_order = true;
+  // An axis along which it repeats says nothing of the order, and keeps its place.
+  for (size_t outer = added; outer < order.rank; outer++) {
+    for (size_t inner = outer + 1; step(outer) != 0 && inner < order.rank; inner++) {
+      if (step(inner) <= step(outer)) continue;
+      std::swap(order.axes[outer], order.axes[inner]);
+      is_c_order = false;
+    }
+  }
+  return is_c_order ? std::nullopt : std::optional(order);
+}
+
+void permute(Tensor& tensor, const AxisOrder& order) {
+  const Tensor given = tensor;
+  const size_t added = order.rank - given.shape.rank;
+  tensor.shape.rank = order.rank;
+  for (size_t i = 0; i < order.rank; i++) {
+    const size_t axis = order.axes[i];
+    tensor.shape.extents[i] = axis < added ? 1 : given.shape.extents[axis - added];
+    tensor.strides[i] = axis < added ? 0 : given.strides[axis - added];
+  }
+}
+
+AxisOrder inverse_of(const AxisOrder& order) {
+  AxisOrder inverse = {order.rank};
+  for (size_t i = 0; i < order.rank; i++) inverse.axes[order.axes[i]] = i;
+  return inverse;
 }
 
 bool may_overlap(const Tensor& a, const Tensor& b) {

@@ -1,6 +1,8 @@
 // An array of any framework, as the library sees it.
 #pragma once
 
+#include <optional>
+
 #include "type.h"
 
 namespace lutra {
@@ -15,6 +17,12 @@ struct Shape {
   size_t elements() const;
   bool operator==(const Shape& other) const;
   nb::object to_tuple() const;
+};
+
+// A permutation of a shape's axes, as they lie in memory: the outermost first.
+struct AxisOrder {
+  size_t rank = 0;
+  size_t axes[LUTRA_MAX_DIMS] = {};
 };
 
 // The strides that an operator takes.
@@ -51,6 +59,17 @@ struct Tensor {
   void set_rank(const char* name, size_t rank);
   void set_dense(const Shape& new_shape);
 
+  // Those of a new dense array whose axes lie in that order, or for null in C order. None is 0.
+  template <typename Integer>
+  void write_new_strides(const AxisOrder* order, Integer unit, Integer* steps) const {
+    auto step = static_cast<size_t>(unit);
+    for (size_t i = shape.rank; i-- > 0;) {
+      const size_t axis = order == nullptr ? i : order->axes[i];
+      steps[axis] = static_cast<Integer>(step);
+      step *= shape.extents[axis] + (shape.extents[axis] == 0);
+    }
+  }
+
   size_t element_size() const { return type.datatype->size; }
   // Where that index along the axis starts.
   char* address(size_t axis, size_t index) const {
@@ -65,6 +84,14 @@ struct Tensor {
   // The result points into this tensor, which must have Strides::forward.
   lutra_layout layout() const;
 };
+
+// The order of the largest of an elementwise operator's inputs, or of the first among equals.
+// Nothing if that is C order, or if they do not broadcast.
+std::optional<AxisOrder> order_in_memory(Tensor* const* inputs, size_t count);
+// Makes the tensor a view whose axes are in that order. Those that it lacks have an extent of 1.
+void permute(Tensor& tensor, const AxisOrder& order);
+// The way back.
+AxisOrder inverse_of(const AxisOrder& order);
 
 // Whether their ranges of addresses intersect.
 bool may_overlap(const Tensor& a, const Tensor& b);

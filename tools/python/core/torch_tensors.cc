@@ -1,6 +1,5 @@
 #include "torch_tensors.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -124,7 +123,7 @@ nb::object read(nb::handle object, const char* name, bool is_written, Tensor& te
 }
 
 // torch.empty would take half of a small call's time.
-nb::object allocate(Tensor& tensor) {
+nb::object allocate(Tensor& tensor, const AxisOrder* order) {
   constexpr size_t alignment = 64;
   const size_t elements = tensor.shape.elements(), size = tensor.element_size();
   size_t space = elements * size + alignment;
@@ -136,12 +135,9 @@ nb::object allocate(Tensor& tensor) {
   auto* allocation = new (memory) Allocation{};
   void* data = allocation + 1;
   tensor.data = static_cast<char*>(std::align(alignment, elements * size, data, space));
-  int64_t stride = 1;
-  for (size_t i = tensor.shape.rank; i-- > 0;) {
+  for (size_t i = 0; i < tensor.shape.rank; i++)
     allocation->shape[i] = static_cast<int64_t>(tensor.shape.extents[i]);
-    allocation->strides[i] = stride;
-    stride *= std::max<int64_t>(allocation->shape[i], 1);
-  }
+  tensor.write_new_strides(order, int64_t{1}, allocation->strides);
   const nb::dlpack::dtype dtype = {tensor.type.datatype->dlpack_code,
                                    static_cast<uint8_t>(size * 8), 1};
   allocation->managed = {{1, 0},

@@ -11,7 +11,7 @@ bool is_tensor_or_subclass(nb::handle object);
 
 // Call the rest only after one of those has found a tensor. These three mirror numpy_arrays.h.
 nb::object read(nb::handle object, const char* name, bool is_written, Tensor& tensor);
-nb::object allocate(Tensor& tensor);
+nb::object allocate(Tensor& tensor, const AxisOrder* order);
 nb::object dtype_of(const Datatype* datatype);
 
 // Raises if PyTorch is tracing or intercepting operators, since it would not see Lutra's.
