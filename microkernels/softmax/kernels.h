@@ -27,6 +27,8 @@ enum lutra_softmax_variant {
   // Weights, where a is the logit itself.
   lutra_softmax_unscaled,
   lutra_softmax_log,
+  // Weights from fp32 logits, where `window` is an array with one for each row.
+  lutra_softmax_own_windows,
 };
 
 // The range of logits whose weight is neither 0 nor infinite.
@@ -54,7 +56,8 @@ typedef void lutra_softmax_sums_fn(const struct lutra_row_batch* rows, size_t ch
 typedef void lutra_softmax_maxima_fn(const struct lutra_row_batch* rows, float* maxima);
 
 // The reciprocal of each sum, or the logarithm of its ratio to the weight of the maximum. It writes
-// whole vectors, so there must be room for a multiple of lutra_most_factor_lanes.
+// whole vectors, so there must be room for a multiple of lutra_most_factor_lanes. Without a
+// window, `maxima` has their weights already.
 enum { lutra_most_factor_lanes = 16 };
 typedef void lutra_softmax_factors_fn(size_t count, const float* sums, const float* maxima,
                                       const struct lutra_softmax_window* window, float* factors);

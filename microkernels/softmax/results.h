@@ -52,7 +52,8 @@ SIMD_INLINE vu32 u32_load_or_first(const void* address, size_t count) {
 }
 
 // The greatest float is the greatest signed integer, or if all are negative the least unsigned one.
-SIMD_INLINE float row_maximum(const char* row, size_t length) {
+// This gives keys that fall as the floats rise, and the least of them is the row's.
+SIMD_INLINE vi32 maximum_keys(const char* row, size_t length) {
   vu32 least = u32_load_or_first(row, length);
   vi32 greatest = (vi32)least;
   for (size_t end = length; end > SIMD_LANES; end -= SIMD_LANES) {
@@ -60,15 +61,38 @@ SIMD_INLINE float row_maximum(const char* row, size_t length) {
     least = u32_min(least, x);
     greatest = i32_max(greatest, (vi32)x);
   }
-  // Keys that fall as the floats rise.
-  const vu32 keys = u32_select(i32_less(greatest, i32(0)), least ^ F32_SIGN, ~(vu32)greatest);
-  const int32_t key = i32_least((vi32)keys);
-  return float_from_bits(key < 0 ? ~(uint32_t)key : (uint32_t)key ^ F32_SIGN);
+  return (vi32)u32_select(i32_less(greatest, i32(0)), least ^ F32_SIGN, ~(vu32)greatest);
 }
 
-SIMD_INLINE void softmax_maxima(const struct lutra_row_batch* rows, float* maxima) {
-  for (size_t i = 0; i < rows->count; i++)
-    maxima[i] = row_maximum(rows->a + i * rows->a_pitch, rows->length + i * rows->growth);
+SIMD_INLINE vu32 float_of_key(vi32 key) {
+  return (vu32)(key ^ key >> 31) ^ (~(vu32)key & F32_SIGN);
+}
+
+// Lane i gets the least of keys[i].
+SIMD_INLINE vi32 least_of_each(vi32 keys[]) {
+  SIMD_UNROLLED
+  for (int lane_bit = __builtin_ctz(folded_together) - 1; lane_bit >= 0; lane_bit--) {
+    const size_t half = (size_t)1 << lane_bit;
+    swap_lanes_of_all(keys, 2 * half, half, lane_bit);
+    SIMD_UNROLLED
+    for (size_t i = 0; i < half; i++) keys[i] = i32_min(keys[i], keys[i + half]);
+  }
+  return keys[0];
+}
+
+SIMD_INLINE void softmax_maxima(const struct lutra_row_batch* batch, float* maxima) {
+  const struct lutra_row_batch rows = *batch;
+  size_t i = 0;
+  for (; folded_together > 1 && i + folded_together <= rows.count; i += folded_together) {
+    vi32 keys[folded_together];
+    for (size_t j = i; j < i + folded_together; j++)
+      keys[j - i] = maximum_keys(rows.a + j * rows.a_pitch, rows.length + j * rows.growth);
+    u32_store(maxima + i, float_of_key(least_of_each(keys)));
+  }
+  for (; i < rows.count; i++) {
+    const vi32 keys = maximum_keys(rows.a + i * rows.a_pitch, rows.length + i * rows.growth);
+    maxima[i] = float_from_bits((uint32_t)i32_first((vi32)float_of_key(i32(i32_least(keys)))));
+  }
 }
 
 struct result_source {

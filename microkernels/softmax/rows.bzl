@@ -23,6 +23,7 @@ _FLOAT_ROWS = [
     _row("weights_unscaled_" + type, "weights", "weights.h", "softmax_unscaled_weights", [type], variant = "lutra_softmax_unscaled", takes_types = True)
     for type in FLOATS
 ] + [
+    _row("weights_in_own_windows", "weights", "weights.h", "softmax_weights_in_own_windows", variant = "lutra_softmax_own_windows"),
     _float_row("sums", "sums", "softmax_sums"),
     _float_row("merge", "merge", "merge_chunks", signature = "lutra_merge_chunks_fn"),
     _float_row("maxima", "maxima", "softmax_maxima"),

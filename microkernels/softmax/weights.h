@@ -85,6 +85,21 @@ SIMD_INLINE void weigh_rows(struct map_types types, bool scales,
   }
 }
 
+SIMD_INLINE void softmax_weights_in_own_windows(const struct lutra_row_batch* batch, float scale,
+                                                const struct lutra_softmax_window* windows) {
+  const struct map_types types = {.a = lutra_datatype_fp32};
+  const struct lutra_row_batch rows = *batch;
+  const size_t odd = rows.length % SIMD_LANES;
+  for (size_t i = 0; i < rows.count; i++) {
+    const struct window_lanes lanes = spread_window(windows + i);
+    const struct logit_source source = source_of_row(types, true, &rows, i, f32(1), lanes.offset);
+    char* row = rows.y + i * rows.y_pitch;
+    for (size_t done = 0; done < rows.length - odd; done += SIMD_LANES)
+      write_weights(&source, &lanes, done, 1, SIMD_LANES, row);
+    if (odd != 0) write_weights(&source, &lanes, rows.length - odd, 1, odd, row);
+  }
+}
+
 #define softmax_weights(types, ...) weigh_rows(types, true, __VA_ARGS__)
 #define softmax_unscaled_weights(types, ...) weigh_rows(types, false, __VA_ARGS__)
 

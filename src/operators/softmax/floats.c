@@ -8,6 +8,7 @@
 
 #include "microkernels/datatypes.h"
 #include "microkernels/softmax/registry.h"
+#include "src/platform/stack.h"
 
 // The weight of the logit in a window's middle is 2^54.
 #define MIDDLE_EXPONENT (127 + 54)
@@ -68,6 +69,10 @@ void lutra_prepare_float_softmax(struct lutra_float_softmax* softmax, lutra_feat
                      ->function,
       .offset_weights =
           (lutra_softmax_weights_fn*)find(features, lutra_softmax_weights, usual, fp32, none, none)
+              ->function,
+      .weights_in_own_windows =
+          (lutra_softmax_weights_fn*)find(features, lutra_softmax_weights,
+                                          lutra_softmax_own_windows, none, none, none)
               ->function,
       .sums = (lutra_softmax_sums_fn*)find(features, lutra_softmax_sums, usual, none, none, none)
                   ->function,
@@ -243,6 +248,56 @@ static void run_single_row(const struct lutra_float_softmax* softmax,
 
 // ---- A tile of rows, each step for all of them before the next ----
 
+// Whether it is faster to weigh all the rows again than to take those that do not fit one by one.
+static bool are_many_unusual(size_t unusual, size_t count, size_t width) {
+  // As many elements as take the time of a row's overhead, together and alone.
+  enum { together = 16, alone = 400, longest_row = 512 };
+  return width <= longest_row && unusual * (width + alone) > count * (width + together) + alone;
+}
+
+// Gives each row the window, and so the bits, that it would get alone. The sum of an invalid or a
+// masked row still does not fit.
+__attribute__((noinline)) static void weigh_in_own_windows(
+    const struct lutra_float_softmax* softmax, const struct lutra_row_batch* rows, float* sums,
+    float* maxima, float* factors) {
+  enum { group = lutra_has_small_stack ? 16 : lutra_most_tile_rows };
+  const struct lutra_row_batch logits = find_logits(softmax, rows), weights = read_back(*rows);
+  if (!softmax->is_log) softmax->maxima(&logits, maxima);
+  for (size_t first = 0; first < rows->count; first += group) {
+    struct lutra_row_batch some = slice_rows(logits, first, size_min(rows->count - first, group));
+    struct lutra_softmax_window windows[group];
+    for (size_t i = 0; i < some.count; i++) {
+      const float maximum = maxima[first + i];
+      const bool moves = !sum_fits_window(sums[first + i]) && fabsf(maximum) < INFINITY;
+      windows[i] = moves ? window_around(maximum) : usual_window;
+    }
+    some.length = longest_row(&some);
+    softmax->weights_in_own_windows(&some, 1, windows);
+    if (!softmax->is_log) continue;
+    const struct lutra_row_batch peaks = {.count = some.count,
+                                          .length = 1,
+                                          .a = (const char*)(maxima + first),
+                                          .y = (char*)(factors + first),
+                                          .a_pitch = sizeof(float),
+                                          .y_pitch = sizeof(float)};
+    softmax->weights_in_own_windows(&peaks, 1, windows);
+  }
+  softmax->sums(&weights, 0, sums);
+  softmax->factors(rows->count, sums, factors, NULL, factors);
+}
+
+static size_t count_unusual(const float* sums, size_t count) {
+  size_t unusual = 0;
+  for (size_t i = 0; i < count; i++) unusual += !sum_fits_window(sums[i]);
+  return unusual;
+}
+
+// The first row from `start` on whose sum does not fit, or else the count.
+static size_t find_unusual(const float* sums, size_t start, size_t count) {
+  while (start < count && sum_fits_window(sums[start])) start++;
+  return start;
+}
+
 void lutra_run_float_softmax(const struct lutra_float_softmax* softmax,
                              const struct lutra_softmax_tile* tile) {
   struct lutra_row_batch rows = tile->rows;
@@ -258,9 +313,14 @@ void lutra_run_float_softmax(const struct lutra_float_softmax* softmax,
   const struct lutra_row_batch weights = read_back(rows);
   weigh(softmax, &rows, &usual_window, softmax->is_log ? maxima : NULL);
   softmax->sums(&weights, 0, sums);
-  softmax->factors(rows.count, sums, maxima, &usual_window, factors);
-  for (size_t first = 0, end = 0; first < rows.count; first = ++end) {
-    while (end < rows.count && sum_fits_window(sums[end])) end++;
+  size_t end = find_unusual(sums, 0, rows.count);
+  if (are_many_unusual(count_unusual(sums + end, rows.count - end), rows.count, tile->width)) {
+    weigh_in_own_windows(softmax, &rows, sums, maxima, factors);
+  } else {
+    softmax->factors(rows.count, sums, maxima, &usual_window, factors);
+  }
+  for (size_t first = 0; first < rows.count; first = ++end) {
+    end = find_unusual(sums, end, rows.count);
     if (end > first) {
       const struct lutra_row_batch usual = slice_rows(rows, first, end - first);
       const struct lutra_row_batch output = slice_rows(tile->rows, first, end - first);

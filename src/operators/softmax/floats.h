@@ -10,6 +10,8 @@ struct lutra_float_softmax {
   // From the input, which is NULL where the logits come first. Then from the logits, in a window
   // without an offset and in one with.
   lutra_softmax_weights_fn *direct_weights, *weights, *offset_weights;
+  // From the logits, with a window for each row.
+  lutra_softmax_weights_fn* weights_in_own_windows;
   lutra_softmax_sums_fn* sums;
   lutra_merge_chunks_fn* merge;
   lutra_softmax_maxima_fn* maxima;

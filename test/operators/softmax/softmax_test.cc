@@ -373,6 +373,32 @@ TEST(Softmax, ARowHasTheSameBitsInAnyBatchAndAlongAnyAxis) {
   }
 }
 
+// Where many rows are out of the usual range, they are weighed again together.
+TEST(Softmax, RowsOfLargeLogitsHaveTheBitsThatTheyHaveAlone) {
+  const float shifts[] = {100, -100, 0, 47, -21, 300, -100, -1e6f, 100, -INFINITY, 255, NAN, 90};
+  size_t n = 0;
+  for (const size_t length : {1, 4, 17, 40, 300}) {
+    for (const lutra_datatype type : {kFp32, kFp16}) {
+      for (const uint32_t flags : {0u, kLog, uint32_t{LUTRA_FLAG_CAUSAL}}) {
+        if (!IsSampled(4)) continue;
+        const bool is_causal = flags == LUTRA_FLAG_CAUSAL;
+        const size_t rows = is_causal ? length : length < 100 ? 150 : 20;
+        Softmax softmax = OfType(type, {rows, length}, flags);
+        Elements x = Uniform(type, rows * length, 0, 8, n);
+        for (size_t i = 0; i < x.size(); i++)
+          x[i] = BitsOf(type, ValueOf(type, x[i]) + shifts[i / length % std::size(shifts)]);
+        const Elements y = Apply(softmax, x, {}, NthOptions(n++));
+        for (size_t row = 0; row < rows; row++) {
+          const size_t kept = is_causal ? row + 1 : length;
+          softmax.shape = {1, kept};
+          ASSERT_EQ(Apply(softmax, Slice(x, row * length, kept)), Slice(y, row * length, kept))
+              << length << " " << row << " " << flags;
+        }
+      }
+    }
+  }
+}
+
 TEST(Softmax, DecodingGivesWhatPrefillGave) {
   for (const lutra_datatype type : {kFp32, kFp16, kBf16, kQuint8}) {
     for (const uint32_t flags : {0u, kLog}) {
