@@ -41,6 +41,8 @@ static size_t total_cost(size_t items, size_t item_cost) {
 struct tasks {
   lutra_task_fn* function;
   const void* job;
+  // The number of the first.
+  size_t first;
   // Only their addresses count.
   char fork, join;
 };
@@ -49,7 +51,7 @@ static void run_task(void* context, size_t task) {
   struct tasks* tasks = context;
   note_acquire(&tasks->fork);
   const struct lutra_float_env saved = enter_default_float_env();
-  tasks->function(tasks->job, task);
+  tasks->function(tasks->job, tasks->first + task);
   leave_default_float_env(saved);
   note_release(&tasks->join);
 }
@@ -73,9 +75,16 @@ size_t lutra_count_workers(pthreadpool_t threadpool, size_t items, size_t item_c
   return most < 2 ? 1 : size_min(most, lutra_useful_threads(threadpool, items, item_cost));
 }
 
-void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
-                     size_t count) {
-  struct tasks tasks = {function, job, 0, 0};
+// Returns how many of the first tasks it has run on the caller.
+static size_t run_if_pool_rests(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
+                                size_t count) {
+  if (threadpool == NULL || count <= 1 || host_threads_of(threadpool) != NULL) return 0;
+  return lutra_pool_run_if_resting(run_task, &(struct tasks){function, job, 0, 0, 0}, count);
+}
+
+static void run_on_threads(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
+                           size_t first, size_t count) {
+  struct tasks tasks = {function, job, first, 0, 0};
   const struct lutra_host_threads* host = host_threads_of(threadpool);
   note_release(&tasks.fork);
   if (threadpool == NULL || count <= 1) {
@@ -86,6 +95,12 @@ void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const vo
     lutra_pool_run(threadpool, run_task, &tasks, count);
   }
   note_acquire(&tasks.join);
+}
+
+void lutra_run_tasks(pthreadpool_t threadpool, lutra_task_fn* function, const void* job,
+                     size_t count) {
+  const size_t done = run_if_pool_rests(threadpool, function, job, count);
+  run_on_threads(threadpool, function, job, done, count - done);
 }
 
 // The time until the last worker is done, where an element takes 1.
@@ -126,7 +141,8 @@ struct queues {
   const struct lutra_partition* partition;
   lutra_partition_task_fn* function;
   const void* job;
-  // The tasks, by queue.
+  // The tasks from `first` on, by queue.
+  size_t first;
   struct lutra_split tasks;
   // How many of each queue's tasks have been taken.
   atomic_uint* taken;
@@ -134,9 +150,14 @@ struct queues {
 
 static void run_numbered_task(const struct queues* queues, size_t number, size_t worker) {
   const struct lutra_split rows = queues->partition->rows, columns = queues->partition->columns;
+  number += queues->first;
   const struct lutra_task task = {part_of(rows, number % rows.parts),
                                   part_of(columns, number / rows.parts), worker};
   queues->function(queues->job, &task);
+}
+
+static void run_as_first_worker(const void* queues, size_t number) {
+  run_numbered_task(queues, number, 0);
 }
 
 static void work(const void* context, size_t worker) {
@@ -156,13 +177,16 @@ __attribute__((noinline)) static void run_workers(pthreadpool_t threadpool,
                                                   const struct lutra_partition* partition,
                                                   lutra_partition_task_fn* function,
                                                   const void* job) {
-  const size_t count = size_min(partition->workers, most_queues);
   _Alignas(64) atomic_uint taken[most_queues];
+  struct queues queues = {.partition = partition, .function = function, .job = job, .taken = taken};
+  const size_t all = partition->rows.parts * partition->columns.parts;
+  if (partition->workers > 1)
+    queues.first = run_if_pool_rests(threadpool, run_as_first_worker, &queues, all);
+  const size_t tasks = all - queues.first, workers = size_min(partition->workers, tasks);
+  queues.tasks = (struct lutra_split){tasks, 1, size_min(workers, most_queues)};
   // A queue's first task is kept for its own worker.
-  for (size_t queue = 0; queue < count; queue++) atomic_init(&taken[queue], 1);
-  const size_t tasks = partition->rows.parts * partition->columns.parts;
-  const struct queues queues = {partition, function, job, {tasks, 1, count}, taken};
-  lutra_run_tasks(threadpool, work, &queues, partition->workers);
+  for (size_t queue = 0; queue < queues.tasks.parts; queue++) atomic_init(&taken[queue], 1);
+  run_on_threads(threadpool, work, &queues, 0, workers);
 }
 
 void lutra_run_partition(pthreadpool_t threadpool, const struct lutra_partition* partition,

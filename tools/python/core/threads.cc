@@ -15,13 +15,13 @@ using Task = void (*)(void*, size_t);
 
 // Returns false if the condition is still false after that long.
 template <typename Condition>
-bool spin_until(Condition is_met, std::chrono::microseconds limit) {
+bool spin_until(Condition is_met, std::chrono::microseconds limit, bool yields = true) {
   const auto end = std::chrono::steady_clock::now() + limit;
   do {
     for (int i = 0; i < 2000; i++) {
       if (is_met()) return true;
     }
-    std::this_thread::yield();
+    if (yields) std::this_thread::yield();
   } while (std::chrono::steady_clock::now() < end);
   return false;
 }
@@ -47,8 +47,10 @@ class Pool {
       wake_.notify_all();
     }
     run_tasks(true);
-    while (!spin_until([this] { return unfinished_ == 0; }, spin_time)) {
-    }
+    // On a busy machine a yield costs a time slice, so the caller first gives the tasks time to
+    // end.
+    for (bool yields = false; !spin_until([this] { return unfinished_ == 0; }, spin_time, yields);)
+      yields = true;
   }
 
  private:
