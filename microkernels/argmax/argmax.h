@@ -2,6 +2,7 @@
 #pragma once
 
 #include "microkernels/reduce/fold_loops.h"
+#include "microkernels/reduce/short_rows.h"
 
 // A signed integer that is greatest for the element to find. The zeros share one, as do the NaNs.
 SIMD_INLINE vsized float_key(const struct fold* fold, vsized x) {
@@ -180,6 +181,53 @@ SIMD_INLINE bool argmax_rows(enum fold_kind kind, size_t size,
   return !fold_needs_exact_pass(&fold);
 }
 
+#ifdef SIMD_HAS_QUADS
+// A batches_fn for 32-bit elements. It transposes a quad of each row, so that a lane is a row.
+SIMD_INLINE bool argmax_batches(enum fold_kind kind, size_t batches, size_t length, const char* row,
+                                char* output, const struct lutra_reduce_params* params) {
+  const struct fold fold = fold_begin(kind, 4, params);
+  for (; batches != 0; batches--, row += SIMD_BYTES * length, output += SIMD_BYTES) {
+    struct partial best = partial_of(sized_sign_bit(4));
+    best.positions = i32(0);
+    for (size_t first = 0; first < length; first += 4) {
+      vquad rows[4][SIMD_LANES / 4];
+      const char* quad = row + 4 * first;
+      SIMD_UNROLLED
+      for (size_t i = 0; i < SIMD_LANES; i++, quad = opaque_address(quad + 4 * length))
+        rows[i % 4][i / 4] = quad_load(quad);
+      vsized x[4];
+      SIMD_UNROLLED
+      for (size_t i = 0; i < 4; i++) x[i] = (vsized)f32_from_quads(rows[i]);
+      i32_zip_quads(&x[0], &x[1]);
+      i32_zip_quads(&x[2], &x[3]);
+      swap_lanes_of_all(x, 4, 2, 1);
+      // The middle two columns have changed places.
+      SIMD_UNROLLED
+      for (size_t i = 0; i < 4; i++) {
+        if (first + i < length)
+          keep_best(4, &best, key_of(&fold, x[i / 2 + i % 2 * 2]), i32((int32_t)(first + i)));
+      }
+    }
+    i32_store(output, best.positions);
+  }
+  return true;
+}
+
+SIMD_SHARED bool argmax_float_batches(size_t batches, size_t length, const char* row, char* output,
+                                      const struct lutra_reduce_params* params) {
+  return argmax_batches(fold_float_extreme, batches, length, row, output, params);
+}
+
+SIMD_SHARED bool argmax_integer_batches(size_t batches, size_t length, const char* row,
+                                        char* output, const struct lutra_reduce_params* params) {
+  return argmax_batches(fold_integer_extreme, batches, length, row, output, params);
+}
+
+SIMD_INLINE bool are_short(const struct lutra_reduce_rows* rows) {
+  return rows->length <= 12 && rows->count >= SIMD_LANES;
+}
+#endif
+
 enum { argmax_strip_vectors = 2 };
 
 // The state of each vector of columns is its keys, and then its positions.
@@ -265,7 +313,16 @@ SIMD_SHARED bool fast_argmin_rows(const struct lutra_reduce_rows* rows,
 SIMD_SHARED void argmax_fp32_rows(const struct lutra_reduce_rows* rows,
                                   const struct lutra_reduce_params* params) {
 #ifdef SIMD_HAS_QUADS
+  if (are_short(rows) && fold_short_rows(argmax_float_batches, rows, params)) return;
   if (params->is_min ? fast_argmin_rows(rows, params) : fast_argmax_rows(rows, params)) return;
 #endif
   argmax_float_bits32_rows(rows, params);
+}
+
+SIMD_SHARED void argmax_int32_rows(const struct lutra_reduce_rows* rows,
+                                   const struct lutra_reduce_params* params) {
+#ifdef SIMD_HAS_QUADS
+  if (are_short(rows) && fold_short_rows(argmax_integer_batches, rows, params)) return;
+#endif
+  argmax_integer_bits32_rows(rows, params);
 }

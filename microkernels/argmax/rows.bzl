@@ -12,6 +12,6 @@ ARGMAX = family(
     _argmax("float", "bits16") +
     _argmax("integer", "bits8") +
     _argmax("integer", "bits16") +
-    _argmax("integer", "bits32") +
+    _argmax("integer", "bits32", functions = {"rows": "argmax_int32_rows"}) +
     _argmax("integer", "bits64"),
 )

@@ -23,6 +23,7 @@ enum lutra_ordering_operation {
   lutra_ordering_store_wide_keys,
   lutra_ordering_wide_range,
   lutra_ordering_wide_search,
+  lutra_ordering_rank_rows,
 };
 
 enum {
@@ -73,6 +74,11 @@ typedef void lutra_sort_short_fn(size_t count, const void* x, const struct lutra
 // Replaces at least one key with their indices, in the keys' stable order. NULL indices stand for
 // 0, 1, 2 and so on.
 typedef void lutra_argsort_short_fn(size_t count, int32_t* keys, const int32_t* indices);
+
+// For `count` keys in rows of `length`, where a stable sort of each row puts them, counted from the
+// first row's start. positions[i] is i % length. It also reads `length` keys on either side.
+typedef void lutra_rank_rows_fn(size_t count, size_t length, const int32_t* keys,
+                                const int32_t* positions, int32_t* places);
 
 // For each merged key, how many of an ascending sequence's elements are below it. If the format
 // flips, how many are not above it. That is added to the key's count, which comes in as the place

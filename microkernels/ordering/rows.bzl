@@ -28,6 +28,7 @@ ORDERING = family(
     ] +
     _sized("least_keys", "keys.h", "keys") +
     _sized("search", "search.h", "sort") +
+    [kernel("rank_rows", "lutra_ordering_rank_rows", "ordering/ranks.h", "rank_rows", "lutra_rank_rows_fn", unit = "ranks")] +
     [
         kernel(function, "lutra_ordering_" + function, "ordering/argsort.h", function, "lutra_%s_fn" % function, unit = "sort")
         for function in ["key_range", "collect", "tally", "partition", "sort_short", "argsort_short"]

@@ -54,10 +54,12 @@ SIMD_INLINE void cumsum_wide(enum lutra_datatype type, size_t length, size_t wid
   }
 }
 
+// Of the floats that 16-bit elements go through.
+enum { piece_floats = 256 };
+
 // For whole rows of at most SIMD_LANES columns. It goes down each column of a piece in turn.
 SIMD_INLINE void cumsum_narrow(enum lutra_datatype type, size_t length, size_t width,
                                const char* input, char* output) {
-  enum { piece_floats = 256 };
   const size_t size = size_of(type), total = length * width;
   const size_t piece = total <= piece_floats ? total : piece_floats / width * width;
   float staged[piece_floats];
@@ -73,6 +75,25 @@ SIMD_INLINE void cumsum_narrow(enum lutra_datatype type, size_t length, size_t w
       sums[column] = sum;
     }
     if (size != 4) narrow_floats(type, count, staged, output + first * size);
+  }
+}
+
+// For 16-bit items so small that a piece holds several. They are converted together.
+SIMD_INLINE void cumsum_small_items(enum lutra_datatype type, const struct lutra_cumsum* job) {
+  const size_t width = job->pitch, item = job->length * width, total = job->items * item;
+  const size_t piece = piece_floats / item * item;
+  float staged[piece_floats];
+  for (size_t first = 0; first < total; first += piece) {
+    const size_t count = size_min(total - first, piece);
+    widen_floats(type, false, count, job->input + first * size_of(type), staged);
+    for (size_t column = 0; column < width; column++) {
+      for (size_t start = column; start < count; start += item) {
+        double sum = 0;
+        for (size_t i = start; i < start + item; i += width)
+          staged[i] = round_sum(type, sum += staged[i]);
+      }
+    }
+    narrow_floats(type, count, staged, job->output + first * size_of(type));
   }
 }
 
@@ -92,13 +113,18 @@ SIMD_INLINE void cumsum_rows_interleaved(size_t length, const float* x, float* y
 SIMD_INLINE void cumsum_floats(enum lutra_datatype type, const struct lutra_cumsum* shared) {
   const struct lutra_cumsum job = *shared;
   const size_t size = size_of(type), item_bytes = job.length * job.pitch * size;
+  const bool is_narrow = job.pitch == 1 || job.pitch < SIMD_LANES;
+  if (size != 4 && is_narrow && item_bytes != 0 && item_bytes <= piece_floats / 2 * size) {
+    cumsum_small_items(type, &job);
+    return;
+  }
   for (size_t item = 0; item < job.items; item++) {
     const char* input = job.input + item * item_bytes;
     char* output = job.output + item * item_bytes;
     if (size == 4 && job.pitch == 1 && job.items - item >= interleaved_rows) {
       cumsum_rows_interleaved(job.length, (const float*)input, (float*)output);
       item += interleaved_rows - 1;
-    } else if (job.pitch == 1 || job.pitch < SIMD_LANES) {
+    } else if (is_narrow) {
       cumsum_narrow(type, job.length, job.pitch, input, output);
     } else {
       for (size_t first = 0; first < job.width; first += cumsum_columns) {

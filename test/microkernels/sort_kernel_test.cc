@@ -114,6 +114,22 @@ SORT_KERNEL_TEST(ArgsortShortTest, lutra_ordering_argsort_short) {
   }
 }
 
+SORT_KERNEL_TEST(RankRowsTest, lutra_ordering_rank_rows) {
+  for (size_t length = 1; length <= 32; length++) {
+    const size_t count = (1 + 100 / length) * length;
+    const Keys padded = RandomKeys(count + 2 * length);
+    const int32_t* keys = padded.data() + length;
+    Keys positions(count), order = CountingFrom(0, count);
+    for (size_t i = 0; i < count; i++) positions[i] = static_cast<int32_t>(i % length);
+    for (int32_t* row = order.data(); row != order.data() + count; row += length)
+      std::stable_sort(row, row + length, [&](int32_t a, int32_t b) { return keys[a] < keys[b]; });
+    int32_t* places = Place(2, Keys(count));
+    GetParam().As<lutra_rank_rows_fn>()(count, length, Place(0, padded) + length,
+                                        Place(1, positions), places);
+    for (size_t i = 0; i < count; i++) ASSERT_EQ(static_cast<size_t>(places[order[i]]), i);
+  }
+}
+
 SORT_KERNEL_TEST(KeyRangeTest, lutra_ordering_key_range) {
   for (size_t count = 1; count <= 140; count++) {
     const Keys keys = RandomKeys(count);

@@ -41,6 +41,12 @@ void lutra_prepare_top_one(struct lutra_ordering* ordering, enum lutra_datatype 
 // Finds each row's greatest element if that is all that is wanted, or returns false.
 bool lutra_try_top_one(const struct lutra_ordering* ordering, const struct lutra_axis_rows* rows);
 
+// The scratch bytes for ordering the rows in batches, or 0 if they are too long or too few.
+size_t lutra_short_rows_size(const struct lutra_ordering* ordering);
+// Does so, or returns false. Rows whose elements are adjacent must have no gaps between them.
+bool lutra_try_short_rows(const struct lutra_ordering* ordering,
+                          const struct lutra_axis_rows* rows);
+
 enum { lutra_most_selected = 1024, lutra_most_parts = 16 };
 
 struct lutra_ordering_plan {
@@ -72,10 +78,11 @@ static inline struct lutra_row first_row(const struct lutra_axis_rows* rows) {
                             rows->data[lutra_ordering_indices], rows->stride};
 }
 
-static inline void to_next_row(struct lutra_row* row, const struct lutra_axis_rows* rows) {
-  row->input += rows->pitches[lutra_ordering_input];
-  if (row->values != NULL) row->values += rows->pitches[lutra_ordering_values];
-  if (row->indices != NULL) row->indices += rows->pitches[lutra_ordering_indices];
+static inline void skip_rows(struct lutra_row* row, const struct lutra_axis_rows* rows,
+                             size_t count) {
+  row->input += count * rows->pitches[lutra_ordering_input];
+  if (row->values != NULL) row->values += count * rows->pitches[lutra_ordering_values];
+  if (row->indices != NULL) row->indices += count * rows->pitches[lutra_ordering_indices];
 }
 
 static inline struct lutra_range part_of_row(const struct lutra_ordering_plan* plan, size_t part) {

@@ -63,22 +63,25 @@ enum lutra_status lutra_plan_ordering(struct lutra_ordering* ordering, pthreadpo
       plan->method == &lutra_counting_sort && ordering->keys.element_size == 1;
   const bool fits =
       selects || counts_bytes || plan->length <= PTRDIFF_MAX / most_scratch_for_element;
-  const size_t scratch_size = fits ? plan->method->size(ordering) : SIZE_MAX;
+  const size_t batch_size = lutra_short_rows_size(ordering);
+  const size_t scratch_size = fits ? size_max(plan->method->size(ordering), batch_size) : SIZE_MAX;
   if (!selects || plan->length <= most_staged_selection)
     lutra_try_staging(&ordering->axis, scratch_size);
+  if (batch_size != 0 && ordering->axis.staging != lutra_axis_unstaged)
+    ordering->axis.staging = lutra_axis_staged_densely;
   return lutra_size_axis_workspace(&ordering->axis, scratch_size, workspace_size);
 }
 
 static void order_rows(const void* context, const struct lutra_axis_rows* rows) {
   const struct lutra_ordering* ordering = context;
-  if (lutra_try_top_one(ordering, rows)) return;
+  if (lutra_try_top_one(ordering, rows) || lutra_try_short_rows(ordering, rows)) return;
   struct lutra_row row = first_row(rows);
   const bool may_tally = ordering->plan.length >= least_tallied && !ordering->is_stable &&
                          !is_wide(&ordering->keys) && row.stride == 1;
   for (size_t left = rows->count; left != 0; left--) {
     if (!may_tally || !lutra_try_tally(ordering, &row, rows->threadpool))
       ordering->plan.method->order(ordering, &row, rows->scratch, rows->threadpool);
-    to_next_row(&row, rows);
+    skip_rows(&row, rows, 1);
   }
 }
 

@@ -50,7 +50,7 @@ bool lutra_try_top_one(const struct lutra_ordering* ordering, const struct lutra
     const size_t count = size_min(step, rows->count - done);
     uint32_t positions[most_at_once];
     if (!is_long) find_in_rows(argmax, count, length, row.input, positions);
-    for (size_t i = 0; i < count; i++, to_next_row(&row, rows)) {
+    for (size_t i = 0; i < count; i++, skip_rows(&row, rows, 1)) {
       const size_t position = is_long ? find_in_long_row(argmax, length, row.input) : positions[i];
       if (row.values != NULL) store_value(argmax->size, &row, 0, position);
       if (row.indices != NULL) store_index(ordering->index_type.datatype, &row, 0, position);

@@ -16,6 +16,8 @@ struct take {
   size_t element_size, index_size;
   const struct lutra_kernel* find_fault;
   lutra_pick_fn* pick;
+  // NULL unless the indices are checked, and it has their datatype.
+  const struct lutra_kernel* gather;
   enum lutra_take_mode mode;
   // From reshape. An item is the item_size bytes that one index selects. The data is
   // [batches, outer, length] items, and the indices are [batches, picks].
@@ -52,6 +54,8 @@ static enum lutra_status init(struct take* op, enum lutra_datatype datatype,
   op->index_size = size_of(index_datatype);
   op->find_fault = find_fault;
   op->pick = (lutra_pick_fn*)pick->function;
+  const struct lutra_kernel_key gather = {.operation = lutra_take_gather, .a = index_datatype};
+  op->gather = mode == lutra_take_mode_checked ? find_take_kernel(features, gather) : NULL;
   op->mode = mode;
   op->base.kernel_name = pick->name;
   return lutra_status_success;
@@ -66,16 +70,45 @@ static struct lutra_items items_of(const struct take* op, size_t slice) {
   return (struct lutra_items){data, op->length, op->item_size, op->mode};
 }
 
+// With a few picks from each slice, a kernel call follows one index through many slices instead.
+// Returns how many of these whole slices it has taken from, which may be none.
+static size_t take_columns(const struct take* op, size_t batch, size_t slice, size_t slices) {
+  enum { most_picks = 8, most_item_size = 16, least_slices = 16, most_slices = 128 };
+  if (op->picks > most_picks || op->item_size > most_item_size || slices < least_slices ||
+      op->gather == NULL)
+    return 0;
+  struct lutra_indexed column = {.count = size_min(slices, most_slices),
+                                 .size = op->item_size,
+                                 .data = (char*)items_of(op, slice).first,
+                                 .data_step = op->length * op->item_size,
+                                 .dense_step = op->picks * op->item_size,
+                                 .length = op->length,
+                                 .axis_stride = op->item_size};
+  for (size_t pick = 0; pick < op->picks; pick++) {
+    column.indices = index_at(op, batch * op->picks + pick);
+    column.dense = op->base.addresses[output_tensor] + (slice * op->picks + pick) * op->item_size;
+    ((lutra_indexed_fn*)op->gather->function)(&column);
+  }
+  return column.count;
+}
+
 static void take_items(const void* context, size_t begin, size_t end) {
   const struct take* op = context;
   size_t pick = begin % op->picks, slice = begin / op->picks;
   size_t batch = slice / op->outer, batch_end = (batch + 1) * op->outer;
+  // The slices before this one end within the range.
+  const size_t whole_end = end / op->picks;
   for (size_t count; begin < end; begin += count, pick = 0) {
-    count = size_min(end - begin, op->picks - pick);
-    const struct lutra_items items = items_of(op, slice);
-    op->pick(count, index_at(op, batch * op->picks + pick), &items,
-             op->base.addresses[output_tensor] + begin * op->item_size);
-    if (++slice == batch_end) batch++, batch_end += op->outer;
+    const size_t slices =
+        pick != 0 ? 0 : take_columns(op, batch, slice, size_min(whole_end, batch_end) - slice);
+    count = slices != 0 ? slices * op->picks : size_min(end - begin, op->picks - pick);
+    if (slices == 0) {
+      const struct lutra_items items = items_of(op, slice);
+      op->pick(count, index_at(op, batch * op->picks + pick), &items,
+               op->base.addresses[output_tensor] + begin * op->item_size);
+    }
+    slice += size_max(slices, 1);
+    if (slice == batch_end) batch++, batch_end += op->outer;
   }
 }
 

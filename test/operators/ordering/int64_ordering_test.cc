@@ -33,6 +33,14 @@ TEST_P(Int64OrderingTest, ShortRows) {
   }
 }
 
+TEST_P(Int64OrderingTest, ManyRowsOfAFewElements) {
+  for (const size_t n : Sampled<size_t>({2, 3, 9, 20, 32}, 3)) {
+    const size_t rows = 3 + 600 / n, k = 1 + ++variant_ % n;
+    ExpectRight(Variant(kind_, kInt64, {rows, n}, 1, k, variant_), spread_);
+    ExpectRight(Variant(kind_, kInt64, {n, rows}, 0, k, variant_ + 1), spread_);
+  }
+}
+
 // Long enough for topk to select, for a larger sample of pivots, and for a partition while loading.
 TEST_P(Int64OrderingTest, LongRows) {
   for (const size_t n : {1024, 3001, 16385}) {

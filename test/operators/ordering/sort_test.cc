@@ -43,6 +43,18 @@ TEST_P(OrderingTest, ShortRows) {
   }
 }
 
+// They are ordered in batches, up to a length that depends on the ISA. A sort runs in place.
+TEST_P(OrderingTest, ManyRowsOfAFewElements) {
+  Runner runner(mode_, true);
+  size_t variant = static_cast<size_t>(type_);
+  for (const size_t n : Sampled(Range(1 + (mode_ == Mode::kEager), 35, 2), 5)) {
+    const size_t rows = 3 + 1100 / n, k = 1 + ++variant * 5 % n;
+    const Pattern pattern = kPatterns[variant % std::size(kPatterns)];
+    ASSERT_TRUE(runner.IsRight(Case({rows, n}, 1, k, variant), Pattern::kMixed, {FakePool(2)}));
+    ASSERT_TRUE(runner.IsRight(Case({2, n, rows}, 1, k, variant / 3), pattern));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, OrderingTest,
                          testing::Combine(testing::ValuesIn(kKinds),
                                           testing::ValuesIn(kElementTypes),

@@ -22,6 +22,11 @@ TEST_P(EveryCumsum, AlongAnyAxis) {
   }
 }
 
+TEST_P(EveryCumsum, OfManySmallItems) {
+  for (const Shape& shape : {Shape{300, 2, 1}, {70, 5, 3}, {7, 128, 1}, {7, 129, 1}})
+    ASSERT_TRUE(IsRightOnSomeInput(Cumsum{GetParam(), shape, 1}));
+}
+
 TEST_P(EveryCumsum, OnAnyPool) {
   for (const Shape& shape : {Shape{301, 101, 1}, {1, 100, 333}, {5, 40, 130}, {2, 150001, 1}})
     ASSERT_TRUE(IsRightOnSomeInput(Cumsum{GetParam(), shape, 1}, SomePools()));

@@ -70,6 +70,14 @@ TEST_P(EveryReduction, Rows) {
   ASSERT_TRUE(IsRight({2100, OneOf({2, 3})}, {1}));
 }
 
+// A vector of rows at a time, and then those that are left.
+TEST_P(EveryReduction, ManyShortRows) {
+  for (size_t length = 2; length <= 13 && lutra_datatype_size(GetParam().input) == 4; length++) {
+    if (!IsSampled(4)) continue;
+    ASSERT_TRUE(IsRight({OneOf({32, 37}), length}, {1}));
+  }
+}
+
 TEST_P(EveryReduction, Columns) {
   for (const size_t length :
        {2, 3, 4, 5, 7, 8, 9, 14, 16, 17, 33, 49, 64, 65, 70, 100, 129, 196, 257}) {
