@@ -19,6 +19,8 @@ constexpr char kUsage[] =
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
        tools/benchmark models                the operators of two pretrained models
        tools/benchmark python                what the Python package adds to a call
+       tools/benchmark cliffs                the slowest of many random calls from Python, beside
+                                             NumPy and PyTorch; it has a --help of its own
        tools/benchmark executorch            whole models in ExecuTorch, beside its stock kernels
        tools/benchmark arm FOLDER            packs the first of these for an AArch64 board
 
