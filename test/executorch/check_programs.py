@@ -1,4 +1,4 @@
-"""Compares lower() and register() with PyTorch on seeded random programs.
+"""Compares retarget(), lower() and register() with PyTorch on seeded random programs.
 
 Where the result is not PyTorch's, it must be what stock ExecuTorch gives: the same wrong values,
 or an error where that has an error.
@@ -31,6 +31,15 @@ DISAGREES = "DISAGREES"
 
 def lower_stock(exported):
     return to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()])
+
+
+# With register() alone there is no delegate, so that every operator reaches a kernel.
+LOWERINGS = {"register()": to_edge, "retarget()": lower_stock, "lower()": lower}
+SIGNS = {
+    b"lutra::": "rewritten",
+    b"LutraBackend": "on the backend",
+    b"XnnpackBackend": "on XNNPACK",
+}
 
 
 def serialize(lowering, exported):
@@ -85,20 +94,21 @@ def agree(actual, expected, tolerance):
     return True
 
 
-def check(program, uses_helper):
-    """The route that the program took to Lutra's kernels, and how it fared."""
+def check(program, route):
+    """The route in more detail, and how the program fared."""
     exported, expected = program.export(), program.run_eagerly()
     tolerance = TOLERANCES[program.calls[0][0].dtype]
-    # Without the helper there is no delegate, so that every operator reaches a kernel.
-    file = serialize(lower if uses_helper else to_edge, exported)
-    route = "register()"
-    if uses_helper:
-        is_rewritten = isinstance(file, bytes) and b"lutra::" in file
-        route = "lower(), rewritten" if is_rewritten else "lower(), not rewritten"
+    file = stock_file = serialize(LOWERINGS[route], exported)
+    uses_helper = route == "lower()"
+    if isinstance(file, bytes):
+        file = lutra_executorch.retarget(file)
+        for sign, words in SIGNS.items():
+            route += f", {words}" if sign in file else ""
     actual = run(file, program.calls, uses_lutra=True)
     if agree(actual, expected, tolerance):
         return route, "agrees with PyTorch"
-    stock_file = serialize(lower_stock, exported) if uses_helper else file
+    if uses_helper:
+        stock_file = serialize(lower_stock, exported)
     stock = run(stock_file, program.calls, uses_lutra=False)
     if agree(actual, stock, tolerance):
         return route, "fails as stock does" if isinstance(stock, str) else "is wrong as stock is"
@@ -127,7 +137,10 @@ def main():
     for seed in range(options.first, options.first + options.count):
         program = generate(seed)
         # Lowering is slow, so each program takes one route. lower() needs something to rewrite.
-        route, outcome = check(program, program.has_norm_or_attention and seed % 4 != 0)
+        route = list(LOWERINGS)[seed % 3]
+        if route == "lower()" and not program.has_norm_or_attention:
+            route = "retarget()"
+        route, outcome = check(program, route)
         totals[route, outcome] += 1
         if outcome == DISAGREES:
             print(f"seed {seed} disagrees through {route}\n{program}\n", flush=True)

@@ -294,6 +294,8 @@ TEST(Elementwise, ChannelsLastIsTakenOnlyWhereTheStockKernelTakesIt) {
     const std::string name = op.name;
     if (op.signature.find('E') == std::string::npos || name.rfind("aten::", 0) != 0) continue;
     const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+    // These are not elementwise, and their own tests have channels-last cases.
+    if (has("convolution") || has("upsample")) continue;
     const ScalarType type = has("bitwise") ? i32 : f32;
     const bool gives_bool = has("::is") || has("logical") || has("::eq.") || has("::ne.") ||
                             has("::lt.") || has("::le.") || has("::gt.") || has("::ge.");

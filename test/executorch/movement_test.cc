@@ -195,8 +195,7 @@ TEST(Indexing, Takes) {
                   "adjacent");
     }
     expect_taken("gather.out", {x, -1, random_data(i64, {4, 6, 9}, 0, 4), false, out(type, 3)});
-    expect_left("gather.out", {x, 0, random_data(i64, {2, 6, 5}, 0, 3), false, out(type, 3)},
-                "last");
+    expect_taken("gather.out", {x, 0, random_data(i64, {7, 4, 5}, 0, 3), false, out(type, 3)});
     expect_left("index.Tensor_out", {x, OptionalTensors{{random_data(boolean, {4})}}, out(type, 3)},
                 "mask");
   }
@@ -206,6 +205,27 @@ TEST(Indexing, Takes) {
   expect_refused("embedding.out", {table, Data{i64, {1}, {6}}, -1, false, false, out(f32, 2)}, "6");
   const OptionalTensors past = {{Data{i64, {1}, {0}}, Data{i64, {1}, {3}}}};
   expect_refused("index.Tensor_out", {table, past, out(f32, 1)}, "out of range");
+}
+
+TEST(Indexing, Put) {
+  const Data rows = {i64, {3}, {2, -1, 2}}, columns = {i32, {2, 1}, {4, 0}};
+  for (const ScalarType type : numbers) {
+    const Data x = random_data(type, {4, 6, 5}), y = out(type, 3);
+    const std::pair<OptionalTensors, Integers> cases[] = {{{{rows}}, {3, 6, 5}},
+                                                          {{{{}, rows}}, {3, 1}},
+                                                          {{{{}, rows, columns}}, {4, 2, 3}},
+                                                          {{{rows, rows}}, {}}};
+    for (const auto& [indices, shape] : cases) {
+      for (const bool adds : {false, true})
+        expect_taken("index_put.out", {x, indices, random_data(type, shape), adds, y});
+    }
+    const OptionalTensors positions = {{{}, Data{i64, {2}, {5, 1}}}};
+    expect_taken("index_put_", {x, positions, random_data(type, {4, 2, 5}), false});
+  }
+  const Data x = random_data(f32, {3}), one = random_data(f32, {1}), y = out(f32, 1);
+  expect_left("index_put.out", {x, OptionalTensors{{Data{boolean, {3}, {1, 0}}}}, one, false, y},
+              "mask");
+  expect_refused("index_put.out", {x, OptionalTensors{{Data{i64, {1}, {3}}}}, one, false, y}, "3");
 }
 
 TEST(Indexing, TopkAndBucketize) {

@@ -47,6 +47,14 @@ ARITHMETIC = [
     "$y = (x @ x.mT / 4).masked_fill(~mask, -1e4).softmax(-1)",
     "$y = F.linear($a, $matrix, $row)",
     "$y = F.conv2d($a, $filters)",
+    "$y = F.conv2d($a, $windows, padding=1).relu() + $a",
+    "$y = F.conv2d($a, $windows[:, :1], stride=2, padding=1, groups=$a.shape[1])",
+    "$y = F.conv_transpose2d($a, $windows, stride=2)",
+    "$y = F.gelu(F.linear($a, $matrix)) + $b",
+    "$y = $a @ $b.mT / 4",
+    "$y = F.pad($a, (1, 2), value=0.5)",
+    "$y = F.group_norm($a, 1)",
+    "$y = F.interpolate($a, (3, 6), mode='bilinear')",
     "$y = F.max_pool2d($a, 2)",
     "$y = F.avg_pool2d($a, 2)",
     "$y = F.interpolate($a, scale_factor=2)",
@@ -85,7 +93,7 @@ ATTENTION = [
     "$y = attend(x * 128, x * 128, $a)",
     "$y = attend(*[$a.transpose(1, 2)] * 3)",
 ]
-KINDS = VIEWS, VIEWS, ARITHMETIC, MUTATIONS, NORMS, ATTENTION
+KINDS = VIEWS, VIEWS, ARITHMETIC, ARITHMETIC, MUTATIONS, NORMS, ATTENTION
 
 
 class Model(torch.nn.Module):
@@ -143,6 +151,7 @@ def _constants(like):
         "bias": torch.randn(width),
         "matrix": torch.randn(width, width) / width**0.5,
         "filters": torch.randn(channels, channels, 1, 1) / channels**0.5,
+        "windows": torch.randn(channels, channels, 3, 3) / (3 * channels**0.5),
         # In 16 bits, adding it rounds the other addend away.
         "large_negative": torch.tensor([-65504.0]),
     }

@@ -12,7 +12,7 @@ namespace {
 
 namespace runtime = executorch::runtime;
 
-constexpr size_t offered_count = 159;
+constexpr size_t offered_count = 170;
 
 TEST(Registry, RegisteringTwiceChangesNothing) {
   const runtime::OpFunction ours = registered_kernel("neg.out");
@@ -39,7 +39,7 @@ TEST(Registry, LoadedMethodsStillRunAfterUnregistering) {
 
 TEST(Registry, ReportsWhatLutraLacks) {
   EXPECT_TRUE(report_of("add.out").is_offered);
-  EXPECT_FALSE(report_of("convolution.out").is_offered);
+  EXPECT_FALSE(report_of("cummin.out").is_offered);
 }
 
 void fill_registry() {

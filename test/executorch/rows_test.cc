@@ -61,28 +61,6 @@ TEST(Reductions, EmptyRowsAndNan) {
   expect_left("amax.out", {random_data(f32, {}), Integers{0}, false, out(f32, 0)}, "axis");
 }
 
-TEST(Pooling, Averages) {
-  for (const ScalarType type : floats) {
-    for (const Data& x : {random_data(type, {2, 5, 8, 12}), random_data(type, {3, 8, 12})}) {
-      const Data y = out(type, x.shape.size());
-      for (const bool rounds_up : {false, true}) {
-        for (const bool counts_padding : {false, true}) {
-          expect_taken("avg_pool2d.out",
-                       {x, Integers{3, 2}, Integers{2, 3}, Integers{1, 0}, rounds_up,
-                        counts_padding, None(), y},
-                       summed);
-        }
-      }
-      expect_taken("avg_pool2d.out",
-                   {x, Integers{2}, Integers{}, Integers{0}, false, true, None(), y}, summed);
-      expect_left("avg_pool2d.out", {x, Integers{2}, Integers{}, Integers{0}, false, true, 3, y},
-                  "divisor");
-      expect_taken("_adaptive_avg_pool2d.out", {x, Integers{2, 1}, y}, summed);
-      expect_left("_adaptive_avg_pool2d.out", {x, Integers{3, 5}, y}, "differ in size");
-    }
-  }
-}
-
 TEST(Softmax, AlongAnyAxis) {
   const Bound softmax = {16}, logarithm = {8, 4 * 0x1p-23};
   for (const ScalarType type : floats) {
@@ -134,6 +112,28 @@ TEST(LayerNorm, GivesItsStatisticsToo) {
   expect_refused("native_layer_norm.out",
                  {random_data(f32, {2, 3}), Integers{2}, None(), None(), epsilon, y, y, y},
                  "shape");
+}
+
+TEST(GroupNorm, GivesItsStatisticsToo) {
+  for (const ScalarType type : floats) {
+    // In 16 bits the normalized value is rounded before its weight.
+    const Bound bound = {8, type == f32 ? 5e-6 : type == f16 ? 0x1p-8 : 0x1p-5};
+    const Data x = random_data(type, {2, 6, 5, 7}), per_group = out(type, 2);
+    for (const int groups : {1, 3, 6}) {
+      for (const int terms : {0, 1, 2, 3}) {
+        const auto term = [&](int bit) {
+          return (terms & bit) != 0 ? Argument(random_data(type, {6})) : None();
+        };
+        expect_taken(
+            "native_group_norm.out",
+            {x, term(1), term(2), 2, 6, 35, groups, 0x1p-12, out(type, 4), per_group, per_group},
+            bound);
+      }
+    }
+    expect_refused("native_group_norm.out",
+                   {x, None(), None(), 2, 6, 35, 4, 1e-5, out(type, 4), per_group, per_group},
+                   "groups");
+  }
 }
 
 }  // namespace

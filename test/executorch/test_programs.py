@@ -91,7 +91,7 @@ def test_the_helper_fuses_a_transformer_of_any_length():
         x = tokens(length)
         (actual,), taken, left = run(method, x)
         torch.testing.assert_close(actual, model(x))
-        assert fused_calls(taken) == {"softmax": 1, "normalize": 2}
+        assert fused_calls(taken) == {"attention": 1, "normalize": 2}
         assert "aten::expand_copy.out" not in taken and not left
 
 
@@ -136,7 +136,7 @@ def test_the_helper_rewrites_each_pattern_and_nothing_that_only_looks_like_one()
         ]
 
     inputs = torch.randn(1, 4, 6, 8), torch.randn(1, 4, 9, 8), torch.randn(6, 9)
-    for function, calls in (patterns, {"softmax": 3, "normalize": 2}), (others, {}):
+    for function, calls in (patterns, {"attention": 3, "normalize": 2}), (others, {}):
         actual, fused = lower_and_run(function, *inputs)
         torch.testing.assert_close(actual, function(*inputs))
         assert fused == calls
@@ -183,13 +183,13 @@ def test_a_norm_of_the_patches_of_an_hwc_image():
 def test_16_bit_attention_keeps_its_scores_in_fp32():
     large = torch.full([1, 1, 2, 64], 32.0, dtype=torch.float16)
     (actual,), fused = lower_and_run(lambda x: attend(x, x, x / 32), large)
-    assert actual.eq(1).all() and fused == {"softmax": 1}
+    assert actual.eq(1).all() and fused == {"attention": 1}
     # Scores in bf16 would be off by 1 or more.
     q, k, v = (torch.randn(1, 2, 16, 64).add(offset).bfloat16() for offset in (8, 8, 0))
     (actual,), fused = lower_and_run(attend, q, k, v)
     expected = attend(q.double(), k.double(), v.double())
     torch.testing.assert_close(actual.double(), expected, rtol=2**-8, atol=1e-3)
-    assert fused == {"softmax": 1}
+    assert fused == {"attention": 1}
 
 
 def test_a_16_bit_sum_is_rounded_before_its_softmax():
@@ -222,11 +222,11 @@ def test_the_helper_takes_the_arguments_of_the_stock_lowering():
             assert ("aten::relu.out" in taken) == (name == "decode" and bool(options))
 
 
-def test_a_convolutional_backbone_stays_in_xnnpack():
+def test_a_convolutional_backbone_stays_in_one_delegate():
     layers = nn.Conv2d(3, 4, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Conv2d(4, 4, 1), nn.LayerNorm(3)
     edge = lower(export(nn.Sequential(*layers), torch.randn(1, 3, 8, 8))).to_executorch()
     (plan,) = edge.executorch_program.execution_plan
-    assert len(plan.delegates) == 1
+    assert [delegate.id for delegate in plan.delegates] == ["LutraBackend"]
     assert [operator.name for operator in plan.operators] == ["lutra::normalize"]
 
 
@@ -260,10 +260,10 @@ def test_the_report_says_what_was_left_and_why():
     }
     assert left == {"dim_order_ops::_to_dim_order_copy.out": 1, "aten::neg.out": 1}
     assert "dtype" in lutra_executorch.report()["aten::neg.out"].reason
-    assert not lutra_executorch.report()["aten::convolution.out"].is_offered
+    assert not lutra_executorch.report()["aten::cummin.out"].is_offered
 
 
 @pytest.fixture(autouse=True)
 def _registered():
     torch.manual_seed(0)
-    assert lutra_executorch.register() == lutra_executorch.register() == 159
+    assert lutra_executorch.register() == lutra_executorch.register() >= 170

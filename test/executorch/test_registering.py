@@ -52,5 +52,5 @@ def test_with_another_executorch(tmp_path):
 
 def test_with_a_full_registry():
     result = python(FILL_THE_REGISTRY + IMPORT + "print(kernels['register']())")
-    assert (result.returncode, result.stdout) == (0, "159\n")
+    assert (result.returncode, result.stdout) == (0, "170\n")
     assert "registry is full" in result.stderr

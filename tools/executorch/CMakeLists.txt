@@ -1,4 +1,4 @@
-# The kernel library for ExecuTorch, lutra::executorch: see docs/executorch.md.
+# The backend and the kernels for ExecuTorch, lutra::executorch: see docs/executorch.md.
 cmake_minimum_required(VERSION 3.24...3.31)
 project(lutra_executorch LANGUAGES CXX)
 
@@ -31,8 +31,11 @@ if(NOT TARGET lutra::standalone)
 endif()
 
 add_library(lutra_executorch STATIC
-  src/call.cc src/copies.cc src/elementwise.cc src/expression.cc src/indexing.cc src/quantized.cc
-  src/reductions.cc src/registry.cc src/rows.cc src/views.cc)
+  src/call.cc src/copies.cc src/elementwise.cc src/expression.cc src/images.cc src/indexing.cc
+  src/products.cc src/quantized.cc src/reductions.cc src/registry.cc src/rows.cc src/threads.cc src/views.cc
+  src/backend/arithmetic.cc src/backend/backend.cc src/backend/constants.cc src/backend/delegate.cc
+  src/backend/fusion.cc src/backend/graph.cc src/backend/layers.cc src/backend/movement.cc
+  src/backend/plan.cc)
 add_library(lutra::executorch ALIAS lutra_executorch)
 # ExecuTorch's headers take longer to compile than these files do.
 set_target_properties(lutra_executorch PROPERTIES

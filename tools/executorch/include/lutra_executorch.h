@@ -1,4 +1,4 @@
-// Runs ExecuTorch's operators on Lutra. See docs/executorch.md.
+// Runs ExecuTorch's programs on Lutra. See docs/executorch.md.
 //
 // A method looks its kernels up when it is loaded, and keeps them. So these calls change only the
 // methods that are loaded later. Like ExecuTorch's own registration, they must not run while
@@ -13,6 +13,28 @@
 #include <vector>
 
 namespace lutra_executorch {
+
+// Registers the backend that runs the delegates of a retargeted program. Calling it again does
+// nothing. It fails only if ExecuTorch's table of backends is full.
+executorch::runtime::Error register_backend();
+
+struct DelegateReport {
+  std::string method;
+  // Its place among the method's delegates.
+  size_t index = 0;
+  // The backend that it now has, such as "LutraBackend".
+  std::string backend;
+  // Why it is still XNNPACK's, if it is.
+  std::string reason;
+};
+
+// Gives Lutra's backend each of XNNPACK's delegates that it can run, by changing the bytes of a
+// .pte file in place. It needs no weight file. If the bytes are not a program, it changes none and
+// gives Error::InvalidProgram.
+executorch::runtime::Result<std::vector<DelegateReport>> retarget(void* program, size_t size);
+
+// Why Lutra's backend cannot run one of XNNPACK's payloads, or "" if it can.
+std::string why_not_runnable(const void* payload, size_t size);
 
 // Puts Lutra in front of each registered kernel that it has an operator for, and returns how many
 // kernels it is now in front of. A call that Lutra does not cover goes on to the stock kernel.

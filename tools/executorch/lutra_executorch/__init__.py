@@ -1,17 +1,13 @@
-"""Runs ExecuTorch's operators on Lutra. lutra.executorch gives the same functions."""
+"""Runs ExecuTorch's programs on Lutra. lutra.executorch gives the same functions."""
 
 import ctypes
-import functools
-import importlib
-import importlib.metadata
-import importlib.resources
 import warnings
 from typing import NamedTuple
 
-__all__ = ["OperatorReport", "register", "report", "unregister"]
+from lutra_executorch._library import library as _library
+from lutra_executorch._retarget import retarget
 
-# ExecuTorch's C++ interface changes from one minor version to the next.
-_EXECUTORCH = "1.6"
+__all__ = ["OperatorReport", "register", "report", "retarget", "unregister"]
 
 
 class OperatorReport(NamedTuple):
@@ -27,39 +23,21 @@ class OperatorReport(NamedTuple):
     reason: str
 
 
-@functools.cache
-def _library() -> ctypes.PyDLL:
-    advice = f"run: pip install 'executorch=={_EXECUTORCH}.*'"
-    try:
-        version = importlib.metadata.version("executorch")
-    except importlib.metadata.PackageNotFoundError:
-        raise ImportError(f"ExecuTorch is not installed; {advice}") from None
-    if version.split(".")[:2] != _EXECUTORCH.split("."):
-        raise ImportError(f"Lutra's kernels do not fit ExecuTorch {version}; {advice}")
-    # These load the runtime and the stock kernels, which Lutra's go in front of.
-    importlib.import_module("executorch.runtime")
-    importlib.import_module("executorch.kernels.quantized")
-    try:
-        # A PyDLL keeps the GIL, so no two threads change the registry at once.
-        library = ctypes.PyDLL(str(importlib.resources.files(__name__) / "libkernels.so"))
-    except OSError as error:
-        raise ImportError(
-            f"Lutra's kernels do not fit this build of ExecuTorch {version} ({error}); "
-            "build lutra-executorch against it, with pip install --no-build-isolation"
-        ) from error
-    library.lutra_executorch_register.restype = ctypes.c_size_t
-    library.lutra_executorch_register_fused.restype = ctypes.c_bool
-    return library
-
-
 def register() -> int:
-    """Puts Lutra in front of the stock kernels, for each method that is loaded from now on.
+    """Registers Lutra's backend, and puts Lutra in front of the stock kernels.
 
-    Returns how many operators that is. Calling it again is harmless.
+    It holds for each method that is loaded from now on, and covers the kernels that are loaded by
+    now. Returns how many operators that is. Calling it again is harmless.
 
     Raises:
         ImportError: The installed ExecuTorch does not fit. The message says what to do.
     """
+    if not _library().lutra_executorch_register_backend():
+        warnings.warn(
+            "ExecuTorch's table of backends is full, so retargeted programs will not load.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     if not _library().lutra_executorch_register_fused():
         warnings.warn(
             "ExecuTorch's registry is full, so programs from lutra_executorch.export will not "
@@ -71,7 +49,10 @@ def register() -> int:
 
 
 def unregister() -> None:
-    """Puts the stock kernels back, for each method that is loaded from now on."""
+    """Puts the stock kernels back, for each method that is loaded from now on.
+
+    The backend stays, since only a retargeted program uses it.
+    """
     _library().lutra_executorch_unregister()
 
 

@@ -1,13 +1,11 @@
-"""Turns scaled_dot_product_attention into two matmuls with lutra::softmax between them.
-
-As in PyTorch's kernel, all three are in fp32, and a 16-bit result is rounded once.
-"""
+"""Turns scaled_dot_product_attention into lutra::attention."""
 
 import torch
+from torch._prims_common import is_contiguous_or_false
 from torch.fx import Node
 
 from lutra_executorch import _operators
-from lutra_executorch._graph import FLOATS, are_same, arguments, aten, emit, size_of, value
+from lutra_executorch._graph import FLOATS, are_same, arguments, aten, emit, value
 
 
 def _is_supported(node: Node) -> bool:
@@ -35,29 +33,19 @@ def _is_supported(node: Node) -> bool:
     return scale is None or (isinstance(scale, float | int) and 0 < scale <= 1)
 
 
-def _as_type(x: Node, dtype: torch.dtype) -> Node:
-    return x if value(x).dtype == dtype else emit(x.graph, aten._to_copy.default, x, dtype=dtype)
-
-
 def rewrite_attention(node: Node) -> Node | None:
     if not _is_supported(node):
         return None
-    graph = node.graph
     query, key, values, mask, _, is_causal, scale, _ = arguments(node)
-    batch, heads, queries, channels = (size_of(query, axis) for axis in range(4))
-    key_heads = value(key).shape[1]
+    scale = value(query).shape[3] ** -0.5 if scale is None else float(scale)
+    # A projection gives [batch, tokens, heads, channels], and ExecuTorch would copy to transpose
+    # that. So it is transposed back, and the backend finds that the two cancel.
+    is_token_major = not is_contiguous_or_false(value(key))
 
-    def stack(x: Node) -> Node:
-        """One matrix for each key head. The query heads that share it become more rows."""
-        groups = emit(graph, aten.unflatten.int, _as_type(x, torch.float32), 1, [key_heads, -1])
-        matrices = emit(graph, aten.flatten.using_ints, groups, 2, 3)
-        return emit(graph, aten.flatten.using_ints, matrices, 0, 1)
+    def turned(x: Node) -> Node:
+        return emit(node.graph, aten.transpose.int, x, 1, 2) if is_token_major else x
 
-    def multiply(a: Node, b: Node, columns: int | Node) -> Node:
-        product = emit(graph, aten.bmm.default, stack(a), stack(b))
-        return emit(graph, aten.view.default, product, [batch, heads, queries, columns])
-
-    scores = multiply(query, emit(graph, aten.transpose.int, key, 2, 3), size_of(key, 2))
-    scale = channels**-0.5 if scale is None else float(scale)
-    weights = emit(graph, _operators.softmax, scores, mask, scale, is_causal, True)
-    return _as_type(multiply(weights, values, size_of(values, 3)), value(node).dtype)
+    tensors = map(turned, (query, key, values))
+    return turned(
+        emit(node.graph, _operators.attention, *tensors, mask, scale, is_causal, is_token_major)
+    )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._prims_common import is_contiguous_or_false
 from torch.fx import Graph, Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
@@ -42,15 +43,10 @@ def emit(graph: Graph, target: Any, *args: Any, **kwargs: Any) -> Node:
     return node
 
 
-def size_of(node: Node, axis: int) -> int | Node:
-    """As an argument for emit, also if it is known only when the program runs."""
-    size = value(node).shape[axis]
-    return size if isinstance(size, int) else emit(node.graph, aten.sym_size.int, node, axis)
-
-
 def with_strides_of(old: Node, new: Node) -> Node:
-    """Lays the contiguous `new` out as `old` is, since a later view may rely on that."""
-    if value(old).is_contiguous():
+    """Lays `new` out as `old` is, since a later view may rely on that."""
+    are_dense = is_contiguous_or_false(value(old)) and is_contiguous_or_false(value(new))
+    if are_dense or are_same(value(old).stride(), value(new).stride()):
         return new
     order = [int(axis) for axis in value(old).dim_order()]
     new = emit(new.graph, aten.permute.default, new, order)

@@ -12,7 +12,7 @@ from torch import Tensor
 _library = torch.library.Library("lutra", "DEF")
 
 
-def _define(arguments: str) -> Callable[[Callable[..., Tensor]], Any]:
+def _define(arguments: str, fake: Callable[..., Tensor]) -> Callable[[Callable[..., Tensor]], Any]:
     """ExecuTorch calls the form that takes its output as an argument."""
 
     def define(function: Callable[..., Tensor]) -> Any:
@@ -20,7 +20,7 @@ def _define(arguments: str) -> Callable[[Callable[..., Tensor]], Any]:
         _library.define(f"{name}({arguments}) -> Tensor")
         _library.define(f"{name}.out({arguments}, *, Tensor(a!) out) -> Tensor(a!)")
         _library.impl(name, function, "CompositeExplicitAutograd")
-        torch.library.register_fake(f"lutra::{name}", _like_input, lib=_library)
+        torch.library.register_fake(f"lutra::{name}", fake, lib=_library)
         return getattr(torch.ops.lutra, name).default
 
     return define
@@ -30,25 +30,35 @@ def _like_input(x: Tensor, *_: object) -> Tensor:
     return x.new_empty(x.shape)
 
 
-@_define("Tensor input, Tensor? mask, float scale, bool is_causal, bool hidden_rows_zero")
-def softmax(
-    x: Tensor, mask: Tensor | None, scale: float, is_causal: bool, hidden_rows_zero: bool
-) -> Tensor:
-    logits = x.float() * scale
-    if mask is not None:
-        logits = logits.where(mask, -torch.inf) if mask.dtype == torch.bool else logits + mask
-    if is_causal:
-        rows, columns = x.shape[-2:]
-        kept = torch.ones(rows, columns, dtype=torch.bool).tril(columns - rows)
-        logits = logits.where(kept, -torch.inf)
-    result = logits.softmax(-1)
-    if hidden_rows_zero:
-        result = result.masked_fill(logits.isneginf().all(-1, keepdim=True), 0)
-    return result.to(x.dtype).contiguous()
+def _like_query(query: Tensor, _key: Tensor, value: Tensor, *_: object) -> Tensor:
+    return query.new_empty((*query.shape[:3], value.shape[3]))
 
 
 @_define(
-    "Tensor input, Tensor? residual, Tensor? weight, Tensor? bias, bool is_centered, float epsilon"
+    "Tensor query, Tensor key, Tensor value, Tensor? mask, float scale, bool is_causal, "
+    "bool is_token_major",
+    _like_query,
+)
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    scale: float,
+    is_causal: bool,
+    is_token_major: bool,
+) -> Tensor:
+    axis = 1 if is_token_major else 2
+    heads = (x.transpose(axis, 2) for x in (query, key, value))
+    result = torch.nn.functional.scaled_dot_product_attention(
+        *heads, mask, is_causal=is_causal, scale=scale, enable_gqa=True
+    )
+    return result.transpose(axis, 2).contiguous()
+
+
+@_define(
+    "Tensor input, Tensor? residual, Tensor? weight, Tensor? bias, bool is_centered, float epsilon",
+    _like_input,
 )
 def normalize(
     x: Tensor,

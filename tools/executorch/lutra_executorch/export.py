@@ -1,16 +1,17 @@
-"""ExecuTorch's lowering to XNNPACK, with attention's softmax and the norms kept whole for Lutra.
+"""ExecuTorch's lowering to XNNPACK, retargeted to Lutra, with attention and the norms kept whole.
 
 A rewrite only ever replaces one node's result with a new tensor of the same dtype, shape and
 strides. It removes no copy and moves no read, so aliasing and mutation stay as they were.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from executorch.backends.xnnpack.partition.config import ALL_PARTITIONER_CONFIGS, ViewCopyConfig
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.exir import EdgeCompileConfig, EdgeProgramManager, to_edge_transform_and_lower
+from executorch.exir.lowered_backend_module import LoweredBackendModule
 from torch._prims_common import is_contiguous_or_false
 from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
@@ -18,10 +19,11 @@ from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
 
 from lutra_executorch import _attention, _norms
 from lutra_executorch._graph import are_same, aten, is_call, value, with_strides_of
+from lutra_executorch._retarget import LUTRA, XNNPACK, why_not_runnable
 
 __all__ = ["lower"]
 
-# Each gives the node's contiguous replacement, or None to leave it.
+# Each gives the node's replacement, or None to leave it.
 _REWRITES: dict[Any, Callable[[Node], Node | None]] = {
     aten.scaled_dot_product_attention.default: _attention.rewrite_attention,
     aten.layer_norm.default: _norms.rewrite_layer_norm,
@@ -84,13 +86,16 @@ def _rewrite(program: ExportedProgram, preserved: list[Any]) -> ExportedProgram:
     return result
 
 
-class _ViewConfig(ViewCopyConfig):  # type: ignore[misc]
-    """A view of attention's scores is free in ExecuTorch, and would be a copy in XNNPACK."""
-
-    def check_constraints(self, node: Node, ep: ExportedProgram) -> bool:
-        neighbours = [*node.all_input_nodes, *node.users]
-        is_of_scores = any("lutra.softmax" in str(each.target) for each in neighbours)
-        return not is_of_scores and super().check_constraints(node, ep)
+def _retarget(module: GraphModule) -> None:
+    for each in module.modules():
+        if not isinstance(each, LoweredBackendModule) or each.backend_id != XNNPACK:
+            continue
+        if reason := why_not_runnable(each.processed_bytes):
+            warnings.warn(
+                f"a delegate stays with {XNNPACK}: {reason}", RuntimeWarning, stacklevel=3
+            )
+        else:
+            each._backend_id = LUTRA
 
 
 def lower(
@@ -101,15 +106,20 @@ def lower(
     compile_config: EdgeCompileConfig | None = None,
     generate_etrecord: bool = False,
 ) -> EdgeProgramManager:
-    """Takes the place of to_edge_transform_and_lower. The default partitioner is XNNPACK's."""
+    """Takes the place of to_edge_transform_and_lower. The default partitioner is XNNPACK's.
+
+    Each of XNNPACK's delegates goes to Lutra's backend, or else gives a warning that says why not.
+    """
     preserved = compile_config.preserve_ops if compile_config else []
     if isinstance(programs, dict):
         programs = {name: _rewrite(program, preserved) for name, program in programs.items()}
     else:
         programs = _rewrite(programs, preserved)
     if partitioner is None:
-        configs = [_ViewConfig if x is ViewCopyConfig else x for x in ALL_PARTITIONER_CONFIGS]
-        partitioner = [XnnpackPartitioner(configs)]
-    return to_edge_transform_and_lower(
+        partitioner = [XnnpackPartitioner()]
+    edge = to_edge_transform_and_lower(
         programs, transform_passes, partitioner, constant_methods, compile_config, generate_etrecord
     )
+    for method in edge.methods:
+        _retarget(edge.exported_program(method).graph_module)
+    return edge

@@ -1,14 +1,8 @@
 #include "call.h"
 
 #include <executorch/runtime/core/exec_aten/util/dim_order_util.h>
-#include <executorch/runtime/core/exec_aten/util/tensor_util.h>
-#include <executorch/runtime/kernel/thread_parallel_interface.h>
-#ifdef ET_USE_THREADPOOL
-#include <executorch/extension/threadpool/threadpool_guard.h>
-#endif
 
 #include <cstdlib>
-#include <limits>
 #include <numeric>
 
 namespace lutra_executorch {
@@ -28,27 +22,12 @@ void deallocate_for_lutra(void*, void* pointer) {
   if (current_call == nullptr) std::free(pointer);
 }
 
-// Inside ExecuTorch's parallel_for its pool is locked, so that even counting its threads would
-// hang.
-size_t usable_threads() {
-#ifdef ET_USE_THREADPOOL
-  if (executorch::extension::threadpool::NoThreadPoolGuard::is_enabled()) return 1;
-#endif
-  return executorch::extension::get_thread_count();
-}
-
 bool is_row_major(const Tensor& tensor) {
   return executorch::runtime::is_contiguous_dim_order(tensor.dim_order().data(), tensor.dim());
 }
 
 bool is_channels_last(const Tensor& tensor) {
   return executorch::runtime::is_channels_last_dim_order(tensor.dim_order().data(), tensor.dim());
-}
-
-void parallel_for(void*, void (*task)(void*, size_t), void* argument, size_t tasks) {
-  Call::parallelize(tasks, 1, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; i++) task(argument, i);
-  });
 }
 
 }  // namespace
@@ -144,16 +123,7 @@ bool Call::are_axes(ArrayRef<int64_t> axes) {
 }
 
 std::optional<View> Call::resized(Tensor tensor, const View& like) {
-  if (View view(tensor); view.has_shape_of(like)) return view;
-  SizesType sizes[View::max_dims];
-  std::copy_n(like.shape, like.rank, sizes);
-  const auto is_a_size = [](size_t extent) {
-    return extent <= std::numeric_limits<SizesType>::max();
-  };
-  if (std::all_of(like.shape, like.shape + like.rank, is_a_size) &&
-      executorch::runtime::resize_tensor(tensor, ArrayRef<SizesType>(sizes, like.rank)) ==
-          executorch::runtime::Error::Ok)
-    return View(tensor);
+  if (resize(tensor, like)) return View(tensor);
   leave("an output cannot take the result's shape");
   return std::nullopt;
 }
@@ -174,18 +144,8 @@ std::optional<View> Call::temporary(const View& like, ScalarType type) {
 }
 
 pthreadpool_t Call::pool() {
-  // The pool may have been resized since the last call.
-  if (threads_.count == 0) threads_ = {nullptr, usable_threads(), parallel_for};
-  pthreadpool_t pool = nullptr;
-  if (threads_.count > 1) lutra_wrap_host_threads(&threads_, &pool);
-  return pool;
-}
-
-void Call::parallelize(size_t items, size_t grain,
-                       executorch::runtime::FunctionRef<void(size_t, size_t)> work) {
-  if (items < 2 * grain || usable_threads() == 1) return work(0, items);
-  executorch::extension::parallel_for(0, static_cast<int64_t>(items), static_cast<int64_t>(grain),
-                                      [&](int64_t begin, int64_t end) { work(begin, end); });
+  if (!threads_) threads_.emplace();
+  return threads_->pool();
 }
 
 void Call::run_stock_on(const View& dense) {

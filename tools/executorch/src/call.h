@@ -2,13 +2,13 @@
 // the call, or leaves it to the stock kernel and records why.
 #pragma once
 
-#include <executorch/runtime/core/function_ref.h>
 #include <executorch/runtime/kernel/kernel_runtime_context.h>
 #include <executorch/runtime/kernel/operator_registry.h>
 
 #include <optional>
 #include <string_view>
 
+#include "threads.h"
 #include "view.h"
 
 namespace lutra_executorch {
@@ -103,10 +103,6 @@ class Call {
   // ExecuTorch's threads as a pool for Lutra, or NULL if only the calling thread is to work.
   pthreadpool_t pool();
 
-  // Splits the items among the threads, and calls `work` on ranges of at least `grain` items.
-  static void parallelize(size_t items, size_t grain,
-                          executorch::runtime::FunctionRef<void(size_t begin, size_t end)> work);
-
   // Runs the stock kernel with another first argument.
   void run_stock_on(const View& dense);
 
@@ -119,7 +115,7 @@ class Call {
   OpFunction stock_;
   KernelRuntimeContext& context_;
   Span<EValue*> stack_;
-  lutra_host_threads threads_ = {};
+  std::optional<Threads> threads_;
   const char* reason_ = "";
 };
 

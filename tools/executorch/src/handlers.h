@@ -19,13 +19,19 @@ Handler expand, permute, transpose, flip, diagonal, unfold, as_strided;
 Handler slice, narrow, select, slice_scatter, select_scatter;
 
 // indexing.cc
-Handler embedding, index_select, gather, index, bucketize, topk;
+Handler embedding, index_select, gather, index, index_put, bucketize, topk;
 
 // reductions.cc
-Handler reduce, reduce_all, reduce_with_indices, cumsum, average_pool, adaptive_average_pool;
+Handler reduce, reduce_all, reduce_with_indices, cumsum;
+
+// images.cc
+Handler average_pool, adaptive_average_pool, max_pool, upsample, convolution;
+
+// products.cc
+Handler matmul, add_matmul, linear, cached_attention, fused_attention;
 
 // rows.cc
-Handler softmax, layer_norm, fused_softmax, fused_normalize;
+Handler softmax, layer_norm, group_norm, fused_softmax, fused_normalize;
 
 // quantized.cc
 Handler per_tensor, per_channel, per_token, quantized_add, choose_parameters;

@@ -30,17 +30,20 @@ lutra_datatype datatype_of_size(size_t size) {
   return lutra_datatype_invalid;
 }
 
-bool take(Call& call, const View& data, const View& indices, size_t axis, size_t batch_dims = 0) {
+View taken_shape(View data, const View& indices, size_t axis) {
+  data.erase(axis);
+  for (size_t d = indices.rank; d-- > 0;) data.insert(axis, indices.shape[d]);
+  return data;
+}
+
+bool take(Call& call, const View& data, const View& indices, size_t axis) {
   if (data.type != call.type(call.last())) return call.leave("the output has another dtype");
-  View shape = data;
-  shape.erase(axis);
-  for (size_t d = indices.rank; d-- > batch_dims;) shape.insert(axis, indices.shape[d]);
-  const std::optional<View> output = call.output(shape);
+  const std::optional<View> output = call.output(taken_shape(data, indices, axis));
   return output &&
          call.ran(lutra_run_take_nd(datatype_of_size(data.element_size()), indices.datatype(),
                                     lutra_take_mode_checked, 0, data.rank, data.shape, indices.rank,
-                                    indices.shape, static_cast<int32_t>(axis), batch_dims,
-                                    data.data, indices.data, output->data, call.pool()));
+                                    indices.shape, static_cast<int32_t>(axis), 0, data.data,
+                                    indices.data, output->data, call.pool()));
 }
 
 // Combines the indices of adjacent axes, from `axis` on, into indices of those axes flattened.
@@ -74,6 +77,31 @@ std::optional<View> flatten_indices(Call& call, ArrayRef<std::optional<Tensor>> 
   return flat;
 }
 
+// The second argument lists indices for some adjacent axes of the dense data. Merges those into one
+// axis, and gives dense indices along it.
+std::optional<View> merge_indexed_axes(Call& call, View& data, size_t& axis) {
+  const ArrayRef<std::optional<Tensor>> list = call[1].toListOptionalTensor();
+  size_t first = 0, end = list.size();
+  while (first < end && !list[first]) first++;
+  while (first < end && !list[end - 1]) end--;
+  if (first == end || list.size() > data.rank) {
+    call.leave("there are no indices, or too many");
+    return std::nullopt;
+  }
+  for (size_t i = first; i < end; i++) {
+    if (list[i] && is_index_type(list[i]->scalar_type())) continue;
+    call.leave("the indices are a mask, or are not for adjacent axes");
+    return std::nullopt;
+  }
+  const std::optional<View> indices =
+      end - first == 1 ? dense_as(call, View(*list[first]), list[first]->scalar_type())
+                       : flatten_indices(call, list.slice(first, end - first), data, first);
+  axis = first;
+  data.shape[first] = data.count(first, end);
+  while (--end > first) data.erase(end);
+  return indices;
+}
+
 }  // namespace
 
 bool embedding(Call& call) {
@@ -89,32 +117,52 @@ bool index_select(Call& call) {
 }
 
 bool gather(Call& call) {
-  const View data = call.view(0), indices = call.view(2);
+  View data = call.view(0);
+  const View indices = call.view(2);
   const size_t axis = call.axis(1);
-  if (axis + 1 != data.rank || indices.rank != data.rank ||
-      !std::equal(data.shape, data.shape + axis, indices.shape))
-    return call.leave("gather is not along the last axis, for every row");
-  return are_plain_indices(call, indices) && take(call, data, indices, axis, axis);
+  if (indices.rank != data.rank || data.type != call.type(4))
+    return call.leave("the indices have another rank, or the output another dtype");
+  for (size_t d = 0; d < data.rank; d++) {
+    if (d == axis) continue;
+    if (indices.shape[d] > data.shape[d]) return call.leave("the indices are larger than the data");
+    data.shape[d] = indices.shape[d];
+  }
+  const lutra_layout layout = data.layout();
+  const std::optional<View> output = call.output(indices);
+  return output && are_plain_indices(call, indices) &&
+         call.ran(lutra_run_gather_nd(datatype_of_size(data.element_size()), indices.datatype(), 0,
+                                      &layout, indices.shape, static_cast<int32_t>(axis), data.data,
+                                      indices.data, output->data, call.pool()));
 }
 
 bool index(Call& call) {
   View data = call.view(0);
-  const ArrayRef<std::optional<Tensor>> list = call[1].toListOptionalTensor();
-  size_t first = 0, end = list.size();
-  while (first < end && !list[first]) first++;
-  while (first < end && !list[end - 1]) end--;
-  if (first == end || list.size() > data.rank)
-    return call.leave("there are no indices, or too many");
-  for (size_t i = first; i < end; i++) {
-    if (!list[i] || !is_index_type(list[i]->scalar_type()))
-      return call.leave("the indices are a mask, or are not for adjacent axes");
-  }
-  const std::optional<View> indices =
-      end - first == 1 ? dense_as(call, View(*list[first]), list[first]->scalar_type())
-                       : flatten_indices(call, list.slice(first, end - first), data, first);
-  data.shape[first] = data.count(first, end);
-  while (--end > first) data.erase(end);
-  return indices && take(call, data, *indices, first);
+  size_t axis;
+  const std::optional<View> indices = merge_indexed_axes(call, data, axis);
+  return indices && take(call, data, *indices, axis);
+}
+
+// In place if there is no output.
+bool index_put(Call& call) {
+  View data = call.view(0), values = call.view(2);
+  const std::optional<View> output = call.last() == 3 ? data : call.output(data);
+  size_t axis;
+  const std::optional<View> indices = output ? merge_indexed_axes(call, data, axis) : std::nullopt;
+  if (!indices) return false;
+  if (values.type != data.type || output->type != data.type)
+    return call.leave("the tensors differ in dtype");
+  if (!values.broadcast_to(taken_shape(data, *indices, axis)))
+    return call.leave("the values do not broadcast");
+  const std::optional<View> updates = dense_as(call, values, values.type);
+  const bool adds = call[3].toBool();
+  const size_t shape[] = {data.count(0, axis), data.shape[axis], data.count(axis + 1)},
+               indices_shape[] = {1, indices->count(), 1};
+  const lutra_layout layout = {3, shape, nullptr};
+  return updates && assign(call, call.view(0), *output) &&
+         call.ran(lutra_run_scatter_nd(
+             adds ? lutra_scatter_add : lutra_scatter_replace,
+             adds ? data.datatype() : datatype_of_size(data.element_size()), indices->datatype(), 0,
+             &layout, indices_shape, 1, updates->data, indices->data, output->data, call.pool()));
 }
 
 bool bucketize(Call& call) {

@@ -7,9 +7,10 @@ namespace lutra_executorch {
 
 inline constexpr Operator operators[] = {
     // The fused operators come first. .pte files store their names and arguments, which therefore
-    // never change. Only files from Lutra 0.2 have the last two.
-    {"lutra::softmax.out", "OoFBBN", fused_softmax},
+    // never change. Only files from Lutra 0.2 have the last three.
+    {"lutra::attention.out", "NNNnFBBN", fused_attention},
     {"lutra::normalize.out", "OoooBFN", fused_normalize, gives_only_the_norm},
+    {"lutra::softmax.out", "OoFBBN", fused_softmax},
     {"lutra::add_and_normalize.out", "OOooBFNN", fused_normalize, also_gives_the_sum},
     {"lutra::elementwise.out", "PLGO", fused_elementwise},
 
@@ -144,6 +145,8 @@ inline constexpr Operator operators[] = {
     {"aten::index_select.out", "TATT", index_select},
     {"aten::gather.out", "TAT-T", gather},
     {"aten::index.Tensor_out", "TYT", index},
+    {"aten::index_put.out", "TYTBT", index_put},
+    {"aten::index_put_", "TYTB", index_put},
     {"aten::bucketize.Tensor_out", "NNBBN", bucketize},
     {"aten::topk.values", "NIABBNN", topk},
 
@@ -162,11 +165,23 @@ inline constexpr Operator operators[] = {
     {"aten::max.dim_max", "NABNN", reduce_with_indices, lutra_reduce_max},
     {"aten::min.dim_min", "NABNN", reduce_with_indices, lutra_reduce_min},
     {"aten::cumsum.out", "NA-N", cumsum},
-    {"aten::avg_pool2d.out", "NLLLBBiN", average_pool},
-    {"aten::_adaptive_avg_pool2d.out", "NLN", adaptive_average_pool},
     {"aten::_softmax.out", "NABN", softmax, 0},
     {"aten::_log_softmax.out", "NABN", softmax, LUTRA_FLAG_LOG},
     {"aten::native_layer_norm.out", "NLnnFNNN", layer_norm},
+    {"aten::native_group_norm.out", "NnnIIIIFNNN", group_norm},
+
+    {"aten::avg_pool2d.out", "NLLLBBiN", average_pool},
+    {"aten::_adaptive_avg_pool2d.out", "NLN", adaptive_average_pool},
+    {"aten::max_pool2d_with_indices.out", "NLLLLBNN", max_pool},
+    {"aten::upsample_bilinear2d.vec_out", "ElBgE", upsample, lutra_interpolation_bilinear},
+    {"aten::upsample_nearest2d.vec_out", "ElgE", upsample, lutra_interpolation_nearest},
+    {"aten::convolution.out", "EOnLLLBLIE", convolution},
+
+    {"aten::mm.out", "NNN", matmul, 2},
+    {"aten::bmm.out", "NNN", matmul, 3},
+    {"aten::addmm.out", "NNNSSN", add_matmul},
+    {"aten::linear.out", "NNnN", linear},
+    {"llama::custom_sdpa.out", "NNNInFBfN", cached_attention},
 
     {"quantized_decomposed::quantize_per_tensor.out", "EFIII-E", per_tensor},
     {"quantized_decomposed::quantize_per_tensor.Tensor_out", "ETTII-E", per_tensor},
@@ -183,6 +198,6 @@ inline constexpr Operator operators[] = {
      for_each_token},
 };
 
-inline constexpr size_t fused_operator_count = 4;
+inline constexpr size_t fused_operator_count = 5;
 
 }  // namespace lutra_executorch

@@ -21,6 +21,25 @@ bool lutra_executorch_register_fused() {
           runtime::register_kernels(fused) == runtime::Error::Ok);
 }
 
+bool lutra_executorch_register_backend() {
+  return lutra_executorch::register_backend() == runtime::Error::Ok;
+}
+
+// Returns whether the bytes are a program.
+bool lutra_executorch_retarget(void* program, size_t size,
+                               void (*receive)(const char*, size_t, const char*, const char*)) {
+  const auto reports = lutra_executorch::retarget(program, size);
+  if (!reports.ok()) return false;
+  for (const auto& entry : *reports)
+    receive(entry.method.c_str(), entry.index, entry.backend.c_str(), entry.reason.c_str());
+  return true;
+}
+
+void lutra_executorch_why_not_runnable(const void* payload, size_t size,
+                                       void (*receive)(const char*)) {
+  receive(lutra_executorch::why_not_runnable(payload, size).c_str());
+}
+
 size_t lutra_executorch_register() { return lutra_executorch::register_kernels(); }
 
 void lutra_executorch_unregister() { lutra_executorch::unregister_kernels(); }

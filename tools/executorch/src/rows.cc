@@ -86,19 +86,27 @@ struct LayerNorm {
 
   // Threads share the rows, or the elements if there is only one row.
   template <typename Element>
-  bool run(Call& call) const {
+  bool run_as(Call& call) const {
     if (rows == 1) return run_block<Element>(0, 1, call.pool());
     constexpr size_t min_task_size = 64 << 10;
     const size_t row_size = width * sizeof(Element);
     const size_t block_rows = std::clamp<size_t>(block_size / row_size, 1, max_block_rows);
     std::atomic<bool> has_failed = false;
-    call.parallelize(rows, min_task_size / row_size + 1, [&](size_t first, size_t end) {
+    parallelize(rows, min_task_size / row_size + 1, [&](size_t first, size_t end) {
       for (; first < end; first += block_rows) {
         if (!run_block<Element>(first, std::min(block_rows, end - first), nullptr))
           has_failed = true;
       }
     });
     return !has_failed;
+  }
+
+  bool run(Call& call) const {
+    const bool has_run = datatype == lutra_datatype_fp32 ? run_as<float>(call)
+                         : datatype == lutra_datatype_fp16
+                             ? run_as<executorch::aten::Half>(call)
+                             : run_as<executorch::aten::BFloat16>(call);
+    return has_run || call.leave("epsilon is out of range, or there is not enough memory");
   }
 };
 
@@ -129,11 +137,47 @@ bool layer_norm(Call& call) {
       !find_output(call, 5, input, norm.output) || !find_output(call, 6, per_row, norm.means) ||
       !find_output(call, 7, per_row, norm.scales))
     return false;
-  const bool has_run = input.type == ScalarType::Float ? norm.run<float>(call)
-                       : input.type == ScalarType::Half
-                           ? norm.run<executorch::aten::Half>(call)
-                           : norm.run<executorch::aten::BFloat16>(call);
-  return has_run || call.leave("epsilon is out of range, or there is not enough memory");
+  return norm.run(call);
+}
+
+// In row-major images, each group is one row of a layer norm.
+bool group_norm(Call& call) {
+  const View input = call.view(0);
+  const int64_t groups = call[6].toInt();
+  if (!executorch::runtime::isFloatingType(input.type) || input.count() == 0)
+    return call.leave("the groups are empty, or not of floats");
+  const auto is_given = [&](size_t i, size_t size) {
+    return call[i].toInt() == static_cast<int64_t>(size);
+  };
+  if (input.rank < 2 || !is_given(3, input.shape[0]) || !is_given(4, input.shape[1]) ||
+      !is_given(5, input.count(2)) || groups < 1 || input.shape[1] % groups != 0)
+    return call.leave("the sizes or the groups do not fit the tensor's shape");
+  View per_group = input.as_rows(1);
+  per_group.shape[1] = groups;
+  LayerNorm norm = {};
+  norm.datatype = input.datatype();
+  norm.rows = per_group.count();
+  norm.width = input.count() / norm.rows;
+  norm.epsilon = call[7].toDouble();
+  norm.input = input.data;
+  char* terms[2];
+  if (!find_data(call, 1, input.shape[1], terms[0]) ||
+      !find_data(call, 2, input.shape[1], terms[1]) || !find_output(call, 8, input, norm.output) ||
+      !find_output(call, 9, per_group, norm.means) ||
+      !find_output(call, 10, per_group, norm.scales) || !norm.run(call))
+    return false;
+  Expression affine(call);
+  Expression::Value result = affine.input(call.view(8));
+  for (size_t i = 0; i < 2; i++) {
+    if (terms[i] == nullptr) continue;
+    View by_channel(terms[i], input.type);
+    for (size_t d = 1; d < input.rank; d++)
+      by_channel.insert(d - 1, d == 1 ? input.shape[1] : 1, 1);
+    result = affine.convert(result, ScalarType::Float);
+    result = affine.binary(i == 0 ? lutra_binary_multiply : lutra_binary_add, result,
+                           affine.convert(affine.input(by_channel), ScalarType::Float));
+  }
+  return affine.run(result, call.view(8));
 }
 
 bool fused_softmax(Call& call) {

@@ -3,10 +3,12 @@
 
 #include <executorch/runtime/core/exec_aten/exec_aten.h>
 #include <executorch/runtime/core/exec_aten/util/scalar_type_util.h>
+#include <executorch/runtime/core/exec_aten/util/tensor_util.h>
 #include <lutra.h>
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 
 namespace lutra_executorch {
 
@@ -96,6 +98,7 @@ struct View {
 
   // The strides must not be negative. The layout points into this view.
   lutra_layout layout() const { return {rank, shape, reinterpret_cast<const size_t*>(strides)}; }
+  lutra_signed_layout signed_layout() const { return {rank, shape, strides}; }
 
   void make_dense() {
     for (size_t d = 0; d < rank; d++) strides[d] = static_cast<ptrdiff_t>(count(d + 1));
@@ -165,5 +168,19 @@ struct View {
 
   bool broadcast_to(const View& other) { return broadcast_with(other) && has_shape_of(other); }
 };
+
+// Gives the tensor the shape of `like`, if it can take that.
+inline bool resize(Tensor tensor, const View& like) {
+  using executorch::aten::SizesType;
+  if (View(tensor).has_shape_of(like)) return true;
+  SizesType sizes[View::max_dims];
+  std::copy_n(like.shape, like.rank, sizes);
+  const auto is_a_size = [](size_t extent) {
+    return extent <= std::numeric_limits<SizesType>::max();
+  };
+  return std::all_of(like.shape, like.shape + like.rank, is_a_size) &&
+         executorch::runtime::resize_tensor(tensor, {sizes, like.rank}) ==
+             executorch::runtime::Error::Ok;
+}
 
 }  // namespace lutra_executorch

@@ -1,10 +1,10 @@
-"""Runs ExecuTorch's operators on Lutra: call register() before loading a program.
+"""Runs ExecuTorch's programs on Lutra: call register() before loading a program.
 
-The kernels are in a second package, so that Lutra alone does not need PyTorch.
+The backend and the kernels are in a second package, so that Lutra alone does not need PyTorch.
 """
 
 try:
-    from lutra_executorch import OperatorReport, register, report, unregister
+    from lutra_executorch import OperatorReport, register, report, retarget, unregister
 except ModuleNotFoundError as error:
     if error.name != "lutra_executorch":
         raise
@@ -14,4 +14,4 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from None
 
-__all__ = ["OperatorReport", "register", "report", "unregister"]
+__all__ = ["OperatorReport", "register", "report", "retarget", "unregister"]
