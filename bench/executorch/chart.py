@@ -1,11 +1,12 @@
-"""Draws each model's times as bars, split into XNNPACK's part and the kernels'."""
+"""Draws each model's times as bars, split into the delegates' part and the kernels'."""
 
 from statistics import median
 
 from measure import Result, speedup
 
 WIDTH, LEFT, LONGEST_BAR, LINE = 760, 150, 460, 18
-XNNPACK, STOCK, LUTRA = "#c4c9d0", "#d9822b", "#1f6fb5"
+# The colours of a bar's two parts, by the end of its name.
+COLOURS = {"stock": ("#c4c9d0", "#d9822b"), "Lutra": ("#1f6fb5", "#8fc1ea")}
 
 
 def _text(x: float, y: float, words: str, style: str = "") -> str:
@@ -22,7 +23,8 @@ def draw(models: dict[str, dict[str, Result]], threads: int) -> str:
         f"Time for one run in ExecuTorch, and speed over the best stock export (threads: {threads})"
     )
     parts = [_text(12, 10, title, bold)]
-    legend = (XNNPACK, "XNNPACK"), (STOCK, "Stock kernels"), (LUTRA, "Lutra's kernels")
+    labels = "XNNPACK", "Stock kernels", "Lutra's backend", "Lutra's kernels"
+    legend = zip(COLOURS["stock"] + COLOURS["Lutra"], labels, strict=True)
     for number, (colour, words) in enumerate(legend):
         x = LEFT + 130 * number
         parts += [_bar(x, 34, 14, colour), _text(x + 20, 34, words)]
@@ -36,10 +38,11 @@ def draw(models: dict[str, dict[str, Result]], threads: int) -> str:
             y += LINE
             total = median(result.totals)
             inside, end = (total - median(result.in_kernels)) * scale, total * scale
+            in_delegates, in_kernels = COLOURS[name.split()[-1]]
             parts += [
                 _text(LEFT - 8, y, name, 'text-anchor="end"'),
-                _bar(LEFT, y, inside, XNNPACK),
-                _bar(LEFT + inside, y, end - inside, LUTRA if "Lutra" in name else STOCK),
+                _bar(LEFT, y, inside, in_delegates),
+                _bar(LEFT + inside, y, end - inside, in_kernels),
                 _text(LEFT + end + 6, y, f"{total:.1f} ms, {speedup(best, result.totals):.2f}x"),
             ]
         y += LINE + 8

@@ -1,4 +1,4 @@
-"""Times each model's exports on the stock kernels and on Lutra's, and prints the tables."""
+"""Times each model's exports on stock ExecuTorch and on Lutra, and prints the tables."""
 
 import argparse
 import functools
@@ -7,6 +7,7 @@ import importlib.metadata
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import chart
 import lutra_executorch
 import torch
-from measure import WARMUP_ROUNDS, Contender, Result, measure, speedup
+from measure import WARMUP_ROUNDS, Contender, Result, footprint, measure, speedup
 from tqdm import tqdm
 
 HERE = Path(__file__).parent
@@ -41,6 +42,14 @@ class Case(NamedTuple):
 QUANTIZED_DIFFERENCE = 0.2
 CASES = {
     "minilm": Case("all-MiniLM-L6-v2", "minilm", TRANSFORMERS, 5),
+    "minilm_int8": Case(
+        "all-MiniLM-L6-v2 in dynamic int8",
+        "minilm_int8",
+        ("eager",),
+        5,
+        False,
+        QUANTIZED_DIFFERENCE,
+    ),
     "whisper": Case("Whisper-tiny", "whisper", TRANSFORMERS),
     "vit": Case("ViT-base", "vit", TRANSFORMERS),
     "detr": Case("DETR", "detr", TRANSFORMERS),
@@ -52,7 +61,14 @@ CASES = {
     "smollm_8da4w_decode": Case(
         "SmolLM2 8da4w, one token", "smollm_8da4w", LLAMA, 5, True, QUANTIZED_DIFFERENCE
     ),
-    "resnet": Case("ResNet-18, int8", "resnet", ("default",), 5),
+    "resnet": Case("ResNet-18 in fp32", "resnet", ("default",)),
+    "resnet_int8": Case(
+        "ResNet-18 in int8", "resnet_int8", ("default",), 5, False, QUANTIZED_DIFFERENCE
+    ),
+    "mobilenet": Case("MobileNetV2", "mobilenet", ("default",), 5),
+    "dinov2": Case("DINOv2-small", "dinov2", TRANSFORMERS),
+    "t5": Case("T5-small", "t5", TRANSFORMERS),
+    "wav2vec2": Case("wav2vec2-base", "wav2vec2", TRANSFORMERS),
 }
 
 # By case and thread count, and then by contender, such as "eager, stock".
@@ -70,9 +86,13 @@ def program_path(model: str, export: str) -> Path:
     return folder / f"{model}-{export}-{digest[:8]}.pte"
 
 
-def prepare(case: Case) -> dict[str, Contender]:
+def prepare(case: Case, wanted: list[str], folder: Path) -> dict[str, Contender]:
+    """The retargeted files go in the folder."""
     contenders = {}
-    for export in case.exports:
+    # A stock export comes first, and every case needs one.
+    stock = [export for export in case.exports if not export.endswith("helper")]
+    exports = [export for export in stock if export in wanted] or stock[:1]
+    for export in exports + [x for x in case.exports if x in wanted and x not in stock]:
         path = program_path(case.model, export)
         if not path.exists():
             print(f"exporting {path}", file=sys.stderr)
@@ -87,7 +107,9 @@ def prepare(case: Case) -> dict[str, Contender]:
             inputs = tokens[:, :1], torch.tensor([512])
         if not export.endswith("helper"):
             contenders[f"{export}, stock"] = Contender(path, False, earlier, inputs)
-        contenders[f"{export}, Lutra"] = Contender(path, True, earlier, inputs)
+        retargeted = folder / path.name
+        retargeted.write_bytes(lutra_executorch.retarget(path))
+        contenders[f"{export}, Lutra"] = Contender(retargeted, True, earlier, inputs)
     return contenders
 
 
@@ -124,7 +146,7 @@ def default_cells(results: dict[str, Result]) -> list[str]:
 def print_tables(results: Results) -> None:
     rows = [([CASES[case].title, str(threads)], each) for (case, threads), each in results.items()]
     print_table(
-        ["Model", "Threads", "Best stock export", "ms", "`register()`", "`lower()`"],
+        ["Model", "Threads", "Best stock export", "ms", "`retarget()`", "`lower()`"],
         (start + best_cells(each) for start, each in rows),
     )
     times = ["Stock, ms", "Lutra, ms", "Speed", "In kernels: stock, ms", "Lutra, ms", "Speed"]
@@ -143,6 +165,18 @@ def print_operators(results: Results) -> None:
     for name, entry in lutra_executorch.report().items():
         if entry.left:
             print(f"left {entry.left} calls of {name}: {entry.reason}")
+
+
+def print_loading(contenders: dict[str, dict[str, Contender]]) -> None:
+    print_table(
+        ["Model", "Program", "Loading, ms", "Peak memory, MB"],
+        (
+            [CASES[case].title, name, *(f"{figure:.0f}" for figure in footprint(contender))]
+            for case, each in contenders.items()
+            for name, contender in each.items()
+            if not CASES[case].decodes
+        ),
+    )
 
 
 def check_outputs(results: Results) -> None:
@@ -164,18 +198,11 @@ def report(results: Results, options: argparse.Namespace) -> None:
         options.chart.write_text(chart.draw(charted, first))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="tools/benchmark executorch", description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=11)
-    parser.add_argument("--chart", type=Path, help="write an SVG of the first thread count")
-    parser.add_argument("--operators", action="store_true", help="list the slowest operators")
-    options = parser.parse_args()
-    if min(options.rounds, *options.threads) < 1:
-        parser.error("the rounds and the threads are at least 1")
-    torch.set_num_threads(1)
-    contenders = {case: prepare(CASES[case]) for case in options.models}
+def compare(options: argparse.Namespace, folder: Path) -> None:
+    contenders = {case: prepare(CASES[case], options.exports, folder) for case in options.models}
+    # Before any method has run, since a child would reuse the memory that they free.
+    if options.loading:
+        print_loading(contenders)
     results: Results = {}
     for case in options.models:
         rounds = options.rounds * CASES[case].round_factor
@@ -184,6 +211,24 @@ def main() -> None:
                 tick = functools.partial(progress.update, 1)
                 results[case, threads] = measure(contenders[case], threads, rounds, tick)
     report(results, options)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/benchmark executorch", description=__doc__)
+    parser.add_argument("--models", nargs="+", choices=CASES, default=list(CASES))
+    exports = TRANSFORMERS + LLAMA
+    parser.add_argument("--exports", nargs="+", choices=exports, default=exports)
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--chart", type=Path, help="write an SVG of the first thread count")
+    parser.add_argument("--operators", action="store_true", help="list the slowest operators")
+    parser.add_argument("--loading", action="store_true", help="measure load time and memory")
+    options = parser.parse_args()
+    if min(options.rounds, *options.threads) < 1:
+        parser.error("the rounds and the threads are at least 1")
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as folder:
+        compare(options, Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Runs several programs in turns in this process, and times them and their operators."""
 
 import collections
+import multiprocessing
+import re
 import statistics
 import tempfile
 import time
@@ -36,7 +38,7 @@ class Result:
 
     # For each round.
     totals: list[float]
-    # The same for the time in kernels, which is all that XNNPACK does not run.
+    # The same for the time in kernels, which is all that no delegate runs.
     in_kernels: list[float]
     # Medians.
     by_operator: dict[str, float]
@@ -66,6 +68,36 @@ def _milliseconds_by_operator(program: Program, rounds: int) -> list[dict[str, f
             inner = "" if event.name in ("OPERATOR_CALL", "DELEGATE_CALL") else event.name or ""
         runs.append(times)
     return runs
+
+
+def _peak_megabytes() -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024e-6
+
+
+def _load_and_run(contender: Contender, results: "multiprocessing.SimpleQueue[object]") -> None:
+    (lutra_executorch.register if contender.uses_lutra else lutra_executorch.unregister)()
+    before, start = _peak_megabytes(), time.perf_counter()
+    method = Runtime.get().load_program(contender.path).load_method("forward")
+    milliseconds = 1e3 * (time.perf_counter() - start)
+    method.execute(contender.inputs)
+    results.put((milliseconds, _peak_megabytes() - before))
+
+
+def footprint(contender: Contender) -> tuple[float, float]:
+    """The milliseconds to load it, and the most megabytes that loading and one run add."""
+    # A child would not have the other threads.
+    portable_lib._unsafe_reset_threadpool(1)
+    context = multiprocessing.get_context("fork")
+    results, samples = context.SimpleQueue(), []
+    for _ in range(3):
+        child = context.Process(target=_load_and_run, args=(contender, results))
+        child.start()
+        child.join()
+        if child.exitcode != 0:
+            raise RuntimeError(f"{contender.path} did not run")
+        samples.append(results.get())
+    milliseconds, megabytes = map(statistics.median, zip(*samples, strict=True))
+    return milliseconds, megabytes
 
 
 def measure(

@@ -1,4 +1,4 @@
-"""The benchmark's models, each with one seeded input. All but DETR have their published weights."""
+"""The benchmark's models, each with one seeded input. DETR and MobileNet have random weights."""
 
 from collections.abc import Callable
 from typing import Any
@@ -74,6 +74,36 @@ def detr(attention: str) -> Network:
     return Network(model, lambda model, image: model(image).logits, _images(1))
 
 
+def dinov2(attention: str) -> Network:
+    model = _pretrained("AutoModel", "facebook/dinov2-small", attention, num_hidden_layers=4)
+    return Network(model, lambda model, image: model(image).pooler_output, _images(1))
+
+
+def t5(attention: str) -> Network:
+    def translate(model: Any, source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+        return model(source, decoder_input_ids=target, use_cache=False).logits
+
+    layers = {"num_layers": 2, "num_decoder_layers": 2}
+    model = _pretrained("AutoModelForSeq2SeqLM", "google-t5/t5-small", attention, **layers)
+    return Network(model, translate, random_tokens(128), random_tokens(32))
+
+
+def wav2vec2(attention: str) -> Network:
+    name = "facebook/wav2vec2-base-960h"
+    model = _pretrained("AutoModelForCTC", name, attention, num_hidden_layers=2)
+    return Network(model, lambda model, sound: model(sound).logits, torch.randn(1, 32000))
+
+
+def mobilenet(_attention: str) -> Network:
+    model = transformers.MobileNetV2ForImageClassification(transformers.MobileNetV2Config())
+    # Without statistics of their own, the norms would let the activations fade to nothing.
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1
+    model.train()(_images(2))
+    return Network(model, lambda model, image: model(image).logits, _images(1))
+
+
 def smollm(attention: str) -> Network:
     def prefill(model: Any, tokens: torch.Tensor) -> torch.Tensor:
         return model(tokens, use_cache=False, logits_to_keep=1).logits
@@ -101,17 +131,28 @@ def _classify(weights: Any, image: torch.Tensor) -> torch.Tensor:
 
 
 def resnet(_attention: str) -> Network:
-    from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
-    from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
-
     weights = torch.nn.Module()
     path = hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
     for name, tensor in load_file(path).items():
         weights.register_parameter(name.replace(".", "_"), torch.nn.Parameter(tensor, False))
-    network = Network(weights, _classify, _images(1))
-    quantizer = xnnpack.XNNPACKQuantizer()
-    quantizer.set_global(xnnpack.get_symmetric_quantization_config(is_per_channel=True))
+    return Network(weights, _classify, _images(1))
+
+
+def _quantized(network: Network, is_dynamic: bool) -> Network:
+    from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
+    from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
+
+    config = xnnpack.get_symmetric_quantization_config(is_per_channel=True, is_dynamic=is_dynamic)
+    quantizer = xnnpack.XNNPACKQuantizer().set_global(config)
     observed = prepare_pt2e(torch.export.export(network, network.inputs).module(), quantizer)
     observed(*network.inputs)
-    network.model, network.call = convert_pt2e(observed), lambda model, image: model(image)
+    network.model, network.call = convert_pt2e(observed), lambda model, *inputs: model(*inputs)
     return network
+
+
+def resnet_int8(attention: str) -> Network:
+    return _quantized(resnet(attention), is_dynamic=False)
+
+
+def minilm_int8(attention: str) -> Network:
+    return _quantized(minilm(attention), is_dynamic=True)
