@@ -130,6 +130,15 @@ def large_arguments(name: str, *others: float) -> Cell:
     return beside(y, getattr(np, name)(large.astype(float), *others), ours, neighbour)
 
 
+def large_logits(length: int) -> Cell:
+    """They are near -100, as GPT-2's are."""
+    tensors = Tensors()
+    small = tensors.normal((30720 // length, length), "fp32")
+    large, y = tensors.holding(small - 100, "fp32"), tensors.empty(small.shape, "fp32")
+    ours, neighbour = (partial(lutra.softmax, x, out=y) for x in (large, small))
+    return beside(y, np.exp(small) / np.exp(small).sum(1, keepdims=True), ours, neighbour)
+
+
 def cases() -> Iterator[Case]:
     group = "Tiny inner dimensions"
     for n in 3, 2:
@@ -167,6 +176,9 @@ def cases() -> Iterator[Case]:
     yield Case("Few picks", label, search_once_a_row)
     for name, is_column in ("one column", True), ("indices of either sign", False):
         yield Case("Few picks", f"take of {name}, beside single elements", partial(take, is_column))
+    for length in 4, 8, 32, 1024:
+        label = f"softmax of rows of {length} near -100, beside ones near 0"
+        yield Case("Large logits", label, partial(large_logits, length))
     for name, others in {"sin": [], "fmod": [0.75]}.items():
         label = f"{name} of values near 1e9, beside small ones"
         yield Case("Large arguments", label, partial(large_arguments, name, *others))

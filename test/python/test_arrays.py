@@ -110,11 +110,25 @@ def test_an_elementwise_result_keeps_its_inputs_layout(name):
 def test_reductions_of_every_transposition():
     integers, large = random(SHAPE, np.int32), random((50, 40, 35), np.int32).transpose(2, 0, 1)
     for order in itertools.permutations(range(len(SHAPE))):
+        for axis in range(len(SHAPE)):
+            view, out = laid_out(X, order), np.ones(X.sum(axis).shape[::-1], np.float32).T
+            assert_same(lutra.sum(view, axis, out=out), lutra.sum(X, axis))
+            assert_same(lutra.argmax(view, axis, keepdims=True), X.argmax(axis, keepdims=True))
         for axis in None, (0, 2), (3, 1, 2):
             assert_same(lutra.max(laid_out(X, order), axis), X.max(axis))
             assert_same(lutra.sum(laid_out(integers, order), axis), integers.sum(axis))
     for axis in None, (0, 1), (0, 2):
         assert_same(lutra.sum(large, axis, keepdims=True), large.sum(axis, keepdims=True))
+
+
+@pytest.mark.parametrize("name", ["bitwise_and", "bitwise_or", "bitwise_xor"])
+def test_bits_of_bytes_at_any_alignment_and_length(name):
+    ours, theirs = getattr(lutra, name), getattr(np, name)
+    for dtype, start, length in itertools.product("bBh", range(3), (0, 3, 4, 202, 1000)):
+        a, b = (random(1010, np.int32, seed).astype(dtype)[start:][:length] for seed in (1, 2))
+        expected = theirs(a, b)
+        assert_same(ours(a, b), expected)
+        assert_same(ours(a, b, out=a), expected)
 
 
 def test_the_largest_input_decides_the_layout():

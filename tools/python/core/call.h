@@ -70,6 +70,8 @@ class Call {
   void convert(Tensor& tensor, const Datatype* datatype);
 
   void run_before(Operator op) { job_->before.push_back(std::move(op)); }
+  // Right after the main operator, and so before a temporary is copied to `out`.
+  void run_next(Operator op) { job_->after.insert(job_->after.begin(), std::move(op)); }
   // A dense tensor that lasts as long as the call.
   Tensor temporary(const Type& type, const Shape& shape);
 

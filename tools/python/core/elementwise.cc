@@ -1,4 +1,6 @@
 // The unary and binary operators, select, and the byte table.
+#include <cstring>
+
 #include "arguments.h"
 #include "families.h"
 #include "grouped.h"
@@ -29,6 +31,12 @@ nb::object run_as_fused(Call& call, const Operation& operation, Destination& des
 }
 
 // Where the library sees a number as a constant, it can choose a kernel or make a table for it.
+bool gains_by_constant(lutra_binary_operator op, const Type& a) {
+  const bool divides = is_among(op, {lutra_binary_divide, lutra_binary_floor_divide,
+                                     lutra_binary_modulus, lutra_binary_remainder});
+  return a.is_small_integer() || op == lutra_binary_pow || (divides && a.is(Kind::integer));
+}
+
 nb::object run_with_constant(Call& call, const BinaryOperation& operation, Destination& destination,
                              Tensor& a, const Tensor& number) {
   Graph graph;
@@ -36,6 +44,44 @@ nb::object run_with_constant(Call& call, const BinaryOperation& operation, Desti
   const uint32_t b = graph.constant({number.type, *reinterpret_cast<const uint64_t*>(number.data)});
   graph.description.outputs = {append(graph, operation, 0, b)};
   graph.run(call, graph.description.create(), &a, &destination);
+  return call.result(destination);
+}
+
+bool takes_bytes_as_words(lutra_binary_operator op, const Destination& destination, const Tensor& a,
+                          const Tensor& b) {
+  const auto is_aligned = [](const Tensor& each) {
+    return reinterpret_cast<uintptr_t>(each.data) % sizeof(int32_t) == 0;
+  };
+  // The last bytes would come too late for the copy of a temporary to `out`.
+  const bool is_whole_words = a.shape.elements() * a.element_size() % sizeof(int32_t) == 0;
+  return is_among(op,
+                  {lutra_binary_bitwise_and, lutra_binary_bitwise_or, lutra_binary_bitwise_xor}) &&
+         a.type.is_small_integer() && a.type.datatype == b.type.datatype && a.shape == b.shape &&
+         is_all_dense(destination, a, b) && is_aligned(a) && is_aligned(b) &&
+         (!destination.given || (is_aligned(*destination.given) && is_whole_words));
+}
+
+// The library has the bit operators for int32, and bits do not depend on their neighbours.
+nb::object combine_bytes_as_words(Call& call, lutra_binary_operator type, Destination& destination,
+                                  const Tensor& a, const Tensor& b) {
+  const size_t size = a.shape.elements() * a.element_size(), words = size / sizeof(int32_t);
+  lutra_operator_t op = call.create(lutra_create_binary_elementwise_nd, type, lutra_datatype_int32,
+                                    nullptr, nullptr, nullptr, 0u);
+  check(lutra_reshape_binary_elementwise_nd(op, 1, &words, 1, &words, call.pool()));
+  const Tensor y = call.output(destination, a.type, a.shape, Strides::dense, ~0u);
+  check(lutra_setup_binary_elementwise_nd(op, a.data, b.data, y.data));
+  call.run_then([&] {
+    const size_t done = words * sizeof(int32_t), one = 1;
+    if (done == size) return lutra_status_success;
+    int32_t last[2] = {};
+    std::memcpy(&last[0], a.data + done, size - done);
+    std::memcpy(&last[1], b.data + done, size - done);
+    const lutra_status status =
+        lutra_run_binary_elementwise_nd(type, lutra_datatype_int32, nullptr, nullptr, nullptr, 0, 1,
+                                        &one, 1, &one, &last[0], &last[1], &last[0], nullptr);
+    std::memcpy(y.data + done, &last[0], size - done);
+    return status;
+  });
   return call.result(destination);
 }
 
@@ -141,11 +187,10 @@ nb::object binary(int number, nb::handle a_object, nb::handle b_object, nb::hand
   call.keep_layout({&a, &b});
   operation.wanted = destination.wanted(nb::none(), quantization);
   const bool widens = needs_widening(operation, a.type, b.type);
+  if (widens && takes_bytes_as_words(type, destination, a, b))
+    return combine_bytes_as_words(call, type, destination, a, b);
   if (widens || !is_all_dense(destination, a, b)) {
-    const bool gains_by_constant =
-        widens || is_among(type, {lutra_binary_pow, lutra_binary_divide, lutra_binary_floor_divide,
-                                  lutra_binary_modulus, lutra_binary_remainder});
-    return is_b_number && !is_number(a_object) && gains_by_constant
+    return is_b_number && !is_number(a_object) && gains_by_constant(type, a.type)
                ? run_with_constant(call, operation, destination, a, b)
                : run_as_fused(call, operation, destination, a, b);
   }

@@ -1,5 +1,6 @@
 // reduce, cumsum and pooling.
 #include <algorithm>
+#include <numeric>
 
 #include "arguments.h"
 #include "call.h"
@@ -83,16 +84,40 @@ bool is_orderless(lutra_reduce_operator type, const Type& x) {
          (type == lutra_reduce_sum && (x.is(Kind::integer) || x.is(Kind::boolean)));
 }
 
-// Exchanges the reduced axes among their places, until they are in the order of their strides.
-void sort_reduced_axes(Tensor& x, const Axes& axes) {
-  const size_t rank = x.shape.rank;
-  for (size_t outer = 0; outer < rank; outer++) {
-    for (size_t inner = outer + 1; inner < rank && is_reduced_axis(outer, axes, rank); inner++) {
-      if (!is_reduced_axis(inner, axes, rank) || x.strides[inner] <= x.strides[outer]) continue;
-      std::swap(x.strides[outer], x.strides[inner]);
-      std::swap(x.shape.extents[outer], x.shape.extents[inner]);
+// The axes that are reduced, or else those that are kept, change places among themselves until they
+// are in the order of their strides.
+AxisOrder sorted_axes(const Tensor& x, const Axes& axes, bool are_reduced) {
+  AxisOrder order = {x.shape.rank};
+  std::iota(order.axes, order.axes + order.rank, 0);
+  const auto moves = [&](size_t axis) {
+    return is_reduced_axis(axis, axes, order.rank) == are_reduced && x.shape.extents[axis] != 1;
+  };
+  for (size_t outer = 0; outer < order.rank; outer++) {
+    for (size_t inner = outer + 1; inner < order.rank && moves(outer); inner++) {
+      if (moves(inner) && x.strides[order.axes[inner]] > x.strides[order.axes[outer]])
+        std::swap(order.axes[outer], order.axes[inner]);
     }
   }
+  return order;
+}
+
+// The same as try_untransposing where the axes that are kept are out of order too. `y` then becomes
+// a temporary in their order, which is copied to the result.
+bool try_reordering_result(Call& call, Tensor& x, Axes& axes, Tensor& y) {
+  const AxisOrder order = sorted_axes(x, axes, false);
+  Shape kept = x.shape;
+  for (size_t i = 0; i < kept.rank; i++) {
+    if (is_reduced_axis(i, axes, kept.rank)) kept.extents[i] = 1;
+  }
+  Tensor reordered = x, result = y;
+  permute(reordered, order);
+  if (!try_untransposing(reordered, axes)) return false;
+  x = reordered;
+  result.set_dense(kept);
+  permute(result, order);
+  y = call.temporary(y.type, result.shape);
+  call.run_next(call.copier(y, result));
+  return true;
 }
 
 // As in NumPy and PyTorch, integers and bools add up as int64.
@@ -152,8 +177,8 @@ void sum_int32_in_slices(Call& call, lutra_reduce_operator type, const Tensor& x
     slice.shape.extents[axis] = std::min(step, extent - start);
     slice.data = x.address(axis, start);
     narrow.set_dense(slice.shape);
-    call.run_before(call.copier(slice, narrow));
-    call.run_before(call.converter(narrow, wide));
+    if (!slice.has(Strides::dense)) call.run_before(call.copier(slice, narrow));
+    call.run_before(call.converter(slice.has(Strides::dense) ? slice : narrow, wide));
     Operator reduction = create_operator(lutra_create_reduce_nd, type, y.type.id(), y.type.id(),
                                          nullptr, nullptr, 0u);
     size_t size;
@@ -199,7 +224,7 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
   reshape();
   const Shape shape = to_bool(keepdims) ? call.output_shape() : without_axes(x.shape, axes);
   if (!x.has(Strides::dense) && is_orderless(type, x.type)) {
-    sort_reduced_axes(x, axes);
+    permute(x, sorted_axes(x, axes, true));
     reshape();
   }
   if (is_sliced) {
@@ -208,9 +233,11 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
     sum_int32_in_slices(call, type, x, axes, call.output(destination, result, shape));
     return call.finish(destination);
   }
-  if (!x.has(Strides::dense) && try_untransposing(x, axes)) reshape();
+  Tensor y = call.output(destination, result, shape);
+  if (!x.has(Strides::dense) &&
+      (try_untransposing(x, axes) || try_reordering_result(call, x, axes, y)))
+    reshape();
   call.arrange(x, Strides::dense);
-  const Tensor y = call.output(destination, result, shape);
   check(lutra_setup_reduce_nd(op, call.workspace(size), x.data, y.data));
   return call.finish(destination);
 }
