@@ -222,7 +222,11 @@ nb::object reduce(int number, nb::handle x_object, nb::handle axis, nb::handle k
                                   call.pool()));
   };
   reshape();
-  const Shape shape = to_bool(keepdims) ? call.output_shape() : without_axes(x.shape, axes);
+  // The library ignores an axis that is given twice, where NumPy and PyTorch refuse it.
+  const Shape rest = without_axes(x.shape, axes);
+  if (rest.rank + axes.count != x.shape.rank)
+    fail(PyExc_ValueError, "axis is %R; the axes must be distinct", axis.ptr());
+  const Shape shape = to_bool(keepdims) ? call.output_shape() : rest;
   if (!x.has(Strides::dense) && is_orderless(type, x.type)) {
     permute(x, sorted_axes(x, axes, true));
     reshape();
