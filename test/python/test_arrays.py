@@ -128,6 +128,8 @@ def test_bits_of_bytes_at_any_alignment_and_length(name):
         a, b = (random(1010, np.int32, seed).astype(dtype)[start:][:length] for seed in (1, 2))
         expected = theirs(a, b)
         assert_same(ours(a, b), expected)
+        assert_same(ours(a[::-1], b[::-1]), expected[::-1])
+        assert_same(ours(a, b, out=np.repeat(a, 2)[::2]), expected)
         assert_same(ours(a, b, out=a), expected)
 
 

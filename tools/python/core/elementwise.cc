@@ -49,21 +49,25 @@ nb::object run_with_constant(Call& call, const BinaryOperation& operation, Desti
 
 bool takes_bytes_as_words(lutra_binary_operator op, const Destination& destination, const Tensor& a,
                           const Tensor& b) {
+  // A view goes through a temporary, which is aligned.
   const auto is_aligned = [](const Tensor& each) {
-    return reinterpret_cast<uintptr_t>(each.data) % sizeof(int32_t) == 0;
+    return reinterpret_cast<uintptr_t>(each.data) % sizeof(int32_t) == 0 ||
+           !each.has(Strides::dense);
   };
   // The last bytes would come too late for the copy of a temporary to `out`.
   const bool is_whole_words = a.shape.elements() * a.element_size() % sizeof(int32_t) == 0;
   return is_among(op,
                   {lutra_binary_bitwise_and, lutra_binary_bitwise_or, lutra_binary_bitwise_xor}) &&
          a.type.is_small_integer() && a.type.datatype == b.type.datatype && a.shape == b.shape &&
-         is_all_dense(destination, a, b) && is_aligned(a) && is_aligned(b) &&
+         is_aligned(a) && is_aligned(b) &&
          (!destination.given || (is_aligned(*destination.given) && is_whole_words));
 }
 
 // The library has the bit operators for int32, and bits do not depend on their neighbours.
 nb::object combine_bytes_as_words(Call& call, lutra_binary_operator type, Destination& destination,
-                                  const Tensor& a, const Tensor& b) {
+                                  Tensor& a, Tensor& b) {
+  call.arrange(a, Strides::dense);
+  call.arrange(b, Strides::dense);
   const size_t size = a.shape.elements() * a.element_size(), words = size / sizeof(int32_t);
   lutra_operator_t op = call.create(lutra_create_binary_elementwise_nd, type, lutra_datatype_int32,
                                     nullptr, nullptr, nullptr, 0u);
