@@ -158,7 +158,7 @@ Cases LargeCases() {
           {"cumsum", CumsumSubject::Of({kFp32, {kRows, kColumns}, 0}), Finite},
           {"max pooling", pool({lutra_pooling_max, kFp32, SquareWindow(2, 2), 0, images}), Finite},
           {"argmax pooling",
-           ArgmaxPoolingSubject::Of({kFp32, kInt32, SquareWindow(2, 2), 0, {1, 20, 20, kColumns}}),
+           ArgmaxPoolingSubject::Of({kFp32, kInt32, SquareWindow(2, 2), 0, {1, 30, 30, kColumns}}),
            Finite},
           {"average pooling",
            pool({lutra_pooling_average, kFp32, SquareWindow(3, 2, 1), 0, images}),

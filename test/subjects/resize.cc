@@ -43,11 +43,11 @@ Cases LargeCases() {
   const Shape shape = {1, 13, 17, kColumns};
   const lutra_alignment alignment = lutra_alignment_half_pixel;
   return {{"bilinear resize",
-           ResizeSubject::Of({kBilinear, alignment, kFp32, shape, 20, 30}),
+           ResizeSubject::Of({kBilinear, alignment, kFp32, shape, 24, 30}),
            FloatsWithin(1),
            {1, 1}},
           {"nearest resize",
-           ResizeSubject::Of({kNearest, alignment, kFp32, shape, 20, 30}),
+           ResizeSubject::Of({kNearest, alignment, kFp32, shape, 24, 30}),
            AnyValues,
            {1, 1}}};
 }

@@ -121,6 +121,7 @@ static enum lutra_status init(struct pooling* op, enum lutra_pooling type,
   op->rounds_up = (flags & LUTRA_FLAG_CEIL_MODE) != 0;
   op->windows.is_max = type == lutra_pooling_max;
   op->windows.counts_padding = (flags & LUTRA_FLAG_COUNT_PADDING) != 0;
+  op->windows.target = op->base.target;
   op->windows.slide = NULL;
   op->clamp.kernel = NULL;
   const struct lutra_float_env saved = enter_default_float_env();

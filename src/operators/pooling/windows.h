@@ -3,12 +3,14 @@
 #pragma once
 
 #include "microkernels/pooling/kernels.h"
+#include "src/core/target.h"
 #include "src/engine/program.h"
 #include "src/engine/reduction/reduction.h"
 #include "src/operators/pooling/geometry.h"
 
 struct lutra_windows {
   // From create.
+  struct lutra_target target;
   struct lutra_method method;
   bool is_max, counts_padding;
   // The bits of an output whose window has no pixel of the image.
@@ -21,11 +23,11 @@ struct lutra_windows {
   // A row of outputs is computed in tiles of this many pixels.
   size_t tile_pixels;
   // A separable max is taken down the window first, into a row of maxima, and then across. A
-  // worker's memory has the reduction's scratch, the results before they are finished, and those
-  // maxima.
+  // worker's memory has the reduction's scratch, the results before they are finished, those
+  // maxima, and perhaps a window's taps as a row for each channel.
   struct lutra_workspace workspace;
-  size_t results_offset, maxima_offset, workspace_size;
-  bool is_separable;
+  size_t results_offset, maxima_offset, taps_offset, workspace_size;
+  bool is_separable, pads_maxima, has_rows;
 };
 
 // Fills in all that follows `output_pitch`. The tensors are not empty, and their sizes do not

@@ -108,6 +108,16 @@ TEST_P(EveryPooling, LongWindowsAlongOneAxis) {
                                   {1, 4, 100, channels})));
     }
   }
+  for (size_t turn = 0; turn < Draws(40, 10); turn++) {
+    const size_t size = Between(6, 20), dilation = Between(1, 2), most = (size - 1) * dilation;
+    const lutra_window window = {
+        {Between(2, 3), size}, {1, 1}, {2, dilation}, {1, Between(4, most)}, {2, Between(4, most)}};
+    const Pooling pooling = With(window, {1, Between(1, 4), Between(1, 30), Between(1, 5)});
+    if (OutputShape(pooling).empty()) continue;
+    ASSERT_TRUE(IsRightOnSomeInput(pooling));
+  }
+  ASSERT_TRUE(IsRightOnSomeInput(With({{1, 21}, {1, 1}, {1, 1}, {0, 10}, {0, 10}}, {1, 1, 9000, 2}),
+                                 SomePools()));
 }
 
 // The calls that XNNPACK's pooling has.
@@ -115,6 +125,7 @@ struct StridedPooling : Pooling {
   lutra_unary_params bounds;
   size_t input_stride, output_stride;
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): Perform is a template.
   lutra_status Create(lutra_operator_t* op) const {
     return lutra_create_clamped_pooling2d_nhwc(type, datatype, &quantization, &window,
                                                bounds.clamp.min, bounds.clamp.max, flags, op);
@@ -123,6 +134,7 @@ struct StridedPooling : Pooling {
     return lutra_reshape_strided_pooling2d_nhwc(op, shape[0], shape[1], shape[2], shape[3],
                                                 input_stride, output_stride, workspace_size, pool);
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 
 TEST_P(EveryPooling, WithStridesAndAClampIsPoolingAndThenClamp) {
@@ -130,7 +142,7 @@ TEST_P(EveryPooling, WithStridesAndAClampIsPoolingAndThenClamp) {
   const std::pair<lutra_window, Shape> cases[] = {
       {SquareWindow(3, 2, 1), {1, 5, 9}},
       {SquareWindow(3, 1, 1), {2, 3, 7}},
-      {SquareWindow(5, 1, 2), {1, 6, 9}},
+      {SquareWindow(9, 1, 4), {1, 6, 11}},
       {SquareWindow(4, 1), {2, 4, 4}},
       {{{5, 1}, {1, 1}, {1, 1}, {2, 0}, {}}, {2, 9, 1}},
       {{{2, 2}, {1, 1}, {3, 1}, {2, 0}, {2, 0}}, {1, 1, 4}},
