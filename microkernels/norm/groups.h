@@ -12,7 +12,7 @@ typedef double vf64_half __attribute__((vector_size(SIMD_BYTES), may_alias));
 #else
 typedef double vf64_half;
 #endif
-enum { f64_halves = sizeof(vf64) / sizeof(vf64_half) };
+enum { f64_halves = SIMD_LANES > 1 ? 2 : 1 };
 
 // Up to a vector of columns, from `first` on.
 SIMD_INLINE void sum_strip(enum lutra_datatype type, size_t rows, size_t pitch, const char* x,
@@ -76,7 +76,7 @@ SIMD_INLINE void norm_transform_columns(struct map_types types, size_t rows, siz
   const size_t pitch = columns * size_of(types.a);
   struct column_source source = {types.a, x, *transforms};
   for (size_t row = 0; row < rows; row++, source.row += pitch, y += pitch)
-    write_float_row(types.a, y, columns, true, transformed_columns, &source);
+    write_float_row(types.a, y, columns, !SIMD_HAS_SMALL_STACK, transformed_columns, &source);
 }
 
 #define WITH_TYPES_lutra_norm_sum_columns_fn(name, function, types) \

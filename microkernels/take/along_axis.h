@@ -7,7 +7,7 @@
 SIMD_INLINE char* indexed_item(enum lutra_datatype index_type, const struct lutra_indexed* at,
                                size_t i) {
   const int64_t index = index_at(index_type, at->indices + i * at->index_step, 0);
-  const size_t place = (size_t)index + (index < 0 ? at->length : 0);
+  const size_t place = rarely(index < 0) ? (size_t)index + at->length : (size_t)index;
   return at->data + i * at->data_step + place * at->axis_stride;
 }
 
@@ -17,13 +17,27 @@ struct indexed_move {
   struct lutra_indexed at;
 };
 
-SIMD_INLINE void move_indexed(const void* context, struct item_size size) {
-  const struct indexed_move* move = context;
-  const struct lutra_indexed* at = &move->at;
-  for (size_t i = 0; i < at->count; i++) {
+SIMD_INLINE void move_items(const struct indexed_move* move, const struct lutra_indexed* at,
+                            struct item_size size) {
+  _Pragma("GCC unroll 4") for (size_t i = 0; i < at->count; i++) {
     char *data = indexed_item(move->index_type, at, i), *dense = at->dense + i * at->dense_step;
     copy_item(move->scatters ? data : dense, move->scatters ? dense : data, size);
   }
+}
+
+SIMD_INLINE void move_indexed(const void* context, struct item_size size) {
+  const struct indexed_move* move = context;
+  struct lutra_indexed at = move->at;
+  if (size.piece != 0 || size.bytes > sizeof(uint64_t) || at.data_step != 0 ||
+      at.axis_stride != size.bytes || at.dense_step != size.bytes ||
+      at.index_step != size_of(move->index_type)) {
+    move_items(move, &at, size);
+    return;
+  }
+  // Along the last axis of dense tensors, the steps are constants that addressing can apply.
+  at.data_step = 0, at.axis_stride = at.dense_step = size.bytes,
+  at.index_step = size_of(move->index_type);
+  move_items(move, &at, size);
 }
 
 SIMD_INLINE void gather(struct map_types types, const struct lutra_indexed* at) {

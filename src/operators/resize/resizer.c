@@ -35,7 +35,8 @@ enum lutra_status lutra_plan_resize(struct lutra_resizer* resizer, lutra_feature
   const size_t channels = resizer->channels, width = resizer->across.outputs;
   const size_t rows = resizer->batch_size * resizer->down.outputs;
   // Nearest keeps no rows, and is quickest if it writes the output in order.
-  const size_t fitting = is_nearest(resizer) ? strip_elements : strip_elements / channels;
+  const size_t fitting =
+      is_nearest(resizer) ? strip_elements : strip_elements / size_max(channels, 3);
   resizer->strip_pixels = divide_up(width, divide_up(width, size_max(fitting, 1)));
   const size_t pixel_cost = 2 * channels * size_of(resizer->datatype) + 16;
   resizer->partition = lutra_partition_2d(lutra_count_workers(threadpool, rows * width, pixel_cost),
@@ -83,14 +84,19 @@ static uint32_t nearest_pixel(struct ruler ruler, size_t output) {
   return (uint32_t)size_min((size_t)before + rounds_up, ruler.last);
 }
 
+static struct lutra_resize_place on_pixel(uint32_t pixel) {
+  return (struct lutra_resize_place){.pixel = pixel};
+}
+
 static struct lutra_resize_place bilinear_place(struct ruler ruler, size_t output) {
   const double center = ruler.alignment == lutra_alignment_half_pixel ? 0.5 : 0;
   // This is exact in fp64, so it is rounded once, as by an fma.
   const float x = (float)(((int32_t)output + center) * ruler.scale - center);
-  if (x <= 0) return (struct lutra_resize_place){0, 0};
+  if (x <= 0) return on_pixel(0);
   const int32_t before = (int32_t)x;
-  if ((uint32_t)before >= ruler.last) return (struct lutra_resize_place){ruler.last, 0};
-  return (struct lutra_resize_place){(uint32_t)before, x - (float)before};
+  if ((uint32_t)before >= ruler.last) return on_pixel(ruler.last);
+  const float weight = x - (float)before;
+  return (struct lutra_resize_place){(uint32_t)before, weight != 0, {1 - weight, weight}};
 }
 
 // ---- Running ----
@@ -135,15 +141,24 @@ static void pick_strip(const struct job* job, const struct strip* strip) {
   }
 }
 
+static void blend_across(const struct job* job, const struct strip* strip, size_t source,
+                         struct lutra_resize_place down, float* row) {
+  const struct lutra_resize_row from = {.count = strip->pixels,
+                                        .places = (const struct lutra_resize_place*)strip->memory,
+                                        .channels = job->resizer->channels,
+                                        .pitch = job->input_pitch,
+                                        .down = down,
+                                        .input = job->input + source * job->input_pitch,
+                                        .end = job->end};
+  job->resizer->blend_across(&from, row);
+}
+
 // An input row, interpolated across. Of the two buffers, it is kept in that of its parity.
-static const float* blended_row(const struct job* job, const struct strip* strip, size_t source,
-                                size_t held[2]) {
-  const struct lutra_resizer* resizer = job->resizer;
-  float* row = (float*)(strip->memory + resizer->row_offsets[source % 2]);
-  if (held[source % 2] == source) return row;
+static const float* cached_row(const struct job* job, const struct strip* strip, size_t source,
+                               size_t held[2]) {
+  float* row = (float*)(strip->memory + job->resizer->row_offsets[source % 2]);
+  if (held[source % 2] != source) blend_across(job, strip, source, on_pixel(0), row);
   held[source % 2] = source;
-  resizer->blend_across(strip->pixels, (const struct lutra_resize_place*)strip->memory,
-                        resizer->channels, job->input + source * job->input_pitch, job->end, row);
   return row;
 }
 
@@ -152,14 +167,23 @@ static void blend_strip(const struct job* job, const struct strip* strip) {
   struct lutra_resize_place* places = (struct lutra_resize_place*)strip->memory;
   for (size_t i = 0; i < strip->pixels; i++)
     places[i] = bilinear_place(strip->across, strip->first_pixel + i);
+  // An image that shrinks this much has few rows that two outputs share.
+  const bool shares_rows = strip->down.scale < 1.5f;
   size_t held[] = {SIZE_MAX, SIZE_MAX};
   for (size_t row = strip->rows.begin; row < strip->rows.end; row++) {
-    const struct lutra_resize_place place =
-        bilinear_place(strip->down, row % resizer->down.outputs);
+    struct lutra_resize_place place = bilinear_place(strip->down, row % resizer->down.outputs);
     const size_t source = row / resizer->down.outputs * resizer->down.extent + place.pixel;
-    const float* upper = blended_row(job, strip, source, held);
-    const float* lower = place.weight == 0 ? upper : blended_row(job, strip, source + 1, held);
-    resizer->blend_down(strip->pixels * resizer->channels, upper, lower, place.weight,
+    const float *upper, *lower;
+    if (shares_rows) {
+      upper = cached_row(job, strip, source, held);
+      lower = place.is_between ? cached_row(job, strip, source + 1, held) : upper;
+    } else {
+      float* both = (float*)(strip->memory + resizer->row_offsets[0]);
+      blend_across(job, strip, source, place, both);
+      upper = lower = both;
+      place.is_between = false;
+    }
+    resizer->blend_down(strip->pixels * resizer->channels, upper, lower, &place,
                         output_of(job, strip, row));
   }
 }

@@ -521,6 +521,7 @@ TEST(Softmax, RefusesBadArguments) {
 struct StridedSoftmax : Softmax {
   size_t input_stride, output_stride;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Perform is a template.
   lutra_status Reshape(lutra_operator_t op, size_t* workspace_size, pthreadpool_t pool) const {
     return lutra_reshape_softmax_nc(op, shape[0], shape[1], input_stride, output_stride,
                                     workspace_size, pool);
