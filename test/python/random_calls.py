@@ -277,6 +277,9 @@ def _(name, s):
     x, view = s.array(s.shape(1), s.dtype())
     width = s.choice([1, (2,), (0, 3), [(s.randint(0, 2), s.randint(0, 2)) for _ in x.shape]])
     value = s.number(x.dtype)
+    if s.chance(0.5):
+        mode = {"mode": s.choice(["reflect", "edge", "wrap"])}
+        return Call((view, width), lambda: np.pad(x, width, **mode), mode)
     return Call((view, width, value), lambda: np.pad(x, width, constant_values=value))
 
 
@@ -384,11 +387,14 @@ def _(name, s):
     return Call((view,), lambda: getattr(np, name)(sortable(x), **settings), settings, dtype)
 
 
+def image_shape(s):
+    return s.randint(1, 2), s.randint(1, 9), s.randint(1, 9), s.choice([1, 3, 20])
+
+
 @makes("max_pool", "average_pool")
 def _(name, s):
-    shape = s.randint(1, 2), s.randint(1, 9), s.randint(1, 9), s.choice([1, 3, 20])
     is_max = name == "max_pool"
-    x, view = s.array(shape, s.dtype(ORDERED if is_max else FLOATS), is_tame=not is_max)
+    x, view = s.array(image_shape(s), s.dtype(ORDERED if is_max else FLOATS), is_tame=not is_max)
     size = s.randint(1, 4), s.randint(1, 4)
     window = size, s.choice([None, 1, (2, 3)]), tuple(s.randint(0, n // 2) for n in size)
     ours = {"ceil_mode": s.chance(0.5)} | ({} if is_max else {"count_padding": s.chance(0.5)})
@@ -399,6 +405,74 @@ def _(name, s):
         return pool(exact(x).permute(0, 3, 1, 2), *window, **theirs).permute(0, 2, 3, 1)
 
     return Call((view, *window), reference, ours, x.dtype, not is_max, 0 if is_max else 1e-5)
+
+
+# ---- Images, gather and scatter ----
+
+
+@makes("max_pool_with_indices")
+def _(name, s):
+    x, view = s.array(image_shape(s), s.dtype(FLOATS + CODES))
+    size = s.randint(1, 4), s.randint(1, 4)
+    window = size, s.choice([None, 1, (2, 3)]), tuple(s.randint(0, n // 2) for n in size)
+
+    def reference():
+        both = functional.max_pool2d(exact(x).permute(0, 3, 1, 2), *window, return_indices=True)
+        values, indices = (each.permute(0, 2, 3, 1).numpy() for each in both)
+        return values.astype(x.dtype), indices
+
+    return Call((view, *window), reference)
+
+
+@makes("resize")
+def _(name, s):
+    x, view = s.array(image_shape(s), s.dtype(FLOATS), is_tame=True)
+    size, mode = image_shape(s)[1:3], s.choice(["bilinear", "bilinear", "nearest"])
+    mode = mode if is_float(x.dtype) else "nearest"
+    keywords = {"mode": mode} | ({"align_corners": s.chance(0.5)} if mode == "bilinear" else {})
+
+    def reference():
+        planes = exact(x).permute(0, 3, 1, 2)
+        return functional.interpolate(planes, size, **keywords).permute(0, 2, 3, 1)
+
+    return Call((view, size), reference, keywords, x.dtype, 1, 5e-5)
+
+
+@makes("group_norm")
+def _(name, s):
+    groups = s.randint(1, 3)
+    x, view = s.array((*s.shape(1, 3), groups * s.randint(2, 5)), s.dtype(FLOATS), is_tame=True)
+    weight, weight_view = s.array(x.shape[-1:], s.dtype(FLOATS), is_tame=True)
+
+    def reference(x, weight):
+        return functional.group_norm(x.movedim(-1, 1), groups, weight, eps=0.01).movedim(1, -1)
+
+    arguments = view, groups, weight_view
+    return Call(arguments, in_float64(reference, x, weight), {"eps": 0.01}, x.dtype, 1, 5e-5)
+
+
+@makes("take_along_axis", "put_along_axis")
+def _(name, s):
+    x, view = s.array(s.shape(1), s.dtype())
+    axis = s.randrange(-x.ndim, x.ndim)
+    shape = [s.choice([1, n]) for n in x.shape]
+    shape[axis] = s.randint(0, 4)
+    length = x.shape[axis] + s.chance(0.1)
+    indices = s.numpy.integers(-length, max(length, 1), shape).astype(s.dtype(INTEGERS))
+    if name == "take_along_axis":
+        return Call((view, s.view(indices), axis), lambda: np.take_along_axis(x, indices, axis))
+    values, values_view = s.array(s.broadcastable(tuple(shape)), s.dtype([x.dtype]))
+
+    def put(function, x, *arguments, out=None):
+        out = lutra.copy(x, out=out)
+        function(out, *arguments)
+        return out
+
+    def reference():
+        return put(np.put_along_axis, x, indices, values, axis)
+
+    arguments = view, s.view(indices), values_view, axis
+    return Call(arguments, reference, function=partial(put, lutra.put_along_axis))
 
 
 # ---- Transformers ----

@@ -66,7 +66,8 @@ def check_out(source, function, call, result):
 
 def run_case(seed):
     """Returns "agreed", "refused", or "unjudged" if only Lutra has a result."""
-    name, source = NAMES[seed % len(NAMES)], Source(seed)
+    # A function's cases stay the same when others are added.
+    name, source = NAMES[seed % len(NAMES)], Source(seed // len(NAMES))
     call = MAKERS[name](source)
     function = call.function or getattr(lutra, name)
     try:

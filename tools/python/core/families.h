@@ -10,6 +10,8 @@ void define_blocks(nb::module_& module);
 void define_choosing(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_fusion(nb::module_& module);
+void define_images(nb::module_& module);
+void define_indexing(nb::module_& module);
 void define_movement(nb::module_& module);
 void define_ordering(nb::module_& module);
 void define_products(nb::module_& module);

@@ -47,7 +47,8 @@ NB_MODULE(_core, module) {
   module.def("forget_threads", forget_threads);
   define(module, "set_num_threads", set_num_threads);
   for (const auto define_family :
-       {define_blocks, define_choosing, define_elementwise, define_fusion, define_movement,
-        define_ordering, define_products, define_recording, define_reductions, define_transformers})
+       {define_blocks, define_choosing, define_elementwise, define_fusion, define_images,
+        define_indexing, define_movement, define_ordering, define_products, define_recording,
+        define_reductions, define_transformers})
     define_family(module);
 }

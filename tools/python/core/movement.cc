@@ -50,23 +50,27 @@ nb::object margins_of(nb::handle pad_width, size_t axis, size_t rank) {
   return item_or_all(items, "pad_width", axis, rank);
 }
 
-nb::object pad(nb::handle x_object, nb::handle pad_width, nb::handle value, nb::handle out) {
+nb::object pad(nb::handle x_object, nb::handle pad_width, nb::handle value, nb::handle mode_object,
+               nb::handle out) {
   Call call;
   Destination destination = call.destination(out);
   const Tensor x = call.input(x_object, "x", Strides::dense);
-  size_t margins[2][LUTRA_MAX_DIMS];
+  ptrdiff_t margins[2][LUTRA_MAX_DIMS];
   for (size_t i = 0; i < x.shape.rank; i++) {
     const nb::object pair = margins_of(pad_width, i, x.shape.rank);
     for (size_t side = 0; side < 2; side++)
-      margins[side][i] = to_size(item_or_all(pair, "pad_width", side, 2), "a pad_width");
+      margins[side][i] = static_cast<ptrdiff_t>(to_integer(
+          item_or_all(pair, "pad_width", side, 2), "a pad_width", PTRDIFF_MIN, PTRDIFF_MAX));
   }
-  const Number element = to_element(value, "value", x.type);
+  const lutra_pad_mode mode = to_enumerator(mode_object, "mode", lutra_pad_mode_name);
+  const Number element =
+      mode == lutra_pad_mode_constant ? to_element(value, "value", x.type) : Number();
   lutra_operator_t op =
-      call.create(lutra_create_constant_pad_nd, x.element_size(), &element.storage, 0u);
-  check(lutra_reshape_constant_pad_nd(op, x.shape.rank, x.shape.extents, margins[0], margins[1],
-                                      call.pool()));
+      call.create(lutra_create_pad_nd, mode, x.element_size(), &element.storage, 0u);
+  check(
+      lutra_reshape_pad_nd(op, x.shape.rank, x.shape.extents, margins[0], margins[1], call.pool()));
   const Tensor y = call.output(destination, x.type, call.output_shape());
-  check(lutra_setup_constant_pad_nd(op, x.data, y.data));
+  check(lutra_setup_pad_nd(op, x.data, y.data));
   return call.finish(destination);
 }
 

@@ -1,4 +1,4 @@
-// sort, argsort, topk, searchsorted and take.
+// sort, argsort, topk and searchsorted.
 #include "arguments.h"
 #include "call.h"
 #include "families.h"
@@ -95,30 +95,6 @@ nb::object searchsorted(nb::handle sequence_object, nb::handle values_object,
   return call.finish(destination);
 }
 
-const char* numpy_take_mode_name(lutra_take_mode mode) {
-  return mode == lutra_take_mode_checked ? "raise" : lutra_take_mode_name(mode);
-}
-
-nb::object take(nb::handle x_object, nb::handle indices_object, nb::handle axis_object,
-                nb::handle mode_object, nb::handle batch_dims, nb::handle out) {
-  Call call;
-  Destination destination = call.destination(out);
-  const auto [x, axis, shape] = call.input_along(x_object, axis_object);
-  const Tensor indices =
-      is_number(indices_object)
-          ? call.input(to_element(indices_object, "indices", {datatype_of(lutra_datatype_int64)}))
-          : call.input(indices_object, "indices", Strides::dense);
-  const lutra_take_mode mode = to_enumerator(mode_object, "mode", numpy_take_mode_name);
-  lutra_operator_t op = call.create(lutra_create_take_nd, x.type.id(), indices.type.id(), mode, 0u);
-  check(lutra_reshape_take_nd(op, x.shape.rank, x.shape.extents, indices.shape.rank,
-                              indices.shape.extents, axis, to_size(batch_dims, "batch_dims"),
-                              call.pool()));
-  const Tensor y = call.output(destination, x.type, call.output_shape());
-  check(lutra_setup_take_nd(op, x.data, indices.data, y.data));
-  call.run(PyExc_IndexError);
-  return call.result(destination);
-}
-
 }  // namespace
 
 void define_ordering(nb::module_& module) {
@@ -126,7 +102,6 @@ void define_ordering(nb::module_& module) {
   define(module, "argsort", argsort);
   define(module, "topk", topk);
   define(module, "searchsorted", searchsorted);
-  define(module, "take", take);
 }
 
 }  // namespace lutra

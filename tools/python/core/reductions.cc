@@ -306,6 +306,30 @@ nb::object pool2d(int number, nb::handle x_object, nb::handle size, nb::handle s
   return call.finish(destination);
 }
 
+nb::object max_pool_with_indices(nb::handle x_object, nb::handle size, nb::handle stride,
+                                 nb::handle padding, nb::handle dilation, nb::handle ceil_mode,
+                                 nb::handle dtype, nb::handle out) {
+  if (!out.is_none() && !is_sequence(out))
+    fail(PyExc_TypeError, "out must be a pair, for the values and the indices");
+  Call call;
+  Destination values = call.destination(item_or_all(out, "out", 0, 2), "out[0]");
+  Destination indices = call.destination(item_or_all(out, "out", 1, 2), "out[1]");
+  const Tensor x = call.input(x_object, "x", Strides::dense);
+  require_rank(x, "x", 4, 4);
+  const Type type = result_type(datatype_of(lutra_datatype_int64), indices.wanted(dtype));
+  const lutra_window window = to_window(size, stride, padding, dilation);
+  lutra_operator_t op = call.create(lutra_create_argmax_pooling2d_nhwc, x.type.id(), type.id(),
+                                    &window, flag_if(ceil_mode, LUTRA_FLAG_CEIL_MODE));
+  const size_t* extents = x.shape.extents;
+  check(lutra_reshape_argmax_pooling2d_nhwc(op, extents[0], extents[1], extents[2], extents[3],
+                                            call.pool()));
+  const Shape shape = call.output_shape();
+  const Tensor y = call.output(values, x.type, shape), places = call.output(indices, type, shape);
+  check(lutra_setup_argmax_pooling2d_nhwc(op, x.data, y.data, places.data));
+  call.run();
+  return nb::make_tuple(call.result(values), call.result(indices));
+}
+
 }  // namespace
 
 void define_reductions(nb::module_& module) {
@@ -314,6 +338,7 @@ void define_reductions(nb::module_& module) {
   define(module, "reduce", reduce);
   define(module, "cumsum", cumsum);
   define(module, "pool2d", pool2d);
+  define(module, "max_pool_with_indices", max_pool_with_indices);
 }
 
 }  // namespace lutra

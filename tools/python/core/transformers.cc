@@ -91,6 +91,28 @@ nb::object normalize(int number, nb::handle x_object, nb::handle weight_object,
   return call.finish(destination);
 }
 
+nb::object group_norm(nb::handle x_object, nb::handle groups, nb::handle weight_object,
+                      nb::handle bias_object, nb::handle epsilon, nb::handle out) {
+  Call call;
+  Destination destination = call.destination(out);
+  const Tensor x = call.input(x_object, "x", Strides::dense);
+  require_rank(x, "x", 2, LUTRA_MAX_DIMS);
+  const Shape row = {1, {x.channels()}};
+  Tensor weight = optional_input(call, weight_object, "weight", x, row);
+  Tensor bias = optional_input(call, bias_object, "bias", x, row);
+  const uint32_t flags = unify_weight_and_bias(call, x, weight, bias);
+  lutra_operator_t op = call.create(lutra_create_group_norm_nwc, x.type.id(),
+                                    to_size(groups, "groups"), to_float(epsilon, "eps"), flags);
+  const size_t images = x.shape.extents[0];
+  size_t size;
+  check(lutra_reshape_group_norm_nwc(op, images, images == 0 ? 0 : x.rows() / images, x.channels(),
+                                     &size, call.pool()));
+  const Tensor y = call.output(destination, x.type, x.shape, Strides::dense, x.input_bit);
+  check(
+      lutra_setup_group_norm_nwc(op, call.workspace(size), x.data, weight.data, bias.data, y.data));
+  return call.finish(destination);
+}
+
 const float* fp32_data(const Tensor& tensor, const char* name) {
   if (tensor.type.id() != lutra_datatype_fp32)
     fail(PyExc_TypeError, "%s is %s; it must be float32", name, tensor.type.datatype->name);
@@ -174,6 +196,7 @@ void define_transformers(nb::module_& module) {
   module.attr("NORMS") = enumerators(lutra_norm_name);
   define(module, "softmax", softmax);
   define(module, "normalize", normalize);
+  define(module, "group_norm", group_norm);
   define(module, "rope", rope);
   define(module, "sample", sample);
 }

@@ -39,6 +39,7 @@ from lutra._binary import (
     where as where,
 )
 from lutra._fusion import Expression as Expression, fuse as fuse
+from lutra._images import group_norm as group_norm, resize as resize
 from lutra._movement import (
     concatenate as concatenate,
     copy as copy,
@@ -47,9 +48,11 @@ from lutra._movement import (
 )
 from lutra._ordering import (
     argsort as argsort,
+    put_along_axis as put_along_axis,
     searchsorted as searchsorted,
     sort as sort,
     take as take,
+    take_along_axis as take_along_axis,
     topk as topk,
 )
 from lutra._products import Linear as Linear, attention as attention, matmul as matmul
@@ -70,6 +73,7 @@ from lutra._reductions import (
     cumsum as cumsum,
     max as max,
     max_pool as max_pool,
+    max_pool_with_indices as max_pool_with_indices,
     mean as mean,
     mean_squared as mean_squared,
     min as min,

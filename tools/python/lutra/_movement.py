@@ -1,6 +1,7 @@
 """The functions that move elements of any dtype. Each result is new and dense, unless it is out."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from lutra import _core
 from lutra._types import Array, ArrayT
@@ -24,13 +25,15 @@ def pad(
     pad_width: int | Sequence[int] | Sequence[Sequence[int]],
     value: float = 0,
     *,
+    mode: Literal["constant", "reflect", "edge", "wrap"] = "constant",
     out: Array | None = None,
 ) -> ArrayT:
     """x with a value round it. For a Quantized, that is a real value, and becomes the nearest code.
 
     As in NumPy, pad_width is a number, a pair of before and after, or such a pair for each axis.
+    A negative width cuts elements off. The other modes repeat x as NumPy's do, and ignore value.
     """
-    return _core.pad(x, pad_width, value, out)
+    return _core.pad(x, pad_width, value, mode, out)
 
 
 def concatenate(

@@ -79,3 +79,25 @@ def take(
     nothing and raises IndexError.
     """
     return _core.take(x, indices, axis, mode, batch_dims, out)
+
+
+def take_along_axis(
+    x: ArrayT, indices: Array, /, axis: int | None = -1, *, out: Array | None = None
+) -> ArrayT:
+    """Gathers from each row along the axis at that row's indices, as numpy.take_along_axis does.
+
+    The indices have as many dimensions as x, and the two broadcast in all but the axis. An index
+    out of range raises IndexError.
+    """
+    return _core.take_along_axis(x, indices, axis, out)
+
+
+def put_along_axis(
+    x: Array, indices: Array, values: Array | float, /, axis: int, *, add: bool = False
+) -> None:
+    """Scatters the values into x, in place, or adds them to it: the reverse of take_along_axis.
+
+    The indices and the values broadcast, so indices of shape [n, 1] write whole rows. Values for
+    one place are applied in order. For an index out of range, it raises IndexError and writes none.
+    """
+    _core.put_along_axis(x, indices, values, axis, add)

@@ -102,6 +102,25 @@ def max_pool(
     return _core.pool2d(_MAX, x, size, stride, padding, dilation, ceil_mode, False, None, out)
 
 
+def max_pool_with_indices(
+    x: ArrayT,
+    /,
+    size: Pair,
+    stride: Pair | None = None,
+    padding: Padding = 0,
+    *,
+    dilation: Pair = 1,
+    ceil_mode: bool = False,
+    dtype: DType = None,
+    out: tuple[Array | None, Array | None] | None = None,
+) -> tuple[ArrayT, Any]:
+    """max_pool, and where each maximum is in its image, as row * width + column.
+
+    As in PyTorch, that is the first of equal elements or the last NaN. dtype is the indices'.
+    """
+    return _core.max_pool_with_indices(x, size, stride, padding, dilation, ceil_mode, dtype, out)
+
+
 def average_pool(
     x: ArrayT,
     /,
