@@ -1,5 +1,5 @@
-"""Times masks, data movement, reductions, softmax, norms, RoPE, pooling, quantization, layers,
-batched products and attention.
+"""Times masks, data movement, reductions, softmax, norms, RoPE, pooling, images, quantization,
+layers, batched products and attention.
 
 Every result is first checked against NumPy's. A ratio is Lutra's speed over a peer's. The exit
 status is 1 if Lutra gives a wrong result, or refuses a call.
@@ -14,6 +14,7 @@ import lutra
 from families import (
     attention,
     awkward,
+    images,
     layers,
     masks,
     movement,
@@ -39,6 +40,7 @@ TABLES = [
     rows.SOFTMAX,
     rows.NORMS,
     pooling_and_rope.TABLE,
+    images.TABLE,
     quantization.TABLE,
     awkward.TABLE,
     threads.TABLE,

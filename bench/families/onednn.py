@@ -128,6 +128,27 @@ def pooling(name: str, x: Array, y: Array, size: int, stride: int, padding: int)
     )
 
 
+def resize(mode: str, x: Array, y: Array) -> list[Way]:
+    """Its nearest pixel is that of PyTorch's nearest-exact."""
+    x, y = x.transpose(0, 3, 1, 2), y.transpose(0, 3, 1, 2)
+    algorithm = "resampling_linear" if mode == "bilinear" else "resampling_nearest"
+    arguments = "forward_inference", algorithm, None, x, y, None
+    kind = "resampling_forward_primitive_desc_create"
+    return _primitive(kind, arguments, {SOURCE: x, DESTINATION: y})
+
+
+def group_norm(x: Array, y: Array, groups: int, weight: Array, bias: Array) -> list[Way]:
+    def job(dnn: OneDnn, count: int) -> Job:
+        source, destination = x.transpose(0, 3, 1, 2), y.transpose(0, 3, 1, 2)
+        flags = dnn.values["dnnl_use_scale"] | dnn.values["dnnl_use_shift"]
+        arguments = "forward_inference", source, destination, groups, 1e-5, flags, None
+        tensors = {SOURCE: source, DESTINATION: destination, SCALE: weight, SHIFT: bias}
+        kind = "group_normalization_forward_primitive_desc_create"
+        return dnn.job(kind, arguments, tensors, count)
+
+    return _ways(job)
+
+
 def matmul(a: Array, b: Array, y: Array) -> list[Way]:
     tensors = {SOURCE: a, WEIGHTS: b, DESTINATION: y}
     return _primitive("matmul_primitive_desc_create", (a, b, None, y, None), tensors)

@@ -170,6 +170,15 @@ def pad(chain: Chain, x: Array, y: Array, margins: Shape) -> None:
 
 
 @_in_each_build
+def resize_bilinear(chain: Chain, x: Array, y: Array) -> None:
+    family, channels = "resize_bilinear2d_nhwc", x.shape[3]
+    op = chain.create(family, chain.datatype(x), *y.shape[1:3])
+    chain.call(
+        f"setup_{family}", op, chain.workspace(family, op, *x.shape, channels, channels), x, y
+    )
+
+
+@_in_each_build
 def concatenate(chain: Chain, inputs: Sequence[Array], y: Array, axis: int) -> None:
     """One strided copy for each input, which is how its graphs do it."""
     rows, start = math.prod(y.shape[:axis]), 0
