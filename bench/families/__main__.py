@@ -1,5 +1,5 @@
 """Times masks, data movement, reductions, softmax, norms, RoPE, pooling, images, quantization,
-layers, batched products and attention.
+layers, batched products, attention and whole CNNs. --convolutions times those CNNs' layers instead.
 
 Every result is first checked against NumPy's. A ratio is Lutra's speed over a peer's. The exit
 status is 1 if Lutra gives a wrong result, or refuses a call.
@@ -14,6 +14,7 @@ import lutra
 from families import (
     attention,
     awkward,
+    convolutions,
     images,
     layers,
     masks,
@@ -30,7 +31,6 @@ from families import (
 )
 from families.cell import KERNEL_LIBRARIES
 from families.measure import measure
-from families.options import add_shared_options
 from families.report import Report
 
 TABLES = [
@@ -47,7 +47,14 @@ TABLES = [
     *layers.TABLES,
     products.TABLE,
     attention.TABLE,
+    *convolutions.NETWORKS,
 ]
+
+
+def library_and_header(word: str) -> list[str]:
+    if word.count(",") != 1:
+        raise argparse.ArgumentTypeError(f"{word} is not LIBRARY,HEADER")
+    return word.split(",")
 
 
 def parse_options() -> argparse.Namespace:
@@ -64,7 +71,16 @@ def parse_options() -> argparse.Namespace:
         choices=[*KERNEL_LIBRARIES, "ExecuTorch", "NumPy"],
         help="leaves a peer out",
     )
-    add_shared_options(parser)
+    add("--convolutions", action="store_true", help="the table that needs the models to list it")
+    add("--busy", action="store_true", help="for a loaded machine: the best turn, not the median")
+    add(
+        "--xnnpack",
+        action="append",
+        default=[],
+        type=library_and_header,
+        metavar="LIBRARY,HEADER",
+        help="one more peer: a shared XNNPACK library and its xnnpack.h",
+    )
     add("--onednn", required=True, help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
     try:
@@ -78,7 +94,7 @@ def main() -> None:
     options = parse_options()
     chosen = [
         (table, cases)
-        for table in TABLES
+        for table in ([convolutions.LAYERS] if options.convolutions else TABLES)
         if (cases := [c for c in table.cases if options.wanted.search(f"{table.title}: {c.name}")])
     ]
     if not chosen:

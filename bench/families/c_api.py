@@ -18,6 +18,8 @@ from families.cell import NAMES, Array, Job, Prepared, Refused, Tensors, for_one
 
 VALUES = native.enumerators(native.read_header(f"{Path(__file__).parents[2]}/include/lutra.h"))
 FLAG_CAUSAL = 0x80000
+# Any smaller workspace is the start of one of this size.
+SHARED_WORKSPACE = 16 << 20
 
 
 @functools.cache
@@ -75,7 +77,8 @@ class Operators:
 
     def pack(self, name: str, *arguments: object) -> int:
         """The arguments are those before the flags."""
-        return self._make(name, "lutra_delete_weights", *arguments, 0, None)
+        deleter = "lutra_delete_filter" if name == "pack_filter" else "lutra_delete_weights"
+        return self._make(name, deleter, *arguments, 0, None)
 
     def add(
         self, family: str, create: Sequence[object], reshape: Sequence[object], *tensors: object
@@ -83,8 +86,24 @@ class Operators:
         op = self._make(f"create_{family}", "lutra_delete_operator", *create)
         size = np.zeros(1, np.uintp)
         self.call(f"reshape_{family}", op, *reshape, size, self.pool)
-        self.call(f"setup_{family}", op, self._workspace(int(size[0])), *tensors)
+        self.call(
+            f"setup_{family}", op, self._workspace(max(int(size[0]), SHARED_WORKSPACE)), *tensors
+        )
         self.calls.append((library().lutra_run_operator, op, self.pool))
+
+    def add_without_workspace(
+        self, family: str, create: Sequence[object], reshape: Sequence[object], *tensors: object
+    ) -> None:
+        op = self._make(f"create_{family}", "lutra_delete_operator", *create)
+        self.call(f"reshape_{family}", op, *reshape, self.pool)
+        self.call(f"setup_{family}", op, *tensors)
+        self.calls.append((library().lutra_run_operator, op, self.pool))
+
+    def quantization(self, scale: float, zero_point: int = 0) -> Array:
+        return self.struct("i4,f4,i4,i4", zero_point, scale, 0, 0)
+
+    def layer(self, *fields: object) -> Array:
+        return self.struct("i4,i4,i4,i4,P,i4,f4,f4,P,P,P,P,P", *fields)
 
     @staticmethod
     @functools.lru_cache(1)

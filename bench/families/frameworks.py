@@ -112,6 +112,22 @@ def _marked(x: Array, copy: int) -> Array:
     return marked
 
 
+def onnx_session(graph: Any, optimization: Any) -> Any:
+    import onnxruntime
+    from onnx import helper
+    from onnxruntime.capi import onnxruntime_pybind11_state as errors
+
+    versions = {"": 23, "com.microsoft": 1, "com.microsoft.nchwc": 1}
+    opsets = [helper.make_opsetid(*each) for each in versions.items()]
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=11)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level, options.intra_op_num_threads = optimization, 1
+    try:
+        return onnxruntime.InferenceSession(model.SerializeToString(), options)
+    except errors.NotImplemented as error:
+        raise Unsupported from error
+
+
 def onnx_runtime(
     operator: str,
     inputs: Sequence[Array],
@@ -129,7 +145,6 @@ def onnx_runtime(
     def way(count: int) -> Job:
         import onnxruntime
         from onnx import helper, numpy_helper
-        from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
         def typed(x: Array) -> tuple[int, tuple[int, ...]]:
             return helper.np_dtype_to_tensor_dtype(x.dtype), x.shape
@@ -161,16 +176,8 @@ def onnx_runtime(
             for side in (sources, targets)
         ]
         graph = helper.make_graph(nodes, "graph", *declared, fixed)
-        opsets = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=11)
-        options = onnxruntime.SessionOptions()
         # Otherwise ONNX Runtime would merge the copies of the node.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.intra_op_num_threads = 1
-        try:
-            session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-        except errors.NotImplemented as error:
-            raise Unsupported from error
+        session = onnx_session(graph, onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL)
         binding = session.io_binding()
         for bind, side in (binding.bind_input, sources), (binding.bind_output, targets):
             for name, x in side.items():

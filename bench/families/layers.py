@@ -63,12 +63,12 @@ def _add_layer(
     w: Weights, how: str, x: Array, y: Array, scales: list[float], operators: c_api.Operators
 ) -> None:
     """The scales are those of x and y, if they are codes."""
-    sides = [operators.struct("i4,f4,i4,i4", 0, scale, 0, 0) for scale in scales]
+    sides = [operators.quantization(scale) for scale in scales]
     source, target = sides or (None, None)
     types = c_api.datatype(x), c_api.datatype(y), c_api.VALUES[f"lutra_quantize_input_{how}"]
     no_bias_or_activation = [0] * 5
     fields = *types, *no_bias_or_activation, source, None, target, None, None
-    create = w.pack(operators), operators.struct("i4,i4,i4,i4,P,i4,f4,f4,P,P,P,P,P", *fields), 0
+    create = w.pack(operators), operators.layer(*fields), 0
     operators.add("fully_connected_nc", create, (*x.shape, y.shape[1]), x, None, y)
 
 

@@ -11,7 +11,14 @@ import numpy as np
 from families import native
 from families.cell import NAMES, Array, Cold, Job, Tensors, Unsupported, Way, for_one_repeat
 
-DATATYPES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16", "qint8": "s8", "quint8": "u8"}
+DATATYPES = {
+    "fp32": "f32",
+    "fp16": "f16",
+    "bf16": "bf16",
+    "qint8": "s8",
+    "quint8": "u8",
+    "int32": "s32",
+}
 # The DNNL_ARG_* numbers.
 SOURCE, DESTINATION, WEIGHTS, SCALE, SHIFT, SCALES_OF = 1, 17, 33, 51, 52, 4096
 
@@ -67,16 +74,46 @@ class OneDnn:
         memories = {number: self.memory(x) for number, x in tensors.items()}
         return native.repeat([self.execution(primitive, memories)], count, tensors)
 
+    def any_layout(self, x: Array) -> int:
+        datatype = DATATYPES[NAMES[x.dtype]]
+        return self.make("memory_desc_create_with_tag", x.ndim, x.shape, datatype, "format_tag_any")
+
+    def with_cold_weights(
+        self, chosen: int, weights: Array, tensors: dict[int, Array], count: int
+    ) -> Job:
+        """Each repeat has its own copy of the weights, in the primitive's own layout."""
+        name = np.zeros(1, np.uintp)
+        self.call("primitive_desc_query", chosen, "query_impl_info_str", 0, name)
+        # Its reference loops would take seconds.
+        if ctypes.string_at(int(name[0])).startswith(b"ref"):
+            raise Unsupported
+        which = self.values["dnnl_query_weights_md"]
+        layout = self.query("primitive_desc_query_md", ctypes.c_void_p, chosen, which, 0)
+        size = self.query("memory_desc_get_size", ctypes.c_size_t, layout)
+        packed = Tensors().empty((size,), "quint8")
+        sides = self.describe(weights), self.engine, layout, self.engine, None
+        reorder = self.make("primitive_create", self.make("reorder_primitive_desc_create", *sides))
+        ends = {SOURCE: self.memory(weights), DESTINATION: self.memory(packed, layout)}
+        native.repeat([self.execution(reorder, ends)], 1)()
+        primitive = self.make("primitive_create", chosen)
+        memories = {number: self.memory(x) for number, x in tensors.items()}
+        copies = [for_one_repeat(packed.view(Cold)) for _ in range(count)]
+        calls = [
+            self.execution(primitive, memories | {WEIGHTS: self.memory(copy, layout)})
+            for copy in copies
+        ]
+        return native.repeat(calls, 1, (copies, tensors))
+
 
 loaded: list[OneDnn] = []
 
 
-def _ways(job: Callable[[OneDnn, int], Job]) -> list[Way]:
+def ways(job: Callable[[OneDnn, int], Job]) -> list[Way]:
     return [functools.partial(job, dnn) for dnn in loaded]
 
 
 def _primitive(kind: str, arguments: Sequence[object], tensors: dict[int, Array]) -> list[Way]:
-    return _ways(lambda dnn, count: dnn.job(kind, arguments, tensors, count))
+    return ways(lambda dnn, count: dnn.job(kind, arguments, tensors, count))
 
 
 def softmax(x: Array, y: Array) -> list[Way]:
@@ -92,7 +129,7 @@ def softmax(x: Array, y: Array) -> list[Way]:
         kind = "softmax_forward_primitive_desc_create"
         return dnn.job(kind, arguments, {SOURCE: x, DESTINATION: y}, count)
 
-    return _ways(job)
+    return ways(job)
 
 
 def normalize(x: Array, y: Array, epsilon: float, weight: Array, bias: Array | None) -> list[Way]:
@@ -108,7 +145,7 @@ def normalize(x: Array, y: Array, epsilon: float, weight: Array, bias: Array | N
         kind = "layer_normalization_forward_primitive_desc_create_v2"
         return dnn.job(kind, arguments, tensors, count)
 
-    return _ways(job)
+    return ways(job)
 
 
 def reduce(name: str, x: Array, y: Array) -> list[Way]:
@@ -155,38 +192,14 @@ def matmul(a: Array, b: Array, y: Array) -> list[Way]:
 
 
 def layer(x: Array, weights: Array, y: Array, scales: Array | None = None) -> list[Way]:
-    """Each repeat has its own copy of the weights, in the layout that oneDNN likes best."""
-
     def job(dnn: OneDnn, count: int) -> Job:
         given, attributes = weights.T, dnn.make("primitive_attr_create")
-        memories = {SOURCE: dnn.memory(x), DESTINATION: dnn.memory(y)}
+        tensors = {SOURCE: x, DESTINATION: y}
         if scales is not None:
             dnn.call("primitive_attr_set_scales_mask", attributes, WEIGHTS, 1 << 1)
-            memories[SCALES_OF | WEIGHTS] = dnn.memory(scales)
-        datatype = DATATYPES[NAMES[weights.dtype]]
-        free = dnn.make("memory_desc_create_with_tag", 2, given.shape, datatype, "format_tag_any")
-        operands = dnn.describe(x), free, None, dnn.describe(y)
+            tensors[SCALES_OF | WEIGHTS] = scales
+        operands = dnn.describe(x), dnn.any_layout(given), None, dnn.describe(y)
         chosen = dnn.make("matmul_primitive_desc_create", dnn.engine, *operands, attributes)
-        name = np.zeros(1, np.uintp)
-        dnn.call("primitive_desc_query", chosen, "query_impl_info_str", 0, name)
-        # Its reference loops would take seconds.
-        if ctypes.string_at(int(name[0])).startswith(b"ref"):
-            raise Unsupported
-        which = dnn.values["dnnl_query_weights_md"]
-        layout = dnn.query("primitive_desc_query_md", ctypes.c_void_p, chosen, which, 0)
-        packed = Tensors().empty(
-            (dnn.query("memory_desc_get_size", ctypes.c_size_t, layout),), "quint8"
-        )
-        sides = dnn.describe(given), dnn.engine, layout, dnn.engine, None
-        reorder = dnn.make("primitive_create", dnn.make("reorder_primitive_desc_create", *sides))
-        ends = {SOURCE: dnn.memory(given), DESTINATION: dnn.memory(packed, layout)}
-        native.repeat([dnn.execution(reorder, ends)], 1)()
-        primitive = dnn.make("primitive_create", chosen)
-        copies = [for_one_repeat(packed.view(Cold)) for _ in range(count)]
-        calls = [
-            dnn.execution(primitive, memories | {WEIGHTS: dnn.memory(copy, layout)})
-            for copy in copies
-        ]
-        return native.repeat(calls, 1, (copies, x, y, scales))
+        return dnn.with_cold_weights(chosen, given, tensors, count)
 
-    return _ways(job)
+    return ways(job)

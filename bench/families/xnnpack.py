@@ -76,7 +76,7 @@ class Chain:
 
     def create(self, family: str, *arguments: object, flags: int = 0) -> int:
         handle = np.zeros(1, np.uintp)
-        is_layer = family.startswith("fully_connected")
+        is_layer = family.startswith(("fully_connected", "convolution"))
         caches = [None] * (1 + self.build.takes_code_cache) * is_layer
         self.call(f"create_{family}", *arguments, flags, *caches, handle)
         op, library = int(handle[0]), self.build.library
@@ -124,13 +124,23 @@ class Chain:
         self.call(f"setup_{family}", op, x, y, *sums, chosen)
         return chosen
 
+    def max_pooling(self, x: Array, y: Array, size: int, stride: int, padding: int) -> None:
+        limits = (
+            (-math.inf, math.inf)
+            if x.itemsize > 1
+            else (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
+        )
+        create = *[padding] * 4, size, size, stride, stride, 1, 1, *limits
+        reshape = *x.shape, x.shape[3], x.shape[3], None, None
+        self.add(f"max_pooling2d_nhwc_{SUFFIXES[NAMES[x.dtype]]}", create, reshape, x, y)
+
     def workspace(self, family: str, op: int, *reshape: object) -> Array:
         size = np.zeros(1, np.uintp)
         self.call(f"reshape_{family}", op, *reshape, size, None)
         return Tensors().empty((int(size[0]),), "quint8")
 
 
-def _in_each_build(
+def in_each_build(
     fill: Callable[Concatenate[Chain, P], object], is_cold: bool = False
 ) -> Callable[P, list[Way]]:
     """If it is cold, each repeat has operators of its own."""
@@ -147,29 +157,30 @@ def _in_each_build(
     return ways
 
 
-unary = _in_each_build(Chain.unary)
-binary = _in_each_build(Chain.binary)
-reduce = _in_each_build(Chain.reduce)
-quantize_rows = _in_each_build(Chain.quantize_rows)
+unary = in_each_build(Chain.unary)
+binary = in_each_build(Chain.binary)
+reduce = in_each_build(Chain.reduce)
+max_pooling = in_each_build(Chain.max_pooling)
+quantize_rows = in_each_build(Chain.quantize_rows)
 
 
-@_in_each_build
+@in_each_build
 def transpose(chain: Chain, x: Array, y: Array, permutation: Shape) -> None:
     chain.add(f"transpose_nd_x{8 * x.itemsize}", (), (x.ndim, x.shape, permutation), x, y)
 
 
-@_in_each_build
+@in_each_build
 def slice_from(chain: Chain, x: Array, y: Array, offsets: Shape) -> None:
     chain.add(f"slice_nd_x{8 * x.itemsize}", (), (x.ndim, x.shape, offsets, y.shape), x, y)
 
 
-@_in_each_build
+@in_each_build
 def pad(chain: Chain, x: Array, y: Array, margins: Shape) -> None:
     reshape = x.ndim, x.shape, margins, margins
     chain.add(f"constant_pad_nd_x{8 * x.itemsize}", [np.zeros(1, x.dtype)], reshape, x, y)
 
 
-@_in_each_build
+@in_each_build
 def resize_bilinear(chain: Chain, x: Array, y: Array) -> None:
     family, channels = "resize_bilinear2d_nhwc", x.shape[3]
     op = chain.create(family, chain.datatype(x), *y.shape[1:3])
@@ -178,7 +189,7 @@ def resize_bilinear(chain: Chain, x: Array, y: Array) -> None:
     )
 
 
-@_in_each_build
+@in_each_build
 def concatenate(chain: Chain, inputs: Sequence[Array], y: Array, axis: int) -> None:
     """One strided copy for each input, which is how its graphs do it."""
     rows, start = math.prod(y.shape[:axis]), 0
@@ -189,7 +200,7 @@ def concatenate(chain: Chain, inputs: Sequence[Array], y: Array, axis: int) -> N
         start += channels
 
 
-@_in_each_build
+@in_each_build
 def softmax(chain: Chain, x: Array, y: Array) -> None:
     """Codes go from a scale of 1 to one of 1/256."""
     rows, n = x.shape
@@ -198,7 +209,7 @@ def softmax(chain: Chain, x: Array, y: Array) -> None:
     chain.add(f"softmax_nc_{suffix}", (1.0, 0, 1 / 256) if is_code else (), (n, n, n, rows), x, y)
 
 
-@_in_each_build
+@in_each_build
 def normalize(
     chain: Chain, x: Array, y: Array, epsilon: float, weight: Array, bias: Array | None
 ) -> None:
@@ -223,23 +234,13 @@ def normalize(
         chain.binary("add", y, bias, y)
 
 
-@_in_each_build
+@in_each_build
 def rope(chain: Chain, x: Array, y: Array, cosines: Array, sines: Array) -> None:
     table = Tensors().holding(np.hstack([cosines, sines]), NAMES[x.dtype])
     chain.add(f"rope_nthc_{SUFFIXES[NAMES[x.dtype]]}", (), x.shape, x, table, y)
 
 
-@_in_each_build
-def max_pooling(chain: Chain, x: Array, y: Array, size: int, stride: int, padding: int) -> None:
-    limits = (
-        (-math.inf, math.inf) if x.itemsize > 1 else (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
-    )
-    create = *[padding] * 4, size, size, stride, stride, 1, 1, *limits
-    reshape = *x.shape, x.shape[3], x.shape[3], None, None
-    chain.add(f"max_pooling2d_nhwc_{SUFFIXES[NAMES[x.dtype]]}", create, reshape, x, y)
-
-
-@_in_each_build
+@in_each_build
 def matmul(chain: Chain, a: Array, b: Array, y: Array) -> None:
     """Of three dimensions. It takes a transposed b, and its graphs transpose such an a first."""
     (batch, rows, k), family = a.shape, "batch_matrix_multiply_nc_f32"
@@ -274,4 +275,4 @@ def _layer(
     chain.call(f"setup_{family}", op, x if codes is None else codes, y, *chosen)
 
 
-layer = _in_each_build(_layer, is_cold=True)
+layer = in_each_build(_layer, is_cold=True)

@@ -5,6 +5,7 @@ thread and returns the result. A quantization is a list with one entry, or one f
 """
 
 from importlib.metadata import version
+from itertools import zip_longest
 
 import executorch.extension.pybindings.portable_lib  # The kernels below link against it.
 import executorch.kernels.quantized  # noqa: F401
@@ -38,7 +39,8 @@ class LiteRt:
             tensor.quantization.quantizedDimension = axis
         return tensor
 
-    def _build(self, builtin, options, inputs, dtype, quantizations, axis=0, shape=(), **settings):
+    def _build(self, builtin, options, inputs, dtype, quantizations, axes=(), shape=(), **settings):
+        """`axes` has the quantized dimension of each of the first tensors. The others' is 0."""
         code = schema.OperatorCodeT()
         code.builtinCode = code.deprecatedBuiltinCode = getattr(schema.BuiltinOperator, builtin)
         operator = schema.OperatorT()
@@ -54,7 +56,7 @@ class LiteRt:
         layouts.append((shape or np.broadcast_shapes(*(x.shape for x in inputs)), dtype))
         graph.tensors = [
             self._tensor(*layout, quantization, axis)
-            for layout, quantization in zip(layouts, quantizations, strict=True)
+            for layout, quantization, axis in zip_longest(layouts, quantizations, axes, fillvalue=0)
         ]
         model = schema.ModelT()
         model.version, model.operatorCodes, model.subgraphs = 3, [code], [graph]
@@ -78,7 +80,7 @@ class LiteRt:
 
     def convert(self, x, dtype, source, target, axis=0):
         builtin = "QUANTIZE" if target else "DEQUANTIZE"
-        return self._build(builtin, None, [x], dtype, [source, target], axis)
+        return self._build(builtin, None, [x], dtype, [source, target], [axis] * 2)
 
     def binary(self, name, a, b, sides):
         builtin = name[:3].upper()
@@ -89,29 +91,58 @@ class LiteRt:
         sides = [[source], [target]]
         return self._build("LEAKY_RELU", "LeakyReluOptions", [x], x.dtype, sides, alpha=slope)
 
-    def fully_connected(self, x, weight, bias, source, channels, target):
+    @staticmethod
+    def _layer_sides(source, channels, target):
         products = [
             each._replace(scale=each.scale * source.scale, zero_point=0) for each in channels
         ]
-        sides, shape = [[source], channels, products, [target]], (len(x), len(weight))
+        return [[source], channels, products, [target]]
+
+    def fully_connected(self, x, weight, bias, *sides):
+        sides, shape = self._layer_sides(*sides), (len(x), len(weight))
+        inputs = [x, weight, bias]
         return self._build(
-            "FULLY_CONNECTED",
-            "FullyConnectedOptions",
-            [x, weight, bias],
-            x.dtype,
-            sides,
-            shape=shape,
+            "FULLY_CONNECTED", "FullyConnectedOptions", inputs, x.dtype, sides, shape=shape
         )
 
-    def average_pool(self, x, quantization, size, stride, is_padded, shape):
+    def convolution(self, x, weight, bias, sides, stride, dilation=1):
+        """Without padding. It is depthwise if the weight has fewer input channels than x."""
+        names, axes, settings = ("CONV_2D", "Conv2DOptions"), (), {}
+        if weight.shape[3] != x.shape[3]:
+            names, axes = ("DEPTHWISE_CONV_2D", "DepthwiseConv2DOptions"), (0, 3)
+            settings["depthMultiplier"] = len(weight) // x.shape[3]
+            weight = weight.transpose(3, 1, 2, 0).copy()
+        settings |= {"strideH": stride, "strideW": stride, "padding": schema.Padding.VALID}
+        settings |= {"dilationHFactor": dilation, "dilationWFactor": dilation}
+        sides = self._layer_sides(*sides)
+        return self._build(*names, [x, weight, bias], x.dtype, sides, axes, (1,) * 4, **settings)
+
+    def transposed_convolution(self, x, weight, bias, sides, stride):
+        """Without padding."""
+        sizes = (np.array(x.shape[1:3]) - 1) * stride + weight.shape[1:3]
+        shape = np.int32([len(x), *sizes, len(weight)])
+        source, channels, products, target = self._layer_sides(*sides)
+        return self._build(
+            "TRANSPOSE_CONV",
+            "TransposeConvOptions",
+            [shape, weight, x, bias],
+            x.dtype,
+            [None, channels, source, products, target],
+            shape=shape.tolist(),
+            strideH=stride,
+            strideW=stride,
+            padding=schema.Padding.VALID,
+        )
+
+    def pool(self, name, x, quantization, size, stride, is_padded=False, shape=(1,) * 4):
         settings = {
             "shape": shape,
             "padding": schema.Padding.SAME if is_padded else schema.Padding.VALID,
             **dict(zip(("filterHeight", "filterWidth"), size, strict=True)),
             **dict(zip(("strideH", "strideW"), stride, strict=True)),
         }
-        sides = [[quantization]] * 2
-        return self._build("AVERAGE_POOL_2D", "Pool2DOptions", [x], x.dtype, sides, **settings)
+        builtin, sides = f"{name.upper()}_POOL_2D", [[quantization]] * 2
+        return self._build(builtin, "Pool2DOptions", [x], x.dtype, sides, **settings)
 
 
 class OnnxRuntime:

@@ -141,5 +141,5 @@ def test_average_pool_as_litert(dtype):
         ours = lutra.average_pool(
             Quantized(x, quantization), size, stride, padding, arithmetic="tflite"
         ).codes
-        theirs = litert.average_pool(x, quantization, size, stride, is_padded, ours.shape)()
+        theirs = litert.pool("average", x, quantization, size, stride, is_padded, ours.shape)()
         assert_array_equal(ours, theirs, str((size, stride, padding)))

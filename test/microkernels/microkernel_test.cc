@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
+#include <sstream>
 
 #include "test/support/guarded_buffer.h"
 #include "test/support/inputs.h"
@@ -165,6 +167,15 @@ INSTANTIATE_TEST_SUITE_P(All, VectorKernelTest, testing::ValuesIn(VectorKernels(
 
 TEST(Kernels, AreThoseOfTheIsaUnderTest) {
   EXPECT_STREQ(lutra_isas[RunnableKernels().back().isa].name, lutra_isa());
+}
+
+// lutra_isa() does not name an extension, so a run that is meant to test some lists them.
+TEST(Kernels, IncludeThoseOfTheExpectedExtensions) {
+  const char* expected = std::getenv("LUTRA_EXPECTED_EXTENSIONS");
+  std::set<std::string> isas;
+  for (const KernelCase& each : RunnableKernels()) isas.insert(lutra_isas[each.isa].name);
+  std::istringstream names(std::string("scalar ") + (expected != nullptr ? expected : ""));
+  for (std::string name; names >> name;) EXPECT_EQ(isas.count(name), 1u) << name;
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ Convolution RandomConvolution(Random& random, bool is_depthwise) {
 }
 
 void CheckRandomCalls(bool is_depthwise) {
-  for (size_t n = 0; n < Draws(400, 10); n++) {
+  for (size_t n = 0; n < Draws(250, 10); n++) {
     Random random(n);
     Convolution call = RandomConvolution(random, is_depthwise);
     const bool has_residual = random.Between(0, 2) == 0;

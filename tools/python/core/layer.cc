@@ -5,9 +5,10 @@
 
 namespace lutra {
 
-Layer::Layer(Weights weights, size_t output_channels, nb::handle bias_object,
-             nb::handle quantize_input, nb::handle activation, nb::handle arithmetic)
-    : weights_(std::move(weights)), flags_(to_arithmetic_flag(arithmetic)) {
+Layer::Layer(Weights weights, nb::handle bias_object, nb::handle quantize_input,
+             nb::handle activation, uint32_t flags)
+    : weights_(std::move(weights)), flags_(flags) {
+  const size_t output_channels = weights_.shape.extents[0];
   if (!quantize_input.is_none())
     options_.quantize_input =
         to_enumerator(quantize_input, "quantize_input", lutra_quantize_input_name);
@@ -33,13 +34,21 @@ Layer::Layer(Weights weights, size_t output_channels, nb::handle bias_object,
     options_.bias_datatype = bias.type.id();
   }
   // A layer that can take no float input is found out at its first call.
-  if (options_.bias_datatype == lutra_datatype_int32 || flags_ != 0) return;
+  if (options_.bias_datatype == lutra_datatype_int32 || (flags_ & ~LUTRA_FLAG_DIRECT) != 0) return;
   lutra_layer trial = options_;
   trial.input_datatype = trial.output_datatype = lutra_datatype_fp32;
-  create_operator(lutra_create_fully_connected_nc, weights_.packed.get(), &trial, 0u);
+  create(trial);
 }
 
-void Layer::describe(Call& call, const Tensor& x, const Shape& output_shape, nb::handle residual,
+Operator Layer::create(const lutra_layer& described) const {
+  if (weights_.filter)
+    return create_operator(lutra_create_convolution2d_nhwc, weights_.filter.get(), &described,
+                           flags_);
+  return create_operator(lutra_create_fully_connected_nc, weights_.packed.get(), &described,
+                         flags_);
+}
+
+void Layer::describe(Call& call, const Tensor& x, nb::handle residual,
                      nb::handle product_quantization, const Wanted& wanted, Use& use) const {
   use.type = result_type(x.type.datatype, wanted);
   require_quantization(x.type, "x");
@@ -59,9 +68,13 @@ void Layer::describe(Call& call, const Tensor& x, const Shape& output_shape, nb:
   use.residual = call.input(residual, "residual");
   require_same_dtype(use.type, "the result", use.residual.type, "residual");
   require_quantization(use.residual.type, "residual");
-  broadcast_to(use.residual, "residual", output_shape);
-  call.arrange(use.residual, Strides::dense);
   described.residual_quantization = &use.residual.type.params;
+}
+
+void Layer::Use::spread_residual(Call& call, const Shape& output_shape) {
+  if (described.residual_quantization == nullptr) return;
+  broadcast_to(residual, "residual", output_shape);
+  call.arrange(residual, Strides::dense);
 }
 
 }  // namespace lutra

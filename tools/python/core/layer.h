@@ -9,11 +9,11 @@ namespace lutra {
 class Layer {
  public:
   // `activation` is a unary operator's number and its two parameters.
-  Layer(Weights weights, size_t output_channels, nb::handle bias, nb::handle quantize_input,
-        nb::handle activation, nb::handle arithmetic);
+  Layer(Weights weights, nb::handle bias, nb::handle quantize_input, nb::handle activation,
+        uint32_t flags);
 
   const Weights& weights() const { return weights_; }
-  uint32_t flags() const { return flags_; }
+  Operator create(const lutra_layer& described) const;
 
   // One call's tensors. `described` points into it, and into the input.
   struct Use {
@@ -21,9 +21,12 @@ class Layer {
     Tensor residual;
     lutra_quantization_params product = {};
     lutra_layer described = {};
+
+    // Makes the residual, if there is one, a dense tensor of that shape.
+    void spread_residual(Call& call, const Shape& output_shape);
   };
-  void describe(Call& call, const Tensor& x, const Shape& output_shape, nb::handle residual,
-                nb::handle product_quantization, const Wanted& wanted, Use& use) const;
+  void describe(Call& call, const Tensor& x, nb::handle residual, nb::handle product_quantization,
+                const Wanted& wanted, Use& use) const;
 
  private:
   Weights weights_;

@@ -1,4 +1,4 @@
-// The fully connected layer, batched matrix products and attention.
+// The fully connected layer, convolution, batched matrix products and attention.
 #include <cmath>
 
 #include "families.h"
@@ -20,10 +20,10 @@ nb::object linear(const Layer& layer, nb::handle x_object, nb::handle residual, 
   Shape shape = x.shape;
   shape.extents[shape.rank - 1] = channels[0];
   Layer::Use use;
-  layer.describe(call, x, shape, residual, product_quantization,
-                 destination.wanted(dtype, quantization), use);
-  lutra_operator_t op = call.create(lutra_create_fully_connected_nc, layer.weights().packed.get(),
-                                    &use.described, layer.flags());
+  layer.describe(call, x, residual, product_quantization, destination.wanted(dtype, quantization),
+                 use);
+  use.spread_residual(call, shape);
+  lutra_operator_t op = call.use(layer.create(use.described));
   // The residual has the output's stride.
   const Tensor y =
       call.output(destination, use.type, shape, residual.is_none() ? Strides::rows : Strides::dense,
@@ -33,6 +33,34 @@ nb::object linear(const Layer& layer, nb::handle x_object, nb::handle residual, 
                                          call.pool()));
   check(
       lutra_setup_fully_connected_nc(op, call.workspace(size), x.data, use.residual.data, y.data));
+  return call.finish(destination);
+}
+
+nb::object convolve(const Layer& layer, nb::handle x_object, nb::handle residual, nb::handle dtype,
+                    nb::handle quantization, nb::handle product_quantization, nb::handle out) {
+  Call call;
+  Destination destination = call.destination(out);
+  Tensor x = call.input(x_object, "x");
+  require_rank(x, "x", 4, 4);
+  const size_t* weight = layer.weights().shape.extents;
+  if (x.channels() != weight[3] * layer.weights().groups)
+    fail(PyExc_ValueError, "x has %zu channels, in its last dimension; the weight takes %zu",
+         x.channels(), weight[3] * layer.weights().groups);
+  call.arrange(x, Strides::rows);
+  Layer::Use use;
+  layer.describe(call, x, residual, product_quantization, destination.wanted(dtype, quantization),
+                 use);
+  lutra_operator_t op = call.use(layer.create(use.described));
+  const size_t* image = x.shape.extents;
+  size_t size;
+  check(lutra_reshape_convolution2d_nhwc(op, image[0], image[1], image[2], x.row_stride(),
+                                         weight[0], &size, call.pool()));
+  const Shape shape = call.output_shape();
+  use.spread_residual(call, shape);
+  const Tensor y =
+      call.output(destination, use.type, shape, Strides::dense, use.residual.input_bit);
+  check(
+      lutra_setup_convolution2d_nhwc(op, call.workspace(size), x.data, use.residual.data, y.data));
   return call.finish(destination);
 }
 
@@ -123,9 +151,30 @@ nb::object attention(nb::handle q_object, nb::handle k_object, nb::handle v_obje
 
 Layer make_linear(nb::handle weight, nb::handle bias, nb::handle format, nb::handle quantize_input,
                   nb::handle activation, nb::handle arithmetic) {
-  Weights weights = pack_weights(weight, format, 2);
-  const size_t output_channels = weights.shape.extents[0];
-  return {std::move(weights), output_channels, bias, quantize_input, activation, arithmetic};
+  return {pack_weights(weight, format), bias, quantize_input, activation,
+          to_arithmetic_flag(arithmetic)};
+}
+
+// `sizes` has the groups, and then for the height and the width each of the others.
+Layer make_convolution(nb::handle weight, nb::handle bias, nb::handle sizes, nb::handle transposed,
+                       nb::handle quantize_input, nb::handle activation, nb::handle arithmetic,
+                       nb::handle direct) {
+  size_t next = 0;
+  const auto read = [&](const char* name, int64_t least) {
+    return static_cast<size_t>(to_integer(sizes[next++], name, least, PTRDIFF_MAX));
+  };
+  lutra_convolution shape = {};
+  shape.groups = read("groups", 1);
+  for (size_t axis = 0; axis < 2; axis++) {
+    shape.window.stride[axis] = read("stride", 1);
+    shape.window.dilation[axis] = read("dilation", 1);
+    shape.window.padding_before[axis] = read("padding", 0);
+    shape.window.padding_after[axis] = read("padding", 0);
+    shape.output_padding[axis] = read("output_padding", 0);
+  }
+  return {pack_filter(weight, shape, flag_if(transposed, LUTRA_FLAG_TRANSPOSED_CONVOLUTION)), bias,
+          quantize_input, activation,
+          to_arithmetic_flag(arithmetic) | flag_if(direct, LUTRA_FLAG_DIRECT)};
 }
 
 }  // namespace
@@ -134,10 +183,13 @@ void define_products(nb::module_& module) {
   nb::class_<Layer>(module, "Layer")
       .def_prop_ro("shape", [](const Layer& layer) { return layer.weights().shape.to_tuple(); })
       .def_prop_ro("nbytes", [](const Layer& layer) {
-        return lutra_weights_size(layer.weights().packed.get());
+        return lutra_weights_size(layer.weights().packed.get()) +
+               lutra_filter_size(layer.weights().filter.get());
       });
   define(module, "make_linear", make_linear);
   define(module, "linear", linear);
+  define(module, "make_convolution", make_convolution);
+  define(module, "convolve", convolve);
   define(module, "matmul", matmul);
   define(module, "attention", attention);
 }

@@ -58,53 +58,78 @@ lutra_weight_scales read_block_scales(Call& call, const Tensor& codes) {
           blocks.scales.data, blocks.zero_points.data};
 }
 
-size_t input_channels(const Shape& shape) {
-  size_t count = 1;
-  for (size_t i = 1; i < shape.rank; i++) count *= shape.extents[i];
-  return count;
-}
+// A weight that has the layout that packing takes, with its scales if it has any.
+struct Source {
+  Source(Call& call, const Tensor& weight, bool is_gguf) {
+    const size_t elements = weight.shape.elements();
+    size = weight.type.datatype->is_packed() ? packed_size(elements)
+                                             : elements * weight.element_size();
+    if (is_gguf) return;
+    if (!weight.type.is_quantized()) {
+      if (weight.type.is(Kind::code))
+        fail(PyExc_TypeError,
+             "weight is %s; give it as a Quantized, or give the format of its blocks",
+             weight.type.datatype->name);
+    } else if (is_instance(weight.type.quantization, python_side().block_quantization)) {
+      scales = read_block_scales(call, weight);
+    } else {
+      scales = channels.emplace(read_channel_scales(weight)).described();
+    }
+  }
+
+  const lutra_weight_scales* scales_or_null() const { return scales ? &*scales : nullptr; }
+
+  size_t size;
+  std::optional<ChannelScales> channels;
+  std::optional<lutra_weight_scales> scales;
+};
 
 }  // namespace
 
-Weights pack_weights(nb::handle weight_object, nb::handle format_name, size_t rank) {
+Weights pack_weights(nb::handle weight_object, nb::handle format_name) {
   Call call;
   Tensor weight = call.input(weight_object, "weight", ConvertOnly::allowed);
-  require_rank(weight, "weight", rank, rank);
+  require_rank(weight, "weight", 2, 2);
   const bool is_gguf = !format_name.is_none();
-  const bool is_transposed = rank == 2 && weight.type.is(Kind::floating) &&
-                             weight.strides[0] == 1 &&
+  const bool is_transposed = weight.type.is(Kind::floating) && weight.strides[0] == 1 &&
                              weight.strides[1] == static_cast<ptrdiff_t>(weight.shape.extents[0]);
   if (!is_transposed) call.arrange(weight, Strides::dense);
-  const size_t elements = weight.shape.elements();
-  const size_t size =
-      weight.type.datatype->is_packed() ? packed_size(elements) : elements * weight.element_size();
   const lutra_block_format format = is_gguf ? to_format(format_name) : lutra_block_format{};
   Shape shape = weight.shape;
-  std::optional<ChannelScales> channels;
-  std::optional<lutra_weight_scales> scales;
-  if (is_gguf) {
-    shape.extents[rank - 1] = elements_in_row(weight, "weight", format);
-  } else if (!weight.type.is_quantized()) {
-    if (weight.type.is(Kind::code))
-      fail(PyExc_TypeError,
-           "weight is %s; give it as a Quantized, or give the format of its blocks",
-           weight.type.datatype->name);
-  } else if (is_instance(weight.type.quantization, python_side().block_quantization)) {
-    scales = read_block_scales(call, weight);
-  } else {
-    scales = channels.emplace(read_channel_scales(weight)).described();
-  }
+  if (is_gguf) shape.extents[1] = elements_in_row(weight, "weight", format);
+  const Source source(call, weight, is_gguf);
   lutra_weights_t packed = nullptr;
   pthreadpool_t pool = call.pool();
   call.run_then([&] {
-    const size_t outputs = shape.extents[0], inputs = input_channels(shape);
+    const size_t outputs = shape.extents[0], inputs = shape.extents[1];
     if (is_gguf)
-      return lutra_pack_block_weights(format, outputs, inputs, weight.data, size, 0, pool, &packed);
-    return lutra_pack_weights(weight.type.id(), outputs, inputs, weight.data, size,
-                              scales ? &*scales : nullptr,
+      return lutra_pack_block_weights(format, outputs, inputs, weight.data, source.size, 0, pool,
+                                      &packed);
+    return lutra_pack_weights(weight.type.id(), outputs, inputs, weight.data, source.size,
+                              source.scales_or_null(),
                               is_transposed ? LUTRA_FLAG_TRANSPOSE_WEIGHTS : 0, pool, &packed);
   });
-  return {decltype(Weights::packed)(packed), shape};
+  return {decltype(Weights::packed)(packed), nullptr, 1, shape};
+}
+
+Weights pack_filter(nb::handle weight_object, lutra_convolution convolution, uint32_t flags) {
+  Call call;
+  Tensor weight = call.input(weight_object, "weight", ConvertOnly::allowed);
+  require_rank(weight, "weight", 4, 4);
+  call.arrange(weight, Strides::dense);
+  const size_t* extents = weight.shape.extents;
+  convolution.output_channels = extents[0];
+  std::copy_n(extents + 1, 2, convolution.window.size);
+  if (__builtin_mul_overflow(extents[3], convolution.groups, &convolution.input_channels))
+    fail(PyExc_ValueError, "groups is %zu, which is too many", convolution.groups);
+  const Source source(call, weight, false);
+  lutra_filter_t filter = nullptr;
+  pthreadpool_t pool = call.pool();
+  call.run_then([&] {
+    return lutra_pack_filter(&convolution, weight.type.id(), weight.data, source.size,
+                             source.scales_or_null(), flags, pool, &filter);
+  });
+  return {nullptr, decltype(Weights::filter)(filter), convolution.groups, weight.shape};
 }
 
 }  // namespace lutra

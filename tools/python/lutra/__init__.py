@@ -38,6 +38,7 @@ from lutra._binary import (
     subtract as subtract,
     where as where,
 )
+from lutra._convolution import Conv2d as Conv2d, ConvTranspose2d as ConvTranspose2d
 from lutra._fusion import Expression as Expression, fuse as fuse
 from lutra._images import group_norm as group_norm, resize as resize
 from lutra._movement import (

@@ -23,6 +23,7 @@ choose_quantization: _Function
 clip: _Function
 concatenate: _Function
 convert: _Function
+convolve: _Function
 copy: _Function
 cumsum: _Function
 dequantize_blocks: _Function
@@ -31,6 +32,7 @@ group_norm: _Function
 leaky_relu: _Function
 linear: _Function
 lookup: _Function
+make_convolution: _Function
 make_linear: _Function
 matmul: _Function
 max_pool_with_indices: _Function

@@ -1,6 +1,7 @@
 """Matrix products, the fully connected layer and attention."""
 
 import math
+from collections.abc import Callable
 from typing import Any, Literal
 
 from lutra import _core
@@ -36,7 +37,46 @@ def matmul(a: ArrayT, b: Array, /, *, dtype: DType = None, out: Array | None = N
     return _core.matmul(a, b, dtype, out)
 
 
-class Linear:
+class PackedLayer:
+    """What the layers that keep packed weights share."""
+
+    _layer: _core.Layer
+    _run: Callable[..., Any]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The weight's."""
+        return self._layer.shape
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the packed weight takes."""
+        return self._layer.nbytes
+
+    def __call__(
+        self,
+        x: ArrayT,
+        /,
+        *,
+        residual: Array | None = None,
+        dtype: DType = None,
+        quantization: Quantization | None = None,
+        product_quantization: Quantization | None = None,
+        out: Array | None = None,
+    ) -> ArrayT:
+        """x has its channels last. The result has its dtype, unless dtype or out says otherwise.
+
+        If x is Quantized, the bias must be int32, and the result needs a quantization: this
+        keyword's, or that of out. product_quantization is then that of the codes before the
+        activation and the residual, if it is not the result's.
+        """
+        result: ArrayT = self._run(
+            self._layer, x, residual, dtype, quantization, product_quantization, out
+        )
+        return result
+
+
+class Linear(PackedLayer):
     """A fully connected layer: activation(x @ weight.T + bias) + residual.
 
     weight is [out, in]: floats, a Quantized of 8 or 4 bits, or with a format such as "q4_k" the
@@ -59,40 +99,8 @@ class Linear:
         arithmetic: Arithmetic | None = None,
     ) -> None:
         step = activation_step(activation)
-        self._layer: _core.Layer = _core.make_linear(
-            weight, bias, format, quantize_input, step, arithmetic
-        )
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The weight's: the output channels, and the input channels."""
-        return self._layer.shape
-
-    @property
-    def nbytes(self) -> int:
-        """The memory that the packed weight takes."""
-        return self._layer.nbytes
-
-    def __call__(
-        self,
-        x: ArrayT,
-        /,
-        *,
-        residual: Array | None = None,
-        dtype: DType = None,
-        quantization: Quantization | None = None,
-        product_quantization: Quantization | None = None,
-        out: Array | None = None,
-    ) -> ArrayT:
-        """x is [..., in]. The result has its dtype, unless dtype or out says otherwise.
-
-        If x is Quantized, the bias must be int32, and the result needs a quantization: this
-        keyword's, or that of out. product_quantization is then that of the codes before the
-        activation and the residual, if it is not the result's.
-        """
-        return _core.linear(
-            self._layer, x, residual, dtype, quantization, product_quantization, out
-        )
+        self._run = _core.linear
+        self._layer = _core.make_linear(weight, bias, format, quantize_input, step, arithmetic)
 
 
 def attention(

@@ -1,1 +1,0 @@
-"""Pretrained models in NumPy, which record the operators between their matmuls."""
