@@ -22,7 +22,8 @@ struct ConvolutionSubject : SubjectOf<ConvolutionSubject, Convolution> {
     }
     shape.input_channels = shape.groups * (draw.Bool() ? 1 : draw.Below(36));
     shape.output_channels = shape.groups * (draw.Bool() ? 1 : draw.Below(36));
-    WeightsKind kind = {draw.OneOf({kFp32, kFp32, kFp16, kBf16, kQint8, kQuint8, kQint4})};
+    WeightsKind kind = {
+        draw.OneOf(std::vector{kFp32, kFp32, kFp16, kBf16, kQint8, kQuint8, kQint4})};
     kind.has_one_scale = draw.Bool();
     kind.has_zero_points = draw.Bool();
     const size_t depth = shape.groups == 0 ? 0 : DepthOf(shape);

@@ -1,16 +1,8 @@
 // Where a pooling's windows lie in its images.
 #pragma once
 
-#include "src/core/checks.h"
+#include "src/core/window.h"
 #include "src/engine/parallel.h"
-
-// The height or the width. A tap is one of a window's positions.
-struct lutra_window_axis {
-  // From create. The span is the distance from the first tap to past the last.
-  size_t taps, stride, dilation, before, after, span;
-  // From reshape: the sizes of the input and of the output.
-  size_t extent, outputs;
-};
 
 enum lutra_status lutra_read_pooling_window(const struct lutra_window* window,
                                             struct lutra_window_axis* down,
