@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import avx2  # noqa: F401
 import chart
 import lutra_executorch
 import torch
