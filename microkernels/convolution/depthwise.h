@@ -97,19 +97,26 @@ SIMD_INLINE void depthwise(enum lutra_datatype type, const struct lutra_depthwis
   const struct lutra_column_terms terms = *run.terms;
   const size_t half = size_max(most_pixels / 2, 1);
   const bool has_patches = SIMD_LANES > 1 && run.channels >= SIMD_LANES && run.pixels >= half;
+  // A patch of many pixels reads a part of many cache lines, which only pays if its taps share
+  // them.
+  const bool has_many_channels = run.channels >= (size_t)most_patch_vectors * SIMD_LANES;
+  const bool goes_along_channels = has_many_channels && !run.slides;
   for (size_t first = 0; first < run.pixels;) {
     const size_t left = run.pixels - first;
     const size_t pixels = !has_patches || left == 1                  ? 1
+                          : goes_along_channels                      ? 2
                           : left > half && run.pixels >= most_pixels ? most_pixels
                                                                      : half;
     // Here too the last patch may overlap.
     first = size_min(first, run.pixels - pixels);
     if (SIMD_LANES > 1 && run.channels < SIMD_LANES) {
       compute_pixels((struct patch){type, 1, 1, 1, true, first, 0}, &run, &terms);
-    } else if (pixels == 1 && run.channels >= (size_t)most_patch_vectors * SIMD_LANES) {
+    } else if (pixels == 1 && has_many_channels) {
       compute_pixels((struct patch){type, 1, most_patch_vectors, 1, false, first, 0}, &run, &terms);
     } else if (pixels == 1) {
       compute_pixels((struct patch){type, 1, 1, 1, false, first, 0}, &run, &terms);
+    } else if (SIMD_LANES > 1 && goes_along_channels) {
+      compute_pixels((struct patch){type, 2, most_patch_vectors, 1, false, first, 0}, &run, &terms);
     } else if (pixels == half && run.slides) {
       compute_pixels((struct patch){type, half, 1, 3, false, first, 0}, &run, &terms);
     } else if (pixels == half) {

@@ -18,14 +18,14 @@ enum {
 struct high_digits {
   uint32_t* digits;
   int32_t* starts;
-  uint16_t* steps;
+  uint32_t* steps;
 };
 
 SIMD_INLINE struct high_digits find_high_digits(const char* groups, size_t depth) {
   const size_t runs = depth / lutra_run_depth;
   uint32_t* digits = (uint32_t*)(groups + runs * group_size);
   int32_t* starts = (int32_t*)(digits + runs * run_steps);
-  return (struct high_digits){digits, starts, (uint16_t*)(starts + runs)};
+  return (struct high_digits){digits, starts, (uint32_t*)(starts + runs)};
 }
 
 // ---- Writing ----
@@ -49,55 +49,113 @@ SIMD_INLINE vi32 pair_magnitudes(struct wide_codes x) {
 
 SIMD_INLINE vi16 high_digit(vi16 x) { return (x * 15 + 128) >> 8; }
 
-// The steps to split: those with a pair above a limit, which a bisection finds. A weight is within
-// 128 of the center, so the magnitudes that stay in each half may add up to 255. They do with a
-// limit of 31.
-SIMD_INLINE vmask choose_steps(vi32 whole, vi32 low) {
-  const vi32 larger = i32_max(whole & 0xFFFF, whole >> 16);
-  int32_t limit = 31;
+SIMD_INLINE vi32 larger_half(vi32 x) { return i32_max(x & 0xFFFF, x >> 16); }
+
+// A batch has a vector for each of up to 8 runs, with a lane for each step. This gives it a vector
+// for each step instead, so that what is summed over a run needs no sum across lanes.
+SIMD_INLINE void transpose_batch(const vi32 by_run[run_steps], vi32 by_step[run_steps]) {
+  SIMD_UNROLLED
+  for (size_t i = 0; i < run_steps; i++) by_step[i] = by_run[i];
+  SIMD_UNROLLED
+  for (int bit = 0; bit < 3; bit++) swap_lanes_of_all(by_step, run_steps, (size_t)1 << bit, bit);
+}
+
+// For each run, the steps with a pair above its limit are split. A bisection finds it. A weight is
+// within 128 of the center, so the magnitudes that stay in each half may add up to 255. They do
+// with a limit of 31.
+SIMD_INLINE vi32 choose_limits(const vi32 wholes[run_steps], const vi32 lows[run_steps]) {
+  vi32 whole[run_steps], low[run_steps], limits = i32(31);
+  transpose_batch(wholes, whole);
+  transpose_batch(lows, low);
   SIMD_UNROLLED
   for (int i = 0; i < 3; i++) {
-    const int32_t more = 48 >> i;
-    const vu32 staying = u32_select(i32_less(i32(limit + more), larger), (vu32)low, (vu32)whole);
-    limit += more & -((u32_sum(staying) & 0xFF00FF00u) == 0);
+    const vi32 tried = limits + (48 >> i);
+    vu32 staying = u32(0);
+    SIMD_UNROLLED
+    for (size_t step = 0; step < run_steps; step++) {
+      staying +=
+          u32_select(i32_less(tried, larger_half(whole[step])), (vu32)low[step], (vu32)whole[step]);
+    }
+    limits =
+        (vi32)u32_select(i32_less(larger_half((vi32)staying), i32(256)), (vu32)tried, (vu32)limits);
   }
-  return i32_less(i32(limit), larger);
+  return limits;
+}
+
+// Gives the start of each run of a batch, and adds the sums of its codes to *totals.
+SIMD_INLINE void find_starts(const vi32 codes[run_steps], int32_t center, vi32* totals,
+                             int32_t starts[SIMD_LANES]) {
+  vi32 by_step[run_steps];
+  vi16 sums = i16(0);
+  transpose_batch(codes, by_step);
+  SIMD_UNROLLED
+  for (size_t step = 0; step < run_steps; step++) {
+    const struct wide_codes wide = widen_codes((vu32)by_step[step]);
+    sums += wide.even + wide.odd;
+  }
+  *totals += dot_total((vi32)sums, 1);
+  i32_store(starts, (vi32)((vu16)sums * (uint16_t)-center));
+}
+
+// Writes the groups of up to 8 runs, and returns the list's new length.
+SIMD_INLINE size_t split_batch(struct lutra_grouping grouping, int32_t zero_point, size_t first,
+                               size_t count, const char* codes, char* groups,
+                               struct high_digits list, size_t length, vi32* totals) {
+  const size_t runs = divide_up(count, lutra_run_depth);
+  vi32 wholes[run_steps], lows[run_steps], staying[run_steps];
+  vu32 low_digits[run_steps], high_digits[run_steps];
+  SIMD_UNROLLED
+  for (size_t run = 0; run < run_steps; run++) wholes[run] = lows[run] = staying[run] = i32(0);
+  for (size_t run = 0; run < runs; run++) {
+    const size_t present = size_min(count - run * lutra_run_depth, lutra_run_depth);
+    const vu8 zeros = u8((uint8_t)zero_point);
+    const vu8 given =
+        (vu8)load_bytes(codes + first + run * lutra_run_depth, present) ^ grouping.flip;
+    const vu8 is_present = (vu8)load_bytes(&(vu32[]){u32(UINT32_MAX)}, present);
+    const struct wide_codes wide = widen_codes((vu32)(given & is_present)),
+                            zero = widen_codes((vu32)(zeros & is_present));
+    const struct wide_codes whole = {wide.even - zero.even, wide.odd - zero.odd};
+    const struct wide_codes high = {high_digit(whole.even), high_digit(whole.odd)};
+    const struct wide_codes low = {whole.even - high.even * digit_base,
+                                   whole.odd - high.odd * digit_base};
+    wholes[run] = pair_magnitudes(whole);
+    lows[run] = pair_magnitudes(low);
+    staying[run] = (vi32)((given - zeros) & is_present);
+    low_digits[run] = narrow_codes(low);
+    high_digits[run] = narrow_codes(high);
+  }
+  int32_t limits[SIMD_LANES], starts[SIMD_LANES];
+  i32_store(limits, choose_limits(wholes, lows));
+  groups += first / lutra_run_depth * group_size;
+  for (size_t run = 0; run < runs; run++) {
+    const vmask splits = i32_less(i32(limits[run]), larger_half(wholes[run]));
+    const vi32 steps = i32_lane_index() + (int32_t)(first / 4 + run * run_steps);
+    staying[run] = (vi32)u32_select(splits, low_digits[run], (vu32)staying[run]);
+    store_up_to(groups + run * group_size + sizeof(struct lutra_group_header), (vu32)staying[run],
+                lutra_run_depth);
+    store_up_to(list.digits + length, (vu32)i32_compress((vi32)high_digits[run], splits),
+                lutra_run_depth);
+    store_up_to(list.steps + length, (vu32)i32_compress(steps, splits), lutra_run_depth);
+    length += mask_count(splits);
+  }
+  find_starts(staying, grouping.center, totals, starts);
+  for (size_t run = 0; run < runs; run++)
+    ((struct lutra_group_header*)(groups + run * group_size))->start = starts[run];
+  return length;
 }
 
 // As a lutra_group_codes_fn.
 SIMD_INLINE int32_t list_high_digits(struct lutra_grouping grouping, int32_t zero_point,
                                      size_t count, const char* codes, char* groups) {
+  enum { batch_depth = run_steps * lutra_run_depth };
   const struct high_digits list = find_high_digits(groups, round_up(count, lutra_run_depth));
-  const vu32 flips = u32(EACH_BYTE(grouping.flip)), zeros = u32(EACH_BYTE((uint8_t)zero_point));
   size_t length = 0;
-  int32_t total = 0;
-  for (size_t first = 0; first < count; first += lutra_run_depth) {
-    struct lutra_group_header* header =
-        (struct lutra_group_header*)(groups + first / lutra_run_depth * group_size);
-    const size_t present = size_min(count - first, lutra_run_depth);
-    const struct wide_codes given = widen_codes(load_bytes(codes + first, present) ^
-                                                load_bytes(&flips, present)),
-                            zero = widen_codes(load_bytes(&zeros, present));
-    const struct wide_codes whole = {given.even - zero.even, given.odd - zero.odd};
-    const struct wide_codes high = {high_digit(whole.even), high_digit(whole.odd)};
-    const struct wide_codes low = {whole.even - high.even * digit_base,
-                                   whole.odd - high.odd * digit_base};
-    const vmask splits = choose_steps(pair_magnitudes(whole), pair_magnitudes(low));
-    const vu32 staying = u32_select(splits, narrow_codes(low), narrow_codes(whole));
-    const struct half_sums sums = sum_halves(staying);
-    store_up_to(header + 1, staying, lutra_run_depth);
-    header->start = start_in_halves(sums, grouping.center);
-    total += sums.low + sums.high;
-    if (!mask_any(splits)) continue;
-    uint32_t leaving[SIMD_LANES];
-    u32_store(leaving, u32_select(splits, narrow_codes(high), u32(0)));
-    SIMD_UNROLLED
-    for (size_t step = 0; step < run_steps; step++) {
-      list.digits[length] = leaving[step];
-      list.steps[length] = (uint16_t)(first / 4 + step);
-      length += leaving[step] != 0;
-    }
+  vi32 totals = i32(0);
+  for (size_t first = 0; first < count; first += batch_depth) {
+    length = split_batch(grouping, zero_point, first, size_min(count - first, batch_depth), codes,
+                         groups, list, length, &totals);
   }
+  int32_t total = (int32_t)u32_sum((vu32)totals);
   for (size_t first = 0; first < length; first += run_steps) {
     const struct half_sums sums =
         sum_halves(load_bytes(list.digits + first, 4 * size_min(length - first, run_steps)));

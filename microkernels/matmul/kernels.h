@@ -137,7 +137,7 @@ struct lutra_grouping {
 };
 
 // The room in the list for the high digits of a run: each step and its index, and a start.
-enum { lutra_listed_run_size = lutra_run_depth / 4 * 6 + 4 };
+enum { lutra_listed_run_size = lutra_run_depth / 4 * 8 + 4 };
 
 // Writes the groups for `count` codes, padded with zeros to whole runs, and returns their sum, each
 // less the zero point. `scales` has one for each run, or is NULL for 1. Its tile has a row for each

@@ -86,8 +86,10 @@ static void load_rows(const void* context, const struct lutra_gemm_matrices* mat
       lutra_copy_windows(job, product->phase, run, matrices->batch, (char*)windows, pitch);
     }
     input.terms = *terms_of_image(job, run.image);
-    for (size_t i = 0; reads_codes(job->layer) && i < run.count; i++)
-      lutra_load_layer_row(&input, &product->reader, windows + i * pitch, buffer + i * row_size);
+    if (reads_codes(job->layer)) {
+      lutra_load_layer_rows(&input, &product->reader,
+                            (struct lutra_input_rows){run.count, windows, pitch, buffer, row_size});
+    }
   }
 }
 

@@ -75,9 +75,11 @@ static void locate(const void* job, struct lutra_gemm_matrices* matrices) {
 static void load_rows(const void* job, const struct lutra_gemm_matrices* matrices,
                       struct lutra_range rows, char* buffer) {
   const struct fully_connected* op = job;
-  for (size_t row = rows.begin; row < rows.end; row++, buffer += op->gemm.row_size)
-    lutra_load_layer_row(&op->input, &op->reader, matrices->a + (ptrdiff_t)row * matrices->a_stride,
-                         buffer);
+  const size_t stride = (size_t)matrices->a_stride;
+  lutra_load_layer_rows(
+      &op->input, &op->reader,
+      (struct lutra_input_rows){rows.end - rows.begin, matrices->a + rows.begin * stride, stride,
+                                buffer, op->gemm.row_size});
 }
 
 static lutra_tiles_fn* load_strip(const void* job, const struct lutra_gemm_matrices* matrices,

@@ -133,39 +133,53 @@ struct lutra_quantization_params lutra_choose_for_rows(const struct lutra_layer_
   return chosen;
 }
 
+static void next_input_row(struct lutra_input_rows* rows) {
+  rows->count--;
+  rows->source += rows->source_stride;
+  rows->row += rows->row_size;
+}
+
 // For codes, or for floats that are quantized by rows.
 static void load_codes(const struct lutra_layer_input* input,
-                       const struct lutra_weights_reader* reader, const char* source, char* row) {
-  const size_t depth = reader->weights->depth;
+                       const struct lutra_weights_reader* reader, struct lutra_input_rows rows) {
+  const size_t depth = reader->weights->depth, terms_offset = row_terms_offset(reader);
+  const size_t chunk_size = activations_size(reader, reader->chunk_depth);
   const bool has_floats = is_float(input->datatype);
   struct lutra_row_terms terms = input->terms;
   struct lutra_kernel_params params;
-  if (has_floats) params.y = lutra_choose_for_rows(input, 1, depth, source, 0, &terms);
   alignas(64) char codes[lutra_most_code_chunk];
-  uint32_t sum = 0;
-  for (size_t first = 0; first < depth; first += reader->chunk_depth) {
-    const size_t count = size_min(depth - first, reader->chunk_depth);
-    const char* chunk = source + first * size_of(input->datatype);
-    if (has_floats) map_dense(input->convert, count, chunk, codes, &params);
-    sum += (uint32_t)group_codes(reader, terms.zero_point, count, has_floats ? codes : chunk, NULL,
-                                 row + activations_size(reader, first));
+  for (; rows.count != 0; next_input_row(&rows)) {
+    if (has_floats) params.y = lutra_choose_for_rows(input, 1, depth, rows.source, 0, &terms);
+    uint32_t sum = 0;
+    char* groups = rows.row;
+    for (size_t first = 0; first < depth; first += reader->chunk_depth, groups += chunk_size) {
+      const size_t count = size_min(depth - first, reader->chunk_depth);
+      const char* chunk = rows.source + first * size_of(input->datatype);
+      if (has_floats) map_dense(input->convert, count, chunk, codes, &params);
+      sum += (uint32_t)group_codes(reader, terms.zero_point, count, has_floats ? codes : chunk,
+                                   NULL, groups);
+    }
+    *(struct lutra_row_terms*)(rows.row + terms_offset) = (struct lutra_row_terms){
+        zero_point_after_tiles(reader, terms.zero_point), terms.scale, (int32_t)sum};
   }
-  terms.sum = (int32_t)sum;
-  terms.zero_point = zero_point_after_tiles(reader, terms.zero_point);
-  memcpy(row + row_terms_offset(reader), &terms, sizeof terms);
 }
 
-void lutra_load_layer_row(const struct lutra_layer_input* input,
-                          const struct lutra_weights_reader* reader, const char* source,
-                          char* row) {
+void lutra_load_layer_rows(const struct lutra_layer_input* input,
+                           const struct lutra_weights_reader* reader,
+                           struct lutra_input_rows rows) {
   const size_t depth = reader->weights->depth;
-  if (input->quantize == lutra_quantize_input_blocks) {
-    quantize_by_blocks(input, reader, source, row);
-  } else if (reader->operation != lutra_matmul_float_tiles) {
-    load_codes(input, reader, source, row);
-  } else if (input->convert != NULL) {
-    map_dense(input->convert, depth, source, row, &lutra_no_params);
-  } else {
-    memcpy(row, source, depth * sizeof(float));
+  const bool has_blocks = input->quantize == lutra_quantize_input_blocks;
+  if (!has_blocks && reader->operation != lutra_matmul_float_tiles) {
+    load_codes(input, reader, rows);
+    return;
+  }
+  for (; rows.count != 0; next_input_row(&rows)) {
+    if (has_blocks) {
+      quantize_by_blocks(input, reader, rows.source, rows.row);
+    } else if (input->convert != NULL) {
+      map_dense(input->convert, depth, rows.source, rows.row, &lutra_no_params);
+    } else {
+      memcpy(rows.row, rows.source, depth * sizeof(float));
+    }
   }
 }

@@ -39,5 +39,14 @@ struct lutra_quantization_params lutra_choose_for_rows(const struct lutra_layer_
                                                        const char* source, size_t stride,
                                                        struct lutra_row_terms* terms);
 
-void lutra_load_layer_row(const struct lutra_layer_input* input,
-                          const struct lutra_weights_reader* reader, const char* source, char* row);
+// Some rows of the input, and where the first goes.
+struct lutra_input_rows {
+  size_t count;
+  const char* source;
+  size_t source_stride;
+  char* row;
+  size_t row_size;
+};
+
+void lutra_load_layer_rows(const struct lutra_layer_input* input,
+                           const struct lutra_weights_reader* reader, struct lutra_input_rows rows);

@@ -86,7 +86,7 @@ static inline bool takes_sums(const struct lutra_layer_output* output, const voi
   return output->finish == NULL && output->narrow == NULL && residual == NULL;
 }
 
-// One product with the reader's weights, whose rows lutra_load_layer_row writes.
+// One product with the reader's weights, whose rows lutra_load_layer_rows writes.
 static inline struct lutra_gemm describe_layer_product(const struct lutra_gemm_client* client,
                                                        const struct lutra_layer_output* output,
                                                        const struct lutra_weights_reader* reader,
