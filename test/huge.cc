@@ -1,6 +1,8 @@
-// Tensors of more than 2^32 elements, which take 9 GB: bazel test //test:huge
+// Tensors of more than 2^32 elements, and other huge jobs, which take 9 GB: bazel test //test:huge
+#include <cmath>
 #include <cstring>
 #include <memory>
+#include <numeric>
 
 #include "test/support/ordering_reference.h"
 #include "test/support/runners.h"
@@ -93,6 +95,53 @@ TEST_F(HugeTest, Topk) {
                                            &x_[0], &y_[0], indices.data(), pool)));
     EXPECT_EQ(indices, (std::vector<int64_t>{kElements - 5, 7, (int64_t{1} << 32) + 1, 250}));
     EXPECT_EQ(Bytes(&y_[0], &y_[4]), (Bytes{255, 254, 254, 250}));
+  }
+}
+
+TEST_F(HugeTest, LayerOfOver2To31Weights) {
+  const size_t depth = 32768, columns = 65536 + 100, picked[] = {0, depth - 1};
+  const float scale = 1;
+  const lutra_weight_scales scales = {kFp32, 0, 1, &scale, nullptr};
+  lutra_weights_t weights;
+  ASSERT_TRUE(Succeeds(lutra_pack_weights(kQuint8, columns, depth, &x_[0], columns * depth, &scales,
+                                          0, Pool(), &weights)));
+  EXPECT_LT(lutra_weights_size(weights), columns * depth / 100 * 101);
+  std::vector<float> input(2 * depth), output(2 * columns);
+  input[picked[0]] = input[depth + picked[1]] = 255;
+  for (const lutra_quantize_input how :
+       {lutra_quantize_input_none, lutra_quantize_input_rows, lutra_quantize_input_blocks}) {
+    lutra_layer layer = {};
+    layer.input_datatype = layer.output_datatype = kFp32;
+    layer.quantize_input = how;
+    ASSERT_TRUE(Succeeds(lutra_run_fully_connected_nc(
+        weights, &layer, 0, 2, depth, columns, input.data(), nullptr, output.data(), Pool())));
+    for (size_t i = 0; i < output.size(); i++)
+      ASSERT_NEAR(output[i], 255 * x_[i % columns * depth + picked[i / columns]], 0.1) << i;
+  }
+  lutra_delete_weights(weights);
+}
+
+TEST(Huge, AttentionTo128KKeys) {
+  const size_t queries = 64, keys = 131072, channels = 64;
+  std::vector<float> data(keys * channels), output(queries * channels);
+  for (size_t i = 0; i < data.size(); i++) data[i] = static_cast<float>(i * i % 1009) / 1009 - 0.3f;
+  const size_t query_shape[] = {1, 1, queries, channels}, key_shape[] = {1, 1, keys, channels};
+  const lutra_attention attention = {kFp32, kFp32, lutra_datatype_invalid, 1, 0};
+  const lutra_layout cache = {4, key_shape, nullptr};
+  const lutra_attention_layouts layouts = {{4, query_shape, nullptr}, cache, cache, {}, nullptr};
+  ASSERT_TRUE(Succeeds(lutra_run_attention_nhtc(&attention, LUTRA_FLAG_CAUSAL, &layouts,
+                                                data.data(), data.data(), data.data(), nullptr,
+                                                nullptr, output.data(), Pool())));
+  for (size_t query = 0; query < queries; query++) {
+    double sums[channels] = {}, total = 0;
+    for (size_t key = 0; key <= keys - queries + query; key++) {
+      const float *q = &data[query * channels], *k = &data[key * channels];
+      const double weight = std::exp(std::inner_product(q, q + channels, k, 0.0));
+      total += weight;
+      for (size_t c = 0; c < channels; c++) sums[c] += weight * k[c];
+    }
+    for (size_t c = 0; c < channels; c++)
+      ASSERT_NEAR(output[query * channels + c], sums[c] / total, 1e-4) << query;
   }
 }
 
