@@ -100,7 +100,8 @@ SIMD_INLINE void load_terms(struct lutra_block_terms array, enum lutra_datatype 
   prefetch_terms((const char*)multipliers, vectors * SIMD_LANES);
   SIMD_UNROLLED
   for (size_t v = 0; v < vectors; v++)
-    values[v] *= f32_from_i32((vi32)u32_load_i8(multipliers + v * SIMD_LANES));
+    values[v] =
+        f32_multiply(values[v], f32_from_i32((vi32)u32_load_i8(multipliers + v * SIMD_LANES)));
 }
 
 SIMD_INLINE vi32 load_zero_points(const struct lutra_code_terms* terms,
