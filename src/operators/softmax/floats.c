@@ -251,8 +251,9 @@ static void run_single_row(const struct lutra_float_softmax* softmax,
 // Whether it is faster to weigh all the rows again than to take those that do not fit one by one.
 static bool are_many_unusual(size_t unusual, size_t count, size_t width) {
   // As many elements as take the time of a row's overhead, together and alone.
-  enum { together = 16, alone = 400, longest_row = 512 };
-  return width <= longest_row && unusual * (width + alone) > count * (width + together) + alone;
+  enum { together = 16, alone = 400, longest_together = 512 };
+  return width <= longest_together &&
+         unusual * (width + alone) > count * (width + together) + alone;
 }
 
 // Gives each row the window, and so the bits, that it would get alone. The sum of an invalid or a
@@ -271,7 +272,7 @@ __attribute__((noinline)) static void weigh_in_own_windows(
       const bool moves = !sum_fits_window(sums[first + i]) && fabsf(maximum) < INFINITY;
       windows[i] = moves ? window_around(maximum) : usual_window;
     }
-    some.length = longest_row(&some);
+    some.length = longest_together(&some);
     softmax->weights_in_own_windows(&some, 1, windows);
     if (!softmax->is_log) continue;
     const struct lutra_row_batch peaks = {.count = some.count,
