@@ -166,7 +166,10 @@ GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(VectorKernelTest);
 INSTANTIATE_TEST_SUITE_P(All, VectorKernelTest, testing::ValuesIn(VectorKernels()), TestName);
 
 TEST(Kernels, AreThoseOfTheIsaUnderTest) {
-  EXPECT_STREQ(lutra_isas[RunnableKernels().back().isa].name, lutra_isa());
+  const char* best = nullptr;
+  for (const KernelCase& each : RunnableKernels())
+    if (lutra_isas[each.isa].is_public) best = lutra_isas[each.isa].name;
+  EXPECT_STREQ(best, lutra_isa());
 }
 
 // lutra_isa() does not name an extension, so a run that is meant to test some lists them.
