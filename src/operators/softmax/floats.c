@@ -272,7 +272,7 @@ __attribute__((noinline)) static void weigh_in_own_windows(
       const bool moves = !sum_fits_window(sums[first + i]) && fabsf(maximum) < INFINITY;
       windows[i] = moves ? window_around(maximum) : usual_window;
     }
-    some.length = longest_together(&some);
+    some.length = longest_row(&some);
     softmax->weights_in_own_windows(&some, 1, windows);
     if (!softmax->is_log) continue;
     const struct lutra_row_batch peaks = {.count = some.count,
