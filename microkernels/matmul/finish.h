@@ -71,8 +71,11 @@ SIMD_INLINE vu32 steps_in_fixed_point(vi32 sums, vi32 significands, vi32 exponen
   const vi32 left = i32_max(exponents, i32(0)), right = left - exponents;
   const vi32 limit = i32(INT32_MAX) >> left;
   const vu32 x = (vu32)i32_clamp(sums, ~limit, limit) << (vu32)left;
-  const vi32 once = 2 * i32_multiply_high((vi32)x, significands) +
-                    (vi32)(((x * (vu32)significands >> 30) + 1u) >> 1);
+  // The product's low half is compared, since LLVM 20 for HVX would shift the whole product.
+  const vi32 low = (vi32)(x * (vu32)significands ^ 0x80000000u);
+  const vu32 doubled = 2u * (vu32)i32_multiply_high((vi32)x, significands);
+  const vi32 once = (vi32)u32_add_one(u32_add_one(doubled, i32_less(i32(-(1 << 30) - 1), low)),
+                                      i32_less(i32((1 << 30) - 1), low));
   const vi32 fraction = (vi32) ~(u32(UINT32_MAX) << (vu32)right);
   return u32_add_one((vu32)(once >> right),
                      i32_less((fraction >> 1) - (once >> 31), once & fraction));

@@ -104,7 +104,8 @@ SIMD_INLINE vi32 soft_reciprocal(vi32 significand) {
   return estimate;
 }
 
-SIMD_INLINE vf32 f32_divide(vf32 a, vf32 b) {
+// This and the fma are calls. Several of them inlined would spill more than a DSP's stack holds.
+SIMD_SHARED vf32 f32_divide(vf32 a, vf32 b) {
   vi32 a_exponent, b_exponent;
   const vi32 dividend = soft_decompose(a, &a_exponent),
              divisor = soft_decompose(b, &b_exponent) | 1 << 30;
@@ -148,7 +149,7 @@ SIMD_INLINE struct soft_wide soft_shift_wide(struct soft_wide x, vi32 count) {
                                                        soft_sticky(x.low << 1 << left)};
 }
 
-SIMD_INLINE vf32 f32_fma(vf32 a, vf32 b, vf32 c) {
+SIMD_SHARED vf32 f32_fma(vf32 a, vf32 b, vf32 c) {
   // A zero must never be the larger term.
   enum { zero_exponent = -1000 };
   vi32 a_exponent, b_exponent, c_exponent;

@@ -38,11 +38,8 @@ TEST(Reduce, NamesItsOperatorsAndKernels) {
   EXPECT_STREQ(lutra_reduce_operator_name(static_cast<lutra_reduce_operator>(10)), "unknown");
   for (const Reduce& reduce : SupportedReductions()) {
     const std::string name = KernelName(reduce);
-    const bool adds_floats =
-        name.find("sum") == 0 && (IsFloat(reduce.input) || reduce.input == lutra_datatype_qint16);
     const std::string isa = name.substr(name.rfind('_') + 1), best = lutra_isa();
-    EXPECT_EQ(isa, best == "hvx" && adds_floats ? "scalar" : best.substr(0, best.find("vbmi")))
-        << name;
+    EXPECT_EQ(isa, best.substr(0, best.find("vbmi"))) << name;
   }
 }
 
