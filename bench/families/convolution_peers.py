@@ -6,7 +6,7 @@ from typing import Any
 
 import lutra
 import numpy as np
-from networks import Step, Tensor
+from cnns import Step, Tensor
 
 from families import frameworks, onednn, xnnpack
 from families.cell import Array, Cold, Job, Tensors, Way

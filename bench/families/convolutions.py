@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import networks
+import cnns
 import numpy as np
-from networks import Step, Tensor
+from cnns import Step, Tensor
 
 from families import c_api, convolution_peers
 from families.cell import MICROSECONDS, Array, Case, Cell, Prepared, Table, Tensors
@@ -22,7 +22,7 @@ def _add_convolution(
     """It also does the work of the add, if there is one."""
     last = add or step
     x, y = memory[step.inputs[0]], memory[last.output]
-    residual = add and add.inputs[1]
+    residual = add.inputs[1] if add else None
     weight, bias, described = step.weight, step.bias, None
     if x.dtype == np.int8:
         weight, scales, bias = step.int8
@@ -100,9 +100,8 @@ def layer(step: Step, datatype: str) -> Cell:
     cell, x = _cell([step], datatype, 1)
     if datatype == "qint8":
         (codes, scales, bias), source = step.int8, step.inputs[0]
-        exact = [np.array(each, np.float64) for each in (x, codes, bias)]
-        exact[0] -= source.zero_point
-        sums = networks.convolve(*exact, step.stride, step.groups)
+        image, weight, start = (np.array(each, np.float64) for each in (x, codes, bias))
+        sums = cnns.convolve(image - source.zero_point, weight, start, step.stride, step.groups)
         steps = sums * scales * source.scale / step.output.scale
         cell.expected, cell.allowed = (steps + step.output.zero_point).clip(-128, 127), 0.6
     cell.peers["ONNX Runtime"] = convolution_peers.layer_on_onnx_runtime(step, x, cell.output)
@@ -111,7 +110,7 @@ def layer(step: Step, datatype: str) -> Cell:
 
 
 def network(name: str, datatype: str, threads: int = 1) -> Cell:
-    steps = networks.load(name)
+    steps = cnns.load(name)
     cell, x = _cell(steps, datatype, threads)
     cell.peers["ONNX Runtime"] = convolution_peers.network_on_onnx_runtime(steps, x)
     cell.is_cold = False
@@ -137,7 +136,7 @@ def _kind(step: Step) -> str:
 def layer_cases() -> Iterator[Case]:
     """Each shape counts once."""
     shapes: dict[str, Step] = {}
-    for step in (step for name in networks.MODELS for step in networks.load(name)):
+    for step in (step for name in cnns.MODELS for step in cnns.load(name)):
         _, side, _, channels = step.inputs[0].values.shape
         window = f"{step.size} x {step.size}" + " depthwise" * (step.groups > 1)
         if step.kind == "convolution" and side > 1:
@@ -149,7 +148,7 @@ def layer_cases() -> Iterator[Case]:
 
 
 def network_cases(is_threaded: bool) -> Iterator[Case]:
-    for model in networks.MODELS:
+    for model in cnns.MODELS:
         for name, datatype in DATATYPES.items():
             label = f"{model} in {name}" + " on two threads" * is_threaded
             yield Case(

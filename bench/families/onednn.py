@@ -183,7 +183,7 @@ def group_norm(x: Array, y: Array, groups: int, weight: Array, bias: Array) -> l
         kind = "group_normalization_forward_primitive_desc_create"
         return dnn.job(kind, arguments, tensors, count)
 
-    return _ways(job)
+    return ways(job)
 
 
 def matmul(a: Array, b: Array, y: Array) -> list[Way]:

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import classify_image
+import cnns
 import lutra
-import networks
 import numpy as np
 import pytest
 from frameworks import LiteRt
@@ -59,7 +59,7 @@ def test_random_layers_in_litert(kind, dtype):
 
 
 def test_the_example_classifies_as_pytorch_does():
-    steps = networks.load("ResNet-18")
+    steps = cnns.load("ResNet-18")
     logits = classify_image.load_resnet()(steps[0].inputs[0].values)[0]
     expected = steps[-1].output.values.ravel()
     assert_allclose(logits, expected, atol=1e-4)
@@ -94,7 +94,7 @@ def in_litert(step, inputs):
 
 @functools.cache
 def litert_codes(name):
-    steps = networks.load(name)
+    steps = cnns.load(name)
     codes = {steps[0].inputs[0]: steps[0].inputs[0].codes()}
     for step in steps:
         codes[step.output] = in_litert(step, [codes[each] for each in step.inputs])
@@ -143,7 +143,7 @@ def program(architecture, cpu):
 @pytest.mark.parametrize("name", ["ResNet-18", "MobileNetV2"])
 def test_every_code_of_an_int8_network(name, architecture, cpu, isa):
     command, codes = program(architecture, cpu), litert_codes(name)
-    for step in networks.load(name):
+    for step in cnns.load(name):
         expected = codes[step.output]
         assert len(np.unique(expected)) > 10
         actual = output_of(*command, input=described(step, codes))

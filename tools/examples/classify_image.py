@@ -44,7 +44,8 @@ def load_resnet() -> Callable[[Array], Array]:
         for first, second, shortcut in blocks:
             x = second(first(x), residual=shortcut(x) if shortcut else x)
             lutra.clip(x, min=0, out=x)
-        return head(lutra.mean(x, (1, 2)))
+        logits: Array = head(lutra.mean(x, (1, 2)))
+        return logits
 
     return run
 
