@@ -206,7 +206,9 @@ def network_on_onnx_runtime(steps: Sequence[Step], x: Array) -> list[Way]:
         image = np.ascontiguousarray(
             (x.view(np.uint8) ^ 128 if is_int8 else x).transpose(0, 3, 1, 2)
         )
-        names, nodes, constants = {steps[0].inputs[0]: "x"}, [], []
+        names = {steps[0].inputs[0]: "x"}
+        nodes: list[Any] = []
+        constants: list[Any] = []
 
         def name(value: Any) -> str:
             if not isinstance(value, np.ndarray):

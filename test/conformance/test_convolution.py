@@ -32,7 +32,8 @@ def test_random_layers_in_litert(kind, dtype):
         # Powers of two make ties.
         exponents = random.uniform(-7, -5, 2 + outputs)
         scales = np.float32(np.exp2(exponents if trial % 2 else np.rint(exponents)))
-        zeros = [int(zero) for zero in random.integers(codes.min + 60, codes.max - 60, 3)]
+        # Further from the middle, the outputs would saturate.
+        zeros = [int(zero) for zero in random.integers(codes.min + 118, codes.max - 118, 3)]
         source = Quantization(scales[0], zeros[0])
         spread = np.float32(2 ** (weight[0].size.bit_length() // 2))
         target = Quantization(scales[1] * spread, zeros[1])

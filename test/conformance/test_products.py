@@ -23,7 +23,8 @@ def test_fully_connected_in_litert(dtype, is_by_channel):
         # Powers of two make ties.
         exponents = random.uniform(-7, -5, 2 + columns)
         scales = np.float32(np.exp2(exponents if trial % 2 else np.rint(exponents)))
-        zeros = [int(zero) for zero in random.integers(codes.min + 60, codes.max - 60, 3)]
+        # Further from the middle, the outputs would saturate.
+        zeros = [int(zero) for zero in random.integers(codes.min + 118, codes.max - 118, 3)]
         source = Quantization(scales[0], zeros[0])
         target = Quantization(scales[1] * np.float32(2 ** (depth.bit_length() // 2)), zeros[1])
         if is_by_channel:

@@ -181,9 +181,7 @@ std::vector<double> Layer::Products(const Elements& row) const {
           LoadBits(weights.scale_type, weights.scales.data(), weights.has_one_scale ? 0 : column));
       const double sum = static_cast<double>(ExactSum(weights, column, a)) + own_bias;
       const bool in_fixed_point = is_convolution && flags != 0;
-      double both = a.scales[0] * scale;
-      if (in_fixed_point && input == kQuint8) both = static_cast<float>(both);
-      const double ratio = both / StagesOf(*this).product.scale;
+      const double ratio = a.scales[0] * scale / StagesOf(*this).product.scale;
       products.push_back(in_fixed_point ? RescaleInFixedPoint(sum, ratio) : sum * ratio);
     }
   }

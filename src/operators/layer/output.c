@@ -155,13 +155,8 @@ static enum lutra_status init_codes(struct lutra_layer_columns* columns, enum lu
     exact_multipliers[i] = exact;
     // Beyond these, every sum but 0 saturates, or every sum rounds to 0.
     multipliers[i] = (float)(exact > 0x1p10 ? 0x1p10 : exact < 0x1p-40 ? 0x1p-40 : exact);
-    if (how == lutra_finish_codes_in_fixed_point) {
-      // For unsigned codes, LiteRT rounds the product of the two scales to fp32.
-      const float product = input->terms.scale * terms->scales[i];
-      fit_fixed_point(
-          input->datatype == lutra_datatype_quint8 ? (double)product / terms->output.scale : exact,
-          &significands[i], &exponents[i]);
-    }
+    if (how == lutra_finish_codes_in_fixed_point)
+      fit_fixed_point(exact, &significands[i], &exponents[i]);
     given[i] = bias != NULL && i < weights->columns ? bias[first + i] : 0;
     starts[i] = (int32_t)((uint32_t)given[i] - zero_point * ((const uint32_t*)terms->sums)[i]);
     if (may_overflow(columns, given[i])) columns->large_bias = given;
