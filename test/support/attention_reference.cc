@@ -73,7 +73,7 @@ std::string Attention::FindFault(const AttentionInputs& inputs, const std::vecto
   for (size_t row = 0; shape[3] != 0 && row < shape[0] * shape[1] * shape[2]; row += step) {
     Shape at = {row / shape[2] / shape[1], row / shape[2] % shape[1], row % shape[2], 0};
     const size_t key_head = at[1] / (shape[1] / key.shape[1]);
-    double size = 0, greatest = -INFINITY;
+    double size = 0, greatest = -HUGE_VAL;
     const std::vector<Weighted> scores = Scores(*this, inputs, at, key_head, &size);
     for (const Weighted& each : scores) greatest = std::max(greatest, each.score);
     for (at[3] = 0; at[3] < shape[3] && std::isfinite(size); at[3]++) {

@@ -88,7 +88,7 @@ Elements RandomMask(Random& random, lutra_datatype type, size_t count, size_t ke
     const bool hides = kind == 0   ? i % keys < edge
                        : kind == 1 ? i % keys >= edge
                                    : random.Next() % 3 == 0;
-    if (hides) mask[i] = type == kBool ? 0 : BitsOf(type, -INFINITY);
+    if (hides) mask[i] = type == kBool ? 0 : BitsOf(type, -HUGE_VAL);
   }
   return mask;
 }

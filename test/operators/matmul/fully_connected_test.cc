@@ -232,8 +232,8 @@ TEST(FullyConnected, IsRightForRandomLayers) {
   for (size_t n = 0; n < Draws(600, 12); n++) {
     FullyConnected call = {RandomLayer(random),
                            static_cast<size_t>(random.Between(0, n % 10 == 0 ? 70 : 9))};
-    call.input_stride += random.Next() % 2 * 5;
-    call.output_stride += random.Next() % 2 * 3;
+    call.input_stride += random.Next() % 2 * size_t{5};
+    call.output_stride += random.Next() % 2 * size_t{3};
     const bool has_residual =
         IsCode(call.layer.input) ? call.layer.residual_codes.has_value() : n % 3 == 0;
     ASSERT_TRUE(IsRight(call, has_residual, NthOptions(n))) << "case " << n;
@@ -263,7 +263,7 @@ TEST(FullyConnected, GivesNanForARowThatIsNotFinite) {
     const Layer layer = TypicalLayer(RandomWeights(kind, 3, WholeBlocks(kind, 70)), kFp32, how);
     const size_t depth = layer.weights.depth;
     std::vector<double> x(4 * depth, 1);
-    x[depth - 1] = NAN, x[depth] = INFINITY, x[2 * depth + 40] = -INFINITY;
+    x[depth - 1] = NAN, x[depth] = INFINITY, x[2 * depth + 40] = -HUGE_VAL;
     const std::vector<double> y = Values({layer, 4}, x);
     for (size_t i = 0; i < y.size(); i++)
       EXPECT_EQ(std::isnan(y[i]), i < 9) << kind.Name() << " " << i;
