@@ -27,11 +27,12 @@ def _int32(name, cost = 0):
 def _fixed(method, function, takes, cost, reads, lanes = "32"):
     return _on(CODES, "binary/fixed_point.h", function, ["a", "b"] + takes, method, cost = cost, reads = reads, lanes = lanes, in_integers = True, unit = "fixed_point")
 
-def _requantized(method, header, function, takes, cost):
-    return _on(CODES, header, function, takes, method, then = "requantize", more_headers = ["binary/through_float.h"], reads = "rounding", cost = cost, in_integers = True, unit = "through_float")
+def _requantized(method, header, function, takes, cost, in_integers = True):
+    return _on(CODES, header, function, takes, method, then = "requantize", more_headers = ["binary/through_float.h"], reads = "rounding", cost = cost, in_integers = in_integers, unit = "through_float")
 
+# In integer instructions, these would need more stack than a DSP has.
 def _accurate(function, takes = ["params"]):
-    return _requantized("accurate", None, function, ["a", "b"] + takes, 24)
+    return _requantized("accurate", None, function, ["a", "b"] + takes, 24, in_integers = False)
 
 def _floats(header, function, takes = [], types = FLOATS, **options):
     return _on(types, header, function, ["float_a", "float_b"] + takes, unit = "float", **options)

@@ -5,21 +5,21 @@
 #include "microkernels/loops/codes.h"
 #include "microkernels/math/arithmetic.h"
 
-// Without float instructions these are long, and inlined they would spill too much to the stack.
+// Without float instructions it is long, and inlined it would spill too much to the stack.
 #if SIMD_HAS_FLOAT
-#define FLOAT_STEPS SIMD_INLINE
+#define REQUANTIZE_FUNCTION SIMD_INLINE
 #else
-#define FLOAT_STEPS SIMD_SHARED
+#define REQUANTIZE_FUNCTION SIMD_SHARED
 #endif
 
-FLOAT_STEPS vi32 requantize(vf32 y, const struct lutra_kernel_params* params) {
+REQUANTIZE_FUNCTION vi32 requantize(vf32 y, const struct lutra_kernel_params* params) {
   const float scale = params->y.scale;
   return f32_to_i32(params->rounding == lutra_rounding_quotient ? f32_divide(y, f32(scale))
                                                                 : f32_multiply(y, f32(1 / scale)));
 }
 
 // a * a_scale + b * b_scale for whole a and b, accurate even where the two products cancel.
-FLOAT_STEPS vf32 sum_of_products(vf32 a, float a_scale, vf32 b, float b_scale) {
+SIMD_INLINE vf32 sum_of_products(vf32 a, float a_scale, vf32 b, float b_scale) {
   const vf32 product = f32_multiply(a, f32(a_scale));
   return f32_add(f32_fma(b, f32(b_scale), product), f32_fma(a, f32(a_scale), f32_negate(product)));
 }
