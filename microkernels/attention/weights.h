@@ -25,7 +25,7 @@ SIMD_INLINE float apply_mask(enum lutra_datatype type, size_t count, float* scor
   const bool has_mask = type != lutra_datatype_invalid;
   vf32 greatest[chains] = {f32(-INFINITY), f32(-INFINITY), f32(-INFINITY), f32(-INFINITY)};
   size_t done = 0;
-  for (; count - done >= chains * SIMD_LANES; done += chains * SIMD_LANES) {
+  for (; count - done >= (size_t)chains * SIMD_LANES; done += (size_t)chains * SIMD_LANES) {
     SIMD_UNROLLED
     for (size_t i = 0; i < chains; i++) {
       const size_t key = done + i * SIMD_LANES;
@@ -64,7 +64,7 @@ SIMD_INLINE void attention_weights(enum lutra_datatype mask_type,
   const size_t count = row->end - row->begin, left = row->count - row->begin;
   const vf32 greatest = f32(apply_mask(mask_type, count, scores, row->mask));
   size_t done = 0;
-  for (; done + 2 * SIMD_LANES <= count; done += 2 * SIMD_LANES) {
+  for (; done + (size_t)2 * SIMD_LANES <= count; done += (size_t)2 * SIMD_LANES) {
     SIMD_UNROLLED
     for (size_t i = 0; i < 2; i++) {
       float* place = scores + done + i * SIMD_LANES;

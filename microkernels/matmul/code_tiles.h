@@ -38,7 +38,7 @@ SIMD_INLINE void add_unit(enum lutra_storage storage, struct tile tile,
       for (size_t inner = 0; inner < size_min(height, tile.vectors); inner++) {
         const size_t i = row_in_loops(height, tile.vectors, outer, inner), v = outer + inner - i;
         const vu32 weights = load_step(storage, vector_at(panels, v, 4), step, table) ^
-                             EACH_BYTE(has_large_codes(storage) ? SIMD_DOT_SIGN_BIT : 0);
+                             EACH_BYTE(has_large_codes(storage) * SIMD_DOT_SIGN_BIT);
         const any32* codes = (const any32*)(rows->of[i / digits] + offset + i % digits * digit_run);
         sums[i][v] = dot_add(sums[i][v], weights, codes[step]);
       }

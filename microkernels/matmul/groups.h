@@ -40,7 +40,7 @@ SIMD_INLINE void write_group(const struct lutra_grouping* grouping, size_t size,
   }
   header->sum = (int32_t)u32_sum(sums);
   // code_tiles.h has then flipped the weights' sign bits, which subtracts as much.
-  const int32_t flipped = grouping->has_large_weights ? SIMD_DOT_SIGN_BIT : 0;
+  const int32_t flipped = grouping->has_large_weights * SIMD_DOT_SIGN_BIT;
   header->start = (flipped - grouping->center) * header->sum;
 #endif
 }

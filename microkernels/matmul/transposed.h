@@ -47,7 +47,7 @@ SIMD_INLINE void multiply_transposed_tile(int variant, const struct lutra_tiles*
   float_sums sums;
   start_float_sums(tiles, tile, sums);
   for (size_t left = tiles->strip.depth / 4; left != 0; left--) {
-    prefetch_ahead(ahead, tile, 4 * lutra_panel_line_size);
+    prefetch_ahead(ahead, tile, (size_t)4 * lutra_panel_line_size);
     const char* columns = first;
     SIMD_UNROLLED
     for (size_t v = 0; v < tile.vectors; v++, columns += SIMD_LANES * column_stride) {

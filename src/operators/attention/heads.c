@@ -31,8 +31,7 @@ enum lutra_status lutra_plan_attention(struct lutra_attention_plan* plan,
                                        pthreadpool_t threadpool, size_t* workspace_size) {
   const size_t size = size_of(method->given.key_value_datatype), rows = plan->queries * plan->group;
   const ptrdiff_t* value_strides = plan->strides[lutra_value];
-  if ((plan->keys | plan->channels | plan->value_channels) >
-      PTRDIFF_MAX / (8 * lutra_strip_columns))
+  if ((plan->keys | plan->channels | plan->value_channels) > PTRDIFF_MAX / 8 / lutra_strip_columns)
     return LUTRA_FAIL(invalid_parameter,
                       "the size of the workspace overflows; the shape is too large");
   plan->blocks = divide_up(rows, most_block_rows);
@@ -336,7 +335,7 @@ static void attend_block(struct head* head, size_t first, size_t count) {
     add_values(head, (struct lutra_range){0, count}, origin, seen, false);
   }
   for (size_t i = 0; i < count; i++) {
-    if (rows[i].visible.begin == rows[i].visible.end) {
+    if (seen.end == 0 || rows[i].visible.begin == rows[i].visible.end) {
       memset(rows[i].output, 0, plan->value_channels * size_of(method->given.datatype));
     } else if (!method->result(plan->value_channels, sums_of_row(head, i), totals[i],
                                rows[i].output)) {

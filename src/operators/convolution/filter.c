@@ -98,7 +98,8 @@ static size_t gather_phase(const struct lutra_filter* filter, struct source sour
                width = filter->axes[1].taps;
   if (phase == count_phases(filter, 0) * across) return 0;
   const size_t tap_size = filter->input_channels / filter->groups * size_of(source.datatype);
-  for (size_t column = 0; tap_size != 0 && column < filter->output_channels; column++) {
+  for (size_t column = 0; buffer != NULL && tap_size != 0 && column < filter->output_channels;
+       column++) {
     for (size_t y = phase / across; y < height; y += filter->tap_periods[0]) {
       for (size_t x = phase % across; x < width; x += filter->tap_periods[1], buffer += tap_size)
         memcpy(buffer, source.data + ((column * height + y) * width + x) * tap_size, tap_size);
