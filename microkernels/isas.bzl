@@ -13,7 +13,7 @@ def _isa(folder, lanes, cpu, copts = [], needs = [], has_float = True, has = [],
       copts: what the compiler needs to emit it.
       needs: the other entries whose instructions it may use.
       has_float: its SIMD_HAS_FLOAT. Without it, scalar runs the kernels that need float arithmetic.
-      has: the features that it always has. A row may have another row `instead` for one.
+      has: the features that it always has, which a row may name in `instead` or `only_with`.
       costs: by name, for the kernels whose rows' cost is far off on it.
     """
     return struct(folder = "microkernels/simd/" + folder, lanes = lanes, cpu = cpu, copts = copts, needs = needs, has_float = has_float, has = has, costs = costs, feature = None, is_public = True)
@@ -58,9 +58,9 @@ _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi
 def _all_isas():
     """Of the versions of a kernel that a CPU can run, the one that comes last here is taken."""
     isas = {"scalar": _isa("scalar", 1, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10})}
-    isas["avx2"] = _isa("avx2", 8, "x86_64", _AVX2, costs = {"lut": 10})
+    isas["avx2"] = _isa("avx2", 8, "x86_64", _AVX2, has = ["pairs"], costs = {"lut": 10})
     isas["avx2vnni"] = _extension(isas, "avx2", "vnni", [])
-    isas["avx512"] = _isa("avx512", 16, "x86_64", _AVX512, needs = ["avx2"])
+    isas["avx512"] = _isa("avx512", 16, "x86_64", _AVX512, needs = ["avx2"], has = ["pairs"])
     isas["avx512vnni"] = _extension(isas, "avx512", "vnni", [])
     isas["avx512vbmi"] = _extension(isas, "avx512", "vbmi", ["-mavx512vbmi"], costs = {"lut": 1}, is_public = True)
     isas["neon"] = _isa("neon", 4, "aarch64", has = ["widening"])

@@ -5,7 +5,7 @@ FLOATS = ["fp32"] + HALVES
 CODES = ["qint8", "quint8"]
 SIZES = ["bits8", "bits16", "bits32", "bits64"]
 
-def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, takes_variant = False, reads = None, cost = 0, in_integers = True, scalar_only = False, features = [], instead = {}, tile = None, unit = "kernels", more_headers = [], loop = None):
+def kernel(name, operation, header, function, signature, inputs = [], output = None, variant = None, takes_types = False, takes_variant = False, reads = None, cost = 0, in_integers = True, scalar_only = False, only_with = None, features = [], instead = {}, tile = None, unit = "kernels", more_headers = [], loop = None):
     """A kernel that is all of one C function.
 
     Args:
@@ -24,6 +24,7 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
       cost: the time for an element beyond moving it, as in struct lutra_kernel.
       in_integers: whether it compiles without SIMD_HAS_FLOAT, so that HVX can take it.
       scalar_only: whether the function is written for one lane.
+      only_with: a feature. Apart from scalar, only the ISAs that always have it get a version.
       features: it has one more version for each of these CPU features of isas.bzl, which needs it.
       instead: by feature, a row of the same name and key for the ISAs that have that feature.
       tile: the rows, columns and depth that it computes at a time, as three C constants.
@@ -48,6 +49,7 @@ def kernel(name, operation, header, function, signature, inputs = [], output = N
         cost = cost,
         in_integers = in_integers,
         scalar_only = scalar_only,
+        only_with = only_with,
         features = features,
         instead = instead,
         tile = tile,

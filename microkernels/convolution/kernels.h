@@ -10,6 +10,9 @@ enum lutra_convolution_operation {
   lutra_convolution_winograd_input,
   lutra_convolution_winograd_output,
   lutra_convolution_peaks,
+  lutra_convolution_code_winograd_weights,
+  lutra_convolution_code_winograd_input,
+  lutra_convolution_code_winograd_output,
 };
 
 // ---- Depthwise: each output channel comes from the same input channel alone ----
@@ -61,6 +64,7 @@ struct lutra_winograd_output {
   size_t point_stride;
   // The part of the tile that is in the image, and its channels.
   size_t height, width, columns;
+  // Floats get the bias and the clamp. Codes give int32 sums, for whole vectors of columns.
   const struct lutra_column_terms* terms;
   char* output;
   size_t row_stride, pixel_stride;
@@ -72,3 +76,18 @@ typedef void lutra_winograd_output_fn(const struct lutra_winograd_output* tile);
 // channels.
 typedef void lutra_peaks_fn(size_t pixels, size_t channels, const char* input, size_t stride,
                             uint32_t* peaks);
+
+// ---- The same for codes, in pairs, where it is exact ----
+
+// The magnitude of a window's sum must be below this.
+static inline uint32_t winograd_sum_limit(size_t side) { return side == 2 ? 1u << 29 : 1u << 25; }
+
+// From a strip of bytes with nine taps to a strip of pairs for each point, one after another. A
+// tap has a multiple of lutra_pair_unit_depth channels.
+typedef void lutra_code_winograd_weights_fn(const struct lutra_strip* taps, char* points);
+
+// As for floats, with at least half a vector of bytes. `flip` is as in lutra_grouping.
+typedef void lutra_code_winograd_input_fn(size_t channels, const char* const pixels[], char* points,
+                                          size_t point_stride, uint8_t flip, int32_t zero_point);
+
+typedef lutra_winograd_output_fn lutra_code_winograd_output_fn;

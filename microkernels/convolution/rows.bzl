@@ -2,15 +2,18 @@
 
 load("//microkernels:rows.bzl", "CODES", "family", "kernel")
 
-def _winograd(part, side):
-    name = "winograd_" + part
-    return kernel("%s_%d" % (name, side), "lutra_convolution_" + name, "convolution/winograd.h", name, "lutra_%s_fn" % name, variant = str(side), takes_variant = True, in_integers = False, unit = "winograd")
+def _winograd(method, part, side, **kwargs):
+    name = "%s_%s" % (method, part)
+    return kernel("%s_%d" % (name, side), "lutra_convolution_" + name, "convolution/%s.h" % method, name, "lutra_%s_fn" % name, variant = str(side), takes_variant = True, unit = method, **kwargs)
+
+_METHODS = {"winograd": {"in_integers": False}, "code_winograd": {"only_with": "pairs"}}
 
 CONVOLUTION = family("convolution", [
     kernel("depthwise_" + type, "lutra_convolution_depthwise", "convolution/depthwise.h", "depthwise", "lutra_depthwise_fn", [type], takes_types = True, in_integers = type != "fp32", unit = "depthwise")
     for type in ["fp32"] + CODES
 ] + [
-    _winograd(part, side)
+    _winograd(method, part, side, **options)
+    for method, options in _METHODS.items()
     for part in ["weights", "input", "output"]
     for side in [2, 4]
 ] + [

@@ -33,6 +33,22 @@ SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
 SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) { return sums * factor; }
 #endif
 
+#if SIMD_LANES == 1
+// Only the ISAs that have the feature "pairs" need their own version of these two.
+
+// Adds the products of each lane's two int16 weights and the two int16 of `pair`. The sums wrap.
+SIMD_INLINE vi32 dot_add_pairs(vi32 sums, vu32 weights, uint32_t pair) {
+  return (vi32)((vu32)sums + (vu32)((int16_t)weights * (int16_t)pair) +
+                (vu32)((int16_t)(weights >> 16) * (int16_t)(pair >> 16)));
+}
+
+// Two bytes for each lane, one in each half.
+SIMD_INLINE vu32 u32_load_byte_pairs(const void* address) {
+  return u32_load_u8(address) | u32_load_u8((const char*)address + 1) << 16;
+}
+#define SIMD_HAS_PAIRS
+#endif
+
 #if SIMD_HAS_FLOAT && !defined(SIMD_NATIVE_ACCUMULATE)
 // f32_fma(a, b, sums), for sums that should stay in their register.
 SIMD_INLINE vf32 f32_accumulate(vf32 sums, vf32 a, vf32 b) { return f32_fma(a, b, sums); }

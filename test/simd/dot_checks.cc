@@ -19,6 +19,18 @@ uint64_t Shuffled(const Lane& lane) {
   return bytes;
 }
 
+uint64_t PairAdded(const Lane& lane) {
+  int64_t sum = lane.Int(0);
+  for (const int shift : {0, 16})
+    sum += int64_t{static_cast<int16_t>(lane.x[1] >> shift)} *
+           static_cast<int16_t>(lane.n[0] >> shift);
+  return static_cast<uint32_t>(sum);
+}
+
+uint64_t Spread(const Lane& lane) { return lane.x[0] % 256 + lane.x[0] / 256 * 65536; }
+
+bool WithPairs(const Probe& probe) { return probe.lanes == 1 || X86(probe); }
+
 std::vector<Check> Checks() {
   const Lanewise on_words({Integers(4)}, 4);
   return {
@@ -29,6 +41,12 @@ std::vector<Check> Checks() {
       {"dot_total", Lanewise(on_words)
                         .Against([](const Lane& lane) { return TwoSteps(lane, 63); })
                         .ForEach({{0x7F7F8080, 1}, {0x12F4A567, 16}})},
+      {"dot_add_pairs",
+       Lanewise({Integers(4), Integers(4)}, 4)
+           .Against(PairAdded)
+           .ForEach({{0x7FFF8000}, {-0x7FFF8000}, {0x0123FEDC}}),
+       WithPairs},
+      {"u32_load_byte_pairs", Lanewise({Integers(2)}, 4).Against(Spread), WithPairs},
       {"u32_shuffle16",
        Lanewise(on_words).Against(Shuffled).ForEach({{0x13579BDF, -2, 0x02468ACE, 0x7F80}})},
       {"f32_accumulate", Lanewise({Floats(), Floats(), Floats()}, 4).Giving(kFp32), WithFloat},

@@ -16,6 +16,11 @@ LANEWISE(dot_add, 32, two_steps(A(vu32), n))
 LANEWISE(dot_total, 32, two_steps(A(vu32) & 0x3F3F3F3Fu, n))
 LANEWISE(u32_shuffle16, 32, u32_shuffle16((const uint8_t*)n, A(vu32) & 0x0F0F0F0Fu))
 
+#ifdef SIMD_HAS_PAIRS
+LANEWISE(dot_add_pairs, 32, dot_add_pairs(A(vi32), B(vu32), (uint32_t)n[0]))
+LANEWISE(u32_load_byte_pairs, 32, u32_load_byte_pairs((const char*)x[0] + i * sizeof(vu32) / 2))
+#endif
+
 #if SIMD_HAS_FLOAT
 LANEWISE(f32_accumulate, 32, f32_accumulate(A(vf32), B(vf32), C(vf32)))
 #endif

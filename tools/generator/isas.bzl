@@ -4,6 +4,8 @@ def has_kernel(isa, kernel):
     """Whether the ISA has a kernel of its own for the row."""
     if isa.feature and isa.feature not in kernel.features + list(kernel.instead):
         return False
+    if isa.cpu and kernel.only_with and kernel.only_with not in isa.has:
+        return False
     return (isa.has_float or kernel.in_integers) and not (isa.cpu and kernel.scalar_only)
 
 def row_for(isa, kernel):
@@ -67,6 +69,6 @@ def isa_table(isas, families):
     lines = ["| Family | %s | Scalar on Hexagon |" % " | ".join(isas.keys()), "|---" * (len(isas) + 2) + "|"]
     for family in families:
         counts = [str(len([kernel for kernel in family.kernels if has_kernel(isa, kernel)])) for isa in isas.values()]
-        missing = {_without_datatypes(kernel): None for kernel in family.kernels if not has_kernel(isas["hvx"], kernel)}
+        missing = {_without_datatypes(kernel): None for kernel in family.kernels if not has_kernel(isas["hvx"], kernel) and not kernel.only_with}
         lines.append("| %s | %s | %s |" % (family.name, " | ".join(counts), "all" if counts[list(isas).index("hvx")] == "0" else ", ".join(missing.keys()) or "none"))
     return "\n".join(lines) + "\n"

@@ -5,6 +5,8 @@
 #undef SIMD_FEATURE_VNNI
 #endif
 
+SIMD_INLINE __m128i x86_load_half(const void* address) { return _mm_loadu_si128(address); }
+
 #define X86_REGISTER "x"
 // Without this prefix, the assembler would take AVX-512's encoding.
 #define X86_VNNI "%{vex%} "

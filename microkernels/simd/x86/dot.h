@@ -37,3 +37,16 @@ SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) {
 }
 
 #endif
+
+#define SIMD_HAS_PAIRS
+SIMD_INLINE vi32 dot_add_pairs(vi32 sums, vu32 weights, uint32_t pair) {
+  vi32 products;
+  __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                   : "+" X86_REGISTER(sums), "=&" X86_REGISTER(products)
+                   : X86_REGISTER(weights), X86_REGISTER(u32(pair)));
+  return sums;
+}
+
+SIMD_INLINE vu32 u32_load_byte_pairs(const void* address) {
+  return (vu32)X86(cvtepu8_epi16)(x86_load_half(address));
+}

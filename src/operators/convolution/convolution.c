@@ -64,6 +64,7 @@ __attribute__((noinline)) static enum lutra_status init_layer(struct convolution
   LUTRA_RETURN_IF_ERROR(lutra_init_layer_input(&layer->input, &layer->reader, target,
                                                layer->filter->parts[0], given));
   layer->reader.has_exact_sums = is_depthwise(layer->filter);
+  if (!is_depthwise(layer->filter)) lutra_prefer_pairs(&layer->reader, target);
   LUTRA_RETURN_IF_ERROR(lutra_init_layer_output(&layer->output, &layer->input, &layer->reader,
                                                 target, given, flags,
                                                 lutra_finish_codes_in_fixed_point));

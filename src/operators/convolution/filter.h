@@ -15,8 +15,8 @@ struct lutra_winograd_weights {
   size_t size;
   // By strip, then by point, then by panel.
   char* panels;
-  // A tile is computed directly if its largest input is above this, or is more than this many times
-  // the largest in one of its windows.
+  // A tile of floats is computed directly if its largest input is above this, or is more than this
+  // many times the largest in one of its windows.
   float largest_input, largest_ratio;
 };
 
@@ -36,6 +36,8 @@ struct lutra_filter {
   const char *tap_values, *tap_steps;
   // For tiles of 2 and of 4, once a reshape has needed them.
   _Atomic(struct lutra_winograd_weights*) winograd[2];
+  // For codes: the largest sum of the magnitudes of a column's steps. 0 until it has been needed.
+  atomic_size_t largest_norm;
   // By phase, and then by group.
   size_t part_count;
   lutra_weights_t parts[];

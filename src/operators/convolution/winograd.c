@@ -33,21 +33,29 @@ static size_t estimate_cost(const struct lutra_filter* filter,
 size_t lutra_choose_winograd(const struct lutra_convolution_layer* layer,
                              const struct lutra_convolution_shape* shape) {
   // The kernels need a vector of input channels.
-  enum { least_channels = 16 };
-  const struct lutra_filter* filter = layer->filter;
+  enum { least_floats = 16, least_codes = 32 };
+  struct lutra_filter* filter = layer->filter;
+  const size_t channels = filter->input_channels;
+  const bool has_pairs = layer->reader.has_pairs;
   const struct lutra_window_axis* axes = shape->axes;
-  if (filter->is_transposed || filter->groups != 1 || has_codes(filter->parts[0]) ||
-      filter->input_channels < least_channels)
+  if (filter->is_transposed || filter->groups != 1) return 0;
+  if (has_pairs ? channels < least_codes || channels % lutra_pair_unit_depth != 0
+                : channels < least_floats || has_codes(filter->parts[0]))
     return 0;
   for (size_t i = 0; i < 2; i++) {
     if (axes[i].taps != 3 || axes[i].stride != 1 || axes[i].dilation != 1) return 0;
   }
-  const size_t side = estimate_cost(filter, axes, 4) < estimate_cost(filter, axes, 2) ? 4 : 2;
-  return estimate_cost(filter, axes, side) < estimate_cost(filter, axes, 1) ? side : 0;
+  size_t best = 1;
+  for (size_t side = 2; side <= largest_side; side += 2) {
+    if (estimate_cost(filter, axes, side) < estimate_cost(filter, axes, best) &&
+        (!has_pairs || lutra_is_winograd_exact(filter, side)))
+      best = side;
+  }
+  return best == 1 ? 0 : best;
 }
 
 static size_t input_pitch(const struct lutra_filter* filter) {
-  return row_pitch(filter->input_channels * sizeof(float));
+  return row_pitch(point_size(filter));
 }
 
 static struct lutra_partition partition_tiles(const struct lutra_filter* filter, size_t side,
@@ -84,13 +92,14 @@ enum lutra_status lutra_plan_winograd(const struct lutra_convolution_layer* laye
   plan->input_point_stride = row_pitch(plan->block_tiles * input_pitch(filter));
   plan->sum_point_stride = row_pitch(plan->block_tiles * strip_size);
   plan->workspace.workers = plan->partition.workers;
-  carve(&plan->workspace.shared_size, shape->batch_size * axes[0].extent * axes[1].extent,
-        sizeof(uint32_t));
+  const bool has_floats = !reads_codes(layer);
+  carve(&plan->workspace.shared_size,
+        has_floats ? shape->batch_size * axes[0].extent * axes[1].extent : 0, sizeof(uint32_t));
   size_t* size = &plan->workspace.worker_size;
   carve(size, count_points(side), plan->input_point_stride);
   plan->sums_offset = carve(size, count_points(side), plan->sum_point_stride);
-  plan->zeros_offset = carve(size, filter->input_channels, sizeof(float));
-  plan->windows_offset = carve(size, (size_t)most_tile_pixels * 9, input_pitch(filter));
+  plan->padding_offset = carve(size, filter->input_channels, sizeof(float));
+  plan->windows_offset = carve(size, has_floats ? most_tile_pixels * 9 : 0, input_pitch(filter));
   plan->results_offset = carve(size, most_tile_pixels, strip_size);
   plan->finish_offset = carve(size, largest_side, strip_size);
   LUTRA_RETURN_IF_ERROR(size_workspace(&plan->workspace, workspace_size));
@@ -104,7 +113,7 @@ struct sweep {
   const struct lutra_convolution_job* job;
   const struct lutra_phase* phase;
   uint32_t* peaks;
-  lutra_winograd_input_fn* transform_input;
+  const struct lutra_kernel* transform_input;
   lutra_tiles_fn* multiply;
   lutra_winograd_output_fn* transform_output;
 };
@@ -136,30 +145,35 @@ static struct tile find_tile(const struct sweep* sweep, size_t index) {
 
 static uint32_t greater(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
-// Lists the tile's input pixels. Returns false if one of them is so large that its rounding errors
-// would swamp an output whose window does not have it.
-static bool list_pixels(const struct sweep* sweep, struct tile tile, const char* zeros,
-                        const char* pixels[]) {
+// Gives each of the tile's input pixels, and for floats its largest magnitude.
+static void list_pixels(const struct sweep* sweep, struct tile tile, const char* padding,
+                        const char* pixels[], uint32_t peaks[]) {
   const struct lutra_phase_axis *down = &sweep->phase->down, *across = &sweep->phase->across;
   const struct lutra_images* images = &sweep->job->images;
   const size_t width = sweep->plan->side + 2;
-  // The largest in each three neighbours of a row.
-  uint32_t threes[largest_side + 2][largest_side], peak = 0, least = UINT32_MAX;
   for (size_t i = 0; i < width; i++) {
     const size_t y = input_index(down, tile.run.y, i);
     const size_t row = (tile.run.image * down->extent + y) * across->extent;
-    uint32_t last = 0, last_two = 0;
     for (size_t j = 0; j < width; j++) {
       const size_t x = input_index(across, tile.run.x, j);
       const bool is_inside = y < down->extent && x < across->extent;
-      const uint32_t own = is_inside ? sweep->peaks[row + x] : 0;
-      *pixels++ = is_inside ? images->data + (row + x) * images->stride : zeros;
-      if (j >= 2) threes[i][j - 2] = greater(last_two, own);
-      last_two = greater(last, own);
-      last = own;
-      peak = greater(peak, own);
+      *peaks++ = is_inside && sweep->peaks != NULL ? sweep->peaks[row + x] : 0;
+      *pixels++ = is_inside ? images->data + (row + x) * images->stride : padding;
     }
-    for (size_t j = 0; i >= 2 && i < tile.height + 2 && j < tile.run.count; j++) {
+  }
+}
+
+// False if a pixel is so large that its rounding errors would swamp an output whose window does not
+// have it.
+static bool is_even_enough(const struct sweep* sweep, struct tile tile, const uint32_t peaks[]) {
+  const size_t width = sweep->plan->side + 2;
+  // The largest in each three neighbours of a row.
+  uint32_t threes[largest_side + 2][largest_side], peak = 0, least = UINT32_MAX;
+  for (size_t i = 0; i < width; i++, peaks += width) {
+    for (size_t j = 0; j + 2 < width; j++) {
+      threes[i][j] = greater(greater(peaks[j], peaks[j + 1]), peaks[j + 2]);
+      peak = greater(peak, threes[i][j]);
+      if (i < 2 || i >= tile.height + 2 || j >= tile.run.count) continue;
       const uint32_t window = greater(greater(threes[i - 2][j], threes[i - 1][j]), threes[i][j]);
       least = window < least ? window : least;
     }
@@ -167,6 +181,28 @@ static bool list_pixels(const struct sweep* sweep, struct tile tile, const char*
   const struct lutra_winograd_weights* limits = sweep->plan->weights;
   return peak < float_bits(limits->largest_input) &&
          float_from_bits(peak) <= float_from_bits(least) * limits->largest_ratio;
+}
+
+// Returns false, and writes no points, if the tile must be computed directly.
+static bool transform_tile(const struct sweep* sweep, struct tile tile, char* padding,
+                           char* points) {
+  const struct lutra_convolution_job* job = sweep->job;
+  const size_t channels = job->layer->filter->input_channels;
+  const size_t point_stride = sweep->plan->input_point_stride;
+  const char* pixels[lutra_most_winograd_points];
+  uint32_t peaks[lutra_most_winograd_points];
+  list_pixels(sweep, tile, padding, pixels, peaks);
+  if (reads_codes(job->layer)) {
+    memset(padding, padding_code(job, tile.run.image), channels);
+    ((lutra_code_winograd_input_fn*)sweep->transform_input->function)(
+        channels, pixels, points, point_stride, job->layer->reader.grouping.flip,
+        terms_of_image(job, tile.run.image)->zero_point);
+    return true;
+  }
+  if (!is_even_enough(sweep, tile, peaks)) return false;
+  ((lutra_winograd_input_fn*)sweep->transform_input->function)(channels, pixels, points,
+                                                               point_stride);
+  return true;
 }
 
 // Takes a tile's results from the worker's memory to the output. They may still lack the bias.
@@ -178,9 +214,11 @@ static void deliver(const struct sweep* sweep, struct tile tile, struct lutra_ra
                                    .sums = memory + sweep->plan->results_offset,
                                    .sum_stride = strip_size,
                                    .scratch = memory + sweep->plan->finish_offset};
+  const struct lutra_row_terms terms = {.scale = terms_of_image(sweep->job, tile.run.image)->scale};
   for (; tile.height != 0; tile.height--, tile.run.y++, block.sums += tile.run.count * strip_size) {
     const struct lutra_layer_rows rows = find_outputs(sweep->job, sweep->phase, tile.run, 0);
-    if (are_sums) lutra_finish_layer(&layer->output, layer->columns, &block, NULL, rows);
+    if (are_sums)
+      lutra_finish_layer(&layer->output, layer->columns, &block, (const char*)&terms, rows);
     if (!are_sums) lutra_complete_layer(&layer->output, &block, sums_of(&block), rows);
   }
 }
@@ -234,7 +272,9 @@ static void compute_block(const struct sweep* sweep, const struct tile tiles[], 
                           struct lutra_range columns, char* memory) {
   const struct lutra_winograd_plan* plan = sweep->plan;
   const struct lutra_convolution_job* job = sweep->job;
+  const bool gives_sums = reads_codes(job->layer);
   const bool writes_output =
+      !gives_sums &&
       ends_with_finish(&job->layer->output, job->addresses[lutra_layer_residual_tensor]);
   for (size_t first = columns.begin; first < columns.end; first += lutra_strip_columns) {
     const size_t width = size_min(columns.end - first, lutra_strip_columns);
@@ -249,7 +289,7 @@ static void compute_block(const struct sweep* sweep, const struct tile tiles[], 
                         : memory + plan->results_offset,
           stride * (writes_output ? sweep->phase->output_width : tiles[i].run.count), stride});
       if (!writes_output)
-        deliver(sweep, tiles[i], (struct lutra_range){first, first + width}, false, memory);
+        deliver(sweep, tiles[i], (struct lutra_range){first, first + width}, gives_sums, memory);
     }
   }
 }
@@ -259,8 +299,7 @@ static void run_task(const void* context, const struct lutra_task* task) {
   const struct lutra_winograd_plan* plan = sweep->plan;
   const struct lutra_filter* filter = sweep->job->layer->filter;
   char* memory = worker_memory(&plan->workspace, sweep->job->workspace, task->worker);
-  const char* zeros =
-      memset(memory + plan->zeros_offset, 0, filter->input_channels * sizeof(float));
+  char* padding = memset(memory + plan->padding_offset, 0, filter->input_channels * sizeof(float));
   for (size_t next = task->rows.begin; next < task->rows.end;) {
     const size_t left = task->rows.end - next;
     const size_t wanted =
@@ -268,14 +307,12 @@ static void run_task(const void* context, const struct lutra_task* task) {
     struct tile tiles[most_block_tiles];
     size_t count = 0;
     for (; count < wanted && next < task->rows.end; next++) {
-      const char* pixels[lutra_most_winograd_points];
       tiles[count] = find_tile(sweep, next);
-      if (!list_pixels(sweep, tiles[count], zeros, pixels)) {
+      if (transform_tile(sweep, tiles[count], padding, memory + count * input_pitch(filter))) {
+        count++;
+      } else {
         compute_directly(sweep, tiles[count], task->columns, memory);
-        continue;
       }
-      sweep->transform_input(filter->input_channels, pixels, memory + count++ * input_pitch(filter),
-                             plan->input_point_stride);
     }
     if (count != 0) compute_block(sweep, tiles, count, task->columns, memory);
   }
@@ -285,19 +322,26 @@ void lutra_run_winograd(const struct lutra_winograd_plan* plan,
                         const struct lutra_convolution_job* job, const struct lutra_phase* phase,
                         pthreadpool_t threadpool) {
   const enum lutra_datatype none = lutra_datatype_invalid;
-  const struct sweep sweep = {plan,
-                              job,
-                              phase,
-                              (uint32_t*)shared_memory(&plan->workspace, job->workspace),
-                              (lutra_winograd_input_fn*)convolution_kernel(
-                                  job->target, lutra_convolution_winograd_input, plan->side, none)
-                                  ->function,
-                              (lutra_tiles_fn*)job->layer->reader.expanded->function,
-                              (lutra_winograd_output_fn*)convolution_kernel(
-                                  job->target, lutra_convolution_winograd_output, plan->side, none)
-                                  ->function};
-  lutra_parallelize(threadpool, find_peaks, &sweep,
-                    job->shape->batch_size * phase->down.extent * phase->across.extent, 1,
-                    job->layer->filter->input_channels * sizeof(float));
+  const bool has_floats = !reads_codes(job->layer);
+  const struct lutra_kernel* output = convolution_kernel(
+      job->target,
+      has_floats ? lutra_convolution_winograd_output : lutra_convolution_code_winograd_output,
+      plan->side, none);
+  const struct sweep sweep = {
+      plan,
+      job,
+      phase,
+      has_floats ? (uint32_t*)shared_memory(&plan->workspace, job->workspace) : NULL,
+      convolution_kernel(
+          job->target,
+          has_floats ? lutra_convolution_winograd_input : lutra_convolution_code_winograd_input,
+          plan->side, none),
+      (lutra_tiles_fn*)job->layer->reader.expanded->function,
+      (lutra_winograd_output_fn*)output->function};
+  if (has_floats) {
+    lutra_parallelize(threadpool, find_peaks, &sweep,
+                      job->shape->batch_size * phase->down.extent * phase->across.extent, 1,
+                      point_size(job->layer->filter));
+  }
   lutra_run_partition(threadpool, &plan->partition, run_task, &sweep);
 }

@@ -12,15 +12,16 @@ struct lutra_winograd_plan {
   // Its rows are the tiles. A worker takes a block of them at a time.
   struct lutra_partition partition;
   size_t block_tiles;
-  // All workers share each input pixel's largest magnitude. Each has a block's input points, its
-  // sums for one strip, a pixel of zeros, and room for a tile's windows, results and scratch.
+  // For floats, all workers share each input pixel's largest magnitude. Each has a block's input
+  // points, its sums for one strip, a pixel of padding, and room for a tile's windows, results and
+  // scratch.
   struct lutra_workspace workspace;
   size_t input_point_stride, sum_point_stride;
-  size_t sums_offset, zeros_offset, windows_offset, results_offset, finish_offset;
+  size_t sums_offset, padding_offset, windows_offset, results_offset, finish_offset;
 };
 
-// The side of the tiles that suit the filter and the image, or 0 if the direct method does. It is
-// the same on every CPU and for any batch, since it decides the bits.
+// The side of the tiles that suit the filter and the image, or 0 if the direct method does. For
+// floats it is the same on every CPU and for any batch, since it decides the bits.
 size_t lutra_choose_winograd(const struct lutra_convolution_layer* layer,
                              const struct lutra_convolution_shape* shape);
 

@@ -66,13 +66,34 @@ void lutra_choose_reader(struct lutra_weights_reader* reader, const struct lutra
   }
 }
 
+void lutra_prefer_pairs(struct lutra_weights_reader* reader, const struct lutra_target* target) {
+  if (reader->operation != lutra_matmul_integer_tiles ||
+      reader->weights->storage != lutra_storage_bytes)
+    return;
+  const struct lutra_kernel* tiles = find(target, reader->operation, lutra_storage_pairs);
+  if (tiles->needs != reader->direct->needs) return;
+  *reader = (struct lutra_weights_reader){
+      .weights = reader->weights,
+      .operation = reader->operation,
+      .direct = tiles,
+      .expanded = tiles,
+      .expand =
+          (lutra_expand_fn*)find(target, lutra_matmul_make_pairs, lutra_storage_pairs)->function,
+      .group_codes = find(target, lutra_matmul_group_codes, lutra_storage_pairs),
+      .has_exact_sums = true,
+      .has_pairs = true,
+      .grouping.flip = reader->grouping.flip};
+}
+
 static size_t expanded_size(const struct lutra_weights_reader* reader) {
+  if (reader->has_pairs) return sizeof(int16_t);
   return reader->operation == lutra_matmul_float_tiles ? sizeof(float) : 1;
 }
 
 static size_t most_chunk_depth(const struct lutra_weights_reader* reader, size_t rows) {
   // One tile reads its chunk once, so a chunk need only be short if it is expanded, to stay in L1.
   const bool is_one_tile = rows <= reader->direct->tile.rows;
+  if (reader->has_pairs) return lutra_most_float_chunk;
   // The pass over the high digits reads it again.
   if (reader->grouping.lists_high_digits) return 512;
   if (reader->operation != lutra_matmul_float_tiles)
@@ -114,5 +135,6 @@ lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader, size
   strip->panel_stride = (ptrdiff_t)(strip->depth * lutra_panel_columns * expanded_size(reader));
   // Float activations have no padding.
   if (reader->operation == lutra_matmul_float_tiles) strip->depth = depth;
+  if (reader->has_pairs) strip->depth = round_up(depth, lutra_pair_unit_depth);
   return (lutra_tiles_fn*)reader->expanded->function;
 }

@@ -14,8 +14,10 @@ struct lutra_weights_reader {
   size_t most_direct_rows;
   // For quantized activations.
   const struct lutra_kernel* group_codes;
-  // For kernels other than the tiles, which subtract both zero points as they go.
+  // Whether the kernels subtract both zero points as they go.
   bool has_exact_sums;
+  // Whether they multiply in the form of lutra_storage_pairs.
+  bool has_pairs;
   // From lutra_plan_reading.
   size_t chunk_depth, scratch_size;
   struct lutra_grouping grouping;
@@ -28,6 +30,10 @@ void lutra_choose_reader(struct lutra_weights_reader* reader, const struct lutra
                          const struct lutra_weights* weights,
                          enum lutra_matmul_operation operation);
 
+// Switches to pairs where the ISA has no exact product of bytes. They suit many rows whose codes
+// are spread widely, as an image's are.
+void lutra_prefer_pairs(struct lutra_weights_reader* reader, const struct lutra_target* target);
+
 // For blocks of up to this many rows.
 void lutra_plan_reading(struct lutra_weights_reader* reader, size_t rows);
 
@@ -39,6 +45,7 @@ lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader, size
 static inline size_t activations_size(const struct lutra_weights_reader* reader, size_t depth) {
   if (reader->operation == lutra_matmul_float_tiles) return depth * sizeof(float);
   const size_t padded = round_up(depth, lutra_run_depth);
+  if (reader->has_pairs) return padded * sizeof(int16_t);
   const size_t groups = divide_up(padded, reader->grouping.group);
   const size_t digits = reader->grouping.has_large_weights ? reader->group_codes->tile.rows : 1;
   return groups * sizeof(struct lutra_group_header) + (reader->grouping.lists_high_digits

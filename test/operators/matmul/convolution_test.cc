@@ -1,5 +1,6 @@
 #include "test/operators/matmul/layer_runs.h"
 #include "test/support/convolution_reference.h"
+#include "test/support/targets.h"
 
 namespace lutra::test {
 namespace {
@@ -211,6 +212,63 @@ TEST(Winograd, HasTheActivationAndTheResidualOfTheSeparateOperators) {
     const Elements residual = LayerInputs(kFp32, call.OutputSpan(), 2);
     EXPECT_EQ(Apply(call, x, residual, {Mode::kEager, nullptr, true}),
               Apply(Binary{lutra_binary_add, kFp32}, activated, residual));
+  }
+}
+
+// How many int16 a run on the scalar ISA adds to the filter, for each pair of channels.
+size_t TransformedPoints(const Convolution& call, const Elements& x) {
+  const TargetScope scope(lutra_isa_scalar);
+  Filter filter;
+  EXPECT_TRUE(Succeeds(call.PackFilter(&filter)));
+  const size_t plain = lutra_filter_size(filter.get());
+  const lutra_layer layer = call.layer.Described();
+  const std::vector<uint8_t> input = Pack(call.layer.input, x);
+  Elements y(call.OutputSpan());
+  EXPECT_TRUE(Succeeds(lutra_run_convolution2d_nhwc(
+      filter.get(), &layer, 0, call.batch, call.height, call.width, call.input_stride,
+      call.output_stride, input.data(), nullptr, y.data(), nullptr)));
+  return (lutra_filter_size(filter.get()) - plain) /
+         (call.shape.output_channels * call.shape.input_channels * sizeof(int16_t));
+}
+
+TEST(Winograd, IsExactOnCodes) {
+  for (size_t n = 0; n < Draws(30, 3); n++) {
+    Random random(n);
+    const auto extent = [&] { return n % 2 ? Size(random, 7, 8) : Size(random, 15, 20); };
+    WeightsKind kind = {n % 5 == 0 ? kQuint8 : kQint8};
+    kind.has_zero_points = n % 4 < 2;
+    const lutra_datatype input = n % 3 == 0 ? kQint8 : n % 3 == 1 ? kQuint8 : kFp32;
+    Convolution call = TypicalConvolution(
+        {SquareWindow(3, 1, 1), 1, 8 * Size(random, 4, 9), Size(random, 40, 140), {}}, kind, input,
+        {Size(random, 1, 2), extent(), extent()},
+        IsCode(input) ? lutra_quantize_input_none : lutra_quantize_input_rows);
+    call.shape.window.padding_after[n % 2] = Size(random, 1, 2);
+    call.input_stride += n % 7;
+    call.output_stride += n % 4;
+    const Elements x = Inputs(call, n);
+    EXPECT_NE(TransformedPoints(call, x), 0u) << n;
+    const bool has_residual = random.Between(0, 1);
+    if (has_residual && IsCode(input)) call.layer.residual_codes = {5, 0.3f, 0, 0};
+    const Elements residual =
+        LayerInputs(call.layer.output, has_residual ? call.OutputSpan() : 0, 2);
+    const Elements y = Apply(call, x, residual, NthOptions(n));
+    ASSERT_EQ(Direct(call).FindFault(x, residual, y, call.OutputPixels() / 10 | 1), "") << n;
+    ASSERT_EQ(y, Apply(Direct(call), x, residual, NthOptions(n))) << n;
+  }
+}
+
+// Tiles of 4 take sums below 2^25. That is 255 * 9 * 120 times a weight of 121, but not of 122.
+TEST(Winograd, TakesSmallerTilesWhereLargeCodesCouldOverflow) {
+  for (const auto& [weight, points] : {std::pair{121, 36u}, {-121, 36u}, {122, 16u}}) {
+    Convolution call = ThreeByThree(120, 32, {1, 12, 16}, kQint8);
+    std::fill(call.layer.weights.data.begin(), call.layer.weights.data.end(), weight);
+    call.layer.input_codes->zero_point = -128;
+    call.layer.output_codes = {0, 1e4f, 0, 0};
+    Elements x(call.InputSpan(), 127);
+    // Stripes give the transformed input its largest values.
+    for (size_t i = 0; i < x.size() / 2; i++) x[i] = i / 120 % 4 < 2 ? 127 : 128;
+    EXPECT_EQ(TransformedPoints(call, x), points);
+    EXPECT_EQ(Apply(call, x), Apply(Direct(call), x));
   }
 }
 
