@@ -1,5 +1,5 @@
 // The transforms of Winograd's method for codes. The larger tile interpolates at 0, +-1, +-2 and
-// infinity. An input point is within 100 * 255, and a weight's within 49 * 255, so both are int16.
+// infinity. Its points are within 100 times the largest input, and 49 times the largest weight.
 //
 // Nothing is divided until the end, so the results come out 4 or 576 times too large. The sums may
 // wrap on the way, as long as the true result is within winograd_sum_limit.

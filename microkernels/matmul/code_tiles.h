@@ -25,13 +25,6 @@ SIMD_INLINE const struct lutra_group_header* header_of(const struct addresses* r
   return (const struct lutra_group_header*)rows->of[row];
 }
 
-SIMD_INLINE vi32 add_products(enum lutra_storage storage, vi32 sums, vu32 weights, uint32_t codes) {
-#ifdef SIMD_HAS_PAIRS
-  if (storage == lutra_storage_pairs) return dot_add_pairs(sums, weights, codes);
-#endif
-  return dot_add(sums, weights, codes);
-}
-
 // The unit's codes are `offset` bytes into the rows.
 SIMD_INLINE void add_unit(enum lutra_storage storage, struct tile tile,
                           const struct addresses* panels, const uint8_t* table,
@@ -47,7 +40,7 @@ SIMD_INLINE void add_unit(enum lutra_storage storage, struct tile tile,
         const vu32 weights = load_step(storage, vector_at(panels, v, 4), step, table) ^
                              EACH_BYTE(has_large_codes(storage) * SIMD_DOT_SIGN_BIT);
         const any32* codes = (const any32*)(rows->of[i / digits] + offset + i % digits * digit_run);
-        sums[i][v] = add_products(storage, sums[i][v], weights, codes[step]);
+        sums[i][v] = dot_add(sums[i][v], weights, codes[step]);
       }
     }
   }
@@ -113,9 +106,9 @@ SIMD_INLINE void add_integer_group(const struct lutra_tiles* tiles, struct tile 
 SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles, struct tile tile,
                                     struct lookahead* ahead) {
   const enum lutra_storage storage = (enum lutra_storage)(variant % scaled_variant);
-  const bool is_scaled = variant >= scaled_variant, has_groups = storage != lutra_storage_pairs;
+  const bool is_scaled = variant >= scaled_variant;
   const struct lutra_strip* strip = &tiles->strip;
-  const size_t digits = count_digits(storage);
+  const size_t digits = count_digits(storage), unit_depth = 4 * unit_steps(storage);
   struct addresses panels = panels_of_tile(strip, tile, 4), rows = rows_of_tile(tiles, tile);
   struct term_cursor cursor = is_scaled ? start_terms(strip) : (struct term_cursor){0};
   char* cleared = sums_at(tiles, tile, 0);
@@ -125,7 +118,7 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
     for (size_t v = 0; v < tile.vectors; v++) u32_put(cleared + v * sizeof(vu32), u32(0), false);
   }
   for (size_t left = strip->depth, group; left != 0; left -= group) {
-    group = has_groups ? size_min(tiles->group, left) : left;
+    group = size_min(tiles->group, left);
     struct tile_terms room;
     struct tile_terms* terms = (struct tile_terms*)opaque_address((const char*)&room);
     if (is_scaled) load_tile_terms(&strip->terms, &cursor, tile, terms);
@@ -135,21 +128,21 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
       const struct lutra_group_header* header = header_of(&rows, i / digits);
       SIMD_UNROLLED
       for (size_t v = 0; v < tile.vectors; v++)
-        sums[i][v] = i32(!has_groups ? 0 : i % digits == 0 ? header->start : header->high_start);
+        sums[i][v] = i32(i % digits == 0 ? header->start : header->high_start);
     }
-    size_t offset = has_groups ? sizeof(struct lutra_group_header) : 0;
-    const size_t end = offset + group * (has_groups ? digits : sizeof(int16_t));
+    size_t offset = sizeof(struct lutra_group_header);
+    const size_t end = offset + group * digits;
     do {
       prefetch_ahead(ahead, tile, unit_size(storage));
       add_unit(storage, tile, &panels, strip->terms.table, &rows, offset, sums);
       advance_addresses(&panels, count_panels(tile), (ptrdiff_t)unit_size(storage));
-      offset = offset + 4 * unit_steps(storage) * digits;
+      offset = offset + unit_depth * digits;
     } while (offset != end);
     SIMD_UNROLLED
     for (size_t row = 0; row < tile.rows; row++) {
       SIMD_UNROLLED
       for (size_t v = 0; v < tile.vectors; v++) {
-        if (has_groups) sums[row][v] = dot_total(sums[row * digits][v], 1);
+        sums[row][v] = dot_total(sums[row * digits][v], 1);
         if (digits == 2) sums[row][v] += dot_total(sums[row * digits + 1][v], 16);
       }
     }
@@ -172,7 +165,7 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
 
 SIMD_INLINE struct tile_family code_family(int variant) {
   const enum lutra_storage storage = (enum lutra_storage)(variant % scaled_variant);
-  const bool unpacks = stored_bits(storage) < 8;
+  const bool unpacks = stored_bits(storage) != 8;
   // With more rows of two digits, gcc spills sums.
   const size_t most_rows = count_digits(storage) == 1 ? most_tile_rows
                            : SIMD_REGISTERS < 32      ? 2
@@ -182,7 +175,7 @@ SIMD_INLINE struct tile_family code_family(int variant) {
       .most_vectors = most_tile_vectors,
       .sums_per_row = count_digits(storage),
       .spare_registers = SIMD_DOT_IN_HALVES + unpacks,
-      .unit_depth = unit_depth(storage),
+      .unit_depth = 4 * unit_steps(storage),
       .takes_whole_strips = unpacks};
 }
 
@@ -207,7 +200,6 @@ SIMD_SHARED void integer_tiles_bytes(const struct lutra_tiles* tiles) {
 CODE_TILES(integer_tiles_bytes, lutra_storage_bytes, false)
 SMALL_CODE_TILES(integer_tiles_small_bytes, lutra_storage_small_bytes, false, integer_tiles_bytes)
 #endif
-CODE_TILES(integer_tiles_pairs, lutra_storage_pairs, false)
 CODE_TILES(integer_tiles_4_bits, lutra_storage_4_bits, false)
 CODE_TILES(scaled_tiles_bytes, lutra_storage_bytes, true)
 SMALL_CODE_TILES(scaled_tiles_small_bytes, lutra_storage_small_bytes, true, scaled_tiles_bytes)

@@ -14,17 +14,13 @@ enum {
 #define EACH_BYTE(byte) (0x01010101u * (byte))
 
 // A unit is the steps whose codes are unpacked together: 16 values of k, or with 5 bits a whole
-// run. For pairs, a line counts as a step.
+// run.
 SIMD_INLINE size_t unit_steps(enum lutra_storage storage) {
   return storage == lutra_storage_5_bits ? 8 : 4;
 }
 
-SIMD_INLINE size_t unit_depth(enum lutra_storage storage) {
-  return storage == lutra_storage_pairs ? lutra_pair_unit_depth : 4 * unit_steps(storage);
-}
-
 SIMD_INLINE size_t unit_size(enum lutra_storage storage) {
-  return unit_depth(storage) * stored_bits(storage) / 8 * lutra_panel_columns;
+  return unit_steps(storage) * stored_bits(storage) / 8 * lutra_panel_line_size;
 }
 
 // Moves each byte's bits from one place to another. Those that cross into a neighbour are garbage.
@@ -35,7 +31,7 @@ SIMD_INLINE vu32 move_bits(vu32 x, size_t from, size_t to) {
 // A step of the unit that starts at this vector, with a byte for each code.
 SIMD_INLINE vu32 load_step(enum lutra_storage storage, const char* unit, size_t step,
                            const uint8_t* table) {
-  if (stored_bits(storage) >= 8) return u32_load(unit + step * lutra_panel_line_size);
+  if (stored_bits(storage) == 8) return u32_load(unit + step * lutra_panel_line_size);
   const vu32 low =
       u32_load(unit + step / 2 * lutra_panel_line_size) >> step % 2 * 4 & EACH_BYTE(0x0F);
   if (storage >= lutra_storage_table) return u32_shuffle16(table, low);

@@ -72,6 +72,7 @@ SIMD_INLINE void dequantize_strip(enum lutra_storage storage, const struct lutra
                                   char* panels) {
   const struct lutra_strip strip = *shared;
   const struct lutra_code_terms terms = strip.terms;
+  const size_t unit_depth = 4 * unit_steps(storage);
   struct term_cursor cursor = start_terms(&strip);
   for (size_t first = 0; first < strip.depth; first += terms.group) {
     for (size_t v = 0; v < strip.panels * panel_vectors; v++) {
@@ -82,9 +83,9 @@ SIMD_INLINE void dequantize_strip(enum lutra_storage storage, const struct lutra
       load_terms(terms.scales, terms.float_datatype, &cursor, column, 1, &own.scale);
       if (terms.offsets.floats != NULL)
         load_terms(terms.offsets, lutra_datatype_fp16, &cursor, column, 1, &own.offset);
-      for (size_t k = first; k < first + terms.group; k += unit_depth(storage)) {
+      for (size_t k = first; k < first + terms.group; k += unit_depth) {
         const char* unit = strip.lines + vector_offset(v, 4, strip.panel_stride) +
-                           k / unit_depth(storage) * unit_size(storage);
+                           k / unit_depth * unit_size(storage);
         char* floats = panels +
                        vector_offset(v, 4, (ptrdiff_t)(strip.depth * lutra_panel_line_size)) +
                        k * lutra_panel_line_size;
@@ -126,7 +127,7 @@ SIMD_INLINE void pack_unit(enum lutra_storage storage, vu32 flip, const char* by
 
 SIMD_INLINE void pack_units(enum lutra_storage storage, size_t depth, uint8_t flip,
                             const char* bytes, char* lines) {
-  for (size_t k = 0; k < depth; k += unit_depth(storage)) {
+  for (size_t k = 0; k < depth; k += 4 * unit_steps(storage)) {
     for (size_t offset = 0; offset < lutra_panel_line_size; offset += sizeof(vu32))
       pack_unit(storage, u32(EACH_BYTE(flip)), bytes + offset, lines + offset);
     bytes += unit_steps(storage) * lutra_panel_line_size;

@@ -2,7 +2,8 @@
 // by columns of weights, and k is the index that they sum over.
 //
 // Weights lie in panels of lutra_panel_columns columns. A panel is a sequence of lines, each with
-// an element for every column: one float, or a 32-bit word with four codes or parts of codes.
+// an element for every column: one float, a 32-bit word with four codes or parts of codes, or a
+// pair. That is two int16, each a code less its zero point; a row of activations is then pairs too.
 // Up to lutra_strip_panels neighbouring panels make a strip, which is what a kernel takes. The
 // layout is the same for every ISA of a build.
 #pragma once
@@ -16,6 +17,9 @@ enum {
   lutra_panel_line_size = 4 * lutra_panel_columns,
   // A panel of codes has whole runs of this many values of k.
   lutra_run_depth = 32,
+  // The tiles take pairs in multiples of this many values of k. Any activation plus any weight must
+  // be an int16.
+  lutra_pair_unit_depth = 8,
 };
 
 enum lutra_matmul_operation {
@@ -27,12 +31,16 @@ enum lutra_matmul_operation {
   // lutra_tiles_fn on a strip of fp32 that is transposed: its line stride is 4, and its columns
   // divide the panel stride.
   lutra_matmul_transposed_tiles,
-  // lutra_expand_fn: to fp32 from 16-bit floats, to fp32 from codes, to a byte for each code, and
-  // from bytes with a zero point for each column to pairs.
+  // lutra_expand_fn: to fp32 from 16-bit floats, to fp32 from codes, and to a byte for each code.
   lutra_matmul_widen,
   lutra_matmul_dequantize,
   lutra_matmul_unpack,
-  lutra_matmul_make_pairs,
+  // On pairs: a lutra_tiles_fn with int32 sums, a lutra_expand_fn from bytes that have one zero
+  // point
+  // for each column, and a lutra_group_codes_fn that returns 0.
+  lutra_matmul_pair_tiles,
+  lutra_matmul_pair_weights,
+  lutra_matmul_pair_activations,
   // Each of the others has the function type of its name.
   lutra_matmul_pack_codes,
   lutra_matmul_group_codes,
@@ -57,16 +65,9 @@ enum lutra_storage {
   // As 4 bits, but they pick the code from a table: of any bytes, or of small ones.
   lutra_storage_table,
   lutra_storage_small_table,
-  // A line for half a step. Each element is a pair: two int16, which are codes less their zero
-  // point. The activations are then such pairs too, and have no groups.
-  lutra_storage_pairs,
 };
 
-// The tiles take pairs in multiples of this many values of k.
-enum { lutra_pair_unit_depth = 8 };
-
 static inline size_t stored_bits(enum lutra_storage storage) {
-  if (storage == lutra_storage_pairs) return 16;
   if (storage <= lutra_storage_small_bytes) return 8;
   return storage == lutra_storage_5_bits ? 5 : storage == lutra_storage_6_bits ? 6 : 4;
 }
@@ -151,7 +152,6 @@ enum { lutra_listed_run_size = lutra_run_depth / 4 * 8 + 4 };
 // Writes the groups for `count` codes, padded with zeros to whole runs, and returns their sum, each
 // less the zero point. `scales` has one for each run, or is NULL for 1. Its tile has a row for each
 // digit that large weights need, and the depth of the longest group that the ISA can sum.
-// The variant lutra_storage_pairs writes pairs instead, and returns 0.
 typedef int32_t lutra_group_codes_fn(const struct lutra_grouping* grouping, int32_t zero_point,
                                      size_t count, const char* codes, const float* scales,
                                      char* groups);

@@ -24,7 +24,7 @@ SIMD_INLINE vu32 pair_of_step(vu32 codes, size_t half) {
          (move_bits(codes, 16 * half + 8, 16) & 0xFF0000u);
 }
 
-SIMD_SHARED void make_pairs(const struct lutra_strip* shared, char* panels) {
+SIMD_SHARED void pair_weights(const struct lutra_strip* shared, char* panels) {
   const struct lutra_strip strip = *shared;
   for (size_t v = 0; v < strip.panels * panel_vectors; v++) {
     const vu32 zero_points = load_pair_zero_points(&strip.terms, v * SIMD_LANES);
@@ -47,8 +47,9 @@ SIMD_INLINE vu32 load_raised_pairs(const char* codes, uint8_t flip) {
   return u32_load_byte_pairs(codes) ^ EACH_HALF(flip ^ 0x80);
 }
 
-SIMD_SHARED int32_t group_pairs(const struct lutra_grouping* grouping, int32_t zero_point,
-                                size_t count, const char* codes, const float* scales, char* pairs) {
+SIMD_SHARED int32_t pair_activations(const struct lutra_grouping* grouping, int32_t zero_point,
+                                     size_t count, const char* codes, const float* scales,
+                                     char* pairs) {
   const uint8_t flip = grouping->flip;
   int16_t* steps = (int16_t*)pairs;
   if (count % lutra_pair_unit_depth != 0)

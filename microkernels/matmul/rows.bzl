@@ -28,8 +28,6 @@ def _expand(operation, storage):
 
 _PACKED = ["4_bits", "5_bits", "6_bits", "table"]
 
-_PAIRS = dict(variant = "lutra_storage_pairs", only_with = "pairs", unit = "pairs")
-
 MATMUL = family("matmul", [
     _row("float_tiles_" + type, "float_tiles", "float_tiles.h", "multiply_float_tile", "lutra_tiles_fn", inputs = ["fp32", type], takes_types = True, in_integers = False, tile = ["most_tile_rows", "lutra_strip_columns", "1"], unit = "floats")
     for type in FLOATS
@@ -42,13 +40,13 @@ MATMUL = family("matmul", [
 ] + [
     _row("widen_" + type, "widen", "expand.h", "widen_strip", "lutra_expand_fn", inputs = ["fp32", type], takes_types = True)
     for type in HALVES
+] + [
+    _row("pair_" + part, "pair_" + part, header, signature = "lutra_%s_fn" % signature, only_with = "pairs", unit = "pairs")
+    for part, header, signature in [("tiles", "pair_tiles.h", "tiles"), ("weights", "pairs.h", "expand"), ("activations", "pairs.h", "group_codes")]
 ] + [_expand("unpack", storage) for storage in _PACKED] + [_expand("dequantize", storage) for storage in ["bytes"] + _PACKED] + [
     _row("transposed_tiles", "transposed_tiles", "transposed.h", signature = "lutra_tiles_fn", in_integers = False, tile = ["4", "lutra_strip_columns", "4"], unit = "floats"),
     _row("pack_codes", "pack_codes", "expand.h"),
     _row("group_codes", "group_codes", "groups.h", features = _DOT_PRODUCTS, tile = ["most_digits", "1", "longest_group"]),
-    _row("integer_tiles_pairs", "integer_tiles", "code_tiles.h", signature = "lutra_tiles_fn", tile = ["most_tile_rows", "lutra_strip_columns", "lutra_pair_unit_depth"], **_PAIRS),
-    _row("make_pairs", "make_pairs", "pairs.h", signature = "lutra_expand_fn", **_PAIRS),
-    _row("group_pairs", "group_codes", "pairs.h", **_PAIRS),
     _row("small_products", "small", "small.h", in_integers = False),
 ] + [
     _row("finish_" + how, "finish", "finish.h", "finish_as_floats", variant = "lutra_finish_" + how, takes_variant = True, output = "fp32", in_integers = False)

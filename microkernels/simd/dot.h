@@ -34,12 +34,17 @@ SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) { return sums * factor; }
 #endif
 
 #if SIMD_LANES == 1
-// Only the ISAs that have the feature "pairs" need their own version of these two.
+// Only the ISAs that have the feature "pairs" need their own version of these three.
 
-// Adds the products of each lane's two int16 weights and the two int16 of `pair`. The sums wrap.
-SIMD_INLINE vi32 dot_add_pairs(vi32 sums, vu32 weights, uint32_t pair) {
-  return (vi32)((vu32)sums + (vu32)((int16_t)weights * (int16_t)pair) +
-                (vu32)((int16_t)(weights >> 16) * (int16_t)(pair >> 16)));
+// Each lane is two int16. This multiplies the low ones and the high ones, and adds the two.
+SIMD_INLINE vu32 dot_pairs(vu32 a, vu32 b) {
+  return (vu32)((int16_t)a * (int16_t)b) + (vu32)((int16_t)(a >> 16) * (int16_t)(b >> 16));
+}
+
+// Adds dot_pairs(a + b, c + d), where each int16 is added by itself. All the sums wrap.
+SIMD_INLINE vi32 dot_add_pair_sums(vi32 sums, vu32 a, vu32 b, vu32 c, vu32 d) {
+  const int16_t high = (int16_t)((a >> 16) + (b >> 16)), other = (int16_t)((c >> 16) + (d >> 16));
+  return (vi32)((vu32)sums + (vu32)((int16_t)(a + b) * (int16_t)(c + d)) + (vu32)(high * other));
 }
 
 // Two bytes for each lane, one in each half.

@@ -19,12 +19,19 @@ uint64_t Shuffled(const Lane& lane) {
   return bytes;
 }
 
-uint64_t PairAdded(const Lane& lane) {
-  int64_t sum = lane.Int(0);
-  for (const int shift : {0, 16})
-    sum += int64_t{static_cast<int16_t>(lane.x[1] >> shift)} *
-           static_cast<int16_t>(lane.n[0] >> shift);
+uint64_t PairProduct(uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
+  int64_t sum = 0;
+  for (const int shift : {0, 16}) {
+    sum += int64_t{static_cast<int16_t>((a >> shift) + (b >> shift))} *
+           static_cast<int16_t>((c >> shift) + (d >> shift));
+  }
   return static_cast<uint32_t>(sum);
+}
+
+uint64_t PairsAdded(const Lane& lane) {
+  return static_cast<uint32_t>(lane.x[0] + PairProduct(lane.x[1], static_cast<uint32_t>(lane.n[0]),
+                                                       lane.x[2],
+                                                       static_cast<uint32_t>(lane.n[1])));
 }
 
 uint64_t Spread(const Lane& lane) { return lane.x[0] % 256 + lane.x[0] / 256 * 65536; }
@@ -41,10 +48,14 @@ std::vector<Check> Checks() {
       {"dot_total", Lanewise(on_words)
                         .Against([](const Lane& lane) { return TwoSteps(lane, 63); })
                         .ForEach({{0x7F7F8080, 1}, {0x12F4A567, 16}})},
-      {"dot_add_pairs",
-       Lanewise({Integers(4), Integers(4)}, 4)
-           .Against(PairAdded)
-           .ForEach({{0x7FFF8000}, {-0x7FFF8000}, {0x0123FEDC}}),
+      {"dot_pairs", Lanewise({Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
+         return PairProduct(lane.x[0], 0, lane.x[1], 0);
+       }),
+       WithPairs},
+      {"dot_add_pair_sums",
+       Lanewise({Integers(4), Integers(4), Integers(4)}, 4)
+           .Against(PairsAdded)
+           .ForEach({{0x7FFF8000, 0}, {-77, 0x0123FEDC}}),
        WithPairs},
       {"u32_load_byte_pairs", Lanewise({Integers(2)}, 4).Against(Spread), WithPairs},
       {"u32_shuffle16",

@@ -17,7 +17,9 @@ LANEWISE(dot_total, 32, two_steps(A(vu32) & 0x3F3F3F3Fu, n))
 LANEWISE(u32_shuffle16, 32, u32_shuffle16((const uint8_t*)n, A(vu32) & 0x0F0F0F0Fu))
 
 #ifdef SIMD_HAS_PAIRS
-LANEWISE(dot_add_pairs, 32, dot_add_pairs(A(vi32), B(vu32), (uint32_t)n[0]))
+LANEWISE(dot_pairs, 32, dot_pairs(A(vu32), B(vu32)))
+LANEWISE(dot_add_pair_sums, 32,
+         dot_add_pair_sums(A(vi32), B(vu32), u32((uint32_t)n[0]), C(vu32), u32((uint32_t)n[1])))
 LANEWISE(u32_load_byte_pairs, 32, u32_load_byte_pairs((const char*)x[0] + i * sizeof(vu32) / 2))
 #endif
 

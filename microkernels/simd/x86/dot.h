@@ -39,13 +39,16 @@ SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) {
 #endif
 
 #define SIMD_HAS_PAIRS
-SIMD_INLINE vi32 dot_add_pairs(vi32 sums, vu32 weights, uint32_t pair) {
-  vi32 products;
-  __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-                   : "+" X86_REGISTER(sums), "=&" X86_REGISTER(products)
-                   : X86_REGISTER(weights), X86_REGISTER(u32(pair)));
+SIMD_INLINE vi32 dot_add_pair_sums(vi32 sums, vu32 a, vu32 b, vu32 c, vu32 d) {
+  vi32 first, second;
+  __asm__ volatile(
+      "vpaddw %4, %3, %1\n\tvpaddw %6, %5, %2\n\tvpmaddwd %2, %1, %1\n\tvpaddd %1, %0, %0"
+      : "+" X86_REGISTER(sums), "=&" X86_REGISTER(first), "=&" X86_REGISTER(second)
+      : X86_REGISTER(a), X86_REGISTER(b), X86_REGISTER(c), X86_REGISTER(d));
   return sums;
 }
+
+SIMD_INLINE vu32 dot_pairs(vu32 a, vu32 b) { return (vu32)X86(madd_epi16)((vint)a, (vint)b); }
 
 SIMD_INLINE vu32 u32_load_byte_pairs(const void* address) {
   return (vu32)X86(cvtepu8_epi16)(x86_load_half(address));

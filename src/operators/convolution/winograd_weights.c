@@ -111,6 +111,8 @@ static size_t find_largest_norm(const struct lutra_weights* weights) {
 bool lutra_is_winograd_exact(struct lutra_filter* filter, size_t side) {
   const struct lutra_weights* weights = filter->parts[0];
   const size_t most_norm = (winograd_sum_limit(side) - 1) / 255;
+  // The tiles add an input's point to a weight's.
+  if (side == 4 && 100 * 255 + 49 * weights->most_steps > INT16_MAX) return false;
   if (weights->depth <= most_norm / (size_t)weights->most_steps) return true;
   if (filter->largest_norm == 0) filter->largest_norm = size_max(find_largest_norm(weights), 1);
   return filter->largest_norm <= most_norm;

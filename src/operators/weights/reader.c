@@ -70,16 +70,15 @@ void lutra_prefer_pairs(struct lutra_weights_reader* reader, const struct lutra_
   if (reader->operation != lutra_matmul_integer_tiles ||
       reader->weights->storage != lutra_storage_bytes)
     return;
-  const struct lutra_kernel* tiles = find(target, reader->operation, lutra_storage_pairs);
+  const struct lutra_kernel* tiles = find(target, lutra_matmul_pair_tiles, 0);
   if (tiles->needs != reader->direct->needs) return;
   *reader = (struct lutra_weights_reader){
       .weights = reader->weights,
       .operation = reader->operation,
       .direct = tiles,
       .expanded = tiles,
-      .expand =
-          (lutra_expand_fn*)find(target, lutra_matmul_make_pairs, lutra_storage_pairs)->function,
-      .group_codes = find(target, lutra_matmul_group_codes, lutra_storage_pairs),
+      .expand = (lutra_expand_fn*)find(target, lutra_matmul_pair_weights, 0)->function,
+      .group_codes = find(target, lutra_matmul_pair_activations, 0),
       .has_exact_sums = true,
       .has_pairs = true,
       .grouping.flip = reader->grouping.flip};
@@ -111,7 +110,7 @@ void lutra_plan_reading(struct lutra_weights_reader* reader, size_t rows) {
   reader->chunk_depth = depth;
   reader->scratch_size = expands ? depth * lutra_strip_columns * expanded_size(reader) : 0;
   if (reader->operation == lutra_matmul_scaled_tiles) reader->grouping.group = weights->terms.group;
-  if (reader->operation == lutra_matmul_integer_tiles)
+  if (reader->operation == lutra_matmul_integer_tiles && !reader->has_pairs)
     reader->grouping.group = size_min(depth, reader->group_codes->tile.depth);
 }
 

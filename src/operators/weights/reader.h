@@ -16,7 +16,7 @@ struct lutra_weights_reader {
   const struct lutra_kernel* group_codes;
   // Whether the kernels subtract both zero points as they go.
   bool has_exact_sums;
-  // Whether they multiply in the form of lutra_storage_pairs.
+  // Whether the integer tiles are those on pairs.
   bool has_pairs;
   // From lutra_plan_reading.
   size_t chunk_depth, scratch_size;
