@@ -1,6 +1,7 @@
 // Products of floats. Each sum is one chain of fused multiply-adds, in the order of k.
 #pragma once
 
+#include "microkernels/matmul/float_results.h"
 #include "microkernels/matmul/tiling.h"
 
 enum { float_unroll = 4 };
@@ -41,6 +42,25 @@ SIMD_INLINE void store_float_sums(const struct lutra_tiles* tiles, struct tile t
   }
 }
 
+SIMD_INLINE void finish_float_sums(const struct lutra_tiles* tiles, struct tile tile,
+                                   float_sums sums) {
+  const struct lutra_column_terms* terms = tiles->finishing;
+  SIMD_UNROLLED
+  for (size_t v = 0; v < tile.vectors; v++) {
+    const vf32 bias =
+        load_bias(terms, tiles->first_column + (tile.first_vector + v) * SIMD_LANES, SIMD_LANES);
+    SIMD_UNROLLED
+    for (size_t row = 0; row < tile.rows; row++) sums[row][v] = f32_add(sums[row][v], bias);
+  }
+  if (!terms->clamps) return;
+  SIMD_UNROLLED
+  for (size_t v = 0; v < tile.vectors; v++) {
+    SIMD_UNROLLED
+    for (size_t row = 0; row < tile.rows; row++)
+      sums[row][v] = f32_clamp_between(sums[row][v], terms->bounds);
+  }
+}
+
 // Adds the products of one line and the activations that are `offset` bytes on, and steps to the
 // next line.
 SIMD_INLINE void add_float_line(enum lutra_datatype type, struct tile tile,
@@ -77,6 +97,7 @@ SIMD_INLINE void multiply_float_tile(enum lutra_datatype type, const struct lutr
     add_float_line(type, tile, &panels, strip->line_stride, &rows, 0, sums);
     advance_addresses(&rows, tile.rows, sizeof(float));
   }
+  if (tiles->finishing != NULL) finish_float_sums(tiles, tile, sums);
   store_float_sums(tiles, tile, sums);
 }
 

@@ -171,6 +171,10 @@ struct lutra_tiles {
   size_t sum_stride;
   // Whether the sums hold those of the earlier values of k.
   bool resumes;
+  // The strip's, among all the columns.
+  size_t first_column;
+  // For floats: a bias and a clamp to apply before the sums are stored, or NULL.
+  const struct lutra_column_terms* finishing;
   // What to prefetch meanwhile: this many bytes in each of four panels.
   const char* ahead;
   size_t ahead_stride, ahead_size;

@@ -10,7 +10,9 @@
 
 enum { pair_unit_lines = lutra_pair_unit_depth / 4 };
 
-SIMD_INLINE size_t lines_in_half(const struct lutra_strip* strip) { return strip->depth / 4; }
+SIMD_INLINE size_t lines_in_half(const struct lutra_strip* strip) {
+  return strip->depth / lutra_pair_unit_depth * pair_unit_lines;
+}
 
 SIMD_INLINE void sum_column_terms(const struct lutra_strip* strip, vu32 terms[strip_vectors]) {
   const size_t half = lines_in_half(strip) * lutra_panel_line_size;
@@ -23,7 +25,8 @@ SIMD_INLINE void sum_column_terms(const struct lutra_strip* strip, vu32 terms[st
         sums[v] += dot_pairs(u32_load(lines + v * sizeof(vu32)),
                              u32_load(lines + half + v * sizeof(vu32)));
     }
-    memcpy(terms + panel * panel_vectors, sums, sizeof sums);
+    SIMD_UNROLLED
+    for (size_t v = 0; v < panel_vectors; v++) terms[panel * panel_vectors + v] = sums[v];
   }
 }
 
@@ -38,18 +41,22 @@ SIMD_INLINE uint32_t sum_row_term(const char* row, size_t half) {
   return u32_sum(sums);
 }
 
-SIMD_INLINE void start_pair_sums(const struct lutra_tiles* shared) {
+// The row's and the columns' terms are what the sums start from.
+SIMD_INLINE void start_pair_sums(const struct lutra_tiles* shared, size_t vectors, bool resumes) {
   // The compiler cannot tell that the stores leave the original alone.
   const struct lutra_tiles tiles = *shared;
-  vu32 column_terms[strip_vectors];
+  vu32 column_terms[strip_vectors] = {0};
   sum_column_terms(&tiles.strip, column_terms);
   for (size_t row = 0; row < tiles.rows; row++) {
     const uint32_t row_term =
         sum_row_term(tiles.activations + (ptrdiff_t)row * tiles.activation_stride,
                      lines_in_half(&tiles.strip) * sizeof(uint32_t));
-    char* sums = tiles.sums + row * tiles.sum_stride;
-    for (size_t v = 0; v < tiles.strip.panels * panel_vectors; v++, sums += sizeof(vu32))
-      u32_store(sums, (tiles.resumes ? u32_load(sums) : u32(0)) - column_terms[v] - row_term);
+    vu32* sums = (vu32*)(tiles.sums + row * tiles.sum_stride);
+    SIMD_UNROLLED
+    for (size_t v = 0; v < strip_vectors; v++) {
+      if (v < vectors)
+        u32_store(sums + v, (resumes ? u32_load(sums + v) : u32(0)) - row_term - column_terms[v]);
+    }
   }
 }
 
@@ -108,6 +115,10 @@ SIMD_INLINE struct tile_family pair_family(int variant) {
 TILES(add_pair_products, pair_family, multiply_pair_tile, 0)
 
 SIMD_SHARED void pair_tiles(const struct lutra_tiles* tiles) {
-  start_pair_sums(tiles);
+  if (tiles->strip.panels == lutra_strip_panels && !tiles->resumes) {
+    start_pair_sums(tiles, strip_vectors, false);
+  } else {
+    start_pair_sums(tiles, tiles->strip.panels * panel_vectors, tiles->resumes);
+  }
   add_pair_products(tiles);
 }

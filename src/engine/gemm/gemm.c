@@ -122,12 +122,13 @@ static void sum_block(const struct run* run, const struct lutra_gemm_matrices* m
       tiles.activations = block->activations + chunk * gemm->chunk_size;
       tiles.sums = block->sums + column * sum_size;
       tiles.resumes = chunk != 0;
+      tiles.finishing = block->is_finished && chunk == chunks - 1 ? matrices->finishing : NULL;
+      tiles.first_column = block->columns.begin + column;
       tiles.strip.panels =
           size_min(divide_up(columns - column, lutra_panel_columns), lutra_strip_panels);
       tiles.strip.first_k = chunk * gemm->chunk_depth;
       tiles.strip.depth = size_min(gemm->depth - tiles.strip.first_k, gemm->chunk_depth);
-      gemm->client->load_strip(run->job, matrices, block->columns.begin + column, &tiles,
-                               memory + gemm->strip_offset)(&tiles);
+      gemm->client->load_strip(run->job, matrices, &tiles, memory + gemm->strip_offset)(&tiles);
     }
   }
 }
@@ -154,6 +155,8 @@ static void multiply_rows(const struct run* run, const struct lutra_gemm_matrice
       block->sums = memory + gemm->sums_offset;
       block->sum_stride = width * sum_size;
     }
+    block->is_finished =
+        matrices->finishing != NULL && block->columns.end % lutra_panel_columns == 0;
     sum_block(run, matrices, block, memory);
     gemm->client->finish(run->job, matrices, block);
   }

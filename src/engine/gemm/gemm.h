@@ -19,6 +19,8 @@ struct lutra_gemm_matrices {
   size_t output_stride;
   // Whether the tiles may leave their sums in the output.
   bool takes_sums;
+  // A bias and a clamp that the tiles may apply to whole panels, or NULL.
+  const struct lutra_column_terms* finishing;
 };
 
 // Finished sums, with the rows that they came from.
@@ -29,6 +31,8 @@ struct lutra_gemm_block {
   // In the output if that takes them, except for a last panel that lacks columns.
   char* sums;
   size_t sum_stride;
+  // Whether the tiles have applied the matrices' `finishing`.
+  bool is_finished;
   // Half as large as the sums, if the plan asks for it.
   char* scratch;
 };
@@ -66,10 +70,10 @@ struct lutra_gemm_client {
   // Writes these rows as the kernels read them, row_size apart.
   void (*load_rows)(const void* job, const struct lutra_gemm_matrices* matrices,
                     struct lutra_range rows, char* buffer);
-  // `tiles` has its rows and its strip's panels, first_k and depth. This fills in the rest of the
-  // strip and what to prefetch, and returns the kernel to use.
+  // `tiles` has its rows, its first column, and its strip's panels, first_k and depth. This fills
+  // in the rest of the strip and what to prefetch, and returns the kernel to use.
   lutra_tiles_fn* (*load_strip)(const void* job, const struct lutra_gemm_matrices* matrices,
-                                size_t first_column, struct lutra_tiles* tiles, char* scratch);
+                                struct lutra_tiles* tiles, char* scratch);
   void (*finish)(const void* job, const struct lutra_gemm_matrices* matrices,
                  const struct lutra_gemm_block* block);
 };

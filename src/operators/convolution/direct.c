@@ -57,14 +57,16 @@ static void locate(const void* context, struct lutra_gemm_matrices* matrices) {
   const size_t group = matrices->batch, columns = product->reader.weights->columns;
   const struct lutra_layer_rows rows =
       find_outputs(job, product->phase, (struct lutra_pixel_run){0}, group * columns);
-  *matrices =
-      (struct lutra_gemm_matrices){.batch = group,
-                                   .a = job->images.data + group * group_size(job->layer),
-                                   .a_stride = (ptrdiff_t)job->images.stride,
-                                   .output = rows.output,
-                                   .output_stride = rows.stride,
-                                   .takes_sums = !job->layer->filter->is_transposed &&
-                                                 takes_sums(&job->layer->output, rows.residual)};
+  *matrices = (struct lutra_gemm_matrices){
+      .batch = group,
+      .a = job->images.data + group * group_size(job->layer),
+      .a_stride = (ptrdiff_t)job->images.stride,
+      .output = rows.output,
+      .output_stride = rows.stride,
+      .takes_sums =
+          !job->layer->filter->is_transposed && takes_sums(&job->layer->output, rows.residual),
+      .finishing =
+          finishing_of(&job->layer->output, &job->layer->columns[product->phase->part + group])};
 }
 
 static void load_rows(const void* context, const struct lutra_gemm_matrices* matrices,
@@ -94,11 +96,11 @@ static void load_rows(const void* context, const struct lutra_gemm_matrices* mat
 }
 
 static lutra_tiles_fn* load_strip(const void* context, const struct lutra_gemm_matrices* matrices,
-                                  size_t first_column, struct lutra_tiles* tiles, char* scratch) {
+                                  struct lutra_tiles* tiles, char* scratch) {
   const struct product* product = context;
   struct lutra_weights_reader reader = product->reader;
   reader.weights = product->job->layer->filter->parts[product->phase->part + matrices->batch];
-  return lutra_read_strip(&reader, first_column, tiles, scratch);
+  return lutra_read_strip(&reader, tiles, scratch);
 }
 
 static void finish(const void* context, const struct lutra_gemm_matrices* matrices,

@@ -241,8 +241,9 @@ static void compute_directly(const struct sweep* sweep, struct tile tile,
     const size_t count = size_min(columns.end - first, lutra_strip_columns);
     tiles.strip = (struct lutra_strip){.panels = divide_up(count, lutra_panel_columns),
                                        .depth = layer->reader.weights->depth};
+    tiles.first_column = first;
     // So few rows need no scratch.
-    lutra_read_strip(&layer->reader, first, &tiles, NULL)(&tiles);
+    lutra_read_strip(&layer->reader, &tiles, NULL)(&tiles);
     deliver(sweep, tile, (struct lutra_range){first, first + count}, true, memory);
   }
 }

@@ -69,7 +69,8 @@ static void locate(const void* job, struct lutra_gemm_matrices* matrices) {
       .a_stride = op->gemm.depth == 0 ? 0 : (ptrdiff_t)op->input_stride,
       .output = addresses[output_tensor],
       .output_stride = op->output_stride,
-      .takes_sums = takes_sums(&op->output, addresses[residual_tensor])};
+      .takes_sums = takes_sums(&op->output, addresses[residual_tensor]),
+      .finishing = finishing_of(&op->output, &op->columns)};
 }
 
 static void load_rows(const void* job, const struct lutra_gemm_matrices* matrices,
@@ -83,10 +84,9 @@ static void load_rows(const void* job, const struct lutra_gemm_matrices* matrice
 }
 
 static lutra_tiles_fn* load_strip(const void* job, const struct lutra_gemm_matrices* matrices,
-                                  size_t first_column, struct lutra_tiles* tiles, char* scratch) {
+                                  struct lutra_tiles* tiles, char* scratch) {
   (void)matrices;
-  return lutra_read_strip(&((const struct fully_connected*)job)->reader, first_column, tiles,
-                          scratch);
+  return lutra_read_strip(&((const struct fully_connected*)job)->reader, tiles, scratch);
 }
 
 static void finish(const void* job, const struct lutra_gemm_matrices* matrices,

@@ -74,6 +74,7 @@ static void choose_finish(struct lutra_layer_output* output, const struct lutra_
   const bool changes_sums =
       output->how != lutra_finish_floats || output->bias != NULL || output->terms.clamps;
   output->finish = changes_sums ? finish_kernel(target, output->how, finished) : NULL;
+  output->tiles_can_finish = changes_sums && reader->operation == lutra_matmul_float_tiles;
 }
 
 enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
@@ -272,12 +273,13 @@ void lutra_finish_layer(const struct lutra_layer_output* output,
                         const struct lutra_gemm_block* block, const char* row_terms,
                         struct lutra_layer_rows rows) {
   // Only the last stage writes the output, which may be the residual.
-  const bool ends = output->finish != NULL && ends_with_finish(output, rows.residual);
+  const bool finishes = output->finish != NULL && !block->is_finished;
+  const bool ends = finishes && ends_with_finish(output, rows.residual);
   const struct lutra_block_rows finished = ends
                                                ? at_columns(output, block, rows.output, rows.stride)
                                            : is_quantized(output->datatype) ? scratch_of(block)
                                                                             : sums_of(block);
-  if (output->finish != NULL) {
+  if (finishes) {
     const struct lutra_finish_block sums = {block->rows.end - block->rows.begin,
                                             block->columns.end - block->columns.begin,
                                             block->sums,

@@ -12,6 +12,8 @@ struct lutra_layer_output {
   enum lutra_finish how;
   // NULL if the sums are the results already.
   lutra_finish_fn* finish;
+  // Whether the tiles can do its work.
+  bool tiles_can_finish;
   // The fields that are the same for all columns.
   struct lutra_column_terms terms;
   // From fp32 to 16 bits, or NULL.
@@ -83,7 +85,14 @@ static inline bool ends_with_finish(const struct lutra_layer_output* output, con
 
 // Whether the tiles may leave their sums in the output.
 static inline bool takes_sums(const struct lutra_layer_output* output, const void* residual) {
-  return output->finish == NULL && output->narrow == NULL && residual == NULL;
+  return (output->finish == NULL || output->tiles_can_finish) && output->narrow == NULL &&
+         residual == NULL;
+}
+
+// For lutra_gemm_matrices.
+static inline const struct lutra_column_terms* finishing_of(
+    const struct lutra_layer_output* output, const struct lutra_layer_columns* columns) {
+  return output->tiles_can_finish ? &columns->terms : NULL;
 }
 
 // One product with the reader's weights, whose rows lutra_load_layer_rows writes.

@@ -22,6 +22,7 @@ static void locate(const void* context, struct lutra_gemm_matrices* matrices) {
   matrices->output_stride = products->b.columns * size_of(products->output_datatype);
   matrices->output = job->output + batch * products->a.rows * matrices->output_stride;
   matrices->takes_sums = products->narrow == NULL;
+  matrices->finishing = NULL;
 }
 
 static bool has_adjacent_columns(struct lutra_matrix matrix) {
@@ -50,15 +51,15 @@ static void load_rows(const void* context, const struct lutra_gemm_matrices* mat
 }
 
 static lutra_tiles_fn* load_strip(const void* context, const struct lutra_gemm_matrices* matrices,
-                                  size_t first_column, struct lutra_tiles* tiles, char* scratch) {
+                                  struct lutra_tiles* tiles, char* scratch) {
   const struct job* job = context;
   struct lutra_strip* strip = &tiles->strip;
   struct lutra_matrix b = job->products->b;
   const size_t line_size = lutra_panel_columns * b.element_size;
   const char* source = matrices->b + (ptrdiff_t)strip->first_k * b.row_stride +
-                       (ptrdiff_t)first_column * b.column_stride;
+                       (ptrdiff_t)tiles->first_column * b.column_stride;
   b.rows = strip->depth;
-  b.columns = size_min(b.columns - first_column, lutra_strip_columns);
+  b.columns = size_min(b.columns - tiles->first_column, lutra_strip_columns);
   tiles->ahead = scratch;
   tiles->ahead_stride = tiles->ahead_size = 0;
   if (job->products->transposed_tiles != NULL && b.columns % lutra_panel_columns == 0) {

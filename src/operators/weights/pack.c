@@ -172,6 +172,7 @@ static void sum_columns(const struct packing* packing, const struct place* place
   memset(memory, 1, reader->chunk_depth);
   for (size_t k = 0; k < depth; k += reader->chunk_depth) {
     struct lutra_tiles tiles = {.rows = 1,
+                                .first_column = place->column,
                                 .activations = groups,
                                 .strip = {.panels = place->strip.panels,
                                           .first_k = k,
@@ -179,7 +180,7 @@ static void sum_columns(const struct packing* packing, const struct place* place
                                 .sums = packing->weights->sums + place->column * sizeof(int32_t),
                                 .resumes = k != 0};
     group_codes(reader, 0, tiles.strip.depth, memory, NULL, groups);
-    lutra_read_strip(reader, place->column, &tiles, memory + packing->strip_offset)(&tiles);
+    lutra_read_strip(reader, &tiles, memory + packing->strip_offset)(&tiles);
   }
 }
 

@@ -114,13 +114,13 @@ void lutra_plan_reading(struct lutra_weights_reader* reader, size_t rows) {
     reader->grouping.group = size_min(depth, reader->group_codes->tile.depth);
 }
 
-lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader, size_t first_column,
+lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
                                  struct lutra_tiles* tiles, char* scratch) {
   const struct lutra_weights* weights = reader->weights;
   struct lutra_strip* strip = &tiles->strip;
   const size_t depth = strip->depth;
   if (has_codes(weights)) strip->depth = round_up(depth, weights->terms.group);
-  find_strip(weights, first_column, strip);
+  find_strip(weights, tiles->first_column, strip);
   tiles->group = reader->grouping.group;
   tiles->ahead_size = lines_size(weights, strip->depth);
   tiles->ahead = strip->lines + tiles->ahead_size;

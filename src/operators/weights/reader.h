@@ -38,7 +38,7 @@ void lutra_prefer_pairs(struct lutra_weights_reader* reader, const struct lutra_
 void lutra_plan_reading(struct lutra_weights_reader* reader, size_t rows);
 
 // As load_strip of struct lutra_gemm_client.
-lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader, size_t first_column,
+lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
                                  struct lutra_tiles* tiles, char* scratch);
 
 // The bytes of a row of activations for this many values of k, which start a chunk or a run.
