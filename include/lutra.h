@@ -1496,7 +1496,8 @@ struct lutra_convolution {
 // are a stride apart, and the padding is cut from the output.
 #define LUTRA_FLAG_TRANSPOSED_CONVOLUTION 0x20000000
 // A float convolution gives the bits of a fully connected layer on each window. Without this flag,
-// a 3 x 3 one may use Winograd's method, which is faster and rounds differently.
+// a 3 x 3 one may use Winograd's method, which is faster, takes more memory and rounds differently.
+// On codes that method is exact, so there the flag only saves the memory.
 #define LUTRA_FLAG_DIRECT 0x40000000
 
 // Copies dense weights of `size` bytes, which are [output_channels, window height, window width,
@@ -1517,7 +1518,7 @@ LUTRA_API size_t lutra_filter_size(lutra_filter_t filter);
 LUTRA_API enum lutra_status lutra_delete_filter(lutra_filter_t filter);
 
 // lutra_quantize_input_rows chooses a scale and a zero point for each image, and
-// lutra_quantize_input_blocks is refused. flags is 0, LUTRA_FLAG_DIRECT, or for codes
+// lutra_quantize_input_blocks is refused. flags may have LUTRA_FLAG_DIRECT, and for codes
 // LUTRA_FLAG_ARITHMETIC_TFLITE.
 LUTRA_API enum lutra_status lutra_create_convolution2d_nhwc(lutra_filter_t filter,
                                                             const struct lutra_layer* layer,
