@@ -25,8 +25,15 @@ struct lookahead {
   size_t panel_stride, step;
 };
 
-// With weights that come from memory, it is faster than a prefetch into L1.
-SIMD_INLINE void prefetch_to_l2(const void* address) { __builtin_prefetch(address, 0, 2); }
+// A short tile usually has all the rows, and so soon needs what it prefetches. Under a tall one that
+// would only push the present strip out of L1.
+SIMD_INLINE void prefetch_weights(struct tile tile, const void* address) {
+  if (tile.rows <= 4) {
+    __builtin_prefetch(address, 0, 3);
+  } else {
+    __builtin_prefetch(address, 0, 2);
+  }
+}
 
 // How many prefetches in each panel keep up with a tile that reads a unit of this size.
 SIMD_INLINE size_t count_prefetches(size_t vectors, size_t unit_size) {
@@ -38,7 +45,7 @@ SIMD_INLINE void prefetch_ahead(struct lookahead* ahead, struct tile tile, size_
   for (size_t panel = 0; panel < lutra_strip_panels; panel++) {
     SIMD_UNROLLED
     for (size_t i = 0; i < count_prefetches(tile.vectors, unit_size); i++)
-      prefetch_to_l2(ahead->next + panel * ahead->panel_stride + 64 * i);
+      prefetch_weights(tile, ahead->next + panel * ahead->panel_stride + 64 * i);
   }
   ahead->next += ahead->step;
 }
