@@ -91,15 +91,17 @@ SIMD_INLINE void add_scaled_group(bool has_zero_points, bool has_offsets,
 #endif
 }
 
-SIMD_INLINE void add_integer_group(const struct lutra_tiles* tiles, struct tile tile,
+SIMD_INLINE void add_integer_group(bool resumes, const struct lutra_tiles* tiles, struct tile tile,
                                    group_sums totals) {
   char* sums = sums_at(tiles, tile, 0);
   SIMD_UNROLLED
   for (size_t row = 0; row < tile.rows; row++, sums += tiles->sum_stride) {
     sums = (char*)opaque_address(sums);
     SIMD_UNROLLED
-    for (size_t v = 0; v < tile.vectors; v++)
-      u32_store(sums + v * sizeof(vu32), u32_load(sums + v * sizeof(vu32)) + (vu32)totals[row][v]);
+    for (size_t v = 0; v < tile.vectors; v++) {
+      const vu32 earlier = resumes ? u32_load(sums + v * sizeof(vu32)) : u32(0);
+      u32_store(sums + v * sizeof(vu32), earlier + (vu32)totals[row][v]);
+    }
   }
 }
 
@@ -112,8 +114,11 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
   struct addresses panels = panels_of_tile(strip, tile, 4), rows = rows_of_tile(tiles, tile);
   struct term_cursor cursor = is_scaled ? start_terms(strip) : (struct term_cursor){0};
   char* cleared = sums_at(tiles, tile, 0);
+  // Where a group can be as long as a chunk, its int32 sums are simply stored.
+  const bool stores = !is_scaled && !SIMD_DOT_IN_HALVES && !tiles->resumes && strip->depth != 0;
   // The bits of 0 and of +0.0f.
-  for (size_t row = 0; !tiles->resumes && row < tile.rows; row++, cleared += tiles->sum_stride) {
+  for (size_t row = 0; !tiles->resumes && !stores && row < tile.rows;
+       row++, cleared += tiles->sum_stride) {
     SIMD_UNROLLED
     for (size_t v = 0; v < tile.vectors; v++) u32_put(cleared + v * sizeof(vu32), u32(0), false);
   }
@@ -156,8 +161,10 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
         add_scaled_group(false, false, tiles, tile, &rows, terms, sums);
       }
       next_group(&cursor, &strip->terms, group);
+    } else if (stores) {
+      add_integer_group(false, tiles, tile, sums);
     } else {
-      add_integer_group(tiles, tile, sums);
+      add_integer_group(true, tiles, tile, sums);
     }
     advance_addresses(&rows, tile.rows, (ptrdiff_t)end);
   }

@@ -72,7 +72,8 @@ SIMD_INLINE void next_group(struct term_cursor* cursor, const struct lutra_code_
 SIMD_INLINE void prefetch_terms(const char* terms, size_t size) {
   enum { distance = 2048 };
   SIMD_UNROLLED
-  for (size_t offset = 0; offset < size; offset += 64) __builtin_prefetch(terms + distance + offset);
+  for (size_t offset = 0; offset < size; offset += 64)
+    __builtin_prefetch(terms + distance + offset);
 }
 
 SIMD_INLINE void load_floats(enum lutra_datatype type, const char* floats, size_t first,

@@ -81,49 +81,89 @@ SIMD_INLINE vu32 steps_in_fixed_point(vi32 sums, vi32 significands, vi32 exponen
                      i32_less((fraction >> 1) - (once >> 31), once & fraction));
 }
 
+// What a vector of columns needs, which stays in registers from row to row.
+struct code_columns {
+  size_t first;
+  vu32 bias;
+  vf32 multipliers;
+  vi32 significands, exponents;
+};
+
+SIMD_INLINE struct code_columns load_code_columns(enum lutra_finish how,
+                                                  const struct lutra_column_terms* terms,
+                                                  size_t first) {
+  struct code_columns columns = {.first = first, .bias = u32_load(terms->bias + first * 4)};
+  if (how == lutra_finish_codes_in_fixed_point) {
+    columns.significands = i32_load(terms->significands + first);
+    columns.exponents = i32_load(terms->exponents + first);
+  } else {
+    columns.multipliers = f32_load(lutra_datatype_fp32, terms->multipliers + first);
+  }
+  return columns;
+}
+
 // In fp32 the steps are within 2^-14 of the true ones, as long as they are within the codes' range.
 SIMD_INLINE vu32 steps_of_sums(enum lutra_finish how, const struct lutra_column_terms* terms,
-                               size_t column, vi32 sums) {
-  if (how == lutra_finish_codes_in_fixed_point) {
-    return steps_in_fixed_point(sums, i32_load(terms->significands + column),
-                                i32_load(terms->exponents + column));
-  }
-  const vf32 multipliers = f32_load(lutra_datatype_fp32, terms->multipliers + column);
-  const vf32 steps = f32_at_most(f32_times_positive(f32_from_i32(sums), multipliers), f32(512));
+                               const struct code_columns* columns, vi32 sums) {
+  if (how == lutra_finish_codes_in_fixed_point)
+    return steps_in_fixed_point(sums, columns->significands, columns->exponents);
+  const vf32 steps =
+      f32_at_most(f32_times_positive(f32_from_i32(sums), columns->multipliers), f32(512));
   if (how == lutra_finish_codes) return (vu32)f32_to_i32_unchecked(steps);
   const vi32 fixed_point = f32_to_i32_unchecked(f32_times_positive(steps, f32(4096))) + 2048;
   if (!rarely(mask_any(i32_less((fixed_point + 1) & 4095, i32(3)))))
     return (vu32)(fixed_point >> 12);
   int32_t lanes[SIMD_LANES];
   i32_store(lanes, sums);
-  round_in_double(terms->exact_multipliers + column, lanes);
+  round_in_double(terms->exact_multipliers + columns->first, lanes);
   return u32_load(lanes);
+}
+
+// Every row of `count` columns, which take this many of a block's vectors.
+SIMD_INLINE void finish_code_columns(enum lutra_finish how, enum lutra_datatype type,
+                                     const struct lutra_finish_block* block, size_t first,
+                                     size_t count, size_t vectors) {
+  const struct lutra_column_terms* terms = &block->column_terms;
+  struct code_columns columns[SIMD_BLOCK_VECTORS];
+  SIMD_UNROLLED
+  for (size_t i = 0; i < vectors; i++)
+    columns[i] = load_code_columns(how, terms, first + i * SIMD_LANES);
+  const char* sums = block->sums + first * 4;
+  char* output = block->output + first;
+  for (size_t row = 0; row < block->rows; row++) {
+    vu32 steps[SIMD_BLOCK_VECTORS];
+    SIMD_UNROLLED
+    for (size_t i = 0; i < vectors; i++)
+      steps[i] = u32_load(sums + row * block->sum_stride + i * sizeof(vu32)) + columns[i].bias;
+    if (rarely(terms->zero_points != NULL)) {
+      SIMD_UNROLLED
+      for (size_t i = 0; i < vectors; i++)
+        steps[i] = at_zero_points(terms, columns[i].first, steps[i], terms_of_row(block, row).sum);
+    }
+    SIMD_UNROLLED
+    for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
+      steps[i] =
+          i < vectors ? steps_of_sums(how, terms, &columns[i], (vi32)steps[i]) : steps[i - vectors];
+    }
+    const vu8 codes =
+        clamp_codes_if_limited(block_narrow(steps, &terms->output, type), &terms->output, type);
+    if (count == SIMD_BLOCK) {
+      u8_store(output + row * block->output_stride, codes);
+    } else {
+      u8_store_partial(output + row * block->output_stride, codes, count);
+    }
+  }
 }
 
 SIMD_INLINE void finish_as_codes(enum lutra_finish how, enum lutra_datatype type,
                                  const struct lutra_finish_block* shared) {
   const struct lutra_finish_block block = *shared;
-  const struct lutra_column_terms* terms = &block.column_terms;
-  for (size_t row = 0; row < block.rows; row++) {
-    const int32_t row_sum = terms_of_row(&block, row).sum;
-    const char* sums = block.sums + row * block.sum_stride;
-    char* output = block.output + row * block.output_stride;
-    for (size_t first = 0; first < block.columns; first += SIMD_BLOCK) {
-      vu32 steps[SIMD_BLOCK_VECTORS];
-      SIMD_UNROLLED
-      for (size_t i = 0; i < SIMD_BLOCK_VECTORS; i++) {
-        const size_t column = first + i * SIMD_LANES;
-        const vu32 exact = at_zero_points(terms, column, u32_load(sums + column * 4), row_sum) +
-                           u32_load(terms->bias + column * 4);
-        steps[i] = steps_of_sums(how, terms, column, (vi32)exact);
-      }
-      const vu8 codes =
-          clamp_codes_if_limited(block_narrow(steps, &terms->output, type), &terms->output, type);
-      if (block.columns - first >= SIMD_BLOCK) {
-        u8_store(output + first, codes);
-      } else {
-        u8_store_partial(output + first, codes, block.columns - first);
-      }
+  for (size_t first = 0; first < block.columns; first += SIMD_BLOCK) {
+    const size_t count = size_min(block.columns - first, SIMD_BLOCK);
+    if (count <= SIMD_BLOCK / 2) {
+      finish_code_columns(how, type, &block, first, count, divide_up(SIMD_BLOCK_VECTORS, 2));
+    } else {
+      finish_code_columns(how, type, &block, first, count, SIMD_BLOCK_VECTORS);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Lays a row of quantized activations out in the groups that code_tiles.h reads.
+// Lays rows of quantized activations out in the groups that code_tiles.h reads.
 #pragma once
 
 #include "microkernels/matmul/halves.h"
@@ -6,19 +6,19 @@
 #include "microkernels/matmul/high_digits.h"
 #endif
 
-// `count` of its `size` codes exist. `flips` is a vector in memory.
-SIMD_INLINE void write_group(const struct lutra_grouping* grouping, size_t size, size_t count,
-                             const char* codes, const void* flips,
-                             struct lutra_group_header* header) {
+// Writes the codes and the starts, and returns the codes' sum. `count` of its `size` codes exist.
+// `flips` is a vector in memory.
+SIMD_INLINE int32_t write_group(const struct lutra_grouping* grouping, size_t size, size_t count,
+                                const char* codes, const void* flips,
+                                struct lutra_group_header* header) {
   char* copy = (char*)(header + 1);
 #if SIMD_DOT_IN_HALVES
   const vu32 x = load_bytes(codes, count) ^ load_bytes(flips, count);
   const struct half_sums sums = sum_halves(x);
-  header->sum = sums.low + sums.high;
   if (!grouping->has_large_weights) {
     store_up_to(copy, x, size);
     header->start = start_in_halves(sums, grouping->center);
-    return;
+    return sums.low + sums.high;
   }
   const vu32 low = x & EACH_BYTE(0x0F);
   const struct half_sums low_sums = sum_halves(low);
@@ -29,48 +29,80 @@ SIMD_INLINE void write_group(const struct lutra_grouping* grouping, size_t size,
   header->high_start = start_in_halves(
       (struct half_sums){(sums.low - low_sums.low) >> 4, (sums.high - low_sums.high) >> 4},
       grouping->center);
+  return sums.low + sums.high;
 #else
-  vu32 sums = u32(0);
-  for (size_t first = 0; first < size; first += sizeof(vu32)) {
+  // dot_add takes the codes as it takes weights, which may add this much to each.
+  const uint8_t raise = 0x80 ^ SIMD_DOT_SIGN_BIT;
+  vi32 sums = i32(0);
+  size_t first = 0;
+  for (; count - first >= sizeof(vu32); first += sizeof(vu32)) {
+    const vu32 x = load_bytes(codes + first, sizeof(vu32)) ^ u32_load(flips);
+    u32_store(copy + first, x);
+    sums = dot_add(sums, x ^ EACH_BYTE(raise), EACH_BYTE(1));
+  }
+  for (; first < size; first += sizeof(vu32)) {
     const size_t present = size_min(first, count), left = count - present;
     const vu32 x = load_bytes(codes + present, left) ^ load_bytes(flips, left);
     store_up_to(copy + first, x, size - first);
-    const vu32 pairs = add_byte_pairs(x ^ EACH_BYTE(0x80));
-    sums += (pairs & 0xFFFFu) + (pairs >> 16) - 512u;
+    sums = dot_add(sums, x ^ EACH_BYTE(raise), EACH_BYTE(1));
   }
-  header->sum = (int32_t)u32_sum(sums);
+  const int32_t sum = (int32_t)(u32_sum((vu32)sums) - raise * first);
   // code_tiles.h has then flipped the weights' sign bits, which subtracts as much.
   const int32_t flipped = grouping->has_large_weights * SIMD_DOT_SIGN_BIT;
-  header->start = (flipped - grouping->center) * header->sum;
+  header->start = (flipped - grouping->center) * sum;
+  return sum;
 #endif
 }
 
-SIMD_SHARED int32_t group_codes(const struct lutra_grouping* shared, int32_t zero_point,
-                                size_t count, const char* codes, const float* scales,
-                                char* groups) {
-  const struct lutra_grouping grouping = *shared;
+SIMD_INLINE void add_to_total(const struct lutra_code_rows* rows, size_t row, int32_t sum) {
+  if (rows->totals != NULL) *(uint32_t*)(rows->totals + row * rows->group_stride) += (uint32_t)sum;
+}
+
+// Writes the group that starts with code `first` in every row, `offset` bytes into its groups.
+SIMD_INLINE void write_groups(const struct lutra_grouping* grouping,
+                              const struct lutra_code_rows* rows, size_t first, size_t size,
+                              size_t count, size_t offset, const void* flips) {
+  const float scale = rows->scales == NULL ? 1 : rows->scales[first / lutra_run_depth];
+  const char* codes = rows->codes + size_min(first, rows->count);
+  for (size_t row = 0; row < rows->rows; row++) {
+    struct lutra_group_header* header =
+        (struct lutra_group_header*)(rows->groups + row * rows->group_stride + offset);
+    const int32_t sum =
+        write_group(grouping, size, count, codes + row * rows->code_stride, flips, header);
+    header->sum = sum;
+    header->scale = scale;
+    if (most_digits == 1 || !grouping->has_large_weights) header->scaled_sum = scale * (float)sum;
+    add_to_total(rows, row, sum - rows->zero_point * (int32_t)count);
+  }
+}
+
+SIMD_SHARED void group_codes(const struct lutra_grouping* shared_grouping,
+                             const struct lutra_code_rows* shared_rows) {
+  // The compiler cannot tell that the stores leave the originals alone.
+  const struct lutra_grouping grouping = *shared_grouping;
+  const struct lutra_code_rows rows = *shared_rows;
 #if SIMD_DOT_IN_HALVES
-  if (grouping.lists_high_digits)
-    return list_high_digits(grouping, zero_point, count, codes, groups);
+  if (grouping.lists_high_digits) {
+    for (size_t row = 0; row < rows.rows; row++) {
+      add_to_total(&rows, row,
+                   list_high_digits(grouping, rows.zero_point, rows.count,
+                                    rows.codes + row * rows.code_stride,
+                                    rows.groups + row * rows.group_stride));
+    }
+    return;
+  }
 #endif
   const size_t digits = grouping.has_large_weights ? most_digits : 1;
-  const size_t padded = round_up(count, lutra_run_depth);
+  const size_t padded = round_up(rows.count, lutra_run_depth);
   const vu32 flips = u32(EACH_BYTE(grouping.flip));
-  uint32_t total = 0;
-  for (size_t first = 0, size; first < padded; first += size) {
-    struct lutra_group_header* header = (struct lutra_group_header*)groups;
-    const size_t present = size_min(first, count);
+  for (size_t first = 0, offset = 0, size; first < padded; first += size) {
     size = size_min(grouping.group, padded - first);
-    if (size == lutra_run_depth && count - present >= size) {
-      write_group(&grouping, lutra_run_depth, lutra_run_depth, codes + first, &flips, header);
+    const size_t count = size_min(rows.count - size_min(first, rows.count), size);
+    if (count == lutra_run_depth && size == count) {
+      write_groups(&grouping, &rows, first, lutra_run_depth, lutra_run_depth, offset, &flips);
     } else {
-      write_group(&grouping, size, size_min(count - present, size), codes + present, &flips,
-                  header);
+      write_groups(&grouping, &rows, first, size, count, offset, &flips);
     }
-    header->scale = scales == NULL ? 1 : scales[first / lutra_run_depth];
-    if (digits == 1) header->scaled_sum = header->scale * (float)header->sum;
-    total += (uint32_t)header->sum;
-    groups += sizeof *header + size * digits;
+    offset += sizeof(struct lutra_group_header) + size * digits;
   }
-  return (int32_t)total - zero_point * (int32_t)count;
 }

@@ -144,7 +144,7 @@ SIMD_INLINE size_t split_batch(struct lutra_grouping grouping, int32_t zero_poin
   return length;
 }
 
-// As a lutra_group_codes_fn.
+// One row of a lutra_group_codes_fn. It returns what to add to the row's total.
 SIMD_INLINE int32_t list_high_digits(struct lutra_grouping grouping, int32_t zero_point,
                                      size_t count, const char* codes, char* groups) {
   enum { batch_depth = run_steps * lutra_run_depth };

@@ -36,8 +36,7 @@ enum lutra_matmul_operation {
   lutra_matmul_dequantize,
   lutra_matmul_unpack,
   // On pairs: a lutra_tiles_fn with int32 sums, a lutra_expand_fn from bytes that have one zero
-  // point
-  // for each column, and a lutra_group_codes_fn that returns 0.
+  // point for each column, and a lutra_group_codes_fn that leaves the totals alone.
   lutra_matmul_pair_tiles,
   lutra_matmul_pair_weights,
   lutra_matmul_pair_activations,
@@ -149,12 +148,24 @@ struct lutra_grouping {
 // The room in the list for the high digits of a run: each step and its index, and a start.
 enum { lutra_listed_run_size = lutra_run_depth / 4 * 8 + 4 };
 
-// Writes the groups for `count` codes, padded with zeros to whole runs, and returns their sum, each
-// less the zero point. `scales` has one for each run, or is NULL for 1. Its tile has a row for each
-// digit that large weights need, and the depth of the longest group that the ISA can sum.
-typedef int32_t lutra_group_codes_fn(const struct lutra_grouping* grouping, int32_t zero_point,
-                                     size_t count, const char* codes, const float* scales,
-                                     char* groups);
+struct lutra_code_rows {
+  // Each row has `count` codes.
+  size_t rows, count;
+  const char* codes;
+  size_t code_stride;
+  int32_t zero_point;
+  // One for each run, or NULL for 1.
+  const float* scales;
+  // The totals are int32, and may be NULL. The stride is that of both.
+  char *groups, *totals;
+  size_t group_stride;
+};
+
+// Writes each row's groups, padded with zeros to whole runs, and adds its codes to its total, each
+// less the zero point. Its tile has a row for each digit that large weights need, and the depth of
+// the longest group that the ISA can sum.
+typedef void lutra_group_codes_fn(const struct lutra_grouping* grouping,
+                                  const struct lutra_code_rows* rows);
 
 // ---- Tiles ----
 

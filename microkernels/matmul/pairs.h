@@ -47,10 +47,8 @@ SIMD_INLINE vu32 load_raised_pairs(const char* codes, uint8_t flip) {
   return u32_load_byte_pairs(codes) ^ EACH_HALF(flip ^ 0x80);
 }
 
-SIMD_SHARED int32_t pair_activations(const struct lutra_grouping* grouping, int32_t zero_point,
-                                     size_t count, const char* codes, const float* scales,
-                                     char* pairs) {
-  const uint8_t flip = grouping->flip;
+SIMD_INLINE void pair_row(uint8_t flip, int32_t zero_point, size_t count, const char* codes,
+                          char* pairs) {
   int16_t* steps = (int16_t*)pairs;
   if (count % lutra_pair_unit_depth != 0)
     memset(steps + count - count % lutra_pair_unit_depth, 0, lutra_pair_unit_depth * sizeof *steps);
@@ -59,7 +57,7 @@ SIMD_SHARED int32_t pair_activations(const struct lutra_grouping* grouping, int3
       const int16_t step = (int16_t)((int8_t)(codes[i] ^ flip) - zero_point);
       memcpy(steps + i, &step, sizeof step);
     }
-    return 0;
+    return;
   }
   for (size_t next = 0; next < count; next += pair_vector_codes) {
     // The last vector may overlap the one before.
@@ -67,5 +65,14 @@ SIMD_SHARED int32_t pair_activations(const struct lutra_grouping* grouping, int3
     u32_store(steps + first, separate_halves(load_raised_pairs(codes + first, flip) -
                                              EACH_HALF(zero_point + 128)));
   }
-  return 0;
+}
+
+SIMD_SHARED void pair_activations(const struct lutra_grouping* grouping,
+                                  const struct lutra_code_rows* shared) {
+  const uint8_t flip = grouping->flip;
+  const struct lutra_code_rows rows = *shared;
+  for (size_t row = 0; row < rows.rows; row++) {
+    pair_row(flip, rows.zero_point, rows.count, rows.codes + row * rows.code_stride,
+             rows.groups + row * rows.group_stride);
+  }
 }

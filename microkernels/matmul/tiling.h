@@ -25,8 +25,8 @@ struct lookahead {
   size_t panel_stride, step;
 };
 
-// A short tile usually has all the rows, and so soon needs what it prefetches. Under a tall one that
-// would only push the present strip out of L1.
+// A short tile usually has all the rows, and so soon needs what it prefetches. Under a tall one
+// that would only push the present strip out of L1.
 SIMD_INLINE void prefetch_weights(struct tile tile, const void* address) {
   if (tile.rows <= 4) {
     __builtin_prefetch(address, 0, 3);

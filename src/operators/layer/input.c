@@ -114,8 +114,9 @@ static void quantize_by_blocks(const struct lutra_layer_input* input,
     if (padded != count) memset(wide + count, 0, (padded - count) * sizeof *wide);
     input->quantize_blocks(padded / LUTRA_BLOCK_ELEMENTS, is_staged ? wide : (const float*)source,
                            codes, scales);
-    group_codes(reader, 0, count, codes, scales,
-                first == 0 ? row : row + activations_size(reader, first));
+    char* groups = first == 0 ? row : row + activations_size(reader, first);
+    group_codes(reader, &(struct lutra_code_rows){1, count, (const char*)codes, .scales = scales,
+                                                  .groups = groups});
   }
 }
 
@@ -139,28 +140,32 @@ static void next_input_row(struct lutra_input_rows* rows) {
   rows->row += rows->row_size;
 }
 
-// For codes, or for floats that are quantized by rows.
+// For rows of codes, or for one row of floats that is quantized on the way.
 static void load_codes(const struct lutra_layer_input* input,
                        const struct lutra_weights_reader* reader, struct lutra_input_rows rows) {
-  const size_t depth = reader->weights->depth, terms_offset = row_terms_offset(reader);
-  const size_t chunk_size = activations_size(reader, reader->chunk_depth);
+  const size_t depth = reader->weights->depth;
   const bool has_floats = is_float(input->datatype);
   struct lutra_row_terms terms = input->terms;
   struct lutra_kernel_params params;
   alignas(64) char codes[lutra_most_code_chunk];
-  for (; rows.count != 0; next_input_row(&rows)) {
-    if (has_floats) params.y = lutra_choose_for_rows(input, 1, depth, rows.source, 0, &terms);
-    uint32_t sum = 0;
-    char* groups = rows.row;
-    for (size_t first = 0; first < depth; first += reader->chunk_depth, groups += chunk_size) {
-      const size_t count = size_min(depth - first, reader->chunk_depth);
-      const char* chunk = rows.source + first * size_of(input->datatype);
-      if (has_floats) map_dense(input->convert, count, chunk, codes, &params);
-      sum += (uint32_t)group_codes(reader, terms.zero_point, count, has_floats ? codes : chunk,
-                                   NULL, groups);
-    }
-    *(struct lutra_row_terms*)(rows.row + terms_offset) = (struct lutra_row_terms){
-        zero_point_after_tiles(reader, terms.zero_point), terms.scale, (int32_t)sum};
+  if (has_floats) params.y = lutra_choose_for_rows(input, 1, depth, rows.source, 0, &terms);
+  char* row_terms = rows.row + row_terms_offset(reader);
+  struct lutra_code_rows chunk = {.rows = rows.count,
+                                  .code_stride = rows.source_stride,
+                                  .zero_point = terms.zero_point,
+                                  .groups = rows.row,
+                                  .totals = row_terms + offsetof(struct lutra_row_terms, sum),
+                                  .group_stride = rows.row_size};
+  terms.zero_point = zero_point_after_tiles(reader, terms.zero_point);
+  for (size_t row = 0; row < rows.count; row++)
+    *(struct lutra_row_terms*)(row_terms + row * rows.row_size) = terms;
+  for (size_t first = 0; first < depth; first += reader->chunk_depth) {
+    const char* source = rows.source + first * size_of(input->datatype);
+    if (first != 0) chunk.groups += activations_size(reader, reader->chunk_depth);
+    chunk.count = size_min(depth - first, reader->chunk_depth);
+    chunk.codes = has_floats ? codes : source;
+    if (has_floats) map_dense(input->convert, chunk.count, source, codes, &params);
+    group_codes(reader, &chunk);
   }
 }
 
@@ -168,14 +173,15 @@ void lutra_load_layer_rows(const struct lutra_layer_input* input,
                            const struct lutra_weights_reader* reader,
                            struct lutra_input_rows rows) {
   const size_t depth = reader->weights->depth;
-  const bool has_blocks = input->quantize == lutra_quantize_input_blocks;
-  if (!has_blocks && reader->operation != lutra_matmul_float_tiles) {
+  if (is_quantized(input->datatype)) {
     load_codes(input, reader, rows);
     return;
   }
   for (; rows.count != 0; next_input_row(&rows)) {
-    if (has_blocks) {
+    if (input->quantize == lutra_quantize_input_blocks) {
       quantize_by_blocks(input, reader, rows.source, rows.row);
+    } else if (input->quantize == lutra_quantize_input_rows) {
+      load_codes(input, reader, (struct lutra_input_rows){1, rows.source, 0, rows.row, 0});
     } else if (input->convert != NULL) {
       map_dense(input->convert, depth, rows.source, rows.row, &lutra_no_params);
     } else {

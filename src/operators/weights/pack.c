@@ -179,7 +179,7 @@ static void sum_columns(const struct packing* packing, const struct place* place
                                           .depth = size_min(depth - k, reader->chunk_depth)},
                                 .sums = packing->weights->sums + place->column * sizeof(int32_t),
                                 .resumes = k != 0};
-    group_codes(reader, 0, tiles.strip.depth, memory, NULL, groups);
+    group_codes(reader, &(struct lutra_code_rows){1, tiles.strip.depth, memory, .groups = groups});
     lutra_read_strip(reader, &tiles, memory + packing->strip_offset)(&tiles);
   }
 }

@@ -59,9 +59,7 @@ static inline int32_t zero_point_after_tiles(const struct lutra_weights_reader* 
   return reader->grouping.lists_high_digits || reader->has_exact_sums ? 0 : zero_point;
 }
 
-static inline int32_t group_codes(const struct lutra_weights_reader* reader, int32_t zero_point,
-                                  size_t count, const void* codes, const float* scales,
-                                  char* groups) {
-  return ((lutra_group_codes_fn*)reader->group_codes->function)(&reader->grouping, zero_point,
-                                                                count, codes, scales, groups);
+static inline void group_codes(const struct lutra_weights_reader* reader,
+                               const struct lutra_code_rows* rows) {
+  ((lutra_group_codes_fn*)reader->group_codes->function)(&reader->grouping, rows);
 }
