@@ -64,19 +64,18 @@ def _empty_caches() -> Job:
 def _lengthened_cold(way: Way, job: Job) -> tuple[Job, int]:
     _empty_caches()()
     count = math.ceil(2 * JOB_SECONDS / _seconds(job))
-    return (job, 1) if count == 1 else (way(count), count)
+    return way(count), count
 
 
 def _race_cold(entrants: list[Entrant]) -> list[list[float]]:
     turns: list[list[float]] = [[] for _ in entrants]
     for done in range(COLD_ROUNDS):
-        _empty_caches()()
         for entrant, times in zip(entrants, turns, strict=True):
             if done >= 3 and times[-1] > SLOW_SECONDS:
                 continue
+            _empty_caches()()
             # This brings back the code and the activations, with other weights than the job's.
-            if entrant.count > 1:
-                entrant.once()
+            entrant.once()
             start = time.perf_counter()
             entrant.job()
             times.append(time.perf_counter() - start)
