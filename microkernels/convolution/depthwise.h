@@ -4,6 +4,7 @@
 #include "microkernels/convolution/kernels.h"
 #include "microkernels/loops/cursor.h"
 #include "microkernels/matmul/float_results.h"
+#include "microkernels/simd/dot.h"
 #include "microkernels/simd/quads.h"
 
 enum { most_pixels = SIMD_LANES == 1 ? 1 : 8, most_patch_vectors = SIMD_LANES == 1 ? 1 : 4 };
@@ -28,7 +29,7 @@ SIMD_INLINE vu32 load_channels(struct patch patch, const struct lutra_depthwise*
 }
 
 SIMD_INLINE vu32 add_product(enum lutra_datatype type, vu32 sum, vu32 x, vu32 weight) {
-  if (!is_float(type)) return sum + (vu32)i32_multiply_short((vi32)x, (vi32)weight);
+  if (!is_float(type)) return u32_accumulate_short(sum, (vi32)x, (vi32)weight);
   return f32_bits(f32_fma(f32_from_bits(x), f32_from_bits(weight), f32_from_bits(sum)));
 }
 

@@ -54,8 +54,12 @@ SIMD_INLINE int32_t write_group(const struct lutra_grouping* grouping, size_t si
 #endif
 }
 
-SIMD_INLINE void add_to_total(const struct lutra_code_rows* rows, size_t row, int32_t sum) {
-  if (rows->totals != NULL) *(uint32_t*)(rows->totals + row * rows->group_stride) += (uint32_t)sum;
+// A load just behind a partial store would wait for that, so the first group only stores.
+SIMD_INLINE void add_to_total(const struct lutra_code_rows* rows, size_t row, size_t first,
+                              int32_t sum) {
+  if (rows->totals == NULL) return;
+  uint32_t* total = (uint32_t*)(rows->totals + row * rows->group_stride);
+  *total = (first != 0 || rows->resumes ? *total : 0) + (uint32_t)sum;
 }
 
 // Writes the group that starts with code `first` in every row, `offset` bytes into its groups.
@@ -71,8 +75,10 @@ SIMD_INLINE void write_groups(const struct lutra_grouping* grouping,
         write_group(grouping, size, count, codes + row * rows->code_stride, flips, header);
     header->sum = sum;
     header->scale = scale;
-    if (most_digits == 1 || !grouping->has_large_weights) header->scaled_sum = scale * (float)sum;
-    add_to_total(rows, row, sum - rows->zero_point * (int32_t)count);
+    // Only weights with offsets need it, and they come with scales.
+    if (rows->scales != NULL && (most_digits == 1 || !grouping->has_large_weights))
+      header->scaled_sum = scale * (float)sum;
+    add_to_total(rows, row, first, sum - rows->zero_point * (int32_t)count);
   }
 }
 
@@ -84,7 +90,7 @@ SIMD_SHARED void group_codes(const struct lutra_grouping* shared_grouping,
 #if SIMD_DOT_IN_HALVES
   if (grouping.lists_high_digits) {
     for (size_t row = 0; row < rows.rows; row++) {
-      add_to_total(&rows, row,
+      add_to_total(&rows, row, 0,
                    list_high_digits(grouping, rows.zero_point, rows.count,
                                     rows.codes + row * rows.code_stride,
                                     rows.groups + row * rows.group_stride));

@@ -159,6 +159,8 @@ struct lutra_code_rows {
   // The totals are int32, and may be NULL. The stride is that of both.
   char *groups, *totals;
   size_t group_stride;
+  // Whether the totals hold those of earlier codes.
+  bool resumes;
 };
 
 // Writes each row's groups, padded with zeros to whole runs, and adds its codes to its total, each

@@ -33,6 +33,13 @@ SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
 SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) { return sums * factor; }
 #endif
 
+#ifndef SIMD_NATIVE_SHORT_ACCUMULATE
+// sums + i32_multiply_short(a, b), which wraps.
+SIMD_INLINE vu32 u32_accumulate_short(vu32 sums, vi32 a, vi32 b) {
+  return sums + (vu32)i32_multiply_short(a, b);
+}
+#endif
+
 #if SIMD_LANES == 1
 // Only the ISAs that have the feature "pairs" need their own version of these three.
 

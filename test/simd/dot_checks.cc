@@ -48,6 +48,10 @@ std::vector<Check> Checks() {
       {"dot_total", Lanewise(on_words)
                         .Against([](const Lane& lane) { return TwoSteps(lane, 63); })
                         .ForEach({{0x7F7F8080, 1}, {0x12F4A567, 16}})},
+      {"u32_accumulate_short",
+       Lanewise({Integers(4), Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
+         return uint32_t(lane.x[0] + int16_t(lane.x[1] >> 16) * int16_t(lane.x[2] >> 16));
+       })},
       {"dot_pairs", Lanewise({Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
          return PairProduct(lane.x[0], 0, lane.x[1], 0);
        }),

@@ -2,11 +2,9 @@
 
 def has_kernel(isa, kernel):
     """Whether the ISA has a kernel of its own for the row."""
-    if isa.feature and isa.feature not in kernel.features + list(kernel.instead):
-        return False
-    if isa.cpu and kernel.only_with and kernel.only_with not in isa.has:
-        return False
-    return (isa.has_float or kernel.in_integers) and not (isa.cpu and kernel.scalar_only)
+    is_wanted = not isa.feature or isa.feature in kernel.features + list(kernel.instead)
+    is_allowed = not kernel.scalar_only and (not kernel.only_with or kernel.only_with in isa.has)
+    return is_wanted and (is_allowed or not isa.cpu) and (isa.has_float or kernel.in_integers)
 
 def row_for(isa, kernel):
     """The row, or the one that stands in for it on the ISA."""

@@ -161,7 +161,8 @@ static void load_codes(const struct lutra_layer_input* input,
     *(struct lutra_row_terms*)(row_terms + row * rows.row_size) = terms;
   for (size_t first = 0; first < depth; first += reader->chunk_depth) {
     const char* source = rows.source + first * size_of(input->datatype);
-    if (first != 0) chunk.groups += activations_size(reader, reader->chunk_depth);
+    chunk.resumes = first != 0;
+    if (chunk.resumes) chunk.groups += activations_size(reader, reader->chunk_depth);
     chunk.count = size_min(depth - first, reader->chunk_depth);
     chunk.codes = has_floats ? codes : source;
     if (has_floats) map_dense(input->convert, chunk.count, source, codes, &params);

@@ -114,12 +114,19 @@ void lutra_plan_reading(struct lutra_weights_reader* reader, size_t rows) {
     reader->grouping.group = size_min(depth, reader->group_codes->tile.depth);
 }
 
+// Integer tiles whose groups can be long need only whole units of 16.
+static size_t depth_granule(const struct lutra_weights_reader* reader) {
+  const bool has_long_groups = reader->operation == lutra_matmul_integer_tiles &&
+                               reader->group_codes->tile.depth > lutra_run_depth;
+  return has_long_groups ? 16 : reader->weights->terms.group;
+}
+
 lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
                                  struct lutra_tiles* tiles, char* scratch) {
   const struct lutra_weights* weights = reader->weights;
   struct lutra_strip* strip = &tiles->strip;
   const size_t depth = strip->depth;
-  if (has_codes(weights)) strip->depth = round_up(depth, weights->terms.group);
+  if (has_codes(weights)) strip->depth = round_up(depth, depth_granule(reader));
   find_strip(weights, tiles->first_column, strip);
   tiles->group = reader->grouping.group;
   tiles->ahead_size = lines_size(weights, strip->depth);
