@@ -7,14 +7,18 @@
 #include "microkernels/simd/dot.h"
 #include "microkernels/simd/quads.h"
 
-enum { most_pixels = SIMD_LANES == 1 ? 1 : 8, most_patch_vectors = SIMD_LANES == 1 ? 1 : 4 };
+enum {
+  most_pixels = SIMD_LANES == 1 ? 1 : 8,
+  fewer_pixels = SIMD_LANES == 1 ? 1 : 4,
+  most_patch_vectors = SIMD_LANES == 1 ? 1 : 4,
+};
 
 // The outputs whose sums are in registers at once. All but its place is known to the compiler.
 struct patch {
   enum lutra_datatype type;
   size_t pixels, vectors;
-  // How many taps share each load.
-  size_t shared;
+  // As in lutra_depthwise. With one, three taps share their loads.
+  size_t slide;
   bool is_partial;
   size_t first_pixel, first_channel;
 };
@@ -35,25 +39,45 @@ SIMD_INLINE vu32 add_product(enum lutra_datatype type, vu32 sum, vu32 x, vu32 we
 
 typedef vu32 patch_sums[most_pixels][most_patch_vectors];
 
-SIMD_INLINE void add_taps(struct patch patch, const struct lutra_depthwise* run,
-                          const struct lutra_tap* taps, patch_sums sums) {
-  const size_t size = size_of(patch.type), pitch = taps->pitch;
+SIMD_INLINE void add_tap(struct patch patch, const struct lutra_depthwise* run,
+                         const struct lutra_tap* tap, patch_sums sums) {
   SIMD_UNROLLED
   for (size_t v = 0; v < patch.vectors; v++) {
     const size_t channel = patch.first_channel + v * SIMD_LANES;
-    const char* input = taps->input + patch.first_pixel * pitch + channel * size;
-    vu32 weights[3];
+    const char* input = tap->input + patch.first_pixel * tap->pitch + channel * size_of(patch.type);
+    const vu32 weights = u32_load(tap->weights + channel * 4);
     SIMD_UNROLLED
-    for (size_t t = 0; t < patch.shared; t++) weights[t] = u32_load(taps[t].weights + channel * 4);
+    for (size_t i = 0; i < patch.pixels; i++) {
+      if (i != 0) input = opaque_address(input + tap->pitch);
+      sums[i][v] = add_product(patch.type, sums[i][v], load_channels(patch, run, input), weights);
+    }
+  }
+}
+
+// For a patch of one vector. It goes by the middle tap, which has no padding at the run's ends.
+SIMD_INLINE void add_three_taps(struct patch patch, const struct lutra_depthwise* run,
+                                const struct lutra_tap* taps, patch_sums sums) {
+  const size_t offset = patch.first_channel * size_of(patch.type);
+  const size_t space = taps[1].pitch / patch.slide, last = (patch.pixels - 1) * patch.slide + 2;
+  const bool pads_first = patch.first_pixel == 0 && run->first_padding != NULL;
+  const bool pads_last =
+      patch.first_pixel + patch.pixels == run->pixels && run->last_padding != NULL;
+  const char* middle = taps[1].input + patch.first_pixel * taps[1].pitch + offset;
+  vu32 weights[3];
+  SIMD_UNROLLED
+  for (size_t t = 0; t < 3; t++) weights[t] = u32_load(taps[t].weights + patch.first_channel * 4);
+  const char* input = pads_first ? run->first_padding + offset : middle - space;
+  SIMD_UNROLLED
+  for (size_t i = 0; i <= last; i++) {
+    if (i == 1) input = middle;
+    if (i > 1)
+      input = opaque_address(i == last && pads_last ? run->last_padding + offset : input + space);
+    const vu32 x = KEPT_IN_REGISTER(load_channels(patch, run, input));
     SIMD_UNROLLED
-    for (size_t i = 0; i < patch.pixels + patch.shared - 1; i++) {
-      if (i != 0) input = opaque_address(input + pitch);
-      const vu32 x = KEPT_IN_REGISTER(load_channels(patch, run, input));
-      SIMD_UNROLLED
-      for (size_t t = 0; t < patch.shared; t++) {
-        if (i >= t && i - t < patch.pixels)
-          sums[i - t][v] = add_product(patch.type, sums[i - t][v], x, weights[t]);
-      }
+    for (size_t t = 0; t < 3; t++) {
+      const size_t pixel = (i - t) / patch.slide;
+      if (i >= t && (i - t) % patch.slide == 0 && pixel < patch.pixels)
+        sums[pixel][0] = add_product(patch.type, sums[pixel][0], x, weights[t]);
     }
   }
 }
@@ -65,8 +89,10 @@ SIMD_INLINE void compute_patch(struct patch patch, const struct lutra_depthwise*
   SIMD_UNROLLED
   for (size_t i = 0; i < patch.pixels * patch.vectors; i++)
     sums[i / patch.vectors][i % patch.vectors] = u32(0);
-  for (size_t tap = 0; tap < run->tap_count; tap += patch.shared)
-    add_taps(patch, run, run->taps + tap, sums);
+  for (size_t tap = 0; tap < run->tap_count; tap += patch.slide == 0 ? 1 : 3) {
+    if (patch.slide == 0) add_tap(patch, run, run->taps + tap, sums);
+    if (patch.slide != 0) add_three_taps(patch, run, run->taps + tap, sums);
+  }
   SIMD_UNROLLED
   for (size_t v = 0; v < patch.vectors; v++) {
     const size_t channel = patch.first_channel + v * SIMD_LANES;
@@ -92,40 +118,50 @@ SIMD_INLINE void compute_pixels(struct patch patch, const struct lutra_depthwise
   }
 }
 
+// One vector of channels at a time.
+SIMD_INLINE void compute_many_pixels(enum lutra_datatype type, size_t pixels, size_t first,
+                                     const struct lutra_depthwise* run,
+                                     const struct lutra_column_terms* terms) {
+  if (run->slide == 1) {
+    compute_pixels((struct patch){type, pixels, 1, 1, false, first, 0}, run, terms);
+  } else if (run->slide == 2) {
+    compute_pixels((struct patch){type, pixels, 1, 2, false, first, 0}, run, terms);
+  } else {
+    compute_pixels((struct patch){type, pixels, 1, 0, false, first, 0}, run, terms);
+  }
+}
+
 SIMD_INLINE void depthwise(enum lutra_datatype type, const struct lutra_depthwise* shared) {
   // The compiler cannot tell that the stores leave the originals alone.
   const struct lutra_depthwise run = *shared;
   const struct lutra_column_terms terms = *run.terms;
-  const size_t half = size_max(most_pixels / 2, 1);
-  const bool has_patches = SIMD_LANES > 1 && run.channels >= SIMD_LANES && run.pixels >= half;
+  const bool has_patches = run.channels >= SIMD_LANES && run.pixels >= fewer_pixels;
+  const bool pads = run.first_padding != NULL || run.last_padding != NULL;
   // A patch of many pixels reads a part of many cache lines, which only pays if its taps share
   // them.
   const bool has_many_channels = run.channels >= (size_t)most_patch_vectors * SIMD_LANES;
-  const bool goes_along_channels = has_many_channels && !run.slides;
+  const bool goes_along_channels = has_many_channels && run.slide == 0;
   for (size_t first = 0; first < run.pixels;) {
     const size_t left = run.pixels - first;
-    const size_t pixels = !has_patches || left == 1                  ? 1
-                          : goes_along_channels                      ? 2
-                          : left > half && run.pixels >= most_pixels ? most_pixels
-                                                                     : half;
+    const bool is_alone = !has_patches || (left == 1 && !pads);
+    const size_t pixels = is_alone || SIMD_LANES == 1                        ? 1
+                          : goes_along_channels                              ? 2
+                          : left > fewer_pixels && run.pixels >= most_pixels ? most_pixels
+                                                                             : fewer_pixels;
     // Here too the last patch may overlap.
     first = size_min(first, run.pixels - pixels);
     if (SIMD_LANES > 1 && run.channels < SIMD_LANES) {
-      compute_pixels((struct patch){type, 1, 1, 1, true, first, 0}, &run, &terms);
+      compute_pixels((struct patch){type, 1, 1, 0, true, first, 0}, &run, &terms);
     } else if (pixels == 1 && has_many_channels) {
-      compute_pixels((struct patch){type, 1, most_patch_vectors, 1, false, first, 0}, &run, &terms);
+      compute_pixels((struct patch){type, 1, most_patch_vectors, 0, false, first, 0}, &run, &terms);
     } else if (pixels == 1) {
-      compute_pixels((struct patch){type, 1, 1, 1, false, first, 0}, &run, &terms);
-    } else if (SIMD_LANES > 1 && goes_along_channels) {
-      compute_pixels((struct patch){type, 2, most_patch_vectors, 1, false, first, 0}, &run, &terms);
-    } else if (pixels == half && run.slides) {
-      compute_pixels((struct patch){type, half, 1, 3, false, first, 0}, &run, &terms);
-    } else if (pixels == half) {
-      compute_pixels((struct patch){type, half, 1, 1, false, first, 0}, &run, &terms);
-    } else if (run.slides) {
-      compute_pixels((struct patch){type, most_pixels, 1, 3, false, first, 0}, &run, &terms);
+      compute_pixels((struct patch){type, 1, 1, 0, false, first, 0}, &run, &terms);
+    } else if (goes_along_channels) {
+      compute_pixels((struct patch){type, 2, most_patch_vectors, 0, false, first, 0}, &run, &terms);
+    } else if (pixels == fewer_pixels) {
+      compute_many_pixels(type, fewer_pixels, first, &run, &terms);
     } else {
-      compute_pixels((struct patch){type, most_pixels, 1, 1, false, first, 0}, &run, &terms);
+      compute_many_pixels(type, most_pixels, first, &run, &terms);
     }
     first += pixels;
   }

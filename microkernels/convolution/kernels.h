@@ -29,8 +29,13 @@ struct lutra_tap {
 struct lutra_depthwise {
   size_t pixels, channels, tap_count;
   const struct lutra_tap* taps;
-  // Whether the taps come in threes, each of which is one pitch beyond the last.
-  bool slides;
+  // If the taps come in evenly spaced threes, and a pitch is 1 or 2 of those spaces, that number.
+  // Otherwise 0.
+  size_t slide;
+  // A pixel to read for the first pixel's first tap of each three, and for the last pixel's last
+  // one, or NULL. They need a slide, a kernel whose tile has several rows, and at least that tile's
+  // rows and columns as pixels and channels.
+  const char *first_padding, *last_padding;
   // The input's, if it has codes.
   int32_t zero_point;
   // Floats get the bias and the clamp. Codes give int32 sums.

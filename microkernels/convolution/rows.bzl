@@ -9,7 +9,7 @@ def _winograd(method, part, side, **kwargs):
 _METHODS = {"winograd": {"in_integers": False}, "code_winograd": {"only_with": "pairs"}}
 
 CONVOLUTION = family("convolution", [
-    kernel("depthwise_" + type, "lutra_convolution_depthwise", "convolution/depthwise.h", "depthwise", "lutra_depthwise_fn", [type], takes_types = True, in_integers = type != "fp32", features = [] if type == "fp32" else ["vnni"], unit = "depthwise")
+    kernel("depthwise_" + type, "lutra_convolution_depthwise", "convolution/depthwise.h", "depthwise", "lutra_depthwise_fn", [type], takes_types = True, in_integers = type != "fp32", features = [] if type == "fp32" else ["vnni"], tile = ["fewer_pixels", "SIMD_LANES", "1"], unit = "depthwise")
     for type in ["fp32"] + CODES
 ] + [
     _winograd(method, part, side, **options)

@@ -9,9 +9,7 @@ enum lutra_status lutra_plan_depthwise(const struct lutra_convolution_layer* lay
   const size_t channels = layer->filter->output_channels;
   const size_t taps = shape->axes[0].taps * shape->axes[1].taps;
   const size_t pixels = shape->batch_size * shape->axes[0].outputs * shape->axes[1].outputs;
-  plan->kernel = (lutra_depthwise_fn*)convolution_kernel(target, lutra_convolution_depthwise, 0,
-                                                         read_datatype(layer))
-                     ->function;
+  plan->kernel = convolution_kernel(target, lutra_convolution_depthwise, 0, read_datatype(layer));
   plan->sum_stride = tap_weights_size(layer->filter);
   plan->most_pixels = round_up(divide_up(usual_sums_size, plan->sum_stride), pixel_granule);
   plan->workspace = (struct lutra_workspace){
@@ -50,6 +48,33 @@ static void list_taps(const struct sweep* sweep, struct lutra_pixel_run run, con
   }
 }
 
+// As in lutra_depthwise.
+static size_t find_slide(const struct lutra_phase_axis* across) {
+  if (across->taps % 3 != 0) return 0;
+  return across->stride == across->tap_step ? 1 : across->stride == 2 * across->tap_step ? 2 : 0;
+}
+
+static bool reads_padding(const struct lutra_phase_axis* axis, size_t output, size_t tap) {
+  return input_index(axis, output, tap) >= axis->extent;
+}
+
+// As next_run. If the kernel can pad the ends of a row itself, the run includes them.
+static void next_padded_run(const struct sweep* sweep, size_t most, const char* padding,
+                            struct lutra_pixel_run* run, struct lutra_depthwise* call) {
+  const struct lutra_phase_axis* across = &sweep->phase->across;
+  const struct lutra_kernel* kernel = sweep->plan->kernel;
+  next_run(sweep->phase, most, false, run);
+  const size_t last = run->x + run->count - 1;
+  const bool pads = call->slide != 0 && across->taps == 3 && kernel->tile.rows > 1 &&
+                    run->count >= kernel->tile.rows && call->channels >= kernel->tile.columns &&
+                    !reads_padding(across, run->x, 1) && !reads_padding(across, last, 1);
+  call->first_padding = pads && reads_padding(across, run->x, 0) ? padding : NULL;
+  call->last_padding = pads && reads_padding(across, last, 2) ? padding : NULL;
+  if (pads) return;
+  run->count = 0;
+  next_run(sweep->phase, most, true, run);
+}
+
 static void run_task(const void* context, const struct lutra_task* task) {
   const struct sweep* sweep = context;
   const struct lutra_depthwise_plan* plan = sweep->plan;
@@ -62,12 +87,11 @@ static void run_task(const void* context, const struct lutra_task* task) {
   const bool writes_output =
       !reads_codes(layer) &&
       ends_with_finish(&layer->output, job->addresses[lutra_layer_residual_tensor]);
-  struct lutra_depthwise call = {
-      .channels = channels,
-      .tap_count = phase->down.taps * phase->across.taps,
-      .taps = (struct lutra_tap*)memory,
-      .slides = phase->across.taps % 3 == 0 && phase->across.tap_step == phase->across.stride,
-      .terms = &layer->columns->terms};
+  struct lutra_depthwise call = {.channels = channels,
+                                 .tap_count = phase->down.taps * phase->across.taps,
+                                 .taps = (struct lutra_tap*)memory,
+                                 .slide = find_slide(&phase->across),
+                                 .terms = &layer->columns->terms};
   struct lutra_gemm_block block = {.columns = {0, channels},
                                    .sums = memory + plan->sums_offset,
                                    .sum_stride = plan->sum_stride,
@@ -75,7 +99,8 @@ static void run_task(const void* context, const struct lutra_task* task) {
   struct lutra_pixel_run run = first_run(phase, task->rows.begin);
   for (size_t pixel = task->rows.begin; pixel < task->rows.end; pixel += run.count) {
     const size_t left = task->rows.end - pixel;
-    next_run(phase, writes_output ? left : size_min(left, plan->most_pixels), true, &run);
+    next_padded_run(sweep, writes_output ? left : size_min(left, plan->most_pixels), padding, &run,
+                    &call);
     if (pixel == task->rows.begin || call.zero_point != padding_code(job, run.image)) {
       call.zero_point = padding_code(job, run.image);
       memset(padding, call.zero_point, channels * size_of(read_datatype(layer)));
@@ -85,7 +110,7 @@ static void run_task(const void* context, const struct lutra_task* task) {
     block.rows.end = call.pixels = run.count;
     call.output = writes_output ? rows.output : block.sums;
     call.output_stride = writes_output ? rows.stride : block.sum_stride;
-    plan->kernel(&call);
+    ((lutra_depthwise_fn*)plan->kernel->function)(&call);
     if (reads_codes(layer)) {
       const struct lutra_row_terms terms = {.scale = terms_of_image(job, run.image)->scale};
       lutra_finish_layer(&layer->output, layer->columns, &block, (const char*)&terms, rows);

@@ -4,7 +4,7 @@
 #include "src/operators/convolution/job.h"
 
 struct lutra_depthwise_plan {
-  lutra_depthwise_fn* kernel;
+  const struct lutra_kernel* kernel;
   // The most pixels whose sums a worker has room for, and the bytes of each.
   size_t most_pixels, sum_stride;
   // A worker's memory has a run's taps, a pixel of padding, the sums, and scratch to finish them.

@@ -133,6 +133,22 @@ void CheckRandomCalls(bool is_depthwise) {
 TEST(Convolution, IsAFullyConnectedLayerOnEachWindow) { CheckRandomCalls(false); }
 TEST(Convolution, IsThatTooIfDepthwise) { CheckRandomCalls(true); }
 
+// The kernel takes these in patches of several pixels, and pads the first and the last itself.
+TEST(Convolution, PadsTheEndsOfDepthwiseRows) {
+  for (size_t n = 0; n < Draws(160, 8); n++) {
+    Random random(n);
+    const lutra_datatype type = n % 2 ? kQint8 : kFp32;
+    lutra_window window = SquareWindow(3, 1 + n / 2 % 2, 1);
+    window.padding_before[1] = random.Between(0, 3) ? 1 : 2 * Size(random, 0, 1);
+    window.padding_after[1] = Size(random, 0, 2);
+    const size_t channels = Size(random, 32, 35);
+    const Convolution call = TypicalConvolution({window, channels, channels, channels, {}}, {type},
+                                                type, {1, 1, 3 + n / 4});
+    const Elements x = Inputs(call, n);
+    ASSERT_EQ(call.FindFault(x, {}, Apply(call, x, {}, NthOptions(n)), 1), "") << n;
+  }
+}
+
 Convolution ThreeByThree(size_t inputs, size_t outputs, const Shape& images,
                          lutra_datatype type = kFp32) {
   return TypicalConvolution({SquareWindow(3, 1, 1), 1, inputs, outputs, {}}, {type}, type, images);
