@@ -3,7 +3,8 @@
 //
 //   a * v + b * w = (a + w) * (b + v) - a * b - v * w.
 //
-// The last two terms are summed once for each row, and once for each column.
+// The last two terms are summed once for each row, and once for each column. An ISA that multiplies
+// and adds pairs in one instruction takes the left side instead.
 #pragma once
 
 #include "microkernels/matmul/halves.h"
@@ -13,6 +14,34 @@ enum { pair_unit_lines = lutra_pair_unit_depth / 4 };
 SIMD_INLINE size_t lines_in_half(const struct lutra_strip* strip) {
   return strip->depth / lutra_pair_unit_depth * pair_unit_lines;
 }
+
+#ifdef SIMD_HAS_PAIR_ACCUMULATE
+
+enum { pair_passes = 2, most_pair_rows = most_tile_rows, spare_pair_registers = 0 };
+
+// The first pass takes the first half, and the second the other.
+SIMD_INLINE vi32 add_pairs(size_t pass, vi32 sums, const char* pair, size_t row_half,
+                           const char* weights, size_t panel_half) {
+  return dot_add_pairs(sums, u32(*(const any32*)(pair + pass * row_half)),
+                       u32_load(weights + pass * panel_half));
+}
+
+#else
+
+// Each operand is two vectors, and so are the factors.
+enum {
+  pair_passes = 1,
+  most_pair_rows = most_tile_rows < 4 ? most_tile_rows : 4,
+  spare_pair_registers = 5
+};
+
+SIMD_INLINE vi32 add_pairs(size_t pass, vi32 sums, const char* pair, size_t row_half,
+                           const char* weights, size_t panel_half) {
+  return dot_add_pair_sums(sums, u32(*(const any32*)pair), u32_load(weights + panel_half),
+                           u32(*(const any32*)(pair + row_half)), u32_load(weights));
+}
+
+#endif
 
 SIMD_INLINE void sum_column_terms(const struct lutra_strip* strip, vu32 terms[strip_vectors]) {
   const size_t half = lines_in_half(strip) * lutra_panel_line_size;
@@ -66,17 +95,19 @@ SIMD_INLINE void multiply_pair_tile(int variant, const struct lutra_tiles* tiles
   const size_t row_half = lines * sizeof(uint32_t), panel_half = lines * lutra_panel_line_size;
   struct addresses panels = panels_of_tile(&tiles->strip, tile, 4),
                    rows = rows_of_tile(tiles, tile);
+  const bool has_starts = pair_passes == 1 || tiles->resumes;
   vi32 sums[most_tile_rows][most_tile_vectors];
   SIMD_UNROLLED
   for (size_t row = 0; row < tile.rows; row++) {
     SIMD_UNROLLED
     for (size_t v = 0; v < tile.vectors; v++)
-      sums[row][v] = i32_load(sums_at(tiles, tile, row) + v * sizeof(vi32));
+      sums[row][v] = has_starts ? i32_load(sums_at(tiles, tile, row) + v * sizeof(vi32)) : i32(0);
   }
   for (size_t left = lines / pair_unit_lines; left != 0; left--) {
     prefetch_ahead(ahead, tile, (size_t)2 * pair_unit_lines * lutra_panel_line_size);
     SIMD_UNROLLED
-    for (size_t line = 0; line < pair_unit_lines; line++) {
+    for (size_t step = 0; step < (size_t)pair_passes * pair_unit_lines; step++) {
+      const size_t line = step % pair_unit_lines;
       SIMD_UNROLLED
       for (size_t outer = 0; outer < size_max(tile.rows, tile.vectors); outer++) {
         SIMD_UNROLLED
@@ -85,9 +116,8 @@ SIMD_INLINE void multiply_pair_tile(int variant, const struct lutra_tiles* tiles
                        v = outer + inner - row;
           const char* pair = rows.of[row] + line * sizeof(uint32_t);
           const char* weights = vector_at(&panels, v, 4) + line * lutra_panel_line_size;
-          sums[row][v] = dot_add_pair_sums(
-              sums[row][v], u32(*(const any32*)pair), u32_load(weights + panel_half),
-              u32(*(const any32*)(pair + row_half)), u32_load(weights));
+          sums[row][v] =
+              add_pairs(step / pair_unit_lines, sums[row][v], pair, row_half, weights, panel_half);
         }
       }
     }
@@ -104,20 +134,19 @@ SIMD_INLINE void multiply_pair_tile(int variant, const struct lutra_tiles* tiles
 }
 
 SIMD_INLINE struct tile_family pair_family(int variant) {
-  // Each operand is two vectors, and so are the factors.
-  return (struct tile_family){.most_rows = size_min(most_tile_rows, 4),
+  return (struct tile_family){.most_rows = most_pair_rows,
                               .most_vectors = most_tile_vectors,
                               .sums_per_row = 1,
-                              .spare_registers = 5,
+                              .spare_registers = spare_pair_registers,
                               .unit_depth = lutra_pair_unit_depth};
 }
 
 TILES(add_pair_products, pair_family, multiply_pair_tile, 0)
 
 SIMD_SHARED void pair_tiles(const struct lutra_tiles* tiles) {
-  if (tiles->strip.panels == lutra_strip_panels && !tiles->resumes) {
+  if (pair_passes == 1 && tiles->strip.panels == lutra_strip_panels && !tiles->resumes) {
     start_pair_sums(tiles, strip_vectors, false);
-  } else {
+  } else if (pair_passes == 1) {
     start_pair_sums(tiles, tiles->strip.panels * panel_vectors, tiles->resumes);
   }
   add_pair_products(tiles);

@@ -41,7 +41,7 @@ MATMUL = family("matmul", [
     _row("widen_" + type, "widen", "expand.h", "widen_strip", "lutra_expand_fn", inputs = ["fp32", type], takes_types = True)
     for type in HALVES
 ] + [
-    _row("pair_" + part, "pair_" + part, header, signature = "lutra_%s_fn" % signature, only_with = "pairs", unit = "pairs")
+    _row("pair_" + part, "pair_" + part, header, signature = "lutra_%s_fn" % signature, only_with = "pairs", features = ["vnni"] if part == "tiles" else [], unit = "pairs")
     for part, header, signature in [("tiles", "pair_tiles.h", "tiles"), ("weights", "pairs.h", "expand"), ("activations", "pairs.h", "group_codes")]
 ] + [_expand("unpack", storage) for storage in _PACKED] + [_expand("dequantize", storage) for storage in ["bytes"] + _PACKED] + [
     _row("transposed_tiles", "transposed_tiles", "transposed.h", signature = "lutra_tiles_fn", in_integers = False, tile = ["4", "lutra_strip_columns", "4"], unit = "floats"),

@@ -33,12 +33,17 @@ SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
 SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) { return sums * factor; }
 #endif
 
-#ifndef SIMD_NATIVE_SHORT_ACCUMULATE
+// A folder defines SIMD_HAS_PAIR_ACCUMULATE if dot_add_pairs(sums, a, b), which is sums +
+// dot_pairs(a, b), is one instruction.
+
 // sums + i32_multiply_short(a, b), which wraps.
 SIMD_INLINE vu32 u32_accumulate_short(vu32 sums, vi32 a, vi32 b) {
+#ifdef SIMD_HAS_PAIR_ACCUMULATE
+  return (vu32)dot_add_pairs((vi32)sums, (vu32)a, (vu32)b & 0xFFFFu);
+#else
   return sums + (vu32)i32_multiply_short(a, b);
-}
 #endif
+}
 
 #if SIMD_LANES == 1
 // Only the ISAs that have the feature "pairs" need their own version of these three.

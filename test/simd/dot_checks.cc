@@ -37,6 +37,7 @@ uint64_t PairsAdded(const Lane& lane) {
 uint64_t Spread(const Lane& lane) { return lane.x[0] % 256 + lane.x[0] / 256 * 65536; }
 
 bool WithPairs(const Probe& probe) { return probe.lanes == 1 || X86(probe); }
+bool WithVnni(const Probe& probe) { return probe.isa.find("vnni") != std::string::npos; }
 
 std::vector<Check> Checks() {
   const Lanewise on_words({Integers(4)}, 4);
@@ -50,12 +51,18 @@ std::vector<Check> Checks() {
                         .ForEach({{0x7F7F8080, 1}, {0x12F4A567, 16}})},
       {"u32_accumulate_short",
        Lanewise({Integers(4), Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
-         return uint32_t(lane.x[0] + int16_t(lane.x[1] >> 16) * int16_t(lane.x[2] >> 16));
+         return static_cast<uint32_t>(lane.x[0] +
+                                      PairProduct(lane.x[1] >> 16, 0, lane.x[2] >> 16, 0));
        })},
       {"dot_pairs", Lanewise({Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
          return PairProduct(lane.x[0], 0, lane.x[1], 0);
        }),
        WithPairs},
+      {"dot_add_pairs",
+       Lanewise({Integers(4), Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
+         return static_cast<uint32_t>(lane.x[0] + PairProduct(lane.x[1], 0, lane.x[2], 0));
+       }),
+       WithVnni},
       {"dot_add_pair_sums",
        Lanewise({Integers(4), Integers(4), Integers(4)}, 4)
            .Against(PairsAdded)

@@ -24,6 +24,10 @@ LANEWISE(dot_add_pair_sums, 32,
 LANEWISE(u32_load_byte_pairs, 32, u32_load_byte_pairs((const char*)x[0] + i * sizeof(vu32) / 2))
 #endif
 
+#ifdef SIMD_HAS_PAIR_ACCUMULATE
+LANEWISE(dot_add_pairs, 32, dot_add_pairs(A(vi32), B(vu32), C(vu32)))
+#endif
+
 #if SIMD_HAS_FLOAT
 LANEWISE(f32_accumulate, 32, f32_accumulate(A(vf32), B(vf32), C(vf32)))
 #endif

@@ -21,11 +21,11 @@ SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
   return sums;
 }
 
-#define SIMD_NATIVE_SHORT_ACCUMULATE
-SIMD_INLINE vu32 u32_accumulate_short(vu32 sums, vi32 a, vi32 b) {
-  __asm__(X86_VNNI "vpdpwssd %2, %1, %0"
-          : "+" X86_REGISTER(sums)
-          : X86_REGISTER(a), X86_REGISTER(b & 0xFFFF));
+#define SIMD_HAS_PAIR_ACCUMULATE
+SIMD_INLINE vi32 dot_add_pairs(vi32 sums, vu32 a, vu32 b) {
+  __asm__ volatile(X86_VNNI "vpdpwssd %2, %1, %0"
+                   : "+" X86_REGISTER(sums)
+                   : X86_REGISTER(a), X86_REGISTER(b));
   return sums;
 }
 

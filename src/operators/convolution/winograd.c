@@ -17,17 +17,23 @@ enum {
 
 // Roughly the multiply-adds for an image, with tiles of this side. A side of 1 is the direct
 // method.
-static size_t estimate_cost(const struct lutra_filter* filter,
+static size_t estimate_cost(const struct lutra_convolution_layer* layer,
                             const struct lutra_window_axis axes[2], size_t side) {
   // With fewer rows than this, the time goes to reading the weights. Transforming a point takes as
   // long as that many multiply-adds. Beyond the last, the sizes no longer matter to the choice.
-  enum { least_rows = 12, transform_cost = 10, largest = 64 };
+  enum { usual_least_rows = 12, transform_cost = 10, largest = 64 };
+  const struct lutra_filter* filter = layer->filter;
+  // The direct method is then twice as fast as pairs are, and its weights are far smaller.
+  const bool has_byte_products = reads_codes(layer) && !layer->reader.has_pairs;
+  const size_t least_rows = has_byte_products ? 32 : usual_least_rows;
   const size_t tiles = divide_up(size_min(axes[0].outputs, largest), side) *
                        divide_up(size_min(axes[1].outputs, largest), side);
   const size_t inputs = size_min(filter->input_channels, largest),
                outputs = size_min(filter->output_channels, largest);
-  return count_points(side) * (size_max(tiles, least_rows) * inputs * outputs +
-                               (side == 1 ? 0 : tiles * transform_cost * (inputs + outputs)));
+  const size_t cost =
+      count_points(side) * (size_max(tiles, least_rows) * inputs * outputs +
+                            (side == 1 ? 0 : tiles * transform_cost * (inputs + outputs)));
+  return side == 1 && has_byte_products ? cost / 2 : cost;
 }
 
 size_t lutra_choose_winograd(const struct lutra_convolution_layer* layer,
@@ -36,7 +42,7 @@ size_t lutra_choose_winograd(const struct lutra_convolution_layer* layer,
   enum { least_floats = 16, least_codes = 32 };
   struct lutra_filter* filter = layer->filter;
   const size_t channels = filter->input_channels;
-  const bool has_pairs = layer->reader.has_pairs;
+  const bool has_pairs = layer->reader.pair_tiles != NULL;
   const struct lutra_window_axis* axes = shape->axes;
   if (filter->is_transposed || filter->groups != 1) return 0;
   if (has_pairs ? channels < least_codes || channels % lutra_pair_unit_depth != 0
@@ -47,7 +53,7 @@ size_t lutra_choose_winograd(const struct lutra_convolution_layer* layer,
   }
   size_t best = 1;
   for (size_t side = 2; side <= largest_side; side += 2) {
-    if (estimate_cost(filter, axes, side) < estimate_cost(filter, axes, best) &&
+    if (estimate_cost(layer, axes, side) < estimate_cost(layer, axes, best) &&
         (!has_pairs || lutra_is_winograd_exact(filter, side)))
       best = side;
   }
@@ -116,6 +122,7 @@ struct sweep {
   const struct lutra_kernel* transform_input;
   lutra_tiles_fn* multiply;
   lutra_winograd_output_fn* transform_output;
+  struct lutra_layer_columns columns;
 };
 
 // Its first row of outputs, and how many rows it has in the image.
@@ -218,7 +225,7 @@ static void deliver(const struct sweep* sweep, struct tile tile, struct lutra_ra
   for (; tile.height != 0; tile.height--, tile.run.y++, block.sums += tile.run.count * strip_size) {
     const struct lutra_layer_rows rows = find_outputs(sweep->job, sweep->phase, tile.run, 0);
     if (are_sums)
-      lutra_finish_layer(&layer->output, layer->columns, &block, (const char*)&terms, rows);
+      lutra_finish_layer(&layer->output, &sweep->columns, &block, (const char*)&terms, rows);
     if (!are_sums) lutra_complete_layer(&layer->output, &block, sums_of(&block), rows);
   }
 }
@@ -324,6 +331,7 @@ void lutra_run_winograd(const struct lutra_winograd_plan* plan,
                         pthreadpool_t threadpool) {
   const enum lutra_datatype none = lutra_datatype_invalid;
   const bool has_floats = !reads_codes(job->layer);
+  const struct lutra_weights_reader* reader = &job->layer->reader;
   const struct lutra_kernel* output = convolution_kernel(
       job->target,
       has_floats ? lutra_convolution_winograd_output : lutra_convolution_code_winograd_output,
@@ -337,8 +345,9 @@ void lutra_run_winograd(const struct lutra_winograd_plan* plan,
           job->target,
           has_floats ? lutra_convolution_winograd_input : lutra_convolution_code_winograd_input,
           plan->side, none),
-      (lutra_tiles_fn*)job->layer->reader.expanded->function,
-      (lutra_winograd_output_fn*)output->function};
+      (lutra_tiles_fn*)(has_floats ? reader->expanded : reader->pair_tiles)->function,
+      (lutra_winograd_output_fn*)output->function,
+      for_exact_sums(job->layer->columns)};
   if (has_floats) {
     lutra_parallelize(threadpool, find_peaks, &sweep,
                       job->shape->batch_size * phase->down.extent * phase->across.extent, 1,

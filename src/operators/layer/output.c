@@ -160,8 +160,9 @@ static enum lutra_status init_codes(struct lutra_layer_columns* columns, enum lu
       fit_fixed_point(exact, &significands[i], &exponents[i]);
     given[i] = bias != NULL && i < weights->columns ? bias[first + i] : 0;
     starts[i] = (int32_t)((uint32_t)given[i] - zero_point * ((const uint32_t*)terms->sums)[i]);
-    if (may_overflow(columns, given[i])) columns->large_bias = given;
+    columns->has_large_bias |= may_overflow(columns, given[i]);
   }
+  columns->given_bias = given;
   terms->exact_multipliers = exact_multipliers;
   terms->multipliers = multipliers;
   terms->significands = significands;
@@ -290,8 +291,8 @@ void lutra_finish_layer(const struct lutra_layer_output* output,
                                             finished.data,
                                             finished.stride};
     output->finish(&sums);
-    if (columns->large_bias != NULL)
-      redo_large_biases(columns, &sums, columns->large_bias + block->columns.begin);
+    if (columns->has_large_bias)
+      redo_large_biases(columns, &sums, columns->given_bias + block->columns.begin);
   }
   if (!ends) lutra_complete_layer(output, block, finished, rows);
 }

@@ -28,10 +28,18 @@ struct lutra_layer_output {
 // What goes with one set of packed weights. A convolution has several.
 struct lutra_layer_columns {
   struct lutra_column_terms terms;
-  // For codes: the bias as it was given, if adding it might overflow in some column, or else NULL.
-  const int32_t* large_bias;
+  // For codes: the bias as it was given, and whether adding it might overflow in some column.
+  const int32_t* given_bias;
+  bool has_large_bias;
   int32_t most_sum;
 };
+
+// For sums from which both zero points have been subtracted, and whose row terms are then 0.
+static inline struct lutra_layer_columns for_exact_sums(const struct lutra_layer_columns* columns) {
+  struct lutra_layer_columns exact = *columns;
+  if (exact.given_bias != NULL) exact.terms.bias = (const char*)exact.given_bias;
+  return exact;
+}
 
 // Checks the rest of the layer. `tflite` is the rounding that LUTRA_FLAG_ARITHMETIC_TFLITE stands
 // for.

@@ -70,18 +70,23 @@ void lutra_prefer_pairs(struct lutra_weights_reader* reader, const struct lutra_
   if (reader->operation != lutra_matmul_integer_tiles ||
       reader->weights->storage != lutra_storage_bytes)
     return;
-  const struct lutra_kernel* tiles = find(target, lutra_matmul_pair_tiles, 0);
+  const struct lutra_kernel *tiles = find(target, lutra_matmul_pair_tiles, 0),
+                            *expand = find(target, lutra_matmul_pair_weights, 0);
   if (tiles->needs != reader->direct->needs) return;
-  *reader = (struct lutra_weights_reader){
-      .weights = reader->weights,
-      .operation = reader->operation,
-      .direct = tiles,
-      .expanded = tiles,
-      .expand = (lutra_expand_fn*)find(target, lutra_matmul_pair_weights, 0)->function,
-      .group_codes = find(target, lutra_matmul_pair_activations, 0),
-      .has_exact_sums = true,
-      .has_pairs = true,
-      .grouping.flip = reader->grouping.flip};
+  reader->pair_tiles = tiles;
+  // An extension has only the tiles, since its own product of bytes is twice as fast.
+  if (expand->needs != tiles->needs) return;
+  *reader =
+      (struct lutra_weights_reader){.weights = reader->weights,
+                                    .operation = reader->operation,
+                                    .direct = tiles,
+                                    .expanded = tiles,
+                                    .pair_tiles = tiles,
+                                    .expand = (lutra_expand_fn*)expand->function,
+                                    .group_codes = find(target, lutra_matmul_pair_activations, 0),
+                                    .has_exact_sums = true,
+                                    .has_pairs = true,
+                                    .grouping.flip = reader->grouping.flip};
 }
 
 static size_t expanded_size(const struct lutra_weights_reader* reader) {

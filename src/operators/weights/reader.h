@@ -18,6 +18,8 @@ struct lutra_weights_reader {
   bool has_exact_sums;
   // Whether the integer tiles are those on pairs.
   bool has_pairs;
+  // From lutra_prefer_pairs: the ISA's tiles on pairs, or NULL if it has none.
+  const struct lutra_kernel* pair_tiles;
   // From lutra_plan_reading.
   size_t chunk_depth, scratch_size;
   struct lutra_grouping grouping;

@@ -231,9 +231,10 @@ TEST(Winograd, HasTheActivationAndTheResidualOfTheSeparateOperators) {
   }
 }
 
-// How many int16 a run on the scalar ISA adds to the filter, for each pair of channels.
-size_t TransformedPoints(const Convolution& call, const Elements& x) {
-  const TargetScope scope(lutra_isa_scalar);
+// How many int16 a run adds to the filter, for each pair of channels.
+size_t TransformedPoints(const Convolution& call, const Elements& x,
+                         lutra_isa_id isa = lutra_isa_scalar) {
+  const TargetScope scope(isa);
   Filter filter;
   EXPECT_TRUE(Succeeds(call.PackFilter(&filter)));
   const size_t plain = lutra_filter_size(filter.get());
@@ -250,7 +251,7 @@ size_t TransformedPoints(const Convolution& call, const Elements& x) {
 TEST(Winograd, IsExactOnCodes) {
   for (size_t n = 0; n < Draws(30, 3); n++) {
     Random random(n);
-    const auto extent = [&] { return n % 2 ? Size(random, 7, 8) : Size(random, 15, 20); };
+    const auto extent = [&] { return n % 2 ? Size(random, 7, 8) : Size(random, 21, 24); };
     WeightsKind kind = {n % 5 == 0 ? kQuint8 : kQint8};
     kind.has_zero_points = n % 4 < 2;
     const lutra_datatype input = n % 3 == 0 ? kQint8 : n % 3 == 1 ? kQuint8 : kFp32;
@@ -263,6 +264,12 @@ TEST(Winograd, IsExactOnCodes) {
     call.output_stride += n % 4;
     const Elements x = Inputs(call, n);
     EXPECT_NE(TransformedPoints(call, x), 0u) << n;
+    // With VNNI, only the larger images take the method.
+    for (const lutra_isa_id isa : RunnableIsas()) {
+      if (n % 2 != 0 || std::string(lutra_isas[isa].name).rfind("avx", 0) != 0) continue;
+      if (kind.has_zero_points || kind.type == kQuint8) continue;
+      EXPECT_NE(TransformedPoints(call, x, isa), 0u) << n << " on " << lutra_isas[isa].name;
+    }
     const bool has_residual = random.Between(0, 1);
     if (has_residual && IsCode(input)) call.layer.residual_codes = {5, 0.3f, 0, 0};
     const Elements residual =
