@@ -17,7 +17,7 @@ constexpr char kUsage[] =
                                              pooling, quantization, layers, batched products and
                                              attention; it has a --help of its own
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
-       tools/benchmark models                the operators of two pretrained models
+       tools/benchmark models                three pretrained CNNs, whole
        tools/benchmark python                what the Python package adds to a call
        tools/benchmark cliffs                the slowest of many random calls from Python, beside
                                              NumPy and PyTorch; it has a --help of its own
