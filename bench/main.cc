@@ -19,6 +19,7 @@ constexpr char kUsage[] =
        tools/benchmark ordering [REGEX...]   sort and its kin, beside vqsort, NumPy and PyTorch
        tools/benchmark models                three pretrained CNNs, whole
        tools/benchmark python                what the Python package adds to a call
+       tools/benchmark scale                 each family's time and memory at ten times the size
        tools/benchmark cliffs                the slowest of many random calls from Python, beside
                                              NumPy and PyTorch; it has a --help of its own
        tools/benchmark executorch            whole models in ExecuTorch, beside its stock kernels
