@@ -94,9 +94,10 @@ enum lutra_status lutra_init_layer_input(struct lutra_layer_input* input,
   return lutra_status_success;
 }
 
-static void quantize_by_blocks(const struct lutra_layer_input* input,
-                               const struct lutra_weights_reader* reader, const char* source,
-                               char* row) {
+// Not inlined, so that its buffers and those of load_codes are never on the stack together.
+__attribute__((noinline)) static void quantize_by_blocks(const struct lutra_layer_input* input,
+                                                         const struct lutra_weights_reader* reader,
+                                                         const char* source, char* row) {
   enum { piece = lutra_most_blocks * LUTRA_BLOCK_ELEMENTS };
   alignas(64) float wide[piece], scales[lutra_most_blocks];
   alignas(64) int8_t codes[piece];
