@@ -3,6 +3,7 @@
 #pragma once
 
 #include "microkernels/matmul/codes.h"
+#include "microkernels/simd/quads.h"
 #if SIMD_DOT_IN_HALVES
 #include "microkernels/matmul/high_digits.h"
 #endif
@@ -149,6 +150,8 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
       for (size_t v = 0; v < tile.vectors; v++) {
         sums[row][v] = dot_total(sums[row * digits][v], 1);
         if (digits == 2) sums[row][v] += dot_total(sums[row * digits + 1][v], 16);
+        // Or else gcc would keep half of the sums on the stack throughout the loop above.
+        if (is_scaled && !SIMD_DOT_IN_HALVES) sums[row][v] = KEPT_IN_REGISTER(sums[row][v]);
       }
     }
     if (is_scaled) {

@@ -42,9 +42,11 @@ SIMD_INLINE size_t count_prefetches(size_t vectors, size_t unit_size) {
 
 SIMD_INLINE void prefetch_ahead(struct lookahead* ahead, struct tile tile, size_t unit_size) {
   SIMD_UNROLLED
-  for (size_t panel = 0; panel < lutra_strip_panels; panel++) {
+  for (size_t i = 0; i < count_prefetches(tile.vectors, unit_size); i++) {
+    // Where many tiles share the next strip, one line at a time keeps up.
+    if (i == 1 && tile.rows > 4 && !rarely(ahead->step > 64)) break;
     SIMD_UNROLLED
-    for (size_t i = 0; i < count_prefetches(tile.vectors, unit_size); i++)
+    for (size_t panel = 0; panel < lutra_strip_panels; panel++)
       prefetch_weights(tile, ahead->next + panel * ahead->panel_stride + 64 * i);
   }
   ahead->next += ahead->step;
