@@ -156,6 +156,12 @@ SIMD_INLINE void multiply_tiles(struct tile_family family,
                        (tiles->strip.depth / family.unit_depth);
   struct lookahead ahead = {tiles->ahead, tiles->ahead_stride,
                             divide_up(tiles->ahead_size, size_max(turns, 1))};
+  // A single tile reads its panels once, from start to end. If what is ahead follows them, it
+  // prefetches from close enough for the lines to stay in L1.
+  enum { near_distance = 2048 };
+  if (count == 1 && tile_width(family, short_rows, 0) == strip_vectors &&
+      tiles->ahead_size > near_distance && tiles->ahead == tiles->strip.lines + tiles->ahead_size)
+    ahead.next = tiles->strip.lines + near_distance;
   for (size_t rows = short_rows + (tall_tiles != 0); rows >= short_rows; rows--) {
     const bool is_tall = rows != short_rows;
     size_t width = tile_width(family, rows, 0);
