@@ -176,9 +176,13 @@ std::vector<double> Layer::Products(const Elements& row) const {
     if (IsFloat(input)) {
       products.push_back(FloatProduct(*this, column, x, a) + static_cast<float>(own_bias));
     } else {
-      const double scale = ValueOf(
-          weights.scale_type,
-          LoadBits(weights.scale_type, weights.scales.data(), weights.has_one_scale ? 0 : column));
+      // Without input channels, weights in blocks have no scale, which counts as 0.
+      const size_t place = weights.has_one_scale ? 0 : column;
+      const double scale =
+          weights.scales.empty()
+              ? 0
+              : ValueOf(weights.scale_type,
+                        LoadBits(weights.scale_type, weights.scales.data(), place));
       const double sum = static_cast<double>(ExactSum(weights, column, a)) + own_bias;
       const bool in_fixed_point = is_convolution && flags != 0;
       const double ratio = a.scales[0] * scale / StagesOf(*this).product.scale;
