@@ -60,7 +60,7 @@ def namespace(size: int) -> dict[str, Any]:
         "mask": x > 0,
         "ordered": np.sort(x[0]),
         "indices": random.permutation(len(x)),
-        "draw": np.float32([0.5]),
+        "draw": np.array([0.5], np.float32),
         "image": flat.reshape(1, -1, 128, 64),
         "cache": flat.reshape(1, 4, -1, 64),
         "query": flat[: 4 * 16 * 64].reshape(1, 4, 16, 64),
