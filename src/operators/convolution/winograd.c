@@ -24,7 +24,7 @@ static size_t estimate_cost(const struct lutra_convolution_layer* layer,
   enum { usual_least_rows = 12, transform_cost = 10, largest = 64 };
   const struct lutra_filter* filter = layer->filter;
   // The direct method is then twice as fast as pairs are, and its weights are far smaller.
-  const bool has_byte_products = reads_codes(layer) && !layer->reader.has_pairs;
+  const bool has_byte_products = reads_codes(layer) && !reads_pairs(&layer->reader);
   const size_t least_rows = has_byte_products ? 32 : usual_least_rows;
   const size_t tiles = divide_up(size_min(axes[0].outputs, largest), side) *
                        divide_up(size_min(axes[1].outputs, largest), side);
@@ -42,11 +42,11 @@ size_t lutra_choose_winograd(const struct lutra_convolution_layer* layer,
   enum { least_floats = 16, least_codes = 32 };
   struct lutra_filter* filter = layer->filter;
   const size_t channels = filter->input_channels;
-  const bool has_pairs = layer->reader.pair_tiles != NULL;
+  const bool has_pair_tiles = layer->reader.pair_tiles != NULL;
   const struct lutra_window_axis* axes = shape->axes;
   if (filter->is_transposed || filter->groups != 1) return 0;
-  if (has_pairs ? channels < least_codes || channels % lutra_pair_unit_depth != 0
-                : channels < least_floats || has_codes(filter->parts[0]))
+  if (has_pair_tiles ? channels < least_codes || channels % lutra_pair_unit_depth != 0
+                     : channels < least_floats || has_codes(filter->parts[0]))
     return 0;
   for (size_t i = 0; i < 2; i++) {
     if (axes[i].taps != 3 || axes[i].stride != 1 || axes[i].dilation != 1) return 0;
@@ -54,7 +54,7 @@ size_t lutra_choose_winograd(const struct lutra_convolution_layer* layer,
   size_t best = 1;
   for (size_t side = 2; side <= largest_side; side += 2) {
     if (estimate_cost(layer, axes, side) < estimate_cost(layer, axes, best) &&
-        (!has_pairs || lutra_is_winograd_exact(filter, side)))
+        (!has_pair_tiles || lutra_is_winograd_exact(filter, side)))
       best = side;
   }
   return best == 1 ? 0 : best;

@@ -85,19 +85,18 @@ void lutra_prefer_pairs(struct lutra_weights_reader* reader, const struct lutra_
                                     .expand = (lutra_expand_fn*)expand->function,
                                     .group_codes = find(target, lutra_matmul_pair_activations, 0),
                                     .has_exact_sums = true,
-                                    .has_pairs = true,
                                     .grouping.flip = reader->grouping.flip};
 }
 
 static size_t expanded_size(const struct lutra_weights_reader* reader) {
-  if (reader->has_pairs) return sizeof(int16_t);
+  if (reads_pairs(reader)) return sizeof(int16_t);
   return reader->operation == lutra_matmul_float_tiles ? sizeof(float) : 1;
 }
 
 static size_t most_chunk_depth(const struct lutra_weights_reader* reader, size_t rows) {
   // One tile reads its chunk once, so a chunk need only be short if it is expanded, to stay in L1.
   const bool is_one_tile = rows <= reader->direct->tile.rows;
-  if (reader->has_pairs) return lutra_most_float_chunk;
+  if (reads_pairs(reader)) return lutra_most_float_chunk;
   // The pass over the high digits reads it again.
   if (reader->grouping.lists_high_digits) return 512;
   if (reader->operation != lutra_matmul_float_tiles)
@@ -115,7 +114,7 @@ void lutra_plan_reading(struct lutra_weights_reader* reader, size_t rows) {
   reader->chunk_depth = depth;
   reader->scratch_size = expands ? depth * lutra_strip_columns * expanded_size(reader) : 0;
   if (reader->operation == lutra_matmul_scaled_tiles) reader->grouping.group = weights->terms.group;
-  if (reader->operation == lutra_matmul_integer_tiles && !reader->has_pairs)
+  if (reader->operation == lutra_matmul_integer_tiles && !reads_pairs(reader))
     reader->grouping.group = size_min(depth, reader->group_codes->tile.depth);
 }
 
@@ -146,6 +145,6 @@ lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
   strip->panel_stride = (ptrdiff_t)(strip->depth * lutra_panel_columns * expanded_size(reader));
   // Float activations have no padding.
   if (reader->operation == lutra_matmul_float_tiles) strip->depth = depth;
-  if (reader->has_pairs) strip->depth = round_up(depth, lutra_pair_unit_depth);
+  if (reads_pairs(reader)) strip->depth = round_up(depth, lutra_pair_unit_depth);
   return (lutra_tiles_fn*)reader->expanded->function;
 }

@@ -16,14 +16,17 @@ struct lutra_weights_reader {
   const struct lutra_kernel* group_codes;
   // Whether the kernels subtract both zero points as they go.
   bool has_exact_sums;
-  // Whether the integer tiles are those on pairs.
-  bool has_pairs;
   // From lutra_prefer_pairs: the ISA's tiles on pairs, or NULL if it has none.
   const struct lutra_kernel* pair_tiles;
   // From lutra_plan_reading.
   size_t chunk_depth, scratch_size;
   struct lutra_grouping grouping;
 };
+
+// Whether the integer tiles are those on pairs.
+static inline bool reads_pairs(const struct lutra_weights_reader* reader) {
+  return reader->direct == reader->pair_tiles;
+}
 
 // No chunk of quantized activations is longer.
 enum { lutra_most_code_chunk = 4096 };
@@ -47,7 +50,7 @@ lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
 static inline size_t activations_size(const struct lutra_weights_reader* reader, size_t depth) {
   if (reader->operation == lutra_matmul_float_tiles) return depth * sizeof(float);
   const size_t padded = round_up(depth, lutra_run_depth);
-  if (reader->has_pairs) return padded * sizeof(int16_t);
+  if (reads_pairs(reader)) return padded * sizeof(int16_t);
   const size_t groups = divide_up(padded, reader->grouping.group);
   const size_t digits = reader->grouping.has_large_weights ? reader->group_codes->tile.rows : 1;
   return groups * sizeof(struct lutra_group_header) + (reader->grouping.lists_high_digits
