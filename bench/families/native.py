@@ -38,7 +38,11 @@ def load_isolated(path: str) -> ctypes.CDLL:
     handle = libc.dlmopen(new_namespace, path.encode(), os.RTLD_NOW)
     if not handle:
         raise OSError(libc.dlerror().decode())
-    return ctypes.CDLL(path, handle=handle)
+    library = ctypes.CDLL(path, handle=handle)
+    # Its own libc borrows this one's list of environment variables, which is freed when it grows.
+    # Setting a variable there makes it take a copy.
+    library.setenv(b"LUTRA_IS_ISOLATED", b"1", 1)
+    return library
 
 
 def read_header(path: str) -> str:
