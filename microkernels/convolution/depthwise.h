@@ -5,7 +5,6 @@
 #include "microkernels/loops/cursor.h"
 #include "microkernels/matmul/float_results.h"
 #include "microkernels/simd/dot.h"
-#include "microkernels/simd/quads.h"
 
 enum {
   most_pixels = SIMD_LANES == 1 ? 1 : 8,

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "microkernels/matmul/codes.h"
-#include "microkernels/simd/quads.h"
 #if SIMD_DOT_IN_HALVES
 #include "microkernels/matmul/high_digits.h"
 #endif

@@ -12,11 +12,6 @@ typedef int32_t vquad_bits __attribute__((vector_size(16)));
 #include SIMD_ISA_FILE(quads.h)
 #endif
 
-// Gives x. A folder defines it where the compiler would load a value again for each use.
-#ifndef KEPT_IN_REGISTER
-#define KEPT_IN_REGISTER(x) (x)
-#endif
-
 #if SIMD_LANES > 1
 // In each quad, *a becomes a0 b0 a1 b1, and *b becomes a2 b2 a3 b3.
 SIMD_INLINE void i32_zip_quads(vi32* a, vi32* b) {

@@ -29,6 +29,11 @@
 #endif
 #include "microkernels/simd/portable/composed.h"
 
+// Gives x. A folder defines it where the compiler would load a value again for each use.
+#ifndef KEPT_IN_REGISTER
+#define KEPT_IN_REGISTER(x) (x)
+#endif
+
 SIMD_INLINE vf32 f32_abs(vf32 x) { return f32_from_bits(f32_bits(x) & ~F32_SIGN); }
 SIMD_INLINE vu32 f32_sign_bit(vf32 x) { return f32_bits(x) & F32_SIGN; }
 SIMD_INLINE vf32 f32_xor(vf32 x, vu32 bits) { return f32_from_bits(f32_bits(x) ^ bits); }

@@ -2,6 +2,15 @@
 // primitive with no SIMD_NATIVE_* above it completes a group that each of the two begins.
 #pragma once
 
+#ifndef __clang__
+#define KEPT_IN_REGISTER(x)          \
+  __extension__({                    \
+    __auto_type in_register = (x);   \
+    __asm__("" : "+v"(in_register)); \
+    in_register;                     \
+  })
+#endif
+
 // The hardware prefetchers stop at each page, and fetch no line into L1 for a store. gcc would move
 // its own builtin out from under a condition.
 #define SIMD_NATIVE_PREFETCH

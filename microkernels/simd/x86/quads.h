@@ -1,14 +1,5 @@
 #pragma once
 
-#ifndef __clang__
-#define KEPT_IN_REGISTER(x)          \
-  __extension__({                    \
-    __auto_type in_register = (x);   \
-    __asm__("" : "+v"(in_register)); \
-    in_register;                     \
-  })
-#endif
-
 // An ISA with these also has what it takes to check their results: f32_either_is_nan,
 // quad_either_is_nan, and f32_equal_bits, whose bit i says whether lane i is equal.
 #define SIMD_HAS_INEXACT_EXTREMES
