@@ -18,7 +18,7 @@ def _isa(folder, lanes, cpu, copts = [], needs = [], has_float = True, has = [],
     """
     return struct(folder = "microkernels/simd/" + folder, lanes = lanes, cpu = cpu, copts = copts, needs = needs, has_float = has_float, has = has, costs = costs, feature = None, is_public = True)
 
-def _extension(isas, base, feature, copts, costs = {}, is_public = False):
+def _extension(isas, base, feature, copts, has = [], costs = {}, is_public = False):
     """An ISA with one more feature. It has a version of the kernels whose rows name that feature.
 
     Args:
@@ -26,6 +26,7 @@ def _extension(isas, base, feature, copts, costs = {}, is_public = False):
       base: the name of the ISA that it extends.
       feature: its name in the rows. The SIMD layer sees it as SIMD_FEATURE_<FEATURE>.
       copts: what the compiler needs beyond the base's.
+      has: as for _isa, beyond the base's and the feature.
       costs: as for _isa.
       is_public: whether lutra_isa() and LUTRA_MAX_ISA know its name.
 
@@ -34,7 +35,7 @@ def _extension(isas, base, feature, copts, costs = {}, is_public = False):
     """
     isa = isas[base]
     copts = isa.copts + copts + ["-DSIMD_FEATURE_" + feature.upper()]
-    return struct(folder = isa.folder, lanes = isa.lanes, cpu = isa.cpu, copts = copts, needs = isa.needs + [base], has_float = isa.has_float, has = isa.has + [feature], costs = costs, feature = feature, is_public = is_public)
+    return struct(folder = isa.folder, lanes = isa.lanes, cpu = isa.cpu, copts = copts, needs = isa.needs + [base], has_float = isa.has_float, has = isa.has + [feature] + has, costs = costs, feature = feature, is_public = is_public)
 
 # Skylake and its heirs decode a loop slowly if a jump touches a 32-byte boundary. And on x86, gcc
 # leaves a block's vectors one after another unless told to interleave them as far as registers last.
@@ -58,13 +59,13 @@ _AVX512 = _AVX2 + ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi
 def _all_isas():
     """Of the versions of a kernel that a CPU can run, the one that comes last here is taken."""
     isas = {"scalar": _isa("scalar", 1, None, _SCALAR, costs = {"affine": 10, "affine_bent": 10})}
-    isas["avx2"] = _isa("avx2", 8, "x86_64", _AVX2, has = ["pairs"], costs = {"lut": 10})
+    isas["avx2"] = _isa("avx2", 8, "x86_64", _AVX2, has = ["pairs", "stacks"], costs = {"lut": 10})
     isas["avx2vnni"] = _extension(isas, "avx2", "vnni", [])
-    isas["avx512"] = _isa("avx512", 16, "x86_64", _AVX512, needs = ["avx2"], has = ["pairs"])
+    isas["avx512"] = _isa("avx512", 16, "x86_64", _AVX512, needs = ["avx2"], has = ["pairs", "stacks"])
     isas["avx512vnni"] = _extension(isas, "avx512", "vnni", [])
     isas["avx512vbmi"] = _extension(isas, "avx512", "vbmi", ["-mavx512vbmi"], costs = {"lut": 1}, is_public = True)
     isas["neon"] = _isa("neon", 4, "aarch64", has = ["widening"])
-    isas["neondot"] = _extension(isas, "neon", "dot", ["-march=armv8.2-a+dotprod"])
+    isas["neondot"] = _extension(isas, "neon", "dot", ["-march=armv8.2-a+dotprod"], has = ["stacks"])
     isas["neonfp16"] = _extension(isas, "neon", "fp16", ["-march=armv8.2-a+fp16"])
     isas["hvx"] = _isa("hvx", 32, "hexagon", ["-mhvx", "-mhvx-length=128b"], has_float = False)
     isas["rvv"] = _isa("rvv", 8, "riscv64", ["-march=rv64gcv"])

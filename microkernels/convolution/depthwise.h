@@ -1,10 +1,10 @@
 // Depthwise convolution. Each sum takes the taps in order, as a matrix product would.
 #pragma once
 
-#include "microkernels/convolution/kernels.h"
+#include "microkernels/convolution/stacks.h"
 #include "microkernels/loops/cursor.h"
 #include "microkernels/matmul/float_results.h"
-#include "microkernels/simd/dot.h"
+#include "microkernels/matmul/integer_results.h"
 
 enum {
   most_pixels = SIMD_LANES == 1 ? 1 : 8,
@@ -24,22 +24,25 @@ struct patch {
 
 SIMD_INLINE vu32 load_channels(struct patch patch, const struct lutra_depthwise* run,
                                const char* address) {
+  if (size_of(patch.type) == 4)
+    return patch.is_partial ? load_up_to(address, run->channels * 4) : u32_load(address);
   const vu32 x = patch.is_partial ? lanes_load(patch.type, address, run->channels)
-                 : patch.type == lutra_datatype_qint8  ? u32_load_i8(address)
-                 : patch.type == lutra_datatype_quint8 ? u32_load_u8(address)
-                                                       : u32_load(address);
-  return is_float(patch.type) ? x : x - (uint32_t)run->zero_point;
+                 : patch.type == lutra_datatype_qint8 ? u32_load_i8(address)
+                                                      : u32_load_u8(address);
+  return x - (uint32_t)run->zero_point;
 }
 
-SIMD_INLINE vu32 add_product(enum lutra_datatype type, vu32 sum, vu32 x, vu32 weight) {
-  if (!is_float(type)) return u32_accumulate_short(sum, (vi32)x, (vi32)weight);
-  return f32_bits(f32_fma(f32_from_bits(x), f32_from_bits(weight), f32_from_bits(sum)));
+// The sums are the bits of floats too.
+SIMD_INLINE vi32 add_product(enum lutra_datatype type, vi32 sum, vu32 x, vu32 weight) {
+  if (type == lutra_datatype_bits32) return add_stack_products(sum, x, weight);
+  // Or else gcc would regroup the additions, and run out of registers.
+  if (!is_float(type))
+    return (vi32)KEPT_IN_REGISTER(u32_accumulate_short((vu32)sum, (vi32)x, (vi32)weight));
+  return (vi32)f32_bits(f32_fma(f32_from_bits(x), f32_from_bits(weight), f32_from_bits((vu32)sum)));
 }
-
-typedef vu32 patch_sums[most_pixels][most_patch_vectors];
 
 SIMD_INLINE void add_tap(struct patch patch, const struct lutra_depthwise* run,
-                         const struct lutra_tap* tap, patch_sums sums) {
+                         const struct lutra_tap* tap, integer_sums sums) {
   SIMD_UNROLLED
   for (size_t v = 0; v < patch.vectors; v++) {
     const size_t channel = patch.first_channel + v * SIMD_LANES;
@@ -55,12 +58,13 @@ SIMD_INLINE void add_tap(struct patch patch, const struct lutra_depthwise* run,
 
 // For a patch of one vector. It goes by the middle tap, which has no padding at the run's ends.
 SIMD_INLINE void add_three_taps(struct patch patch, const struct lutra_depthwise* run,
-                                const struct lutra_tap* taps, patch_sums sums) {
+                                const struct lutra_tap* taps, integer_sums sums) {
   const size_t offset = patch.first_channel * size_of(patch.type);
   const size_t space = taps[1].pitch / patch.slide, last = (patch.pixels - 1) * patch.slide + 2;
-  const bool pads_first = patch.first_pixel == 0 && run->first_padding != NULL;
+  const bool may_pad = patch.type != lutra_datatype_bits32;
+  const bool pads_first = may_pad && patch.first_pixel == 0 && run->first_padding != NULL;
   const bool pads_last =
-      patch.first_pixel + patch.pixels == run->pixels && run->last_padding != NULL;
+      may_pad && patch.first_pixel + patch.pixels == run->pixels && run->last_padding != NULL;
   const char* middle = taps[1].input + patch.first_pixel * taps[1].pitch + offset;
   vu32 weights[3];
   SIMD_UNROLLED
@@ -81,16 +85,36 @@ SIMD_INLINE void add_three_taps(struct patch patch, const struct lutra_depthwise
   }
 }
 
+// What the sums of a vector of channels start from.
+SIMD_INLINE vi32 start_channels(struct patch patch, const struct lutra_depthwise* run,
+                                const struct lutra_column_terms* terms, size_t channel) {
+  if (is_float(patch.type)) return i32(0);
+  const vu32 bias = run->gives_codes ? u32_load(terms->bias + channel * 4) : u32(0);
+  if (patch.type != lutra_datatype_bits32) return (vi32)bias;
+  return (vi32)(bias -
+                u32_load(terms->sums + channel * 4) * (uint32_t)(run->zero_point + stack_raise));
+}
+
 SIMD_INLINE void compute_patch(struct patch patch, const struct lutra_depthwise* run,
                                const struct lutra_column_terms* terms) {
   const size_t count = patch.is_partial ? run->channels : SIMD_LANES;
-  patch_sums sums;
+  vi32 sums[most_pixels][most_tile_vectors];
   SIMD_UNROLLED
-  for (size_t i = 0; i < patch.pixels * patch.vectors; i++)
-    sums[i / patch.vectors][i % patch.vectors] = u32(0);
+  for (size_t v = 0; v < patch.vectors; v++) {
+    const vi32 start = start_channels(patch, run, terms, patch.first_channel + v * SIMD_LANES);
+    SIMD_UNROLLED
+    for (size_t i = 0; i < patch.pixels; i++) sums[i][v] = start;
+  }
   for (size_t tap = 0; tap < run->tap_count; tap += patch.slide == 0 ? 1 : 3) {
     if (patch.slide == 0) add_tap(patch, run, run->taps + tap, sums);
     if (patch.slide != 0) add_three_taps(patch, run, run->taps + tap, sums);
+  }
+  if (!is_float(patch.type) && run->gives_codes) {
+    write_tile_codes(terms, patch.first_channel, patch.vectors * count,
+                     (struct tile){.rows = patch.pixels, .vectors = patch.vectors}, sums,
+                     run->output + patch.first_pixel * run->output_stride + patch.first_channel,
+                     run->output_stride);
+    return;
   }
   SIMD_UNROLLED
   for (size_t v = 0; v < patch.vectors; v++) {
@@ -99,7 +123,7 @@ SIMD_INLINE void compute_patch(struct patch patch, const struct lutra_depthwise*
     char* output = run->output + patch.first_pixel * run->output_stride + channel * 4;
     SIMD_UNROLLED
     for (size_t i = 0; i < patch.pixels; i++) {
-      vu32 y = sums[i][v];
+      vu32 y = (vu32)sums[i][v];
       if (is_float(patch.type)) y = f32_bits(add_bias_and_clamp(terms, f32_from_bits(y), bias));
       if (i != 0) output = (char*)opaque_address(output + run->output_stride);
       store_up_to(output, y, count * 4);

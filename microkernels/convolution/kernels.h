@@ -6,6 +6,7 @@
 // Each has the function type of its name. For Winograd's, the variant is the side of a tile.
 enum lutra_convolution_operation {
   lutra_convolution_depthwise,
+  lutra_convolution_stack_rows,
   lutra_convolution_winograd_weights,
   lutra_convolution_winograd_input,
   lutra_convolution_winograd_output,
@@ -16,13 +17,36 @@ enum lutra_convolution_operation {
 };
 
 // ---- Depthwise: each output channel comes from the same input channel alone ----
+//
+// Its input is fp32, codes or stacks. A stack is a 32-bit word with one channel's codes from four
+// rows of the image, so that one dot product takes a column of taps. Where an ISA has no exact
+// product of bytes, it has two rows, in int16. Stacks have the datatype bits32, and the depth of
+// their kernel's tile is their height.
+
+enum { lutra_stack_size = 4 };
+
+struct lutra_stacking {
+  // Each row's first pixel, or NULL for a row of padding.
+  const char* rows[lutra_stack_size];
+  size_t channels, stride;
+  // In pixels: the padding before those that are read, and after them.
+  size_t before, pixels, after;
+  // Of the codes once they are signed. `flip` is as in lutra_grouping.
+  int32_t zero_point;
+  uint8_t flip;
+  // Dense, with room for lutra_strip_columns more stacks.
+  char* stacks;
+};
+
+typedef void lutra_stack_rows_fn(const struct lutra_stacking* stacking);
 
 // One of the window's positions, for a run of output pixels.
 struct lutra_tap {
   // What the first pixel reads, and the distance to what the next one does.
   const char* input;
   size_t pitch;
-  // One for each channel: fp32, or for codes the int32 steps from the zero point.
+  // One for each channel: fp32, or for codes the int32 steps from the zero point, or a stack of
+  // such steps.
   const char* weights;
 };
 
@@ -36,10 +60,12 @@ struct lutra_depthwise {
   // one, or NULL. They need a slide, a kernel whose tile has several rows, and at least that tile's
   // rows and columns as pixels and channels.
   const char *first_padding, *last_padding;
-  // The input's, if it has codes.
+  // The input's, if it has codes. For stacks it is as in lutra_stacking.
   int32_t zero_point;
-  // Floats get the bias and the clamp. Codes give int32 sums.
+  // Floats get the bias and the clamp. Codes give int32 sums, or if asked what lutra_finish_codes
+  // would make of them. Stacks need the terms' `sums`.
   const struct lutra_column_terms* terms;
+  bool gives_codes;
   char* output;
   size_t output_stride;
 };

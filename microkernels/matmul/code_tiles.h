@@ -3,6 +3,7 @@
 #pragma once
 
 #include "microkernels/matmul/codes.h"
+#include "microkernels/matmul/integer_results.h"
 #if SIMD_DOT_IN_HALVES
 #include "microkernels/matmul/high_digits.h"
 #endif
@@ -91,20 +92,6 @@ SIMD_INLINE void add_scaled_group(bool has_zero_points, bool has_offsets,
 #endif
 }
 
-SIMD_INLINE void add_integer_group(bool resumes, const struct lutra_tiles* tiles, struct tile tile,
-                                   group_sums totals) {
-  char* sums = sums_at(tiles, tile, 0);
-  SIMD_UNROLLED
-  for (size_t row = 0; row < tile.rows; row++, sums += tiles->sum_stride) {
-    sums = (char*)opaque_address(sums);
-    SIMD_UNROLLED
-    for (size_t v = 0; v < tile.vectors; v++) {
-      const vu32 earlier = resumes ? u32_load(sums + v * sizeof(vu32)) : u32(0);
-      u32_store(sums + v * sizeof(vu32), earlier + (vu32)totals[row][v]);
-    }
-  }
-}
-
 SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles, struct tile tile,
                                     struct lookahead* ahead) {
   const enum lutra_storage storage = (enum lutra_storage)(variant % scaled_variant);
@@ -114,11 +101,8 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
   struct addresses panels = panels_of_tile(strip, tile, 4), rows = rows_of_tile(tiles, tile);
   struct term_cursor cursor = is_scaled ? start_terms(strip) : (struct term_cursor){0};
   char* cleared = sums_at(tiles, tile, 0);
-  // Where a group can be as long as a chunk, its int32 sums are simply stored.
-  const bool stores = !is_scaled && !SIMD_DOT_IN_HALVES && !tiles->resumes && strip->depth != 0;
   // The bits of 0 and of +0.0f.
-  for (size_t row = 0; !tiles->resumes && !stores && row < tile.rows;
-       row++, cleared += tiles->sum_stride) {
+  for (size_t row = 0; !tiles->resumes && row < tile.rows; row++, cleared += tiles->sum_stride) {
     SIMD_UNROLLED
     for (size_t v = 0; v < tile.vectors; v++) u32_put(cleared + v * sizeof(vu32), u32(0), false);
   }
@@ -163,13 +147,27 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
         add_scaled_group(false, false, tiles, tile, &rows, terms, sums);
       }
       next_group(&cursor, &strip->terms, group);
-    } else if (stores) {
-      add_integer_group(false, tiles, tile, sums);
     } else {
-      add_integer_group(true, tiles, tile, sums);
+      store_integer_sums(true, tiles, tile, sums);
     }
     advance_addresses(&rows, tile.rows, (ptrdiff_t)end);
   }
+}
+
+SIMD_INLINE void multiply_plain_tile(int variant, const struct lutra_tiles* tiles, struct tile tile,
+                                     struct lookahead* ahead) {
+  const enum lutra_storage storage = (enum lutra_storage)variant;
+  struct addresses panels = panels_of_tile(&tiles->strip, tile, 4),
+                   rows = rows_of_tile(tiles, tile);
+  group_sums sums;
+  start_integer_sums(true, tiles->resumes, tiles, tile, sums);
+  const size_t depth = tiles->strip.depth;
+  for (size_t k = 0; k != depth; k += 4 * unit_steps(storage)) {
+    prefetch_ahead(ahead, tile, unit_size(storage));
+    add_unit(storage, tile, &panels, NULL, &rows, k, sums);
+    advance_addresses(&panels, count_panels(tile), (ptrdiff_t)unit_size(storage));
+  }
+  deliver_integer_sums(tiles, tile, sums);
 }
 
 SIMD_INLINE struct tile_family code_family(int variant) {
@@ -188,32 +186,37 @@ SIMD_INLINE struct tile_family code_family(int variant) {
       .takes_whole_strips = unpacks};
 }
 
-#define CODE_TILES(name, storage, is_scaled) \
-  TILES(name, code_family, multiply_code_tile, (storage) + (is_scaled)*scaled_variant)
+#define SCALED_TILES(name, storage) \
+  TILES(name, code_family, multiply_code_tile, (storage) + scaled_variant)
 
 // On most ISAs, small codes gain nothing from a kernel of their own.
 #if SIMD_DOT_IN_HALVES || SIMD_DOT_SIGN_BIT != 0
-#define SMALL_CODE_TILES(name, storage, is_scaled, large) CODE_TILES(name, storage, is_scaled)
+#define FOR_SMALL_CODES(define, name, storage, large) define(name, storage)
 #else
-#define SMALL_CODE_TILES(name, storage, is_scaled, large) \
+#define FOR_SMALL_CODES(define, name, storage, large) \
   SIMD_SHARED void name(const struct lutra_tiles* tiles) { large(tiles); }
 #endif
 
 #if SIMD_DOT_IN_HALVES
-CODE_TILES(integer_tiles_small_bytes, lutra_storage_small_bytes, false)
+#define INTEGER_TILES(name, storage) TILES(name, code_family, multiply_code_tile, storage)
+INTEGER_TILES(integer_tiles_small_bytes, lutra_storage_small_bytes)
 
 SIMD_SHARED void integer_tiles_bytes(const struct lutra_tiles* tiles) {
   multiply_listing(integer_tiles_small_bytes, tiles);
 }
 #else
-CODE_TILES(integer_tiles_bytes, lutra_storage_bytes, false)
-SMALL_CODE_TILES(integer_tiles_small_bytes, lutra_storage_small_bytes, false, integer_tiles_bytes)
+#define INTEGER_TILES(name, storage) TILES(name, code_family, multiply_plain_tile, storage)
+INTEGER_TILES(integer_tiles_bytes, lutra_storage_bytes)
+FOR_SMALL_CODES(INTEGER_TILES, integer_tiles_small_bytes, lutra_storage_small_bytes,
+                integer_tiles_bytes)
 #endif
-CODE_TILES(integer_tiles_4_bits, lutra_storage_4_bits, false)
-CODE_TILES(scaled_tiles_bytes, lutra_storage_bytes, true)
-SMALL_CODE_TILES(scaled_tiles_small_bytes, lutra_storage_small_bytes, true, scaled_tiles_bytes)
-CODE_TILES(scaled_tiles_4_bits, lutra_storage_4_bits, true)
-CODE_TILES(scaled_tiles_5_bits, lutra_storage_5_bits, true)
-CODE_TILES(scaled_tiles_6_bits, lutra_storage_6_bits, true)
-CODE_TILES(scaled_tiles_table, lutra_storage_table, true)
-SMALL_CODE_TILES(scaled_tiles_small_table, lutra_storage_small_table, true, scaled_tiles_table)
+INTEGER_TILES(integer_tiles_4_bits, lutra_storage_4_bits)
+SCALED_TILES(scaled_tiles_bytes, lutra_storage_bytes)
+FOR_SMALL_CODES(SCALED_TILES, scaled_tiles_small_bytes, lutra_storage_small_bytes,
+                scaled_tiles_bytes)
+SCALED_TILES(scaled_tiles_4_bits, lutra_storage_4_bits)
+SCALED_TILES(scaled_tiles_5_bits, lutra_storage_5_bits)
+SCALED_TILES(scaled_tiles_6_bits, lutra_storage_6_bits)
+SCALED_TILES(scaled_tiles_table, lutra_storage_table)
+FOR_SMALL_CODES(SCALED_TILES, scaled_tiles_small_table, lutra_storage_small_table,
+                scaled_tiles_table)

@@ -5,7 +5,6 @@
 
 enum {
   // Sums of 16 bits hold one run, of small weights or of one digit of the activations.
-  longest_group = SIMD_DOT_IN_HALVES ? lutra_run_depth : UINT16_MAX,
   most_digits = SIMD_DOT_IN_HALVES ? 2 : 1,
   // The low digits of this many codes are followed by their high digits.
   digit_run = 16,

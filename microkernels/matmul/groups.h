@@ -1,9 +1,11 @@
-// Lays rows of quantized activations out in the groups that code_tiles.h reads.
+// Lays rows of quantized activations out as code_tiles.h reads them.
 #pragma once
 
 #include "microkernels/matmul/halves.h"
 #if SIMD_DOT_IN_HALVES
 #include "microkernels/matmul/high_digits.h"
+#else
+#include "microkernels/matmul/plain_rows.h"
 #endif
 
 // Writes the codes and the starts, and returns the codes' sum. `count` of its `size` codes exist.
@@ -31,25 +33,10 @@ SIMD_INLINE int32_t write_group(const struct lutra_grouping* grouping, size_t si
       grouping->center);
   return sums.low + sums.high;
 #else
-  // dot_add takes the codes as it takes weights, which may add this much to each.
-  const uint8_t raise = 0x80 ^ SIMD_DOT_SIGN_BIT;
-  vi32 sums = i32(0);
-  size_t first = 0;
-  for (; count - first >= sizeof(vu32); first += sizeof(vu32)) {
-    const vu32 x = load_bytes(codes + first, sizeof(vu32)) ^ u32_load(flips);
-    u32_store(copy + first, x);
-    sums = dot_add(sums, x ^ EACH_BYTE(raise), EACH_BYTE(1));
-  }
-  for (; first < size; first += sizeof(vu32)) {
-    const size_t present = size_min(first, count), left = count - present;
-    const vu32 x = load_bytes(codes + present, left) ^ load_bytes(flips, left);
-    store_up_to(copy + first, x, size - first);
-    sums = dot_add(sums, x ^ EACH_BYTE(raise), EACH_BYTE(1));
-  }
-  const int32_t sum = (int32_t)(u32_sum((vu32)sums) - raise * first);
-  // code_tiles.h has then flipped the weights' sign bits, which subtracts as much.
-  const int32_t flipped = grouping->has_large_weights * SIMD_DOT_SIGN_BIT;
-  header->start = (flipped - grouping->center) * sum;
+  vi32 sums;
+  copy_and_sum((struct code_batch){1, size, count, codes, 0, copy, 0, flips}, &sums);
+  const int32_t sum = (int32_t)u32_sum((vu32)sums);
+  header->start = start_factor(grouping) * sum;
   return sum;
 #endif
 }
@@ -57,8 +44,9 @@ SIMD_INLINE int32_t write_group(const struct lutra_grouping* grouping, size_t si
 // A load just behind a partial store would wait for that, so the first group only stores.
 SIMD_INLINE void add_to_total(const struct lutra_code_rows* rows, size_t row, size_t first,
                               int32_t sum) {
-  if (rows->totals == NULL) return;
-  uint32_t* total = (uint32_t*)(rows->totals + row * rows->group_stride);
+  if (rows->terms == NULL) return;
+  uint32_t* total =
+      (uint32_t*)(rows->terms + row * rows->group_stride + offsetof(struct lutra_row_terms, sum));
   *total = (first != 0 || rows->resumes ? *total : 0) + (uint32_t)sum;
 }
 
@@ -95,6 +83,11 @@ SIMD_SHARED void group_codes(const struct lutra_grouping* shared_grouping,
                                     rows.codes + row * rows.code_stride,
                                     rows.groups + row * rows.group_stride));
     }
+    return;
+  }
+#else
+  if (grouping.is_plain) {
+    write_plain_rows(shared_grouping, shared_rows);
     return;
   }
 #endif

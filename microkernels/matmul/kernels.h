@@ -17,6 +17,8 @@ enum {
   lutra_panel_line_size = 4 * lutra_panel_columns,
   // A panel of codes has whole runs of this many values of k.
   lutra_run_depth = 32,
+  // The tiles take plain rows in multiples of this many values of k.
+  lutra_plain_unit_depth = 16,
   // The tiles take pairs in multiples of this many values of k. Any activation plus any weight must
   // be an int16.
   lutra_pair_unit_depth = 8,
@@ -36,7 +38,7 @@ enum lutra_matmul_operation {
   lutra_matmul_dequantize,
   lutra_matmul_unpack,
   // On pairs: a lutra_tiles_fn with int32 sums, a lutra_expand_fn from bytes that have one zero
-  // point for each column, and a lutra_group_codes_fn that leaves the totals alone.
+  // point for each column, and a lutra_group_codes_fn that leaves the terms alone.
   lutra_matmul_pair_tiles,
   lutra_matmul_pair_weights,
   lutra_matmul_pair_activations,
@@ -118,10 +120,20 @@ typedef void lutra_pack_codes_fn(enum lutra_storage storage, size_t depth, uint8
 
 // ---- Activations ----
 
-// A row of quantized activations is a sequence of groups. Each is this header, and then its signed
-// codes. Where an ISA sums in 16 bits, it multiplies large weights by one hexadecimal digit of the
-// codes at a time, and the low digits of each 16 codes are followed by the high ones. With int32
-// sums it lists the high digits instead, as high_digits.h explains.
+struct lutra_row_terms {
+  int32_t zero_point;
+  float scale;
+  // Of its codes, each less the zero point.
+  int32_t sum;
+  // For a plain row: as in the header of a group.
+  int32_t start;
+};
+
+// A row of quantized activations is plain if it is just its signed codes. Integer tiles take it so,
+// unless the ISA sums in 16 bits. Any other row is a sequence of groups. Each is this header, and
+// then its signed codes. Where an ISA sums in 16 bits, it multiplies large weights by one
+// hexadecimal digit of the codes at a time, and the low digits of each 16 codes are followed by the
+// high ones. With int32 sums it lists the high digits instead, as high_digits.h explains.
 struct lutra_group_header {
   // What the dot product starts from, so that it subtracts the center from the weights.
   int32_t start;
@@ -138,7 +150,7 @@ struct lutra_grouping {
   // How many codes a group has. The last may have fewer, but also a multiple of 16.
   size_t group;
   int32_t center;
-  bool has_large_weights;
+  bool has_large_weights, is_plain;
   // The tiles then subtract the zero point, and each chunk needs a call of its own.
   bool lists_high_digits;
   // 0x80 for unsigned codes, which become signed, and otherwise 0.
@@ -154,18 +166,21 @@ struct lutra_code_rows {
   const char* codes;
   size_t code_stride;
   int32_t zero_point;
+  // For the terms of plain rows.
+  float scale;
   // One for each run, or NULL for 1.
   const float* scales;
-  // The totals are int32, and may be NULL. The stride is that of both.
-  char *groups, *totals;
+  // Where the codes go, or NULL for plain rows that are read where they are. Where each row has its
+  // lutra_row_terms, which only plain rows must have. The stride is that of both.
+  char *groups, *terms;
   size_t group_stride;
-  // Whether the totals hold those of earlier codes.
+  // Whether the sums in the terms count earlier codes. Plain rows are taken whole.
   bool resumes;
 };
 
-// Writes each row's groups, padded with zeros to whole runs, and adds its codes to its total, each
-// less the zero point. Its tile has a row for each digit that large weights need, and the depth of
-// the longest group that the ISA can sum.
+// Writes each row's codes, padded with zeros to whole runs, and the sum in its terms. A plain row
+// gets all its terms, and may be written over its own codes. Its tile has a row for each digit that
+// large weights need, which is 2 where the ISA sums in 16 bits.
 typedef void lutra_group_codes_fn(const struct lutra_grouping* grouping,
                                   const struct lutra_code_rows* rows);
 
@@ -173,9 +188,12 @@ typedef void lutra_group_codes_fn(const struct lutra_grouping* grouping,
 
 struct lutra_tiles {
   size_t rows;
-  // fp32 values or groups of codes, from first_k on.
+  // fp32 values or codes, from first_k on.
   const char* activations;
   ptrdiff_t activation_stride;
+  // For plain rows: the terms whose starts are to be added to the sums.
+  const char* row_terms;
+  size_t row_terms_stride;
   // As in lutra_grouping.
   size_t group;
   struct lutra_strip strip;
@@ -186,8 +204,12 @@ struct lutra_tiles {
   bool resumes;
   // The strip's, among all the columns.
   size_t first_column;
-  // For floats: a bias and a clamp to apply before the sums are stored, or NULL.
+  // NULL, or for floats a bias and a clamp to apply before the sums are stored. The tiles on plain
+  // rows and on pairs then do the work of lutra_finish_codes, for weights without zero points. They
+  // write the strip's first `columns` codes in each row, and may leave anything in the sums.
   const struct lutra_column_terms* finishing;
+  char* codes;
+  size_t code_stride, columns;
   // What to prefetch meanwhile: this many bytes in each of four panels.
   const char* ahead;
   size_t ahead_stride, ahead_size;
@@ -214,13 +236,6 @@ enum lutra_finish {
   lutra_finish_codes_in_fixed_point,
 };
 
-struct lutra_row_terms {
-  int32_t zero_point;
-  float scale;
-  // Of its codes, each less the zero point.
-  int32_t sum;
-};
-
 // The arrays start at the first column, and all but the bias are padded to whole strips.
 struct lutra_column_terms {
   // fp32 and may be NULL. For codes it is int32, less the input's zero point times `sums`.
@@ -239,7 +254,12 @@ struct lutra_column_terms {
   const float* multipliers;
   const double* exact_multipliers;
   const int32_t *significands, *exponents;
+  // The output's, as if its codes were signed. They are then XORed with `flip`, as in
+  // lutra_grouping.
   struct lutra_quantization_params output;
+  uint8_t flip;
+  // Whether the flip or the output's limits can change a code.
+  bool is_limited_or_flipped;
 };
 
 struct lutra_finish_block {

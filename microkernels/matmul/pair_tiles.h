@@ -8,6 +8,7 @@
 #pragma once
 
 #include "microkernels/matmul/halves.h"
+#include "microkernels/matmul/integer_results.h"
 
 enum { pair_unit_lines = lutra_pair_unit_depth / 4 };
 
@@ -42,6 +43,9 @@ SIMD_INLINE vi32 add_pairs(size_t pass, vi32 sums, const char* pair, size_t row_
 }
 
 #endif
+
+// Whether the tiles take the right side.
+enum { multiplies_sums = pair_passes == 1 };
 
 SIMD_INLINE void sum_column_terms(const struct lutra_strip* strip, vu32 terms[strip_vectors]) {
   const size_t half = lines_in_half(strip) * lutra_panel_line_size;
@@ -95,14 +99,8 @@ SIMD_INLINE void multiply_pair_tile(int variant, const struct lutra_tiles* tiles
   const size_t row_half = lines * sizeof(uint32_t), panel_half = lines * lutra_panel_line_size;
   struct addresses panels = panels_of_tile(&tiles->strip, tile, 4),
                    rows = rows_of_tile(tiles, tile);
-  const bool has_starts = pair_passes == 1 || tiles->resumes;
   vi32 sums[most_tile_rows][most_tile_vectors];
-  SIMD_UNROLLED
-  for (size_t row = 0; row < tile.rows; row++) {
-    SIMD_UNROLLED
-    for (size_t v = 0; v < tile.vectors; v++)
-      sums[row][v] = has_starts ? i32_load(sums_at(tiles, tile, row) + v * sizeof(vi32)) : i32(0);
-  }
+  start_integer_sums(false, multiplies_sums || tiles->resumes, tiles, tile, sums);
   for (size_t left = lines / pair_unit_lines; left != 0; left--) {
     prefetch_ahead(ahead, tile, (size_t)2 * pair_unit_lines * lutra_panel_line_size);
     SIMD_UNROLLED
@@ -125,12 +123,7 @@ SIMD_INLINE void multiply_pair_tile(int variant, const struct lutra_tiles* tiles
                       (ptrdiff_t)pair_unit_lines * lutra_panel_line_size);
     advance_addresses(&rows, tile.rows, pair_unit_lines * sizeof(uint32_t));
   }
-  SIMD_UNROLLED
-  for (size_t row = 0; row < tile.rows; row++) {
-    SIMD_UNROLLED
-    for (size_t v = 0; v < tile.vectors; v++)
-      i32_store(sums_at(tiles, tile, row) + v * sizeof(vi32), sums[row][v]);
-  }
+  deliver_integer_sums(tiles, tile, sums);
 }
 
 SIMD_INLINE struct tile_family pair_family(int variant) {
@@ -144,9 +137,9 @@ SIMD_INLINE struct tile_family pair_family(int variant) {
 TILES(add_pair_products, pair_family, multiply_pair_tile, 0)
 
 SIMD_SHARED void pair_tiles(const struct lutra_tiles* tiles) {
-  if (pair_passes == 1 && tiles->strip.panels == lutra_strip_panels && !tiles->resumes) {
+  if (multiplies_sums && tiles->strip.panels == lutra_strip_panels && !tiles->resumes) {
     start_pair_sums(tiles, strip_vectors, false);
-  } else if (pair_passes == 1) {
+  } else if (multiplies_sums) {
     start_pair_sums(tiles, tiles->strip.panels * panel_vectors, tiles->resumes);
   }
   add_pair_products(tiles);

@@ -1,6 +1,6 @@
 """The kernels of matrix products."""
 
-load("//microkernels:rows.bzl", "CODES", "FLOATS", "HALVES", "family", "kernel")
+load("//microkernels:rows.bzl", "FLOATS", "HALVES", "family", "kernel")
 
 # Those that sum codes, or lay them out for that, must all be of the same ISA and extension.
 _DOT_PRODUCTS = ["vnni", "dot"]
@@ -46,13 +46,12 @@ MATMUL = family("matmul", [
 ] + [_expand("unpack", storage) for storage in _PACKED] + [_expand("dequantize", storage) for storage in ["bytes"] + _PACKED] + [
     _row("transposed_tiles", "transposed_tiles", "transposed.h", signature = "lutra_tiles_fn", in_integers = False, tile = ["4", "lutra_strip_columns", "4"], unit = "floats"),
     _row("pack_codes", "pack_codes", "expand.h"),
-    _row("group_codes", "group_codes", "groups.h", features = _DOT_PRODUCTS, tile = ["most_digits", "1", "longest_group"]),
+    _row("group_codes", "group_codes", "groups.h", features = _DOT_PRODUCTS, tile = ["most_digits", "1", "1"]),
     _row("small_products", "small", "small.h", in_integers = False),
 ] + [
-    _row("finish_" + how, "finish", "finish.h", "finish_as_floats", variant = "lutra_finish_" + how, takes_variant = True, output = "fp32", in_integers = False)
+    _row("finish_" + how, "finish", "finish.h", "finish_as_floats", variant = "lutra_finish_" + how, takes_variant = True, in_integers = False)
     for how in ["floats", "integer_rows", "scaled_rows"]
 ] + [
-    _row("finish_%s_%s" % (how, type), "finish", "finish.h", "finish_" + how, variant = "lutra_finish_" + how, output = type, takes_types = True)
+    _row("finish_" + how, "finish", "finish.h", "finish_as_codes", variant = "lutra_finish_" + how, takes_variant = True)
     for how in ["codes", "codes_as_double", "codes_in_fixed_point"]
-    for type in CODES
 ])

@@ -19,7 +19,16 @@
 #endif
 
 #ifndef SIMD_NATIVE_DOT
-// Adds the products of each lane's four bytes of weights and the four signed bytes of `codes`.
+// Adds the products of each lane's four bytes of weights and its four signed bytes of `codes`.
+SIMD_INLINE vi32 dot_add_lanes(vi32 sums, vu32 weights, vu32 codes) {
+  SIMD_UNROLLED
+  for (int shift = 0; shift < 32; shift += 8)
+    sums = (vi32)((vu32)sums +
+                  (weights >> shift & 0xFFu) * (vu32)((vi32)(codes << (24 - shift)) >> 24));
+  return sums;
+}
+
+// The same, with the same codes for every lane.
 SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
   SIMD_UNROLLED
   for (int shift = 0; shift < 32; shift += 8)

@@ -4,12 +4,16 @@
 namespace lutra::test::simd {
 namespace {
 
-uint64_t TwoSteps(const Lane& lane, uint32_t weight_mask) {
+int32_t ByteProduct(uint64_t weights, uint32_t weight_mask, uint64_t codes) {
   int32_t sum = 0;
   for (int shift = 0; shift < 32; shift += 8)
-    sum += static_cast<int32_t>(lane.x[0] >> shift & weight_mask) *
-           static_cast<int8_t>(lane.n[0] >> shift);
-  return static_cast<uint32_t>(2 * sum * lane.n[1]);
+    sum +=
+        static_cast<int32_t>(weights >> shift & weight_mask) * static_cast<int8_t>(codes >> shift);
+  return sum;
+}
+
+uint64_t TwoSteps(const Lane& lane, uint32_t weight_mask) {
+  return static_cast<uint32_t>(2 * ByteProduct(lane.x[0], weight_mask, lane.n[0]) * lane.n[1]);
 }
 
 uint64_t Shuffled(const Lane& lane) {
@@ -46,6 +50,9 @@ std::vector<Check> Checks() {
       {"dot_add", Lanewise(on_words)
                       .Against([](const Lane& lane) { return TwoSteps(lane, 255); })
                       .ForEach({{0x0F0F0F0F, 1}, {0x01F807FE, 1}})},
+      {"dot_add_lanes", Lanewise({Integers(4), Integers(4)}, 4).Against([](const Lane& lane) {
+         return static_cast<uint32_t>(ByteProduct(lane.x[0], 63, lane.x[1]));
+       })},
       {"dot_total", Lanewise(on_words)
                         .Against([](const Lane& lane) { return TwoSteps(lane, 63); })
                         .ForEach({{0x7F7F8080, 1}, {0x12F4A567, 16}})},

@@ -13,6 +13,7 @@ static vi32 two_steps(vu32 weights, const int32_t n[]) {
 }
 
 LANEWISE(dot_add, 32, two_steps(A(vu32), n))
+LANEWISE(dot_add_lanes, 32, dot_total(dot_add_lanes(i32(0), A(vu32) & 0x3F3F3F3Fu, B(vu32)), 1))
 LANEWISE(dot_total, 32, two_steps(A(vu32) & 0x3F3F3F3Fu, n))
 LANEWISE(u32_accumulate_short, 32, u32_accumulate_short(A(vu32), B(vi32) >> 16, C(vi32) >> 16))
 LANEWISE(u32_shuffle16, 32, u32_shuffle16((const uint8_t*)n, A(vu32) & 0x0F0F0F0Fu))

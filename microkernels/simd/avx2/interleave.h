@@ -11,6 +11,15 @@ SIMD_INLINE void segment_store(char* address, vu8 x, size_t segment) {
                                                 : _mm256_extracti128_si256((vint)x, 1));
 }
 
+#define SIMD_NATIVE_STORE_PIECE
+SIMD_INLINE void u8_store_piece(char* address, vu8 x, size_t first, size_t size) {
+  if (first == 16 && size < 16) {
+    u8_store_partial(address, (vu8)_mm256_permute2x128_si256((vint)x, (vint)x, 1), size);
+  } else {
+    memcpy(address, (const char*)&x + first, size);
+  }
+}
+
 // Undoes segments_deal of 8 bytes, which with two segments is its own inverse.
 SIMD_INLINE vu8 x86_undeal(vint x) { return (vu8)_mm256_permute4x64_epi64(x, 0xD8); }
 

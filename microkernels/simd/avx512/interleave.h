@@ -19,6 +19,13 @@ SIMD_INLINE void segment_store(char* address, vu8 x, size_t segment) {
                                                   : _mm512_extracti32x4_epi32((vint)x, 3));
 }
 
+#define SIMD_NATIVE_STORE_PIECE
+SIMD_INLINE void u8_store_piece(char* address, vu8 x, size_t first, size_t size) {
+  // The masked bytes before the address need not exist. NOLINTNEXTLINE(performance-no-int-to-ptr)
+  _mm512_mask_storeu_epi8((void*)((uintptr_t)address - first),
+                          _bzhi_u64(UINT64_MAX, (unsigned)size) << first, (vint)x);
+}
+
 #define SIMD_NATIVE_SEGMENTS_DEAL
 SIMD_INLINE vu8 segments_deal(vu8 x, size_t size) {
   if (size == 4) return (vu8)x86_order_packed_bytes((vint)x);

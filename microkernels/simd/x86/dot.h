@@ -14,10 +14,10 @@ SIMD_INLINE vf32 f32_accumulate(vf32 sums, vf32 a, vf32 b) {
 #define SIMD_NATIVE_DOT
 #ifdef SIMD_FEATURE_VNNI
 
-SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
+SIMD_INLINE vi32 dot_add_lanes(vi32 sums, vu32 weights, vu32 codes) {
   __asm__ volatile(X86_VNNI "vpdpbusd %2, %1, %0"
                    : "+" X86_REGISTER(sums)
-                   : X86_REGISTER(weights), X86_REGISTER(u32(codes)));
+                   : X86_REGISTER(weights), X86_REGISTER(codes));
   return sums;
 }
 
@@ -32,11 +32,11 @@ SIMD_INLINE vi32 dot_add_pairs(vi32 sums, vu32 a, vu32 b) {
 #else
 
 #define SIMD_DOT_IN_HALVES 1
-SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
+SIMD_INLINE vi32 dot_add_lanes(vi32 sums, vu32 weights, vu32 codes) {
   vi32 products;
   __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
                    : "+" X86_REGISTER(sums), "=&" X86_REGISTER(products)
-                   : X86_REGISTER(weights), X86_REGISTER(u32(codes)));
+                   : X86_REGISTER(weights), X86_REGISTER(codes));
   return sums;
 }
 
@@ -45,6 +45,10 @@ SIMD_INLINE vi32 dot_total(vi32 sums, int16_t factor) {
 }
 
 #endif
+
+SIMD_INLINE vi32 dot_add(vi32 sums, vu32 weights, uint32_t codes) {
+  return dot_add_lanes(sums, weights, u32(codes));
+}
 
 #define SIMD_HAS_PAIRS
 SIMD_INLINE vi32 dot_add_pair_sums(vi32 sums, vu32 a, vu32 b, vu32 c, vu32 d) {

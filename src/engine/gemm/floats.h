@@ -40,9 +40,8 @@ static inline void point_at_transposed(struct lutra_strip* strip, struct lutra_m
 }
 
 static inline lutra_finish_fn* finish_kernel(const struct lutra_target* target,
-                                             enum lutra_finish how, enum lutra_datatype output) {
-  const struct lutra_kernel_key key = {
-      .operation = lutra_matmul_finish, .variant = how, .y = output};
+                                             enum lutra_finish how) {
+  const struct lutra_kernel_key key = {.operation = lutra_matmul_finish, .variant = how};
   return (lutra_finish_fn*)find_matmul_kernel(target->features, key)->function;
 }
 

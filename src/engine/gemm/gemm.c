@@ -86,7 +86,7 @@ struct run {
 static struct lutra_range locate_rows(const struct run* run, size_t first, size_t end,
                                       struct lutra_gemm_matrices* matrices) {
   const size_t rows = run->gemm->rows;
-  matrices->batch = first < rows ? 0 : first / rows;
+  *matrices = (struct lutra_gemm_matrices){.batch = first < rows ? 0 : first / rows};
   run->gemm->client->locate(run->job, matrices);
   const size_t start = matrices->batch * rows;
   return (struct lutra_range){first - start, size_min(end - start, rows)};
@@ -111,10 +111,13 @@ static void sum_block(const struct run* run, const struct lutra_gemm_matrices* m
   const size_t strips = divide_up(columns, lutra_strip_columns);
   const size_t chunks =
       gemm->depth <= gemm->chunk_depth ? 1 : divide_up(gemm->depth, gemm->chunk_depth);
+  // A row's start is added once.
+  static const struct lutra_row_terms no_terms;
   struct lutra_tiles tiles;
   tiles.rows = block->rows.end - block->rows.begin;
   tiles.activation_stride = (ptrdiff_t)block->activation_stride;
   tiles.sum_stride = block->sum_stride;
+  tiles.code_stride = block->codes.stride;
   for (size_t outer = 0; outer < (gemm->goes_across ? chunks : strips); outer++) {
     for (size_t inner = 0; inner < (gemm->goes_across ? strips : chunks); inner++) {
       const size_t chunk = gemm->goes_across ? outer : inner;
@@ -123,6 +126,10 @@ static void sum_block(const struct run* run, const struct lutra_gemm_matrices* m
       tiles.sums = block->sums + column * sum_size;
       tiles.resumes = chunk != 0;
       tiles.finishing = block->is_finished && chunk == chunks - 1 ? matrices->finishing : NULL;
+      tiles.row_terms = chunk == 0 ? block->row_terms.data : (const char*)&no_terms;
+      tiles.row_terms_stride = chunk == 0 ? block->row_terms.stride : 0;
+      tiles.codes = gemm->gives_codes ? block->codes.data + column : NULL;
+      tiles.columns = columns - column;
       tiles.first_column = block->columns.begin + column;
       tiles.strip.panels =
           size_min(divide_up(columns - column, lutra_panel_columns), lutra_strip_panels);
@@ -155,8 +162,14 @@ static void multiply_rows(const struct run* run, const struct lutra_gemm_matrice
       block->sums = memory + gemm->sums_offset;
       block->sum_stride = width * sum_size;
     }
-    block->is_finished =
-        matrices->finishing != NULL && block->columns.end % lutra_panel_columns == 0;
+    block->is_finished = matrices->finishing != NULL &&
+                         (gemm->gives_codes || block->columns.end % lutra_panel_columns == 0);
+    block->codes = scratch_of(block);
+    if (matrices->takes_codes) {
+      block->codes = (struct lutra_block_rows){
+          matrices->output + block->rows.begin * matrices->output_stride + first,
+          matrices->output_stride};
+    }
     sum_block(run, matrices, block, memory);
     gemm->client->finish(run->job, matrices, block);
   }
@@ -176,14 +189,17 @@ static void run_task(const void* context, const struct lutra_task* task) {
       const size_t even = round_up(divide_up(left, divide_up(left, gemm->block_rows)), row_granule);
       block.rows.end = block.rows.begin + size_min(even, gemm->block_rows);
     }
-    if (gemm->row_size == 0) {
+    char* loaded = memory;
+    if (shares_rows(gemm)) {
+      loaded = shared_memory(&gemm->workspace, run->workspace) + first * gemm->row_size;
+    } else if (gemm->row_size != 0) {
+      gemm->client->load_rows(run->job, &matrices, block.rows, loaded);
+    }
+    block.activations = loaded;
+    block.row_terms = (struct lutra_block_rows){loaded + gemm->row_terms_offset, gemm->row_size};
+    if (gemm->row_size == 0 || matrices.is_a_plain) {
       block.activations = matrices.a + (ptrdiff_t)block.rows.begin * matrices.a_stride;
       block.activation_stride = (size_t)matrices.a_stride;
-    } else if (shares_rows(gemm)) {
-      block.activations = shared_memory(&gemm->workspace, run->workspace) + first * gemm->row_size;
-    } else {
-      gemm->client->load_rows(run->job, &matrices, block.rows, memory);
-      block.activations = memory;
     }
     multiply_rows(run, &matrices, task->columns, &block, memory);
     first += block.rows.end - block.rows.begin;

@@ -17,24 +17,12 @@ struct lutra_gemm_matrices {
   ptrdiff_t a_stride;
   char* output;
   size_t output_stride;
-  // Whether the tiles may leave their sums in the output.
-  bool takes_sums;
-  // A bias and a clamp that the tiles may apply to whole panels, or NULL.
+  // Whether the tiles read `a` in place, so that a loaded row needs only its terms.
+  bool is_a_plain;
+  // Whether the tiles may leave their sums in the output, or the codes that they have finished.
+  bool takes_sums, takes_codes;
+  // As in lutra_tiles, or NULL. Floats are finished only in whole panels.
   const struct lutra_column_terms* finishing;
-};
-
-// Finished sums, with the rows that they came from.
-struct lutra_gemm_block {
-  struct lutra_range rows, columns;
-  const char* activations;
-  size_t activation_stride;
-  // In the output if that takes them, except for a last panel that lacks columns.
-  char* sums;
-  size_t sum_stride;
-  // Whether the tiles have applied the matrices' `finishing`.
-  bool is_finished;
-  // Half as large as the sums, if the plan asks for it.
-  char* scratch;
 };
 
 // Values for each of a block's rows and columns.
@@ -43,8 +31,30 @@ struct lutra_block_rows {
   size_t stride;
 };
 
+// Finished sums, with the rows that they came from.
+struct lutra_gemm_block {
+  struct lutra_range rows, columns;
+  const char* activations;
+  size_t activation_stride;
+  // Each row's lutra_row_terms. Rows of floats have none.
+  struct lutra_block_rows row_terms;
+  // In the output if that takes them, except for a last panel that lacks columns.
+  char* sums;
+  size_t sum_stride;
+  // Whether the tiles have applied the matrices' `finishing`.
+  bool is_finished;
+  // Half as large as the sums, if the plan asks for it.
+  char* scratch;
+  // Where the tiles have left codes: in the output if that takes them, or else in the scratch.
+  struct lutra_block_rows codes;
+};
+
 static inline struct lutra_block_rows sums_of(const struct lutra_gemm_block* block) {
   return (struct lutra_block_rows){block->sums, block->sum_stride};
+}
+
+static inline struct lutra_block_rows scratch_of(const struct lutra_gemm_block* block) {
+  return (struct lutra_block_rows){block->scratch, block->sum_stride / 2};
 }
 
 static inline void map_block(const struct lutra_kernel* kernel,
@@ -65,7 +75,7 @@ static inline void copy_sums(const struct lutra_gemm_block* block, char* output,
 }
 
 struct lutra_gemm_client {
-  // Fills in all but the batch.
+  // The matrices have their batch, and are otherwise zeros.
   void (*locate)(const void* job, struct lutra_gemm_matrices* matrices);
   // Writes these rows as the kernels read them, row_size apart.
   void (*load_rows)(const void* job, const struct lutra_gemm_matrices* matrices,
@@ -86,8 +96,10 @@ struct lutra_gemm {
   size_t chunk_depth, chunk_size;
   // 0 if the kernels read the rows of `a` in place.
   size_t row_size;
+  // Where a loaded row of codes has its lutra_row_terms.
+  size_t row_terms_offset;
   size_t strip_scratch_size;
-  bool needs_finish_scratch;
+  bool needs_finish_scratch, gives_codes;
   // Whether to take a chunk through all strips before the next, for a `b` whose rows are long.
   bool goes_across;
   // For one weight: the time of 16 multiplications by it, and its bytes.

@@ -63,7 +63,6 @@ __attribute__((noinline)) static enum lutra_status init_layer(struct convolution
   const struct lutra_target* target = &op->base.target;
   LUTRA_RETURN_IF_ERROR(lutra_init_layer_input(&layer->input, &layer->reader, target,
                                                layer->filter->parts[0], given));
-  layer->reader.has_exact_sums = is_depthwise(layer->filter);
   if (!is_depthwise(layer->filter)) lutra_prefer_pairs(&layer->reader, target);
   LUTRA_RETURN_IF_ERROR(lutra_init_layer_output(&layer->output, &layer->input, &layer->reader,
                                                 target, given, flags,
@@ -90,9 +89,7 @@ static enum lutra_status init(struct convolution* op, lutra_filter_t filter,
   LUTRA_RETURN_IF_ERROR(status);
   op->base.list = lutra_layer_tensors(&op->layer.output);
   op->base.kernel_name = is_depthwise(filter)
-                             ? convolution_kernel(&op->base.target, lutra_convolution_depthwise, 0,
-                                                  read_datatype(&op->layer))
-                                   ->name
+                             ? lutra_depthwise_kernel(&op->layer, &op->base.target)->name
                              : op->layer.reader.direct->name;
   return lutra_status_success;
 }

@@ -57,16 +57,17 @@ static void locate(const void* context, struct lutra_gemm_matrices* matrices) {
   const size_t group = matrices->batch, columns = product->reader.weights->columns;
   const struct lutra_layer_rows rows =
       find_outputs(job, product->phase, (struct lutra_pixel_run){0}, group * columns);
-  *matrices = (struct lutra_gemm_matrices){
-      .batch = group,
-      .a = job->images.data + group * group_size(job->layer),
-      .a_stride = (ptrdiff_t)job->images.stride,
-      .output = rows.output,
-      .output_stride = rows.stride,
-      .takes_sums =
-          !job->layer->filter->is_transposed && takes_sums(&job->layer->output, rows.residual),
-      .finishing =
-          finishing_of(&job->layer->output, &job->layer->columns[product->phase->part + group])};
+  *matrices = (struct lutra_gemm_matrices){.batch = group,
+                                           .a = job->images.data + group * group_size(job->layer),
+                                           .a_stride = (ptrdiff_t)job->images.stride,
+                                           .output = rows.output,
+                                           .output_stride = rows.stride};
+  const struct lutra_convolution_layer* layer = job->layer;
+  matrices->is_a_plain =
+      is_pointwise(job->shape->axes) &&
+      are_plain_rows(read_datatype(layer), &product->reader, matrices->a, job->images.stride);
+  if (!layer->filter->is_transposed)
+    let_tiles_finish(&layer->output, &layer->columns[group], rows.residual, matrices);
 }
 
 static void load_rows(const void* context, const struct lutra_gemm_matrices* matrices,
@@ -90,7 +91,8 @@ static void load_rows(const void* context, const struct lutra_gemm_matrices* mat
     input.terms = *terms_of_image(job, run.image);
     if (reads_codes(job->layer)) {
       lutra_load_layer_rows(&input, &product->reader,
-                            (struct lutra_input_rows){run.count, windows, pitch, buffer, row_size});
+                            (struct lutra_input_rows){run.count, windows, pitch, buffer, row_size,
+                                                      matrices->is_a_plain});
     }
   }
 }
@@ -118,9 +120,8 @@ static void finish(const void* context, const struct lutra_gemm_matrices* matric
     part.rows.end = part.rows.begin + count;
     lutra_finish_layer(
         &layer->output, &layer->columns[phase->part + matrices->batch], &part,
-        row_terms_of(&product->reader, part.activations),
         find_outputs(product->job, phase, run, matrices->batch * product->reader.weights->columns));
-    part.activations += count * part.activation_stride;
+    part.row_terms.data += count * part.row_terms.stride;
     part.sums += count * part.sum_stride;
   }
 }
@@ -139,7 +140,7 @@ enum lutra_status lutra_plan_direct(const struct lutra_convolution_layer* layer,
   plan->window_offset = 0;
   if (is_pointwise(shape->axes)) {
     if (!reads_codes(layer)) plan->gemm.row_size = 0;
-  } else if (reads_codes(layer)) {
+  } else if (reads_codes(layer) && !plan->reader.grouping.is_plain) {
     plan->window_offset = plan->gemm.row_size;
     plan->gemm.row_size = row_pitch(plan->window_offset + plan->gemm.depth);
   }
@@ -153,5 +154,6 @@ void lutra_run_direct(const struct lutra_direct_plan* plan, const struct lutra_c
   struct lutra_gemm gemm = plan->gemm;
   shrink_gemm(&gemm, job->shape->batch_size * count_phase_pixels(phase),
               product.reader.weights->depth);
+  gemm.row_terms_offset = row_terms_offset(&product.reader);
   lutra_run_gemm(&gemm, &product, job->workspace, threadpool);
 }

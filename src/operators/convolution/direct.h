@@ -8,7 +8,7 @@ struct lutra_direct_plan {
   struct lutra_weights_reader reader;
   // For the phase with the most pixels and the part with the most taps. The others fit it too.
   struct lutra_gemm gemm;
-  // Where a row has room for its window's codes, before they are put in groups.
+  // Where a row has room for its window's codes, before they take the form that the tiles read.
   size_t window_offset;
 };
 

@@ -131,6 +131,21 @@ static enum lutra_status pack_parts(struct lutra_filter* filter, struct source s
   return lutra_status_success;
 }
 
+// Every input column is stacked, so the windows should leave none out.
+static bool suits_stacks(const struct lutra_filter* filter) {
+  const struct lutra_window_axis* across = &filter->axes[1];
+  return !filter->is_transposed && filter->axes[0].taps > 1 && across->taps > 1 &&
+         across->dilation == 1 && across->stride <= across->taps;
+}
+
+static char* find_in_stacks(const struct lutra_filter* filter, size_t height, size_t tap,
+                            size_t column) {
+  const size_t width = filter->axes[1].taps, y = tap / width;
+  const size_t stack = y / height * width + tap % width;
+  return (char*)find_tap_stacks(filter, height) + stack * tap_weights_size(filter) +
+         column * lutra_stack_size + y % height * (lutra_stack_size / height);
+}
+
 // Not inlined, so that its arithmetic stays within the default floating-point environment.
 __attribute__((noinline)) static void spread_taps(const struct lutra_filter* filter,
                                                   struct source source) {
@@ -147,6 +162,10 @@ __attribute__((noinline)) static void spread_taps(const struct lutra_filter* fil
           unsigned_code(source.datatype, (const uint8_t*)source.data, i) -
           unsigned_code(source.datatype, scales->zero_points, scales->count == 1 ? 0 : column);
       ((int32_t*)filter->tap_steps)[place] = steps;
+      if (filter->tap_stacks[0] != NULL) {
+        *(int16_t*)find_in_stacks(filter, 2, i % taps, column) = (int16_t)steps;
+        *(int8_t*)find_in_stacks(filter, 4, i % taps, column) = (int8_t)steps;
+      }
       *value = (float)steps * ((const float*)packed->terms.scales.floats)[column];
     } else if (widen != NULL) {
       map_dense(widen, 1, source.data + i * sizeof(uint16_t), value, &lutra_no_params);
@@ -170,6 +189,12 @@ static enum lutra_status allocate_filter(struct lutra_filter* shape, enum lutra_
   const size_t values = carve(&size, has_taps ? count_taps(shape) : 0, tap_weights_size(shape));
   const size_t steps = carve(&size, has_taps && is_quantized(datatype) ? count_taps(shape) : 0,
                              tap_weights_size(shape));
+  const bool has_stacks = has_taps && is_quantized(datatype) && suits_stacks(shape);
+  size_t stacks[2];
+  for (size_t i = 0; i < 2; i++) {
+    stacks[i] = carve(&size, has_stacks ? count_stacks(shape, 2 << i) * shape->axes[1].taps : 0,
+                      tap_weights_size(shape));
+  }
   if (!size_multiply_add(1, size, sizeof *shape + lutra_piece_alignment, &shape->size))
     return LUTRA_FAIL(invalid_parameter,
                       "the size of the filter overflows; the shape is too large");
@@ -181,6 +206,7 @@ static enum lutra_status allocate_filter(struct lutra_filter* shape, enum lutra_
   arrays += (0 - (uintptr_t)arrays) % lutra_piece_alignment;
   (*filter)->tap_values = has_taps ? arrays + values : NULL;
   (*filter)->tap_steps = has_taps ? arrays + steps : NULL;
+  for (size_t i = 0; has_stacks && i < 2; i++) (*filter)->tap_stacks[i] = arrays + stacks[i];
   return lutra_status_success;
 }
 
@@ -192,6 +218,8 @@ static enum lutra_status fill_filter(struct lutra_filter* filter, struct source 
   const enum lutra_status status = pack_parts(filter, source, buffer, threadpool);
   lutra_deallocate(buffer);
   if (status != lutra_status_success || filter->tap_values == NULL) return status;
+  if (filter->parts[0]->terms.zero_points != NULL)
+    filter->tap_stacks[0] = filter->tap_stacks[1] = NULL;
   const struct lutra_float_env saved = enter_default_float_env();
   spread_taps(filter, source);
   leave_default_float_env(saved);

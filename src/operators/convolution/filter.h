@@ -6,6 +6,7 @@
 // the pixels that no tap reaches.
 #pragma once
 
+#include "microkernels/convolution/kernels.h"
 #include "src/core/window.h"
 #include "src/operators/weights/weights.h"
 
@@ -34,6 +35,9 @@ struct lutra_filter {
   // A depthwise filter has a single part, and also these: [taps, output channels], padded to whole
   // strips. They are the weights in fp32, and for codes their steps in int32.
   const char *tap_values, *tap_steps;
+  // The steps in stacks of 2 and of 4: [stacks down, the window's width, output channels], padded
+  // likewise. NULL if the weights have zero points, or if stacks do not suit the window.
+  const char* tap_stacks[2];
   // For tiles of 2 and of 4, once a reshape has needed them.
   _Atomic(struct lutra_winograd_weights*) winograd[2];
   // For codes: the largest sum of the magnitudes of a column's steps. 0 until it has been needed.
@@ -55,6 +59,15 @@ static inline size_t count_phases(const struct lutra_filter* filter, size_t axis
 static inline size_t count_phase_taps(const struct lutra_filter* filter, size_t axis,
                                       size_t phase) {
   return divide_up(filter->axes[axis].taps - phase, filter->tap_periods[axis]);
+}
+
+// Down the window.
+static inline size_t count_stacks(const struct lutra_filter* filter, size_t height) {
+  return divide_up(filter->axes[0].taps, height);
+}
+
+static inline const char* find_tap_stacks(const struct lutra_filter* filter, size_t height) {
+  return filter->tap_stacks[height / 4];
 }
 
 static inline size_t tap_weights_size(const struct lutra_filter* filter) {

@@ -221,11 +221,11 @@ static void deliver(const struct sweep* sweep, struct tile tile, struct lutra_ra
                                    .sums = memory + sweep->plan->results_offset,
                                    .sum_stride = strip_size,
                                    .scratch = memory + sweep->plan->finish_offset};
-  const struct lutra_row_terms terms = {.scale = terms_of_image(sweep->job, tile.run.image)->scale};
+  struct lutra_row_terms terms = {.scale = terms_of_image(sweep->job, tile.run.image)->scale};
+  block.row_terms.data = (char*)&terms;
   for (; tile.height != 0; tile.height--, tile.run.y++, block.sums += tile.run.count * strip_size) {
     const struct lutra_layer_rows rows = find_outputs(sweep->job, sweep->phase, tile.run, 0);
-    if (are_sums)
-      lutra_finish_layer(&layer->output, &sweep->columns, &block, (const char*)&terms, rows);
+    if (are_sums) lutra_finish_layer(&layer->output, &sweep->columns, &block, rows);
     if (!are_sums) lutra_complete_layer(&layer->output, &block, sums_of(&block), rows);
   }
 }

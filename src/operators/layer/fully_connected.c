@@ -68,9 +68,10 @@ static void locate(const void* job, struct lutra_gemm_matrices* matrices) {
       .a = op->gemm.depth == 0 ? addresses[output_tensor] : addresses[input_tensor],
       .a_stride = op->gemm.depth == 0 ? 0 : (ptrdiff_t)op->input_stride,
       .output = addresses[output_tensor],
-      .output_stride = op->output_stride,
-      .takes_sums = takes_sums(&op->output, addresses[residual_tensor]),
-      .finishing = finishing_of(&op->output, &op->columns)};
+      .output_stride = op->output_stride};
+  matrices->is_a_plain =
+      are_plain_rows(op->input.datatype, &op->reader, matrices->a, (size_t)matrices->a_stride);
+  let_tiles_finish(&op->output, &op->columns, addresses[residual_tensor], matrices);
 }
 
 static void load_rows(const void* job, const struct lutra_gemm_matrices* matrices,
@@ -80,7 +81,7 @@ static void load_rows(const void* job, const struct lutra_gemm_matrices* matrice
   lutra_load_layer_rows(
       &op->input, &op->reader,
       (struct lutra_input_rows){rows.end - rows.begin, matrices->a + rows.begin * stride, stride,
-                                buffer, op->gemm.row_size});
+                                buffer, op->gemm.row_size, matrices->is_a_plain});
 }
 
 static lutra_tiles_fn* load_strip(const void* job, const struct lutra_gemm_matrices* matrices,
@@ -94,7 +95,6 @@ static void finish(const void* job, const struct lutra_gemm_matrices* matrices,
   const struct fully_connected* op = job;
   const size_t stride = matrices->output_stride;
   lutra_finish_layer(&op->output, &op->columns, block,
-                     row_terms_of(&op->reader, block->activations),
                      layer_rows_at(op->base.addresses, block->rows.begin * stride, stride));
 }
 

@@ -75,7 +75,7 @@ enum lutra_status lutra_init_layer_input(struct lutra_layer_input* input,
                                                    layer->input_quantization, &codes));
     reader->grouping.flip = datatype == lutra_datatype_quint8 ? 0x80 : 0;
     input->terms =
-        (struct lutra_row_terms){codes.zero_point - reader->grouping.flip, codes.scale, 0};
+        (struct lutra_row_terms){codes.zero_point - reader->grouping.flip, codes.scale, 0, 0};
   } else if (input->quantize == lutra_quantize_input_rows) {
     input->convert =
         convert_kernel(target, datatype, lutra_datatype_qint8, lutra_rounding_reciprocal);
@@ -131,7 +131,7 @@ struct lutra_quantization_params lutra_choose_for_rows(const struct lutra_layer_
   const bool is_finite = reach.below < float_bits(INFINITY) && reach.above < float_bits(INFINITY);
   const struct lutra_quantization_params chosen =
       lutra_choose(&choice, is_finite ? reach : (struct lutra_reach){0, 0});
-  *terms = (struct lutra_row_terms){chosen.zero_point, is_finite ? chosen.scale : NAN, 0};
+  *terms = (struct lutra_row_terms){chosen.zero_point, is_finite ? chosen.scale : NAN, 0, 0};
   return chosen;
 }
 
@@ -154,9 +154,17 @@ static void load_codes(const struct lutra_layer_input* input,
   struct lutra_code_rows chunk = {.rows = rows.count,
                                   .code_stride = rows.source_stride,
                                   .zero_point = terms.zero_point,
-                                  .groups = rows.row,
-                                  .totals = row_terms + offsetof(struct lutra_row_terms, sum),
+                                  .scale = terms.scale,
+                                  .groups = rows.is_source_plain ? NULL : rows.row,
+                                  .terms = row_terms,
                                   .group_stride = rows.row_size};
+  if (reader->grouping.is_plain) {
+    if (has_floats) map_dense(input->convert, depth, rows.source, rows.row, &params);
+    chunk.count = depth;
+    chunk.codes = has_floats ? rows.row : rows.source;
+    group_codes(reader, &chunk);
+    return;
+  }
   terms.zero_point = zero_point_after_tiles(reader, terms.zero_point);
   for (size_t row = 0; row < rows.count; row++)
     *(struct lutra_row_terms*)(row_terms + row * rows.row_size) = terms;
@@ -183,7 +191,7 @@ void lutra_load_layer_rows(const struct lutra_layer_input* input,
     if (input->quantize == lutra_quantize_input_blocks) {
       quantize_by_blocks(input, reader, rows.source, rows.row);
     } else if (input->quantize == lutra_quantize_input_rows) {
-      load_codes(input, reader, (struct lutra_input_rows){1, rows.source, 0, rows.row, 0});
+      load_codes(input, reader, (struct lutra_input_rows){1, rows.source, 0, rows.row, 0, false});
     } else if (input->convert != NULL) {
       map_dense(input->convert, depth, rows.source, rows.row, &lutra_no_params);
     } else {

@@ -28,9 +28,13 @@ static inline size_t row_terms_offset(const struct lutra_weights_reader* reader)
   return activations_size(reader, reader->weights->depth);
 }
 
-// NULL for a row of floats.
-static inline const char* row_terms_of(const struct lutra_weights_reader* reader, const char* row) {
-  return reader->operation == lutra_matmul_float_tiles ? NULL : row + row_terms_offset(reader);
+// Whether the tiles can read these rows of the input where they are.
+static inline bool are_plain_rows(enum lutra_datatype datatype,
+                                  const struct lutra_weights_reader* reader, const char* first,
+                                  size_t stride) {
+  return datatype == lutra_datatype_qint8 && reader->grouping.is_plain &&
+         reader->weights->depth % lutra_plain_unit_depth == 0 &&
+         ((uintptr_t)first | stride) % sizeof(uint32_t) == 0;
 }
 
 // One quantization for all these rows of floats. A NaN or an infinity gives `terms` a scale of NaN.
@@ -46,6 +50,8 @@ struct lutra_input_rows {
   size_t source_stride;
   char* row;
   size_t row_size;
+  // Whether the tiles will read the source, so that a row needs only its terms.
+  bool is_source_plain;
 };
 
 void lutra_load_layer_rows(const struct lutra_layer_input* input,

@@ -69,12 +69,25 @@ static void choose_finish(struct lutra_layer_output* output, const struct lutra_
                 : input->quantize != lutra_quantize_input_rows    ? lutra_finish_floats
                 : reader->operation == lutra_matmul_integer_tiles ? lutra_finish_integer_rows
                                                                   : lutra_finish_scaled_rows;
-  const enum lutra_datatype finished = gives_codes ? output->datatype : lutra_datatype_fp32;
-  output->narrow = gives_codes ? NULL : convert_kernel(target, finished, output->datatype, 0);
+  output->narrow =
+      gives_codes ? NULL : convert_kernel(target, lutra_datatype_fp32, output->datatype, 0);
   const bool changes_sums =
       output->how != lutra_finish_floats || output->bias != NULL || output->terms.clamps;
-  output->finish = changes_sums ? finish_kernel(target, output->how, finished) : NULL;
-  output->tiles_can_finish = changes_sums && reader->operation == lutra_matmul_float_tiles;
+  output->finish = changes_sums ? finish_kernel(target, output->how) : NULL;
+  output->tiles_can_finish =
+      gives_codes
+          ? output->how == lutra_finish_codes && (reader->grouping.is_plain || reads_pairs(reader))
+          : changes_sums && reader->operation == lutra_matmul_float_tiles;
+}
+
+static struct lutra_column_terms terms_for_codes(enum lutra_datatype datatype,
+                                                 struct lutra_quantization_params codes) {
+  const uint8_t flip = datatype == lutra_datatype_quint8 ? 0x80 : 0;
+  return (struct lutra_column_terms){
+      .output = {codes.zero_point - flip, codes.scale, codes.quant_min - flip,
+                 codes.quant_max - flip},
+      .flip = flip,
+      .is_limited_or_flipped = flip != 0 || codes.quant_max - codes.quant_min != UINT8_MAX};
 }
 
 enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
@@ -101,7 +114,7 @@ enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
   if (gives_codes) LUTRA_RETURN_IF_ERROR(check_stages(layer, &stages));
   output->datatype = layer->output_datatype;
   output->bias = layer->bias;
-  output->terms = (struct lutra_column_terms){.output = stages.product};
+  output->terms = terms_for_codes(output->datatype, stages.product);
   LUTRA_RETURN_IF_ERROR(make_steps(output, target, layer, &stages, flags));
   choose_finish(output, input, reader, target, flags != 0 ? tflite : lutra_finish_codes);
   return lutra_status_success;
@@ -182,7 +195,7 @@ enum lutra_status lutra_init_layer_columns(struct lutra_layer_columns* columns,
   terms->sums = weights->sums;
   terms->scales = (const float*)weights->terms.scales.floats;
   terms->center = weights->terms.center;
-  if (is_by_channel(weights) && !reader->has_exact_sums)
+  if (is_by_channel(weights) && !reads_pairs(reader))
     terms->zero_points = weights->terms.zero_points;
   if (is_quantized(output->datatype))
     return init_codes(columns, output->how, input, reader, (const int32_t*)output->bias, first,
@@ -253,13 +266,9 @@ static void redo_large_biases(const struct lutra_layer_columns* columns,
       int32_t code = terms->output.zero_point + steps_of_sum(biased, terms->exact_multipliers[i]);
       if (code < terms->output.quant_min) code = terms->output.quant_min;
       if (code > terms->output.quant_max) code = terms->output.quant_max;
-      block->output[row * block->output_stride + i] = (char)code;
+      block->output[row * block->output_stride + i] = (char)(code ^ terms->flip);
     }
   }
-}
-
-static struct lutra_block_rows scratch_of(const struct lutra_gemm_block* block) {
-  return (struct lutra_block_rows){block->scratch, block->sum_stride / 2};
 }
 
 static struct lutra_block_rows at_columns(const struct lutra_layer_output* output,
@@ -271,22 +280,22 @@ static struct lutra_block_rows at_columns(const struct lutra_layer_output* outpu
 
 void lutra_finish_layer(const struct lutra_layer_output* output,
                         const struct lutra_layer_columns* columns,
-                        const struct lutra_gemm_block* block, const char* row_terms,
-                        struct lutra_layer_rows rows) {
+                        const struct lutra_gemm_block* block, struct lutra_layer_rows rows) {
   // Only the last stage writes the output, which may be the residual.
   const bool finishes = output->finish != NULL && !block->is_finished;
   const bool ends = finishes && ends_with_finish(output, rows.residual);
   const struct lutra_block_rows finished = ends
                                                ? at_columns(output, block, rows.output, rows.stride)
-                                           : is_quantized(output->datatype) ? scratch_of(block)
-                                                                            : sums_of(block);
+                                           : !is_quantized(output->datatype) ? sums_of(block)
+                                           : block->is_finished              ? block->codes
+                                                                             : scratch_of(block);
   if (finishes) {
     const struct lutra_finish_block sums = {block->rows.end - block->rows.begin,
                                             block->columns.end - block->columns.begin,
                                             block->sums,
                                             block->sum_stride,
-                                            row_terms,
-                                            block->activation_stride,
+                                            block->row_terms.data,
+                                            block->row_terms.stride,
                                             lutra_terms_from_column(columns, block->columns.begin),
                                             finished.data,
                                             finished.stride};

@@ -91,16 +91,19 @@ static inline bool ends_with_finish(const struct lutra_layer_output* output, con
   return output->narrow == NULL && output->activation.kernel == NULL && residual == NULL;
 }
 
-// Whether the tiles may leave their sums in the output.
-static inline bool takes_sums(const struct lutra_layer_output* output, const void* residual) {
-  return (output->finish == NULL || output->tiles_can_finish) && output->narrow == NULL &&
-         residual == NULL;
-}
-
-// For lutra_gemm_matrices.
-static inline const struct lutra_column_terms* finishing_of(
-    const struct lutra_layer_output* output, const struct lutra_layer_columns* columns) {
-  return output->tiles_can_finish ? &columns->terms : NULL;
+// Says in the matrices what the tiles may do with their sums, if the output's rows are evenly
+// spaced.
+static inline void let_tiles_finish(const struct lutra_layer_output* output,
+                                    const struct lutra_layer_columns* columns, const void* residual,
+                                    struct lutra_gemm_matrices* matrices) {
+  const bool gives_codes = is_quantized(output->datatype);
+  const bool finishes =
+      output->tiles_can_finish &&
+      !(gives_codes && (columns->has_large_bias || columns->terms.zero_points != NULL));
+  matrices->finishing = finishes ? &columns->terms : NULL;
+  matrices->takes_sums = (output->finish == NULL || finishes) &&
+                         output->datatype == lutra_datatype_fp32 && residual == NULL;
+  matrices->takes_codes = finishes && gives_codes && residual == NULL;
 }
 
 // One product with the reader's weights, whose rows lutra_load_layer_rows writes.
@@ -118,8 +121,10 @@ static inline struct lutra_gemm describe_layer_product(const struct lutra_gemm_c
       .chunk_depth = reader->chunk_depth,
       .chunk_size = activations_size(reader, reader->chunk_depth),
       .row_size = row_pitch(row_terms_offset(reader) + sizeof(struct lutra_row_terms)),
+      .row_terms_offset = row_terms_offset(reader),
       .strip_scratch_size = reader->scratch_size,
       .needs_finish_scratch = output->datatype != lutra_datatype_fp32,
+      .gives_codes = is_quantized(output->datatype),
       .cost_of_16 = has_floats ? lutra_float_cost_of_16 : lutra_float_cost_of_16 / 3,
       .weight_size = divide_up(lines_size(reader->weights, 1), lutra_panel_columns)};
 }
@@ -141,11 +146,9 @@ static inline struct lutra_layer_rows layer_rows_at(char* const addresses[], siz
                                    residual == NULL ? NULL : residual + offset, stride};
 }
 
-// `row_terms` is NULL for float sums, and otherwise has the block's activation stride.
 void lutra_finish_layer(const struct lutra_layer_output* output,
                         const struct lutra_layer_columns* columns,
-                        const struct lutra_gemm_block* block, const char* row_terms,
-                        struct lutra_layer_rows rows);
+                        const struct lutra_gemm_block* block, struct lutra_layer_rows rows);
 
 // The rest of that, for values that `finish` has given, or that another kernel has as it would.
 void lutra_complete_layer(const struct lutra_layer_output* output,

@@ -22,7 +22,6 @@ static void locate(const void* context, struct lutra_gemm_matrices* matrices) {
   matrices->output_stride = products->b.columns * size_of(products->output_datatype);
   matrices->output = job->output + batch * products->a.rows * matrices->output_stride;
   matrices->takes_sums = products->narrow == NULL;
-  matrices->finishing = NULL;
 }
 
 static bool has_adjacent_columns(struct lutra_matrix matrix) {

@@ -171,15 +171,18 @@ static void sum_columns(const struct packing* packing, const struct place* place
   char* groups = memory + packing->groups_offset;
   memset(memory, 1, reader->chunk_depth);
   for (size_t k = 0; k < depth; k += reader->chunk_depth) {
+    struct lutra_row_terms terms;
     struct lutra_tiles tiles = {.rows = 1,
                                 .first_column = place->column,
                                 .activations = groups,
+                                .row_terms = (const char*)&terms,
                                 .strip = {.panels = place->strip.panels,
                                           .first_k = k,
                                           .depth = size_min(depth - k, reader->chunk_depth)},
                                 .sums = packing->weights->sums + place->column * sizeof(int32_t),
                                 .resumes = k != 0};
-    group_codes(reader, &(struct lutra_code_rows){1, tiles.strip.depth, memory, .groups = groups});
+    group_codes(reader, &(struct lutra_code_rows){1, tiles.strip.depth, memory, .groups = groups,
+                                                  .terms = (char*)&terms});
     lutra_read_strip(reader, &tiles, memory + packing->strip_offset)(&tiles);
   }
 }

@@ -48,11 +48,14 @@ static void choose_for_codes(struct lutra_weights_reader* reader,
   // The groups must suit the tiles, whose ISA may be a lower one than the target's best.
   reader->group_codes = find_matmul_kernel(
       reader->direct->needs, (struct lutra_kernel_key){.operation = lutra_matmul_group_codes});
+  const bool has_integer_sums = reader->operation == lutra_matmul_integer_tiles,
+             sums_in_halves = reader->group_codes->tile.rows > 1;
   reader->grouping = (struct lutra_grouping){
+      .group = has_integer_sums ? lutra_run_depth : reader->weights->terms.group,
       .center = reader->weights->terms.center,
       .has_large_weights = is_large,
-      .lists_high_digits = is_large && reader->operation == lutra_matmul_integer_tiles &&
-                           reader->group_codes->tile.rows > 1};
+      .is_plain = has_integer_sums && !sums_in_halves,
+      .lists_high_digits = has_integer_sums && sums_in_halves && is_large};
 }
 
 void lutra_choose_reader(struct lutra_weights_reader* reader, const struct lutra_target* target,
@@ -84,7 +87,6 @@ void lutra_prefer_pairs(struct lutra_weights_reader* reader, const struct lutra_
                                     .pair_tiles = tiles,
                                     .expand = (lutra_expand_fn*)expand->function,
                                     .group_codes = find(target, lutra_matmul_pair_activations, 0),
-                                    .has_exact_sums = true,
                                     .grouping.flip = reader->grouping.flip};
 }
 
@@ -113,16 +115,6 @@ void lutra_plan_reading(struct lutra_weights_reader* reader, size_t rows) {
                        (rows > reader->most_direct_rows || (has_short_strip && has_codes(weights)));
   reader->chunk_depth = depth;
   reader->scratch_size = expands ? depth * lutra_strip_columns * expanded_size(reader) : 0;
-  if (reader->operation == lutra_matmul_scaled_tiles) reader->grouping.group = weights->terms.group;
-  if (reader->operation == lutra_matmul_integer_tiles && !reads_pairs(reader))
-    reader->grouping.group = size_min(depth, reader->group_codes->tile.depth);
-}
-
-// Integer tiles whose groups can be long need only whole units of 16.
-static size_t depth_granule(const struct lutra_weights_reader* reader) {
-  const bool has_long_groups = reader->operation == lutra_matmul_integer_tiles &&
-                               reader->group_codes->tile.depth > lutra_run_depth;
-  return has_long_groups ? 16 : reader->weights->terms.group;
 }
 
 lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
@@ -130,7 +122,9 @@ lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
   const struct lutra_weights* weights = reader->weights;
   struct lutra_strip* strip = &tiles->strip;
   const size_t depth = strip->depth;
-  if (has_codes(weights)) strip->depth = round_up(depth, depth_granule(reader));
+  if (has_codes(weights))
+    strip->depth =
+        round_up(depth, reader->grouping.is_plain ? lutra_plain_unit_depth : weights->terms.group);
   find_strip(weights, tiles->first_column, strip);
   tiles->group = reader->grouping.group;
   tiles->ahead_size = lines_size(weights, strip->depth);

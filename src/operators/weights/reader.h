@@ -14,16 +14,14 @@ struct lutra_weights_reader {
   size_t most_direct_rows;
   // For quantized activations.
   const struct lutra_kernel* group_codes;
-  // Whether the kernels subtract both zero points as they go.
-  bool has_exact_sums;
+  struct lutra_grouping grouping;
   // From lutra_prefer_pairs: the ISA's tiles on pairs, or NULL if it has none.
   const struct lutra_kernel* pair_tiles;
   // From lutra_plan_reading.
   size_t chunk_depth, scratch_size;
-  struct lutra_grouping grouping;
 };
 
-// Whether the integer tiles are those on pairs.
+// Whether the integer tiles are those on pairs, which have had both zero points subtracted.
 static inline bool reads_pairs(const struct lutra_weights_reader* reader) {
   return reader->direct == reader->pair_tiles;
 }
@@ -51,6 +49,7 @@ static inline size_t activations_size(const struct lutra_weights_reader* reader,
   if (reader->operation == lutra_matmul_float_tiles) return depth * sizeof(float);
   const size_t padded = round_up(depth, lutra_run_depth);
   if (reads_pairs(reader)) return padded * sizeof(int16_t);
+  if (reader->grouping.is_plain) return padded;
   const size_t groups = divide_up(padded, reader->grouping.group);
   const size_t digits = reader->grouping.has_large_weights ? reader->group_codes->tile.rows : 1;
   return groups * sizeof(struct lutra_group_header) + (reader->grouping.lists_high_digits
@@ -61,7 +60,7 @@ static inline size_t activations_size(const struct lutra_weights_reader* reader,
 // What is left to subtract from the codes once the tiles have summed them.
 static inline int32_t zero_point_after_tiles(const struct lutra_weights_reader* reader,
                                              int32_t zero_point) {
-  return reader->grouping.lists_high_digits || reader->has_exact_sums ? 0 : zero_point;
+  return reader->grouping.lists_high_digits || reads_pairs(reader) ? 0 : zero_point;
 }
 
 static inline void group_codes(const struct lutra_weights_reader* reader,

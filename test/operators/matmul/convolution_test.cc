@@ -115,23 +115,76 @@ Convolution RandomConvolution(Random& random, bool is_depthwise) {
   return call;
 }
 
+// It may add a residual. The reference checks some of the pixels, and scalar's kernels all.
+void CheckRandomCall(Convolution call, Random& random, size_t n) {
+  const bool has_residual = random.Between(0, 2) == 0;
+  if (has_residual && IsCode(call.layer.output)) call.layer.residual_codes = {5, 0.3f, 0, 0};
+  const Elements x = Inputs(call, n);
+  const Elements residual = LayerInputs(call.layer.output, has_residual ? call.OutputSpan() : 0, 2);
+  const Elements y = Apply(call, x, residual, NthOptions(n));
+  const size_t checked = 400 / (call.shape.groups + 10) + 1;
+  ASSERT_EQ(call.FindFault(x, residual, y, call.OutputPixels() / checked | 1), "") << n;
+}
+
 void CheckRandomCalls(bool is_depthwise) {
-  for (size_t n = 0; n < Draws(250, 10); n++) {
+  for (size_t n = 0; n < Draws(250, 10) && !testing::Test::HasFailure(); n++) {
     Random random(n);
-    Convolution call = RandomConvolution(random, is_depthwise);
-    const bool has_residual = random.Between(0, 2) == 0;
-    if (has_residual && IsCode(call.layer.output)) call.layer.residual_codes = {5, 0.3f, 0, 0};
-    const Elements x = Inputs(call, n);
-    const Elements residual =
-        LayerInputs(call.layer.output, has_residual ? call.OutputSpan() : 0, 2);
-    const Elements y = Apply(call, x, residual, NthOptions(n));
-    const size_t checked = 400 / (call.shape.groups + 10);
-    ASSERT_EQ(call.FindFault(x, residual, y, call.OutputPixels() / checked | 1), "") << n;
+    CheckRandomCall(RandomConvolution(random, is_depthwise), random, n);
   }
 }
 
 TEST(Convolution, IsAFullyConnectedLayerOnEachWindow) { CheckRandomCalls(false); }
 TEST(Convolution, IsThatTooIfDepthwise) { CheckRandomCalls(true); }
+
+// With weights that have no zero points, and outputs that may have limits.
+Convolution OfCodes(const lutra_convolution& shape, const Shape& images, Random& random) {
+  const lutra_datatype input = std::array{kQint8, kQint8, kQuint8, kFp32}[random.Next() % 4];
+  Convolution call =
+      TypicalConvolution(shape, {kQint8}, input, images,
+                         IsCode(input) ? lutra_quantize_input_none : lutra_quantize_input_rows);
+  if (IsCode(input) && random.Between(0, 2) == 0) {
+    call.layer.output_codes->quant_min = LowestCode(input) + 110;
+    call.layer.output_codes->quant_max = LowestCode(input) + 160;
+  }
+  if (random.Between(0, 2) == 0) call.input_stride += Size(random, 1, 4);
+  if (random.Between(0, 2) == 0) call.output_stride += Size(random, 1, 4);
+  return call;
+}
+
+// The tiles read these in place if they are aligned, and write the codes of each size of tile.
+TEST(Convolution, FinishesPointwiseCodesInTheTiles) {
+  for (size_t n = 0; n < Draws(150, 10) && !HasFailure(); n++) {
+    Random random(n);
+    const size_t depth = 16 * (n % 10 == 9 ? Size(random, 65, 70) : Size(random, 1, 9));
+    const lutra_convolution shape = {SquareWindow(1), 1, depth, Size(random, 1, 140), {}};
+    CheckRandomCall(OfCodes(shape, {1, 1 + n % 2, Size(random, 1, 14)}, random), random, n);
+  }
+}
+
+TEST(Convolution, StacksTheRowsOfDepthwiseCodes) {
+  for (size_t n = 0; n < Draws(150, 10) && !HasFailure(); n++) {
+    Random random(n);
+    lutra_window window = SquareWindow(3);
+    Shape images = {Size(random, 1, 2), 0, 0};
+    for (int axis = 0; axis < 2; axis++) {
+      if (random.Between(0, 1)) window.size[axis] = Size(random, 2, 7);
+      window.stride[axis] = Size(random, 1, 2);
+      window.padding_before[axis] = Size(random, 0, n % 7 == 0 ? 9 : 2);
+      window.padding_after[axis] = Size(random, 0, n % 7 == 0 ? 9 : 2);
+      images[axis + 1] = window.size[axis] + Size(random, 0, axis == 0 ? 2 : 20);
+    }
+    // With many channels, a row takes several runs.
+    const size_t channels = n % 9 == 8 ? Size(random, 500, 520) : Size(random, 2, 70);
+    const Convolution call = OfCodes({window, channels, channels, channels, {}}, images, random);
+    for (const lutra_isa_id isa : RunnableIsas()) {
+      const TargetScope scope(isa);
+      const std::string name = lutra_isas[isa].name;
+      const bool has_stacks = name == "scalar" || name == "neondot" || name.rfind("avx", 0) == 0;
+      EXPECT_EQ(KernelName(call).find("stacks") != std::string::npos, has_stacks) << name;
+    }
+    CheckRandomCall(call, random, n);
+  }
+}
 
 // The kernel takes these in patches of several pixels, and pads the first and the last itself.
 TEST(Convolution, PadsTheEndsOfDepthwiseRows) {
@@ -142,7 +195,10 @@ TEST(Convolution, PadsTheEndsOfDepthwiseRows) {
     window.padding_before[1] = random.Between(0, 3) ? 1 : 2 * Size(random, 0, 1);
     window.padding_after[1] = Size(random, 0, 2);
     const size_t channels = Size(random, 32, 35);
-    const Convolution call = TypicalConvolution({window, channels, channels, channels, {}}, {type},
+    WeightsKind kind = {type};
+    // Without them, the kernel would read stacks.
+    kind.has_zero_points = IsCode(type);
+    const Convolution call = TypicalConvolution({window, channels, channels, channels, {}}, kind,
                                                 type, {1, 1, 3 + n / 4});
     const Elements x = Inputs(call, n);
     ASSERT_EQ(call.FindFault(x, {}, Apply(call, x, {}, NthOptions(n)), 1), "") << n;
