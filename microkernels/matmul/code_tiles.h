@@ -69,7 +69,7 @@ SIMD_INLINE void load_tile_terms(const struct lutra_code_terms* terms,
 }
 
 // Adds the float sums' share of a group: its scaled integer sums, and then its offsets.
-SIMD_INLINE void add_scaled_group(bool has_zero_points, bool has_offsets,
+SIMD_INLINE void add_scaled_group(bool has_zero_points, bool has_offsets, bool has_unit_scales,
                                   const struct lutra_tiles* tiles, struct tile tile,
                                   const struct addresses* headers, const struct tile_terms* terms,
                                   group_sums totals) {
@@ -83,7 +83,8 @@ SIMD_INLINE void add_scaled_group(bool has_zero_points, bool has_offsets,
     for (size_t v = 0; v < tile.vectors; v++) {
       vi32 total = totals[row][v];
       if (has_zero_points) total += i32_multiply_short(i32(header.sum), terms->shifts[v]);
-      vf32 sum = f32_fma(f32_from_i32(total), terms->scales[v] * header.scale,
+      vf32 sum = f32_fma(f32_from_i32(total),
+                         has_unit_scales ? terms->scales[v] : terms->scales[v] * header.scale,
                          f32_load(lutra_datatype_fp32, sums + v * sizeof(vf32)));
       if (has_offsets) sum = f32_fma(terms->offsets[v], f32(header.scaled_sum), sum);
       u32_store(sums + v * sizeof(vf32), f32_bits(sum));
@@ -138,13 +139,17 @@ SIMD_INLINE void multiply_code_tile(int variant, const struct lutra_tiles* tiles
       }
     }
     if (is_scaled) {
+      // The other storages are GGUF's, whose activations have scales. In halves it gains nothing.
+      const bool may_skip_scales = storage <= lutra_storage_4_bits && !SIMD_DOT_IN_HALVES;
       if (strip->terms.zero_points != NULL) {
-        add_scaled_group(true, strip->terms.offsets.floats != NULL, tiles, tile, &rows, terms,
-                         sums);
+        add_scaled_group(true, strip->terms.offsets.floats != NULL, false, tiles, tile, &rows,
+                         terms, sums);
       } else if (strip->terms.offsets.floats != NULL) {
-        add_scaled_group(false, true, tiles, tile, &rows, terms, sums);
+        add_scaled_group(false, true, false, tiles, tile, &rows, terms, sums);
+      } else if (may_skip_scales && tiles->has_unit_scales) {
+        add_scaled_group(false, false, true, tiles, tile, &rows, terms, sums);
       } else {
-        add_scaled_group(false, false, tiles, tile, &rows, terms, sums);
+        add_scaled_group(false, false, false, tiles, tile, &rows, terms, sums);
       }
       next_group(&cursor, &strip->terms, group);
     } else {

@@ -41,33 +41,29 @@ SIMD_INLINE int32_t write_group(const struct lutra_grouping* grouping, size_t si
 #endif
 }
 
-// A load just behind a partial store would wait for that, so the first group only stores.
-SIMD_INLINE void add_to_total(const struct lutra_code_rows* rows, size_t row, size_t first,
-                              int32_t sum) {
-  if (rows->terms == NULL) return;
-  uint32_t* total =
-      (uint32_t*)(rows->terms + row * rows->group_stride + offsetof(struct lutra_row_terms, sum));
-  *total = (first != 0 || rows->resumes ? *total : 0) + (uint32_t)sum;
-}
-
-// Writes the group that starts with code `first` in every row, `offset` bytes into its groups.
-SIMD_INLINE void write_groups(const struct lutra_grouping* grouping,
-                              const struct lutra_code_rows* rows, size_t first, size_t size,
-                              size_t count, size_t offset, const void* flips) {
-  const float scale = rows->scales == NULL ? 1 : rows->scales[first / lutra_run_depth];
-  const char* codes = rows->codes + size_min(first, rows->count);
-  for (size_t row = 0; row < rows->rows; row++) {
-    struct lutra_group_header* header =
-        (struct lutra_group_header*)(rows->groups + row * rows->group_stride + offset);
+// Writes a row's groups, and returns the sum of its codes, each less the zero point.
+SIMD_INLINE int32_t write_groups(const struct lutra_grouping* grouping,
+                                 const struct lutra_code_rows* rows, const char* codes,
+                                 char* groups) {
+  const size_t digits = grouping->has_large_weights ? most_digits : 1, size = grouping->group;
+  const vu32 flips = u32(EACH_BYTE(grouping->flip));
+  uint32_t total = (uint32_t)-rows->zero_point * (uint32_t)rows->count;
+  for (size_t first = 0; first < round_up(rows->count, lutra_run_depth); first += size) {
+    struct lutra_group_header* header = (struct lutra_group_header*)groups;
+    const size_t present = size_min(first, rows->count), left = rows->count - present;
     const int32_t sum =
-        write_group(grouping, size, count, codes + row * rows->code_stride, flips, header);
+        size == lutra_run_depth && left >= size
+            ? write_group(grouping, lutra_run_depth, lutra_run_depth, codes + first, &flips, header)
+            : write_group(grouping, size, size_min(left, size), codes + present, &flips, header);
+    const float scale = rows->scales == NULL ? 1 : rows->scales[first / lutra_run_depth];
     header->sum = sum;
     header->scale = scale;
     // Only weights with offsets need it, and they come with scales.
-    if (rows->scales != NULL && (most_digits == 1 || !grouping->has_large_weights))
-      header->scaled_sum = scale * (float)sum;
-    add_to_total(rows, row, first, sum - rows->zero_point * (int32_t)count);
+    if (rows->scales != NULL && digits == 1) header->scaled_sum = scale * (float)sum;
+    total += (uint32_t)sum;
+    groups += sizeof *header + size * digits;
   }
+  return (int32_t)total;
 }
 
 SIMD_SHARED void group_codes(const struct lutra_grouping* shared_grouping,
@@ -75,33 +71,24 @@ SIMD_SHARED void group_codes(const struct lutra_grouping* shared_grouping,
   // The compiler cannot tell that the stores leave the originals alone.
   const struct lutra_grouping grouping = *shared_grouping;
   const struct lutra_code_rows rows = *shared_rows;
-#if SIMD_DOT_IN_HALVES
-  if (grouping.lists_high_digits) {
-    for (size_t row = 0; row < rows.rows; row++) {
-      add_to_total(&rows, row, 0,
-                   list_high_digits(grouping, rows.zero_point, rows.count,
-                                    rows.codes + row * rows.code_stride,
-                                    rows.groups + row * rows.group_stride));
-    }
-    return;
-  }
-#else
+#if !SIMD_DOT_IN_HALVES
   if (grouping.is_plain) {
     write_plain_rows(shared_grouping, shared_rows);
     return;
   }
 #endif
-  const size_t digits = grouping.has_large_weights ? most_digits : 1;
-  const size_t padded = round_up(rows.count, lutra_run_depth);
-  const vu32 flips = u32(EACH_BYTE(grouping.flip));
-  for (size_t first = 0, offset = 0, size; first < padded; first += size) {
-    size = size_min(grouping.group, padded - first);
-    const size_t count = size_min(rows.count - size_min(first, rows.count), size);
-    if (count == lutra_run_depth && size == count) {
-      write_groups(&grouping, &rows, first, lutra_run_depth, lutra_run_depth, offset, &flips);
-    } else {
-      write_groups(&grouping, &rows, first, size, count, offset, &flips);
-    }
-    offset += sizeof(struct lutra_group_header) + size * digits;
+  for (size_t row = 0; row < rows.rows; row++) {
+    const char* codes = rows.codes + row * rows.code_stride;
+    char* groups = rows.groups + row * rows.group_stride;
+    const int32_t sum =
+#if SIMD_DOT_IN_HALVES
+        grouping.lists_high_digits
+            ? list_high_digits(grouping, rows.zero_point, rows.count, codes, groups)
+            :
+#endif
+            write_groups(&grouping, &rows, codes, groups);
+    if (rows.terms == NULL) continue;
+    struct lutra_row_terms* terms = (struct lutra_row_terms*)(rows.terms + row * rows.group_stride);
+    terms->sum = (int32_t)((rows.resumes ? (uint32_t)terms->sum : 0) + (uint32_t)sum);
   }
 }

@@ -147,7 +147,7 @@ struct lutra_group_header {
 };
 
 struct lutra_grouping {
-  // How many codes a group has. The last may have fewer, but also a multiple of 16.
+  // How many codes a group has: 16 or 32.
   size_t group;
   int32_t center;
   bool has_large_weights, is_plain;
@@ -196,6 +196,8 @@ struct lutra_tiles {
   size_t row_terms_stride;
   // As in lutra_grouping.
   size_t group;
+  // Whether the scale in every group's header is 1.
+  bool has_unit_scales;
   struct lutra_strip strip;
   // fp32 or int32, for every column of the strip's panels.
   char* sums;

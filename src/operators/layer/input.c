@@ -77,6 +77,7 @@ enum lutra_status lutra_init_layer_input(struct lutra_layer_input* input,
     input->terms =
         (struct lutra_row_terms){codes.zero_point - reader->grouping.flip, codes.scale, 0, 0};
   } else if (input->quantize == lutra_quantize_input_rows) {
+    reader->has_unit_scales = true;
     input->convert =
         convert_kernel(target, datatype, lutra_datatype_qint8, lutra_rounding_reciprocal);
     input->range = (lutra_range_fn*)find_range_kernel(

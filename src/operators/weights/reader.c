@@ -127,6 +127,7 @@ lutra_tiles_fn* lutra_read_strip(const struct lutra_weights_reader* reader,
         round_up(depth, reader->grouping.is_plain ? lutra_plain_unit_depth : weights->terms.group);
   find_strip(weights, tiles->first_column, strip);
   tiles->group = reader->grouping.group;
+  tiles->has_unit_scales = reader->has_unit_scales;
   tiles->ahead_size = lines_size(weights, strip->depth);
   tiles->ahead = strip->lines + tiles->ahead_size;
   tiles->ahead_stride = (size_t)strip->panel_stride;

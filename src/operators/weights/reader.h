@@ -15,6 +15,8 @@ struct lutra_weights_reader {
   // For quantized activations.
   const struct lutra_kernel* group_codes;
   struct lutra_grouping grouping;
+  // As in lutra_tiles.
+  bool has_unit_scales;
   // From lutra_prefer_pairs: the ISA's tiles on pairs, or NULL if it has none.
   const struct lutra_kernel* pair_tiles;
   // From lutra_plan_reading.
