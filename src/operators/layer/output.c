@@ -4,6 +4,7 @@
 #include "src/engine/gemm/floats.h"
 #include "src/operators/binary/binary_step.h"
 #include "src/operators/elementwise/framework.h"
+#include "src/operators/elementwise/unary_kernel.h"
 #include "src/operators/unary/unary_step.h"
 
 // ---- Create ----
@@ -35,6 +36,27 @@ static enum lutra_status check_stages(const struct lutra_layer* layer, struct st
                                                  layer->product_quantization, &stages->product));
   if (!has_activation) stages->activated = stages->product;
   return lutra_status_success;
+}
+
+static int32_t limit_code(int32_t code, const struct lutra_quantization_params* limits) {
+  return code < limits->quant_min   ? limits->quant_min
+         : code > limits->quant_max ? limits->quant_max
+                                    : code;
+}
+
+// An activation that only limits the codes becomes part of their rounding.
+static void set_output_codes(struct lutra_layer_output* output, const struct lutra_target* target,
+                             struct lutra_quantization_params codes) {
+  if (output->activation.kernel == unary_kernel(target, lutra_unary_clamp, output->datatype)) {
+    codes.quant_min = limit_code(codes.quant_min, &output->activation.params.y);
+    codes.quant_max = limit_code(codes.quant_max, &output->activation.params.y);
+    output->activation.kernel = NULL;
+  }
+  const uint8_t flip = output->datatype == lutra_datatype_quint8 ? 0x80 : 0;
+  output->terms.output = (struct lutra_quantization_params){
+      codes.zero_point - flip, codes.scale, codes.quant_min - flip, codes.quant_max - flip};
+  output->terms.flip = flip;
+  output->terms.is_limited_or_flipped = flip != 0 || codes.quant_max - codes.quant_min != UINT8_MAX;
 }
 
 static enum lutra_status make_steps(struct lutra_layer_output* output,
@@ -80,16 +102,6 @@ static void choose_finish(struct lutra_layer_output* output, const struct lutra_
           : changes_sums && reader->operation == lutra_matmul_float_tiles;
 }
 
-static struct lutra_column_terms terms_for_codes(enum lutra_datatype datatype,
-                                                 struct lutra_quantization_params codes) {
-  const uint8_t flip = datatype == lutra_datatype_quint8 ? 0x80 : 0;
-  return (struct lutra_column_terms){
-      .output = {codes.zero_point - flip, codes.scale, codes.quant_min - flip,
-                 codes.quant_max - flip},
-      .flip = flip,
-      .is_limited_or_flipped = flip != 0 || codes.quant_max - codes.quant_min != UINT8_MAX};
-}
-
 enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
                                           const struct lutra_layer_input* input,
                                           const struct lutra_weights_reader* reader,
@@ -114,8 +126,9 @@ enum lutra_status lutra_init_layer_output(struct lutra_layer_output* output,
   if (gives_codes) LUTRA_RETURN_IF_ERROR(check_stages(layer, &stages));
   output->datatype = layer->output_datatype;
   output->bias = layer->bias;
-  output->terms = terms_for_codes(output->datatype, stages.product);
+  output->terms = (struct lutra_column_terms){0};
   LUTRA_RETURN_IF_ERROR(make_steps(output, target, layer, &stages, flags));
+  if (gives_codes) set_output_codes(output, target, stages.product);
   choose_finish(output, input, reader, target, flags != 0 ? tflite : lutra_finish_codes);
   return lutra_status_success;
 }
@@ -263,9 +276,9 @@ static void redo_large_biases(const struct lutra_layer_columns* columns,
                            (uint32_t)own->zero_point * ((const uint32_t*)terms->sums)[i];
       const int64_t biased = (int64_t)(int32_t)sum + biases[i];
       if (biased >= INT32_MIN && biased <= INT32_MAX) continue;
-      int32_t code = terms->output.zero_point + steps_of_sum(biased, terms->exact_multipliers[i]);
-      if (code < terms->output.quant_min) code = terms->output.quant_min;
-      if (code > terms->output.quant_max) code = terms->output.quant_max;
+      const int32_t code =
+          limit_code(terms->output.zero_point + steps_of_sum(biased, terms->exact_multipliers[i]),
+                     &terms->output);
       block->output[row * block->output_stride + i] = (char)(code ^ terms->flip);
     }
   }

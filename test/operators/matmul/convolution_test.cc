@@ -146,6 +146,10 @@ Convolution OfCodes(const lutra_convolution& shape, const Shape& images, Random&
     call.layer.output_codes->quant_min = LowestCode(input) + 110;
     call.layer.output_codes->quant_max = LowestCode(input) + 160;
   }
+  if (random.Between(0, 2) == 0) {
+    call.layer.activation = lutra_unary_clamp;
+    call.layer.activation_params.clamp = {random.Between(0, 3) ? 0.0f : 5.0f, 6};
+  }
   if (random.Between(0, 2) == 0) call.input_stride += Size(random, 1, 4);
   if (random.Between(0, 2) == 0) call.output_stride += Size(random, 1, 4);
   return call;
