@@ -45,6 +45,10 @@ SIMD_INLINE int32_t write_group(const struct lutra_grouping* grouping, size_t si
 SIMD_INLINE int32_t write_groups(const struct lutra_grouping* grouping,
                                  const struct lutra_code_rows* rows, const char* codes,
                                  char* groups) {
+#if SIMD_DOT_IN_HALVES
+  if (grouping->lists_high_digits)
+    return list_high_digits(*grouping, rows->zero_point, rows->count, codes, groups);
+#endif
   const size_t digits = grouping->has_large_weights ? most_digits : 1, size = grouping->group;
   const vu32 flips = u32(EACH_BYTE(grouping->flip));
   uint32_t total = (uint32_t)-rows->zero_point * (uint32_t)rows->count;
@@ -78,15 +82,8 @@ SIMD_SHARED void group_codes(const struct lutra_grouping* shared_grouping,
   }
 #endif
   for (size_t row = 0; row < rows.rows; row++) {
-    const char* codes = rows.codes + row * rows.code_stride;
-    char* groups = rows.groups + row * rows.group_stride;
-    const int32_t sum =
-#if SIMD_DOT_IN_HALVES
-        grouping.lists_high_digits
-            ? list_high_digits(grouping, rows.zero_point, rows.count, codes, groups)
-            :
-#endif
-            write_groups(&grouping, &rows, codes, groups);
+    const int32_t sum = write_groups(&grouping, &rows, rows.codes + row * rows.code_stride,
+                                     rows.groups + row * rows.group_stride);
     if (rows.terms == NULL) continue;
     struct lutra_row_terms* terms = (struct lutra_row_terms*)(rows.terms + row * rows.group_stride);
     terms->sum = (int32_t)((rows.resumes ? (uint32_t)terms->sum : 0) + (uint32_t)sum);

@@ -44,7 +44,7 @@ SIMD_INLINE vi32 add_pairs(size_t pass, vi32 sums, const char* pair, size_t row_
 
 #endif
 
-// Whether the tiles take the right side.
+// Whether the tiles take the right side of the equation above.
 enum { multiplies_sums = pair_passes == 1 };
 
 SIMD_INLINE void sum_column_terms(const struct lutra_strip* strip, vu32 terms[strip_vectors]) {

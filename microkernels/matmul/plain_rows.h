@@ -3,7 +3,9 @@
 
 #include "microkernels/matmul/halves.h"
 
-// A row's terms are four lanes, so a vector holds those of this many rows.
+_Static_assert(sizeof(struct lutra_row_terms) == 16, "a row's terms are four lanes");
+
+// A vector holds the terms of this many rows.
 enum { batch_rows = SIMD_LANES == 1 ? 1 : SIMD_LANES / 4 };
 
 // Some rows of `size` codes, of which `count` exist. The others are zeros.
