@@ -11,6 +11,8 @@ enum {
   least_own_rows = 96,
   // Where the rows are few, several strips' sums are finished together.
   usual_sums_size = 16 << 10,
+  // Up to this many bytes of weights stay in a near cache, so the tiles prefetch rows instead.
+  most_cached_weights = 64 << 10,
   sum_size = 4,
   strip_size = lutra_strip_columns * sum_size,
 };
@@ -104,6 +106,22 @@ static void load_shared_rows(const void* context, size_t first, size_t end) {
   }
 }
 
+// The first strip takes the next block's rows of `a`, and the others share its output.
+static void prefetch_rows(const struct lutra_gemm* gemm, const struct lutra_gemm_matrices* matrices,
+                          const struct lutra_gemm_block* block, struct lutra_tiles* tiles) {
+  const size_t strip = tiles->first_column / lutra_strip_columns, takes_a = matrices->a_stride > 0;
+  size_t size = block->rows_ahead * (size_t)matrices->a_stride;
+  if (takes_a && strip == 0) {
+    tiles->ahead = matrices->a + block->rows.end * (size_t)matrices->a_stride;
+  } else {
+    size = block->rows_ahead * matrices->output_stride /
+           (divide_up(gemm->columns, lutra_strip_columns) - takes_a);
+    tiles->ahead =
+        matrices->output + block->rows.end * matrices->output_stride + (strip - takes_a) * size;
+  }
+  tiles->ahead_size = tiles->ahead_stride = size / lutra_strip_panels;
+}
+
 static void sum_block(const struct run* run, const struct lutra_gemm_matrices* matrices,
                       const struct lutra_gemm_block* block, char* memory) {
   const struct lutra_gemm* gemm = run->gemm;
@@ -135,7 +153,10 @@ static void sum_block(const struct run* run, const struct lutra_gemm_matrices* m
           size_min(divide_up(columns - column, lutra_panel_columns), lutra_strip_panels);
       tiles.strip.first_k = chunk * gemm->chunk_depth;
       tiles.strip.depth = size_min(gemm->depth - tiles.strip.first_k, gemm->chunk_depth);
-      gemm->client->load_strip(run->job, matrices, &tiles, memory + gemm->strip_offset)(&tiles);
+      lutra_tiles_fn* multiply =
+          gemm->client->load_strip(run->job, matrices, &tiles, memory + gemm->strip_offset);
+      if (block->rows_ahead != 0 && chunk == 0) prefetch_rows(gemm, matrices, block, &tiles);
+      multiply(&tiles);
     }
   }
 }
@@ -179,6 +200,9 @@ static void run_task(const void* context, const struct lutra_task* task) {
   const struct run* run = context;
   const struct lutra_gemm* gemm = run->gemm;
   char* memory = worker_memory(&gemm->workspace, run->workspace, task->worker);
+  const bool has_cached_weights =
+      saturating_product(saturating_product(gemm->depth, gemm->weight_size), gemm->columns) <=
+      most_cached_weights;
   for (size_t first = task->rows.begin; first < task->rows.end;) {
     struct lutra_gemm_matrices matrices;
     struct lutra_gemm_block block = {.rows = locate_rows(run, first, task->rows.end, &matrices),
@@ -188,6 +212,10 @@ static void run_task(const void* context, const struct lutra_task* task) {
     if (left > gemm->block_rows) {
       const size_t even = round_up(divide_up(left, divide_up(left, gemm->block_rows)), row_granule);
       block.rows.end = block.rows.begin + size_min(even, gemm->block_rows);
+      const size_t taken = block.rows.end - block.rows.begin;
+      // The first block has brought the weights.
+      if (has_cached_weights && first != task->rows.begin)
+        block.rows_ahead = size_min(left - taken, taken);
     }
     char* loaded = memory;
     if (shares_rows(gemm)) {

@@ -34,6 +34,8 @@ struct lutra_block_rows {
 // Finished sums, with the rows that they came from.
 struct lutra_gemm_block {
   struct lutra_range rows, columns;
+  // How many of the rows after these to prefetch.
+  size_t rows_ahead;
   const char* activations;
   size_t activation_stride;
   // Each row's lutra_row_terms. Rows of floats have none.
