@@ -18,7 +18,7 @@ enum {
 // Roughly the multiply-adds for an image, with tiles of this side. A side of 1 is the direct
 // method.
 static size_t estimate_cost(const struct lutra_convolution_layer* layer,
-                            const struct lutra_window_axis axes[2], size_t side) {
+                            const struct lutra_window_axis* axes, size_t side) {
   // With fewer rows than this, the time goes to reading the weights. Transforming a point takes as
   // long as that many multiply-adds. Beyond the last, the sizes no longer matter to the choice.
   enum { usual_least_rows = 12, transform_cost = 10, largest = 64 };
