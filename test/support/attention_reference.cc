@@ -64,6 +64,16 @@ std::vector<Weighted> Scores(const Attention& call, const AttentionInputs& input
   return scores;
 }
 
+// Whether the query times the scale is not finite in fp32, as it is rounded before the products.
+bool OverflowsWhenScaled(const Attention& call, const AttentionInputs& inputs, const Shape& at) {
+  const size_t q = PlaceIn(call.query, {at[0], at[1], at[2], 0});
+  for (size_t c = 0; c < call.query.shape[3]; c++) {
+    const auto element = static_cast<float>(ValueOf(call.given.datatype, inputs.query[q + c]));
+    if (!std::isfinite(element * call.given.scale)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string Attention::FindFault(const AttentionInputs& inputs, const std::vector<Bits>& y,
@@ -75,6 +85,10 @@ std::string Attention::FindFault(const AttentionInputs& inputs, const std::vecto
     const size_t key_head = at[1] / (shape[1] / key.shape[1]);
     double size = 0, greatest = -HUGE_VAL;
     const std::vector<Weighted> scores = Scores(*this, inputs, at, key_head, &size);
+    if (!scores.empty() && OverflowsWhenScaled(*this, inputs, at)) {
+      if (std::isnan(ValueOf(given.datatype, y[PlaceIn(output, at)]))) continue;
+      return "row " + std::to_string(row) + " is not NaN";
+    }
     for (const Weighted& each : scores) greatest = std::max(greatest, each.score);
     for (at[3] = 0; at[3] < shape[3] && std::isfinite(size); at[3]++) {
       double sum = 0, total = scores.empty() ? 1 : 0, largest = 0;

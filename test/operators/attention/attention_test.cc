@@ -57,6 +57,16 @@ TEST(Attention, GivesTheKnownValues) {
   EXPECT_EQ(Averages(plain, 0, 2, {}), floats({0, 0}));
 }
 
+TEST(Attention, GivesNanIfTheScaledQueryOverflows) {
+  const View one = DenseView({1, 1, 1, 1}), two = DenseView({1, 1, 2, 1});
+  for (const double key : {0x1p-130, -0x1p-130, 0.0}) {
+    const Elements y = Apply(
+        {{kFp32, kFp32, kNoMask, 4, 0}, one, two, two, DenseView({0})},
+        {BitsOf(kFp32, std::vector{0x1p127}), BitsOf(kFp32, {key, key}), BitsOf(kFp32, {1, 2})});
+    EXPECT_TRUE(std::isnan(ValueOf(kFp32, y[0]))) << key;
+  }
+}
+
 TEST(Attention, KeepsItsScoresInFp32) {
   const View view = DenseView({1, 1, 2, 64});
   const Elements large(128, BitsOf(kFp16, 32)), ones(128, BitsOf(kFp16, 1));
