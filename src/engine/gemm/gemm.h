@@ -47,7 +47,8 @@ struct lutra_gemm_block {
   bool is_finished;
   // Half as large as the sums, if the plan asks for it.
   char* scratch;
-  // Where the tiles have left codes: in the output if that takes them, or else in the scratch.
+  // Where finished codes go: in the output if that takes them from the tiles, or else in the
+  // scratch.
   struct lutra_block_rows codes;
 };
 

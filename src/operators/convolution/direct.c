@@ -57,17 +57,16 @@ static void locate(const void* context, struct lutra_gemm_matrices* matrices) {
   const size_t group = matrices->batch, columns = product->reader.weights->columns;
   const struct lutra_layer_rows rows =
       find_outputs(job, product->phase, (struct lutra_pixel_run){0}, group * columns);
-  *matrices = (struct lutra_gemm_matrices){
-      .batch = group,
-      .a = job->images.data + group * group_size(job->layer),
-      // Only then is a row of the product a pixel of the input.
-      .a_stride = is_pointwise(job->shape->axes) ? (ptrdiff_t)job->images.stride : 0,
-      .output = rows.output,
-      .output_stride = rows.stride};
   const struct lutra_convolution_layer* layer = job->layer;
-  matrices->is_a_plain =
-      is_pointwise(job->shape->axes) &&
-      are_plain_rows(read_datatype(layer), &product->reader, matrices->a, job->images.stride);
+  matrices->a = job->images.data + group * group_size(layer);
+  // Only then is a row of the product a pixel of the input.
+  if (is_pointwise(job->shape->axes)) {
+    matrices->a_stride = (ptrdiff_t)job->images.stride;
+    matrices->is_a_plain =
+        are_plain_rows(read_datatype(layer), &product->reader, matrices->a, job->images.stride);
+  }
+  matrices->output = rows.output;
+  matrices->output_stride = rows.stride;
   if (!layer->filter->is_transposed)
     let_tiles_finish(&layer->output, &layer->columns[group], rows.residual, matrices);
 }

@@ -216,17 +216,18 @@ static bool transform_tile(const struct sweep* sweep, struct tile tile, char* pa
 static void deliver(const struct sweep* sweep, struct tile tile, struct lutra_range columns,
                     bool are_sums, char* memory) {
   const struct lutra_convolution_layer* layer = sweep->job->layer;
+  struct lutra_row_terms terms = {.scale = terms_of_image(sweep->job, tile.run.image)->scale};
   struct lutra_gemm_block block = {.rows = {0, tile.run.count},
                                    .columns = columns,
+                                   .row_terms = {(char*)&terms, 0},
                                    .sums = memory + sweep->plan->results_offset,
                                    .sum_stride = strip_size,
+                                   .is_finished = !are_sums,
                                    .scratch = memory + sweep->plan->finish_offset};
-  struct lutra_row_terms terms = {.scale = terms_of_image(sweep->job, tile.run.image)->scale};
-  block.row_terms.data = (char*)&terms;
+  block.codes = scratch_of(&block);
   for (; tile.height != 0; tile.height--, tile.run.y++, block.sums += tile.run.count * strip_size) {
-    const struct lutra_layer_rows rows = find_outputs(sweep->job, sweep->phase, tile.run, 0);
-    if (are_sums) lutra_finish_layer(&layer->output, &sweep->columns, &block, rows);
-    if (!are_sums) lutra_complete_layer(&layer->output, &block, sums_of(&block), rows);
+    lutra_finish_layer(&layer->output, &sweep->columns, &block,
+                       find_outputs(sweep->job, sweep->phase, tile.run, 0));
   }
 }
 

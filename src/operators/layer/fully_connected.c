@@ -64,11 +64,10 @@ static void locate(const void* job, struct lutra_gemm_matrices* matrices) {
   const struct fully_connected* op = job;
   char* const* addresses = op->base.addresses;
   // An input without channels may be NULL.
-  *matrices = (struct lutra_gemm_matrices){
-      .a = op->gemm.depth == 0 ? addresses[output_tensor] : addresses[input_tensor],
-      .a_stride = op->gemm.depth == 0 ? 0 : (ptrdiff_t)op->input_stride,
-      .output = addresses[output_tensor],
-      .output_stride = op->output_stride};
+  matrices->a = op->gemm.depth == 0 ? addresses[output_tensor] : addresses[input_tensor];
+  matrices->a_stride = op->gemm.depth == 0 ? 0 : (ptrdiff_t)op->input_stride;
+  matrices->output = addresses[output_tensor];
+  matrices->output_stride = op->output_stride;
   matrices->is_a_plain =
       are_plain_rows(op->input.datatype, &op->reader, matrices->a, (size_t)matrices->a_stride);
   let_tiles_finish(&op->output, &op->columns, addresses[residual_tensor], matrices);

@@ -291,37 +291,10 @@ static struct lutra_block_rows at_columns(const struct lutra_layer_output* outpu
                                    stride};
 }
 
-void lutra_finish_layer(const struct lutra_layer_output* output,
-                        const struct lutra_layer_columns* columns,
-                        const struct lutra_gemm_block* block, struct lutra_layer_rows rows) {
-  // Only the last stage writes the output, which may be the residual.
-  const bool finishes = output->finish != NULL && !block->is_finished;
-  const bool ends = finishes && ends_with_finish(output, rows.residual);
-  const struct lutra_block_rows finished = ends
-                                               ? at_columns(output, block, rows.output, rows.stride)
-                                           : !is_quantized(output->datatype) ? sums_of(block)
-                                           : block->is_finished              ? block->codes
-                                                                             : scratch_of(block);
-  if (finishes) {
-    const struct lutra_finish_block sums = {block->rows.end - block->rows.begin,
-                                            block->columns.end - block->columns.begin,
-                                            block->sums,
-                                            block->sum_stride,
-                                            block->row_terms.data,
-                                            block->row_terms.stride,
-                                            lutra_terms_from_column(columns, block->columns.begin),
-                                            finished.data,
-                                            finished.stride};
-    output->finish(&sums);
-    if (columns->has_large_bias)
-      redo_large_biases(columns, &sums, columns->given_bias + block->columns.begin);
-  }
-  if (!ends) lutra_complete_layer(output, block, finished, rows);
-}
-
-void lutra_complete_layer(const struct lutra_layer_output* output,
-                          const struct lutra_gemm_block* block, struct lutra_block_rows values,
-                          struct lutra_layer_rows rows) {
+// What follows `finish`: the narrowing, the activation and the residual.
+static void complete_layer(const struct lutra_layer_output* output,
+                           const struct lutra_gemm_block* block, struct lutra_block_rows values,
+                           struct lutra_layer_rows rows) {
   const struct lutra_block_rows last = at_columns(output, block, rows.output, rows.stride);
   const bool activates = output->activation.kernel != NULL, adds = rows.residual != NULL;
   if (output->narrow != NULL) {
@@ -342,4 +315,29 @@ void lutra_complete_layer(const struct lutra_layer_output* output,
   } else if (values.data != last.data) {
     copy_sums(block, last.data, last.stride);
   }
+}
+
+void lutra_finish_layer(const struct lutra_layer_output* output,
+                        const struct lutra_layer_columns* columns,
+                        const struct lutra_gemm_block* block, struct lutra_layer_rows rows) {
+  // Only the last stage writes the output, which may be the residual.
+  const bool finishes = output->finish != NULL && !block->is_finished;
+  const bool ends = finishes && ends_with_finish(output, rows.residual);
+  const struct lutra_block_rows finished =
+      ends ? at_columns(output, block, rows.output, rows.stride) : held_results(output, block);
+  if (finishes) {
+    const struct lutra_finish_block sums = {block->rows.end - block->rows.begin,
+                                            block->columns.end - block->columns.begin,
+                                            block->sums,
+                                            block->sum_stride,
+                                            block->row_terms.data,
+                                            block->row_terms.stride,
+                                            lutra_terms_from_column(columns, block->columns.begin),
+                                            finished.data,
+                                            finished.stride};
+    output->finish(&sums);
+    if (columns->has_large_bias)
+      redo_large_biases(columns, &sums, columns->given_bias + block->columns.begin);
+  }
+  if (!ends) complete_layer(output, block, finished, rows);
 }

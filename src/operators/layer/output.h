@@ -146,11 +146,13 @@ static inline struct lutra_layer_rows layer_rows_at(char* const addresses[], siz
                                    residual == NULL ? NULL : residual + offset, stride};
 }
 
+// Where a block has its finished results, unless they go straight to the output.
+static inline struct lutra_block_rows held_results(const struct lutra_layer_output* output,
+                                                   const struct lutra_gemm_block* block) {
+  return is_quantized(output->datatype) ? block->codes : sums_of(block);
+}
+
+// It skips `finish` if a kernel has done that work on the block.
 void lutra_finish_layer(const struct lutra_layer_output* output,
                         const struct lutra_layer_columns* columns,
                         const struct lutra_gemm_block* block, struct lutra_layer_rows rows);
-
-// The rest of that, for values that `finish` has given, or that another kernel has as it would.
-void lutra_complete_layer(const struct lutra_layer_output* output,
-                          const struct lutra_gemm_block* block, struct lutra_block_rows values,
-                          struct lutra_layer_rows rows);
