@@ -35,6 +35,12 @@ enum lutra_status lutra_check_quantization(const char* name, enum lutra_datatype
                                            const struct lutra_quantization_params* given,
                                            struct lutra_quantization_params* checked);
 
+// The nearest code within limits that have been checked.
+static inline int32_t limit_code(int64_t code, const struct lutra_quantization_params* limits) {
+  if (code < limits->quant_min) return limits->quant_min;
+  return code > limits->quant_max ? limits->quant_max : (int32_t)code;
+}
+
 // a * b + c, if that is a size that an object can have.
 static inline bool size_multiply_add(size_t a, size_t b, size_t c, size_t* result) {
   return !__builtin_mul_overflow(a, b, result) && !__builtin_add_overflow(*result, c, result) &&

@@ -4,6 +4,7 @@
 
 #include "microkernels/reduce/registry.h"
 #include "microkernels/simd/elements.h"
+#include "src/core/checks.h"
 #include "src/engine/convert_kernel.h"
 
 // `type` is the kernels', which may be only the size of the datatype. Returns the row kernel's
@@ -245,8 +246,7 @@ uint64_t lutra_empty_sum(const struct lutra_reduce_types* types, bool is_mean) {
   if (is_quantized(types->output)) {
     // A mean too, as a NaN becomes the zero point.
     const struct lutra_quantization_params* to = &types->output_quantization;
-    const int32_t code = to->zero_point < to->quant_min ? to->quant_min : to->zero_point;
-    return (uint64_t)(code > to->quant_max ? to->quant_max : code);
+    return (uint64_t)limit_code(to->zero_point, to);
   }
   if (!is_mean) return 0;
   const uint32_t infinity = infinity_in_top_bits(types->output);

@@ -38,12 +38,6 @@ static enum lutra_status check_stages(const struct lutra_layer* layer, struct st
   return lutra_status_success;
 }
 
-static int32_t limit_code(int32_t code, const struct lutra_quantization_params* limits) {
-  return code < limits->quant_min   ? limits->quant_min
-         : code > limits->quant_max ? limits->quant_max
-                                    : code;
-}
-
 // An activation that only limits the codes becomes part of their rounding.
 static void set_output_codes(struct lutra_layer_output* output, const struct lutra_target* target,
                              struct lutra_quantization_params codes) {

@@ -1,3 +1,4 @@
+#include "src/core/checks.h"
 #include "src/core/every_byte.h"
 #include "src/operators/elementwise/framework.h"
 #include "src/operators/unary/table.h"
@@ -31,8 +32,7 @@ static void tabulate_in_integers(uint8_t table[256], const struct lutra_code_map
     const int64_t scaled = requantize_steps(steps, steps < 0 ? lower : upper, flag);
     // TFLite rounds before it applies a negative slope's sign.
     const int64_t code = (steps < 0 && lower_ratio < 0 ? -scaled : scaled) + output->zero_point;
-    const int64_t raised = code < output->quant_min ? output->quant_min : code;
-    table[byte] = (uint8_t)(raised > output->quant_max ? output->quant_max : raised);
+    table[byte] = (uint8_t)limit_code(code, output);
   }
 }
 
